@@ -1,0 +1,93 @@
+"""Fixtures for any test that wants the running product. Nothing starts unless a test asks."""
+
+import contextlib
+import uuid
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+pytest.register_assert_rewrite("tests.support")
+
+from tests.support import requirements  # noqa: E402
+from tests.support.origin import Origin  # noqa: E402
+from tests.support.product import Product  # noqa: E402
+
+# The same examples on every run, and no verdict that depends on the machine's speed.
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.too_slow],
+)
+settings.load_profile("seeded")
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "requires(programs, root): see tests.support.requirements")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_runtest_setup(item):
+    for mark in item.iter_markers("requires"):
+        requirements.enforce(**mark.kwargs)
+
+
+@pytest.fixture(scope="session")
+def shared_product(tmp_path_factory):
+    with Origin() as origin, Product(tmp_path_factory.mktemp("shared"), origin) as product:
+        yield product
+
+
+@pytest.fixture
+def product(shared_product):
+    """The product with no policy. It is shared, so put `unique` in each gated request.
+
+    A module that needs other flags overrides `shared_product`.
+    """
+    yield shared_product
+    shared_product.tidy()
+
+
+@pytest.fixture
+def origin(product):
+    return product.origin
+
+
+@pytest.fixture
+def admin(product):
+    return product.admin
+
+
+@pytest.fixture
+def agent(product):
+    with product.client() as client:
+        yield client
+
+
+@pytest.fixture
+def launch(tmp_path_factory):
+    """Start a product for this test alone. Takes Product's arguments; `origin` is optional."""
+    with contextlib.ExitStack() as stack:
+
+        def launch(*flags, origin=None, **options):
+            origin = origin or stack.enter_context(Origin())
+            folder = tmp_path_factory.mktemp("product")
+            return stack.enter_context(Product(folder, origin, *flags, **options))
+
+        yield launch
+
+
+@pytest.fixture
+def background():
+    """`background(call, ...)` runs a call that will be held, and returns its future."""
+    pool = ThreadPoolExecutor(max_workers=64)
+    yield pool.submit
+    pool.shutdown(wait=False)
+
+
+@pytest.fixture
+def unique():
+    """A word that keeps this test's requests from being the same request as another's."""
+    return f"t{uuid.uuid4().hex[:12]}"
