@@ -1,0 +1,40 @@
+# Needs only make and some python3: scripts/setup finds or fetches the rest.
+# ARGS reaches the program, as in `make run ARGS="--wait 1m"` or `make test ARGS="-k kill"`.
+
+export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
+
+BIN := .venv/bin
+READY := .venv/.ready
+
+.PHONY: help setup run demo test lint format lock
+
+help: ## List these targets
+	@sed -n 's/^\([a-z]*\):.*## /\1	/p' Makefile
+
+setup: $(READY) ## Install Holdshort and its tools into .venv
+
+run: $(READY) ## Start the proxy and the admin API
+	@$(BIN)/holdshort run $(ARGS)
+
+demo: $(READY) ## Watch an agent meet the gate, and decide its requests
+	@$(BIN)/holdshort demo $(ARGS)
+
+test: $(READY) ## Run the tests on every core
+	$(BIN)/pytest -n auto -ra $(ARGS)
+
+lint: $(READY) ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+format: $(READY) ## Fix what ruff can fix
+	$(BIN)/ruff check --fix-only .
+	$(BIN)/ruff format .
+
+lock: ## Bring requirements.lock in line with pyproject.toml; ARGS=--upgrade moves the pins
+	@scripts/lock $(ARGS)
+
+$(READY): pyproject.toml requirements.lock scripts/setup
+	@scripts/setup
+	@touch $@
