@@ -1,0 +1,1 @@
+"""What a request is and does. Pure: no I/O, no clock."""

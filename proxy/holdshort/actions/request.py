@@ -1,0 +1,72 @@
+"""HTTP messages as values. Header text is Latin-1, so that every byte survives."""
+
+from dataclasses import dataclass, field, replace
+from typing import Self
+
+DEFAULT_PORTS = {"http": 80, "https": 443}
+
+type Headers = tuple[tuple[str, str], ...]
+
+
+class BodyNeeded(Exception):
+    """The headers do not suffice. Read the body, then ask again."""
+
+
+@dataclass(frozen=True, slots=True)
+class Request:
+    method: str
+    scheme: str
+    host: str
+    """Lower-case ASCII, with no trailing dot, and no brackets round an IPv6 address."""
+    port: int
+    target: str = field(repr=False)
+    """The path and query, exactly as sent."""
+    headers: Headers = field(default=(), repr=False)
+    """In the order and letter case sent."""
+    body: bytes | None = field(default=b"", repr=False)
+    """As sent, less chunk framing. None while it has not been read."""
+
+    @property
+    def path(self) -> str:
+        return self.target.partition("?")[0]
+
+    @property
+    def query(self) -> str:
+        return self.target.partition("?")[2]
+
+    @property
+    def authority(self) -> str:
+        host = f"[{self.host}]" if ":" in self.host else self.host
+        return host if self.port == DEFAULT_PORTS.get(self.scheme) else f"{host}:{self.port}"
+
+    @property
+    def origin(self) -> str:
+        return f"{self.scheme}://{self.authority}"
+
+    @property
+    def content(self) -> bytes:
+        """The body, for code that cannot do without it."""
+        if self.body is None:
+            raise BodyNeeded
+        return self.body
+
+    def values(self, name: str) -> list[str]:
+        """Every value of the header with this lower-case name."""
+        return [value for key, value in self.headers if key.lower() == name]
+
+    def header(self, name: str) -> str:
+        """The header with this lower-case name, its repeats joined; empty if absent."""
+        return ", ".join(self.values(name))
+
+    def with_body(self, body: bytes) -> Self:
+        return replace(self, body=body)
+
+
+@dataclass(frozen=True, slots=True)
+class Response:
+    """A whole answer. Its headers say nothing of framing: the sender adds that."""
+
+    status: int
+    reason: str = ""
+    headers: Headers = field(default=(), repr=False)
+    body: bytes = field(default=b"", repr=False)

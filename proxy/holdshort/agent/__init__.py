@@ -1,0 +1,1 @@
+"""What agents meet: Holdshort's replies, and the agent API."""

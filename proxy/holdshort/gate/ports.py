@@ -1,0 +1,61 @@
+"""What the gate and a listener ask of each other.
+
+For each request the listener awaits `Gate.admit`, first with the body unread. If that raises
+BodyNeeded, it reads the body and calls again. It may then send only if it was given a Passage,
+and only the request that it showed the gate.
+"""
+
+import asyncio
+from typing import Protocol
+
+from holdshort.actions.request import Headers
+from holdshort.gate.refusal import Refusal
+
+
+class Caller(Protocol):
+    """The client behind one request, and that request's way to the origin."""
+
+    @property
+    def agent(self) -> str: ...
+
+    @property
+    def gone(self) -> asyncio.Future[None]:
+        """Done once nobody is there to read an answer: a closed connection, a reset stream."""
+
+    def has_left(self) -> bool:
+        """Whether the request's last byte has been handed to the operating system."""
+
+    def cut(self) -> None:
+        """Before returning, see that no further byte goes to the origin or comes from it.
+
+        The listener then ends the passage with `fail`, as after any other break.
+        """
+
+
+class Passage(Protocol):
+    """Leave to send one request. The listener ends it, once, with `finish` or `fail`."""
+
+    @property
+    def outlives_caller(self) -> bool:
+        """Whether a send that has begun is to be seen through if the client leaves."""
+
+    def depart(self) -> bool:
+        """The last check. Call it once connected, with no await before the first byte.
+
+        If it is false, send nothing and call `fail`.
+        """
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        """The origin's final status and headers, before they are passed on."""
+
+    def receive(self, chunk: bytes) -> None:
+        """Each piece of the origin's body."""
+
+    async def finish(self) -> None:
+        """The origin's answer is complete."""
+
+    async def fail(self, cause: str) -> Refusal:
+        """The exchange broke off, for a cause given as a sentence that quotes no request.
+
+        Returns what to tell the client, if its answer has not begun.
+        """

@@ -1,0 +1,32 @@
+"""Holdshort's own answers, before they are put into an API's dialect."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+
+class Status(StrEnum):
+    """The values of the Holdshort-Status header."""
+
+    PENDING = "pending"
+    REJECTED = "rejected"
+    DENIED = "denied"
+    KILLED = "killed"
+    EXPIRED = "expired"
+    OVERLOADED = "overloaded"
+    ERROR = "error"
+    UNKNOWN = "unknown"
+
+
+@dataclass(frozen=True, slots=True)
+class Refusal:
+    status: Status
+    message: str
+    """Written for a model to act on: what happened, and what to do next."""
+    hold: str | None = None
+    code: int = 403
+    """The HTTP status. No client retries a 403 by itself."""
+
+
+def not_sent(status: Status, cause: str, *, code: int = 403) -> Refusal:
+    """A refusal that no hold is behind. `cause` is one or more whole sentences."""
+    return Refusal(status, f"Holdshort did not send this request. {cause}", code=code)

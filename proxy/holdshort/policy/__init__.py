@@ -1,0 +1,1 @@
+"""From a request to a verdict. Pure, but for reading the policy file."""

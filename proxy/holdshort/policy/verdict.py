@@ -1,0 +1,30 @@
+from dataclasses import dataclass
+
+from holdshort.actions.effect import Effect
+
+
+@dataclass(frozen=True, slots=True)
+class Verdict:
+    tier: int
+    """0 runs at once, 1 needs approval, 2 also needs a written reason. A denial has 2."""
+    effect: Effect
+    rule: str
+    denial: str | None = None
+    """What the agent is told, if the action is never allowed."""
+    summary: str | None = None
+    """One line on what the action does, where the policy knows."""
+    notes: tuple[str, ...] = ()
+    """Why the verdict is stricter than it may look. Free of credentials."""
+
+    @property
+    def passes(self) -> bool:
+        return self.tier == 0
+
+    @property
+    def is_read(self) -> bool:
+        """Whether a kill at level `writes` leaves it alone."""
+        return self.tier == 0 and self.effect is Effect.READ
+
+    @property
+    def strictness(self) -> tuple[bool, int, bool]:
+        return self.denial is not None, self.tier, self.effect is not Effect.READ
