@@ -1,0 +1,1 @@
+"""Sockets, names and certificates."""

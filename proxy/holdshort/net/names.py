@@ -1,0 +1,56 @@
+"""One spelling for each host, so that a rule, a kill and a socket all mean the same one."""
+
+import ipaddress
+import re
+import socket
+from functools import lru_cache
+
+type IPAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
+
+_NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
+_LONGEST_NAME = 253
+
+
+def ip_address(host: str) -> IPAddress | None:
+    """The address that the resolver would take `host` for: `127.1` and `0x7f000001` are ones."""
+    try:
+        if ":" not in host:
+            return ipaddress.IPv4Address(socket.inet_aton(host))
+        address = ipaddress.IPv6Address(host)
+    except (OSError, ValueError):
+        return None
+    return address.ipv4_mapped or address
+
+
+@lru_cache(1024)
+def canonical_host(text: str) -> str:
+    host = text.removeprefix("[").removesuffix("]")
+    if ":" in host:
+        if "%" not in host and (address := ip_address(host)):
+            return str(address)
+    elif len(host) <= _LONGEST_NAME + 1:
+        if not host.isascii():
+            host = host.encode("idna").decode()
+        host = host.lower().removesuffix(".")
+        if _NAME.fullmatch(host):
+            return str(ip_address(host) or host)
+    raise ValueError("not a host name or an IP address")
+
+
+def parse_address(text: str) -> tuple[str, int]:
+    """HOST:PORT, with brackets round an IPv6 address."""
+    host, _, port = text.rpartition(":")
+    try:
+        return canonical_host(host), parse_port(port)
+    except ValueError:
+        raise ValueError(f'"{text}" is not HOST:PORT, such as 127.0.0.1:8080') from None
+
+
+def parse_port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 5 and int(text) <= 65535):
+        raise ValueError("not a port")
+    return int(text)
+
+
+def format_address(host: str, port: int) -> str:
+    return f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
