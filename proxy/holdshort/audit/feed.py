@@ -1,0 +1,44 @@
+"""New audit events as they are committed: how one part learns what another has done."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from holdshort.audit import chain
+from holdshort.base import logs
+from holdshort.store.interface import Store, StoreError
+
+# Another process's writes give no signal, so the log is also polled.
+_POLL_SECONDS = 1
+_PAGE = 500
+
+
+class Feed:
+    def __init__(self, store: Store, *, after: int) -> None:
+        self._store = store
+        self._after = after
+        self._listeners: list[Callable[[chain.Event], None]] = []
+
+    def subscribe(self, listener: Callable[[chain.Event], None]) -> None:
+        self._listeners.append(listener)
+
+    async def run(self) -> None:
+        while True:
+            await self._store.changed(within=_POLL_SECONDS)
+            with suppress(StoreError):
+                await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        while True:
+            page = await self._store.read(partial(chain.events, after=self._after, limit=_PAGE))
+            for event in page:
+                self._after = event["seq"]
+                for listener in self._listeners:
+                    try:
+                        listener(event)
+                    except Exception as error:
+                        logs.fault("listener_failed", error)
+            if len(page) < _PAGE:
+                return
+            await asyncio.sleep(0)

@@ -1,0 +1,52 @@
+"""Storing and reading what an approver is shown."""
+
+import orjson
+
+from holdshort.holds.model import Description
+from holdshort.store.interface import Transaction
+
+EXCERPT_BYTES = 64 << 10
+
+
+def save(tx: Transaction, hold_id: str, description: Description) -> None:
+    tx.insert(
+        "descriptions",
+        hold=hold_id,
+        url=description.url,
+        summary=description.summary,
+        notes=orjson.dumps(description.notes).decode(),
+        claimed_reason=description.claimed_reason,
+        claimed_run=description.claimed_run,
+        headers=orjson.dumps(description.headers).decode(),
+        unreadable=description.unreadable,
+        body_size=description.body_size,
+        excerpt=description.body[:EXCERPT_BYTES],
+    )
+    if description.body_size > EXCERPT_BYTES:
+        tx.insert("bodies", hold=hold_id, body=description.body)
+
+
+def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Description | None:
+    """With at most `excerpt` bytes of the body. None once it has been purged."""
+    row = tx.row("SELECT * FROM descriptions WHERE hold = :hold", hold=hold_id)
+    if row is None:
+        return None
+    return Description(
+        url=row["url"],
+        summary=row["summary"],
+        notes=tuple(orjson.loads(row["notes"])),
+        claimed_reason=row["claimed_reason"],
+        claimed_run=row["claimed_run"],
+        headers=tuple((name, value) for name, value in orjson.loads(row["headers"])),
+        unreadable=row["unreadable"],
+        body_size=row["body_size"],
+        body=row["excerpt"][:excerpt],
+    )
+
+
+def whole_body(tx: Transaction, hold_id: str) -> bytes | None:
+    """None once it has been purged."""
+    if row := tx.row("SELECT body FROM bodies WHERE hold = :hold", hold=hold_id):
+        return bytes(row["body"])
+    description = load(tx, hold_id)
+    return description.body if description else None

@@ -1,0 +1,106 @@
+"""Kills as the store knows them. `switch` is what makes them act."""
+
+from collections.abc import Iterable
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+from typing import Any
+
+from holdshort.audit import chain
+from holdshort.base.units import rfc3339
+from holdshort.holds import records
+from holdshort.holds.model import State, Subject
+from holdshort.store.interface import Transaction
+
+
+class Level(StrEnum):
+    WRITES = "writes"
+    ALL = "all"
+
+
+class Source(StrEnum):
+    API = "api"
+
+
+@dataclass(frozen=True, slots=True)
+class Scope:
+    """Each part that is given narrows it. `host` is canonical, or `*.` and a canonical name."""
+
+    level: Level = Level.WRITES
+    agent: str | None = None
+    host: str | None = None
+    rule: str | None = None
+
+    def covers(self, subject: Subject) -> bool:
+        return (
+            (self.level is Level.ALL or not subject.is_read)
+            and self.agent in (None, subject.agent)
+            and self.rule in (None, subject.rule)
+            and (
+                self.host is None
+                or self.host == subject.host
+                or (self.host.startswith("*.") and subject.host.endswith(self.host[1:]))
+            )
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Kill:
+    id: str
+    scope: Scope
+    source: Source
+    actor: str
+    reason: str | None
+    created_at: float
+
+
+def first_covering(kills: Iterable[Kill], subject: Subject) -> Kill | None:
+    return next((kill for kill in kills if kill.scope.covers(subject)), None)
+
+
+def in_force(tx: Transaction) -> list[Kill]:
+    return [
+        Kill(
+            id=row["id"],
+            scope=Scope(Level(row["level"]), row["agent"], row["host"], row["rule"]),
+            source=Source(row["source"]),
+            actor=row["actor"],
+            reason=row["reason"],
+            created_at=row["created_at"],
+        )
+        for row in tx.rows("SELECT * FROM kills WHERE lifted_at IS NULL ORDER BY created_at")
+    ]
+
+
+def record(tx: Transaction, kill: Kill) -> list[str]:
+    """Store a kill, and revoke the approvals in its scope. Returns their holds' ids."""
+    if tx.row("SELECT id FROM kills WHERE id = :id", id=kill.id):
+        return []
+    facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source, "reason": kill.reason}
+    tx.insert("kills", id=kill.id, actor=kill.actor, created_at=kill.created_at, **facts)
+    # It may be recorded well after it acted, if the store was down.
+    acted_at = rfc3339(kill.created_at)
+    chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)
+    revoked = []
+    for hold in records.select(tx, "state IN ('approved', 'sending')"):
+        if not kill.scope.covers(hold.subject):
+            continue
+        if hold.state is State.SENDING:
+            records.amend(tx, hold, killed_by=kill.id)
+        else:
+            records.move(tx, hold, State.REVOKED, kill.actor, revocation(kill.id))
+            revoked.append(hold.id)
+    return revoked
+
+
+def lift(tx: Transaction, kills: Iterable[Kill], actor: str, reason: str) -> None:
+    for kill in kills:
+        if tx.execute(
+            "UPDATE kills SET lifted_at = :now WHERE id = :id AND lifted_at IS NULL",
+            now=tx.now,
+            id=kill.id,
+        ):
+            chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason)
+
+
+def revocation(kill_id: str) -> str:
+    return f"Kill {kill_id} revoked the approval."

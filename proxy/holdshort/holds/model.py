@@ -1,0 +1,121 @@
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+from holdshort.actions.effect import Effect
+from holdshort.actions.request import Headers
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    REVOKED = "revoked"
+    SENDING = "sending"
+    SENT = "sent"
+    UNKNOWN = "unknown"
+
+
+TRANSITIONS = {
+    State.PENDING: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
+    State.APPROVED: {State.SENDING, State.REVOKED, State.EXPIRED, State.WITHDRAWN},
+    State.SENDING: {State.SENT, State.UNKNOWN, State.APPROVED, State.REVOKED},
+}
+
+
+class Answer(StrEnum):
+    """What became of the origin's answer to a sent hold."""
+
+    COMING = "coming"
+    KEPT = "kept"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """What a kill's scope is compared with."""
+
+    agent: str
+    host: str
+    rule: str
+    is_read: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    seq: int
+    id: str
+    kind: str
+    raised_by: str
+    state: State
+    agent: str
+    method: str
+    host: str
+    tier: int
+    effect: Effect
+    rule: str
+    fingerprint: str
+    digest: str
+    """Of what the approver is shown, tied to what would be sent."""
+    size: int
+    """The bytes that it takes up in the store."""
+    created_at: float
+    changed_at: float
+    expires_at: float
+    """The deadline for a decision, and after an approval the deadline for using it."""
+    approval_valid: float
+    earlier: str | None
+    """The previous hold on the same request."""
+    cause: str | None
+    """Why it is in this state."""
+    node: str | None
+    """The process that is sending it, or sent it."""
+    killed_by: str | None
+    """A kill that came while it was sending."""
+    cut_off_at: float | None
+    """When its last client left with no answer."""
+    answer_status: int | None
+    answer: Answer | None
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.agent, self.host, self.rule)
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What an approver reads. It has no credentials, and is purged in time."""
+
+    url: str
+    summary: str
+    notes: tuple[str, ...]
+    claimed_reason: str | None
+    claimed_run: str | None
+    headers: Headers
+    unreadable: str | None
+    body_size: int
+    body: bytes
+    """Read from the store, only its start: compare its length with `body_size`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    person: str
+    verdict: Literal["approve", "reject"]
+    reason: str | None
+    suggest: str | None
+    digest: str
+    decided_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Dossier:
+    """A hold with all that is known about it."""
+
+    hold: Hold
+    description: Description | None
+    decisions: tuple[Decision, ...]
+    waiting: bool
+    earlier_state: State | None

@@ -1,0 +1,91 @@
+"""Reading a hold's row, and the one way to change its state."""
+
+from dataclasses import replace
+from typing import Any
+
+from holdshort.actions.effect import Effect
+from holdshort.audit import chain
+from holdshort.base.text import clip
+from holdshort.holds.errors import Conflict, NotFound
+from holdshort.holds.model import TRANSITIONS, Answer, Hold, State
+from holdshort.store.interface import Row, Transaction
+
+
+def from_row(row: Row) -> Hold:
+    typed: dict[str, Any] = {
+        "state": State(row["state"]),
+        "effect": Effect(row["effect"]),
+        "answer": row["answer"] and Answer(row["answer"]),
+    }
+    return Hold(**{**row, **typed})
+
+
+def select(tx: Transaction, condition: str, /, **values: object) -> list[Hold]:
+    return [from_row(row) for row in tx.rows(f"SELECT * FROM holds WHERE {condition}", **values)]
+
+
+def load(tx: Transaction, hold_id: str) -> Hold:
+    if found := select(tx, "id = :id", id=hold_id):
+        return found[0]
+    raise NotFound(f'There is no hold "{clip(hold_id, 40)}".')
+
+
+def is_overdue(tx: Transaction, hold: Hold) -> bool:
+    return hold.state in (State.PENDING, State.APPROVED) and hold.expires_at <= tx.now
+
+
+def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
+    if not is_overdue(tx, hold):
+        return hold
+    pending = hold.state is State.PENDING
+    cause = "Nobody decided in time." if pending else "The approval was not used in time."
+    return move(tx, hold, State.EXPIRED, chain.SYSTEM, cause)
+
+
+def move(
+    tx: Transaction, hold: Hold, to: State, actor: str, cause: str | None = None, **changes: Any
+) -> Hold:
+    """Compare and swap the state, and audit it. `changes` are other columns to set."""
+    columns = {**changes, "state": to, "changed_at": tx.now, "cause": cause}
+    swapped = to in TRANSITIONS.get(hold.state, ()) and tx.execute(
+        f"UPDATE holds SET {_assignments(columns)} WHERE id = :id AND state = :expected",
+        id=hold.id,
+        expected=hold.state,
+        **columns,
+    )
+    if not swapped:
+        raise Conflict(f"Hold {hold.id} is {hold.state}, so it cannot become {to}.")
+    moved = replace(hold, **columns)
+    transition = {"from": hold.state, "to": to}
+    audit(tx, moved, f"hold.{to}", actor, reason=cause, **transition)
+    return moved
+
+
+def amend(tx: Transaction, hold: Hold, **changes: Any) -> Hold:
+    """Set bookkeeping columns, which are no part of the hold's state."""
+    tx.execute(f"UPDATE holds SET {_assignments(changes)} WHERE id = :id", id=hold.id, **changes)
+    return replace(hold, **changes)
+
+
+def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) -> None:
+    chain.append(
+        tx,
+        type_,
+        actor,
+        hold=hold.id,
+        agent=hold.agent,
+        method=hold.method,
+        host=hold.host,
+        tier=hold.tier,
+        effect=hold.effect,
+        rule=hold.rule,
+        digest=hold.digest,
+        age_ms=round((tx.now - hold.created_at) * 1000),
+        node=hold.node,
+        answer_status=hold.answer_status,
+        **fields,
+    )
+
+
+def _assignments(columns: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = :{name}" for name in columns)

@@ -1,0 +1,48 @@
+from collections.abc import Callable, Mapping
+from typing import Any, Protocol
+
+from holdshort.base.errors import HoldshortError
+
+type Row = Mapping[str, Any]
+type Work[T] = Callable[[Transaction], T]
+
+
+class StoreError(HoldshortError):
+    """The store did not confirm the work. Act as though it both did and did not happen."""
+
+
+class Transaction(Protocol):
+    """SQL here is the subset that SQLite and PostgreSQL share, with `:name` parameters."""
+
+    @property
+    def now(self) -> float:
+        """The store's clock, fixed for the transaction."""
+
+    def execute(self, sql: str, /, **values: object) -> int:
+        """Returns the number of rows changed."""
+
+    def rows(self, sql: str, /, **values: object) -> list[Row]: ...
+
+    def row(self, sql: str, /, **values: object) -> Row | None: ...
+
+    def insert(self, table: str, /, **values: object) -> None: ...
+
+
+class Store(Protocol):
+    async def read[T](self, work: Work[T]) -> T:
+        """Run `work` on one snapshot."""
+
+    async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
+        """Run `work`, and return once it is on disk. If it raises, it changed nothing.
+
+        Urgent work goes ahead of the queue, and is never refused for the queue's length.
+        """
+
+    async def changed(self, within: float) -> None:
+        """Return after a write since the last call, or after `within` seconds. For one caller."""
+
+    @property
+    def is_failing(self) -> bool:
+        """Whether the latest write could not be made durable."""
+
+    async def close(self) -> None: ...

@@ -1,0 +1,119 @@
+"""The schema, as the steps that build it. A released step never changes: add another."""
+
+
+def _append_only(table: str) -> tuple[str, ...]:
+    return tuple(
+        f"""CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table}
+        BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"""
+        for change in ("UPDATE", "DELETE")
+    )
+
+
+_FIRST = (
+    """CREATE TABLE holds (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        raised_by TEXT NOT NULL,
+        state TEXT NOT NULL,
+        agent TEXT NOT NULL,
+        method TEXT NOT NULL,
+        host TEXT NOT NULL,
+        tier INTEGER NOT NULL,
+        effect TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        fingerprint TEXT NOT NULL,
+        digest TEXT NOT NULL,
+        size INTEGER NOT NULL,
+        created_at REAL NOT NULL,
+        changed_at REAL NOT NULL,
+        expires_at REAL NOT NULL,
+        approval_valid REAL NOT NULL,
+        earlier TEXT,
+        cause TEXT,
+        node TEXT,
+        killed_by TEXT,
+        cut_off_at REAL,
+        answer_status INTEGER,
+        answer TEXT
+    )""",
+    "CREATE INDEX holds_by_state ON holds (state, seq)",
+    "CREATE INDEX holds_by_deadline ON holds (state, expires_at)",
+    "CREATE INDEX holds_by_agent ON holds (agent, state)",
+    "CREATE INDEX holds_by_fingerprint ON holds (fingerprint, seq)",
+    # What a person reads. It stands apart from the hold so that it can be purged.
+    """CREATE TABLE descriptions (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        url TEXT NOT NULL,
+        summary TEXT NOT NULL,
+        notes TEXT NOT NULL,
+        claimed_reason TEXT,
+        claimed_run TEXT,
+        headers TEXT NOT NULL,
+        unreadable TEXT,
+        body_size INTEGER NOT NULL,
+        excerpt BLOB NOT NULL
+    )""",
+    # Only bodies longer than their excerpt, so that listing holds never reads one.
+    "CREATE TABLE bodies (hold TEXT PRIMARY KEY REFERENCES holds (id), body BLOB NOT NULL)",
+    "CREATE TABLE answers (hold TEXT PRIMARY KEY REFERENCES holds (id), sealed BLOB NOT NULL)",
+    """CREATE TABLE retry_keys (
+        hold TEXT NOT NULL REFERENCES holds (id),
+        key TEXT NOT NULL,
+        PRIMARY KEY (hold, key)
+    )""",
+    "CREATE INDEX retry_keys_by_key ON retry_keys (key)",
+    """CREATE TABLE attendees (
+        id TEXT PRIMARY KEY,
+        hold TEXT NOT NULL REFERENCES holds (id),
+        node TEXT NOT NULL
+    )""",
+    "CREATE INDEX attendees_by_hold ON attendees (hold)",
+    """CREATE TABLE decisions (
+        seq INTEGER PRIMARY KEY,
+        hold TEXT NOT NULL REFERENCES holds (id),
+        person TEXT NOT NULL,
+        verdict TEXT NOT NULL,
+        reason TEXT,
+        suggest TEXT,
+        digest TEXT NOT NULL,
+        decided_at REAL NOT NULL
+    )""",
+    "CREATE INDEX decisions_by_hold ON decisions (hold)",
+    *_append_only("decisions"),
+    """CREATE TABLE kills (
+        id TEXT PRIMARY KEY,
+        level TEXT NOT NULL,
+        agent TEXT,
+        host TEXT,
+        rule TEXT,
+        source TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        reason TEXT,
+        created_at REAL NOT NULL,
+        lifted_at REAL
+    )""",
+    "CREATE INDEX kills_in_force ON kills (created_at) WHERE lifted_at IS NULL",
+    """CREATE TABLE tokens (
+        id TEXT PRIMARY KEY,
+        hash TEXT NOT NULL UNIQUE,
+        person TEXT NOT NULL,
+        role TEXT NOT NULL,
+        group_names TEXT NOT NULL,
+        created_at REAL NOT NULL,
+        revoked_at REAL
+    )""",
+    # One row: the chain's id and its head.
+    "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
+    "CREATE TABLE audit (seq INTEGER PRIMARY KEY, hold TEXT, event TEXT NOT NULL)",
+    "CREATE INDEX audit_by_hold ON audit (hold, seq) WHERE hold IS NOT NULL",
+    *_append_only("audit"),
+    """CREATE TABLE audit_details (
+        seq INTEGER PRIMARY KEY REFERENCES audit (seq),
+        written_at REAL NOT NULL,
+        details TEXT NOT NULL
+    )""",
+    "CREATE INDEX audit_details_by_age ON audit_details (written_at)",
+)
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
