@@ -1,0 +1,1 @@
+"""Who may do what: roles, personal tokens, and telling whose token one is."""

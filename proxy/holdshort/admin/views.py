@@ -1,0 +1,315 @@
+"""What the admin API answers. Text in these may be an agent's: make it inert before showing it."""
+
+import codecs
+from datetime import UTC, datetime
+from typing import Annotated, Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
+
+from holdshort.actions.effect import Effect
+from holdshort.base.units import rfc3339
+from holdshort.holds.kills import Kill, Level, Source
+from holdshort.holds.model import Decision, Description, Dossier, State
+from holdshort.holds.switch import Casualty, Fate, KillReport
+
+LONGEST_LIST = 100
+
+Time = Annotated[
+    datetime,
+    PlainSerializer(lambda moment: rfc3339(moment.timestamp()), when_used="json"),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+# Plain strings, not enums: a client must survive a value that a later version adds.
+StateName = Annotated[str, Field(examples=list(State))]
+
+
+def moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+
+
+class RequestView(View):
+    """The request, less its credentials."""
+
+    headers: list[tuple[str, str]]
+    body: str
+    """With any Content-Encoding undone."""
+    body_size: int
+    """Of the whole body, in bytes."""
+    body_truncated: bool
+    """Whether `body` is only the start. GET /v1/holds/{id}/body has all of it."""
+    body_binary: bool
+    """Whether `body` has escapes such as \\xff in place of bytes that are not UTF-8."""
+    unreadable: str | None
+    """Why the body cannot be shown."""
+
+    @classmethod
+    def of(cls, description: Description) -> Self:
+        truncated = len(description.body) < description.body_size
+
+        def decoded(errors: str) -> str:
+            # An excerpt may end inside a character, which does not make it binary.
+            decoder = codecs.getincrementaldecoder("utf-8")(errors)
+            return decoder.decode(description.body, final=not truncated)
+
+        try:
+            body, binary = decoded("strict"), False
+        except UnicodeDecodeError:
+            body, binary = decoded("backslashreplace"), True
+        return cls(
+            headers=list(description.headers),
+            body=body,
+            body_size=description.body_size,
+            body_truncated=truncated,
+            body_binary=binary,
+            unreadable=description.unreadable,
+        )
+
+
+class DecisionView(View):
+    person: str
+    verdict: str = Field(examples=["approve", "reject"])
+    reason: str | None
+    suggest: str | None
+    digest: str
+    decided_at: Time
+
+    @classmethod
+    def of(cls, decision: Decision) -> Self:
+        return cls(
+            person=decision.person,
+            verdict=decision.verdict,
+            reason=decision.reason,
+            suggest=decision.suggest,
+            digest=decision.digest,
+            decided_at=moment(decision.decided_at),
+        )
+
+
+class EarlierView(View):
+    """The previous hold on the same request."""
+
+    id: str
+    state: StateName
+
+
+class HoldView(View):
+    """A gated action. Its `url`, `summary` and `request` are null once they have been purged."""
+
+    id: str
+    kind: str = Field(examples=["request"])
+    raised_by: str = Field(examples=["policy"])
+    state: StateName
+    cause: str | None
+    """Why it is in this state."""
+    agent: str
+    waiting: bool
+    """Whether a client is connected."""
+    tier: int
+    effect: str = Field(examples=list(Effect))
+    rule: str
+    method: str
+    host: str
+    url: str | None
+    summary: str | None
+    notes: list[str]
+    """What else the approver should know, such as why the tier is higher than it may look."""
+    claimed_reason: str | None
+    """The agent's own words, unverified."""
+    claimed_run: str | None
+    """The agent's own words, unverified."""
+    request: RequestView | None
+    preview: dict[str, Any] | None
+    """Null where there is none."""
+    digest: str
+    """Of what is shown. Send it with an approval to approve exactly this."""
+    decisions: list[DecisionView]
+    earlier: EarlierView | None
+    answer_status: int | None
+    """The origin's status code, once it has answered."""
+    created_at: Time
+    changed_at: Time
+    expires_at: Time
+    """The deadline for a decision, and after an approval the deadline for using it."""
+
+    @classmethod
+    def of(cls, dossier: Dossier) -> Self:
+        hold, description = dossier.hold, dossier.description
+        earlier = None
+        if hold.earlier and dossier.earlier_state:
+            earlier = EarlierView(id=hold.earlier, state=dossier.earlier_state)
+        return cls(
+            id=hold.id,
+            kind=hold.kind,
+            raised_by=hold.raised_by,
+            state=hold.state,
+            cause=hold.cause,
+            agent=hold.agent,
+            waiting=dossier.waiting,
+            tier=hold.tier,
+            effect=hold.effect,
+            rule=hold.rule,
+            method=hold.method,
+            host=hold.host,
+            url=description.url if description else None,
+            summary=description.summary if description else None,
+            notes=list(description.notes) if description else [],
+            claimed_reason=description.claimed_reason if description else None,
+            claimed_run=description.claimed_run if description else None,
+            request=RequestView.of(description) if description else None,
+            preview=None,
+            digest=hold.digest,
+            decisions=[DecisionView.of(decision) for decision in dossier.decisions],
+            earlier=earlier,
+            answer_status=hold.answer_status,
+            created_at=moment(hold.created_at),
+            changed_at=moment(hold.changed_at),
+            expires_at=moment(hold.expires_at),
+        )
+
+
+class HoldList(View):
+    holds: list[HoldView]
+    """Newest first, with shorter excerpts of their bodies."""
+    next: str | None
+    """The `cursor` of the next page."""
+
+
+class KillView(View):
+    """A standing order. Each of `agent`, `host` and `rule` that is not null narrows it."""
+
+    id: str
+    level: str = Field(examples=list(Level))
+    agent: str | None
+    host: str | None
+    rule: str | None
+    source: str = Field(examples=list(Source))
+    actor: str
+    reason: str | None
+    created_at: Time
+
+    @classmethod
+    def of(cls, kill: Kill) -> "KillView":
+        return KillView(
+            id=kill.id,
+            level=kill.scope.level,
+            agent=kill.scope.agent,
+            host=kill.scope.host,
+            rule=kill.scope.rule,
+            source=kill.source,
+            actor=kill.actor,
+            reason=kill.reason,
+            created_at=moment(kill.created_at),
+        )
+
+
+class FlightView(View):
+    """Something that was under way when a kill came."""
+
+    hold: str | None
+    agent: str
+    host: str
+    rule: str
+
+    @classmethod
+    def of(cls, casualty: Casualty) -> Self:
+        subject = casualty.subject
+        return cls(hold=casualty.hold_id, agent=subject.agent, host=subject.host, rule=subject.rule)
+
+
+class Flights(View):
+    count: int
+    items: list[FlightView] = Field(max_length=LONGEST_LIST)
+
+
+class HoldIds(View):
+    count: int
+    items: list[str] = Field(max_length=LONGEST_LIST)
+
+
+class KillResult(KillView):
+    """A new kill, and what it did. Each `count` is exact, however short its list."""
+
+    recorded: bool
+    """False if the store is down: the kill acts, but a restart before it is recorded loses it."""
+    stopped: Flights
+    """None of these had left, and none will."""
+    cut: Flights
+    """These were partly through."""
+    already_left: Flights
+    revoked: HoldIds
+    """The holds that lost their approval."""
+    warnings: list[str]
+
+    @classmethod
+    def of_report(cls, report: KillReport, warnings: list[str]) -> Self:
+        def flights(fate: Fate) -> Flights:
+            met = [casualty for casualty in report.casualties if casualty.fate is fate]
+            return Flights(count=len(met), items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
+
+        return cls(
+            **dict(KillView.of(report.kill)),
+            recorded=report.recorded,
+            stopped=flights(Fate.STOPPED),
+            cut=flights(Fate.CUT),
+            already_left=flights(Fate.LEFT),
+            revoked=HoldIds(count=len(report.revoked), items=list(report.revoked[:LONGEST_LIST])),
+            warnings=warnings,
+        )
+
+
+class ResumeResult(View):
+    lifted: list[KillView]
+    kills: list[KillView]
+    """Those still in force."""
+
+
+class OpenHolds(View):
+    pending: int
+    approved: int
+    sending: int
+    oldest_pending_seconds: float
+
+
+class CallerView(View):
+    person: str
+    role: str
+    groups: list[str]
+
+
+class Status(View):
+    version: str
+    ready: bool
+    """Whether the proxy listens and the store is up."""
+    listening: bool
+    store_up: bool
+    policy_version: str
+    kills: list[KillView]
+    """Those in force."""
+    holds: OpenHolds | None
+    """Null if the store cannot be read."""
+    caller: CallerView
+
+
+class AuditPage(View):
+    events: list[dict[str, Any]]
+    """Oldest first, as `holdshort audit export` prints them."""
+    next: str | None
+    """The `cursor` of the next page."""
+
+
+class Health(View):
+    status: str = Field(examples=["ok"])
+
+
+class Problem(View):
+    """RFC 9457 problem details."""
+
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    """What is wrong and what to do, written for a person."""
