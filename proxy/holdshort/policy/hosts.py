@@ -1,0 +1,86 @@
+"""Host patterns: a name, `*.example.com` or an address, each with an optional port."""
+
+import ipaddress
+import re
+import socket
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Self
+
+_ANY = "*"
+_MAX_NAME = 253
+_NAME = re.compile(r"\*|(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_AUTHORITY = re.compile(
+    r"(?:\[(?P<address>[^\]]*:[^\]]*)\]|(?P<name>[^:]*))(?::(?P<port>[0-9]{1,5}))?"
+)
+
+
+@dataclass(frozen=True, slots=True)
+class HostPattern:
+    name: str = _ANY
+    port: int | None = None
+    """None matches every port."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        if "/" in text:
+            raise ValueError(f'host "{text}" can never match: leave out the scheme and the path')
+        bare_ipv6 = text.count(":") > 1 and not text.startswith("[")
+        found = _AUTHORITY.fullmatch(f"[{text}]" if bare_ipv6 else text)
+        name = found and (_ipv6(found["address"]) if found["address"] else _name(found["name"]))
+        if not found or not name:
+            raise ValueError(
+                f'host "{text}" can never match: write it like api.example.com, '
+                '"*.example.com", example.com:8443 or "[::1]:8443"'
+            )
+        port = int(found["port"]) if found["port"] else None
+        if port is not None and not 0 < port < 65536:
+            raise ValueError(f'host "{text}" can never match: a port is from 1 to 65535')
+        return cls(name, port)
+
+    def __str__(self) -> str:
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        return f"{name}:{self.port}" if self.port else name
+
+
+def names_matching(host: str) -> list[str]:
+    """The name of every pattern that matches `host`."""
+    host = _canonical(host)
+    names = [_ANY, host]
+    dot = host.find(".", max(len(host) - _MAX_NAME, 0))
+    while dot >= 0:
+        names.append("*" + host[dot:])
+        dot = host.find(".", dot + 1)
+    return names
+
+
+def _canonical(host: str) -> str:
+    """One spelling for each address: resolvers also take 127.1 and 0x7f000001."""
+    host = host.lower().removesuffix(".")
+    if ":" in host:
+        return _ipv6(host) or host
+    if host[:1].isdigit():
+        with suppress(OSError, ValueError):
+            return socket.inet_ntoa(socket.inet_aton(host))
+    return host
+
+
+def _ipv6(text: str) -> str | None:
+    try:
+        address = ipaddress.IPv6Address(text.partition("%")[0])
+    except ValueError:
+        return None
+    return str(address.ipv4_mapped or address)
+
+
+def _name(text: str) -> str | None:
+    if not text.isascii():
+        import idna
+
+        wildcard = "*." if text.startswith("*.") else ""
+        try:
+            text = wildcard + idna.encode(text.removeprefix("*."), uts46=True).decode()
+        except idna.IDNAError:
+            return None
+    name = text.lower().removesuffix(".")
+    return _canonical(name) if len(name) <= _MAX_NAME and _NAME.fullmatch(name) else None
