@@ -1,0 +1,107 @@
+"""A client of the admin API. Its JSON stays as it came, so `--json` passes on new fields."""
+
+import json
+import os
+from collections.abc import Iterator, Mapping
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from holdshort.base.text import clip
+from holdshort.cli.endpoint import Endpoint, Reply
+from holdshort.cli.exits import Exit, Failure
+
+type Document = dict[str, Any]
+
+_PAGE = 500
+_LONGEST_DETAIL = 500
+_EXITS = {
+    400: Exit.USAGE,
+    401: Exit.NOT_ALLOWED,
+    403: Exit.NOT_ALLOWED,
+    404: Exit.NOT_FOUND,
+    409: Exit.CONFLICT,
+    413: Exit.USAGE,
+    422: Exit.USAGE,
+}
+
+
+class AdminApi:
+    def __init__(self, url: str, ca_file: Path | None) -> None:
+        self._endpoint = Endpoint.parse(url, "--url (HOLDSHORT_URL)", ca_file)
+        self._headers = {"Authorization": f"Bearer {_token()}"}
+
+    def get(self, path: str, **query: object) -> Document:
+        target = (
+            f"{path}?{urlencode(given, errors='replace')}" if (given := _given(query)) else path
+        )
+        return self._document(self._endpoint.request("GET", target, self._headers))
+
+    def post(self, path: str, **fields: object) -> Document:
+        headers = self._headers | {"Content-Type": "application/json"}
+        body = json.dumps(_given(fields)).encode()
+        return self._document(self._endpoint.request("POST", path, headers, body))
+
+    def download(self, path: str) -> bytes:
+        return self._accepted(self._endpoint.request("GET", path, self._headers))
+
+    def holds(self, **filters: object) -> Iterator[Document]:
+        cursor = None
+        while True:
+            page = self.get("/v1/holds", limit=_PAGE, cursor=cursor, **filters)
+            yield from page["holds"]
+            if not (cursor := page["next"]):
+                return
+
+    def _document(self, reply: Reply) -> Document:
+        if (document := _parsed(self._accepted(reply))) is None:
+            raise self._stranger(reply)
+        return document
+
+    def _accepted(self, reply: Reply) -> bytes:
+        if HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
+            return reply.body
+        detail = (_parsed(reply.body) or {}).get("detail")
+        if not isinstance(detail, str):
+            raise self._stranger(reply)
+        raise Failure(_EXITS.get(reply.status, Exit.FAILED), clip(detail, _LONGEST_DETAIL))
+
+    def _stranger(self, reply: Reply) -> Failure:
+        return Failure(
+            Exit.UNREACHABLE,
+            f"{self._endpoint.url} answered {reply.status}, and not as Holdshort's admin API "
+            "does. Check --url (HOLDSHORT_URL).",
+        )
+
+
+def hold_path(hold_id: str) -> str:
+    if not hold_id.strip("."):
+        raise Failure(Exit.USAGE, "Give a hold's id, from: holdshort list")
+    return f"/v1/holds/{quote(hold_id, safe='', errors='replace')}"
+
+
+def _token() -> str:
+    # Not a flag, which every user of the machine could read in the process list.
+    token = os.environ.get("HOLDSHORT_TOKEN", "").strip()
+    if not token:
+        raise Failure(
+            Exit.NOT_ALLOWED,
+            "HOLDSHORT_TOKEN is not set. Where Holdshort runs, make a token with: "
+            "holdshort token create NAME --role ROLE",
+        )
+    if not (token.isascii() and token.isprintable()):
+        raise Failure(Exit.NOT_ALLOWED, "HOLDSHORT_TOKEN holds something other than a token.")
+    return token
+
+
+def _given(values: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in values.items() if value is not None}
+
+
+def _parsed(body: bytes) -> Document | None:
+    try:
+        document = json.loads(body)
+    except ValueError:
+        return None
+    return document if isinstance(document, dict) else None

@@ -1,0 +1,99 @@
+"""An HTTP server that a command talks to, directly: no proxy variable, and no redirect."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+from urllib.parse import urlsplit
+
+from holdshort.cli.exits import Exit, Failure
+
+if TYPE_CHECKING:
+    from http.client import HTTPConnection
+
+_CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 30
+
+
+@dataclass(frozen=True, slots=True)
+class Reply:
+    status: int
+    body: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class Endpoint:
+    url: str
+    ca_file: Path | None = None
+
+    @classmethod
+    def parse(cls, url: str, flag: str, ca_file: Path | None = None) -> Self:
+        try:
+            parts = urlsplit(url)
+            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            is_sound = False
+        # The URL is not quoted back: it may hold a password.
+        if not is_sound or not url.isascii() or not url.isprintable() or set(url) & set(" @?#"):
+            raise Failure(
+                Exit.USAGE, f"{flag} must look like http://HOST:PORT or https://HOST:PORT."
+            )
+        return cls(url.rstrip("/"), ca_file)
+
+    def request(
+        self,
+        method: str,
+        path: str,
+        headers: Mapping[str, str] | None = None,
+        body: bytes | None = None,
+    ) -> Reply:
+        from http.client import HTTPException
+
+        connection = self._connect()
+        try:
+            connection.request(method, urlsplit(self.url).path + path, body, headers or {})
+            response = connection.getresponse()
+            return Reply(response.status, response.read())
+        except (OSError, HTTPException) as error:
+            doubt = "" if method == "GET" else " The request may have taken effect."
+            raise Failure(
+                Exit.UNREACHABLE, f"No answer from {self.url}: {_cause(error)}.{doubt}"
+            ) from error
+        finally:
+            connection.close()
+
+    def _connect(self) -> "HTTPConnection":
+        import ssl
+        from http.client import HTTPConnection, HTTPSConnection
+
+        parts = urlsplit(self.url)
+        connection = HTTPConnection(parts.netloc, timeout=_CONNECT_SECONDS)
+        if parts.scheme == "https":
+            try:
+                context = ssl.create_default_context(cafile=self.ca_file)
+            except OSError as error:
+                raise Failure(
+                    Exit.USAGE, f"Cannot load a CA from {self.ca_file}: {_cause(error)}."
+                ) from error
+            connection = HTTPSConnection(parts.netloc, timeout=_CONNECT_SECONDS, context=context)
+        try:
+            connection.connect()
+        except ssl.SSLCertVerificationError as error:
+            raise Failure(
+                Exit.UNREACHABLE,
+                f"The certificate of {self.url} is not trusted: {error.verify_message}. "
+                "If a private CA signed it, name that with --url-ca.",
+            ) from error
+        except (OSError, UnicodeError) as error:
+            raise Failure(
+                Exit.UNREACHABLE,
+                f"Cannot reach {self.url}: {_cause(error)}. Is Holdshort running there?",
+            ) from error
+        connection.sock.settimeout(_ANSWER_SECONDS)
+        return connection
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    return "the reply is not whole HTTP" if not isinstance(error, UnicodeError) else "bad host name"

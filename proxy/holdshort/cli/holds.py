@@ -1,0 +1,115 @@
+"""`holdshort list`, `show`, `approve` and `reject`."""
+
+from typing import Annotated
+
+import typer
+
+from holdshort.base.text import inert
+from holdshort.cli import hold_text, terminal
+from holdshort.cli.api import AdminApi, hold_path
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+
+HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
+
+
+def list_(
+    state: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", show_default="pending", help="Only holds in this state."),
+    ] = None,
+    every_state: Annotated[bool, typer.Option("--all", help="Holds in every state.")] = False,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
+    host: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this host.")] = None,
+    tier: Annotated[int | None, typer.Option(metavar="N", help="Only at this tier.")] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """List the holds that await a decision, newest first."""
+    if state and every_state:
+        raise Failure(Exit.USAGE, "Give --state or --all, not both.")
+    state = None if every_state else state or "pending"
+    holds = list(AdminApi(url, url_ca).holds(state=state, agent=agent, host=host, tier=tier))
+    if as_json:
+        terminal.say_json({"holds": holds})
+    elif holds:
+        hold_text.say_list(holds, with_state=state != "pending")
+    else:
+        terminal.say(f"No {state} holds." if state else "No holds.")
+
+
+def show(
+    hold_id: HoldId,
+    body: Annotated[bool, typer.Option("--body", help="Print the whole body, alone.")] = False,
+    raw: Annotated[
+        bool, typer.Option("--raw", help="As --body, but with nothing escaped: for a file.")
+    ] = False,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Show a hold, and the request that it would send."""
+    if as_json and (body or raw):
+        raise Failure(Exit.USAGE, "Give --json or --body, not both.")
+    api = AdminApi(url, url_ca)
+    hold = api.get(hold_path(hold_id))
+    if as_json:
+        terminal.say_json(hold)
+    elif body or raw:
+        # Printing nothing would pass for an empty body.
+        if hold["request"] and (why := hold["request"]["unreadable"]):
+            raise Failure(Exit.FAILED, f"The body cannot be shown: {why}")
+        whole = api.download(f"{hold_path(hold_id)}/body")
+        if raw:
+            terminal.write(whole)
+        else:
+            text = inert(whole.decode(errors="backslashreplace"), keep="\n\t")
+            terminal.write(text.removesuffix("\n").encode() + b"\n")
+    else:
+        hold_text.say_hold(hold)
+
+
+def approve(
+    hold_id: HoldId,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why. Tier 2 needs one.")
+    ] = None,
+    digest: Annotated[
+        str | None,
+        typer.Option(metavar="HEX", help="Approve only if the hold has this digest, from `show`."),
+    ] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Approve a hold, so that its request is sent once."""
+    hold = AdminApi(url, url_ca).post(f"{hold_path(hold_id)}/approve", reason=reason, digest=digest)
+    if as_json:
+        terminal.say_json(hold)
+        return
+    terminal.say(f"Approved {hold['id']}: {hold_text.headline(hold)}")
+    if hold["state"] == "approved" and not hold["waiting"]:
+        terminal.say(
+            "The agent is no longer waiting, so nothing has been sent. It will be if the agent "
+            f"repeats the request before {hold['expires_at']}."
+        )
+
+
+def reject(
+    hold_id: HoldId,
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The agent is told.")],
+    suggest: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="What the agent might do instead.")
+    ] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Reject a hold, and tell the agent why."""
+    api = AdminApi(url, url_ca)
+    hold = api.post(f"{hold_path(hold_id)}/reject", reason=reason, suggest=suggest)
+    if as_json:
+        terminal.say_json(hold)
+    else:
+        terminal.say(f"Rejected {hold['id']}: {hold_text.headline(hold)}")

@@ -1,0 +1,157 @@
+"""`holdshort kill`, `resume` and `status`."""
+
+from collections.abc import Sequence
+from typing import Annotated
+
+import typer
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+
+_FATES = {
+    "stopped": "Stopped before leaving",
+    "cut": "Cut partway",
+    "already_left": "Had already left",
+}
+
+
+# No option that narrows a kill has a variable: one left over in a shell would shrink it unseen.
+def kill(
+    level: Annotated[
+        str,
+        typer.Option(
+            metavar="writes|all", help="`writes` lets reads go on. `all` stops those too."
+        ),
+    ] = "writes",
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent.")] = None,
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only this host, or *.example.com.")
+    ] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="Only this rule.")] = None,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the audit log.")] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Stop every write now, until someone resumes."""
+    try:
+        result = AdminApi(url, url_ca).post(
+            "/v1/kill", level=level, agent=agent, host=host, rule=rule, reason=reason
+        )
+    except Failure as failure:
+        raise Failure(failure.code, f"THE KILL IS NOT CONFIRMED. {failure}") from failure
+    try:
+        if as_json:
+            terminal.say_json(result)
+        else:
+            _say_result(result)
+    finally:
+        for warning in result["warnings"]:
+            terminal.warn(warning)
+        if not result["recorded"]:
+            terminal.warn(
+                "THE KILL IS NOT RECORDED. It is in force, but the store is down, and a restart "
+                "before the store recovers would lift it."
+            )
+            raise typer.Exit(Exit.KILL_NOT_RECORDED)
+
+
+def resume(
+    reason: Annotated[str, typer.Option(metavar="TEXT", help="Why it is safe to go on.")],
+    kill_id: Annotated[
+        str | None, typer.Argument(metavar="ID", help="The kill, from `holdshort status`.")
+    ] = None,
+    every_kill: Annotated[bool, typer.Option("--all", help="Lift every kill.")] = False,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Lift a kill. This releases nothing: revoked approvals stay revoked."""
+    if (kill_id is not None) == every_kill:
+        raise Failure(Exit.USAGE, "Give either a kill's id, from `holdshort status`, or --all.")
+    api = AdminApi(url, url_ca)
+    result = api.post("/v1/resume", reason=reason, id=kill_id, all=every_kill or None)
+    if as_json:
+        terminal.say_json(result)
+        return
+    terminal.say(*(f"Lifted kill {kill['id']}, on {_scope(kill)}." for kill in result["lifted"]))
+    _say_kills(result["kills"])
+
+
+def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -> None:
+    """Show health, open holds and kills. Exits 1 if Holdshort is not ready."""
+    found = AdminApi(url, url_ca).get("/v1/status")
+    if as_json:
+        terminal.say_json(found)
+    else:
+        terminal.say_fields(
+            [
+                ("Holdshort", f"{found['version']} at {url}"),
+                ("Proxy", "listening" if found["listening"] else "NOT LISTENING"),
+                ("Store", "up" if found["store_up"] else "DOWN, so writes are refused"),
+                ("Policy", found["policy_version"]),
+                ("Holds", _open_holds(found["holds"])),
+                ("You", f"{found['caller']['person']} ({found['caller']['role']})"),
+            ]
+        )
+        terminal.say("")
+        _say_kills(found["kills"])
+    if not found["ready"]:
+        raise typer.Exit(Exit.FAILED)
+
+
+def _say_result(result: Document) -> None:
+    terminal.say(f"Kill {result['id']} is in force, on {_scope(result)}.")
+    for fate, title in _FATES.items():
+        flights = [
+            f"{flight['hold'] or 'not held'}: {flight['agent']} to {flight['host']}"
+            for flight in result[fate]["items"]
+        ]
+        _say_counted(title, result[fate]["count"], flights)
+    _say_counted("Approvals revoked", result["revoked"]["count"], result["revoked"]["items"])
+    terminal.say(f"To lift it: holdshort resume {result['id']} --reason TEXT")
+
+
+def _say_counted(title: str, count: int, items: Sequence[str]) -> None:
+    terminal.say(f"{title}: {count:,}", *(f"  {item}" for item in items))
+    if count > len(items):
+        terminal.say(f"  and {count - len(items):,} more")
+
+
+def _say_kills(kills: Sequence[Document]) -> None:
+    if not kills:
+        terminal.say("No kill is in force.")
+        return
+    terminal.say(f"{terminal.counted(len(kills), 'kill')} in force:")
+    rows = [
+        (
+            kill["id"],
+            format_duration(terminal.seconds_since(kill["created_at"])),
+            kill["actor"],
+            _scope(kill),
+            kill["reason"],
+        )
+        for kill in kills
+    ]
+    terminal.say_table(("ID", "AGE", "BY", "STOPS", "REASON"), rows)
+
+
+def _scope(kill: Document) -> str:
+    stops = {"writes": "all writes", "all": "all reads and writes"}.get(
+        kill["level"], kill["level"]
+    )
+    narrowing = {"agent": "by agent", "host": "to", "rule": "under rule"}
+    return " ".join(
+        [stops, *(f"{word} {kill[part]}" for part, word in narrowing.items() if kill[part])]
+    )
+
+
+def _open_holds(holds: Document | None) -> str:
+    if holds is None:
+        return "unknown"
+    oldest = format_duration(holds["oldest_pending_seconds"])
+    pending = f"{holds['pending']:,} pending" + (f" (oldest {oldest})" if holds["pending"] else "")
+    return f"{pending}, {holds['approved']:,} approved, {holds['sending']:,} sending"

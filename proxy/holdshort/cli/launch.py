@@ -1,0 +1,109 @@
+"""`holdshort exec` and `holdshort env`: point a program at the proxy, and have it trust the CA."""
+
+import json
+import os
+import shlex
+import signal
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from holdshort.base.errors import HoldshortError
+from holdshort.cli import terminal
+from holdshort.cli.endpoint import Endpoint
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import DataDir, Json
+
+_DEFAULT_PROXY = "127.0.0.1:8080"
+# Both cases, since curl reads only `http_proxy` and some others only `HTTP_PROXY`.
+_PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_CA_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "AWS_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+)
+_REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN")
+_PRIVATE_FILES = ("holdshort.db", "secret.key")
+
+Proxy = Annotated[
+    str | None,
+    typer.Option(
+        "--proxy",
+        envvar="HOLDSHORT_PROXY",
+        metavar="HOST:PORT",
+        show_default=f"as the data folder says, or {_DEFAULT_PROXY}",
+        help="Where the proxy listens.",
+    ),
+]
+Bundle = Annotated[
+    Path | None,
+    typer.Option(
+        "--bundle",
+        metavar="FILE",
+        show_default="in ~/.cache/holdshort",
+        help="Where to write the CA bundle.",
+    ),
+]
+
+
+def exec_(
+    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="What to run.")],
+    data_dir: DataDir,
+    proxy: Proxy = None,
+    bundle: Bundle = None,
+) -> None:
+    """Run a command through the proxy: holdshort exec -- python agent.py"""
+    kept = {name: value for name, value in os.environ.items() if name not in _REMOVED}
+    variables = kept | _variables(data_dir, proxy, bundle)
+    if any(os.access(data_dir / name, os.R_OK) for name in _PRIVATE_FILES):
+        terminal.warn(
+            f"This command can read the data folder {data_dir}, so it could make a token and "
+            "approve its own requests. To enforce the gate, run it as another user or in a "
+            "container."
+        )
+    # Python ignores these, and the command would inherit that.
+    for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
+        signal.signal(ignored, signal.SIG_DFL)
+    try:
+        os.execvpe(command[0], command, variables)
+    except (FileNotFoundError, ValueError):
+        raise Failure(Exit.COMMAND_NOT_FOUND, f'There is no command "{command[0]}".') from None
+    except OSError as error:
+        raise Failure(Exit.CANNOT_EXECUTE, f"Cannot run {command[0]}: {error.strerror}.") from error
+
+
+def env(
+    data_dir: DataDir, proxy: Proxy = None, bundle: Bundle = None, as_json: Json = False
+) -> None:
+    """Print the proxy and CA variables for a shell: eval "$(holdshort env)" """
+    variables = _variables(data_dir, proxy, bundle)
+    if as_json:
+        terminal.say_json(variables | dict.fromkeys(_REMOVED))
+        return
+    lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
+    terminal.write(os.fsencode("".join(lines) + f"unset {' '.join(_REMOVED)}\n"))
+
+
+def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict[str, str]:
+    from holdshort.cli import ca_bundle
+
+    address = address or _recorded_address(data_dir) or _DEFAULT_PROXY
+    proxy = Endpoint.parse(address if "://" in address else f"http://{address}", "--proxy")
+    bundle = ca_bundle.write(ca_bundle.find_ca(data_dir, proxy), bundle)
+    proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], proxy.url)
+    # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
+    return proxies | {"NODE_USE_ENV_PROXY": "1"} | dict.fromkeys(_CA_VARIABLES, str(bundle))
+
+
+def _recorded_address(data_dir: Path) -> str | None:
+    file = data_dir / "addresses.json"
+    try:
+        return str(json.loads(file.read_bytes())["proxy"])
+    except OSError:
+        return None
+    except (ValueError, KeyError, TypeError):
+        raise HoldshortError(f"{file} does not say where the proxy is. Give --proxy.") from None

@@ -1,0 +1,59 @@
+"""The `holdshort` command."""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from holdshort.base.errors import HoldshortError
+from holdshort.cli import audit, holds, kills, launch, terminal, tokens
+from holdshort.cli.demo.command import demo
+from holdshort.cli.exits import Exit, Failure
+
+# Plain tracebacks, because a frame's locals may hold a token.
+app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
+
+app.command(rich_help_panel="Start")(demo)
+app.command("exec", rich_help_panel="Start", context_settings={"allow_interspersed_args": False})(
+    launch.exec_
+)
+app.command(rich_help_panel="Start")(launch.env)
+
+app.command("list", rich_help_panel="Decide")(holds.list_)
+app.command(rich_help_panel="Decide")(holds.show)
+app.command(rich_help_panel="Decide")(holds.approve)
+app.command(rich_help_panel="Decide")(holds.reject)
+
+app.command(rich_help_panel="Operate")(kills.kill)
+app.command(rich_help_panel="Operate")(kills.resume)
+app.command(rich_help_panel="Operate")(kills.status)
+app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
+app.add_typer(audit.app, name="audit", rich_help_panel="Operate")
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        terminal.say(f"holdshort {version('holdshort')}")
+        raise typer.Exit
+
+
+@app.callback()
+def holdshort(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", callback=_print_version, is_eager=True, help="Print the version."
+        ),
+    ] = False,
+) -> None:
+    """A transparent approval proxy for AI agents. New here? Try: holdshort demo"""
+
+
+def main() -> None:
+    try:
+        app(prog_name="holdshort")
+    except HoldshortError as error:
+        terminal.complain(str(error))
+        sys.exit(error.code if isinstance(error, Failure) else Exit.FAILED)

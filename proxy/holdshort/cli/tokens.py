@@ -1,0 +1,93 @@
+"""`holdshort token`. It works on the store, so whoever can write the data folder may use it."""
+
+import os
+import pwd
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from holdshort.access.roles import Role
+from holdshort.base.units import rfc3339
+from holdshort.cli import terminal
+from holdshort.cli.data_folder import with_store
+from holdshort.cli.options import DataDir, Json
+
+if TYPE_CHECKING:
+    from holdshort.access.tokens import Token
+
+app = typer.Typer(help="Make, list and revoke personal tokens.", no_args_is_help=True)
+
+
+@app.command()
+def create(
+    name: Annotated[str, typer.Argument(metavar="NAME", help="The person who will hold it.")],
+    role: Annotated[
+        Role,
+        typer.Option(
+            "--role",
+            help="An approver decides and kills; an operator kills and resumes; an auditor reads; "
+            "an admin does all of these; an agent does none.",
+        ),
+    ],
+    data_dir: DataDir,
+    groups: Annotated[
+        list[str] | None,
+        typer.Option("--group", metavar="GROUP", help="A group of this person's. May be repeated."),
+    ] = None,
+) -> None:
+    """Make a token and print it. It cannot be shown again."""
+    from holdshort.access import tokens
+
+    work = partial(tokens.create, person=name, role=role, groups=groups or (), actor=_local_user())
+    token, secret = with_store(data_dir, lambda store: store.write(work), create=True)
+    terminal.say(secret)
+    terminal.note(f"Made token {token.id} for {token.person} ({token.role}) in {data_dir}.")
+
+
+@app.command("list")
+def list_(data_dir: DataDir, as_json: Json = False) -> None:
+    """List the tokens, without their secrets."""
+    from holdshort.access import tokens
+
+    issued = [_view(token) for token in with_store(data_dir, lambda s: s.read(tokens.issued))]
+    if as_json:
+        terminal.say_json({"tokens": issued})
+    elif issued:
+        titles = ("ID", "PERSON", "ROLE", "GROUPS", "CREATED", "REVOKED")
+        listed = [token | {"groups": ", ".join(token["groups"] or ()) or None} for token in issued]
+        terminal.say_table(titles, [list(token.values()) for token in listed])
+    else:
+        terminal.say("There are no tokens.")
+
+
+@app.command()
+def revoke(
+    token_id: Annotated[str, typer.Argument(metavar="ID", help="From `holdshort token list`.")],
+    data_dir: DataDir,
+) -> None:
+    """Revoke a token. It stops working at once."""
+    from holdshort.access import tokens
+
+    work = partial(tokens.revoke, token_id=token_id, actor=_local_user())
+    token = with_store(data_dir, lambda store: store.write(work))
+    terminal.say(f"Token {token.id} of {token.person} is revoked.")
+
+
+def _view(token: "Token") -> dict[str, str | tuple[str, ...] | None]:
+    return {
+        "id": token.id,
+        "person": token.person,
+        "role": token.role,
+        "groups": token.groups,
+        "created_at": rfc3339(token.created_at),
+        "revoked_at": None if token.revoked_at is None else rfc3339(token.revoked_at),
+    }
+
+
+def _local_user() -> str:
+    """From the system and not from $USER, which anyone can set. No person's name has a colon."""
+    try:
+        return f"local:{pwd.getpwuid(os.getuid()).pw_name}"
+    except KeyError:
+        return f"local:{os.getuid()}"
