@@ -1,0 +1,88 @@
+"""The route table as an aiohttp application."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from aiohttp import web
+
+from holdshort.access.authenticator import Authenticator
+from holdshort.admin import parsing, problems
+from holdshort.admin.call import Call, SignedCall
+from holdshort.admin.metrics import Metrics
+from holdshort.admin.route import Route
+from holdshort.admin.routes import ROUTES
+from holdshort.admin.services import Services
+from holdshort.admin.signin import SignIn
+from holdshort.admin.views import View
+
+__all__ = ["Services", "create_app"]
+
+# Answers carry what agents wrote: no cache may keep one, and no browser run one.
+_PROTECTIONS = {
+    "Cache-Control": "no-store",
+    "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
+    "X-Content-Type-Options": "nosniff",
+}
+
+
+def create_app(services: Services) -> web.Application:
+    authenticator, metrics = Authenticator(services.store), Metrics(services)
+    services.feed.subscribe(authenticator.notice)
+    services.feed.subscribe(metrics.notice)
+    dispatcher = _Dispatcher(services, SignIn(authenticator), metrics)
+
+    app = web.Application(middlewares=[problems.as_problems], client_max_size=parsing.LARGEST_BODY)
+    app.add_routes(web.route(r.method, r.path, partial(dispatcher.serve, r)) for r in ROUTES)
+    app.cleanup_ctx.append(partial(_copying_tokens, authenticator))
+    app.on_response_prepare.append(_protect)
+    return app
+
+
+@dataclass(frozen=True, slots=True)
+class _Dispatcher:
+    services: Services
+    sign_in: SignIn
+    metrics: Metrics
+
+    async def serve(self, route: Route, request: web.Request) -> web.StreamResponse:
+        if route.method == "GET":
+            return await self._answer(route, request, b"")
+        # An order that has arrived is carried out, even if its client hangs up. aiohttp drops an
+        # unread body when that happens, so it is read before anything else is awaited.
+        body = await parsing.read_body(request)
+        return await asyncio.shield(self._answer(route, request, body))
+
+    async def _answer(self, route: Route, request: web.Request, body: bytes) -> web.StreamResponse:
+        call = await self._admit(route, request)
+        if route.takes is None:
+            answer = await route.handler(call)
+        elif route.method == "GET":
+            answer = await route.handler(call, parsing.from_query(route.takes, request))
+        else:
+            answer = await route.handler(call, parsing.from_body(route.takes, request, body))
+        if isinstance(answer, View):
+            return web.json_response(text=answer.model_dump_json())
+        return answer
+
+    async def _admit(self, route: Route, request: web.Request) -> Call:
+        if route.right is None:
+            return Call(request, self.services, self.metrics)
+        caller = await self.sign_in.require(request, route.right, emergency=route.emergency)
+        return SignedCall(request, self.services, self.metrics, caller)
+
+
+async def _copying_tokens(authenticator: Authenticator, _: web.Application) -> AsyncIterator[None]:
+    await authenticator.refresh()
+    copying = asyncio.create_task(authenticator.run())
+    yield
+    copying.cancel()
+    with suppress(asyncio.CancelledError):
+        await copying
+
+
+async def _protect(_: web.Request, response: web.StreamResponse) -> None:
+    for name, value in _PROTECTIONS.items():
+        response.headers.setdefault(name, value)

@@ -1,0 +1,29 @@
+from dataclasses import dataclass
+
+from aiohttp import web
+
+from holdshort.access.roles import Caller
+from holdshort.admin.metrics import Metrics
+from holdshort.admin.services import Services
+from holdshort.base.text import inert
+
+
+@dataclass(frozen=True, slots=True)
+class Call:
+    """One request, as the handler of an open route sees it."""
+
+    request: web.Request
+    services: Services
+    metrics: Metrics
+
+    @property
+    def id(self) -> str:
+        """The path's `{id}`, safe to look up and to quote."""
+        return inert(self.request.match_info["id"])
+
+
+@dataclass(frozen=True, slots=True)
+class SignedCall(Call):
+    """A request from someone who has the route's right."""
+
+    caller: Caller

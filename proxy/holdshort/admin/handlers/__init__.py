@@ -1,0 +1,1 @@
+"""What each route does, once its caller and its input have been checked."""

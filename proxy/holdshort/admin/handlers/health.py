@@ -1,0 +1,51 @@
+from aiohttp import web
+
+from holdshort.admin import vitals
+from holdshort.admin.call import Call, SignedCall
+from holdshort.admin.problems import ApiError
+from holdshort.admin.version import version
+from holdshort.admin.views import CallerView, Health, KillView, OpenHolds, Status
+from holdshort.holds.model import State
+from holdshort.holds.queries import Census
+
+
+async def status(call: SignedCall) -> Status:
+    services, caller = call.services, call.caller
+    found = await vitals.take(services.store)
+    listening = services.is_listening()
+    return Status(
+        version=version(),
+        ready=listening and found.store_up,
+        listening=listening,
+        store_up=found.store_up,
+        policy_version=services.policy().version,
+        kills=[KillView.of(kill) for kill in services.switch.in_force],
+        holds=_open_holds(found.census) if found.census else None,
+        caller=CallerView(person=caller.person, role=caller.role, groups=list(caller.groups)),
+    )
+
+
+async def healthz(call: Call) -> Health:
+    return Health(status="ok")
+
+
+async def readyz(call: Call) -> Health:
+    if not call.services.is_listening():
+        raise ApiError(503, "The proxy is not listening.")
+    if not (await vitals.take(call.services.store)).store_up:
+        raise ApiError(503, "The store is down, so writes are refused.")
+    return Health(status="ok")
+
+
+async def metrics(call: Call) -> web.Response:
+    page, content_type = await call.metrics.render(call.request.headers.get("Accept", ""))
+    return web.Response(body=page, headers={"Content-Type": content_type})
+
+
+def _open_holds(census: Census) -> OpenHolds:
+    return OpenHolds(
+        pending=census.open[State.PENDING],
+        approved=census.open[State.APPROVED],
+        sending=census.open[State.SENDING],
+        oldest_pending_seconds=round(census.oldest_pending_seconds, 3),
+    )

@@ -1,0 +1,68 @@
+from functools import partial
+
+from aiohttp import web
+
+from holdshort.admin.call import SignedCall
+from holdshort.admin.inputs import Approval, HoldQuery, Rejection
+from holdshort.admin.problems import ApiError
+from holdshort.admin.views import HoldList, HoldView
+from holdshort.holds import decisions, descriptions, queries, records
+from holdshort.store.interface import Transaction
+
+
+async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
+    wanted = queries.Filter(query.state, query.agent, query.host, query.tier)
+    page = await call.services.store.read(
+        partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
+    )
+    return HoldList(
+        holds=[HoldView.of(dossier) for dossier in page.dossiers],
+        next=None if page.next is None else str(page.next),
+    )
+
+
+async def get_hold(call: SignedCall) -> HoldView:
+    return HoldView.of(await call.services.store.read(partial(queries.get, hold_id=call.id)))
+
+
+async def get_body(call: SignedCall) -> web.Response:
+    body = await call.services.store.read(partial(_whole_body, hold_id=call.id))
+    # Never the agent's own Content-Type, under which a browser might run it.
+    return web.Response(
+        body=body,
+        content_type="application/octet-stream",
+        headers={"Content-Disposition": f'attachment; filename="{call.id}.bin"'},
+    )
+
+
+async def approve(call: SignedCall, approval: Approval) -> HoldView:
+    work = partial(
+        decisions.approve,
+        hold_id=call.id,
+        person=call.caller.person,
+        reason=approval.reason,
+        digest=approval.digest,
+        local_kills=call.services.switch.in_force,
+    )
+    return HoldView.of(await call.services.store.write(work))
+
+
+async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
+    work = partial(
+        decisions.reject,
+        hold_id=call.id,
+        person=call.caller.person,
+        reason=rejection.reason,
+        suggest=rejection.suggest,
+    )
+    return HoldView.of(await call.services.store.write(work))
+
+
+def _whole_body(tx: Transaction, hold_id: str) -> bytes:
+    hold = records.load(tx, hold_id)
+    description, body = descriptions.load(tx, hold.id), descriptions.whole_body(tx, hold.id)
+    if description is None or body is None:
+        raise ApiError(410, f"The body of hold {hold.id} has been purged.")
+    if description.unreadable:
+        raise ApiError(409, f"The body of hold {hold.id} cannot be shown: {description.unreadable}")
+    return body

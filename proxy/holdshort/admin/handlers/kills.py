@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from holdshort.admin.call import SignedCall
+from holdshort.admin.inputs import KillOrder, Resumption
+from holdshort.admin.services import PolicyFacts
+from holdshort.admin.views import KillResult, KillView, ResumeResult
+from holdshort.holds.kills import Scope
+from holdshort.holds.switch import KillReport
+
+
+async def kill(call: SignedCall, order: KillOrder) -> KillResult:
+    scope = Scope(order.level, order.agent, order.host, order.rule)
+    report = await call.services.switch.kill(scope, call.caller.person, order.reason)
+    return KillResult.of_report(report, list(_warnings(report, call.services.policy())))
+
+
+async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
+    switch = call.services.switch
+    lifted = await switch.resume(order.id, call.caller.person, order.reason)
+    return ResumeResult(
+        lifted=[KillView.of(kill) for kill in lifted],
+        kills=[KillView.of(kill) for kill in switch.in_force],
+    )
+
+
+def _warnings(report: KillReport, policy: PolicyFacts) -> Iterator[str]:
+    rule = report.kill.scope.rule
+    if rule is not None and rule not in policy.rule_names:
+        yield f'The policy has no rule "{rule}", so this kill may stop nothing.'
+    if not report.recorded:
+        yield (
+            "The store is down. The kill is in force and will be recorded when the store is "
+            "back, but a restart before then loses it."
+        )

@@ -1,0 +1,138 @@
+"""What the admin API accepts. An unknown field is refused, so that a typo changes no meaning."""
+
+from typing import Annotated, Any, Self
+
+import orjson
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    StrictBool,
+    WithJsonSchema,
+    model_validator,
+)
+
+from holdshort.holds.kills import Level
+from holdshort.holds.model import State
+from holdshort.net import names
+
+LONGEST_REASON = 2000
+LONGEST_SUGGESTION = 16_000
+LARGEST_PAGE = 500
+
+
+def _without_nul(text: str) -> str:
+    if "\0" in text:
+        raise ValueError("must not contain a NUL character")
+    return text
+
+
+def _name(text: str) -> str:
+    if text != text.strip() or not text.isprintable():
+        raise ValueError("must be printable, with no space at either end")
+    return text
+
+
+def _host(text: str) -> str:
+    try:
+        return names.canonical_host(text)
+    except ValueError:
+        raise ValueError("must be a host name or an IP address, with no scheme or port") from None
+
+
+def _host_or_subdomains(text: str) -> str:
+    if not text.startswith("*."):
+        return _host(text)
+    parent = _host(text.removeprefix("*."))
+    if names.ip_address(parent):
+        raise ValueError("must have a domain name after *., not an IP address")
+    return f"*.{parent}"
+
+
+def _as_text(value: object) -> object:
+    if value is None or isinstance(value, str):
+        return value
+    try:
+        return orjson.dumps(value).decode()
+    except orjson.JSONEncodeError:
+        raise ValueError("is nested too deeply") from None
+
+
+def _position(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) <= 18):
+        raise ValueError('must be the "next" of an earlier page')
+    return int(text)
+
+
+Reason = Annotated[str, Field(max_length=LONGEST_REASON), AfterValidator(_without_nul)]
+Suggestion = Annotated[str, Field(max_length=LONGEST_SUGGESTION), AfterValidator(_without_nul)]
+Name = Annotated[str, Field(min_length=1, max_length=300), AfterValidator(_name)]
+Cursor = Annotated[int, BeforeValidator(_position, json_schema_input_type=str)]
+_ANY_JSON: dict[str, Any] = {"type": ["string", "object", "array", "number", "boolean", "null"]}
+
+
+class Input(BaseModel):
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
+    )
+
+
+class Paged(Input):
+    limit: int = Field(100, ge=1, le=LARGEST_PAGE)
+    cursor: Cursor | None = None
+    """The `next` of the page before."""
+
+
+class HoldQuery(Paged):
+    state: State | None = None
+    agent: Name | None = None
+    host: Annotated[Name, AfterValidator(_host)] | None = None
+    tier: Annotated[int, Field(ge=0, le=2)] | None = None
+
+
+class AuditQuery(Paged):
+    hold: Name | None = None
+    """Only this hold's events."""
+
+
+class Approval(Input):
+    reason: Reason | None = None
+    """Needed at tier 2."""
+    digest: Name | None = None
+    """The digest of the hold that was read. If it differs, nothing is approved."""
+
+
+class Rejection(Input):
+    reason: Reason
+    """The agent is told this."""
+    suggest: Annotated[Suggestion | None, BeforeValidator(_as_text), WithJsonSchema(_ANY_JSON)] = (
+        None
+    )
+    """What to do instead: text, or any JSON value, which is kept as its text."""
+
+
+class KillOrder(Input):
+    """Each of `agent`, `host` and `rule` that is given narrows the kill."""
+
+    level: Level = Level.WRITES
+    agent: Name | None = None
+    host: Annotated[Name, AfterValidator(_host_or_subdomains)] | None = None
+    """A host on every port, or `*.example.com` for its subdomains."""
+    rule: Name | None = None
+    reason: Reason | None = None
+
+
+class Resumption(Input):
+    """Give either `id` or `all`."""
+
+    reason: Reason
+    id: Name | None = None
+    all: StrictBool = False
+
+    @model_validator(mode="after")
+    def _has_one_target(self) -> Self:
+        if self.all == (self.id is not None):
+            raise ValueError('Give either a kill\'s "id" or "all": true')
+        return self

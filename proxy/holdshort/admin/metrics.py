@@ -1,0 +1,98 @@
+"""Prometheus metrics. Every label's values are a fixed set: none comes from an agent."""
+
+from collections.abc import Iterator
+from itertools import product
+
+from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
+from prometheus_client.exposition import choose_encoder
+from prometheus_client.registry import Collector
+
+from holdshort.actions.effect import Effect
+from holdshort.admin import vitals
+from holdshort.admin.services import Services
+from holdshort.audit.chain import Event
+from holdshort.holds.kills import Level
+from holdshort.holds.model import State
+
+VERDICTS = ("passed", "held", "denied", "killed", "overloaded", "error")
+
+_DECISIONS = (State.APPROVED, State.REJECTED)
+# From a glance to the default expiry of a day.
+_DECISION_BUCKETS = (1, 2, 5, 10, 25, 60, 120, 300, 900, 3600, 14_400, 86_400)
+
+
+class Metrics(Collector):
+    """Subscribe `notice` to the feed."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._vitals = vitals.Vitals(store_up=False, census=None)
+        self._registry = CollectorRegistry()
+        self._transitions = Counter(
+            "holdshort_hold_transitions",
+            "Holds that entered each state.",
+            ["state"],
+            registry=self._registry,
+        )
+        self._time_to_decision = Histogram(
+            "holdshort_time_to_decision_seconds",
+            "From a hold's opening to its approval or rejection.",
+            ["decision"],
+            buckets=_DECISION_BUCKETS,
+            registry=self._registry,
+        )
+        # A series that starts at zero lets increase() see its first event.
+        for state in State:
+            self._transitions.labels(state)
+        for decision in _DECISIONS:
+            self._time_to_decision.labels(decision)
+        self._registry.register(self)
+        ProcessCollector(registry=self._registry)
+
+    def notice(self, event: Event) -> None:
+        if not event["type"].startswith("hold.") or (state := event.get("to")) not in State:
+            return
+        self._transitions.labels(state).inc()
+        if event.get("from") == State.PENDING and state in _DECISIONS:
+            self._time_to_decision.labels(state).observe(max(event["age_ms"], 0) / 1000)
+
+    async def render(self, accept: str) -> tuple[bytes, str]:
+        """The page and its content type, in the format that the scraper asks for."""
+        self._vitals = await vitals.take(self._services.store)
+        encode, content_type = choose_encoder(accept)
+        return encode(self._registry), content_type
+
+    def collect(self) -> Iterator[Metric]:
+        yield self._requests()
+        yield self._kills()
+        yield GaugeMetricFamily(
+            "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
+        )
+        # With no census these are left out: a zero would say that nobody is waiting.
+        if census := self._vitals.census:
+            holds = GaugeMetricFamily("holdshort_open_holds", "Open holds.", labels=["state"])
+            for state, count in census.open.items():
+                holds.add_metric([state], count)
+            yield holds
+            yield GaugeMetricFamily(
+                "holdshort_oldest_pending_age_seconds",
+                "The age of the oldest pending hold, or 0 with none.",
+                census.oldest_pending_seconds,
+            )
+
+    def _requests(self) -> Metric:
+        family = CounterMetricFamily(
+            "holdshort_requests", "Requests from agents.", labels=["verdict", "effect"]
+        )
+        counts: dict[tuple[str, str], int] = dict.fromkeys(product(VERDICTS, Effect), 0)
+        for labels, count in {**counts, **self._services.request_counts}.items():
+            family.add_metric(labels, count)
+        return family
+
+    def _kills(self) -> Metric:
+        family = GaugeMetricFamily("holdshort_kills_in_force", "Kills in force.", labels=["level"])
+        levels = [kill.scope.level for kill in self._services.switch.in_force]
+        for level in Level:
+            family.add_metric([level], levels.count(level))
+        return family

@@ -1,0 +1,102 @@
+"""A route table as an OpenAPI 3.1 document."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+from pydantic import BaseModel
+from pydantic.json_schema import JsonSchemaMode, models_json_schema
+
+from holdshort.access.roles import roles_with
+from holdshort.admin import problems
+from holdshort.admin.route import Route
+from holdshort.admin.version import version
+from holdshort.admin.views import Problem
+
+type Json = dict[str, Any]
+
+_REFERENCE = "#/components/schemas/{model}"
+_SIGN_IN_PROBLEMS = {
+    401: "The token is missing, unknown or revoked.",
+    403: "The token's role may not do this.",
+    503: "The store is down.",
+}
+_BODY_PROBLEMS = {400: "The body is not JSON.", 413: "The body is too large."}
+_INPUT_PROBLEMS = {422: "A field is missing, unknown or wrong."}
+
+
+def document(routes: Sequence[Route]) -> Json:
+    models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
+    models += [(r.gives, "serialization") for r in routes if not isinstance(r.gives, str)]
+    models += [(r.takes, "validation") for r in routes if r.takes]
+    schemas = models_json_schema(models, ref_template=_REFERENCE)[1]["$defs"]
+    paths: Json = {}
+    for route in routes:
+        paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas)
+    # A query's fields became parameters, so nothing refers to its model.
+    queries = {r.takes.__name__ for r in routes if r.takes and r.method == "GET"}
+    return {
+        "openapi": "3.1.0",
+        "info": {
+            "title": "Holdshort admin API",
+            "version": version(),
+            "description": "Expect new fields and new values in answers.",
+        },
+        "paths": paths,
+        "components": {
+            "schemas": {name: schema for name, schema in schemas.items() if name not in queries},
+            "securitySchemes": {"token": {"type": "http", "scheme": "bearer"}},
+        },
+    }
+
+
+def _operation(route: Route, schemas: Json) -> Json:
+    operation: Json = {
+        "operationId": route.handler.__name__,
+        "summary": route.summary,
+        "security": [{"token": []}] if route.right else [],
+        "parameters": list(_parameters(route, schemas)),
+        "responses": _responses(route),
+    }
+    if route.right:
+        operation["description"] = f"Roles: {', '.join(roles_with(route.right))}."
+    if route.takes and route.method == "POST":
+        operation["requestBody"] = {
+            "required": "required" in schemas[route.takes.__name__],
+            "content": _content("application/json", route.takes),
+        }
+    return operation
+
+
+def _parameters(route: Route, schemas: Json) -> Iterator[Json]:
+    for name in re.findall(r"{(\w+)}", route.path):
+        yield {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
+    if route.takes and route.method == "GET":
+        for name, schema in schemas[route.takes.__name__]["properties"].items():
+            yield {"name": name, "in": "query", "schema": schema}
+
+
+def _responses(route: Route) -> Json:
+    failures: dict[int, str] = {}
+    if route.right:
+        failures |= _SIGN_IN_PROBLEMS
+    if route.takes:
+        failures |= _INPUT_PROBLEMS
+    if route.method == "POST":
+        failures |= _BODY_PROBLEMS
+    failures |= route.problems
+    gives = route.gives
+    success = {gives: {}} if isinstance(gives, str) else _content("application/json", gives)
+    problem = _content(problems.MEDIA_TYPE, Problem)
+    return {
+        "200": {"description": "Done.", "content": success},
+        **{
+            str(status): {"description": meaning, "content": problem}
+            for status, meaning in sorted(failures.items())
+        },
+        "default": {"description": "Any other failure.", "content": problem},
+    }
+
+
+def _content(media_type: str, model: type[BaseModel]) -> Json:
+    return {media_type: {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}}

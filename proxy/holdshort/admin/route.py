@@ -1,0 +1,29 @@
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Literal
+
+from aiohttp import web
+
+from holdshort.access.roles import Right
+from holdshort.admin.inputs import Input
+from holdshort.admin.views import View
+
+
+@dataclass(frozen=True, slots=True)
+class Route:
+    method: Literal["GET", "POST"]
+    path: str
+    handler: Callable[..., Awaitable[View | web.StreamResponse]]
+    """Takes the call, and the input if the route has one."""
+    summary: str
+    _: KW_ONLY
+    right: Right | None
+    """None opens the route to anyone."""
+    gives: type[View] | str
+    """A view, or the media type of a response that the handler makes itself."""
+    takes: type[Input] | None = None
+    """From the query of a GET, or the body of a POST."""
+    emergency: bool = False
+    """Whether signing in must work with the store down."""
+    problems: Mapping[int, str] = field(default_factory=dict)
+    """Besides those that follow from `right` and `takes`."""

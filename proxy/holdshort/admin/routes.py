@@ -1,0 +1,124 @@
+"""Every endpoint. This one table is both served and published as /openapi.json."""
+
+from functools import cache
+
+import orjson
+from aiohttp import web
+
+from holdshort.access.roles import Right
+from holdshort.admin import inputs, openapi, views
+from holdshort.admin.call import Call
+from holdshort.admin.handlers import audit, health, holds, kills
+from holdshort.admin.route import Route
+
+_NO_HOLD = {404: "There is no such hold."}
+
+
+async def describe(call: Call) -> web.Response:
+    return web.Response(body=_description(), content_type="application/json")
+
+
+@cache
+def _description() -> bytes:
+    return orjson.dumps(openapi.document(ROUTES))
+
+
+ROUTES = (
+    Route(
+        "GET",
+        "/v1/holds",
+        holds.list_holds,
+        "List holds, newest first",
+        right=Right.READ_HOLDS,
+        takes=inputs.HoldQuery,
+        gives=views.HoldList,
+    ),
+    Route(
+        "GET",
+        "/v1/holds/{id}",
+        holds.get_hold,
+        "Read a hold",
+        right=Right.READ_HOLDS,
+        gives=views.HoldView,
+        problems=_NO_HOLD,
+    ),
+    Route(
+        "GET",
+        "/v1/holds/{id}/body",
+        holds.get_body,
+        "Download a hold's whole body, less its credentials",
+        right=Right.READ_HOLDS,
+        gives="application/octet-stream",
+        problems=_NO_HOLD | {409: "The body cannot be shown.", 410: "The body has been purged."},
+    ),
+    Route(
+        "POST",
+        "/v1/holds/{id}/approve",
+        holds.approve,
+        "Approve a hold",
+        right=Right.DECIDE,
+        takes=inputs.Approval,
+        gives=views.HoldView,
+        problems=_NO_HOLD | {409: "It is not pending, a kill covers it, or the digest differs."},
+    ),
+    Route(
+        "POST",
+        "/v1/holds/{id}/reject",
+        holds.reject,
+        "Reject a hold",
+        right=Right.DECIDE,
+        takes=inputs.Rejection,
+        gives=views.HoldView,
+        problems=_NO_HOLD | {409: "It is not pending."},
+    ),
+    Route(
+        "POST",
+        "/v1/kill",
+        kills.kill,
+        "Stop every write, or everything in a scope",
+        right=Right.KILL,
+        takes=inputs.KillOrder,
+        gives=views.KillResult,
+        emergency=True,
+    ),
+    Route(
+        "POST",
+        "/v1/resume",
+        kills.resume,
+        "Lift one kill, or all",
+        right=Right.RESUME,
+        takes=inputs.Resumption,
+        gives=views.ResumeResult,
+        problems={404: "No such kill is in force."},
+    ),
+    Route(
+        "GET",
+        "/v1/status",
+        health.status,
+        "Kills in force, open holds and health",
+        right=Right.READ_STATUS,
+        gives=views.Status,
+        emergency=True,
+    ),
+    Route(
+        "GET",
+        "/v1/audit",
+        audit.list_events,
+        "Read the audit log, oldest first",
+        right=Right.READ_AUDIT,
+        takes=inputs.AuditQuery,
+        gives=views.AuditPage,
+    ),
+    Route("GET", "/healthz", health.healthz, "Liveness", right=None, gives=views.Health),
+    Route(
+        "GET",
+        "/readyz",
+        health.readyz,
+        "Readiness",
+        right=None,
+        gives=views.Health,
+        problems={503: "The proxy is not listening, or the store is down."},
+    ),
+    Route("GET", "/metrics", health.metrics, "Prometheus metrics", right=None, gives="text/plain"),
+    Route("GET", "/openapi.json", describe, "This document", right=None, gives="application/json"),
+)

@@ -1,0 +1,7 @@
+from functools import cache
+from importlib import metadata
+
+
+@cache
+def version() -> str:
+    return metadata.version("holdshort")
