@@ -43,9 +43,9 @@ def create(
 ) -> tuple[Token, str]:
     """The token and its secret, which cannot be had again."""
     groups = tuple(dict.fromkeys(groups))
-    _check_name(person, "person")
+    check_name(person, "a person")
     for group in groups:
-        _check_name(group, "group")
+        check_name(group, "a group")
     if person.casefold() == chain.SYSTEM:
         raise TokenError(f'"{person}" is what the audit log calls Holdshort. Choose another name.')
     token = Token(new_id("t"), person, role, groups, tx.now)
@@ -99,7 +99,7 @@ def hashed(secret: str) -> str:
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()
 
 
-def _check_name(name: str, of: str) -> None:
+def check_name(name: str, of: str) -> None:
     if not (
         len(name) <= _LONGEST_NAME
         and name[:1].isalnum()
@@ -107,7 +107,7 @@ def _check_name(name: str, of: str) -> None:
         and all(char.isalnum() or char in _NAME_PUNCTUATION for char in name)
     ):
         raise TokenError(
-            f'"{_quoted(name)}" cannot name a {of}. Use up to {_LONGEST_NAME} letters, digits, '
+            f'"{_quoted(name)}" cannot name {of}. Use up to {_LONGEST_NAME} letters, digits, '
             f"inner spaces and {_NAME_PUNCTUATION.strip()}, starting with a letter or digit."
         )
 

@@ -53,6 +53,8 @@ class Keys:
     def unseal(self, sealed: bytes, label: str) -> bytes | None:
         """None if it was altered, or sealed under another secret or label."""
         try:
-            return self._sealer.decrypt(sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode())
+            return self._sealer.decrypt(
+                sealed[:_NONCE_BYTES], sealed[_NONCE_BYTES:], label.encode()
+            )
         except (InvalidTag, ValueError):
             return None

@@ -14,7 +14,9 @@ class Status(StrEnum):
     EXPIRED = "expired"
     OVERLOADED = "overloaded"
     ERROR = "error"
+    WITHDRAWN = "withdrawn"
     UNKNOWN = "unknown"
+    SENT = "sent"
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,6 +29,6 @@ class Refusal:
     """The HTTP status. No client retries a 403 by itself."""
 
 
-def not_sent(status: Status, cause: str, *, code: int = 403) -> Refusal:
-    """A refusal that no hold is behind. `cause` is one or more whole sentences."""
-    return Refusal(status, f"Holdshort did not send this request. {cause}", code=code)
+def not_sent(status: Status, cause: str, *, hold: str | None = None, code: int = 403) -> Refusal:
+    """`cause` is one or more whole sentences."""
+    return Refusal(status, f"Holdshort did not send this request. {cause}", hold, code)

@@ -4,6 +4,8 @@ from typing import Literal
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Headers
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict
 
 
 class State(StrEnum):
@@ -72,6 +74,8 @@ class Hold:
     """Why it is in this state."""
     node: str | None
     """The process that is sending it, or sent it."""
+    sender: str | None
+    """The visit whose request is being sent, or was."""
     killed_by: str | None
     """A kill that came while it was sending."""
     cut_off_at: float | None
@@ -119,3 +123,24 @@ class Dossier:
     decisions: tuple[Decision, ...]
     waiting: bool
     earlier_state: State | None
+
+
+@dataclass(frozen=True, slots=True)
+class Visit:
+    """One gated request from one client: all that is needed to find its hold, or to open one."""
+
+    id: str
+    node: str
+    agent: str
+    method: str
+    host: str
+    fingerprint: str
+    retry_key: str | None
+    description: Description
+    digest: str
+    verdict: Verdict
+    policy: Policy
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.agent, self.host, self.verdict.rule)

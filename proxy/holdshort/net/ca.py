@@ -71,7 +71,9 @@ class Authority:
             raise HoldshortError(f"The CA key in {key_file} must be an RSA or ECDSA key.")
         if key.public_key() != own.public_key():
             raise HoldshortError(f"The key in {key_file} is not that of {certificate_file}.")
-        if not any(isinstance(e.value, x509.BasicConstraints) and e.value.ca for e in own.extensions):
+        if not any(
+            isinstance(e.value, x509.BasicConstraints) and e.value.ca for e in own.extensions
+        ):
             raise HoldshortError(f"{certificate_file} is not a CA certificate: it lacks CA:TRUE.")
         if own.not_valid_after_utc < datetime.now(UTC):
             raise HoldshortError(f"The CA certificate in {certificate_file} has expired.")

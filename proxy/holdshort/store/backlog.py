@@ -14,6 +14,7 @@ class Backlog:
         self._store = store
         self._owed: deque[Work[object]] = deque()
         self._flushing = asyncio.Lock()
+        self._posted: set[asyncio.Task[None]] = set()
 
     def __len__(self) -> int:
         return len(self._owed)
@@ -28,11 +29,19 @@ class Backlog:
         except StoreError:
             self.owe(work)
 
+    def post(self, work: Work[object]) -> None:
+        """As `write`, for code that cannot wait."""
+        task = asyncio.create_task(self.write(work))
+        self._posted.add(task)
+        task.add_done_callback(self._posted.discard)
+
     def owe(self, work: Work[object]) -> None:
         self._owed.append(work)
 
     async def flush(self) -> None:
         """Raises StoreError if anything is still owed."""
+        if self._posted:
+            await asyncio.wait(self._posted)
         async with self._flushing:
             while self._owed:
                 try:

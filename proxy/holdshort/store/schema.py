@@ -32,6 +32,7 @@ _FIRST = (
         earlier TEXT,
         cause TEXT,
         node TEXT,
+        sender TEXT,
         killed_by TEXT,
         cut_off_at REAL,
         answer_status INTEGER,
@@ -41,6 +42,7 @@ _FIRST = (
     "CREATE INDEX holds_by_deadline ON holds (state, expires_at)",
     "CREATE INDEX holds_by_agent ON holds (agent, state)",
     "CREATE INDEX holds_by_fingerprint ON holds (fingerprint, seq)",
+    "CREATE INDEX holds_awaiting_answers ON holds (answer) WHERE answer = 'coming'",
     # What a person reads. It stands apart from the hold so that it can be purged.
     """CREATE TABLE descriptions (
         hold TEXT PRIMARY KEY REFERENCES holds (id),
@@ -60,9 +62,9 @@ _FIRST = (
     """CREATE TABLE retry_keys (
         hold TEXT NOT NULL REFERENCES holds (id),
         key TEXT NOT NULL,
+        seen_at REAL NOT NULL,
         PRIMARY KEY (hold, key)
     )""",
-    "CREATE INDEX retry_keys_by_key ON retry_keys (key)",
     """CREATE TABLE attendees (
         id TEXT PRIMARY KEY,
         hold TEXT NOT NULL REFERENCES holds (id),

@@ -1,0 +1,1 @@
+"""`holdshort run`: the one place that wires the parts together."""

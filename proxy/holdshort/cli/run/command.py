@@ -1,0 +1,85 @@
+"""The flags of `holdshort run`."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from holdshort.cli.options import DataDir
+
+
+def _flag(name: str, metavar: str, help_: str) -> Any:
+    variable = "HOLDSHORT_" + name.upper().replace("-", "_")
+    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help_)
+
+
+def run(
+    data_dir: DataDir,
+    listen: Annotated[
+        str, _flag("listen", "HOST:PORT", "Where agents connect.")
+    ] = "127.0.0.1:8080",
+    admin: Annotated[
+        str, _flag("admin", "HOST:PORT", "Where the admin API listens.")
+    ] = "127.0.0.1:8081",
+    policy: Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")] = None,
+    agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
+    wait: Annotated[
+        str | None,
+        _flag("wait", "DURATION", "How long a client waits for a decision. Default: 25s."),
+    ] = None,
+    max_body: Annotated[
+        str, _flag("max-body", "SIZE", "The largest body that it will read or hold.")
+    ] = "64MiB",
+    upstream_ca: Annotated[
+        list[Path] | None,
+        _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
+    ] = None,
+    connect_to: Annotated[
+        list[str] | None,
+        _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
+    ] = None,
+    ca_cert: Annotated[
+        Path | None, _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.")
+    ] = None,
+    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.")] = None,
+    secret_file: Annotated[
+        Path | None,
+        _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
+    ] = None,
+) -> None:
+    """Run the proxy and the admin API."""
+    # Imported here so that the other commands start quickly.
+    from holdshort.access.tokens import check_name
+    from holdshort.base.units import parse_duration, parse_size
+    from holdshort.cli.run.settings import Settings
+    from holdshort.net.dialer import Route
+    from holdshort.net.names import parse_address
+
+    if (ca_cert is None) != (ca_key is None):
+        raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
+    check_name(agent, "an agent")
+    settings = Settings(
+        listen=_parsed("--listen", parse_address, listen),
+        admin=_parsed("--admin", parse_address, admin),
+        data_dir=data_dir,
+        policy=policy,
+        agent=agent,
+        wait=None if wait is None else _parsed("--wait", parse_duration, wait),
+        max_body=_parsed("--max-body", parse_size, max_body),
+        upstream_ca=tuple(upstream_ca or ()),
+        connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
+        ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
+        secret_file=secret_file,
+    )
+
+    from holdshort.cli.run import service
+
+    service.run(settings)
+
+
+def _parsed[T](flag: str, parse: Callable[[str], T], text: str) -> T:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint=flag) from None

@@ -1,0 +1,37 @@
+"""What `holdshort run` tells the person who started it."""
+
+import shlex
+from collections.abc import Sequence
+
+from holdshort.base.files import default_data_dir
+from holdshort.base.text import inert
+from holdshort.cli.run.settings import Settings
+from holdshort.holds.kills import Kill
+
+
+def greeting(
+    settings: Settings, proxy: str, admin: str, has_tokens: bool, kills: Sequence[Kill]
+) -> str:
+    folder = settings.data_dir.absolute()
+    where = "" if folder == default_data_dir() else f" --data-dir {shlex.quote(str(folder))}"
+    lines = [
+        "Holdshort is running.",
+        f"  Proxy      http://{proxy}",
+        f"  Admin API  {admin}",
+        f"  CA         {folder / 'ca.pem'}",
+        f"  Policy     {settings.policy or 'built in: reads pass, writes wait for a person'}",
+        "",
+        "Put an agent behind it:",
+        f"  holdshort exec{where} -- COMMAND",
+    ]
+    if not has_tokens:
+        create = f'holdshort token create "$(whoami)" --role admin{where}'
+        lines += [
+            "",
+            "Nobody can approve yet. Make a token:",
+            f"  export HOLDSHORT_TOKEN=$({create})",
+        ]
+    for kill in kills:
+        reason = f": {inert(kill.reason)}" if kill.reason else ""
+        lines += ["", f"KILL IN FORCE: {kill.id}, set by {inert(kill.actor)}{reason}"]
+    return "\n".join(lines) + "\n"

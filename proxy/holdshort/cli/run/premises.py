@@ -1,0 +1,72 @@
+"""Everything that can stop a start, done before anything is served."""
+
+import fcntl
+import os
+import resource
+import socket
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.base.errors import HoldshortError
+from holdshort.base.files import prepare_data_dir, write_atomically
+from holdshort.base.keys import Keys
+from holdshort.cli.run.settings import Settings
+from holdshort.net.ca import Authority
+from holdshort.net.listeners import bind
+from holdshort.net.trust import Trust
+from holdshort.policy.loader import load_policy
+from holdshort.policy.policy import Policy
+
+
+@dataclass(frozen=True)
+class Premises:
+    policy: Policy
+    trust: Trust
+    authority: Authority
+    keys: Keys
+    proxy_socket: socket.socket
+    admin_socket: socket.socket
+
+
+def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
+    folder = settings.data_dir
+    policy = load_policy(settings.policy)
+    trust = Trust.load(settings.upstream_ca)
+    proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
+    admin_socket = cleanup.enter_context(bind(*settings.admin, flag="--admin"))
+    prepare_data_dir(folder)
+    cleanup.callback(os.close, _lock(folder))
+    _allow_many_connections()
+    try:
+        authority = Authority.load(*settings.ca) if settings.ca else Authority.kept_in(folder)
+        keys = Keys.load(settings.secret_file) if settings.secret_file else Keys.kept_in(folder)
+        publish(folder / "ca.pem", authority.certificate_pem)
+    except OSError as error:
+        raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
+    return Premises(policy, trust, authority, keys, proxy_socket, admin_socket)
+
+
+def publish(file: Path, content: bytes) -> None:
+    """Write a file that holds no secret, unless it is already so: the disk may be full."""
+    if not file.exists() or file.read_bytes() != content:
+        write_atomically(file, content, mode=0o644)
+
+
+def _lock(folder: Path) -> int:
+    # A second proxy would take this one's sends for those of a crashed process.
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise HoldshortError(
+            f"Another Holdshort is running on {folder}. Give each its own --data-dir."
+        ) from None
+    return descriptor
+
+
+def _allow_many_connections() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

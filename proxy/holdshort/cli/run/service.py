@@ -1,0 +1,114 @@
+"""Starting, serving and stopping."""
+
+import asyncio
+import signal
+import sys
+from contextlib import ExitStack, suppress
+
+import orjson
+import uvloop
+from aiohttp import web
+
+from holdshort.access import tokens
+from holdshort.admin.app import Services, create_app
+from holdshort.agent.api import AgentApi
+from holdshort.audit import chain
+from holdshort.audit.feed import Feed
+from holdshort.base import logs
+from holdshort.base.ids import new_id
+from holdshort.cli.run.greeting import greeting
+from holdshort.cli.run.premises import Premises, prepare, publish
+from holdshort.cli.run.settings import Settings
+from holdshort.gate.gate import Gate
+from holdshort.gate.housekeeping import keep_house, tidy
+from holdshort.gate.node import Node
+from holdshort.holds import kills, upkeep
+from holdshort.holds.switch import KillSwitch
+from holdshort.net.dialer import Dialer
+from holdshort.net.listeners import address_of
+from holdshort.store.backlog import Backlog
+from holdshort.store.interface import Store
+from holdshort.store.sqlite import SqliteStore
+from holdshort_addons.proxy import Proxy
+
+_GRACE_SECONDS = 20
+
+
+def run(settings: Settings) -> None:
+    with ExitStack() as cleanup:
+        premises = prepare(settings, cleanup)
+        store = SqliteStore.open(settings.data_dir)
+        cleanup.enter_context(logs.to_stdout())
+        uvloop.run(_serve(settings, premises, store))
+
+
+async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
+    stopping = asyncio.Event()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
+
+    feed = Feed(store, after=(await store.read(chain.head))[0])
+    await store.write(upkeep.recover)
+    backlog = Backlog(store)
+    switch = KillSwitch(store, backlog, await store.read(kills.in_force))
+    node = Node(new_id("n"), store, backlog, switch, premises.keys, lambda: premises.policy)
+    gate = Gate(node, wait=settings.wait)
+    feed.subscribe(gate.room.notice)
+    feed.subscribe(_log_change)
+
+    dialer = Dialer(settings.connect_to)
+    dialer.protect([premises.proxy_socket, premises.admin_socket])
+    proxy = Proxy(
+        gate=gate,
+        agent_api=AgentApi(premises.authority.certificate_pem),
+        authority=premises.authority,
+        trust=premises.trust,
+        dialer=dialer,
+        agent=settings.agent,
+        max_body=settings.max_body,
+    )
+    services = Services(
+        store=store,
+        switch=switch,
+        feed=feed,
+        policy=node.policy,
+        is_listening=lambda: not stopping.is_set(),
+        request_counts=gate.journal.counts,
+    )
+    admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
+    await admin.setup()
+
+    # If a background task dies, so does the process: with nothing listening, nothing leaves.
+    async with asyncio.TaskGroup() as group:
+        chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
+        await proxy.serve([premises.proxy_socket])
+        await web.SockSite(admin, premises.admin_socket).start()
+        await _announce(settings, premises, node)
+        await stopping.wait()
+
+        proxy.stop_accepting()
+        gate.room.close()
+        await proxy.close(_GRACE_SECONDS)
+        # Last, so that a kill can still stop what is draining.
+        await admin.cleanup()
+        for chore in chores:
+            chore.cancel()
+    await tidy(node, gate.journal)
+    await store.close()
+
+
+async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
+    proxy, admin = address_of(premises.proxy_socket), f"http://{address_of(premises.admin_socket)}"
+    has_tokens = bool(await node.store.read(tokens.live))
+    sys.stderr.write(greeting(settings, proxy, admin, has_tokens, node.switch.in_force))
+    sys.stderr.flush()
+    logs.info("started", node=node.id, proxy=proxy, admin=admin, policy=node.policy().version)
+    with suppress(OSError):
+        publish(
+            settings.data_dir / "addresses.json", orjson.dumps({"proxy": proxy, "admin": admin})
+        )
+
+
+def _log_change(event: chain.Event) -> None:
+    if event["type"].startswith("hold.") and event["type"] != "hold.opened":
+        logs.info(event["type"], **{name: event[name] for name in ("hold", "agent", "actor")})

@@ -1,0 +1,22 @@
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.net.dialer import Route
+
+
+@dataclass(frozen=True)
+class Settings:
+    """The flags of `holdshort run`, parsed."""
+
+    listen: tuple[str, int]
+    admin: tuple[str, int]
+    data_dir: Path
+    policy: Path | None
+    agent: str
+    wait: float | None
+    max_body: int
+    upstream_ca: tuple[Path, ...]
+    connect_to: tuple[Route, ...]
+    ca: tuple[Path, Path] | None
+    """The operator's certificate and key."""
+    secret_file: Path | None

@@ -1,0 +1,25 @@
+"""An origin's answer, kept for a retry. It is sealed, since it may hold a new credential."""
+
+import orjson
+
+from holdshort.actions.request import Response
+from holdshort.base.keys import Keys
+
+LARGEST_KEPT = 1 << 20
+
+_FRAMING = frozenset({"connection", "keep-alive", "content-length", "transfer-encoding", "trailer"})
+
+
+def seal(keys: Keys, hold_id: str, answer: Response) -> bytes:
+    headers = [(name, value) for name, value in answer.headers if name.lower() not in _FRAMING]
+    head = orjson.dumps([answer.status, answer.reason, headers])
+    return keys.seal(head + b"\n" + answer.body, f"answer {hold_id}")
+
+
+def unseal(keys: Keys, hold_id: str, sealed: bytes | None) -> Response | None:
+    plain = sealed and keys.unseal(sealed, f"answer {hold_id}")
+    if not plain:
+        return None
+    head, _, body = plain.partition(b"\n")
+    status, reason, headers = orjson.loads(head)
+    return Response(status, reason, tuple((name, value) for name, value in headers), body)

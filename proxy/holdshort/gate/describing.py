@@ -1,0 +1,76 @@
+"""From a gated request to a Visit, which has no credentials and can be stored."""
+
+import hashlib
+from contextlib import suppress
+from dataclasses import replace
+
+import orjson
+
+from holdshort.actions.effect import Effect
+from holdshort.actions.fingerprint import fingerprint, retry_key
+from holdshort.actions.redaction import show
+from holdshort.actions.request import Request
+from holdshort.actions.shown import Shown
+from holdshort.base.ids import new_id
+from holdshort.base.text import clip
+from holdshort.gate.node import Node
+from holdshort.holds.model import Description, Visit
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict
+
+_LONGEST_SUMMARY = 300
+_LONGEST_CLAIM = 2000
+
+
+def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict: Verdict) -> Visit:
+    shown = show(request)
+    if shown.unreadable:
+        effect = Effect.WRITE if verdict.effect is Effect.READ else verdict.effect
+        verdict = replace(verdict, tier=2, effect=effect)
+    same = fingerprint(request, agent, node.keys.fingerprint)
+    key = retry_key(request)
+    description = _describe(shown, verdict)
+    return Visit(
+        id=new_id("v"),
+        node=node.id,
+        agent=agent,
+        method=request.method,
+        host=request.host,
+        fingerprint=same,
+        retry_key=key and hashlib.sha256(key.encode()).hexdigest(),
+        description=description,
+        digest=_digest(description, same),
+        verdict=verdict,
+        policy=policy,
+    )
+
+
+def _describe(shown: Shown, verdict: Verdict) -> Description:
+    return Description(
+        url=shown.url,
+        summary=clip(verdict.summary or f"{shown.method} {shown.url}", _LONGEST_SUMMARY),
+        notes=verdict.notes,
+        claimed_reason=_claim(shown, "holdshort-reason"),
+        claimed_run=_claim(shown, "holdshort-run"),
+        headers=tuple(
+            pair for pair in shown.headers if not pair[0].lower().startswith("holdshort-")
+        ),
+        unreadable=shown.unreadable,
+        body_size=len(shown.body),
+        body=shown.body,
+    )
+
+
+def _claim(shown: Shown, header: str) -> str | None:
+    text = ", ".join(value for name, value in shown.headers if name.lower() == header)
+    # Clients send either UTF-8 or Latin-1.
+    with suppress(UnicodeError):
+        text = text.encode("latin-1").decode()
+    return clip(text, _LONGEST_CLAIM) or None
+
+
+def _digest(description: Description, same: str) -> str:
+    """Covers what is shown, and through the fingerprint what was redacted."""
+    digest = hashlib.sha256(orjson.dumps([same, description.url, description.headers]))
+    digest.update(description.body)
+    return digest.hexdigest()

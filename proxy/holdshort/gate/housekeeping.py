@@ -1,0 +1,25 @@
+"""The work that no request asks for."""
+
+import asyncio
+from contextlib import suppress
+
+from holdshort.gate.journal import Journal
+from holdshort.gate.node import Node
+from holdshort.holds import upkeep
+from holdshort.store.interface import StoreError
+
+_TICK_SECONDS = 1
+
+
+async def keep_house(node: Node, journal: Journal) -> None:
+    while True:
+        await tidy(node, journal)
+        await asyncio.sleep(_TICK_SECONDS)
+
+
+async def tidy(node: Node, journal: Journal) -> None:
+    journal.tick()
+    with suppress(StoreError):
+        await node.backlog.flush()
+        while await node.store.write(upkeep.expire):
+            pass

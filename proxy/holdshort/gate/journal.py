@@ -1,0 +1,103 @@
+"""Each verdict's log line and count, and the audit events of requests that open no hold."""
+
+from collections import Counter
+from functools import partial
+
+from holdshort.actions.redaction import redact_target
+from holdshort.actions.request import Request
+from holdshort.audit import chain
+from holdshort.base import logs
+from holdshort.base.text import clip
+from holdshort.gate.node import Node
+from holdshort.gate.refusal import Refusal, Status
+from holdshort.policy.verdict import Verdict
+from holdshort.store.interface import Work
+
+# Past this many between two ticks, refusals are audited as a count: a loop cannot fill the disk.
+_REFUSALS_PER_TICK = 20
+_LONGEST_URL = 2000
+
+
+class Journal:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._audited = 0
+        self._coalesced: Counter[tuple[Status, str, str | None]] = Counter()
+        self.counts: Counter[tuple[str, str]] = Counter()
+        """Requests by verdict and effect."""
+
+    def note(
+        self, outcome: str, request: Request, agent: str, verdict: Verdict, hold: str | None = None
+    ) -> None:
+        self.counts[outcome, verdict.effect] += 1
+        facts = _facts(request, agent, verdict)
+        logs.info("verdict", verdict=outcome, url=_url(request), hold=hold, **facts)
+
+    def passing(self, request: Request, agent: str, verdict: Verdict) -> Work[None]:
+        """The audit event of a write that policy lets through."""
+        return self._event("request.passed", request, agent, verdict)
+
+    async def refused(
+        self, refusal: Refusal, request: Request, agent: str, verdict: Verdict
+    ) -> Refusal:
+        status = refusal.status
+        self.note(status, request, agent, verdict, refusal.hold)
+        if self._has_room(status, agent, verdict.rule):
+            event = self._event(f"request.{status}", request, agent, verdict, refusal.message)
+            await self._node.backlog.write(event)
+        return refusal
+
+    def refused_unjudged(self, refusal: Refusal, agent: str, host: str | None) -> None:
+        """A request that never reached the policy, such as a malformed one."""
+        status, reason = refusal.status, refusal.message
+        self.counts[status, "unknown"] += 1
+        logs.info("verdict", verdict=status, agent=agent, host=host, reason=reason)
+        if self._has_room(status, agent, None):
+            facts = {"agent": agent, "host": host, "reason": reason}
+            self._node.backlog.post(
+                lambda tx: chain.append(tx, f"request.{status}", agent, details=None, **facts)
+            )
+
+    def tick(self) -> None:
+        self._audited = 0
+        if self._node.backlog:
+            return
+        for (status, agent, rule), count in self._coalesced.items():
+            event = partial(chain.append, type_=f"request.{status}", actor=agent)
+            self._node.backlog.post(partial(event, agent=agent, rule=rule, count=count))
+        self._coalesced.clear()
+
+    def _has_room(self, status: Status, agent: str, rule: str | None) -> bool:
+        if self._audited < _REFUSALS_PER_TICK and not self._node.backlog:
+            self._audited += 1
+            return True
+        self._coalesced[status, agent, rule] += 1
+        return False
+
+    def _event(
+        self, type_: str, request: Request, agent: str, verdict: Verdict, reason: str | None = None
+    ) -> Work[None]:
+        return partial(
+            chain.append,
+            type_=type_,
+            actor=agent,
+            reason=reason,
+            policy=self._node.policy().version,
+            details={"url": _url(request), "summary": verdict.summary},
+            **_facts(request, agent, verdict),
+        )
+
+
+def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, object]:
+    return {
+        "agent": agent,
+        "method": request.method,
+        "host": request.host,
+        "tier": verdict.tier if verdict.denial is None else None,
+        "effect": verdict.effect,
+        "rule": verdict.rule,
+    }
+
+
+def _url(request: Request) -> str:
+    return clip(request.origin + redact_target(request), _LONGEST_URL)

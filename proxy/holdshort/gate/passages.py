@@ -1,0 +1,137 @@
+"""Leave to send: for a tier 0 request, and for an approved one."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from holdshort.actions.request import Headers, Response
+from holdshort.gate import answers, messages
+from holdshort.gate.node import Node
+from holdshort.gate.ports import Caller
+from holdshort.gate.refusal import Refusal
+from holdshort.holds import sending, visits
+from holdshort.holds.kills import Kill, Level
+from holdshort.holds.model import Subject, Visit
+from holdshort.holds.switch import Fate
+from holdshort.store.interface import Transaction, Work
+
+
+class Clearance:
+    """A tier 0 request on its way. Kills can reach it until it ends."""
+
+    outlives_caller = False
+    hold_id: str | None = None
+
+    def __init__(self, node: Node, caller: Caller, subject: Subject) -> None:
+        self.subject = subject
+        self._node = node
+        self._caller = caller
+        self._kill: Kill | None = None
+        self._departed = False
+        node.switch.track(self)
+
+    def stop(self, kill: Kill) -> Fate:
+        has_left = self._departed and self._caller.has_left()
+        # Cutting a write that has wholly left would not undo it, only hide how it ended.
+        if has_left and kill.scope.level is Level.WRITES:
+            return Fate.LEFT
+        self._kill = self._kill or kill
+        self._caller.cut()
+        if not self._departed:
+            return Fate.STOPPED
+        return Fate.LEFT if has_left and not self.subject.is_read else Fate.CUT
+
+    def depart(self) -> bool:
+        may_leave = self._kill is None and not self._caller.gone.done()
+        self._departed |= may_leave
+        return may_leave
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        pass
+
+    def receive(self, chunk: bytes) -> None:
+        pass
+
+    async def finish(self) -> None:
+        self._node.switch.untrack(self)
+
+    async def fail(self, cause: str) -> Refusal:
+        self._node.switch.untrack(self)
+        if self._departed and not self.subject.is_read:
+            return messages.unknown(self._why(cause), self.hold_id)
+        if self._kill:
+            return messages.killed(self._kill, self.hold_id)
+        if self._departed:
+            return messages.read_failed(cause)
+        return messages.unreachable(cause, self.hold_id)
+
+    def _why(self, cause: str) -> str:
+        return f"Kill {self._kill.id} cut it off." if self._kill else cause
+
+
+class Release(Clearance):
+    """An approved request on its way. The hold is `sending`, and this settles it."""
+
+    outlives_caller = True
+    hold_id: str
+
+    def __init__(self, node: Node, caller: Caller, visit: Visit, hold_id: str) -> None:
+        super().__init__(node, caller, visit.subject)
+        self.hold_id = hold_id
+        self._visit_id = visit.id
+        self._head: Response | None = None
+        self._body: bytearray | None = bytearray()
+        self._cut_off = False
+        caller.gone.add_done_callback(self._note_cut_off)
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        self._head = Response(status, reason, headers)
+        sent = partial(sending.mark_sent, sender=self._visit_id, status=status)
+        await self._node.backlog.write(sent)
+        # A client that leaves from here on has seen the status: it was not cut off unanswered.
+        self._caller.gone.remove_done_callback(self._note_cut_off)
+
+    def receive(self, chunk: bytes) -> None:
+        if self._body is not None:
+            self._body += chunk
+            if len(self._body) > answers.LARGEST_KEPT:
+                self._body = None
+
+    async def finish(self) -> None:
+        await super().finish()
+        if self._head is None or self._body is None:
+            cause = "The answer was too large to keep."
+            await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=cause))
+            return
+        answer = replace(self._head, body=bytes(self._body))
+        sealed = answers.seal(self._node.keys, self.hold_id, answer)
+        await self._settle(partial(sending.keep_answer, hold_id=self.hold_id, sealed=sealed))
+
+    async def fail(self, cause: str) -> Refusal:
+        sender, why = self._visit_id, self._why(cause)
+        if self._head is not None:
+            await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=why))
+        elif self._departed:
+            await self._settle(partial(sending.mark_unknown, sender=sender, cause=why))
+        else:
+            kill_id = self._kill.id if self._kill else None
+            await self._settle(
+                partial(sending.give_back, sender=sender, cause=why, kill_id=kill_id)
+            )
+        return await super().fail(cause)
+
+    def _note_cut_off(self, _: asyncio.Future[None]) -> None:
+        # At once, because the client's retry is already on its way.
+        self._cut_off = True
+        self._node.backlog.post(partial(visits.leave, visit_id=self._visit_id, cut_off=True))
+
+    async def _settle(self, outcome: Work[None]) -> None:
+        gone = self._caller.gone
+        cut_off = self._cut_off or (self._head is None and gone.done())
+        gone.remove_done_callback(self._note_cut_off)
+
+        def settle(tx: Transaction) -> None:
+            outcome(tx)
+            visits.leave(tx, self._visit_id, cut_off=cut_off)
+
+        await self._node.backlog.write(settle)

@@ -1,0 +1,174 @@
+"""A client waits on its hold, until there is something to send or something to tell it."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from holdshort.actions.request import Request, Response
+from holdshort.gate import answers, messages
+from holdshort.gate.node import Node
+from holdshort.gate.offload import offload
+from holdshort.gate.passages import Release
+from holdshort.gate.ports import Caller
+from holdshort.gate.refusal import Refusal
+from holdshort.gate.room import WaitingRoom
+from holdshort.holds import sending, visits
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import Answer, State, Subject, Visit
+from holdshort.holds.switch import Fate
+from holdshort.holds.visits import Standing
+from holdshort.store.interface import StoreError, Transaction
+
+# A retry that finds its request on the way has no honest early answer, so it waits longer.
+_SEND_SECONDS = 600
+
+type Outcome = Release | Refusal | Response
+
+
+class Waiting:
+    """One visit. Kills can reach it from before it arrives until a Release takes over."""
+
+    def __init__(
+        self, node: Node, room: WaitingRoom, request: Request, caller: Caller, visit: Visit
+    ) -> None:
+        self._node, self._room = node, room
+        self._request, self._caller, self._visit = request, caller, visit
+        self._bell = asyncio.Event()
+        self._kill = node.switch.covering(visit.subject)
+        self._in_flight = False
+        self._followed: str | None = None
+        self.hold_id: str | None = None
+
+    @property
+    def subject(self) -> Subject:
+        return self._visit.subject
+
+    def stop(self, kill: Kill) -> Fate:
+        self._kill = self._kill or kill
+        self._bell.set()
+        return Fate.STOPPED
+
+    async def outcome(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
+        node = self._node
+        node.switch.track(self)
+        self._caller.gone.add_done_callback(self._ring)
+        outcome = None
+        try:
+            outcome = await self._wait(patience, on_arrival)
+        except StoreError:
+            outcome = self._without_store()
+        finally:
+            node.switch.untrack(self)
+            self._caller.gone.remove_done_callback(self._ring)
+            self._follow(None)
+            if outcome is None:
+                node.backlog.post(partial(self._abandon, cut_off=True))
+        if not isinstance(outcome, Release):
+            unanswered = self._in_flight or self._caller.gone.done()
+            await node.backlog.write(partial(self._abandon, cut_off=unanswered))
+        return outcome
+
+    async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
+        store, loop = self._node.store, asyncio.get_running_loop()
+        began = loop.time()
+        found = await store.write(partial(visits.arrive, visit=self._visit, local_kill=self._kill))
+        if isinstance(found, Standing):
+            on_arrival(found.hold.id)
+        while isinstance(found, Standing):
+            hold = found.hold
+            if found.claimed:
+                return self._release(hold.id)
+            self._follow(hold.id)
+            self._in_flight = hold.state is State.SENDING or hold.answer is Answer.COMING
+            if not self._in_flight and (ending := await self._ending(found)):
+                return ending
+            if not await self._woken(began + (_SEND_SECONDS if self._in_flight else patience)):
+                return self._undecided(found)
+            await self._rejudge()
+            found = await store.write(
+                partial(
+                    visits.look_again, visit=self._visit, hold_id=hold.id, local_kill=self._kill
+                )
+            )
+        self._in_flight = False
+        return messages.killed(found, self.hold_id)
+
+    def _release(self, hold_id: str) -> Release | Refusal:
+        # Either can have come while the claim was being written.
+        if self._kill:
+            return messages.killed(self._kill, hold_id)
+        if self._caller.gone.done():
+            return messages.unreachable("The client left.", hold_id)
+        return Release(self._node, self._caller, self._visit, hold_id)
+
+    async def _ending(self, standing: Standing) -> Refusal | Response | None:
+        hold = standing.hold
+        if hold.state is State.SENT:
+            sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold.id))
+            kept = answers.unseal(self._node.keys, hold.id, sealed)
+            return kept or messages.answer_not_kept(hold)
+        if hold.state is State.UNKNOWN:
+            return messages.unknown(hold.cause or "", hold.id)
+        if self._visit.verdict.denial is not None:
+            return messages.denied(self._visit.verdict, hold.id)
+        if standing.rejection:
+            return messages.rejected(hold, standing.rejection)
+        if hold.state is State.EXPIRED:
+            return messages.expired(hold)
+        if hold.state is State.WITHDRAWN:
+            return messages.withdrawn(hold)
+        return None
+
+    def _undecided(self, standing: Standing) -> Refusal:
+        if self._in_flight:
+            return messages.unknown("The origin has not finished answering.", standing.hold.id)
+        if self._kill:
+            return messages.killed(self._kill, standing.hold.id)
+        return messages.pending(standing.hold, standing.earlier)
+
+    def _without_store(self) -> Refusal:
+        if self._in_flight:
+            return messages.unknown("Its store is failing.", self.hold_id)
+        if self._kill:
+            return messages.killed(self._kill, self.hold_id)
+        return messages.store_down(self.hold_id)
+
+    async def _woken(self, deadline: float) -> bool:
+        """Whether to look again. If not, the time is up, or there is nobody to send for."""
+        if not (self._room.is_closing or self._caller.gone.done()):
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    await self._bell.wait()
+        woken = self._bell.is_set() and not (self._room.is_closing or self._caller.gone.done())
+        self._bell.clear()
+        return woken
+
+    async def _rejudge(self) -> None:
+        policy, visit = self._node.policy(), self._visit
+        if policy is not visit.policy:
+            verdict = await offload(self._request, policy.judge, self._request, visit.agent)
+            self._visit = replace(visit, policy=policy, verdict=verdict)
+            self._kill = self._kill or self._node.switch.covering(self.subject)
+
+    def _follow(self, hold_id: str | None) -> None:
+        if hold_id == self._followed:
+            return
+        if self._followed:
+            self._room.exit(self._followed, self._bell)
+        self._followed = hold_id
+        if hold_id:
+            self.hold_id = hold_id
+            self._room.enter(hold_id, self._bell)
+            # It may have changed before this began to listen.
+            self._bell.set()
+
+    def _ring(self, _: asyncio.Future[None]) -> None:
+        self._bell.set()
+
+    def _abandon(self, tx: Transaction, cut_off: bool) -> None:
+        # A claim can have been committed although the store reported a failure.
+        kill_id = self._kill.id if self._kill else None
+        sending.give_back(tx, self._visit.id, "It was given up before it left.", kill_id=kill_id)
+        visits.leave(tx, self._visit.id, cut_off=cut_off)

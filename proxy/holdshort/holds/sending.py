@@ -1,0 +1,57 @@
+"""From an approval to its one send, and how that ended.
+
+All but `claim` may be run twice, or late: each acts only for the sender that made the claim.
+"""
+
+from holdshort.audit import chain
+from holdshort.holds import kills, records
+from holdshort.holds.model import Answer, Hold, State
+from holdshort.store.interface import Transaction
+
+
+def claim(tx: Transaction, hold: Hold, node: str, sender: str) -> Hold:
+    """Use up the approval. Nothing may leave until this has been committed."""
+    return records.move(tx, hold, State.SENDING, hold.agent, node=node, sender=sender)
+
+
+def give_back(tx: Transaction, sender: str, cause: str, *, kill_id: str | None = None) -> None:
+    """Provably nothing left, so the approval stands, unless a kill has come since."""
+    for hold in _claimed_by(tx, sender):
+        if killed_by := kill_id or hold.killed_by:
+            records.move(tx, hold, State.REVOKED, chain.SYSTEM, kills.revocation(killed_by))
+        else:
+            records.move(tx, hold, State.APPROVED, chain.SYSTEM, cause, node=None, sender=None)
+
+
+def mark_unknown(tx: Transaction, sender: str, cause: str) -> None:
+    for hold in _claimed_by(tx, sender):
+        records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, cause)
+
+
+def mark_sent(tx: Transaction, sender: str, status: int) -> None:
+    for hold in _claimed_by(tx, sender):
+        records.move(tx, hold, State.SENT, chain.SYSTEM, answer_status=status, answer=Answer.COMING)
+
+
+def keep_answer(tx: Transaction, hold_id: str, sealed: bytes) -> None:
+    hold = records.load(tx, hold_id)
+    if hold.answer is Answer.COMING:
+        tx.insert("answers", hold=hold.id, sealed=sealed)
+        records.amend(tx, hold, answer=Answer.KEPT, size=hold.size + len(sealed))
+        records.audit(tx, hold, "answer.kept", chain.SYSTEM)
+
+
+def lose_answer(tx: Transaction, hold_id: str, cause: str) -> None:
+    hold = records.load(tx, hold_id)
+    if hold.answer is Answer.COMING:
+        records.amend(tx, hold, answer=Answer.LOST)
+        records.audit(tx, hold, "answer.lost", chain.SYSTEM, reason=cause)
+
+
+def sealed_answer(tx: Transaction, hold_id: str) -> bytes | None:
+    row = tx.row("SELECT sealed FROM answers WHERE hold = :hold", hold=hold_id)
+    return row["sealed"] if row else None
+
+
+def _claimed_by(tx: Transaction, sender: str) -> list[Hold]:
+    return records.select(tx, "state = 'sending' AND sender = :sender", sender=sender)

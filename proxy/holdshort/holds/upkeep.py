@@ -1,0 +1,32 @@
+"""What the passing of time, or the death of a process, does to holds."""
+
+from holdshort.audit import chain
+from holdshort.holds import records, sending, visits
+from holdshort.holds.model import State
+from holdshort.store.interface import Transaction
+
+_BATCH = 200
+_STOPPED = "Holdshort stopped before the origin's answer was recorded."
+
+
+def expire(tx: Transaction) -> bool:
+    """Expire some of what is overdue. Returns whether there may be more."""
+    overdue = records.select(
+        tx,
+        "state IN ('pending', 'approved') AND expires_at <= :now LIMIT :batch",
+        now=tx.now,
+        batch=_BATCH,
+    )
+    for hold in overdue:
+        records.expire_if_overdue(tx, hold)
+    return len(overdue) == _BATCH
+
+
+def recover(tx: Transaction) -> None:
+    """Settle what the last process left under way. No other may be sending from this store."""
+    for hold in records.select(tx, "state = 'sending'"):
+        records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
+    for hold in records.select(tx, "answer = 'coming'"):
+        sending.lose_answer(tx, hold.id, _STOPPED)
+    for attendee in tx.rows("SELECT id FROM attendees"):
+        visits.leave(tx, attendee["id"], cut_off=True)

@@ -1,0 +1,134 @@
+"""A request meets the holds: which one is its own, and may it be sent now."""
+
+from dataclasses import dataclass
+
+from holdshort.audit import chain
+from holdshort.holds import kills, opening, queries, records, sending
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import Decision, Hold, State, Visit
+from holdshort.store.interface import Transaction
+
+RETRY_SECONDS = 300
+REJECTION_SECONDS = 3600
+_RETRY_KEYS_PER_HOLD = 32
+
+_GONE_OUT = (State.SENDING, State.SENT, State.UNKNOWN)
+_IS_RETRY = """(cut_off_at >= :cut_off_since
+    OR EXISTS (SELECT key FROM retry_keys WHERE hold = holds.id AND key = :key))"""
+
+
+@dataclass(frozen=True, slots=True)
+class Standing:
+    """Where a visit stands."""
+
+    hold: Hold
+    claimed: bool
+    """This visit, and no other, is to send it."""
+    rejection: Decision | None
+    earlier: Hold | None
+
+
+def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Standing | Kill:
+    """Give the visit a place on a hold, which it keeps until `leave`."""
+    retried = _same_request(
+        tx, visit, _IS_RETRY, key=visit.retry_key, cut_off_since=tx.now - RETRY_SECONDS
+    )
+    # Even under a kill, a retry hears the truth about what has already left.
+    hold = _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN)
+    if hold is None:
+        if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+            return kill
+        hold = _existing(tx, visit, {each.id for each in retried}) or opening.open_hold(tx, visit)
+    return _standing(tx, visit, _join(tx, visit, hold))
+
+
+def look_again(
+    tx: Transaction, visit: Visit, hold_id: str, local_kill: Kill | None = None
+) -> Standing | Kill:
+    hold = records.load(tx, hold_id)
+    if hold.state not in _GONE_OUT:
+        if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+            return kill
+        hold = _reviewed(tx, visit, hold)
+    if hold.state is State.REVOKED and visit.verdict.denial is None:
+        leave(tx, visit.id, cut_off=False)
+        return arrive(tx, visit)
+    return _standing(tx, visit, hold)
+
+
+def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
+    """`cut_off` says that the client has no answer, so that its next try counts as a retry."""
+    row = tx.row("SELECT hold FROM attendees WHERE id = :id", id=visit_id)
+    if row is None:
+        return
+    tx.execute("DELETE FROM attendees WHERE id = :id", id=visit_id)
+    hold = records.load(tx, row["hold"])
+    # If a client is answered, one that left before it was only an earlier try of the same call.
+    records.amend(tx, hold, cut_off_at=tx.now if cut_off else None)
+
+
+def _existing(tx: Transaction, visit: Visit, retried: set[str]) -> Hold | None:
+    found = _same_request(
+        tx,
+        visit,
+        "(state IN ('pending', 'approved') OR state = 'rejected' AND changed_at >= :since)",
+        since=tx.now - REJECTION_SECONDS,
+    )
+    holds = [_reviewed(tx, visit, hold) for hold in found]
+    # A hold on which another call is waiting is that call's: two calls need two approvals.
+    free = [hold for hold in holds if hold.id in retried or not queries.is_attended(tx, hold)]
+    return (
+        _first(free, State.APPROVED) or _first(free, State.PENDING) or _first(holds, State.REJECTED)
+    )
+
+
+def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
+    """The hold, after today's clock and today's policy have had their say."""
+    hold = records.expire_if_overdue(tx, hold)
+    verdict = visit.verdict
+    if hold.state is State.APPROVED and (verdict.denial is not None or verdict.tier > hold.tier):
+        cause = f'The policy became stricter, by rule "{verdict.rule}".'
+        return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
+    return hold
+
+
+def _join(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
+    tx.insert("attendees", id=visit.id, hold=hold.id, node=visit.node)
+    if visit.retry_key:
+        values = {"hold": hold.id, "key": visit.retry_key, "now": tx.now}
+        tx.execute(
+            """DELETE FROM retry_keys WHERE hold = :hold AND key NOT IN
+            (SELECT key FROM retry_keys WHERE hold = :hold ORDER BY seen_at DESC LIMIT :kept)""",
+            hold=hold.id,
+            kept=_RETRY_KEYS_PER_HOLD - 1,
+        )
+        tx.execute(
+            """INSERT INTO retry_keys (hold, key, seen_at) VALUES (:hold, :key, :now)
+            ON CONFLICT (hold, key) DO UPDATE SET seen_at = :now""",
+            **values,
+        )
+    # One cut-off client explains one retry.
+    return records.amend(tx, hold, cut_off_at=None) if hold.cut_off_at else hold
+
+
+def _standing(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
+    claimed = hold.state is State.APPROVED
+    return Standing(
+        hold=sending.claim(tx, hold, visit.node, visit.id) if claimed else hold,
+        claimed=claimed,
+        rejection=queries.decisions(tx, hold)[-1] if hold.state is State.REJECTED else None,
+        earlier=records.load(tx, hold.earlier) if hold.earlier else None,
+    )
+
+
+def _same_request(tx: Transaction, visit: Visit, condition: str, **values: object) -> list[Hold]:
+    return records.select(
+        tx,
+        f"fingerprint = :fingerprint AND {condition} ORDER BY seq DESC",
+        fingerprint=visit.fingerprint,
+        **values,
+    )
+
+
+def _first(holds: list[Hold], *states: State) -> Hold | None:
+    return next((hold for hold in holds if hold.state in states), None)
