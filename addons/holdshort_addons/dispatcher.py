@@ -1,0 +1,69 @@
+"""Takes one request through the addons' hooks. Whatever they raise, the client is refused."""
+
+from dataclasses import dataclass
+
+from holdshort.actions.request import Request, Response
+from holdshort.agent import api
+from holdshort.agent.replies import render
+from holdshort.base import logs
+from holdshort.gate.refusal import Refusal, Status, not_sent
+from holdshort_addons.errors import Broken, Refused
+from holdshort_addons.exchange import Exchange
+from holdshort_addons.gating import Gate, Gating
+from holdshort_addons.local import Local
+from holdshort_addons.relay import FAULT
+from holdshort_addons.screen import Screen
+
+_IN_DOUBT = Refusal(
+    Status.UNKNOWN,
+    "Holdshort failed after this request began to leave, so it may have arrived. "
+    "Check whether it took effect before you send it again.",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Dispatcher:
+    gate: Gate
+    screen: Screen
+    gating: Gating
+    local: Local
+
+    async def handle(self, exchange: Exchange) -> None:
+        try:
+            await self._answer(exchange)
+        except Exception as error:
+            logs.fault("request_fault", error)
+        finally:
+            exchange.release()
+
+    async def _answer(self, exchange: Exchange) -> None:
+        client = exchange.client
+        request: Request | None = None
+        reply: Response | Refusal | None
+        if client.closed:
+            return
+        try:
+            client.check()
+            if client.head.method == "CONNECT":
+                client.open_tunnel(self.screen.http_connect(client.head))
+                return
+            request = self.screen.requestheaders(client.head)
+            addon = self.local if request.host == api.HOST else self.gating
+            reply = await addon.request(request, exchange)
+        except Broken:
+            return  # the client left before its body was whole
+        except Refused as refused:
+            reply = self._record(refused.refusal, exchange, request)
+        except Exception as error:
+            logs.fault("hook_fault", error)
+            unsent = not_sent(Status.ERROR, FAULT, code=500)
+            reply = self._record(
+                _IN_DOUBT if exchange.relay.departed else unsent, exchange, request
+            )
+        if reply and not client.answering:
+            await exchange.respond(render(reply, request) if isinstance(reply, Refusal) else reply)
+
+    def _record(self, refusal: Refusal, exchange: Exchange, request: Request | None) -> Refusal:
+        place = request or exchange.client.head.tunnel
+        self.gate.refused(refusal, exchange.relay.agent, place.host if place else None)
+        return refusal

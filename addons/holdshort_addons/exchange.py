@@ -1,0 +1,77 @@
+"""One request from a client, as the addons handle it."""
+
+import asyncio
+from dataclasses import dataclass, replace
+
+from holdshort.actions.request import Request, Response
+from holdshort.base.units import format_size
+from holdshort.gate.refusal import Status
+from holdshort_addons import heads
+from holdshort_addons.errors import Refused
+from holdshort_addons.heads import AnswerHead
+from holdshort_addons.internals.client import ClientStream
+from holdshort_addons.relay import Relay
+
+_SILENCE_SECONDS = 60
+
+
+@dataclass(slots=True)
+class Budget:
+    """How many more bytes of request bodies may be kept in memory, over all clients."""
+
+    free: int
+
+
+class Exchange:
+    def __init__(self, client: ClientStream, relay: Relay, budget: Budget) -> None:
+        self.client, self.relay = client, relay
+        self._budget = budget
+        self._borrowed = 0
+
+    async def read_body(self, request: Request, limit: int, advice: str) -> Request:
+        """The request with its body. `advice` is for a client whose body is past `limit`."""
+        if request.body is not None:
+            return request
+        too_large = Refused(f"Its body is larger than {format_size(limit)}. {advice}", code=413)
+        declared = heads.declared_length(request.headers)
+        if declared and declared > limit:
+            raise too_large
+        self.client.invite_body()
+        body = bytearray()
+        while piece := await self._read():
+            if len(body) + len(piece) > limit:
+                raise too_large
+            self._borrow(len(piece))
+            body += piece
+        headers = request.headers
+        if declared is None and not request.values("transfer-encoding"):
+            headers += (("content-length", str(len(body))),)
+        return replace(request, headers=headers, body=bytes(body))
+
+    async def respond(self, response: Response) -> None:
+        headers = heads.without(response.headers, "content-length", "transfer-encoding")
+        if response.status not in (204, 304):
+            headers += (("Content-Length", str(len(response.body))),)
+        head = AnswerHead(response.status, response.reason, headers)
+        self.client.begin(head, empty=not response.body)
+        await self.client.write(response.body)
+        await self.client.end()
+
+    def release(self) -> None:
+        self._budget.free += self._borrowed
+        self._borrowed = 0
+        self.client.release()
+
+    async def _read(self) -> bytes:
+        try:
+            async with asyncio.timeout(_SILENCE_SECONDS):
+                return await self.client.read()
+        except TimeoutError:
+            raise Refused("Its body stopped arriving for a minute.", code=408) from None
+
+    def _borrow(self, size: int) -> None:
+        if size > self._budget.free:
+            cause = "Too many large requests are waiting already. Try again later."
+            raise Refused(cause, code=403, status=Status.OVERLOADED)
+        self._budget.free -= size
+        self._borrowed += size

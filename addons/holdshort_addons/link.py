@@ -1,0 +1,146 @@
+"""One TCP connection on the event loop.
+
+An asyncio transport would not do: its `abort` takes effect a turn of the loop later, and a kill
+must know that no further byte can leave.
+"""
+
+import asyncio
+import socket
+import struct
+from contextlib import suppress
+from typing import Protocol
+
+_READ_BYTES = 128 << 10
+_MAX_BACKLOG = 8 << 20
+_LINGER_SECONDS = 30
+_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
+
+
+class Owner(Protocol):
+    def on_data(self, data: bytes) -> None: ...
+
+    def on_end_of_file(self) -> None: ...
+
+    def on_flushed(self) -> None:
+        """The backlog has shrunk."""
+
+    def on_released(self) -> None:
+        """The socket is closed, for whatever reason. This is the last call."""
+
+
+class Link:
+    def __init__(self, sock: socket.socket, owner: Owner) -> None:
+        sock.setblocking(False)
+        with suppress(OSError):  # the peer may have gone already, which the first read will show
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        self._sock, self._fd, self._owner = sock, sock.fileno(), owner
+        self._loop = asyncio.get_running_loop()
+        self._outbox = bytearray()
+        self._reading = self._writing = self._paused = False
+        self._peer_finished = self._unwritable = False
+        self._linger: asyncio.TimerHandle | None = None
+        self.released = False
+        self._watch()
+
+    @property
+    def backlog(self) -> int:
+        """Bytes written that the operating system has not yet taken."""
+        return len(self._outbox)
+
+    def write(self, data: bytes) -> None:
+        """What is written in one turn of the loop goes out together, unless flushed sooner."""
+        if self.released or self._linger:
+            return
+        if not self._outbox:
+            self._loop.call_soon(self.flush)
+        self._outbox += data
+        if len(self._outbox) > _MAX_BACKLOG:
+            self._watch()
+
+    def flush(self) -> None:
+        if self.released or self._unwritable or not self._outbox:
+            return
+        try:
+            del self._outbox[: self._sock.send(self._outbox)]
+        except BlockingIOError:
+            pass
+        except OSError:
+            # Read on to the end: the peer may have said why before it hung up.
+            self._unwritable = True
+        self._watch()
+        self._owner.on_flushed()
+        if self._linger:
+            self._finish_closing()
+
+    def pause(self, paused: bool) -> None:
+        if paused != self._paused:
+            self._paused = paused
+            self._watch()
+
+    def close(self) -> None:
+        """Send the backlog, and discard input until the peer closes, lest a reset overtake it."""
+        if not (self.released or self._linger):
+            self._linger = self._loop.call_later(_LINGER_SECONDS, self.release)
+            self._watch()
+            self._finish_closing()
+
+    def abort(self) -> None:
+        """Reset the connection now, dropping even what the operating system has queued."""
+        with suppress(OSError):
+            self._sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        self.release()
+
+    def release(self) -> None:
+        """Close the socket now. What the operating system has taken is still delivered."""
+        if self.released:
+            return
+        self.released = True
+        self._watch()
+        if self._linger:
+            self._linger.cancel()
+        if self._outbox:
+            self.abort()  # what was cut short must not end as if it were whole
+        self._sock.close()
+        self._owner.on_released()
+
+    def _finish_closing(self) -> None:
+        if self._unwritable or (self._peer_finished and not self._outbox):
+            self.release()
+        elif not self._outbox:
+            with suppress(OSError):
+                self._sock.shutdown(socket.SHUT_WR)
+
+    def _read(self) -> None:
+        try:
+            data = self._sock.recv(_READ_BYTES)
+        except BlockingIOError:
+            return
+        except OSError:
+            self.release()
+            return
+        if data:
+            if not self._linger:
+                self._owner.on_data(data)
+            return
+        self._peer_finished = True
+        self._watch()
+        if self._linger or self._unwritable:
+            self._finish_closing()
+        else:
+            self._owner.on_end_of_file()
+
+    def _watch(self) -> None:
+        held_back = self._paused or len(self._outbox) > _MAX_BACKLOG
+        draining = self._unwritable or self._linger is not None
+        reading = not (self.released or self._peer_finished) and (draining or not held_back)
+        writing = bool(self._outbox) and not (self.released or self._unwritable)
+        if reading and not self._reading:
+            self._loop.add_reader(self._fd, self._read)
+        elif self._reading and not reading:
+            self._loop.remove_reader(self._fd)
+        if writing and not self._writing:
+            self._loop.add_writer(self._fd, self.flush)
+        elif self._writing and not writing:
+            self._loop.remove_writer(self._fd)
+        self._reading, self._writing = reading, writing

@@ -1,0 +1,62 @@
+"""One client's connections to origins. Clients never share any."""
+
+import asyncio
+
+from holdshort.actions.request import Request
+from holdshort.net.dialer import Dialer, DialError
+from holdshort_addons.errors import Broken
+from holdshort_addons.internals.origin import OriginWire
+from holdshort_addons.tls import Tls
+
+_MAX_IDLE = 8
+
+
+class Origins:
+    def __init__(self, dialer: Dialer, tls: Tls) -> None:
+        self._dialer, self._tls = dialer, tls
+        self._wires: list[OriginWire] = []
+        self._dialling: dict[str, asyncio.Event] = {}
+        self._idle_allowed = _MAX_IDLE
+
+    async def reuse_or_dial(self, request: Request, *, offer_http2: bool) -> OriginWire:
+        """A connection with room for the request, until the caller next awaits."""
+        origin = request.origin
+        wire = self._with_room(origin)
+        if not wire and (other := self._dialling.get(origin)):
+            await other.wait()  # if that one speaks HTTP/2, it will do for both
+            wire = self._with_room(origin)
+        return wire or await self.dial(request, offer_http2=offer_http2)
+
+    async def dial(self, request: Request, *, offer_http2: bool) -> OriginWire:
+        """A new connection, verified and ready. Raises Broken."""
+        done = self._dialling.setdefault(request.origin, asyncio.Event())
+        try:
+            sock = await self._dialer.connect(request.host, request.port)
+            wire = OriginWire(sock, self._tls, request, offer_http2=offer_http2, on_idle=self.trim)
+            await wire.establish()
+        except DialError as error:
+            raise Broken(str(error)) from None
+        finally:
+            done.set()
+            if self._dialling.get(request.origin) is done:
+                del self._dialling[request.origin]
+        self._wires.append(wire)
+        return wire
+
+    def close(self) -> None:
+        """Close the idle connections now, and each of the others when it falls idle."""
+        self._idle_allowed = 0
+        self.trim()
+
+    def trim(self) -> None:
+        usable = 0
+        for wire in reversed(self._wires):
+            if not wire.streams:
+                usable += wire.has_room
+                if not wire.has_room or usable > self._idle_allowed:
+                    wire.close()
+        self._wires = [wire for wire in self._wires if not wire.ended]
+
+    def _with_room(self, origin: str) -> OriginWire | None:
+        fitting = (wire for wire in reversed(self._wires) if wire.origin == origin)
+        return next((wire for wire in fitting if wire.has_room), None)

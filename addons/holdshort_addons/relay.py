@@ -1,0 +1,170 @@
+"""The only way to an origin. To the gate, this is the Caller."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+
+from holdshort.actions.request import Request
+from holdshort.base import logs
+from holdshort.gate.ports import Passage
+from holdshort.gate.refusal import Refusal
+from holdshort_addons import heads
+from holdshort_addons.errors import Broken, Refused
+from holdshort_addons.heads import AnswerHead
+from holdshort_addons.internals.client import ClientStream
+from holdshort_addons.internals.origin import OriginStream
+from holdshort_addons.origins import Origins
+
+FAULT = "Holdshort failed while handling it; its log has the place."
+SHUTTING_DOWN = "Holdshort is shutting down."
+_STOPPED = "Holdshort stopped it."
+_CLIENT_LEFT = "The client left."
+_ORPHAN_SECONDS = 300
+_HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
+
+
+class Relay:
+    def __init__(self, agent: str, client: ClientStream, origins: Origins) -> None:
+        self.agent = agent
+        self.gone = client.gone
+        self._client, self._origins = client, origins
+        self._origin: OriginStream | None = None
+        self._upload: asyncio.Task[None] | None = None
+        self._interrupted: str | None = None
+        self._waiting: asyncio.Timeout | None = None
+        self._orphan_timer: asyncio.TimerHandle | None = None
+        self._passage: Passage | None = None
+
+    @property
+    def departed(self) -> bool:
+        return self._origin is not None
+
+    def has_left(self) -> bool:
+        return self._origin is not None and self._origin.has_left()
+
+    def cut(self) -> None:
+        if self._origin:
+            self._origin.cut("Holdshort cut the connection to the origin.")
+        self.interrupt(_STOPPED)
+
+    def interrupt(self, cause: str) -> None:
+        """Have `run` fail its passage for this cause, whether or not it has begun."""
+        if self._interrupted is None:
+            self._interrupted = cause
+            if self._waiting:
+                self._waiting.reschedule(0)
+
+    async def run(self, request: Request, passage: Passage) -> Refusal | None:
+        """Send the request, pass its answer on, and end the passage. Returns why not, if not."""
+        self._passage = passage
+        self.gone.add_done_callback(self._on_client_gone)
+        try:
+            try:
+                origin = await self._exchange(request, passage)
+            finally:
+                self._let_go()
+        except (Broken, Refused) as error:
+            return await passage.fail(self._interrupted or str(error))
+        except asyncio.CancelledError:
+            await passage.fail(SHUTTING_DOWN)
+            raise
+        except Exception as error:
+            logs.fault("relay_fault", error)
+            return await passage.fail(FAULT)
+        try:
+            await passage.finish()
+        except Exception as error:
+            logs.fault("relay_fault", error)  # the answer is whole, and the client's to have
+        await self._client.end(origin.trailers)
+        return None
+
+    async def _exchange(self, request: Request, passage: Passage) -> OriginStream:
+        client = self._client
+        # An origin may close an idle connection just as it is used. A read can be tried again,
+        # but an approved send would be left in doubt.
+        connect = self._origins.dial if passage.outlives_caller else self._origins.reuse_or_dial
+        offer_http2 = client.head.version == "HTTP/2.0"
+        self._check_client()
+        wire = await self._unless_interrupted(lambda: connect(request, offer_http2=offer_http2))
+        self._check_client()
+        if not passage.depart():
+            raise Broken(_STOPPED)
+        headers = heads.without_prefix(request.headers, "holdshort-")
+        origin = self._origin = wire.open(replace(request, headers=headers))
+        origin.begin()
+        if not origin.sent_whole:
+            self._upload = asyncio.create_task(self._send_body(request.body, origin))
+
+        head = _end_to_end(await self._unless_interrupted(origin.answer))
+        await passage.answer(head.status, head.reason, head.headers)
+        await self._unless_interrupted(lambda: self._pass_answer(head, origin, passage))
+        return origin
+
+    async def _send_body(self, body: bytes | None, origin: OriginStream) -> None:
+        try:
+            if body is not None:
+                await origin.write(body)
+            else:
+                self._client.invite_body()
+                while not origin.closed and (piece := await self._client.read()):
+                    await origin.write(piece)
+            await origin.end()
+        except (Broken, Refused) as error:
+            self.interrupt(str(error))
+        except Exception as error:
+            logs.fault("relay_fault", error)
+            self.interrupt(FAULT)
+
+    async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Passage) -> None:
+        self._client.begin(head, empty=origin.complete and not (origin.unread or origin.trailers))
+        while piece := await origin.read():
+            passage.receive(piece)
+            await self._client.write(piece)
+
+    async def _unless_interrupted[T](self, step: Callable[[], Awaitable[T]]) -> T:
+        """Only waits on the network are interrupted, never the gate's own work."""
+        if self._interrupted is None:
+            try:
+                async with asyncio.timeout(None) as self._waiting:
+                    result = await step()
+                if self._interrupted is None:
+                    return result
+            except TimeoutError:
+                if self._interrupted is None:
+                    raise
+            finally:
+                self._waiting = None
+        raise Broken(self._interrupted)
+
+    def _check_client(self) -> None:
+        self._client.check()
+        if self._client.closed:
+            raise Broken(_CLIENT_LEFT)
+
+    def _on_client_gone(self, _: object) -> None:
+        if self._passage is None:
+            return
+        if not (self.departed and self._passage.outlives_caller):
+            self.interrupt(_CLIENT_LEFT)
+            return
+        cause = "The client left, and the origin did not finish its answer in five minutes."
+        loop = asyncio.get_running_loop()
+        self._orphan_timer = loop.call_later(_ORPHAN_SECONDS, self.interrupt, cause)
+
+    def _let_go(self) -> None:
+        self._passage = None
+        self.gone.remove_done_callback(self._on_client_gone)
+        if self._orphan_timer:
+            self._orphan_timer.cancel()
+        if self._upload:
+            self._upload.cancel()
+        if self._origin:
+            self._origin.release()
+        else:
+            self._origins.trim()
+
+
+def _end_to_end(head: AnswerHead) -> AnswerHead:
+    """Holdshort's own headers go too: an origin must not be able to say "not sent"."""
+    headers = heads.without_prefix(heads.without(head.headers, *_HOP_BY_HOP), "holdshort-")
+    return AnswerHead(head.status, head.reason, headers)

@@ -1,0 +1,94 @@
+"""The addon that sets up TLS on both sides. An origin's chain and name are always verified."""
+
+from functools import lru_cache
+
+from mitmproxy.tls import TlsData
+from OpenSSL import SSL
+from service_identity import CertificateError, VerificationError
+from service_identity.pyopenssl import verify_hostname, verify_ip_address
+
+from holdshort.base import logs
+from holdshort.net.ca import Authority
+from holdshort.net.names import canonical_host, ip_address
+from holdshort.net.trust import Trust
+from holdshort_addons.errors import Broken
+
+_CACHED_CONTEXTS = 256
+
+
+class Tls:
+    def __init__(self, authority: Authority, trust: Trust) -> None:
+        self._authority = authority
+        self._presenting = lru_cache(_CACHED_CONTEXTS)(self._make_presenting)
+        self._verifying = _context(SSL.TLS_CLIENT_METHOD)
+        self._verifying.set_verify(SSL.VERIFY_PEER)
+        for file in trust.files:
+            self._verifying.load_verify_locations(str(file))
+
+    def tls_start_client(self, data: TlsData) -> None:
+        host = _name_asked_for(data)
+        serial = self._authority.leaf(host).certificate.serial_number
+        data.ssl_conn = SSL.Connection(self._presenting(host, serial))
+        data.ssl_conn.set_accept_state()
+
+    def tls_failed_client(self, data: TlsData) -> None:
+        logs.warning(
+            "client_tls_failed",
+            host=_destination(data),
+            hint="The client may not trust Holdshort's CA. Start it with `holdshort exec`, "
+            "or have it trust ca.pem in the data folder.",
+        )
+
+    def tls_start_server(self, data: TlsData) -> None:
+        host = _destination(data)
+        data.ssl_conn = SSL.Connection(self._verifying)
+        if not ip_address(host):
+            data.ssl_conn.set_tlsext_host_name(host.encode())
+        data.ssl_conn.set_alpn_protos(list(data.conn.alpn_offers))
+        data.ssl_conn.set_connect_state()
+
+    def tls_established_server(self, data: TlsData) -> None:
+        assert data.ssl_conn
+        host = _destination(data)
+        verify = verify_ip_address if ip_address(host) else verify_hostname
+        try:
+            verify(data.ssl_conn, host)
+        except (VerificationError, CertificateError):
+            raise Broken(f"The origin's certificate is not valid for {host}.") from None
+
+    def _make_presenting(self, host: str, serial: int) -> SSL.Context:
+        """`serial` is here for the cache, so that a renewed certificate gets a new context."""
+        leaf = self._authority.leaf(host)
+        context = _context(SSL.TLS_SERVER_METHOD)
+        context.use_certificate(leaf.certificate)
+        context.use_privatekey(leaf.key)
+        for certificate in leaf.chain:
+            context.add_extra_chain_cert(certificate)
+        context.set_alpn_select_callback(_choose_protocol)
+        return context
+
+
+def _context(method: int) -> SSL.Context:
+    context = SSL.Context(method)
+    context.set_min_proto_version(SSL.TLS1_2_VERSION)
+    context.set_options(SSL.OP_NO_RENEGOTIATION)
+    context.set_mode(SSL.MODE_RELEASE_BUFFERS)
+    return context
+
+
+def _choose_protocol(_: SSL.Connection, offers: list[bytes]) -> bytes:
+    known = (protocol for protocol in (b"h2", b"http/1.1") if protocol in offers)
+    return next(known, SSL.NO_OVERLAPPING_PROTOCOLS)  # type: ignore[return-value]
+
+
+def _destination(data: TlsData) -> str:
+    assert data.context.server.address
+    return data.context.server.address[0]
+
+
+def _name_asked_for(data: TlsData) -> str:
+    """A false SNI gets its certificate too, so that its request can be refused with a reason."""
+    try:
+        return canonical_host(data.conn.sni or _destination(data))
+    except ValueError:
+        return _destination(data)
