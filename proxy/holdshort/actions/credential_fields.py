@@ -5,6 +5,7 @@ still holds its credentials. A span is one short scalar, and ends before anythin
 could take for another field.
 """
 
+import codecs
 from collections.abc import Iterator
 
 from holdshort.actions.credential_names import BODY_NAME, is_credential_name
@@ -36,7 +37,6 @@ _EMBEDDED = Pattern(
 _URL_PASSWORD = Pattern(r":(?://|\\/\\/)[\w.~%+-]*:([\w.~%+=:!*^$@-]+)@[\w\[]")
 _ENCODED_URL_PASSWORD = Pattern(r"(?i)%3A%2F%2F[\w.~-]*%3A((?:[\w.~-]|%25)+)%40")
 
-_OPENING = Pattern(r"^(?:\xef\xbb\xbf)?\s*([{\[<])")
 _ANOTHER_PARAMETER = Pattern(r"[&;][\w.%\[\]-]+=")
 _ANOTHER_FIELD = Pattern(r"""[&;][\w.%\[\]-]+=|"\s*[,:}\]]|<[\w/]+>""")
 _NO_SECRET = Pattern(r"(?i)\s*(?:true|false|null|none)?\s*")
@@ -45,14 +45,14 @@ _ASSET = Pattern(r"[A-Z]{2,6}|0x[0-9a-fA-F]{40}")
 
 
 def body_spans(body: bytes, content_type: str) -> Iterator[Span]:
-    opening = found[1] if (found := _OPENING.search(body[:4096])) else b""
+    opening = body.removeprefix(codecs.BOM_UTF8).lstrip()[:1]
     if opening in (b"{", b"["):
         yield from _values(_JSON, body, None if "json" in content_type else _ANOTHER_PARAMETER)
     elif opening == b"<" and "html" not in content_type:
         yield from _values(_XML, body, None if "xml" in content_type else _ANOTHER_FIELD)
     if "multipart/" in content_type:
         yield from _values(_MULTIPART, body, None)
-    elif "urlencoded" in content_type or not (opening or b" " in body):
+    elif "urlencoded" in content_type or not (opening in b"{[<" or b" " in body):
         yield from _values(_FORM, body, _ANOTHER_FIELD)
     yield from embedded_spans(body)
 
@@ -78,7 +78,7 @@ def embedded_spans(text: bytes) -> Iterator[Span]:
 def _values(pattern: Pattern, body: bytes, boundary: Pattern | None) -> Iterator[Span]:
     for name, (start, end) in pattern.spans(body):
         if boundary and (found := boundary.search(body[start:end])):
-            end = start + found.start()
+            end = start + found[0]
         if _is_credential(body[slice(*name)], body[start:end]):
             yield start, end
 

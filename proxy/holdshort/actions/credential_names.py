@@ -3,13 +3,16 @@
 from functools import lru_cache
 from urllib.parse import unquote
 
-_ENDINGS = (
-    *("password", "passwd", "passphrase", "pwd", "passwordconfirmation", "secret", "token"),
-    *("credential", "credentials", "cookie", "assertion", "codeverifier", "cvc", "cvv", "jwt"),
-    *("apikey", "appkey", "applicationkey", "authkey", "accesskey", "secretkey", "privatekey"),
-    *("masterkey", "accountkey", "signingkey", "encryptionkey", "customerkey", "licensekey"),
-    *("subscriptionkey", "functionskey", "secretstring", "secretbinary", "authorization"),
+# Words may be joined by _, - or a dot, or by nothing.
+_ENDING_WORDS = (
+    *("password", "passwd", "passphrase", "pwd", "password confirmation", "secret", "token"),
+    *("credential", "credentials", "cookie", "client assertion", "code verifier", "cvc", "cvv"),
+    *("api key", "app key", "application key", "auth key", "access key", "secret key", "jwt"),
+    *("private key", "master key", "account key", "signing key", "encryption key", "license key"),
+    *("encryption customer key", "subscription key", "functions key", "authorization"),
+    *("secret string", "secret binary"),
 )
+_ENDINGS = tuple(words.replace(" ", "") for words in _ENDING_WORDS)
 # In a body these are content, such as the signature of a mail.
 _ENVELOPE_ENDINGS = ("signature", "auth", "authentication", "sessionid")
 _ENVELOPE_NAMES = ("sig", "pass")
@@ -23,16 +26,7 @@ _LOOK_ALIKES = tuple(
     )
 )
 
-
-def _name_pattern(endings: tuple[str, ...]) -> str:
-    spelt = (
-        ending.replace("key", "[_.-]?key").replace("confirmation", "_?confirmation")
-        for ending in endings
-    )
-    return "|".join(spelt).replace("codeverifier", "code_?verifier")
-
-
-BODY_NAME = rf"[\w.-]*(?i:{_name_pattern(_ENDINGS)})"
+BODY_NAME = rf"[\w.-]*(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')})"
 """A pattern that finds the candidates for `is_credential_name` in a body."""
 
 

@@ -24,7 +24,7 @@ REDACTED = b"[redacted]"
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")
 # ASCII written as UTF-16, in either byte order, inside something else such as a multipart body.
-_WIDE_RUN = Pattern(r"((?:[\t-~]\x00){15,}[\t-~])")
+_WIDE_RUN = Pattern(r"(?:[\t-~]\x00){15,}[\t-~]")
 _WIDE_CODECS = (
     ("utf-32-le", codecs.BOM_UTF32_LE, (False, True, True, True)),
     ("utf-32-be", codecs.BOM_UTF32_BE, (True, True, True, False)),
@@ -81,7 +81,7 @@ def _header_spans(name: str, value: bytes) -> Iterator[Span]:
         yield from chain.from_iterable(_COOKIE.spans(value))
     elif value and is_credential_name(_raw(name), envelope=True):
         scheme = _SCHEME.search(value.rstrip()) if name.endswith("authorization") else None
-        yield scheme.end() if scheme else 0, len(value)
+        yield scheme[1] if scheme else 0, len(value)
 
 
 def _redact_text(text: str, known: Iterable[Span], echoes: Echoes) -> str:
@@ -95,15 +95,17 @@ def _redact_text(text: str, known: Iterable[Span], echoes: Echoes) -> str:
 
 def _redact_body(body: bytes, content_type: str, credentials: list[bytes]) -> bytes:
     content_type = content_type.lower()
+    is_wide = False
     if codec := _wide_codec(body):
         whole = len(body) - len(body) % len(" ".encode(codec))
         with suppress(UnicodeError):
             text = body[:whole].decode(codec, "surrogatepass").encode(errors="surrogatepass")
             text = _blank(text, _spans(text, content_type, credentials))
             body = text.decode(errors="surrogatepass").encode(codec, "surrogatepass") + body[whole:]
+            is_wide = True
     # Also after the above: the origin may not agree that the body is wide.
     body = _blank(body, _spans(body, content_type, credentials))
-    return _redact_wide_runs(body, credentials) if b"\0" in body else body
+    return body if is_wide or b"\0" not in body else _redact_wide_runs(body, credentials)
 
 
 def _spans(body: bytes, content_type: str, credentials: list[bytes]) -> list[Span]:
@@ -119,10 +121,9 @@ def _wide_codec(body: bytes) -> str | None:
 
 
 def _redact_wide_runs(body: bytes, credentials: list[bytes]) -> bytes:
-    runs = [run for (run,) in _WIDE_RUN.spans(body)]
     echoes = Echoes(credentials)
     spans = []
-    for at, until in runs:
+    for at, until in _WIDE_RUN.extents(body):
         text = body[at:until:2]
         found = chain(embedded_spans(text), token_spans(text), echoes.spans(text))
         spans += [(at + 2 * start, at + 2 * end - 1) for start, end in found]
@@ -132,12 +133,15 @@ def _redact_wide_runs(body: bytes, credentials: list[bytes]) -> bytes:
 def _blank(data: bytes, spans: list[Span], mark: bytes = REDACTED) -> bytes:
     if not spans:
         return data
-    view, kept, at = memoryview(data), [], 0
+    view, at = memoryview(data), 0
+    pieces: list[memoryview | bytes] = []
     for start, end in sorted(spans):
-        if start > at or not kept:
-            kept.append(view[at:start])
+        if start > at or not pieces:
+            # Quotes keep JSON valid where the credential was a bare number.
+            is_bare = data[max(start - 16, 0) : start].rstrip().endswith(b'":')
+            pieces += [view[at:start], b'"%s"' % mark if is_bare else mark]
         at = max(at, end)
-    return mark.join([*kept, view[at:]])
+    return b"".join([*pieces, view[at:]])
 
 
 def _raw(text: str) -> bytes:

@@ -27,7 +27,7 @@ SHAPES = {
     "Google OAuth credential": r"(ya29\.[\w.-]{20,}|GOCSPX-[\w-]{20,})",
     "SendGrid key": r"(SG\.[\w-]{16,}\.[\w-]{32,})",
     "Shopify token": r"(shp(?:at|ca|pa|ss)_[0-9a-fA-F]{32})",
-    "Telegram bot token": r"(?:bot([0-9]+(?::|%3[Aa])[\w-]{30,})|\b([0-9]{6,}:AA[\w-]{32,}))",
+    "Telegram bot token": r"(?:bot([0-9]+(?::|%3[Aa])[\w-]{30,})|([0-9]{6,}:AA[\w-]{32,}))",
     "npm token": r"(npm_[A-Za-z0-9]{36,})",
     "PyPI token": r"(pypi-AgE[\w-]{40,})",
     "Hugging Face token": _START + r"(hf_[A-Za-z0-9]{34,})",

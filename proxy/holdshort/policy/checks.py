@@ -1,6 +1,6 @@
 """Faults that show only when rules are read together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from itertools import product
 from math import prod
 
@@ -14,12 +14,12 @@ from holdshort.policy.schema import Match, Rule
 MAX_COMBINATIONS = 200_000
 
 
-def check_rules(rules: Sequence[Rule], document: Document) -> None:
-    """Reports to `document`, whose `rules` key they came from."""
+def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
+    """Reports to `document`, under whose `rules` key they stand at these places."""
     first_named: dict[str, int] = {}
     earlier = RuleIndex()
     combinations = 0
-    for place, rule in enumerate(rules):
+    for place, rule in rules.items():
         if (first := first_named.setdefault(rule.name, place)) != place:
             line = document.line(("rules", first, "name"))
             message = f'repeated rule name "{rule.name}"; it is also on line {line}'

@@ -6,6 +6,7 @@ Values are built from the parser's events, so that each limit applies before the
 import codecs
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -68,7 +69,7 @@ class Document:
 
     def __init__(self, source: str, content: bytes) -> None:
         self._source = source
-        self._problems: list[Problem] = []
+        self.problems: list[Problem] = []
         self._anchors: dict[str, _Node] = {}
         if len(content) > MAX_BYTES:
             raise self._fatal(0, f"the file is larger than {format_size(MAX_BYTES)}")
@@ -83,13 +84,23 @@ class Document:
             problem = Problem(0, f"cannot read the file: {error.strerror}")
             raise PolicyError(str(path), [problem]) from error
 
-    def validate[M: BaseModel](self, model: type[M]) -> M:
+    def validate[M: BaseModel](self, model: type[M]) -> M | None:
+        """None if problems were reported."""
         try:
             return model.model_validate({} if self._root.value is None else self._root.value)
         except ValidationError as invalid:
             for error in invalid.errors(include_url=False):
                 self.report(error["loc"], complaint(error, model))
-            raise PolicyError(self._source, self._problems) from None
+            return None
+
+    def valid_items[M: BaseModel](self, key: str, model: type[M]) -> dict[int, M]:
+        """Those of a top-level list that are sound, by place, for checks despite other faults."""
+        items = self._root.children[key][1].value if key in self._root.children else None
+        valid = {}
+        for place, item in enumerate(items if isinstance(items, list) else ()):
+            with suppress(ValidationError):
+                valid[place] = model.model_validate(item)
+        return valid
 
     def line(self, location: Location) -> int:
         """Of the value at `location`, or of the nearest one that encloses it."""
@@ -101,14 +112,13 @@ class Document:
         return line
 
     def report(self, location: Location, message: str) -> None:
-        self._problems.append(Problem(self.line(location), message))
+        self.problems.append(Problem(self.line(location), message))
 
-    def raise_problems(self) -> None:
-        if self._problems:
-            raise PolicyError(self._source, self._problems)
+    def error(self) -> PolicyError:
+        return PolicyError(self._source, self.problems)
 
     def _fatal(self, line: int, message: str) -> PolicyError:
-        return PolicyError(self._source, [*self._problems, Problem(line, message)])
+        return PolicyError(self._source, [*self.problems, Problem(line, message)])
 
     def _decode(self, content: bytes) -> str:
         codec = next((codec for bom, codec in _BOMS if content.startswith(bom)), "utf-8")
@@ -177,7 +187,7 @@ class Document:
                 key, child = str(child.value), self._node(next(stream), stream, depth)
                 if key in node.children:
                     message = f'repeated key "{key}"; it is also on line {node.children[key][0]}'
-                    self._problems.append(Problem(line, message))
+                    self.problems.append(Problem(line, message))
                 node.children[key] = line, child
                 node.value[key] = child.value
             node.size += child.size

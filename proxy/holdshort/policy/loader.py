@@ -5,7 +5,7 @@ from pathlib import Path
 from holdshort.policy.checks import check_rules
 from holdshort.policy.document import Document
 from holdshort.policy.policy import Policy
-from holdshort.policy.schema import Defaults, PolicyFile
+from holdshort.policy.schema import Defaults, PolicyFile, Rule
 
 
 def load_policy(path: Path | None) -> Policy:
@@ -14,10 +14,12 @@ def load_policy(path: Path | None) -> Policy:
         return Policy(Defaults(), ())
     document = Document.read(path)
     written = document.validate(PolicyFile)
-    rules = [
-        rule if rule.name else rule.model_copy(update={"name": f"rule-{place}"})
-        for place, rule in enumerate(written.rules, start=1)
-    ]
+    sound = dict(enumerate(written.rules)) if written else document.valid_items("rules", Rule)
+    rules = {
+        place: rule if rule.name else rule.model_copy(update={"name": f"rule-{place + 1}"})
+        for place, rule in sound.items()
+    }
     check_rules(rules, document)
-    document.raise_problems()
-    return Policy(written.defaults, rules)
+    if written is None or document.problems:
+        raise document.error()
+    return Policy(written.defaults, list(rules.values()))

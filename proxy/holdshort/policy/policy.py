@@ -6,7 +6,9 @@ from dataclasses import replace
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Request
+from holdshort.policy.hosts import HostPattern
 from holdshort.policy.index import RuleIndex, Tree, candidates
+from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.schema import DEFAULT_RULE, Defaults, Rule
 from holdshort.policy.verdict import Verdict
@@ -97,10 +99,14 @@ def _rank(verdict: Verdict) -> tuple[object, ...]:
     return *verdict.strictness, verdict.rule != DEFAULT_RULE
 
 
+def _spelt(alternatives: Sequence[object]) -> list[str]:
+    matches_all = HostPattern() in alternatives or PathPattern() in alternatives
+    return [] if matches_all else sorted(set(map(repr, alternatives)))
+
+
 def _digest(defaults: Defaults, rules: Sequence[Rule]) -> str:
     """Blind to layout, comments, and the order of keys and of alternatives."""
     meaning = [
-        {**dict(rule), "match": [sorted(set(map(str, values))) for _, values in rule.match]}
-        for rule in rules
+        {**dict(rule), "match": [_spelt(values) for _, values in rule.match]} for rule in rules
     ]
     return hashlib.sha256(ascii((dict(defaults), meaning)).encode()).hexdigest()[:12]

@@ -1,0 +1,10 @@
+from holdshort.base.text import clip, inert
+
+
+def test_what_could_steer_a_terminal_becomes_visible():
+    assert inert("é\x1b[2J\u202e\ud800\n") == "é\\x1b[2J\\u202e\\ud800\\n"
+    assert inert("a\r\n", keep="\n") == "a\\r\n"
+
+
+def test_clipping_leaves_a_mark_within_the_limit():
+    assert (clip("abc", 3), clip("abcd", 3)) == ("abc", "ab…")
