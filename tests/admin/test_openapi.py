@@ -1,0 +1,26 @@
+import re
+from pathlib import Path
+
+from openapi_spec_validator import validate
+
+from holdshort.admin.routes import ROUTES
+
+
+async def test_the_served_document_is_valid_openapi(api):
+    document = (await api.get("/openapi.json")).json()
+
+    validate(document)
+
+    parameters = document["paths"]["/v1/holds"]["get"]["parameters"]
+    names = {parameter["name"] for parameter in parameters}
+    assert names == {"state", "agent", "host", "tier", "limit", "cursor"}
+    assert not document["paths"]["/v1/kill"]["post"]["requestBody"]["required"]
+    assert document["paths"]["/v1/resume"]["post"]["requestBody"]["required"]
+
+
+def test_the_manual_lists_exactly_the_routes_that_are_served():
+    manual = (Path(__file__).parents[2] / "docs/admin-api.md").read_text()
+
+    listed = re.findall(r"^\| `(GET|POST) (\S+)`", manual, re.MULTILINE)
+
+    assert sorted(listed) == sorted((route.method, route.path) for route in ROUTES)
