@@ -2,6 +2,7 @@
 
 from collections import Counter
 from functools import partial
+from typing import Any
 
 from holdshort.actions.redaction import redact_target
 from holdshort.actions.request import Request
@@ -88,7 +89,7 @@ class Journal:
         )
 
 
-def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, object]:
+def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, Any]:
     return {
         "agent": agent,
         "method": request.method,

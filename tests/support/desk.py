@@ -1,0 +1,63 @@
+"""The holds and their store with no sockets, and a clock that a test can move."""
+
+from functools import partial
+
+from holdshort.actions.request import Request
+from holdshort.audit import chain
+from holdshort.base.keys import Keys
+from holdshort.gate.describing import visit_for
+from holdshort.gate.node import Node
+from holdshort.holds import decisions, queries, visits
+from holdshort.holds.switch import KillSwitch
+from holdshort.policy.loader import load_policy
+from holdshort.store.backlog import Backlog
+from holdshort.store.sqlite import SqliteStore
+
+
+def order(body=b"qty=1", key=None, host="shop.example.com"):
+    headers = (("Idempotency-Key", key),) if key else ()
+    return Request("POST", "https", host, 443, "/orders", headers, body)
+
+
+class Desk:
+    def __init__(self, folder):
+        self.folder = folder
+        self.now = 1_800_000_000.0
+        self.policy = load_policy(None)
+        self.store = SqliteStore.open(folder, clock=lambda: self.now)
+        backlog = Backlog(self.store)
+        self.switch = KillSwitch(self.store, backlog, ())
+        keys = Keys.kept_in(folder)
+        self.node = Node("n_test", self.store, backlog, self.switch, keys, lambda: self.policy)
+
+    def use_policy(self, text):
+        (self.folder / "policy.yaml").write_text(text)
+        self.policy = load_policy(self.folder / "policy.yaml")
+
+    async def write(self, work, *arguments, **options):
+        return await self.store.write(lambda tx: work(tx, *arguments, **options))
+
+    async def arrive(self, request=None, agent="agent"):
+        """The visit, still attending, and where it stands."""
+        request = request or order()
+        verdict = self.policy.judge(request, agent)
+        visit = visit_for(self.node, request, agent, self.policy, verdict)
+        return visit, await self.write(visits.arrive, visit)
+
+    async def ask(self, request=None, agent="agent", *, cut_off=False):
+        """Arrive and leave. Returns the hold."""
+        visit, standing = await self.arrive(request, agent)
+        await self.write(visits.leave, visit.id, cut_off=cut_off)
+        return standing.hold
+
+    async def approve(self, hold, **options):
+        return await self.write(decisions.approve, hold.id, "approver", **options)
+
+    async def reject(self, hold):
+        return await self.write(decisions.reject, hold.id, "approver", reason="No.")
+
+    async def state(self, hold):
+        return (await self.write(queries.get, hold.id)).hold.state
+
+    async def events(self):
+        return await self.store.read(partial(chain.events, limit=10_000))
