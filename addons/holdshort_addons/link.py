@@ -38,7 +38,7 @@ class Link:
         self._loop = asyncio.get_running_loop()
         self._outbox = bytearray()
         self._reading = self._writing = self._paused = False
-        self._peer_finished = self._unwritable = False
+        self._peer_finished = self._broken = False
         self._linger: asyncio.TimerHandle | None = None
         self.released = False
         self._watch()
@@ -59,15 +59,15 @@ class Link:
             self._watch()
 
     def flush(self) -> None:
-        if self.released or self._unwritable or not self._outbox:
+        if self.released or self._broken or not self._outbox:
             return
         try:
             del self._outbox[: self._sock.send(self._outbox)]
         except BlockingIOError:
             pass
         except OSError:
-            # Read on to the end: the peer may have said why before it hung up.
-            self._unwritable = True
+            self._break()
+            return
         self._watch()
         self._owner.on_flushed()
         if self._linger:
@@ -105,7 +105,7 @@ class Link:
         self._owner.on_released()
 
     def _finish_closing(self) -> None:
-        if self._unwritable or (self._peer_finished and not self._outbox):
+        if self._peer_finished and not self._outbox:
             self.release()
         elif not self._outbox:
             with suppress(OSError):
@@ -122,19 +122,30 @@ class Link:
         if data:
             if not self._linger:
                 self._owner.on_data(data)
+            # After a reset uvloop calls a reader just once more, even if that call finds data.
+            if not self.released and self._sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
+                self._break()
             return
         self._peer_finished = True
         self._watch()
-        if self._linger or self._unwritable:
+        if self._linger:
             self._finish_closing()
         else:
             self._owner.on_end_of_file()
 
+    def _break(self) -> None:
+        """The peer has reset the connection. It may have said why first, so read what is left."""
+        self._broken = True
+        with suppress(OSError):
+            while not (self.released or self._linger) and (data := self._sock.recv(_READ_BYTES)):
+                self._owner.on_data(data)
+        self.release()
+
     def _watch(self) -> None:
         held_back = self._paused or len(self._outbox) > _MAX_BACKLOG
-        draining = self._unwritable or self._linger is not None
+        draining = self._linger is not None
         reading = not (self.released or self._peer_finished) and (draining or not held_back)
-        writing = bool(self._outbox) and not (self.released or self._unwritable)
+        writing = bool(self._outbox) and not self.released
         if reading and not self._reading:
             self._loop.add_reader(self._fd, self._read)
         elif self._reading and not reading:
