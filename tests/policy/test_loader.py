@@ -46,12 +46,13 @@ def test_an_empty_file_is_the_default_policy(load, content):
         *[CLEAN.encode(c) for c in ("utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32")],
         *[CLEAN.replace("\n", end) for end in ("\r\n", "\r", "  # note\n")],
         CLEAN.replace("[POST, PUT]", "[put, Post]").replace("shop.test", "SHOP.Test."),
+        CLEAN.replace("é", "e\u0301"),
         CLEAN.replace("2m", "120s").replace("tier: 2", 'tier: "2"'),
         CLEAN.replace("{host: shop.test, method: [", "&shop {host: shop.test, method: [").replace(
             "{host: shop.test, method: D", "{<<: *shop, path: '/**', method: D"
         ),
     ],
-    ids=range(11),
+    ids=range(12),
 )
 def test_other_spellings_of_a_file_mean_the_same(load, content):
     assert load(content).version == load(CLEAN).version
@@ -132,6 +133,7 @@ BAD_FILES = {
     ":2: this is not UTF-8": b"version: 1\n# caf\xe9\n",
     ":2: remove the character U+0007": "version: 1\n\a",
     ":3: a second YAML document": "version: 1\n---\nrules: []",
+    "no-break space": "version:\xa01\nrules: []",
     "use spaces, not tabs": "rules:\n\t- name: a",
     "the file must be a mapping": "- name: a",
     '"rules" must be a list': "rules: {name: a}",

@@ -5,6 +5,7 @@ Values are built from the parser's events, so that each limit applies before the
 
 import codecs
 import re
+import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -140,7 +141,7 @@ class Document:
             ]
         except MarkedYAMLError as error:
             line = min(error.problem_mark.line, text.rstrip().count("\n")) + 1
-            raise self._fatal(line, _syntax_complaint(error, text.split("\n")[line - 1])) from None
+            raise self._fatal(line, _syntax_complaint(error, text.split("\n")[:line])) from None
         except ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise self._fatal(line, f"remove the character U+{error.character:04X}") from None
@@ -166,7 +167,8 @@ class Document:
                 line, 'YAML tags are not supported; quote a value that starts with "!"'
             )
         if isinstance(event, events.ScalarEvent):
-            node = _Node(event.value if event.style else _plain(event.value), line)
+            text = unicodedata.normalize("NFC", event.value)
+            node = _Node(text if event.style else _plain(text), line)
         else:
             node = _Node({} if isinstance(event, events.MappingStartEvent) else [], line)
             self._fill(node, stream, depth + 1)
@@ -213,12 +215,15 @@ def _plain(text: str) -> object:
     return _WORDS.get(text.lower(), text)
 
 
-def _syntax_complaint(error: MarkedYAMLError, line: str) -> str:
+def _syntax_complaint(error: MarkedYAMLError, lines: list[str]) -> str:
+    """`lines` end with the one at fault."""
     message = f"this is not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != error.problem_mark.line:
         message += f" ({error.context} from line {error.context_mark.line + 1})"
-    if "\t" in line:
+    if "\t" in lines[-1]:
         return f"{message}; use spaces, not tabs"
-    if "/{" in line:
+    if any("\xa0" in each for each in lines[-2:]):
+        return f"{message}; replace the no-break space on or above this line with a plain one"
+    if "/{" in lines[-1]:
         return f'{message}; put a path that holds "{{" in quotes'
     return message

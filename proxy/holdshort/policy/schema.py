@@ -77,7 +77,9 @@ def _name(text: str) -> str:
     if text.lower() == DEFAULT_RULE:
         raise ValueError(f'"{DEFAULT_RULE}" names the built-in rule; choose another name')
     if len(text) > _MAX_NAME or not text.isprintable():
-        raise ValueError(f"a rule's name is one line of at most {_MAX_NAME} characters")
+        raise ValueError(
+            f"a rule's name has at most {_MAX_NAME} characters, none of them invisible"
+        )
     return text
 
 
