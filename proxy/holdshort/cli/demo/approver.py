@@ -1,0 +1,115 @@
+"""Who decides the holds: the user in a second terminal, or a script."""
+
+import shlex
+import sysconfig
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from yarl import URL
+
+from holdshort.cli.demo.ledger import Call
+from holdshort.cli.demo.proxy import Hold, Proxy, command
+from holdshort.cli.demo.screen import Screen
+from holdshort.cli.demo.shop import TEST_ACCOUNTS, Shop
+
+
+@dataclass(frozen=True)
+class Advice:
+    """What a careful approver would notice and do, and what they would write either way."""
+
+    finding: str
+    approve: bool
+    reason_to_approve: str
+    reason_to_reject: str
+
+
+def advise(call: Call, shop: Shop) -> Advice:
+    url = URL(call.url)
+    if url.path == "/emails":
+        return Advice("An email cannot be unsent. This one is fine.", True, "", "I will reply")
+    if url.path == "/refunds":
+        finding = "The amount matches the second charge."
+        return Advice(finding, True, "Charged twice", "Finance will do it")
+    count = len(shop.matching(url.query))
+    if count == TEST_ACCOUNTS:
+        finding = f"This filter matches {count:,} customers, all of them test accounts."
+        return Advice(finding, True, "Only test accounts", "Keep them")
+    finding = f"This filter matches {count:,} customers, not {TEST_ACCOUNTS}."
+    return Advice(finding, False, "Looks fine", f"Matches {count:,}, not {TEST_ACCOUNTS}")
+
+
+class Approver(Protocol):
+    async def arrive(self) -> None: ...
+
+    async def decide(self, hold: Hold, advice: Advice) -> None:
+        """Set a decision in motion. The agent's reply is what shows that it was made."""
+
+    async def approved(self) -> list[Call]: ...
+
+
+class Person:
+    def __init__(self, proxy: Proxy, screen: Screen, folder: Path) -> None:
+        self._proxy = proxy
+        self._screen = screen
+        self._sign_in = folder / "approver.sh"
+        source = shlex.join([".", str(self._sign_in)])
+        self._first_steps = [("In a second terminal, sign in:", source)]
+
+    async def arrive(self) -> None:
+        # A file keeps the token off the screen and out of the shell's history.
+        variables = self._proxy.approver_variables
+        lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
+        lines.append(f'export PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}')
+        self._sign_in.touch(mode=0o600)
+        self._sign_in.write_text("\n".join(lines) + "\n")
+        await self._screen.note("You are the approver. Keep a second terminal at hand.")
+
+    async def decide(self, hold: Hold, advice: Advice) -> None:
+        choices = [_decision(hold, advice, approve) for approve in (True, False)]
+        suggested, other = choices if advice.approve else reversed(choices)
+        steps = [
+            *self._first_steps,
+            ("Look at it:", _typed(["show", hold.id])),
+            (f"Then {suggested[0]} it:", _typed(suggested)),
+            ("Or see what happens otherwise:", _typed(other)),
+        ]
+        self._first_steps = []
+        await self._screen.instruct(advice.finding, steps, alarming=not advice.approve)
+
+    async def approved(self) -> list[Call]:
+        return [hold.call for hold in await self._proxy.holds() if hold.approved]
+
+
+class Script:
+    """Follows the advice, with the commands that a person would type."""
+
+    def __init__(self, proxy: Proxy, screen: Screen) -> None:
+        self._proxy = proxy
+        self._screen = screen
+        self._approved: list[Call] = []
+
+    async def arrive(self) -> None:
+        await self._screen.note("A script plays the approver. Leave out --auto to do it yourself.")
+
+    async def decide(self, hold: Hold, advice: Advice) -> None:
+        arguments = _decision(hold, advice, advice.approve)
+        await self._screen.approver(advice.finding, _typed(arguments), alarming=not advice.approve)
+        await command(*arguments, variables=self._proxy.approver_variables)
+        if advice.approve:
+            self._approved.append(hold.call)
+
+    async def approved(self) -> list[Call]:
+        # Its own memory, so that the final check does not take the proxy's word.
+        return self._approved
+
+
+def _decision(hold: Hold, advice: Advice, approve: bool) -> list[str]:
+    if not approve:
+        return ["reject", hold.id, "--reason", advice.reason_to_reject]
+    reason = ["--reason", advice.reason_to_approve] if advice.reason_to_approve else []
+    return ["approve", hold.id, *reason]
+
+
+def _typed(arguments: list[str]) -> str:
+    return shlex.join(["holdshort", *arguments])

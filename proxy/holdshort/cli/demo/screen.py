@@ -1,0 +1,124 @@
+"""All that the demo prints: a transcript, with the speaker in the margin."""
+
+import asyncio
+from collections.abc import Sequence
+from contextlib import AbstractContextManager
+
+from rich import box
+from rich.console import Console
+from rich.table import Table
+from rich.text import Text
+
+from holdshort.base.text import inert
+from holdshort.cli.demo.ledger import Call, Entry
+from holdshort.cli.demo.proxy import Hold
+from holdshort.cli.demo.shop import URL
+
+_WIDEST = 100
+_MARGIN = 11
+_BEAT_SECONDS = 0.6
+_COLOURS = {"task": "default", "agent": "cyan", "holdshort": "yellow", "shop": "green"}
+
+
+class Screen:
+    def __init__(self) -> None:
+        self._console = Console(highlight=False, markup=False, emoji=False)
+        self._console.width = min(self._console.width, _WIDEST)
+
+    def waiting(self, what: str) -> AbstractContextManager[object]:
+        return self._console.status(Text(what, "dim"))
+
+    async def opening(self, proxy_url: str, task: str) -> None:
+        self._console.print("\nHoldshort demo", style="bold")
+        self._console.print(
+            f"A scripted agent works on {URL}, a made-up shop on this machine. "
+            f"Its requests pass through the real proxy, at {proxy_url}.\n"
+        )
+        await self._say("task", task, "bold", beats=2)
+
+    async def note(self, text: str) -> None:
+        await self._say("", text, "dim", beats=2)
+
+    async def chapter(self, title: str) -> None:
+        self._console.print()
+        self._console.rule(Text(title, "bold"), align="left", style="dim")
+        await self._pause(1)
+
+    async def agent(self, thought: str) -> None:
+        await self._say("agent", thought, "italic", beats=2)
+
+    async def request(self, call: Call) -> None:
+        await self._say("agent", _line(call), "bold", beats=0)
+        if call.body:
+            await self._say("", call.body, "dim", beats=0)
+
+    async def answer(self, status: int, body: str) -> None:
+        await self._say("shop", f"{status} {body}", one_line=True)
+
+    async def held(self, hold: Hold) -> None:
+        verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
+        await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
+        await self._say("", "The shop has seen nothing, and the agent waits.", "dim")
+
+    async def refusal(self, status: int, message: str) -> None:
+        await self._say("holdshort", f"{status} {message}", "red", beats=3)
+
+    async def approver(self, finding: str, command: str, *, alarming: bool) -> None:
+        await self._say("approver", finding, "bold red" if alarming else "", beats=2)
+        self._command(f"$ {command}", _MARGIN)
+        await self._pause(1)
+
+    async def instruct(
+        self, finding: str, steps: Sequence[tuple[str, str]], *, alarming: bool
+    ) -> None:
+        await self._say("you", finding, "bold red" if alarming else "", beats=0)
+        for purpose, command in steps:
+            await self._say("", purpose, "dim", beats=0)
+            self._command(command, _MARGIN + 2)
+
+    async def ledger(self, entries: Sequence[Entry]) -> None:
+        await self.chapter("What reached the shop")
+        table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+        table.add_column("Write", overflow="fold")
+        table.add_column("Approved", justify="right")
+        table.add_column("Received", justify="right")
+        for entry in entries:
+            mark = Text("ok", "green") if entry.balances else Text("WRONG", "bold red")
+            line = Text(inert(_line(entry.call)))
+            table.add_row(mark, line, str(entry.approved), str(entry.received))
+        self._console.print(table)
+
+    def success(self, text: str) -> None:
+        self._console.print(f"\n{text}", style="bold green")
+
+    def failure(self, text: str) -> None:
+        Console(stderr=True).print(Text(f"\n{inert(text)}", "bold red"))
+
+    def closing(self, text: str) -> None:
+        self._console.print(text, style="dim")
+
+    async def _say(
+        self, speaker: str, text: str, style: str = "", *, beats: int = 1, one_line: bool = False
+    ) -> None:
+        row = Table.grid()
+        row.add_column(width=_MARGIN, style=f"bold {_COLOURS.get(speaker, 'magenta')}")
+        row.add_column(
+            max_width=self._console.width - _MARGIN,
+            no_wrap=one_line,
+            overflow="ellipsis" if one_line else "fold",
+        )
+        row.add_row(speaker, Text(inert(text), style))
+        self._console.print(row)
+        await self._pause(beats)
+
+    def _command(self, command: str, indent: int) -> None:
+        # A line broken by us, not by the terminal, would not survive copying.
+        self._console.print(" " * indent + inert(command), style="bold magenta", soft_wrap=True)
+
+    async def _pause(self, beats: int) -> None:
+        if self._console.is_terminal:
+            await asyncio.sleep(beats * _BEAT_SECONDS)
+
+
+def _line(call: Call) -> str:
+    return f"{call.method} {call.url.removeprefix(URL)}"

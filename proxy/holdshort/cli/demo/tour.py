@@ -1,0 +1,136 @@
+"""Starts the shop and the proxy, lets the agent work, and checks what reached the shop."""
+
+import asyncio
+import signal
+import ssl
+import tempfile
+from contextlib import AsyncExitStack
+from pathlib import Path
+
+import aiohttp
+import orjson
+
+from holdshort.cli.demo.agent import TASK, Agent, Reply, Stopped
+from holdshort.cli.demo.approver import Approver, Person, Script, advise
+from holdshort.cli.demo.ledger import Call, reconcile
+from holdshort.cli.demo.proxy import POLL_SECONDS, DemoError, Hold, Proxy, running
+from holdshort.cli.demo.screen import Screen
+from holdshort.cli.demo.shop import Shop
+
+
+def run(*, auto: bool) -> int:
+    """Give the tour, and return the exit code."""
+    return asyncio.run(_until_signalled(Screen(), auto))
+
+
+async def _until_signalled(screen: Screen, auto: bool) -> int:
+    tour = asyncio.create_task(_stage(screen, auto))
+    signals: list[int] = []
+
+    def stop(number: int) -> None:
+        if not signals:  # a second Ctrl-C must not cut the clean-up short
+            tour.cancel()
+        signals.append(number)
+
+    for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
+        asyncio.get_running_loop().add_signal_handler(number, stop, number)
+    try:
+        return await tour
+    except asyncio.CancelledError:
+        screen.closing("\nStopped. The demo's proxy, shop and files are gone.")
+        return 128 + signals[0]
+    except DemoError as error:
+        screen.failure(str(error))
+    except aiohttp.ClientError as error:
+        screen.failure(f"Lost touch with the demo's proxy: {error}")
+    return 1
+
+
+async def _stage(screen: Screen, auto: bool) -> int:
+    shop = Shop()
+    async with AsyncExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="holdshort-demo-")))
+        with screen.waiting("Starting the shop and the proxy"):
+            listening = await stack.enter_async_context(shop.serve(folder))
+            proxy = await stack.enter_async_context(running(folder, listening))
+        approver = Script(proxy, screen) if auto else Person(proxy, screen, folder)
+        return await _Tour(shop, proxy, approver, screen).give()
+
+
+class _Tour:
+    def __init__(self, shop: Shop, proxy: Proxy, approver: Approver, screen: Screen) -> None:
+        self._shop = shop
+        self._proxy = proxy
+        self._approver = approver
+        self._screen = screen
+        self._trust = ssl.create_default_context(cafile=proxy.ca_file)
+        self._shown: dict[str, Call] = {}
+
+    async def give(self) -> int:
+        await self._screen.opening(self._proxy.url, TASK)
+        await self._approver.arrive()
+        stopped = None
+        try:
+            await Agent(self._send, self._screen).work()
+        except Stopped as refusal:
+            await self._screen.agent("There is no way on from here, so I'll stop.")
+            stopped = refusal
+
+        entries = reconcile(
+            held=self._shown.values(),
+            approved=await self._approver.approved(),
+            received=self._shop.writes,
+        )
+        await self._screen.ledger(entries)
+        if not all(entry.balances for entry in entries):
+            raise DemoError("What the shop received is not what was approved.")
+        if stopped:
+            raise DemoError(f'The tour ended early: Holdshort answered "{stopped}".')
+        self._screen.success("The shop received exactly what was approved.")
+        self._screen.closing(
+            "To gate your own agent: holdshort run, then holdshort exec -- COMMAND"
+        )
+        return 0
+
+    async def _send(self, call: Call) -> Reply:
+        """Make one of the agent's calls, and bring in the approver if it is held."""
+        await self._screen.request(call)
+        sending = asyncio.create_task(self._request(call))
+        try:
+            while hold := await self._next_hold(call, sending):
+                await self._screen.held(hold)
+                await self._approver.decide(hold, advise(hold.call, self._shop))
+            reply = await sending
+        finally:
+            sending.cancel()
+            await asyncio.gather(sending, return_exceptions=True)
+        if reply.refusal:
+            await self._screen.refusal(reply.status, reply.body["message"])
+        else:
+            await self._screen.answer(reply.status, orjson.dumps(reply.body).decode())
+        return reply
+
+    async def _next_hold(self, call: Call, sending: asyncio.Task[Reply]) -> Hold | None:
+        """A hold for this call that has not been shown yet, or None once the call is answered."""
+        with self._screen.waiting("The agent is waiting. Ctrl-C ends the demo."):
+            while True:
+                await asyncio.wait([sending], timeout=2 * POLL_SECONDS)
+                if sending.done():
+                    return None
+                for hold in await self._proxy.holds(state="pending"):
+                    if hold.id not in self._shown and hold.call.url == call.url:
+                        self._shown[hold.id] = hold.call
+                        return hold
+
+    async def _request(self, call: Call) -> Reply:
+        headers = {"Content-Type": "application/json"} if call.body else {}
+        patient = aiohttp.ClientTimeout(total=None)
+        async with aiohttp.ClientSession(proxy=self._proxy.url, timeout=patient) as session:
+            while True:
+                async with session.request(
+                    call.method, call.url, data=call.body or None, headers=headers, ssl=self._trust
+                ) as response:
+                    refusal = response.headers.get("Holdshort-Status")
+                    # "pending" says that nobody has decided yet, and to send the same again.
+                    if refusal != "pending":
+                        return Reply(response.status, await response.json(), refusal)
