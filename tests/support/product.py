@@ -15,13 +15,13 @@ HOLDSHORT = (sys.executable, "-m", "holdshort")
 
 
 def environment(**extra):
-    """This process's environment, less any settings for Holdshort, a proxy or colour."""
+    """This process's environment, less settings for Holdshort, a proxy, colour or slow starts."""
     kept = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("HOLDSHORT_")
         and not name.lower().endswith("_proxy")
-        and name != "FORCE_COLOR"
+        and name not in ("FORCE_COLOR", "PYTHONDONTWRITEBYTECODE")
     }
     return kept | {"COLUMNS": "200"} | {name: str(value) for name, value in extra.items()}
 
