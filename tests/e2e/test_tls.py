@@ -1,0 +1,82 @@
+"""Certificates on both sides of the proxy."""
+
+import socket
+import stat
+
+import pytest
+
+from tests.support.origin import Origin
+from tests.support.product import Product
+
+SHOP = "https://shop.example.com"
+
+
+class TestUnverifiedOrigins:
+    @pytest.fixture(scope="class")
+    @staticmethod
+    def setting(tmp_path_factory):
+        with (
+            Origin(certificate_for="other.example.com") as misnamed,
+            Origin() as untrusted,
+            socket.socket() as closed,
+        ):
+            closed.bind(("127.0.0.1", 0))
+            routes = [
+                f"untrusted.example.com::{untrusted.address}",
+                f"down.example.com::127.0.0.1:{closed.getsockname()[1]}",
+                f"::{misnamed.address}",
+            ]
+            with Product(tmp_path_factory.mktemp("tls"), misnamed, connect_to=routes) as product:
+                yield product, misnamed, untrusted
+
+    cases = pytest.mark.parametrize(
+        ("name", "cause"),
+        [("misnamed", "certificate"), ("untrusted", "certificate"), ("down", "connect")],
+    )
+
+    @cases
+    def test_a_read_fails_with_the_cause(self, setting, name, cause):
+        product, *origins = setting
+        with product.client() as agent:
+            reply = agent.get(f"https://{name}.example.com/")
+
+        assert (reply.status_code, reply.headers["holdshort-status"]) == (502, "error")
+        assert cause in reply.text.lower()
+        assert [origin.received() for origin in origins] == [b"", b""]
+
+    @cases
+    def test_an_approved_write_is_not_sent_and_keeps_its_approval(
+        self, setting, background, name, cause
+    ):
+        product, *origins = setting
+        with product.client() as agent:
+            call = background(agent.post, f"https://{name}.example.com/orders")
+            hold = product.admin.wait_for_hold(name)
+            product.admin.approve(hold).raise_for_status()
+            reply = call.result()
+
+        assert reply.headers["holdshort-status"] == "error"
+        assert cause in reply.text.lower()
+        product.admin.wait_for(hold, state="approved")
+        assert [origin.received() for origin in origins] == [b"", b""]
+
+
+def test_the_ca_made_at_first_start_is_kept(launch):
+    product = launch()
+    first = product.ca_file.read_bytes()
+    product.crash()
+
+    with product.start().client() as agent:
+        assert agent.get(SHOP).status_code == 200
+
+    assert product.ca_file.read_bytes() == first
+    assert b"PRIVATE KEY" not in first
+
+
+def test_keys_and_the_store_are_private(product, held):
+    public = {"ca.pem", "addresses.json"}
+    files = [path for path in product.data_dir.rglob("*") if path.is_file()]
+    shared = {path.name for path in files if stat.S_IMODE(path.stat().st_mode) & 0o077}
+
+    assert "holdshort.db" in {path.name for path in files}
+    assert shared <= public
