@@ -117,8 +117,8 @@ class SqliteStore:
                 for job in batch:
                     job.error = StoreError(f"The store failed: {error}.")
             else:
+                self.is_failing = False
                 if changed:
-                    self.is_failing = False
                     self._changed.set()
             for job in batch:
                 if job.done.cancelled():
@@ -133,6 +133,10 @@ class SqliteStore:
         before = db.conn.total_changes
         try:
             db.execute("BEGIN IMMEDIATE")
+            if self.is_failing:
+                # Rewrites one page, so that even work which changes nothing proves a recovery.
+                version = db.execute("PRAGMA user_version").fetchone()[0]
+                db.execute(f"PRAGMA user_version = {version}")
             for job in batch:
                 try:
                     with db.atomic():
