@@ -61,9 +61,12 @@ def admin(product):
 
 
 @pytest.fixture
-def agent(product):
+def agent(product, background_pool):
     with product.client() as client:
         yield client
+        # End its calls first: a thread left on a closed socket reads the next to get that number.
+        product.tidy()
+        background_pool.shutdown()
 
 
 @pytest.fixture
@@ -80,11 +83,16 @@ def launch(tmp_path_factory):
 
 
 @pytest.fixture
-def background():
-    """`background(call, ...)` runs a call that will be held, and returns its future."""
+def background_pool():
     pool = ThreadPoolExecutor(max_workers=64)
-    yield pool.submit
+    yield pool
     pool.shutdown(wait=False)
+
+
+@pytest.fixture
+def background(background_pool):
+    """`background(call, ...)` runs a call that will be held, and returns its future."""
+    return background_pool.submit
 
 
 @pytest.fixture
