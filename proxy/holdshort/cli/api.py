@@ -28,20 +28,22 @@ _EXITS = {
 
 
 class AdminApi:
+    """`expect` is a field of the answer: a wrong server's 200 must not pass for success."""
+
     def __init__(self, url: str, ca_file: Path | None) -> None:
         self._endpoint = Endpoint.parse(url, "--url (HOLDSHORT_URL)", ca_file)
         self._headers = {"Authorization": f"Bearer {_token()}"}
 
-    def get(self, path: str, **query: object) -> Document:
+    def get(self, path: str, expect: str, /, **query: object) -> Document:
         target = (
             f"{path}?{urlencode(given, errors='replace')}" if (given := _given(query)) else path
         )
-        return self._document(self._endpoint.request("GET", target, self._headers))
+        return self._document(self._endpoint.request("GET", target, self._headers), expect)
 
-    def post(self, path: str, **fields: object) -> Document:
+    def post(self, path: str, expect: str, /, **fields: object) -> Document:
         headers = self._headers | {"Content-Type": "application/json"}
         body = json.dumps(_given(fields)).encode()
-        return self._document(self._endpoint.request("POST", path, headers, body))
+        return self._document(self._endpoint.request("POST", path, headers, body), expect)
 
     def download(self, path: str) -> bytes:
         return self._accepted(self._endpoint.request("GET", path, self._headers))
@@ -49,20 +51,20 @@ class AdminApi:
     def holds(self, **filters: object) -> Iterator[Document]:
         cursor = None
         while True:
-            page = self.get("/v1/holds", limit=_PAGE, cursor=cursor, **filters)
+            page = self.get("/v1/holds", "holds", limit=_PAGE, cursor=cursor, **filters)
             yield from page["holds"]
             if not (cursor := page["next"]):
                 return
 
-    def _document(self, reply: Reply) -> Document:
-        if (document := _parsed(self._accepted(reply))) is None:
+    def _document(self, reply: Reply, expect: str) -> Document:
+        if expect not in (document := _parsed(self._accepted(reply))):
             raise self._stranger(reply)
         return document
 
     def _accepted(self, reply: Reply) -> bytes:
         if HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
             return reply.body
-        detail = (_parsed(reply.body) or {}).get("detail")
+        detail = _parsed(reply.body).get("detail")
         if not isinstance(detail, str):
             raise self._stranger(reply)
         raise Failure(_EXITS.get(reply.status, Exit.FAILED), clip(detail, _LONGEST_DETAIL))
@@ -99,9 +101,9 @@ def _given(values: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _parsed(body: bytes) -> Document | None:
+def _parsed(body: bytes) -> Document:
     try:
         document = json.loads(body)
     except ValueError:
-        return None
-    return document if isinstance(document, dict) else None
+        return {}
+    return document if isinstance(document, dict) else {}

@@ -53,7 +53,7 @@ def show(
     if as_json and (body or raw):
         raise Failure(Exit.USAGE, "Give --json or --body, not both.")
     api = AdminApi(url, url_ca)
-    hold = api.get(hold_path(hold_id))
+    hold = api.get(hold_path(hold_id), "digest")
     if as_json:
         terminal.say_json(hold)
     elif body or raw:
@@ -84,7 +84,8 @@ def approve(
     url_ca: UrlCa = None,
 ) -> None:
     """Approve a hold, so that its request is sent once."""
-    hold = AdminApi(url, url_ca).post(f"{hold_path(hold_id)}/approve", reason=reason, digest=digest)
+    api = AdminApi(url, url_ca)
+    hold = api.post(f"{hold_path(hold_id)}/approve", "digest", reason=reason, digest=digest)
     if as_json:
         terminal.say_json(hold)
         return
@@ -108,7 +109,7 @@ def reject(
 ) -> None:
     """Reject a hold, and tell the agent why."""
     api = AdminApi(url, url_ca)
-    hold = api.post(f"{hold_path(hold_id)}/reject", reason=reason, suggest=suggest)
+    hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
     if as_json:
         terminal.say_json(hold)
     else:

@@ -11,6 +11,8 @@ from holdshort.cli.api import AdminApi, Document
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
+_LEVELS = {"writes": "writes", "all": "reads and writes"}
+_NARROWINGS = {"agent": "by agent", "host": "to", "rule": "under rule"}
 _FATES = {
     "stopped": "Stopped before leaving",
     "cut": "Cut partway",
@@ -39,7 +41,7 @@ def kill(
     """Stop every write now, until someone resumes."""
     try:
         result = AdminApi(url, url_ca).post(
-            "/v1/kill", level=level, agent=agent, host=host, rule=rule, reason=reason
+            "/v1/kill", "recorded", level=level, agent=agent, host=host, rule=rule, reason=reason
         )
     except Failure as failure:
         raise Failure(failure.code, f"THE KILL IS NOT CONFIRMED. {failure}") from failure
@@ -73,7 +75,7 @@ def resume(
     if (kill_id is not None) == every_kill:
         raise Failure(Exit.USAGE, "Give either a kill's id, from `holdshort status`, or --all.")
     api = AdminApi(url, url_ca)
-    result = api.post("/v1/resume", reason=reason, id=kill_id, all=every_kill or None)
+    result = api.post("/v1/resume", "lifted", reason=reason, id=kill_id, all=every_kill or None)
     if as_json:
         terminal.say_json(result)
         return
@@ -83,7 +85,7 @@ def resume(
 
 def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -> None:
     """Show health, open holds and kills. Exits 1 if Holdshort is not ready."""
-    found = AdminApi(url, url_ca).get("/v1/status")
+    found = AdminApi(url, url_ca).get("/v1/status", "kills")
     if as_json:
         terminal.say_json(found)
     else:
@@ -140,13 +142,10 @@ def _say_kills(kills: Sequence[Document]) -> None:
 
 
 def _scope(kill: Document) -> str:
-    stops = {"writes": "all writes", "all": "all reads and writes"}.get(
-        kill["level"], kill["level"]
-    )
-    narrowing = {"agent": "by agent", "host": "to", "rule": "under rule"}
-    return " ".join(
-        [stops, *(f"{word} {kill[part]}" for part, word in narrowing.items() if kill[part])]
-    )
+    level: str = kill["level"]
+    limits = [f"{word} {kill[part]}" for part, word in _NARROWINGS.items() if kill[part]]
+    stops = _LEVELS.get(level, level)
+    return " ".join([stops, *limits]) if limits else f"all {stops}"
 
 
 def _open_holds(holds: Document | None) -> str:

@@ -9,10 +9,12 @@ from holdshort.base.errors import HoldshortError
 from holdshort.cli import audit, holds, kills, launch, terminal, tokens
 from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.run.command import run
 
 # Plain tracebacks, because a frame's locals may hold a token.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
+app.command(rich_help_panel="Start")(run)
 app.command(rich_help_panel="Start")(demo)
 app.command("exec", rich_help_panel="Start", context_settings={"allow_interspersed_args": False})(
     launch.exec_

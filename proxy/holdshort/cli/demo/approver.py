@@ -53,7 +53,7 @@ class Person:
         self._proxy = proxy
         self._screen = screen
         self._sign_in = folder / "approver.sh"
-        source = shlex.join([".", str(self._sign_in)])
+        source = shlex.join(["source", str(self._sign_in)])
         self._first_steps = [("In a second terminal, sign in:", source)]
 
     async def arrive(self) -> None:

@@ -75,7 +75,7 @@ class Proxy:
 async def running(folder: Path, shop: Listening) -> AsyncIterator[Proxy]:
     data_dir, log = folder / "data", folder / "proxy.log"
     token = await command(
-        "token", "create", "approver", "--role", "approver", "--data-dir", str(data_dir)
+        "token", "create", "demo", "--role", "approver", "--data-dir", str(data_dir)
     )
     flags = {
         "listen": "127.0.0.1:0",

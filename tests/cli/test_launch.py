@@ -1,0 +1,128 @@
+import json
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from holdshort.net.ca import Authority
+from holdshort.net.trust import system_roots
+from tests.support.product import cli, environment
+
+CA = Authority.generate("Test CA").certificate_pem
+PRINT_ENVIRONMENT = (sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))")
+
+
+@pytest.fixture
+def data_dir(tmp_path):
+    folder = tmp_path / "data"
+    folder.mkdir()
+    (folder / "ca.pem").write_bytes(CA)
+    return folder
+
+
+@pytest.fixture
+def cache(tmp_path):
+    return tmp_path / "it's a cache"
+
+
+@pytest.fixture
+def call(data_dir, cache):
+    return lambda *arguments, **variables: cli(
+        *arguments, HOLDSHORT_DATA_DIR=data_dir, XDG_CACHE_HOME=cache, **variables
+    )
+
+
+@pytest.fixture
+def env(call):
+    return lambda *flags, **variables: json.loads(call("env", "--json", *flags, **variables).stdout)
+
+
+def test_exec_sets_the_proxy_and_every_ca_variable_and_drops_the_token(call, cache):
+    given = {"HOLDSHORT_TOKEN": "t0k", "NO_PROXY": "*", "no_proxy": "*", "KEPT": "yes"}
+
+    seen = json.loads(call("exec", "--proxy", "proxy:1", "--", *PRINT_ENVIRONMENT, **given).stdout)
+
+    assert seen.keys() & given.keys() == {"KEPT"}
+    proxies = ("HTTP_PROXY", "HTTPS_PROXY", "http_proxy", "https_proxy")
+    assert {seen[name] for name in proxies} == {"http://proxy:1"}
+    trusting = "SSL_CERT_FILE REQUESTS_CA_BUNDLE CURL_CA_BUNDLE AWS_CA_BUNDLE GIT_SSL_CAINFO"
+    (bundle,) = {Path(seen[name]) for name in [*trusting.split(), "NODE_EXTRA_CA_CERTS"]}
+    assert bundle.is_relative_to(cache)
+    assert CA in bundle.read_bytes()
+    assert system_roots().read_bytes() in bundle.read_bytes()
+
+
+def test_a_shell_that_evaluates_env_gets_the_same(call, env):
+    script = call("env").stdout + 'exec "$@"'
+
+    printed = subprocess.check_output(
+        ["sh", "-c", script, "sh", *PRINT_ENVIRONMENT], env=environment(HOLDSHORT_TOKEN="t0k")
+    )
+
+    wanted, seen = env(), json.loads(printed)
+    assert wanted["HOLDSHORT_TOKEN"] is None
+    assert {name: seen.get(name) for name in wanted} == wanted
+
+
+def test_the_proxy_is_the_flag_then_the_variable_then_the_folders_then_the_default(env, data_dir):
+    assert env()["HTTPS_PROXY"] == "http://127.0.0.1:8080"
+    (data_dir / "addresses.json").write_text('{"proxy": "[::1]:3"}')
+    assert env()["HTTPS_PROXY"] == "http://[::1]:3"
+    assert env(HOLDSHORT_PROXY="b:2")["HTTPS_PROXY"] == "http://b:2"
+    assert env("--proxy", "http://a:1", HOLDSHORT_PROXY="b:2")["HTTPS_PROXY"] == "http://a:1"
+
+
+def test_env_within_env_does_not_grow_the_bundle(env):
+    bundle = env()["SSL_CERT_FILE"]
+
+    assert env(SSL_CERT_FILE=bundle)["SSL_CERT_FILE"] == bundle
+
+
+def test_a_cache_that_others_can_write_is_not_used(env, cache, tmp_path):
+    (cache / "holdshort").mkdir(parents=True)
+    (cache / "holdshort").chmod(0o777)
+
+    bundle = Path(env(TMPDIR=tmp_path)["SSL_CERT_FILE"])
+
+    assert not bundle.is_relative_to(cache)
+    assert bundle.parent.stat().st_mode & 0o077 == 0
+
+
+def test_the_bundle_can_be_put_where_another_user_reads_it(env, tmp_path):
+    bundle = tmp_path / "bundle.pem"
+
+    assert env("--bundle", bundle)["SSL_CERT_FILE"] == str(bundle)
+    assert bundle.stat().st_mode & 0o777 == 0o644
+
+
+def test_a_ca_that_is_no_certificate_stops_the_command(call, data_dir, stub):
+    (data_dir / "ca.pem").unlink()
+    stub.reply(b"<html>Welcome</html>")
+
+    done = call("exec", "--proxy", stub.address, "--", "echo", "ran")
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"{stub.url}/ca.pem is not a CA certificate" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("command", "code"),
+    [
+        (["sh", "-c", "exit 42"], 42),
+        (["sh", "-c", "kill -PIPE $$"], -signal.SIGPIPE),
+        (["no-such-command"], 127),
+        (["/"], 126),
+    ],
+)
+def test_exec_ends_as_its_command_does(call, command, code):
+    assert call("exec", *command).returncode == code
+
+
+def test_exec_warns_only_if_the_command_could_read_the_store(call, data_dir):
+    assert call("exec", "--", "true").stderr == ""
+
+    call("token", "create", "oncall", "--role", "admin")
+
+    assert f"can read the data folder {data_dir}" in call("exec", "--", "true").stderr
