@@ -1,0 +1,1 @@
+"""Body formats, each read into Fields. `actions.parsed` chooses between them."""

@@ -1,0 +1,32 @@
+"""Undoes the aws-chunked framing of a streamed upload."""
+
+import re
+
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.formats import limits
+from holdshort.actions.request import Request
+
+# Anchored and bounded. Strict, since an origin that ignores the framing reads it as content.
+_CHUNK = re.compile(rb"([0-9a-fA-F]{1,16})(?:;chunk-signature=[0-9a-fA-F*]{1,256})?\r\n")
+_TRAILER = re.compile(rb"(?:x-amz-[\w-]{1,64}: ?[\w+/=*]{1,256}\n?\r\n){0,8}(?:\r\n)?", re.I)
+
+
+def is_framed(request: Request) -> bool:
+    return "aws-chunked" in request.header("content-encoding").lower() or request.header(
+        "x-amz-content-sha256"
+    ).startswith("STREAMING-")
+
+
+def unframe(data: bytes) -> bytes:
+    chunks: list[memoryview] = []
+    at = 0
+    while found := _CHUNK.match(data, at):
+        start, size = found.end(), int(found[1], 16)
+        if size == 0 and _TRAILER.fullmatch(data, start):
+            return b"".join(chunks)
+        at = start + size + 2
+        if size == 0 or data[at - 2 : at] != b"\r\n":
+            break
+        chunks.append(memoryview(data)[start : start + size])
+        limits.check_count(len(chunks), limits.MAX_FIELDS, "chunks")
+    raise Unreadable("The body's aws-chunked framing is broken.")

@@ -1,0 +1,111 @@
+"""Chooses how to read a body. Origins often ignore Content-Type, so the content has a say."""
+
+from holdshort.actions.action import Fields
+from holdshort.actions.formats import form, limits
+from holdshort.actions.formats.json_body import looks_like_json, read_json
+from holdshort.actions.formats.readings import Contested, Pairs, pairs_of
+
+FORM = "application/x-www-form-urlencoded"
+
+_LINES = ("ndjson", "jsonl", "jsonlines", "json-lines")
+# In any other, such as UTF-7 or EBCDIC, the same bytes spell other names.
+_CHARSETS = ("utf-8", "utf8", "us-ascii", "ascii", "iso-8859-1", "latin1", "windows-1252")
+_JSON_CHARSETS = ("utf-16", "utf-32")
+_NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
+_LONGEST_NAME = 256
+
+
+def is_json_type(media_type: str) -> bool:
+    return media_type.endswith(("/json", "+json", "/x-json")) or "x-amz-json" in media_type
+
+
+def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
+    """Raises Unreadable past a limit."""
+    if not data:
+        return Fields()
+    if len(set(content_types)) > 1:
+        return Fields(problem="The request has two Content-Types.")
+    content_type = content_types[0] if content_types else ""
+    if not _is_known_charset(content_type, data):
+        return Fields(problem="The body's charset is not one that Holdshort reads.")
+    if media_type.endswith(_LINES):
+        return read_json(data, lines=True)
+    if is_json_type(media_type) or looks_like_json(data):
+        fields = read_json(data)
+        if fields.problem and (lines := _undeclared_lines(data)):
+            fields = lines
+        if not fields.problem and not media_type.startswith("multipart/"):
+            return _with_form_reading(fields, data, declared=is_json_type(media_type))
+        if not fields.problem:
+            return _unless_also_multipart(fields, data)
+        if media_type != FORM:
+            return fields
+        # A lenient JSON parser may still take it, and then any name may mean something else.
+        return Fields(problem="The body is neither valid JSON nor a plain form.")
+    if media_type == "multipart/form-data":
+        from holdshort.actions.formats.multipart import read_multipart
+
+        return read_multipart(data, content_type)
+    if media_type.endswith(("/xml", "+xml")) or (media_type in ("", FORM) and _is_xml(data)):
+        from holdshort.actions.formats.xml_body import read_xml
+
+        return _with_form_reading(read_xml(data), data, declared=media_type.endswith("xml"))
+    if media_type == FORM or (not media_type and _looks_like_form(data)):
+        return form.read_form(data)
+    return Fields(problem="The body is not JSON, a form or XML.")
+
+
+def _is_known_charset(content_type: str, data: bytes) -> bool:
+    for parameter in content_type.lower().split(";")[1:]:
+        name, _, value = parameter.partition("=")
+        value = value.strip(" \t\"'")
+        if name.strip() == "charset" and value not in _CHARSETS:
+            return value.startswith(_JSON_CHARSETS) and b"\0" in data[:4] and looks_like_json(data)
+    return True
+
+
+def _undeclared_lines(data: bytes) -> Fields | None:
+    """Elasticsearch's clients label NDJSON as JSON. Other origins read only its first value."""
+    fields = read_json(data, lines=True)
+    if fields.problem or len(fields.value) < 2:
+        return None
+    names = {key.lower() for line in fields.value for key, _ in pairs_of(line)}
+    return Fields(fields.value, fields.ambiguous | names)
+
+
+def _unless_also_multipart(fields: Fields, data: bytes) -> Fields:
+    if b"\n--" in data:
+        return Fields(problem="The body reads both as JSON and as multipart.")
+    return fields
+
+
+def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields:
+    """Marks the names that an origin would find if it took the body for a form.
+
+    Text is full of URLs. So where the type is declared, only the body's own top-level names count.
+    """
+    if fields.problem or b"&" not in data:
+        return fields
+    limits.check_count(data.count(b"&"), limits.MAX_VALUES, "values")
+    own = {key.lower() for key, _ in pairs_of(fields.value)}
+    hidden: Pairs = []
+    for piece in data.split(b"&")[1:]:
+        if _looks_like_form(piece):
+            [(name, _)] = form.split_pairs(piece[: piece.index(b"=") + 1])
+            if not declared or name.partition("[")[0].lower() in own:
+                hidden += form.split_pairs(piece)
+    if not hidden:
+        return fields
+    value = fields.value
+    if isinstance(value, dict):
+        value = Contested(value, [*pairs_of(value), *hidden])
+    return Fields(value, fields.ambiguous | form.names_in(hidden))
+
+
+def _looks_like_form(data: bytes) -> bool:
+    end = data.find(b"=", 0, _LONGEST_NAME)
+    return end > 0 and not data[:end].translate(None, _NAME_BYTES + b"&")
+
+
+def _is_xml(data: bytes) -> bool:
+    return data.lstrip(b" \t\r\n\xef\xbb\xbf").startswith(b"<")

@@ -1,0 +1,33 @@
+"""Every value that some origin might take a name to have."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any
+
+type Pairs = list[tuple[str, Any]]
+
+
+class Contested(dict[str, Any]):
+    """The usual reading of an object, which remembers the pairs that other readings choose from."""
+
+    def __init__(self, usual: Mapping[str, Any], pairs: Pairs) -> None:
+        super().__init__(usual)
+        self.pairs = pairs
+
+
+def pairs_of(value: Any) -> Iterable[tuple[str, Any]]:
+    if isinstance(value, Contested):
+        return value.pairs
+    return value.items() if isinstance(value, dict) else ()
+
+
+def readings(value: Any, name: str) -> list[Any]:
+    """Each value that the object `value` gives `name`, in any letter case."""
+    name = name.casefold()
+    return [item for key, item in pairs_of(value) if key.casefold() == name]
+
+
+def collisions(names: Collection[str]) -> set[str]:
+    """The names that repeat, or differ only in case, lower-cased."""
+    counts = Counter(map(str.casefold, names))
+    return {name.lower() for name in names if counts[name.casefold()] > 1}

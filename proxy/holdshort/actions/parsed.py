@@ -1,0 +1,101 @@
+"""A request's query and body as fields, each parsed when first asked for."""
+
+from collections.abc import Callable
+from typing import Any, cast
+
+from holdshort.actions.action import Fields
+from holdshort.actions.encoding import Unreadable, decoded_body
+from holdshort.actions.formats import aws_chunked
+from holdshort.actions.formats.choice import read_body
+from holdshort.actions.formats.form import read_form
+from holdshort.actions.formats.readings import Contested, pairs_of
+from holdshort.actions.request import Request
+
+
+class Parsed:
+    """`content`, `body` and `params` raise BodyNeeded, or Unreadable past a limit."""
+
+    __slots__ = ("_results", "request")
+
+    def __init__(self, request: Request) -> None:
+        self.request = request
+        self._results: dict[Callable[[Parsed], Any], Any] = {}
+
+    @property
+    def media_type(self) -> str:
+        """In lower case, without parameters."""
+        return self.once(_media_type)
+
+    @property
+    def content(self) -> bytes:
+        """The body, with its Content-Encoding and aws-chunked framing undone."""
+        return self.once(_content)
+
+    @property
+    def query(self) -> Fields:
+        try:
+            return self.once(_query)
+        except Unreadable as error:
+            return Fields(problem=str(error))
+
+    @property
+    def body(self) -> Fields:
+        return self.once(_body)
+
+    @property
+    def params(self) -> Fields:
+        """The query and the body together. A name in both is ambiguous."""
+        return self.once(_params)
+
+    def once[T](self, function: "Callable[[Parsed], T]") -> T:
+        """`function(self)`, computed at most once, even if it raises Unreadable."""
+        if function not in self._results:
+            try:
+                self._results[function] = function(self)
+            except Unreadable as error:
+                self._results[function] = Unreadable(*error.args)
+        result = self._results[function]
+        if isinstance(result, Unreadable):
+            # A new one each time: a kept traceback would tie the body into a reference cycle.
+            raise Unreadable(*result.args)
+        return cast(T, result)
+
+
+def query_bytes(request: Request) -> bytes:
+    try:
+        return request.query.encode("latin-1")
+    except UnicodeEncodeError:
+        return request.query.encode(errors="replace")
+
+
+def _media_type(parsed: Parsed) -> str:
+    return parsed.request.header("content-type").partition(";")[0].partition(",")[0].strip().lower()
+
+
+def _content(parsed: Parsed) -> bytes:
+    request = parsed.request
+    if request.content and aws_chunked.is_framed(request):
+        request = request.with_body(aws_chunked.unframe(request.content))
+    return decoded_body(request)
+
+
+def _query(parsed: Parsed) -> Fields:
+    return read_form(query_bytes(parsed.request)) if parsed.request.query else Fields()
+
+
+def _body(parsed: Parsed) -> Fields:
+    return read_body(parsed.content, parsed.media_type, parsed.request.values("content-type"))
+
+
+def _params(parsed: Parsed) -> Fields:
+    body, query = parsed.body, parsed.once(_query)
+    if not query.value:
+        return body
+    ambiguous = query.ambiguous | body.ambiguous
+    if not isinstance(body.value, dict):
+        return Fields(query.value, ambiguous, "The body is not an object, so it has no names.")
+    ambiguous |= set(map(str.lower, query.value)) & set(map(str.lower, body.value))
+    value = query.value | body.value
+    if ambiguous:
+        value = Contested(value, [*pairs_of(query.value), *pairs_of(body.value)])
+    return Fields(value, ambiguous, body.problem)
