@@ -15,7 +15,10 @@ from holdshort.holds.errors import NotFound, ReasonRequired
 from holdshort.holds.kills import Kill, Scope, Source
 from holdshort.holds.model import Subject
 from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store, StoreError
+from holdshort.store.interface import Store
+
+# Whoever kills is waiting to hear that it acted, which does not depend on the store.
+_RECORD_SECONDS = 0.2
 
 
 class Fate(StrEnum):
@@ -55,7 +58,7 @@ class KillReport:
     casualties: tuple[Casualty, ...]
     revoked: tuple[str, ...]
     recorded: bool
-    """False if the store is down: the kill acts, but a restart before it is recorded loses it."""
+    """False if the store is down or slow: the kill acts, but until it lands a crash loses it."""
 
 
 class KillSwitch:
@@ -81,13 +84,8 @@ class KillSwitch:
         self.in_force += (kill,)
         casualties = tuple(self._stop_flights(kill))
         logs.warning("kill", kill=kill.id, scope=scope, actor=actor, reason=reason)
-        record = partial(kills.record, kill=kill)
-        try:
-            revoked = await self._store.write(record, urgent=True)
-        except StoreError:
-            self._backlog.owe(record)
-            return KillReport(kill, casualties, (), recorded=False)
-        return KillReport(kill, casualties, tuple(revoked), recorded=True)
+        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=_RECORD_SECONDS)
+        return KillReport(kill, casualties, tuple(revoked or ()), recorded=revoked is not None)
 
     async def resume(self, kill_id: str | None, actor: str, reason: str) -> tuple[Kill, ...]:
         """Lift one kill, or all if `kill_id` is None. Raises StoreError with the store down."""

@@ -29,6 +29,6 @@ def _warnings(report: KillReport, policy: PolicyFacts) -> Iterator[str]:
         yield f'The policy has no rule "{rule}", so this kill may stop nothing.'
     if not report.recorded:
         yield (
-            "The store is down. The kill is in force and will be recorded when the store is "
-            "back, but a restart before then loses it."
+            "The store is down or slow. The kill is in force and will be recorded as soon as "
+            "it can be, but a restart before then loses it."
         )
