@@ -126,12 +126,13 @@ class Release(Clearance):
         self._node.backlog.post(partial(visits.leave, visit_id=self._visit_id, cut_off=True))
 
     async def _settle(self, outcome: Work[None]) -> None:
-        gone = self._caller.gone
+        # The work may be owed for long, so it must not keep this passage and its request.
+        visit_id, gone = self._visit_id, self._caller.gone
         cut_off = self._cut_off or (self._head is None and gone.done())
         gone.remove_done_callback(self._note_cut_off)
 
         def settle(tx: Transaction) -> None:
             outcome(tx)
-            visits.leave(tx, self._visit_id, cut_off=cut_off)
+            visits.leave(tx, visit_id, cut_off=cut_off)
 
         await self._node.backlog.write(settle)

@@ -19,7 +19,7 @@ from holdshort.holds.kills import Kill
 from holdshort.holds.model import Answer, State, Subject, Visit
 from holdshort.holds.switch import Fate
 from holdshort.holds.visits import Standing
-from holdshort.store.interface import StoreError, Transaction
+from holdshort.store.interface import StoreError, Transaction, Work
 
 # A retry that finds its request on the way has no honest early answer, so it waits longer.
 _SEND_SECONDS = 600
@@ -53,7 +53,7 @@ class Waiting:
     async def outcome(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
         node = self._node
         node.switch.track(self)
-        self._caller.gone.add_done_callback(self._ring)
+        self._caller.gone.add_done_callback(self._note_cut_off)
         outcome = None
         try:
             outcome = await self._wait(patience, on_arrival)
@@ -61,13 +61,13 @@ class Waiting:
             outcome = self._without_store()
         finally:
             node.switch.untrack(self)
-            self._caller.gone.remove_done_callback(self._ring)
+            self._caller.gone.remove_done_callback(self._note_cut_off)
             self._follow(None)
             if outcome is None:
-                node.backlog.post(partial(self._abandon, cut_off=True))
+                node.backlog.post(self._abandonment(cut_off=True))
         if not isinstance(outcome, Release):
             unanswered = self._in_flight or self._caller.gone.done()
-            await node.backlog.write(partial(self._abandon, cut_off=unanswered))
+            await node.backlog.write(self._abandonment(cut_off=unanswered))
         return outcome
 
     async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
@@ -106,9 +106,7 @@ class Waiting:
     async def _ending(self, standing: Standing) -> Refusal | Response | None:
         hold = standing.hold
         if hold.state is State.SENT:
-            sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold.id))
-            kept = answers.unseal(self._node.keys, hold.id, sealed)
-            return kept or messages.answer_not_kept(hold)
+            return await self._kept_answer(hold.id) or messages.answer_not_kept(hold)
         if hold.state is State.UNKNOWN:
             return messages.unknown(hold.cause or "", hold.id)
         if self._visit.verdict.denial is not None:
@@ -120,6 +118,13 @@ class Waiting:
         if hold.state is State.WITHDRAWN:
             return messages.withdrawn(hold)
         return None
+
+    async def _kept_answer(self, hold_id: str) -> Response | None:
+        try:
+            sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
+        except StoreError:
+            return None  # it was sent all the same, and the client must not hear otherwise
+        return answers.unseal(self._node.keys, hold_id, sealed)
 
     def _undecided(self, standing: Standing) -> Refusal:
         if self._in_flight:
@@ -164,11 +169,18 @@ class Waiting:
             # It may have changed before this began to listen.
             self._bell.set()
 
-    def _ring(self, _: asyncio.Future[None]) -> None:
+    def _note_cut_off(self, _: asyncio.Future[None]) -> None:
+        # At once, because the client's retry can be in the very same packet.
+        self._node.backlog.post(partial(visits.leave, visit_id=self._visit.id, cut_off=True))
         self._bell.set()
 
-    def _abandon(self, tx: Transaction, cut_off: bool) -> None:
-        # A claim can have been committed although the store reported a failure.
-        kill_id = self._kill.id if self._kill else None
-        sending.give_back(tx, self._visit.id, "It was given up before it left.", kill_id=kill_id)
-        visits.leave(tx, self._visit.id, cut_off=cut_off)
+    def _abandonment(self, *, cut_off: bool) -> Work[None]:
+        """It may be owed for long, so it keeps ids and not the request."""
+        visit_id, kill_id = self._visit.id, self._kill.id if self._kill else None
+
+        def abandon(tx: Transaction) -> None:
+            # A claim can have been committed although the store reported a failure.
+            sending.give_back(tx, visit_id, "It was given up before it left.", kill_id=kill_id)
+            visits.leave(tx, visit_id, cut_off=cut_off)
+
+        return abandon

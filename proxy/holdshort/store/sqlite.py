@@ -91,7 +91,10 @@ class SqliteStore:
         (self._urgent if urgent else self._routine).append(_Job(work, done))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
-        return await done
+        try:
+            return await done
+        finally:
+            del done  # or its error and this frame would keep each other, and a request's body
 
     async def changed(self, within: float) -> None:
         with suppress(TimeoutError):
