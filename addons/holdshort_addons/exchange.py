@@ -32,15 +32,14 @@ class Exchange:
         """The request with its body. `advice` is for a client whose body is past `limit`."""
         if request.body is not None:
             return request
-        too_large = Refused(f"Its body is larger than {format_size(limit)}. {advice}", code=413)
         declared = heads.declared_length(request.headers)
         if declared and declared > limit:
-            raise too_large
+            raise _too_large(limit, advice)
         self.client.invite_body()
         body = bytearray()
         while piece := await self._read():
             if len(body) + len(piece) > limit:
-                raise too_large
+                raise _too_large(limit, advice)
             self._borrow(len(piece))
             body += piece
         headers = request.headers
@@ -75,3 +74,7 @@ class Exchange:
             raise Refused(cause, code=403, status=Status.OVERLOADED)
         self._budget.free -= size
         self._borrowed += size
+
+
+def _too_large(limit: int, advice: str) -> Refused:
+    return Refused(f"Its body is larger than {format_size(limit)}. {advice}", code=413)

@@ -158,6 +158,7 @@ class Relay:
             self._orphan_timer.cancel()
         if self._upload:
             self._upload.cancel()
+            self._upload = None  # a cancelled task keeps its frames, and they keep the body
         if self._origin:
             self._origin.release()
         else:

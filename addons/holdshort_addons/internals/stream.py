@@ -1,6 +1,7 @@
 """One request and its answer on one connection, as something to await."""
 
 import asyncio
+import copy
 from typing import TYPE_CHECKING, Any
 
 from mitmproxy import http
@@ -42,7 +43,8 @@ class Stream:
     def check(self) -> None:
         """Raise what broke the peer's message, if anything has."""
         if self._error:
-            raise self._error
+            # A kept error's traceback would keep the body in memory until a garbage collection.
+            raise copy.copy(self._error)
 
     async def read(self) -> bytes:
         """The next piece of the peer's body, or nothing at its end."""

@@ -1,0 +1,60 @@
+"""A body's memory is given back when its request ends, with no full garbage collection."""
+
+import gc
+import tracemalloc
+
+import pytest
+
+from tests.addons.test_relay import HOST, RAW, head, read_head
+from tests.support import wire
+from tests.support.waiting import eventually
+
+PIECE = b"x" * (8 << 20)
+
+
+@pytest.fixture
+def in_use():
+    def measure():
+        gc.collect(0)  # mitmproxy leaves a young cycle behind each head, which never lasts
+        return tracemalloc.get_traced_memory()[0]
+
+    gc.disable()
+    tracemalloc.start()
+    yield measure
+    tracemalloc.stop()
+    gc.enable()
+
+
+def test_a_body_whose_client_leaves_is_freed(rig, in_use):
+    with wire.dial(rig) as sock:
+        sock.sendall(head(f"POST http://{HOST}/", f"Content-Length: {2 * len(PIECE)}"))
+        sock.sendall(PIECE)
+        eventually(lambda: in_use() > len(PIECE), "the body to be read")
+
+    eventually(lambda: in_use() < len(PIECE), "the body to be freed")
+
+
+def test_a_body_that_proves_too_large_is_freed(rig, in_use):
+    with wire.dial(rig) as sock:
+        sock.sendall(head(f"POST http://{HOST}/", "Transfer-Encoding: chunked"))
+        for part in (b"%x\r\n" % len(PIECE), PIECE, b"\r\n") * 5:
+            sock.sendall(part)
+            in_use()  # ages what is there
+
+        assert wire.read_reply(sock).status == 413
+
+    eventually(lambda: in_use() < len(PIECE), "the body to be freed")
+
+
+def test_a_body_whose_origin_hangs_up_is_freed(rig, in_use):
+    with wire.dial(rig) as sock:
+        sock.sendall(head(f"POST {RAW}/", f"Content-Length: {len(PIECE)}"))
+        sock.sendall(PIECE)
+        with rig.accept() as origin:
+            read_head(origin)
+            gc.collect()  # the request is now old, as after any long wait
+
+        assert wire.read_reply(sock).headers["holdshort-status"] == "unknown"
+    assert rig.gate.passages.pop().endings
+
+    eventually(lambda: in_use() < len(PIECE), "the body to be freed")
