@@ -36,11 +36,16 @@ class Verifier:
         stated, details = event.pop("hash", None), event.pop("details", None)
         if event.get("seq") != seq:
             raise BrokenChain(seq, "it is missing or out of order")
-        if chain.digest(event) != stated:
+        try:
+            actual = chain.digest(event)
+            details_digest = None if details is None else chain.digest(details)
+        except orjson.JSONEncodeError:
+            raise BrokenChain(seq, "it is nested too deeply to be an event") from None
+        if actual != stated:
             raise BrokenChain(seq, "it does not match its hash")
         if event.get("previous") != self.head:
             raise BrokenChain(seq, "it does not follow the event before it")
-        if details is not None and chain.digest(details) != event.get("details_digest"):
+        if details is not None and details_digest != event.get("details_digest"):
             raise BrokenChain(seq, "its details do not match their digest")
         self.count, self.head = seq, stated
 
