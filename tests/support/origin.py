@@ -179,6 +179,7 @@ class Origin:
         with contextlib.suppress(BlockingIOError), self._recording():
             while True:
                 sock, _ = self._listener.accept()
+                sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.connections.append(connection := Connection())
                 self._spawn(self._serve(sock, connection))
 

@@ -72,7 +72,7 @@ class Dialer:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 addresses = await self._resolve(*self._route(host, port))
-                sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+                return await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
         except TimeoutError:
             raise DialError(f"Could not connect to {name} in {CONNECT_SECONDS} seconds.") from None
         except socket.gaierror:
@@ -80,8 +80,6 @@ class Dialer:
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else "no address answered"
             raise DialError(f"Could not connect to {name}: {cause}.") from None
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-        return sock
 
     def _route(self, host: str, port: int) -> tuple[str, int]:
         for route in self._routes:
