@@ -8,7 +8,7 @@ could take for another field.
 import codecs
 from collections.abc import Iterator
 
-from holdshort.actions.credential_names import BODY_NAME, is_credential_name
+from holdshort.actions.credential_names import BODY_NAME, is_credential_name, is_named
 from holdshort.actions.scanning import Pattern, Span
 
 MAX_CREDENTIAL_BYTES = 16 << 10
@@ -36,6 +36,13 @@ _EMBEDDED = Pattern(
 )
 _URL_PASSWORD = Pattern(r":(?://|\\/\\/)[\w.~%+-]*:([\w.~%+=:!*^$@-]+)@[\w\[]")
 _ENCODED_URL_PASSWORD = Pattern(r"(?i)%3A%2F%2F[\w.~-]*%3A((?:[\w.~-]|%25)+)%40")
+_CARD_CODE = Pattern(
+    r"(?i)(?:\b|%20)(?:cv[cv]2?|security code)(?:[ +:]|%20|%3A|is){1,6}([0-9]{3,4})\b"
+)
+EMBEDDED_HINT = "|".join(
+    pattern.source for pattern in (_EMBEDDED, _URL_PASSWORD, _ENCODED_URL_PASSWORD, _CARD_CODE)
+)
+"""Matches wherever `embedded_spans` could find anything."""
 
 _ANOTHER_PARAMETER = Pattern(r"[&;][\w.%\[\]-]+=")
 _ANOTHER_FIELD = Pattern(r"""[&;][\w.%\[\]-]+=|"\s*[,:}\]]|<[\w/]+>""")
@@ -57,12 +64,12 @@ def body_spans(body: bytes, content_type: str) -> Iterator[Span]:
     yield from embedded_spans(body)
 
 
-def query_spans(target: bytes) -> Iterator[Span]:
+def query_spans(target: bytes, named: frozenset[str]) -> Iterator[Span]:
     path, _, query = target.partition(b"?")
     start = len(path) + 1
     for parameter in query.replace(b";", b"&").split(b"&"):
         name, _, value = parameter.partition(b"=")
-        if value and _is_credential(name, value, envelope=True):
+        if value and (_is_credential(name, value, envelope=True) or is_named(name, named)):
             yield start + len(name) + 1, start + len(parameter)
         start += len(parameter) + 1
 
@@ -71,7 +78,7 @@ def embedded_spans(text: bytes) -> Iterator[Span]:
     for name, value in _EMBEDDED.spans(text):
         if _is_credential(text[slice(*name)], text[slice(*value)], envelope=True):
             yield value
-    for pattern in (_URL_PASSWORD, _ENCODED_URL_PASSWORD):
+    for pattern in (_URL_PASSWORD, _ENCODED_URL_PASSWORD, _CARD_CODE):
         yield from (password for (password,) in pattern.spans(text))
 
 

@@ -11,6 +11,7 @@ _ENDING_WORDS = (
     *("private key", "master key", "account key", "signing key", "encryption key", "license key"),
     *("encryption customer key", "subscription key", "functions key", "authorization"),
     *("secret string", "secret binary"),
+    *("cvc2", "cvv2", "cvn", "security code", "card code", "verification value"),
 )
 _ENDINGS = tuple(words.replace(" ", "") for words in _ENDING_WORDS)
 # In a body these are content, such as the signature of a mail.
@@ -33,6 +34,14 @@ BODY_NAME = rf"[\w.-]*(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')})"
 def is_credential_name(name: bytes, *, envelope: bool = False) -> bool:
     """`envelope` is for headers and the query. Of `user[password]`, the last part counts."""
     return _is_credential_name(name[-100:], envelope)
+
+
+def is_named(name: bytes, names: frozenset[str]) -> bool:
+    """Whether a pack gives this name, or one that it lies under, as `data[key]` does `data`."""
+    if not names:
+        return False
+    text = unquote(name.decode("latin-1")).lower()
+    return text in names or not names.isdisjoint(text.replace("]", "").split("["))
 
 
 @lru_cache(maxsize=1024)

@@ -30,17 +30,21 @@ class _Inflater(Protocol):
     def decompress(self, data: memoryview, max_length: int, /) -> bytes: ...
 
 
+def codings(request: Request) -> list[str]:
+    """How the body is compressed. aws-chunked is only framing."""
+    names = [name.strip() for name in request.header("content-encoding").lower().split(",")]
+    return [name for name in names if name not in ("", "identity", "aws-chunked")]
+
+
 def decoded_body(request: Request, limit: int = MAX_DECODED_BYTES) -> bytes:
     """Raises Unreadable, or BodyNeeded if the body has not been read."""
     body = request.content
-    codings = [name.strip() for name in request.header("content-encoding").lower().split(",")]
-    # aws-chunked is framing, and leaves the content legible.
-    codings = [name for name in codings if name not in ("", "identity", "aws-chunked")]
+    layers = codings(request)
     if not body:
         return body
-    if len(codings) > MAX_LAYERS:
+    if len(layers) > MAX_LAYERS:
         raise Unreadable(f"The body is compressed more than {MAX_LAYERS} times over.")
-    for coding in reversed(codings):
+    for coding in reversed(layers):
         if coding not in _DECODERS:
             raise Unreadable("The body's Content-Encoding is not gzip, deflate, br or zstd.")
         try:

@@ -9,18 +9,31 @@ import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from itertools import chain
+from urllib.parse import unquote_to_bytes
 
-from holdshort.actions.credential_fields import body_spans, embedded_spans, query_spans
+from holdshort.actions.credential_fields import (
+    EMBEDDED_HINT,
+    body_spans,
+    embedded_spans,
+    query_spans,
+)
 from holdshort.actions.credential_names import is_credential_name
+from holdshort.actions.detectors.cards import CANDIDATE as CARD_HINT
+from holdshort.actions.detectors.cards import card_spans
 from holdshort.actions.echoes import Echoes
-from holdshort.actions.encoding import Unreadable, decoded_body
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.named_secrets import field_spans, parameter_spans, value_spans
+from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
 from holdshort.actions.scanning import Pattern, Span
+from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.actions.shown import Shown
-from holdshort.actions.token_shapes import token_spans
+from holdshort.actions.token_shapes import SHAPES, token_spans
 
 REDACTED = b"[redacted]"
 
+_SHORTEST_REPEATED = 8
+_SUSPECT = Pattern("|".join((EMBEDDED_HINT, CARD_HINT, *SHAPES.values())))
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")
 # ASCII written as UTF-16, in either byte order, inside something else such as a multipart body.
@@ -33,21 +46,21 @@ _WIDE_CODECS = (
 )
 
 
-def show(request: Request) -> Shown:
+def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
     """Raises BodyNeeded if the body has not been read. A large body takes seconds."""
-    credentials = list(_credentials(request))
+    credentials = list(_credentials(request, secrets))
     echoes = Echoes(credentials)
     body, unreadable = b"", None
     try:
-        body = _redact_body(decoded_body(request), request.header("content-type"), credentials)
+        content_type = request.header("content-type").lower()
+        body = _redact_body(Parsed(request).content, content_type, credentials, secrets)
     except Unreadable as error:
         unreadable = str(error)
     return Shown(
         method=request.method,
-        url=request.origin
-        + _redact_text(request.target, query_spans(_raw(request.target)), echoes),
+        url=request.origin + redact_target(request, secrets),
         headers=tuple(
-            (name, _redact_text(value, _header_spans(name, _raw(value)), echoes))
+            (name, _redact_line(value, _header_spans(name, _raw(value), secrets), echoes, secrets))
             for name, value in request.headers
         ),
         body=body,
@@ -56,62 +69,120 @@ def show(request: Request) -> Shown:
     )
 
 
-def redact_target(request: Request) -> str:
+def redact_target(request: Request, secrets: Secrets = NO_SECRETS) -> str:
     """The path and query, as `show` gives them. Needs no body."""
-    echoes = Echoes(secret for secret in _credentials(request) if len(secret) < len(request.target))
-    return _redact_text(request.target, query_spans(_raw(request.target)), echoes)
+    target = _raw(request.target)
+    plain = unquote_to_bytes(target) if "%" in request.target else target
+    plain = plain.replace(b"\\/", b"/")
+    repeated = [
+        secret
+        for secret in _credentials(request, secrets)
+        if secret in target or unquote_to_bytes(secret) in plain
+    ]
+    if not (repeated or secrets.values or _SUSPECT.occurs(target)):
+        return request.target
+    known = chain(
+        query_spans(target, secrets.names), value_spans(target.partition(b"?")[0], secrets.values)
+    )
+    return _redact_line(request.target, known, Echoes(repeated), secrets)
 
 
-def _credentials(request: Request) -> Iterator[bytes]:
+def redact_text(text: str, request: Request, secrets: Secrets = NO_SECRETS) -> str:
+    """For a summary or a note, which may quote the request. Needs no body."""
+    data = text.encode(errors="backslashreplace")
+    known = chain(field_spans(data, "", secrets.names), parameter_spans(data, secrets.names))
+    echoes = Echoes(_credentials(request, secrets))
+    line = _redact_line(data.decode("latin-1"), known, echoes, secrets)
+    return line.encode("latin-1").decode(errors="replace")
+
+
+def _credentials(request: Request, secrets: Secrets) -> Iterator[bytes]:
     """Those in the headers and the query."""
     for name, text in request.headers:
+        if not _is_credential_header(name, secrets.names):
+            continue
         value = _raw(text)
         with suppress(Unreadable, binascii.Error):
-            for start, end in _header_spans(name, value):
+            for start, end in _header_spans(name, value, secrets):
                 yield value[start:end]
                 if value[:start].strip().lower() == b"basic":
-                    yield from binascii.a2b_base64(value[start:end] + b"==").split(b":", 1)
-    target = _raw(request.target)
-    yield from (target[start:end] for start, end in query_spans(target))
+                    pair = binascii.a2b_base64(value[start:end] + b"==")
+                    yield from filter(None, pair.split(b":", 1))
+    if "?" in request.target:
+        target = _raw(request.target)
+        yield from (target[start:end] for start, end in query_spans(target, secrets.names))
 
 
-def _header_spans(name: str, value: bytes) -> Iterator[Span]:
+def _is_credential_header(name: str, named: frozenset[str]) -> bool:
+    return is_credential_name(_raw(name), envelope=True) or name.lower() in named
+
+
+def _header_spans(name: str, value: bytes, secrets: Secrets) -> Iterator[Span]:
     name = name.lower()
     if name == "cookie":
         yield from chain.from_iterable(_COOKIE.spans(value))
-    elif value and is_credential_name(_raw(name), envelope=True):
-        scheme = _SCHEME.search(value.rstrip()) if name.endswith("authorization") else None
-        yield scheme[1] if scheme else 0, len(value)
+    elif value and _is_credential_header(name, secrets.names):
+        yield _scheme_length(value) if name.endswith("authorization") else 0, len(value)
 
 
-def _redact_text(text: str, known: Iterable[Span], echoes: Echoes) -> str:
+def _scheme_length(value: bytes) -> int:
+    if value.startswith(b"Bearer ") and value[7:8].strip():
+        return len(b"Bearer ")
+    scheme = _SCHEME.search(value.rstrip())
+    return scheme[1] if scheme else 0
+
+
+def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secrets) -> str:
     data = _raw(text)
     try:
-        spans = [*known, *embedded_spans(data), *token_spans(data), *echoes.spans(data)]
+        spans = [*known, *embedded_spans(data), *_anywhere(data, echoes, secrets)]
+        redacted = _mask_cards(_blank(data, spans))
     except Unreadable:
         return REDACTED.decode()
-    return _blank(data, spans).decode("latin-1") if spans else text
+    return text if redacted == data else redacted.decode("latin-1")
 
 
-def _redact_body(body: bytes, content_type: str, credentials: list[bytes]) -> bytes:
-    content_type = content_type.lower()
+def _redact_body(
+    body: bytes, content_type: str, credentials: list[bytes], secrets: Secrets
+) -> bytes:
+    def redact(data: bytes) -> bytes:
+        fields = [*body_spans(data, content_type), *field_spans(data, content_type, secrets.names)]
+        echoes = Echoes(chain(credentials, (data[start:end] for start, end in fields[:100])))
+        return _mask_cards(_blank(data, [*fields, *_anywhere(data, echoes, secrets)]))
+
     is_wide = False
     if codec := _wide_codec(body):
         whole = len(body) - len(body) % len(" ".encode(codec))
         with suppress(UnicodeError):
-            text = body[:whole].decode(codec, "surrogatepass").encode(errors="surrogatepass")
-            text = _blank(text, _spans(text, content_type, credentials))
+            text = redact(
+                body[:whole].decode(codec, "surrogatepass").encode(errors="surrogatepass")
+            )
             body = text.decode(errors="surrogatepass").encode(codec, "surrogatepass") + body[whole:]
             is_wide = True
     # Also after the above: the origin may not agree that the body is wide.
-    body = _blank(body, _spans(body, content_type, credentials))
+    body = redact(body)
     return body if is_wide or b"\0" not in body else _redact_wide_runs(body, credentials)
 
 
-def _spans(body: bytes, content_type: str, credentials: list[bytes]) -> list[Span]:
-    fields = list(body_spans(body, content_type))
-    echoes = Echoes(chain(credentials, (body[start:end] for start, end in fields[:100])))
-    return [*fields, *token_spans(body), *echoes.spans(body)]
+def _anywhere(data: bytes, echoes: Echoes, secrets: Secrets) -> Iterator[Span]:
+    # Outside the path, a short value is more likely an amount or a word than the secret.
+    values = (value for value in secrets.values if len(value) >= _SHORTEST_REPEATED)
+    return chain(token_spans(data), echoes.spans(data), value_spans(data, values))
+
+
+def _mask_cards(data: bytes) -> bytes:
+    at = 0
+    pieces: list[bytes] = []
+    for start, end in card_spans(data):
+        mask = b"*" * 12 + data[end - 4 : end]
+        pieces += [data[at:start], b'"%s"' % mask if _is_bare(data, start) else mask]
+        at = end
+    return b"".join([*pieces, data[at:]])
+
+
+def _is_bare(data: bytes, start: int) -> bool:
+    """Whether a JSON number starts here. What replaces it needs quotes."""
+    return data[max(start - 16, 0) : start].rstrip().endswith(b'":')
 
 
 def _wide_codec(body: bytes) -> str | None:
@@ -137,9 +208,7 @@ def _blank(data: bytes, spans: list[Span], mark: bytes = REDACTED) -> bytes:
     pieces: list[memoryview | bytes] = []
     for start, end in sorted(spans):
         if start > at or not pieces:
-            # Quotes keep JSON valid where the credential was a bare number.
-            is_bare = data[max(start - 16, 0) : start].rstrip().endswith(b'":')
-            pieces += [view[at:start], b'"%s"' % mark if is_bare else mark]
+            pieces += [view[at:start], b'"%s"' % mark if _is_bare(data, start) else mark]
         at = max(at, end)
     return b"".join([*pieces, view[at:]])
 

@@ -22,11 +22,12 @@ class Pattern:
     """
 
     def __init__(self, source: str) -> None:
+        self.source = source
         self._whole = _compile(source, groups=False)
         self._grouped = _compile(source, groups=True)
 
-    def extents(self, data: bytes) -> Iterator[Span]:
-        for count, match in enumerate(self._whole.finditer(data)):
+    def extents(self, data: bytes, start: int = 0) -> Iterator[Span]:
+        for count, match in enumerate(self._whole.finditer(data, start)):
             if count == MAX_MATCHES:
                 raise Unreadable(f"More than {MAX_MATCHES:,} values look like credentials.")
             yield match.span()
@@ -46,6 +47,9 @@ class Pattern:
     def search(self, data: bytes) -> Span | None:
         match = self._whole.search(data)
         return match.span() if match else None
+
+    def occurs(self, data: bytes) -> bool:
+        return self._whole.search(data) is not None
 
     def matches(self, data: bytes) -> bool:
         """Whether it matches all of `data`."""

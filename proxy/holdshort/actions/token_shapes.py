@@ -39,7 +39,18 @@ SHAPES = {
 }
 
 _ANY_SHAPE = Pattern("|".join(f"(?:{shape})" for shape in SHAPES.values()))
+_EACH_SHAPE = {name: Pattern(shape) for name, shape in SHAPES.items()}
+_LONGEST_LEAD = 100
 
 
 def token_spans(data: bytes) -> Iterator[Span]:
     return (secret for (secret,) in _ANY_SHAPE.spans(data))
+
+
+def shape_of(data: bytes, span: Span) -> str:
+    """The name of the shape for which `token_spans` gave this span."""
+    start = max(span[0] - _LONGEST_LEAD, 0)
+    near, within = data[start : span[1]], [(span[0] - start, span[1] - start)]
+    return next(
+        (name for name, shape in _EACH_SHAPE.items() if within in shape.spans(near)), "secret"
+    )

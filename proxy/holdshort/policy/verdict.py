@@ -1,5 +1,7 @@
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, field
 
+from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 
 
@@ -15,6 +17,8 @@ class Verdict:
     """One line on what the action does, where the policy knows."""
     notes: tuple[str, ...] = ()
     """Why the verdict is stricter than it may look. Free of credentials."""
+    screen: Callable[[], Upload] | None = field(default=None, compare=False, repr=False)
+    """Set if the body may leave unread, but only as an Upload from this clears it."""
 
     @property
     def passes(self) -> bool:

@@ -1,0 +1,73 @@
+"""Secrets, less those that manuals print."""
+
+from collections.abc import Iterator
+
+from holdshort.actions.detectors.hit import Hit, Kind
+from holdshort.actions.scanning import Pattern
+from holdshort.actions.token_shapes import SHAPES, shape_of, token_spans
+
+_PRIVATE_KEY = "private key"
+_AWS_ID = r"(?:AKIA|ASIA)[A-Z0-9]{16}"
+_AWS_NAME = r"(?i:secret_?access_?key|aws_?secret)"
+# The first line is enough: the last may be far off, or left out.
+_KEY_OPENING = (
+    r"PRIVATE[ +]KEY(?:[ +]BLOCK)?-----(?:\s+[A-Za-z-]+: [^\n]*)*[\s+]*([A-Za-z0-9+/]{60,})"
+)
+_PASSWORD_URL = r"://[\w.~%+-]*:([^\s/@:\"'<>\\]+)@([\w.-]+|\[)"
+CANDIDATE = "|".join((*SHAPES.values(), _AWS_ID, _AWS_NAME, _KEY_OPENING, _PASSWORD_URL))
+
+_KEY_OPENINGS, _PASSWORD_URLS = Pattern(_KEY_OPENING), Pattern(_PASSWORD_URL)
+_AWS_MARKS = Pattern(f"{_AWS_ID}|{_AWS_NAME}")
+_AWS_SECRETS = Pattern(r"[A-Za-z0-9+/]{40,}=?")
+_AWS_SECRET_BYTES = 40
+_AWS_REACH = 200
+_SIGNATURE = Pattern(r"(?i:signature|token|sig)\W{1,4}$")
+
+_SPECIMEN = Pattern(
+    r"[sr]k_test_.*|.*EXAMPLE(?:KEY)?"
+    r"|[^.]*\.eyJzdWIiOiIxMjM0NTY3ODkw.*"  # the subject of jwt.io's token
+    r"|[a-z_-]*(?:[a-z_-]|[A-Z_-])*(?i:your|example|placeholder|redacted)(?:[a-z_-]*|[A-Z_-]*)"
+)
+_LONGEST_PREFIX = 14
+_STAND_IN = Pattern(
+    r"(?i)(?:my|your|the|db|test|example|some)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token)[0-9]{0,3}"
+    r"|postgres|root|admin|guest|user|test|tiger|changeme|x-oauth-basic|\[?redacted\]?"
+    r"|.{1,3}|[x*.]+|[$%{\[(].*[})\]s]|(?-i:\$?[A-Z_]+)"
+)
+_NOWHERE = Pattern(r"(?i)host(?:name)?|(?:.*\.)?example(?:\.(?:com|org|net))?")
+
+
+def hits(text: bytes) -> Iterator[Hit]:
+    for start, end in token_spans(text):
+        label = shape_of(text, (start, end))
+        if label != _PRIVATE_KEY and not _is_specimen(text[start:end]):
+            yield Hit(Kind.SECRET, label, start, text[start:end])
+    for ((start, end),) in _KEY_OPENINGS.spans(text):
+        yield Hit(Kind.SECRET, _PRIVATE_KEY, start, text[start:end][:64])
+    for (start, end), host in _PASSWORD_URLS.spans(text):
+        if not (_STAND_IN.matches(text[start:end]) or _NOWHERE.matches(text[slice(*host)])):
+            yield Hit(Kind.SECRET, "connection password", start, text[start:end])
+    yield from _aws_secrets(text)
+
+
+def _aws_secrets(text: bytes) -> Iterator[Hit]:
+    """They have no shape of their own, so they count only beside a key's id or their name."""
+    if not _AWS_MARKS.search(text):
+        return
+    for start, end in _AWS_SECRETS.extents(text):
+        value = text[start:end]
+        if len(value) != _AWS_SECRET_BYTES or value in (value.lower(), value.upper()):
+            continue
+        before = text[max(start - _AWS_REACH, 0) : start]
+        is_marked = _AWS_MARKS.search(before) or _AWS_MARKS.search(text[end : end + _AWS_REACH])
+        if is_marked and not (_SIGNATURE.search(before) or _is_path(value) or _is_specimen(value)):
+            yield Hit(Kind.SECRET, "AWS secret key", start, value)
+
+
+def _is_path(value: bytes) -> bool:
+    """Random base64 is about two fifths capitals, and words have few."""
+    return len(value) - len(value.translate(None, bytes(range(65, 91)))) < 7
+
+
+def _is_specimen(value: bytes) -> bool:
+    return len(value.translate(None, b"xX0-")) <= _LONGEST_PREFIX or _SPECIMEN.matches(value)

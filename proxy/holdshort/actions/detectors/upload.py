@@ -1,0 +1,28 @@
+"""A body that is searched as it leaves."""
+
+from holdshort.actions.detectors.search import UNSETTLED_BYTES, Finding, Search
+from holdshort.actions.request import Request
+
+
+class Found(Exception):
+    def __init__(self, findings: list[Finding]) -> None:
+        super().__init__(", ".join(map(str, findings)))
+        self.findings = findings
+
+
+class Upload:
+    def __init__(self, search: Search, request: Request) -> None:
+        self._search = search
+        self._kept = b""
+
+    def clear(self, piece: bytes) -> bytes:
+        """The bytes that may leave now. Raises Found.
+
+        The end is kept back, since a value may have begun there. An empty piece lets it go.
+        """
+        self._search.feed(piece, "body", settle=not piece)
+        if findings := self._search.findings():
+            raise Found(findings)
+        waiting = self._kept + piece
+        self._kept = waiting[-UNSETTLED_BYTES:] if piece else b""
+        return waiting[: len(waiting) - len(self._kept)]

@@ -1,0 +1,14 @@
+"""What a pack says is a credential, beyond what names and shapes give away."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, slots=True)
+class Secrets:
+    names: frozenset[str] = frozenset()
+    """Of headers, parameters and fields, in lower case."""
+    values: frozenset[str] = field(default=frozenset(), repr=False)
+    """Decoded text from the path, such as a bot's token."""
+
+
+NO_SECRETS = Secrets()

@@ -1,0 +1,165 @@
+"""Raises a verdict for what the detectors find in the request."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from holdshort.actions.detectors.hit import Kind
+from holdshort.actions.detectors.homes import Destination
+from holdshort.actions.detectors.search import MOST_COUNTED, Finding, Search, is_plainly_clean
+from holdshort.actions.detectors.upload import Upload
+from holdshort.actions.effect import Effect
+from holdshort.actions.encoding import Unreadable, codings
+from holdshort.actions.parsed import Parsed
+from holdshort.actions.request import Request
+from holdshort.actions.token_shapes import SHAPES
+from holdshort.policy.complaints import describe
+from holdshort.policy.hosts import names_matching
+from holdshort.policy.section import ANY_NUMBER, Host, Section
+from holdshort.policy.verdict import Verdict
+
+EXPECTABLE = ("all", *map(str, Kind), *SHAPES)
+RULE_NAMES = tuple(f"detector.{kind}" for kind in (*Kind, "unreadable"))
+LARGEST_READ_FIRST = 8 << 20
+
+_KINDS = frozenset(map(str, Kind))
+
+
+def _tier(value: object) -> int:
+    if str(value) not in ("1", "2"):
+        raise ValueError(f'a detector raises to "tier" 1 or 2, not {describe(value)}')
+    return int(str(value))
+
+
+def _threshold(value: object) -> int:
+    if not (str(value).isdecimal() and 0 < int(str(value)) <= MOST_COUNTED):
+        raise ValueError(f'"threshold" must be from 1 to {MOST_COUNTED}, not {describe(value)}')
+    return int(str(value))
+
+
+_Tier = Annotated[int, BeforeValidator(_tier)]
+
+
+class Detector(Section):
+    """`on`, `off`, or these keys."""
+
+    enabled: bool = Field(True, description="Whether it looks at all.")
+    tier: _Tier = Field(1, description="The tier that a finding raises a request to.")
+    expected_on: Annotated[tuple[Host, ...], ANY_NUMBER] = Field(
+        (), description="Hosts that are meant to get this kind of data."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switch(cls, value: Any) -> Any:
+        if value is None or isinstance(value, dict | Detector):
+            return value or {}
+        if (word := str(value).lower()) not in ("on", "off", "true", "false"):
+            raise ValueError(f"a detector is on, off or a mapping, not {describe(value)}")
+        return {"enabled": word in ("on", "true")}
+
+
+class GraveDetector(Detector):
+    """`on`, `off`, or these keys."""
+
+    tier: _Tier = Field(2, description="The tier that a finding raises a request to.")
+
+
+class BulkDetector(Detector):
+    """`on`, `off`, or these keys."""
+
+    threshold: Annotated[int, BeforeValidator(_threshold)] = Field(
+        20, description="How many distinct addresses, numbers and ids make a finding."
+    )
+
+
+class DetectorSettings(Section):
+    """What is looked for in each URL and body. A finding only ever raises a tier."""
+
+    secret: GraveDetector = Field(GraveDetector(), description="Keys, tokens and passwords.")
+    card: GraveDetector = Field(GraveDetector(), description="Payment card numbers.")
+    iban: Detector = Field(Detector(), description="Bank account numbers.")
+    personal_data: BulkDetector = Field(
+        BulkDetector(), description="Many email addresses, phone numbers or national ids."
+    )
+
+    @cached_property
+    def by_kind(self) -> dict[Kind, Detector]:
+        return {kind: getattr(self, kind) for kind in Kind}
+
+    def passed_over(self, request: Request) -> set[str]:
+        """The kinds that are off, or expected on this request's host."""
+        names, ports = names_matching(request.host), (None, request.port)
+        return {
+            kind
+            for kind, detector in self.by_kind.items()
+            if not detector.enabled
+            or any(host.name in names and host.port in ports for host in detector.expected_on)
+        }
+
+
+def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verdict:
+    """Raises BodyNeeded, or sets `screen` if the body is to be searched as it leaves."""
+    if "all" in verdict.expects or verdict.denial is not None:
+        return verdict
+    request = parsed.request
+    target = request.target.encode("latin-1", "replace")
+    is_clean = is_plainly_clean(target)
+    if is_clean and request.body == b"":
+        return verdict
+    expected = verdict.expects | settings.passed_over(request)
+    if expected >= _KINDS:
+        return verdict
+    destination = Destination(request.host, verdict.secrets)
+    new_search = partial(Search, destination, expected, settings.personal_data.threshold)
+    search = new_search()
+    if not is_clean:
+        path, mark, query = target.partition(b"?")
+        search.read(path, "path")
+        search.read(mark + query, "query")
+    if verdict.passes and not search.findings() and _must_stream(request):
+        return replace(verdict, screen=lambda: Upload(new_search(), request))
+    try:
+        search.read(parsed.content, "body")
+    except Unreadable as error:
+        verdict = _unsearchable(verdict, str(error))
+    if not (findings := search.findings()):
+        return verdict
+    gravest = max((found.kind for found in findings), key=lambda kind: settings.by_kind[kind].tier)
+    return _exposing(verdict, findings, request.host, gravest, settings.by_kind[gravest].tier)
+
+
+def cut_short(verdict: Verdict, findings: Sequence[Finding], host: str) -> Verdict:
+    """The verdict on an upload in which `screen` found something."""
+    return _exposing(verdict, findings, host, findings[0].kind, 2)
+
+
+def _must_stream(request: Request) -> bool:
+    if request.body is not None or codings(request):
+        return False
+    length = request.header("content-length") or request.header("x-amz-decoded-content-length")
+    return not (length.isdecimal() and len(length) < 20 and int(length) <= LARGEST_READ_FIRST)
+
+
+def _unsearchable(verdict: Verdict, cause: str) -> Verdict:
+    notes = (*verdict.notes, f"The detectors could not search the body. {cause}")
+    if not verdict.passes:
+        return replace(verdict, tier=2, notes=notes)
+    return replace(verdict, tier=2, effect=Effect.EXPOSE, rule="detector.unreadable", notes=notes)
+
+
+def _exposing(
+    verdict: Verdict, findings: Sequence[Finding], host: str, kind: Kind, tier: int
+) -> Verdict:
+    what = ", ".join(map(str, findings))
+    notes = (*verdict.notes, f"Found {what}, going to {host}.")
+    if verdict.tier >= tier:
+        return replace(verdict, notes=notes)
+    summary = f"Expose {what} to {host}" + (f": {verdict.summary}" if verdict.summary else "")
+    rule = f"detector.{kind}"
+    return replace(
+        verdict, tier=tier, effect=Effect.EXPOSE, rule=rule, summary=summary, notes=notes
+    )
