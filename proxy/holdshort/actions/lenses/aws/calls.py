@@ -1,0 +1,94 @@
+"""From an operation and its arguments to actions, whichever protocol carried them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from holdshort.actions.action import Action, Fields
+from holdshort.actions.effect import Effect
+from holdshort.actions.formats.readings import pairs_of, readings
+from holdshort.actions.lenses import mail
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+_SUBJECTS = ("id", "ids", "name", "names", "arn", "identifier", "url", "identity", "cluster")
+_SHOWN_SUBJECTS = 3
+_PARTIQL = {
+    "dynamodb:ExecuteStatement": None,
+    "dynamodb:BatchExecuteStatement": "Statements",
+    "dynamodb:ExecuteTransaction": "TransactStatements",
+}
+_ENVELOPE = ("destination", "toaddresses", "ccaddresses", "bccaddresses")
+
+
+def dry_run(service: str, name: str, args: Fields) -> Action:
+    """Named apart, so that no rule on the operation itself takes it for the real thing."""
+    return Action(f"{service}:DryRun.{name}", args=args, effect=Effect.READ)
+
+
+def actions_of(service: str, name: str, args: Fields, effect: Effect | None) -> list[Action]:
+    operation = f"{service}:{name}"
+    action = Action(operation, args=args, effect=effect, summary=summary_of(service, name, args))
+    if operation in _PARTIQL:
+        return [_partiql(action, _PARTIQL[operation])]
+    if service == "ses" and name in ("SendRawEmail", "SendEmail") and (raw := _raw_mail(args)):
+        envelope = [
+            text
+            for key, value in pairs_of(args.value)
+            if key.lower().startswith(_ENVELOPE)
+            for text in _texts(value)
+        ]
+        inner = mail.action_of(mail.from_base64(raw).with_envelope(envelope))
+        doubt = "The call repeats a parameter." if args.ambiguous else None
+        return [replace(action, summary=inner.summary, doubt=doubt), inner]
+    return [action]
+
+
+def summary_of(service: str, name: str, args: Fields) -> str:
+    """Such as "Terminate instances in ec2: i-1, i-2"."""
+    first, *rest = _WORD.findall(name)
+    words = " ".join([first, *(word if word.isupper() else word.lower() for word in rest)])
+    subjects = [
+        text
+        for key, value in pairs_of(args.value)
+        if key.rstrip(".0123456789").removesuffix(".member").lower().endswith(_SUBJECTS)
+        for text in _texts(value)
+    ]
+    shown = ", ".join(subjects[:_SHOWN_SUBJECTS])
+    if len(subjects) > _SHOWN_SUBJECTS:
+        shown += f" and {len(subjects) - _SHOWN_SUBJECTS} more"
+    return f"{words} in {service}" + (f": {shown}" if shown else "")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _raw_mail(args: Fields) -> str | None:
+    data = args.get("RawMessage.Data") or Fields(Fields(args.get("Content")).get("Raw")).get("Data")
+    return data if isinstance(data, str) else None
+
+
+def _partiql(action: Action, batch: str | None) -> Action:
+    """DynamoDB runs one statement a string, so the first word says what it does."""
+    items = [action.args.value] if batch is None else action.args.get(batch)
+    if not isinstance(items, list) or action.args.problem:
+        return action
+    statements = [each for item in items for each in readings(item, "Statement") or [None]]
+    if not statements or not all(isinstance(each, str) for each in statements):
+        return action
+    verbs = [each.lstrip()[:6].upper() for each in statements]
+    writes = [
+        each
+        for each, verb in zip(statements, verbs, strict=True)
+        if verb != "SELECT" or ";" in each.rstrip("; \t\r\n")
+    ]
+    if not writes and not action.args.ambiguous:
+        return replace(action, effect=Effect.READ)
+    more = f" and {len(statements) - 1} more" if len(statements) > 1 else ""
+    effect = Effect.DESTROY if "DELETE" in verbs else Effect.WRITE
+    return replace(action, effect=effect, summary=f"Run {(writes or statements)[0][:200]}{more}")
