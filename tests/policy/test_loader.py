@@ -31,7 +31,7 @@ def problems(load):
 def test_defaults_are_seconds_and_unnamed_rules_are_named_by_place(load):
     policy = load(CLEAN)
     assert dict(policy.defaults) == {"wait": 120, "expires": 172_800, "approval_valid": 90}
-    assert policy.rule_names == ("refunds", "rule-2", "default")
+    assert [entry.name for entry in policy.rules.entries] == ["refunds", "rule-2"]
 
 
 @pytest.mark.parametrize("content", ["", "# none\n", "---\n", "\ufeff", "rules:\ndefaults:\n"])
@@ -170,7 +170,7 @@ def test_a_missing_file_is_not_the_default_policy(tmp_path):
 def test_a_narrow_rule_must_come_before_a_wide_one(load, problems, wide, narrow):
     (problem,) = problems(f"rules:\n- match: {wide}\n- match: {narrow}")
     assert problem.startswith(':3: rule "rule-2" can never match')
-    assert len(load(f"rules:\n- match: {narrow}\n- match: {wide}").rule_names) == 3
+    assert len(load(f"rules:\n- match: {narrow}\n- match: {wide}").rules.entries) == 2
 
 
 def test_two_rules_can_shadow_a_third_between_them(problems):
@@ -183,7 +183,7 @@ def test_two_rules_can_shadow_a_third_between_them(problems):
 @given(st.integers(0, len(CLEAN)), st.text(":{}[]&*!|>%@\"'\\#,-?<\n\t a1\ud7ff", max_size=6))
 def test_a_damaged_file_loads_or_gives_a_policy_error(load, at, damage):
     try:
-        names = load(CLEAN[:at] + damage + CLEAN[at:]).rule_names
+        names = load(CLEAN[:at] + damage + CLEAN[at:]).version
     except PolicyError as error:
         names = error.problems
     assert names

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from holdshort.policy.index import RuleIndex, candidates
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import split
-from holdshort.policy.schema import Match
+from holdshort.policy.rules import Match
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ def policy(load):
 def judge(policy, method, target, origin="https://shop.test", agent="bot"):
     url = urlsplit(origin)
     port = url.port or DEFAULT_PORTS[url.scheme]
-    return policy.judge(Request(method, url.scheme, url.hostname, port, target, body=None), agent)
+    return policy.judge(Request(method, url.scheme, url.hostname, port, target), agent)
 
 
 def outcome(verdict):

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -11,8 +11,7 @@ class PolicyFacts(Protocol):
     @property
     def version(self) -> str: ...
 
-    @property
-    def rule_names(self) -> Collection[str]: ...
+    def knows_rule(self, name: str) -> bool: ...
 
 
 @dataclass(frozen=True, slots=True)

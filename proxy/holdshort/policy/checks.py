@@ -7,11 +7,13 @@ from math import prod
 from holdshort.policy.document import Document
 from holdshort.policy.hosts import HostPattern
 from holdshort.policy.index import RuleIndex, candidates
+from holdshort.policy.packs import Shelf
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import fold
-from holdshort.policy.schema import Match, Rule
+from holdshort.policy.rules import Match, Rule
 
 MAX_COMBINATIONS = 200_000
+_INDEXED = ("agent", "host", "method", "path")
 
 
 def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
@@ -24,7 +26,7 @@ def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
             line = document.line(("rules", first, "name"))
             message = f'repeated rule name "{rule.name}"; it is also on line {line}'
             document.report(("rules", place, "name"), message)
-        combinations += prod(len(values) or 1 for _, values in rule.match)
+        combinations += prod(len(getattr(rule.match, key)) or 1 for key in _INDEXED)
         if combinations > MAX_COMBINATIONS:
             message = f"more than {MAX_COMBINATIONS:,} combinations of agent, host, method and path"
             document.report(("rules", place), message)
@@ -35,7 +37,25 @@ def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
             )
             message = f'rule "{rule.name}" can never match: its requests go to {names}; move it up'
             document.report(("rules", place), message)
-        earlier.add(place, rule.match)
+        if not (rule.when or rule.match.needs_a_lens):
+            earlier.add(place, rule.match)
+        elif rule.when and not rule.when.variables:
+            message = f'the condition of rule "{rule.name}" reads nothing of the request'
+            document.report(("rules", place, "when"), message)
+
+
+def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) -> None:
+    """An agent's words lower a tier only through a bound lens, so say if a rule forgets that."""
+    for place, rule in rules.items():
+        if rule.tier == 0 and rule.match.needs_a_lens:
+            for host in rule.match.host:
+                sites = shelf.on(host.name, host.port)
+                if "*" not in host.name and not any(site.pack.head.lenses for site in sites):
+                    message = (
+                        f'rule "{rule.name}" can let nothing pass until a lens reads {host.name}; '
+                        f"bind one, like packs: {{mcp: {{at: [{host.name}/mcp]}}}}"
+                    )
+                    document.report(("rules", place), message)
 
 
 def _shadows(match: Match, earlier: RuleIndex) -> list[int]:

@@ -15,6 +15,10 @@ _EXPECTED = {
     "model_type": "a mapping of keys to values",
     "tuple_type": 'a list, with "- " before each item',
     "string_type": "text",
+    "dict_type": "a mapping of keys to values",
+    "bool_parsing": "true or false",
+    "bool_type": "true or false",
+    "float_parsing": "a number",
 }
 
 
@@ -23,6 +27,8 @@ def complaint(error: ErrorDetails, model: type[BaseModel]) -> str:
     subject = f'"{keys[-1]}"' if keys else "the file"
     if error["type"] == "extra_forbidden":
         return unknown("key", keys[-1], _model_at(model, keys[:-1]).model_fields)
+    if error["type"] == "missing":
+        return f"{subject} is missing"
     if error["type"] == "value_error":
         return str(error["ctx"]["error"])
     if error["type"] == "model_type" and keys and isinstance(error["loc"][-1], int):
@@ -55,6 +61,8 @@ def describe(value: object) -> str:
 
 def _model_at(model: type[BaseModel], keys: list[str]) -> type[BaseModel]:
     for key in keys:
+        if key not in model.model_fields:
+            continue  # a name of the user's choosing, such as a pack's
         types = [model.model_fields[key].annotation]
         for candidate in types:
             if isinstance(candidate, type) and issubclass(candidate, BaseModel):

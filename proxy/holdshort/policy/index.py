@@ -8,7 +8,7 @@ from operator import attrgetter
 from holdshort.policy.hosts import HostPattern, names_matching
 from holdshort.policy.paths import PathPattern, SegmentPattern
 from holdshort.policy.readings import Segments
-from holdshort.policy.schema import Match
+from holdshort.policy.rules import Match
 
 _ANY_PATH = PathPattern()
 _BY_PLACE = attrgetter("place")
@@ -46,19 +46,6 @@ class Tree:
             tree.tails = tree.tails or Tree()
             tree = tree.tails._descend(reversed(rest[-1]))
         tree.routes.append(route)
-
-    @property
-    def looks_at_paths(self) -> bool:
-        tails = self.tails
-        return bool(
-            self.routes
-            or self.literal
-            or self.affixed
-            or not tails
-            or tails.literal
-            or tails.affixed
-            or any(route.path != _ANY_PATH for route in tails.routes)
-        )
 
     def _descend(self, run: Iterable[SegmentPattern]) -> "Tree":
         tree = self

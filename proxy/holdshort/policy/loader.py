@@ -1,25 +1,78 @@
 """From a policy file to a policy, or to every reason why it is not one."""
 
+import re
 from pathlib import Path
 
-from holdshort.policy.checks import check_rules
-from holdshort.policy.document import Document
+from holdshort.policy.checks import check_bindings, check_rules
+from holdshort.policy.complaints import unknown
+from holdshort.policy.document import Document, PolicyError
+from holdshort.policy.packs import Pack, Shelf, built_in
 from holdshort.policy.policy import Policy
-from holdshort.policy.schema import Defaults, PolicyFile, Rule
+from holdshort.policy.rules import Rule, named
+from holdshort.policy.schema import PackFile, PolicyFile
+
+_PACK_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 
 
 def load_policy(path: Path | None) -> Policy:
     """None gives the default policy. Raises PolicyError."""
     if path is None:
-        return Policy(Defaults(), ())
+        return Policy(PolicyFile(), (), Shelf(built_in(), {}))
     document = Document.read(path)
     written = document.validate(PolicyFile)
-    sound = dict(enumerate(written.rules)) if written else document.valid_items("rules", Rule)
-    rules = {
-        place: rule if rule.name else rule.model_copy(update={"name": f"rule-{place + 1}"})
-        for place, rule in sound.items()
-    }
-    check_rules(rules, document)
+    rules = _checked_rules(document, written)
+    if written is None:
+        raise document.error()
+    own = _own_packs(written, path.parent, document)
+    shelf = Shelf(built_in() | own, written.packs)
+    check_bindings(rules, shelf, document)
+    if document.problems:
+        raise document.error()
+    sources = [path, *(pack.file for pack in own.values())]
+    return Policy(written, list(rules.values()), shelf, sources)
+
+
+def read_pack(file: Path) -> tuple[PackFile, Document]:
+    """With every check, and with its tests. Raises PolicyError."""
+    document = Document.read(file)
+    written = document.validate(PackFile)
+    _checked_rules(document, written)
     if written is None or document.problems:
         raise document.error()
-    return Policy(written.defaults, list(rules.values()))
+    return written, document
+
+
+def _checked_rules(document: Document, written: PolicyFile | PackFile | None) -> dict[int, Rule]:
+    rules = named(
+        dict(enumerate(written.rules)) if written else document.valid_items("rules", Rule)
+    )
+    check_rules(rules, document)
+    return rules
+
+
+def _own_packs(written: PolicyFile, folder: Path, document: Document) -> dict[str, Pack]:
+    packs = {}
+    for name, use in written.packs.items():
+        where = ("packs", name)
+        if use.trust and name != "mcp":
+            document.report((*where, "trust"), '"trust" is only for the mcp pack')
+        if use.file is None:
+            if name not in built_in():
+                document.report(where, unknown("pack", name, built_in()))
+        elif not _PACK_NAME.fullmatch(name):
+            document.report(where, "a pack's name is lower-case letters, digits, - and _")
+        else:
+            try:
+                packs[name] = _own_pack(name, folder / use.file)
+            except PolicyError as error:
+                document.report((*where, "file"), f"in this pack:\n{error}")
+                continue
+            if not (packs[name].head.hosts or use.at):
+                document.report(where, f'pack "{name}" applies nowhere; give it "hosts" or "at"')
+    return packs
+
+
+def _own_pack(name: str, file: Path) -> Pack:
+    pack, _ = read_pack(file)
+    rules = named(dict(enumerate(pack.rules))).values()
+    return Pack(name, file, pack, lambda: rules, ascii(pack).encode())

@@ -79,6 +79,10 @@ class PathPattern:
             start = at + len(run)
         return captured
 
+    @property
+    def placeholders(self) -> list[str]:
+        return [name for run in self.runs for segment in run for name in segment.names]
+
     def folded(self) -> "PathPattern":
         """The pattern for paths whose letter case has been folded."""
         return PathPattern(

@@ -1,112 +1,106 @@
-"""The operator's rules, then the default, over every reading of a request."""
+"""The operator's rules, then the packs, then the default. What follows them can only raise."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from holdshort.actions.effect import Effect
+from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
-from holdshort.policy.hosts import HostPattern
-from holdshort.policy.index import RuleIndex, Tree, candidates
-from holdshort.policy.paths import PathPattern
-from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
-from holdshort.policy.schema import DEFAULT_RULE, Defaults, Rule
-from holdshort.policy.verdict import Verdict
+from holdshort.actions.secrets import Secrets
+from holdshort.policy import defaults, exposure
+from holdshort.policy.hints import ToolHints
+from holdshort.policy.hosts import names_matching
+from holdshort.policy.judgement import Judgement
+from holdshort.policy.packs import Shelf
+from holdshort.policy.readings import TooManyReadings, split
+from holdshort.policy.rules import Rule
+from holdshort.policy.ruleset import RuleSet
+from holdshort.policy.schema import PolicyFile
+from holdshort.policy.verdict import DEFAULT_RULE, Verdict
 
-_READ = Verdict(0, Effect.READ, DEFAULT_RULE)
-_WRITE = Verdict(1, Effect.WRITE, DEFAULT_RULE)
-_DESTROY = Verdict(1, Effect.DESTROY, DEFAULT_RULE)
-_TANGLED = "This path can be read in too many ways to judge. Send it in its plain form."
+UNLISTED_RULE = "hosts.others"
+
+_TANGLED = "This request can be read in too many ways to judge. Send it in its plain form."
+_NO_TOOLS = ToolHints()
 
 
 class Policy:
-    def __init__(self, defaults: Defaults, rules: Sequence[Rule]) -> None:
-        self.defaults = defaults
-        self.version = _digest(defaults, rules)
-        self.rule_names = (*(rule.name for rule in rules), DEFAULT_RULE)
-        """Every name that a verdict can bear."""
-        self._rules = tuple(rules)
-        self._index = RuleIndex()
-        for place, rule in enumerate(rules):
-            self._index.add(place, rule.match)
+    def __init__(
+        self, written: PolicyFile, rules: Sequence[Rule], shelf: Shelf, sources: Sequence[Path] = ()
+    ) -> None:
+        self.written = written
+        self.defaults = written.defaults
+        self.shelf = shelf
+        self.sources = tuple(sources)
+        """The operator's files that it was read from."""
+        self.version = _digest(written, rules, shelf)
+        self.rules = RuleSet(rules)
+        allowed = written.hosts.allow if written.hosts else ()
+        self._allowed = {(host.name, host.port) for host in allowed}
 
-    def judge(self, request: Request, agent: str) -> Verdict:
-        """The strictest verdict over the readings that an origin could make of the request."""
-        trees = self._index.trees(request.host, request.port, agent)
-        if not trees:
-            return _default(request.method)
+    def judge(
+        self,
+        request: Request,
+        agent: str,
+        tools: ToolHints = _NO_TOOLS,
+        spent: Collection[str] = (),
+    ) -> Verdict:
+        """Raises BodyNeeded. `spent` names the rules whose budgets have no room.
+
+        A verdict that holds a request whose body is unread may be stricter once it is read.
+        """
+        parsed = Parsed(request)
+        judgement = Judgement(self.rules, self.shelf, agent, tools, spent)
         try:
-            verdicts = self._verdicts(trees, request)
-            literal, how = next(verdicts)
+            verdict = judgement.of(parsed)
         except TooManyReadings:
             # One of the readings not tried could be denied, so a hold would not do.
-            return replace(_default(request.method), tier=2, denial=_TANGLED)
-        strictest = literal
-        for verdict, steps in verdicts:
-            if _rank(verdict) > _rank(strictest):
-                strictest, how = verdict, steps
-        if strictest.strictness == literal.strictness:
-            return strictest
-        return replace(strictest, notes=(f"Judged as read by an origin that {' and '.join(how)}.",))
+            verdict = replace(defaults.for_method(request.method), tier=2, denial=_TANGLED)
+            judgement.secret_values.update(each for each in split(request.path) if len(each) > 16)
+        if judgement.secret_names or judgement.secret_values or judgement.operations:
+            secrets = Secrets(frozenset(judgement.secret_names), frozenset(judgement.secret_values))
+            verdict = replace(verdict, secrets=secrets, operations=frozenset(judgement.operations))
+        if self.written.hosts and verdict.denial is None and not self._is_listed(request):
+            verdict = self._unlisted(verdict, request)
+        if verdict.denial is not None:
+            return verdict
+        return exposure.raised(verdict, parsed, self.written.detectors)
 
-    def _verdicts(
-        self, trees: list[Tree], request: Request
-    ) -> Iterator[tuple[Verdict, tuple[str, ...]]]:
-        """Each with what an origin would do to earn it. The literal one is first."""
-        methods: dict[str, tuple[str, ...]] = {request.method: ()}
-        methods.setdefault(request.method.upper(), ("ignores the method's letter case",))
-        path = request.path if any(tree.looks_at_paths for tree in trees) else "/"
-        for segments, path_steps in readings(path):
-            for method, method_steps in methods.items():
-                exact, caseless = self._first_matches(trees, method, segments)
-                steps = method_steps + path_steps
-                yield _verdict(exact, method), steps
-                if caseless is not exact:
-                    yield _verdict(caseless, method), (*steps, "ignores the path's letter case")
+    def knows_rule(self, name: str) -> bool:
+        """Whether a verdict can bear this name."""
+        family = name.partition(".")[0]
+        sets = [
+            self.rules,
+            *(pack.rules for key, pack in self.shelf.packs.items() if key == family),
+        ]
+        return name in (DEFAULT_RULE, UNLISTED_RULE, *exposure.RULE_NAMES) or any(
+            entry.name == name for rules in sets for entry in rules.entries
+        )
 
-    def _first_matches(
-        self, trees: list[Tree], method: str, segments: Segments
-    ) -> tuple[Rule | None, Rule | None]:
-        """The first rule to match letter for letter, and the first to match in any case."""
-        folded = fold("/".join(segments)).split("/") if segments else []
-        caseless = None
-        for route in candidates(trees, folded):
-            if route.takes(method):
-                rule = self._rules[route.place]
-                if route.path.match(segments) is not None:
-                    return rule, caseless or rule
-                if caseless is None and route.folded_path.match(folded) is not None:
-                    caseless = rule
-        return None, caseless
+    def _is_listed(self, request: Request) -> bool:
+        names = names_matching(request.host)
+        return any((name, port) in self._allowed for name in names for port in (None, request.port))
+
+    def _unlisted(self, verdict: Verdict, request: Request) -> Verdict:
+        note = f"{request.authority} is not on the list of allowed hosts."
+        if self.written.hosts and self.written.hosts.others == "deny":
+            return replace(verdict, tier=2, rule=UNLISTED_RULE, denial=note)
+        if verdict.passes:
+            effect = Effect.EXPOSE if verdict.is_read else verdict.effect
+            verdict = replace(verdict, tier=1, effect=effect, rule=UNLISTED_RULE)
+        return replace(verdict, notes=(*verdict.notes, note))
 
 
-def _default(method: str) -> Verdict:
-    if method in ("GET", "HEAD", "OPTIONS"):
-        return _READ
-    return _DESTROY if method.upper() == "DELETE" else _WRITE
-
-
-def _verdict(rule: Rule | None, method: str) -> Verdict:
-    inherited = _default(method)
-    if rule is None:
-        return inherited
-    tier = 2 if rule.deny else inherited.tier if rule.tier is None else rule.tier
-    return Verdict(tier, rule.effect or inherited.effect, rule.name, rule.deny)
-
-
-def _rank(verdict: Verdict) -> tuple[object, ...]:
-    """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
-    return *verdict.strictness, verdict.rule != DEFAULT_RULE
-
-
-def _spelt(alternatives: Sequence[object]) -> list[str]:
-    matches_all = HostPattern() in alternatives or PathPattern() in alternatives
-    return [] if matches_all else sorted(set(map(repr, alternatives)))
-
-
-def _digest(defaults: Defaults, rules: Sequence[Rule]) -> str:
-    """Blind to layout, comments, and the order of keys and of alternatives."""
+def _digest(written: PolicyFile, rules: Sequence[Rule], shelf: Shelf) -> str:
+    """Blind to layout, comments, tests, and the order of keys and of alternatives."""
+    settings = {key: value for key, value in written if key not in ("rules", "tests", "packs")}
     meaning = [
-        {**dict(rule), "match": [_spelt(values) for _, values in rule.match]} for rule in rules
+        {**dict(rule), "match": [sorted(set(map(str, values))) for _, values in rule.match]}
+        for rule in rules
     ]
-    return hashlib.sha256(ascii((dict(defaults), meaning)).encode()).hexdigest()[:12]
+    packs = sorted(
+        (name, pack.digest, written.packs.get(name)) for name, pack in shelf.packs.items()
+    )
+    return hashlib.sha256(ascii((settings, meaning, packs)).encode()).hexdigest()[:12]

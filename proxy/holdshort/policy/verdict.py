@@ -1,8 +1,22 @@
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
+from holdshort.actions.secrets import NO_SECRETS, Secrets
+
+DEFAULT_RULE = "default"
+
+
+@dataclass(frozen=True, slots=True)
+class Charge:
+    """What an action would spend of a budget."""
+
+    rule: str
+    key: str
+    amount: float
+    limit: float
+    window: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -19,6 +33,20 @@ class Verdict:
     """Why the verdict is stricter than it may look. Free of credentials."""
     screen: Callable[[], Upload] | None = field(default=None, compare=False, repr=False)
     """Set if the body may leave unread, but only as an Upload from this clears it."""
+    quiet: bool = False
+    """Whether a denial is too routine to log."""
+    charges: tuple[Charge, ...] = ()
+    """It passes only if these budgets have room."""
+    operations: frozenset[str] = frozenset()
+    """What the lenses call its actions."""
+    expects: frozenset[str] = frozenset()
+    """What the detectors take as normal."""
+    secrets: Secrets = NO_SECRETS
+
+    @property
+    def outcome(self) -> int | str:
+        """The tier, or "deny"."""
+        return self.tier if self.denial is None else "deny"
 
     @property
     def passes(self) -> bool:
@@ -32,3 +60,16 @@ class Verdict:
     @property
     def strictness(self) -> tuple[bool, int, bool]:
         return self.denial is not None, self.tier, self.effect is not Effect.READ
+
+
+def strictest(verdicts: Iterable[Verdict]) -> Verdict:
+    """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
+    return max(
+        verdicts,
+        key=lambda each: (
+            *each.strictness,
+            each.rule != DEFAULT_RULE,
+            each.effect is not Effect.WRITE,
+            each.summary is not None,
+        ),
+    )

@@ -25,7 +25,7 @@ async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
 
 def _warnings(report: KillReport, policy: PolicyFacts) -> Iterator[str]:
     rule = report.kill.scope.rule
-    if rule is not None and rule not in policy.rule_names:
+    if rule is not None and not policy.knows_rule(rule):
         yield f'The policy has no rule "{rule}", so this kill may stop nothing.'
     if not report.recorded:
         yield (

@@ -1,0 +1,57 @@
+"""Many verdicts into one."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from operator import add
+
+from holdshort.actions.effect import Effect
+from holdshort.policy.verdict import Charge, Verdict, strictest
+
+BULK_DELETES = 10
+_LISTED = 20
+
+
+def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
+    """One of these will happen. Each comes with what an origin would do to earn it."""
+    literal = found[0][0]
+    if len(found) == 1:
+        return literal
+    verdicts = [verdict for verdict, _ in found]
+    chosen = strictest(verdicts)
+    notes = chosen.notes
+    if chosen.strictness != literal.strictness:
+        how = next(how for verdict, how in found if verdict is chosen)
+        notes = (*notes, f"Judged as read by an origin that {how}.")
+    return _merged(replace(chosen, notes=notes), verdicts, max)
+
+
+def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
+    """All of these will happen."""
+    if len(verdicts) == 1:
+        return verdicts[0]
+    chosen = strictest(verdicts)
+    others = [each for each in verdicts if each is not chosen and not each.is_read]
+    notes = [note for each in (chosen, *others) for note in each.notes]
+    summary, tier = chosen.summary, chosen.tier
+    if summary and others:
+        summary += f", and {len(others):,} more"
+        notes += [f"Also: {each.summary}" for each in others if each.summary]
+    deletes = sum(each.effect is Effect.DESTROY and not each.passes for each in verdicts)
+    if deletes >= BULK_DELETES:
+        tier, notes = 2, [f"It makes {deletes:,} deletions at once.", *notes]
+    listed = tuple(dict.fromkeys(notes))[:_LISTED]
+    return _merged(replace(chosen, tier=tier, summary=summary, notes=listed), verdicts, add)
+
+
+def _merged(
+    chosen: Verdict, verdicts: Iterable[Verdict], combine: Callable[[float, float], float]
+) -> Verdict:
+    charges: dict[tuple[str, str], Charge] = {}
+    expects = chosen.expects
+    for verdict in verdicts:
+        expects &= verdict.expects
+        for charge in verdict.charges:
+            if earlier := charges.get((charge.rule, charge.key)):
+                charge = replace(charge, amount=combine(earlier.amount, charge.amount))
+            charges[charge.rule, charge.key] = charge
+    return replace(chosen, charges=tuple(charges.values()), expects=expects)

@@ -1,0 +1,209 @@
+"""One request, through every reading that an origin could make of it, to the strictest verdict."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+from holdshort.actions.action import Action
+from holdshort.actions.effect import Effect
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.lenses import lens
+from holdshort.actions.override import overrides
+from holdshort.actions.parsed import Parsed
+from holdshort.actions.request import BodyNeeded
+from holdshort.policy import defaults
+from holdshort.policy.combining import of_actions, of_readings
+from holdshort.policy.hints import NO_HINTS, ToolHints
+from holdshort.policy.packs import Shelf, Site
+from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
+from holdshort.policy.ruleset import Candidate, RuleSet, decide
+from holdshort.policy.scope import Scope
+from holdshort.policy.verdict import DEFAULT_RULE, Verdict, strictest
+
+# These read what they recognise on any host, with the rules of the pack of the same name.
+_EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
+_MOST_DECISIONS = 5000
+_DEEPEST_BATCH = 3
+_NOTHING = Action()
+
+
+@dataclass(slots=True)
+class _View:
+    """One reading of a request, and the rules that it could match."""
+
+    parsed: Parsed
+    depth: int
+    method: str
+    segments: Segments
+    own: list[Candidate]
+    packed: list[list[Candidate]]
+    lens: str | None = None
+    trusted: bool = False
+    expects: frozenset[str] = frozenset()
+
+
+class Judgement:
+    def __init__(
+        self, rules: RuleSet, shelf: Shelf, agent: str, tools: ToolHints, spent: Collection[str]
+    ) -> None:
+        self._rules, self._shelf = rules, shelf
+        self._agent, self._tools, self._spent = agent, tools, spent
+        self._decisions = 0
+        self.secret_names: set[str] = set()
+        self.secret_values: set[str] = set()
+        self.operations: set[str] = set()
+
+    def of(self, parsed: Parsed, depth: int = 0) -> Verdict:
+        """Raises BodyNeeded, and TooManyReadings."""
+        request = parsed.request
+        sites = self._shelf.at(request)
+        named = overrides(parsed, in_body=False)
+        if honoured := _honoured_override(parsed, sites, named):
+            return self._as(honoured, parsed, sites, depth)
+        verdict = self._as(request.method, parsed, sites, depth)
+        # A pack knows its API, and a request that is held is judged again with its body.
+        if not sites and request.method == "POST":
+            is_form = "form" in parsed.media_type
+            if request.body is not None or (verdict.passes and is_form):
+                try:
+                    named = overrides(parsed, in_body=True)
+                except Unreadable as error:
+                    verdict = strictest([verdict, defaults.unreadable(verdict, str(error))])
+        others = [name for name in (request.method.upper(), *named) if name != request.method]
+        if not others:
+            return verdict
+        found = [(verdict, "")]
+        for method in dict.fromkeys(others):
+            how = "takes the method that the request names"
+            if method == request.method.upper():
+                how = "ignores the method's letter case"
+            found.append((self._as(method, parsed, sites, depth), how))
+        return of_readings(found)
+
+    def _as(self, method: str, parsed: Parsed, sites: list[Site], depth: int) -> Verdict:
+        request = parsed.request
+        try:
+            paths = readings(request.path)
+        except TooManyReadings:
+            if sites or self._rules.applies_to(request, self._agent):
+                raise
+            paths = readings("/")
+        found = []
+        for segments, steps in paths:
+            view, caseless = self._views(parsed, depth, method, segments, sites)
+            found.append((self._reading(view), " and ".join(steps)))
+            if caseless:
+                found.append((self._reading(caseless), "ignores letter case"))
+        return of_readings(found)
+
+    def _views(
+        self, parsed: Parsed, depth: int, method: str, segments: Segments, sites: list[Site]
+    ) -> tuple[_View, _View | None]:
+        """The second is there if more packs or lenses apply once letter case is ignored."""
+        request, agent = parsed.request, self._agent
+        folded = fold("/".join(segments)).split("/") if segments else []
+        own = self._rules.candidates(request, agent, method, segments, folded)
+        self._collect_secrets(own, ())
+        exact, loose = _View(parsed, depth, method, segments, own, []), None
+        for site in sites:
+            if (within := site.place.contains(segments, folded)) is False:
+                continue
+            pack, skip = site.pack, site.place.depth
+            relative = (request, agent, method, segments[skip:], folded[skip:])
+            found, bound = pack.rules.candidates(*relative), pack.bindings.candidates(*relative)
+            self._collect_secrets(found, pack.head.secrets)
+            if loose is None and not (within and all(each.exact for each in bound)):
+                loose = replace(exact, packed=list(exact.packed))
+            for view in filter(None, (exact if within else None, loose)):
+                usable = (each.entry.name for each in bound if each.exact or view is loose)
+                view.lens = view.lens or next(usable, None)
+                view.packed.append(found)
+                view.trusted |= site.trusted
+                view.expects = view.expects.union(pack.head.expects)
+        return exact, loose
+
+    def _collect_secrets(self, found: list[Candidate], of_pack: Collection[str]) -> None:
+        """From every rule that could match: a credential is one whichever rule decides."""
+        self.secret_names.update(of_pack)
+        for candidate in found:
+            self.secret_names.update(candidate.entry.rule.secrets)
+            if self.secret_names:
+                captured = candidate.captured.items()
+                self.secret_values.update(v for k, v in captured if k.lower() in self.secret_names)
+
+    def _reading(self, view: _View) -> Verdict:
+        if view.own and _denies_outright(view.own[0]):
+            # Nothing in the body could change that, so it need not be read.
+            return self._action(replace(view, packed=[]), _NOTHING)
+        try:
+            if view.lens and (verdict := self._through(view.lens, view)):
+                return verdict
+            return self._unbound(view)
+        except Unreadable as error:
+            action = Action(effect=Effect.WRITE, doubt=str(error))
+            return defaults.unreadable(self._action(view, action), str(error))
+
+    def _through(self, name: str, view: _View) -> Verdict | None:
+        actions = lens(name).read(view.parsed, view.method, view.segments)
+        return of_actions([self._action(view, each) for each in actions]) if actions else None
+
+    def _unbound(self, view: _View) -> Verdict:
+        """With no lens bound, one that recognises the request can still raise its tier."""
+        parsed, request = view.parsed, view.parsed.request
+        verdict = self._action(view, _NOTHING)
+        if request.body and not verdict.passes:
+            _ = parsed.body  # a held body is held as unreadable, if it is
+        wanted = any(each.entry.rule.match.needs_a_lens for each in view.own)
+        if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
+            return verdict
+        if verdict.passes and request.body is None:
+            raise BodyNeeded
+        found = [verdict]
+        for name in _EVERYWHERE:
+            pack = self._shelf.packs.get(name)
+            if pack and lens(name).recognises(parsed, view.segments):
+                rules = pack.rules.candidates(request, self._agent, view.method, [], [])
+                general = [each for each in rules if each.entry.rule.match.needs_a_lens]
+                self._collect_secrets(general, pack.head.secrets)
+                sniffed = replace(view, packed=[general], trusted=False)
+                found += filter(None, [self._through(name, sniffed)])
+        return strictest(found)
+
+    def _action(self, view: _View, action: Action) -> Verdict:
+        """The operator's rules, over the packs', over the lens's own reading or the default."""
+        self._decisions += 1
+        if self._decisions > _MOST_DECISIONS:
+            raise TooManyReadings
+        if action.part:
+            if view.depth >= _DEEPEST_BATCH:
+                raise Unreadable(f"Its batches are nested more than {_DEEPEST_BATCH} deep.")
+            return self.of(Parsed(action.part), view.depth + 1)
+        verdict = defaults.for_action(view.method, action)
+        if action.operation:
+            self.operations.add(action.operation)
+        if view.expects:
+            verdict = replace(verdict, expects=view.expects)
+        if not (view.own or view.packed):
+            return verdict
+        request, hints = view.parsed.request, NO_HINTS
+        if action.tool:
+            hints = self._tools.of(request, view.segments, action.tool, trusted=view.trusted)
+        scope = Scope(view.parsed, self._agent, view.method, view.segments, action, hints)
+        if packed := [
+            v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
+        ]:
+            verdict = strictest([*packed, verdict] if action.doubt else packed)
+        return decide(view.own, scope, verdict, self._spent) or verdict
+
+
+def _denies_outright(candidate: Candidate) -> bool:
+    rule = candidate.entry.rule
+    return bool(rule.deny and candidate.exact and not (rule.when or rule.match.needs_a_lens))
+
+
+def _honoured_override(parsed: Parsed, sites: list[Site], named: list[str]) -> str | None:
+    """The method that the API is known to use in place of POST."""
+    if len(named) == 1 and parsed.request.method == "POST":
+        headers = filter(None, (site.pack.head.method_override for site in sites))
+        if any(parsed.request.values(header) == named for header in headers):
+            return named[0]
+    return None

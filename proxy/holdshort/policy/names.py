@@ -1,0 +1,52 @@
+"""Patterns for operations and tools, in which `*` is any run of characters."""
+
+from dataclasses import dataclass
+from typing import Self
+
+
+@dataclass(frozen=True, slots=True)
+class NamePattern:
+    literals: tuple[str, ...]
+    """The text before, between and after the stars."""
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        return cls(tuple(text.split("*")))
+
+    def folded(self) -> "NamePattern":
+        return NamePattern(tuple(each.casefold() for each in self.literals))
+
+    def matches(self, name: str) -> bool:
+        first, last = self.literals[0], self.literals[-1]
+        if len(self.literals) == 1:
+            return name == first
+        start, end = len(first), len(name) - len(last)
+        if start > end or not (name.startswith(first) and name.endswith(last)):
+            return False
+        for literal in self.literals[1:-1]:
+            at = name.find(literal, start, end)
+            if at < 0:
+                return False
+            start = at + len(literal)
+        return True
+
+
+class NameSet:
+    """A rule's alternatives, arranged to be tried quickly."""
+
+    def __init__(self, patterns: tuple[NamePattern, ...]) -> None:
+        self._patterns = patterns
+        folded = [pattern.folded() for pattern in patterns]
+        self._whole = {each.literals[0] for each in folded if len(each.literals) == 1}
+        self._starred = [each for each in folded if len(each.literals) > 1]
+
+    def has(self, name: str | None) -> bool | None:
+        """None if it does only for an origin that ignores letter case."""
+        if not self._patterns:
+            return True
+        if name is None:
+            return False
+        folded = name.casefold()
+        if folded not in self._whole and not any(each.matches(folded) for each in self._starred):
+            return False
+        return any(pattern.matches(name) for pattern in self._patterns) or None

@@ -1,0 +1,102 @@
+"""Packs, and which of them apply to a host. A built-in one is read when it is first needed."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from holdshort.actions.request import Request
+from holdshort.policy.hosts import names_matching
+from holdshort.policy.places import Place
+from holdshort.policy.rules import Match, Rule, named
+from holdshort.policy.ruleset import RuleSet
+from holdshort.policy.schema import PackFile, PackHead, PackUse
+
+
+class Pack:
+    def __init__(
+        self,
+        name: str,
+        file: Path,
+        head: PackHead,
+        rules: Callable[[], Iterable[Rule]],
+        text: bytes,
+    ) -> None:
+        self.name, self.file, self.head = name, file, head
+        self.digest = hashlib.sha256(text).hexdigest()
+        self._rules = rules
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        return RuleSet(self._rules(), prefix=f"{self.name}.")
+
+    @cached_property
+    def bindings(self) -> RuleSet:
+        """Which lens reads what, as rules named after their lenses."""
+        return RuleSet(
+            Rule.model_construct(
+                name=each.lens,
+                match=Match.model_construct(host=each.host, method=each.method, path=each.path),
+            )
+            for each in self.head.lenses
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    pack: Pack
+    place: Place
+    trusted: bool = False
+
+
+class Shelf:
+    def __init__(self, packs: Mapping[str, Pack], uses: Mapping[str, PackUse]) -> None:
+        self.packs = {name: pack for name, pack in packs.items() if uses.get(name, _ON).enabled}
+        self._sites: dict[str, list[Site]] = {}
+        for name, pack in self.packs.items():
+            use = uses.get(name, _ON)
+            own = [Place(host) for host in pack.head.hosts]
+            for place in dict.fromkeys([*own, *use.at, *use.trust]):
+                site = Site(pack, place, trusted=place in use.trust)
+                self._sites.setdefault(place.host.name, []).append(site)
+
+    def at(self, request: Request) -> list[Site]:
+        return self.on(request.host, request.port)
+
+    def on(self, host: str, port: int | None) -> list[Site]:
+        """None stands for any port."""
+        return [
+            site
+            for name in names_matching(host)
+            for site in self._sites.get(name, ())
+            if port is None or site.place.host.port in (None, port)
+        ]
+
+
+_ON = PackUse()
+
+
+@cache
+def built_in() -> dict[str, Pack]:
+    checkout = Path(__file__).parents[3]
+    in_checkout = (checkout / "pyproject.toml").exists() and (checkout / "rules").is_dir()
+    folder = checkout / "rules" if in_checkout else Path(str(resources.files("holdshort_rules")))
+    return {file.stem: _built_in(file) for file in sorted(folder.glob("*.yaml"))}
+
+
+def _built_in(file: Path) -> Pack:
+    """The tests check these files closely, so here they are read by the fastest means."""
+    text = file.read_bytes()
+
+    def before(key: bytes) -> Any:
+        return YAML(typ="safe").load(text.partition(b"\n%s:" % key)[0]) or {}
+
+    def rules() -> Iterable[Rule]:
+        return named(dict(enumerate(PackFile.model_validate(before(b"tests")).rules))).values()
+
+    return Pack(file.stem, file, PackHead.model_validate(before(b"rules")), rules, text)

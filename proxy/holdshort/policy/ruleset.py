@@ -1,0 +1,175 @@
+"""One file's rules, and what they make of an action.
+
+A rule matches, does not, or cannot be sure: its condition fails to evaluate, or it matches only
+for an origin that ignores letter case. Then both outcomes are tried, and the stricter one wins.
+"""
+
+import math
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from functools import partial
+
+from holdshort.actions.effect import Effect
+from holdshort.actions.request import BodyNeeded, Request
+from holdshort.policy.expression import Undecided
+from holdshort.policy.index import RuleIndex, candidates
+from holdshort.policy.names import NameSet
+from holdshort.policy.paths import Parameters
+from holdshort.policy.readings import Segments
+from holdshort.policy.rules import Budget, Rule
+from holdshort.policy.scope import Scope
+from holdshort.policy.verdict import Charge, Verdict, strictest
+
+_IGNORES_CASE = "Judged as read by an origin that ignores letter case."
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    name: str
+    rule: Rule
+    operations: NameSet
+    tools: NameSet
+
+
+@dataclass(slots=True)
+class Candidate:
+    """A rule whose agent, host, method and path match."""
+
+    entry: Entry
+    captured: Parameters
+    exact: bool
+
+
+class RuleSet:
+    def __init__(self, rules: Iterable[Rule], *, prefix: str = "") -> None:
+        self.entries = tuple(
+            Entry(prefix + rule.name, rule, NameSet(rule.match.operation), NameSet(rule.match.tool))
+            for rule in rules
+        )
+        self._index = RuleIndex()
+        for place, entry in enumerate(self.entries):
+            self._index.add(place, entry.rule.match)
+
+    def applies_to(self, request: Request, agent: str) -> bool:
+        return bool(self.entries and self._index.trees(request.host, request.port, agent))
+
+    def candidates(
+        self, request: Request, agent: str, method: str, segments: Segments, folded: Segments
+    ) -> list[Candidate]:
+        found = []
+        for route in candidates(self._index.trees(request.host, request.port, agent), folded):
+            if route.takes(method):
+                if (captured := route.path.match(segments)) is not None:
+                    found.append(Candidate(self.entries[route.place], captured, exact=True))
+                elif (captured := route.folded_path.match(folded)) is not None:
+                    found.append(Candidate(self.entries[route.place], captured, exact=False))
+        return found
+
+
+def decide(
+    found: Sequence[Candidate], scope: Scope, inherited: Verdict, spent: Collection[str] = ()
+) -> Verdict | None:
+    """None if no rule can match. `spent` names the rules whose budgets have run out."""
+    unsure: list[Verdict] = []
+    notes: list[str] = []
+    for candidate in found:
+        name = candidate.entry.name
+        try:
+            if (fits := _fits(candidate, scope)) is False:
+                continue
+            if fits:
+                verdict = _sure(candidate, scope, inherited, name in spent)
+                break
+            if scope.action.doubt and candidate.entry.rule.match.needs_a_lens:
+                unsure.append(_as_grave_as(candidate, inherited))
+                continue
+            notes.append(_IGNORES_CASE)
+        except Undecided as why:
+            notes.append(f'Rule "{name}" cannot be sure, as {why}. The stricter outcome applies.')
+        possible = _verdict(candidate, inherited)
+        # What cannot be counted against a budget does not pass on it.
+        unsure.append(replace(possible, tier=1) if candidate.entry.rule.budget else possible)
+    else:
+        if not unsure:
+            return None
+        verdict = inherited
+    if not unsure:
+        return verdict
+    chosen = strictest([verdict, *unsure])
+    expects = verdict.expects.intersection(*(each.expects for each in unsure))
+    chosen = replace(chosen, charges=verdict.charges, expects=expects)
+    if chosen.passes:
+        return chosen
+    return replace(chosen, notes=tuple(dict.fromkeys((*chosen.notes, *notes))))
+
+
+def _fits(candidate: Candidate, scope: Scope) -> bool | None:
+    entry, action = candidate.entry, scope.action
+    names = (entry.operations.has(action.operation), entry.tools.has(action.tool))
+    if False in names:
+        return None if action.doubt else False
+    if when := entry.rule.when:
+        holds = scope.evaluate(when, candidate.captured)
+        if not isinstance(holds, bool):
+            raise Undecided("its condition is neither true nor false")
+        if not holds:
+            return False
+    return (candidate.exact and None not in names) or None
+
+
+def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
+    rule = candidate.entry.rule
+    # A pack's denial stands until a rule says otherwise, by giving a tier.
+    keeps = rule.tier is None and rule.deny is None
+    return Verdict(
+        tier=inherited.tier if keeps else 2 if rule.tier is None else rule.tier,
+        effect=rule.effect or inherited.effect,
+        rule=candidate.entry.name,
+        denial=inherited.denial if keeps else rule.deny,
+        quiet=inherited.quiet if keeps else rule.quiet,
+        summary=inherited.summary,
+        notes=inherited.notes,
+        expects=inherited.expects.union(rule.expects),
+    )
+
+
+def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
+    """For an action that cannot be named. It might be this rule's, but is not called so."""
+    verdict = _verdict(candidate, inherited)
+    return verdict if verdict.denial else replace(inherited, tier=max(verdict.tier, inherited.tier))
+
+
+def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool) -> Verdict:
+    rule, name = candidate.entry.rule, candidate.entry.name
+    verdict = _verdict(candidate, inherited)
+    if rule.budget and is_spent:
+        note = f'The budget of rule "{name}" has no room for this.'
+        verdict = replace(verdict, tier=max(inherited.tier, 1), notes=(*verdict.notes, note))
+    elif rule.budget:
+        try:
+            verdict = replace(verdict, charges=(_charge(candidate, rule.budget, scope),))
+        except Undecided as why:
+            note = f'The budget of rule "{name}" cannot count this, as {why}.'
+            verdict = replace(verdict, tier=max(inherited.tier, 1), notes=(*verdict.notes, note))
+    if verdict.effect is not Effect.READ or verdict.tier:
+        evaluate = partial(scope.evaluate, captured=candidate.captured)
+        for template in rule.summary:
+            # A body is never read for a summary alone: a hold reads it, and judges again.
+            with suppress(Undecided, BodyNeeded):
+                return replace(verdict, summary=template.render(evaluate))
+    return verdict
+
+
+def _charge(candidate: Candidate, budget: Budget, scope: Scope) -> Charge:
+    evaluate = partial(scope.evaluate, captured=candidate.captured)
+    value = evaluate(budget.amount) if budget.amount else 1
+    amount = math.nan
+    with suppress(ValueError, TypeError):
+        amount = float(value)
+    if isinstance(value, bool) or not 0 <= amount < math.inf:
+        raise Undecided("its amount is not a number of zero or more")
+    keys = [scope.agent] if budget.by is None else [evaluate(each) for each in budget.by]
+    # Folded, or "usd" and "USD" would each get the whole budget.
+    key = repr([str(each).strip().casefold() for each in keys])
+    return Charge(candidate.entry.name, key, amount, budget.limit, budget.per)

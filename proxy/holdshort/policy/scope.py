@@ -1,0 +1,122 @@
+"""The values that an expression sees, and whether the origin is sure to see the same."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from holdshort.actions.action import Action, Fields
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.parsed import Parsed
+from holdshort.policy.expression import Expression, Undecided
+from holdshort.policy.hints import Hints
+from holdshort.policy.paths import Parameters
+from holdshort.policy.readings import Segments, fold
+
+_FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
+_AMBIGUOUS = "a field that it reads is repeated, or spelt in another letter case"
+
+
+@dataclass(slots=True)
+class Scope:
+    parsed: Parsed
+    agent: str
+    method: str
+    segments: Segments
+    action: Action
+    hints: Hints
+
+    def evaluate(self, expression: Expression, captured: Parameters) -> Any:
+        """Raises Undecided rather than trust a value that the origin might read otherwise."""
+        values = {}
+        for name in expression.variables:
+            if name in captured:
+                values[name] = _sure_text(captured[name], expression)
+            elif name == "path":
+                values[name] = _sure_text("/" + "/".join(self.segments), expression)
+            elif name in ("body", "query", "params", "args", "headers"):
+                values[name] = self._sure_fields(name, expression)
+            else:
+                values[name] = self._plain(name)
+        return expression.evaluate(values)
+
+    def _plain(self, name: str) -> object:
+        match name:
+            case "agent":
+                return self.agent
+            case "method":
+                return self.method
+            case "host":
+                return self.parsed.request.host
+            case "operation":
+                return self.action.operation or ""
+            case "tool":
+                return self.action.tool or ""
+            case "hints":
+                return self.hints._asdict()
+        raise Undecided(f'this path has no "{name}"')
+
+    def _sure_fields(self, name: str, expression: Expression) -> object:
+        fields, chains = self._fields(name), expression.selections[name]
+        if fields.problem:
+            raise Undecided(fields.problem.rstrip(".")[:1].lower() + fields.problem.rstrip(".")[1:])
+        if () in chains:
+            # It may select by bracket or with `in`, which shows only as a string.
+            chains |= {(literal,) for literal in expression.literals}
+        if fields.ambiguous & expression.words or any(_respelt(fields.value, c) for c in chains):
+            raise Undecided(_AMBIGUOUS)
+        wanted = {chain[0] for chain in chains if chain}
+        # Many frameworks merge the query with the body.
+        twin = self._twin(name)
+        if isinstance(twin, Mapping) and {*map(str.lower, wanted)} & {*map(str.lower, twin)}:
+            raise Undecided("a field that it reads could come from the query or from the body")
+        if () in chains or not isinstance(fields.value, Mapping):
+            return fields.value
+        # The rest of a large body would only cost time to convert.
+        return {key: fields.value[key] for key in wanted if key in fields.value}
+
+    def _fields(self, name: str) -> Fields:
+        if name == "args":
+            if self.action.doubt:
+                raise Undecided("the action's arguments are in doubt")
+            return self.action.args
+        if name == "headers":
+            return self.parsed.once(_headers)
+        try:
+            fields: Fields = getattr(self.parsed, name)
+        except Unreadable:
+            raise Undecided("the request is past a limit of what can be read") from None
+        return fields
+
+    def _twin(self, name: str) -> object:
+        if name == "body" and self.parsed.request.query:
+            return self._fields("query").value
+        if name == "query" and self.parsed.media_type in _FORMS:
+            return self._fields("body").value
+        return None
+
+
+def _headers(parsed: Parsed) -> Fields:
+    values: dict[str, list[str]] = {}
+    for name, value in parsed.request.headers:
+        values.setdefault(name.lower(), []).append(value)
+    repeated = frozenset(name for name, each in values.items() if len(each) > 1)
+    return Fields({name: ", ".join(each) for name, each in values.items()}, repeated)
+
+
+def _sure_text(text: str, expression: Expression) -> str:
+    folded = fold(text)
+    if any(each not in text and fold(each) in folded for each in expression.literals):
+        raise Undecided("the path differs from what it looks for only in letter case")
+    return text
+
+
+def _respelt(value: object, chain: tuple[str, ...]) -> bool:
+    """Whether a field on the way has a twin in another letter case, which some origins accept."""
+    for name in chain:
+        if not isinstance(value, Mapping):
+            return False
+        folded = fold(name)
+        if any(key != name and fold(key) == folded for key in value):
+            return True
+        value = value.get(name)
+    return False
