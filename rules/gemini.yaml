@@ -1,0 +1,366 @@
+# From the official google-genai SDK 3.12 and Vertex AI's discovery documents, v1 and v1beta1.
+#
+# A model call is a read, even if it searches the web or runs code in Google's sandbox. It is a write
+# if Google could act elsewhere, where the proxy cannot see: through an MCP server, an outside API, a
+# hosted agent or environment, or a tool not known here. Batches, videos and caches are stored, so
+# writes. What is said over a WebSocket or gRPC is not read.
+description: The Gemini API and Vertex AI
+hosts:
+  - generativelanguage.googleapis.com
+  - aiplatform.googleapis.com
+  - africa-south1-aiplatform.googleapis.com
+  - aiplatform-preprod.eu.rep.googleapis.com
+  - aiplatform-preprod.us.rep.googleapis.com
+  - aiplatform.eu.rep.googleapis.com
+  - aiplatform.us.rep.googleapis.com
+  - asia-east1-aiplatform.googleapis.com
+  - asia-east2-aiplatform.googleapis.com
+  - asia-northeast1-aiplatform.googleapis.com
+  - asia-northeast2-aiplatform.googleapis.com
+  - asia-northeast3-aiplatform.googleapis.com
+  - asia-south1-aiplatform.googleapis.com
+  - asia-south2-aiplatform.googleapis.com
+  - asia-southeast1-aiplatform.googleapis.com
+  - asia-southeast2-aiplatform.googleapis.com
+  - asia-southeast3-aiplatform.googleapis.com
+  - australia-southeast1-aiplatform.googleapis.com
+  - australia-southeast2-aiplatform.googleapis.com
+  - eu-aiplatform.googleapis.com
+  - europe-central2-aiplatform.googleapis.com
+  - europe-north1-aiplatform.googleapis.com
+  - europe-north2-aiplatform.googleapis.com
+  - europe-southwest1-aiplatform.googleapis.com
+  - europe-west1-aiplatform.googleapis.com
+  - europe-west10-aiplatform.googleapis.com
+  - europe-west12-aiplatform.googleapis.com
+  - europe-west15-aiplatform.googleapis.com
+  - europe-west2-aiplatform.googleapis.com
+  - europe-west3-aiplatform.googleapis.com
+  - europe-west4-aiplatform.googleapis.com
+  - europe-west6-aiplatform.googleapis.com
+  - europe-west8-aiplatform.googleapis.com
+  - europe-west9-aiplatform.googleapis.com
+  - me-central1-aiplatform.googleapis.com
+  - me-central2-aiplatform.googleapis.com
+  - me-west1-aiplatform.googleapis.com
+  - northamerica-northeast1-aiplatform.googleapis.com
+  - northamerica-northeast2-aiplatform.googleapis.com
+  - southamerica-east1-aiplatform.googleapis.com
+  - southamerica-west1-aiplatform.googleapis.com
+  - us-aiplatform.googleapis.com
+  - us-central1-aiplatform.googleapis.com
+  - us-central2-aiplatform.googleapis.com
+  - us-east1-aiplatform.googleapis.com
+  - us-east4-aiplatform.googleapis.com
+  - us-east5-aiplatform.googleapis.com
+  - us-east7-aiplatform.googleapis.com
+  - us-south1-aiplatform.googleapis.com
+  - us-west1-aiplatform.googleapis.com
+  - us-west2-aiplatform.googleapis.com
+  - us-west3-aiplatform.googleapis.com
+  - us-west4-aiplatform.googleapis.com
+  - us-west8-aiplatform.googleapis.com
+method_override: x-http-method-override
+rules:
+  # The rest of these paths is a route in someone's own container, whatever it looks like.
+  - name: custom-route
+    match:
+      method: POST
+      path:
+        - /**/invoke/**
+        - "/**/reasoningEngines/{name}/**/api/**"
+        - "/**/reasoningEngines/{name}/**/a2a/**"
+    tier: 1
+    effect: write
+  - name: remote-tools
+    match:
+      method: POST
+      path: &generate
+        - "/**/{model}:generateContent"
+        - "/**/{model}:streamGenerateContent"
+    # Google takes each name in two spellings, and one tool in place of a list.
+    when: >-
+      has(body.tools) && body.tools != null
+      && (type(body.tools) == list ? body.tools : [body.tools]).exists(tool, tool.exists(kind,
+        kind == 'retrieval'
+          ? has(tool.retrieval.externalApi) || has(tool.retrieval.external_api)
+          : !(kind.replace('_', '').lowerAscii() in [
+            'functiondeclarations', 'codeexecution', 'computeruse', 'filesearch', 'urlcontext',
+            'googlesearch', 'googlesearchretrieval', 'googlemaps', 'enterprisewebsearch',
+            'parallelaisearch', 'exaaisearch'])))
+    tier: 1
+    effect: write
+    summary: Call {model} with tools that can act beyond the proxy
+    expects: [all]
+  - name: generate
+    match: {method: POST, path: *generate}
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: remote-interaction
+    match:
+      method: POST
+      path: &interactions
+        - "/{version}/interactions"
+        - "/{version}/projects/{project}/locations/{location}/interactions"
+        - "/{version}/projects/{project}/locations/{location}/endpoints/openapi/responses"
+    when: >-
+      has(body.agent) || has(body.environment) || has(body.webhook_config)
+      || has(body.webhookConfig)
+      || (has(body.tools) && body.tools != null && body.tools.exists(tool, !(tool.type in [
+        'function', 'tool_search', 'code_execution', 'computer_use', 'file_search', 'url_context',
+        'google_search', 'google_maps'])))
+      || !has(body.model)
+    tier: 1
+    effect: write
+    summary: Call a model or an agent that can act beyond the proxy
+    expects: [all]
+  - name: interaction
+    match: {method: POST, path: *interactions}
+    tier: 0
+    effect: read
+    expects: [all]
+  # Claude and other publishers' models, each in its own format.
+  - name: partner-remote-tools
+    match:
+      method: POST
+      path: &partner ["/**/{model}:rawPredict", "/**/{model}:streamRawPredict"]
+    when: has(body.mcp_servers) && body.mcp_servers != null && size(body.mcp_servers) > 0
+    tier: 1
+    effect: write
+    summary: Call {model} with tools that can act beyond the proxy
+    secrets: [authorization_token]
+    expects: [all]
+  - name: partner-model
+    match: {method: POST, path: *partner}
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: model-call
+    match:
+      method: POST
+      path:
+        - "/**/{model}:countTokens"
+        - "/**/{model}:computeTokens"
+        - "/**/{model}:embedContent"
+        - "/**/{model}:batchEmbedContents"
+        - "/**/{model}:generateAnswer"
+        - "/**/{model}:predict"
+        - "/**/{model}:directPredict"
+        - "/**/{model}:directRawPredict"
+        - "/**/{model}:serverStreamingPredict"
+        - "/**/{model}:explain"
+        - "/**/{model}:fetchPredictOperation"
+        - "/**/{place}:evaluateInstances"
+        - "/**/{place}:generateInstanceRubrics"
+        - "/**/{place}:augmentPrompt"
+        - "/**/{place}:corroborateContent"
+        - "/{version}/**/chat/completions"
+        - "/{version}/**/openapi/completions"
+        - "/{version}/**/openapi/embeddings"
+        - "/{version}/openai/embeddings"
+        - "/{version}/openai/images/generations"
+        - "/{version}/embeddings"
+        - "/{version}/decisions"
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: search
+    match:
+      method: POST
+      path:
+        - "/**/{name}:retrieveContexts"
+        - "/**/{name}:asyncRetrieveContexts"
+        - "/**/{name}:askContexts"
+        - "/**/{name}:findNeighbors"
+        - "/**/{name}:readIndexDatapoints"
+        - "/**/{name}:searchNearestEntities"
+        - "/**/{name}:fetchFeatureValues"
+        - "/**/{name}:streamingFetchFeatureValues"
+        - "/**/{name}:readFeatureValues"
+        - "/**/{name}:streamingReadFeatureValues"
+        - "/**/{name}:fetchExamples"
+        - "/**/{name}:searchExamples"
+        - "/**/{name}:searchModelMonitoringAlerts"
+        - "/**/{name}:searchModelMonitoringStats"
+        - "/**/{name}:searchModelDeploymentMonitoringStatsAnomalies"
+        - "/**/{name}:getIamPolicy"
+        - "/**/{name}:testIamPermissions"
+        - "/**/operations/{name}:wait"
+        - "/**/memories:retrieve"
+        - "/**/memories:retrieveProfiles"
+        - "/**/migratableResources:search"
+        - "/**/studies:lookup"
+        - "/**/trials:listOptimalTrials"
+        - "/{version}/corpora/**/{name}:query"
+    tier: 0
+    effect: read
+  # A short-lived stand-in for the caller's own key. One that fixes a setup may bring tools.
+  - name: live-token
+    match: {method: POST, path: "/{version}/auth_tokens"}
+    when: "!has(body.bidiGenerateContentSetup) && !has(body.bidi_generate_content_setup)"
+    tier: 0
+    effect: read
+
+  - name: restore-dataset
+    match: {path: "/**/datasetVersions/{name}:restore"}
+    tier: 2
+    effect: destroy
+    summary: Replace a dataset with its version {name}
+  - name: access
+    match:
+      method: [POST, PATCH]
+      path:
+        - "/**/{name}:setIamPolicy"
+        - "/**/{name}:transferOwnership"
+        - "/**/{name}:generateAccessToken"
+        - "/**/{name}:generateFetchAccessToken"
+        - "/**/{name}:authorizeAccess"
+        - "/**/{name}/permissions/**"
+    tier: 2
+    effect: grant
+    summary: Change who can use {name}
+  - name: bulk-delete
+    match:
+      method: POST
+      path: ["/**/{name}:batchDelete", "/**/{name}:purge", "/**/{name}:deleteFeatureValues"]
+    tier: 2
+    effect: destroy
+    summary: Delete in bulk from {name}
+  - name: delete-store
+    match:
+      method: DELETE
+      path:
+        - "/**/models/{name}"
+        - "/**/tunedModels/{name}"
+        - "/**/datasets/{name}"
+        - "/**/corpora/{name}"
+        - "/**/ragCorpora/{name}"
+        - "/**/fileSearchStores/{name}"
+        - "/**/indexes/{name}"
+        - "/**/featurestores/{name}"
+        - "/**/entityTypes/{name}"
+        - "/**/featureGroups/{name}"
+        - "/**/featureOnlineStores/{name}"
+        - "/**/exampleStores/{name}"
+        - "/**/metadataStores/{name}"
+        - "/**/memoryBanks/{name}"
+        - "/**/reasoningEngines/{name}"
+        - "/**/tensorboards/{name}"
+    tier: 2
+    effect: destroy
+    summary: Delete {name} and all that it holds
+  - name: hosted-agent
+    match:
+      method: POST
+      path: ["/**/reasoningEngines/{name}:query", "/**/reasoningEngines/{name}:streamQuery"]
+    summary: Run hosted agent {name}, which can act beyond the proxy
+    expects: [all]
+  - name: cache
+    match: {method: POST, path: /**/cachedContents}
+    summary: Store a prompt for later model calls
+    expects: [all]
+tests:
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent"
+      body: {"tools": [{"functionDeclarations": []}, {"google_search": {}}]}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent"
+      body: {"tools": [{"mcpServers": [{}]}]}
+    tier: 1
+    effect: write
+    summary: Call m with tools that can act beyond the proxy
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent"
+      body: {"tools": {"mcp_servers": [{}]}}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:generateContent"
+      body: {"tools": [{"retrieval": {"externalApi": {}}}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:streamGenerateContent?alt=sse"
+      body: {"contents": []}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:batchEmbedContents"
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/models/m:batchGenerateContent"
+    tier: 1
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/openai/chat/completions"
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/interactions"
+      body: {"model": "m", "input": "Hello"}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/interactions"
+      body: {"model": "m", "tools": [{"type": "mcp_server"}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/interactions"
+      body: {"agent": "a"}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/publishers/google/models/m:generateContent"
+      body: {"contents": []}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/publishers/anthropic/models/m:rawPredict"
+      body: {"messages": []}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/publishers/anthropic/models/m:rawPredict"
+      body: {"mcp_servers": [{"type": "url", "name": "shop"}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/endpoints/1/invoke/m:predict"
+    tier: 1
+  - request:
+      method: GET
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/datasets/1/datasetVersions/2:restore"
+    tier: 2
+  - request:
+      method: POST
+      url: "https://us-central1-aiplatform.googleapis.com/v1/projects/p/locations/us-central1/models/1:setIamPolicy"
+    tier: 2
+    effect: grant
+  - request: {method: DELETE, url: "https://generativelanguage.googleapis.com/v1beta/files/a"}
+    tier: 1
+    effect: destroy
+  - request:
+      method: DELETE
+      url: "https://generativelanguage.googleapis.com/v1beta/tunedModels/a"
+    tier: 2
+    effect: destroy
+  - request:
+      method: POST
+      url: "https://generativelanguage.googleapis.com/v1beta/tunedModels/a"
+      headers: {x-http-method-override: "DELETE"}
+    tier: 2
+    effect: destroy

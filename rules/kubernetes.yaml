@@ -1,0 +1,375 @@
+# From the Kubernetes OpenAPI file, as generated into the official Python client 37, and the API
+# server's handlers. Custom resources follow the same paths.
+#
+# Reading a Secret is a read. Exec, attach, port-forward and proxy are writes by any method. Deleting
+# one object is tier 1, unless other objects or a volume's data go with it. Pod specs are not
+# inspected, so a privileged pod is tier 1 like any other.
+description: The Kubernetes API
+hosts: [kubernetes.default.svc, kubernetes.default.svc.cluster.local, kubernetes.default]
+rules:
+  # These ignore dryRun, so they come before it.
+  - name: exec
+    match: {path: "/api/v1/namespaces/{ns}/pods/{pod}/exec"}
+    tier: 1
+    effect: write
+    summary:
+      - Run {query.command} in pod {ns}/{pod}
+      - Run a command in pod {ns}/{pod}
+  - name: attach
+    match: {path: "/api/v1/namespaces/{ns}/pods/{pod}/attach"}
+    tier: 1
+    effect: write
+    summary: Attach to pod {ns}/{pod}
+  - name: port-forward
+    match: {path: "/api/v1/namespaces/{ns}/pods/{pod}/portforward"}
+    tier: 1
+    effect: write
+    summary: Forward ports to pod {ns}/{pod}
+  - name: node-metrics
+    match:
+      method: GET
+      path:
+        - "/api/v1/nodes/{node}/proxy/healthz"
+        - "/api/v1/nodes/{node}/proxy/metrics/**"
+        - "/api/v1/nodes/{node}/proxy/stats/summary"
+    # A name with a port reaches something other than the kubelet.
+    when: node.matches('^[a-z0-9.-]+$')
+    tier: 0
+    effect: read
+  - name: proxy
+    match:
+      path:
+        - "/api/v1/namespaces/{ns}/pods/{name}/proxy/**"
+        - "/api/v1/namespaces/{ns}/services/{name}/proxy/**"
+        - "/api/v1/nodes/{name}/proxy/**"
+    tier: 1
+    effect: write
+    summary: Send a {method} to {name} through the API server
+  - name: service-account-token
+    match: {method: POST, path: "/api/v1/namespaces/{ns}/serviceaccounts/{name}/token"}
+    tier: 2
+    effect: grant
+    summary: Issue a token for service account {ns}/{name}
+
+  - name: review
+    match:
+      method: POST
+      path:
+        - "/apis/authorization.k8s.io/{version}/selfsubjectaccessreviews"
+        - "/apis/authorization.k8s.io/{version}/selfsubjectrulesreviews"
+        - "/apis/authorization.k8s.io/{version}/subjectaccessreviews"
+        - "/apis/authorization.k8s.io/{version}/namespaces/{ns}/localsubjectaccessreviews"
+        - "/apis/authentication.k8s.io/{version}/selfsubjectreviews"
+        - "/apis/authentication.k8s.io/{version}/tokenreviews"
+    tier: 0
+    effect: read
+    expects: [JSON Web Token]
+  # Other subresources are left out: an extension server's own need not honour dryRun.
+  - name: dry-run
+    match:
+      method: [POST, PUT, PATCH]
+      path:
+        - "/api/v1/**"
+        - "/apis/{group}/{version}/{resource}"
+        - "/apis/{group}/{version}/{resource}/{name}"
+        - "/apis/{group}/{version}/{resource}/{name}/status"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}/status"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}/scale"
+    when: has(query.dryRun) && query.dryRun == 'All'
+    tier: 0
+    effect: read
+    secrets: [data, stringData]
+  # A DELETE that has a body, even {}, takes its options from there and ignores the query's. Over
+  # HTTP/2 a body needs no length, so only a length of 0 proves that there is none.
+  - name: dry-run-empty-delete
+    match: &deletes
+      method: DELETE
+      path:
+        - "/api/v1/**"
+        - "/apis/{group}/{version}/{resource}"
+        - "/apis/{group}/{version}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
+    when: >-
+      has(query.dryRun) && query.dryRun == 'All'
+      && 'content-length' in headers && headers['content-length'] == '0'
+    tier: 0
+    effect: read
+  - name: dry-run-delete
+    match: *deletes
+    when: has(body.dryRun) && body.dryRun == ['All']
+    tier: 0
+    effect: read
+
+  - name: delete-namespace
+    match: {method: DELETE, path: "/api/v1/namespaces/{ns}"}
+    tier: 2
+    effect: destroy
+    summary: Delete namespace {ns} and everything in it
+  - name: delete-collection
+    match:
+      method: DELETE
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
+    tier: 2
+    effect: destroy
+    summary:
+      - Delete all {resource} in {ns} that match {query.labelSelector}
+      - Delete all {resource} in {ns}
+  - name: delete-cluster-collection
+    match: {method: DELETE, path: ["/api/v1/{resource}", "/apis/{group}/{version}/{resource}"]}
+    tier: 2
+    effect: destroy
+    summary:
+      - Delete all {resource} in the cluster that match {query.labelSelector}
+      - Delete all {resource} in the cluster
+  - name: delete-definition
+    match:
+      method: DELETE
+      path: "/apis/apiextensions.k8s.io/{version}/customresourcedefinitions/{name}"
+    tier: 2
+    effect: destroy
+    summary: Delete the definition of {name} and every object of that kind
+  - name: delete-volume
+    match:
+      method: DELETE
+      path:
+        - "/api/v1/persistentvolumes/{name}"
+        - "/api/v1/namespaces/{ns}/persistentvolumeclaims/{name}"
+        - "/apis/snapshot.storage.k8s.io/{version}/volumesnapshotcontents/{name}"
+        - "/apis/snapshot.storage.k8s.io/{version}/namespaces/{ns}/volumesnapshots/{name}"
+    tier: 2
+    effect: destroy
+    summary: Delete volume, claim or snapshot {name}, which can erase its data
+  - name: delete-node
+    match: {method: DELETE, path: "/api/v1/nodes/{node}"}
+    tier: 2
+    effect: destroy
+    summary: Remove node {node} and its pods
+  - name: delete
+    match:
+      method: DELETE
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
+    summary: Delete {resource}/{name} in {ns}
+  - name: evict
+    match: {method: POST, path: "/api/v1/namespaces/{ns}/pods/{pod}/eviction"}
+    effect: destroy
+    summary: Evict pod {ns}/{pod}
+
+  - name: rbac
+    match: {method: [POST, PUT, PATCH], path: "/apis/rbac.authorization.k8s.io/**"}
+    tier: 2
+    effect: grant
+    summary:
+      - Give {body.roleRef.kind} {body.roleRef.name} to {body.subjects.map(s, s.name).join(', ')}
+      - Set the rules of role {body.metadata.name} to {body.rules}
+      - Change a role or who holds it
+  - name: eks-access
+    match: {method: [PUT, PATCH], path: /api/v1/namespaces/kube-system/configmaps/aws-auth}
+    tier: 2
+    effect: grant
+    summary: Change which AWS identities can use the cluster
+  - name: approve-certificate
+    match:
+      method: [PUT, PATCH]
+      path: "/apis/certificates.k8s.io/{version}/certificatesigningrequests/{name}/approval"
+    tier: 2
+    effect: grant
+    summary: Decide certificate request {name}
+  - name: admission
+    match: {method: [POST, PUT, PATCH], path: "/apis/admissionregistration.k8s.io/**"}
+    effect: config
+    summary: Change how the cluster checks or rewrites objects
+  - name: secret
+    match: {method: [POST, PUT, PATCH], path: "/api/v1/namespaces/{ns}/secrets/**"}
+    summary: Write a Secret in {ns}
+    # A JSON patch has the data under `value`, and kubectl apply repeats it in an annotation.
+    secrets: [data, stringData, value, kubectl.kubernetes.io/last-applied-configuration]
+    expects: [secret]
+  - name: scale
+    match:
+      method: [PUT, PATCH]
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}/{name}/scale"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}/scale"
+    summary:
+      - Scale {resource}/{name} in {ns} to {body.spec.replicas}
+      - Scale {resource}/{name} in {ns}
+  - name: debug-container
+    match: {method: [PUT, PATCH], path: "/api/v1/namespaces/{ns}/pods/{pod}/ephemeralcontainers"}
+    summary: Add a debug container to pod {ns}/{pod}
+  - name: create
+    match:
+      method: POST
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
+    summary:
+      - Create {resource}/{body.metadata.name} in {ns}
+      - Create one of {resource} in {ns}
+  - name: change
+    match:
+      method: [PUT, PATCH]
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
+    summary: Change {resource}/{name} in {ns}
+tests:
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/log"
+    tier: 0
+    effect: read
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/exec"
+    tier: 0
+    effect: read
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=reboot"
+    tier: 1
+    effect: write
+    summary: Run reboot in pod prod/web
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=ls&dryRun=All"
+    tier: 1
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/attach"
+    tier: 1
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/portforward?ports=5432"
+    tier: 1
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/services/web:80/proxy/reset"
+    tier: 1
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/nodes/a/proxy/stats/summary"
+    tier: 0
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/nodes/a/proxy/metrics/../exec/prod/web/app"
+    tier: 1
+  - request:
+      method: POST
+      url: "https://kubernetes.default.svc/apis/authorization.k8s.io/v1/selfsubjectaccessreviews"
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/configmaps?dryRun=All"
+      body: {"metadata": {"name": "c"}}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/configmaps?dryRun="
+      body: {"metadata": {"name": "c"}}
+    tier: 1
+    effect: write
+    summary: Create configmaps/c in prod
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/configmaps?dryrun=All"
+    tier: 1
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/configmaps"
+      body: {"dryRun": ["All"]}
+    tier: 1
+  - request:
+      method: PUT
+      url: "https://kubernetes.example.com/apis/subresources.kubevirt.io/v1/namespaces/prod/virtualmachines/db/stop?dryRun=All"
+    tier: 1
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod"
+      body: {"dryRun": ["All"]}
+    tier: 0
+    effect: read
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod?dryRun=All"
+      headers: {content-length: "0"}
+    tier: 0
+    effect: read
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod?dryRun=All"
+      body: {}
+    tier: 2
+    effect: destroy
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod?dryRun=All"
+      body: {"propagationPolicy": "Background"}
+    tier: 2
+    effect: destroy
+  - request: {method: DELETE, url: "https://kubernetes.example.com/api/v1/namespaces/prod"}
+    tier: 2
+    effect: destroy
+    summary: Delete namespace prod and everything in it
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods?labelSelector=app%3Dweb"
+    tier: 2
+    summary: Delete all pods in prod that match app=web
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/apis/apps/v1/namespaces/prod/deployments"
+    tier: 2
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web"
+    tier: 1
+    effect: destroy
+    summary: Delete pods/web in prod
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/persistentvolumeclaims/db"
+    tier: 2
+  - request:
+      method: DELETE
+      url: "https://kubernetes.example.com/apis/apiextensions.k8s.io/v1/customresourcedefinitions/a.example.com"
+    tier: 2
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
+      body: {"roleRef": {"kind": "ClusterRole", "name": "admin"}, "subjects": [{"name": "bot"}]}
+    tier: 2
+    effect: grant
+    summary: Give ClusterRole admin to bot
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/serviceaccounts/bot/token?dryRun=All"
+    tier: 2
+    effect: grant
+  - request:
+      method: PUT
+      url: "https://kubernetes.example.com/apis/certificates.k8s.io/v1/certificatesigningrequests/a/approval"
+    tier: 2
+    effect: grant
+  - request:
+      method: PATCH
+      url: "https://kubernetes.example.com/apis/apps/v1/namespaces/prod/deployments/web/scale"
+      body: {"spec": {"replicas": 0}}
+    tier: 1
+    effect: write
+    summary: Scale deployments/web in prod to 0
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/secrets"
+      body: {"stringData": {"pin": "1234"}}
+    tier: 1
+    effect: write
+    summary: Write a Secret in prod
