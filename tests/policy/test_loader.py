@@ -75,13 +75,13 @@ def test_every_problem_is_listed_with_its_line(problems):
         "    tier: 1\n"
         "    tier: 2\n"
         "  - name: b\n"
-        "tunnel: []\n"
+        "ruels: []\n"
     ) == [
         ':3: unknown key "teir"; did you mean "tier"?',
         ':6: repeated key "tier"; it is also on line 5',
         ':7: repeated rule name "b"; it is also on line 4',
         ':7: rule "b" can never match: its requests go to "b" (line 4); move it up',
-        ':8: unknown key "tunnel"; use one of: version, defaults, rules',
+        ':8: unknown key "ruels"; did you mean "rules"?',
     ]
 
 
@@ -91,7 +91,7 @@ def test_every_problem_is_listed_with_its_line(problems):
         *[(f"tier: {tier}", "must be 0, 1 or 2") for tier in ("3", "true", "1.5", "", "[1]")],
         *[(f"deny: {deny}", "takes the sentence") for deny in ("false", "no", "", '" "')],
         ("effect: destory", 'did you mean "destroy"?'),
-        ("when: body.amount < 5", 'unknown key "when"'),
+        ("when: bdy.amount < 5", 'unknown variable "bdy"; did you mean "body"?'),
         ("match:", '"match" must be a mapping of keys to values, not empty'),
         ("match: {hots: a.test}", 'did you mean "host"?'),
         ("match: {host: }", '"host" must be text, not empty'),

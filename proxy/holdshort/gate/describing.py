@@ -8,7 +8,7 @@ import orjson
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint import fingerprint, retry_key
-from holdshort.actions.redaction import show
+from holdshort.actions.redaction import redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.shown import Shown
 from holdshort.base.ids import new_id
@@ -23,7 +23,8 @@ _LONGEST_CLAIM = 2000
 
 
 def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict: Verdict) -> Visit:
-    shown = show(request)
+    shown = show(request, verdict.secrets)
+    verdict = redacted(verdict, request)
     if shown.unreadable:
         effect = Effect.WRITE if verdict.effect is Effect.READ else verdict.effect
         verdict = replace(verdict, tier=2, effect=effect)
@@ -43,6 +44,16 @@ def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict:
         verdict=verdict,
         policy=policy,
     )
+
+
+def redacted(verdict: Verdict, request: Request) -> Verdict:
+    """A summary is made from the request's own text, which may hold a credential."""
+
+    def clean(text: str) -> str:
+        return clip(redact_text(text, request, verdict.secrets), _LONGEST_SUMMARY)
+
+    summary = verdict.summary and clean(verdict.summary)
+    return replace(verdict, summary=summary, notes=tuple(map(clean, verdict.notes)))
 
 
 def _describe(shown: Shown, verdict: Verdict) -> Description:

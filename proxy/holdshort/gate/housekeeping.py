@@ -13,12 +13,12 @@ _TICK_SECONDS = 1
 
 async def keep_house(node: Node, journal: Journal) -> None:
     while True:
-        await tidy(node, journal)
+        journal.tick()
+        await tidy(node)
         await asyncio.sleep(_TICK_SECONDS)
 
 
-async def tidy(node: Node, journal: Journal) -> None:
-    journal.tick()
+async def tidy(node: Node) -> None:
     with suppress(StoreError):
         await node.backlog.flush()
         while await node.store.write(upkeep.expire):

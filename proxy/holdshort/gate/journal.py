@@ -1,6 +1,7 @@
 """Each verdict's log line and count, and the audit events of requests that open no hold."""
 
 from collections import Counter
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -9,6 +10,7 @@ from holdshort.actions.request import Request
 from holdshort.audit import chain
 from holdshort.base import logs
 from holdshort.base.text import clip
+from holdshort.gate.describing import redacted
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal, Status
 from holdshort.policy.verdict import Verdict
@@ -16,6 +18,7 @@ from holdshort.store.interface import Work
 
 # Past this many between two ticks, refusals are audited as a count: a loop cannot fill the disk.
 _REFUSALS_PER_TICK = 20
+_TICKS_PER_QUIET_EVENT = 600
 _LONGEST_URL = 2000
 
 
@@ -24,6 +27,8 @@ class Journal:
         self._node = node
         self._audited = 0
         self._coalesced: Counter[tuple[Status, str, str | None]] = Counter()
+        self._quiet = self._coalesced.copy()
+        self._ticks = 0
         self.counts: Counter[tuple[str, str]] = Counter()
         """Requests by verdict and effect."""
 
@@ -32,21 +37,30 @@ class Journal:
     ) -> None:
         self.counts[outcome, verdict.effect] += 1
         facts = _facts(request, agent, verdict)
-        logs.info("verdict", verdict=outcome, url=_url(request), hold=hold, **facts)
+        logs.info("verdict", verdict=outcome, url=_url(request, verdict), hold=hold, **facts)
 
     def passing(self, request: Request, agent: str, verdict: Verdict) -> Work[None]:
-        """The audit event of a write that policy lets through."""
-        return self._event("request.passed", request, agent, verdict)
+        """The audit event of a write that leaves with no hold."""
+        type_ = "request.passed" if verdict.passes else "request.shadowed"
+        return self._event(type_, request, agent, verdict)
 
     async def refused(
         self, refusal: Refusal, request: Request, agent: str, verdict: Verdict
     ) -> Refusal:
         status = refusal.status
+        if verdict.quiet:
+            self.counts[status, verdict.effect] += 1
+            self._quiet[status, agent, verdict.rule] += 1
+            return refusal
         self.note(status, request, agent, verdict, refusal.hold)
         if self._has_room(status, agent, verdict.rule):
             event = self._event(f"request.{status}", request, agent, verdict, refusal.message)
             await self._node.backlog.write(event)
         return refusal
+
+    async def cut(self, refusal: Refusal, request: Request, agent: str, verdict: Verdict) -> None:
+        """An upload that had passed, and was stopped for what was found in it."""
+        await self.refused(replace(refusal, status=Status.DENIED), request, agent, verdict)
 
     def refused_unjudged(self, refusal: Refusal, agent: str, host: str | None) -> None:
         """A request that never reached the policy, such as a malformed one."""
@@ -59,9 +73,13 @@ class Journal:
                 lambda tx: chain.append(tx, f"request.{status}", agent, details=None, **facts)
             )
 
-    def tick(self) -> None:
+    def tick(self, *, last: bool = False) -> None:
         self._audited = 0
-        if self._node.backlog:
+        self._ticks += 1
+        if last or self._ticks % _TICKS_PER_QUIET_EVENT == 0:
+            self._coalesced += self._quiet
+            self._quiet.clear()
+        if self._node.backlog and not last:
             return
         for (status, agent, rule), count in self._coalesced.items():
             event = partial(chain.append, type_=f"request.{status}", actor=agent)
@@ -84,7 +102,7 @@ class Journal:
             actor=agent,
             reason=reason,
             policy=self._node.policy().version,
-            details={"url": _url(request), "summary": verdict.summary},
+            details={"url": _url(request, verdict), "summary": redacted(verdict, request).summary},
             **_facts(request, agent, verdict),
         )
 
@@ -100,5 +118,5 @@ def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, Any]:
     }
 
 
-def _url(request: Request) -> str:
-    return clip(request.origin + redact_target(request), _LONGEST_URL)
+def _url(request: Request, verdict: Verdict) -> str:
+    return clip(request.origin + redact_target(request, verdict.secrets), _LONGEST_URL)

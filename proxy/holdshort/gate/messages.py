@@ -1,6 +1,6 @@
 """What an agent is told: what happened, and what to do next."""
 
-from holdshort.base.units import rfc3339
+from holdshort.base.units import format_size, rfc3339
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.holds.kills import Kill, Level
 from holdshort.holds.model import Decision, Hold, State
@@ -84,6 +84,17 @@ def unknown(cause: str, hold_id: str | None = None) -> Refusal:
         f"{cause} It will not send it again by itself. {_CHECK_FIRST}"
     )
     return Refusal(Status.UNKNOWN, message, hold_id)
+
+
+def upload_cut(found: str, cleared: int, largest_held: int, *, is_read: bool) -> Refusal:
+    message = (
+        f"Holdshort cut this request off partway. {found} The origin got its headers and at most "
+        f"the first {cleared:,} bytes of its body, and never its end. "
+        + ("" if is_read else f"It may have acted on that part. {_CHECK_FIRST} ")
+        + "Take that data out or, to ask for a person's approval, send it with a Content-Length "
+        f"of at most {format_size(largest_held)}."
+    )
+    return Refusal(Status.DENIED if is_read else Status.UNKNOWN, message)
 
 
 def answer_not_kept(hold: Hold) -> Refusal:

@@ -1,9 +1,13 @@
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
 
+from holdshort.actions.request import Request
 from holdshort.base.keys import Keys
+from holdshort.gate.offload import offload
 from holdshort.holds.switch import KillSwitch
+from holdshort.policy.hints import ToolHints
 from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 
@@ -18,3 +22,9 @@ class Node:
     switch: KillSwitch
     keys: Keys
     policy: Callable[[], Policy]
+    tools: ToolHints = field(default_factory=ToolHints)
+
+    async def judge(
+        self, policy: Policy, request: Request, agent: str, spent: Collection[str] = ()
+    ) -> Verdict:
+        return await offload(request, policy.judge, request, agent, self.tools, spent)

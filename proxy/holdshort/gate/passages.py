@@ -9,6 +9,7 @@ from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.taps import Tap
 from holdshort.holds import sending, visits
 from holdshort.holds.kills import Kill, Level
 from holdshort.holds.model import Subject, Visit
@@ -28,6 +29,7 @@ class Clearance:
         self._caller = caller
         self._kill: Kill | None = None
         self._departed = False
+        self.tap: Tap | None = None
         node.switch.track(self)
 
     def stop(self, kill: Kill) -> Fate:
@@ -46,14 +48,21 @@ class Clearance:
         self._departed |= may_leave
         return may_leave
 
+    async def clear(self, piece: bytes) -> bytes:
+        return piece
+
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
-        pass
+        if self.tap:
+            self.tap.begin(status, headers)
 
     def receive(self, chunk: bytes) -> None:
-        pass
+        if self.tap:
+            self.tap.feed(chunk)
 
     async def finish(self) -> None:
         self._node.switch.untrack(self)
+        if self.tap:
+            self.tap.close()
 
     async def fail(self, cause: str) -> Refusal:
         self._node.switch.untrack(self)
@@ -85,6 +94,7 @@ class Release(Clearance):
         caller.gone.add_done_callback(self._note_cut_off)
 
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        await super().answer(status, reason, headers)
         self._head = Response(status, reason, headers)
         sent = partial(sending.mark_sent, sender=self._visit_id, status=status)
         await self._node.backlog.write(sent)
@@ -92,6 +102,7 @@ class Release(Clearance):
         self._caller.gone.remove_done_callback(self._note_cut_off)
 
     def receive(self, chunk: bytes) -> None:
+        super().receive(chunk)
         if self._body is not None:
             self._body += chunk
             if len(self._body) > answers.LARGEST_KEPT:

@@ -45,6 +45,13 @@ class Passage(Protocol):
         If it is false, send nothing and call `fail`.
         """
 
+    async def clear(self, piece: bytes) -> bytes:
+        """Call it with each piece of a body that the gate has not read, and send only the result.
+
+        It may keep the last bytes back. An empty piece asks for them: give one at the body's end,
+        and when the client pauses. It may also cut the caller.
+        """
+
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
         """The origin's final status and headers, before they are passed on."""
 

@@ -9,7 +9,6 @@ from functools import partial
 from holdshort.actions.request import Request, Response
 from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
-from holdshort.gate.offload import offload
 from holdshort.gate.passages import Release
 from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal
@@ -58,17 +57,20 @@ class Waiting:
         try:
             outcome = await self._wait(patience, on_arrival)
         except StoreError:
-            outcome = self._without_store()
+            return self._without_store()
         finally:
             node.switch.untrack(self)
             self._caller.gone.remove_done_callback(self._note_cut_off)
             self._follow(None)
             if outcome is None:
-                node.backlog.post(self._abandonment(cut_off=True))
+                node.backlog.post(self._abandonment(cut_off=self._is_unanswered))
         if not isinstance(outcome, Release):
-            unanswered = self._in_flight or self._caller.gone.done()
-            await node.backlog.write(self._abandonment(cut_off=unanswered))
+            await node.backlog.write(self._abandonment(cut_off=self._is_unanswered))
         return outcome
+
+    @property
+    def _is_unanswered(self) -> bool:
+        return self._in_flight or self._caller.gone.done()
 
     async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
         store, loop = self._node.store, asyncio.get_running_loop()
@@ -153,7 +155,10 @@ class Waiting:
     async def _rejudge(self) -> None:
         policy, visit = self._node.policy(), self._visit
         if policy is not visit.policy:
-            verdict = await offload(self._request, policy.judge, self._request, visit.agent)
+            verdict = await self._node.judge(policy, self._request, visit.agent)
+            # A laxer policy releases nothing that is already held.
+            if verdict.strictness < visit.verdict.strictness:
+                verdict = visit.verdict
             self._visit = replace(visit, policy=policy, verdict=verdict)
             self._kill = self._kill or self._node.switch.covering(self.subject)
 

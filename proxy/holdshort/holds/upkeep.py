@@ -1,7 +1,7 @@
 """What the passing of time, or the death of a process, does to holds."""
 
 from holdshort.audit import chain
-from holdshort.holds import records, sending, visits
+from holdshort.holds import budgets, records, sending, visits
 from holdshort.holds.model import State
 from holdshort.store.interface import Transaction
 
@@ -19,6 +19,7 @@ def expire(tx: Transaction) -> bool:
     )
     for hold in overdue:
         records.expire_if_overdue(tx, hold)
+    budgets.forget_old(tx)
     return len(overdue) == _BATCH
 
 

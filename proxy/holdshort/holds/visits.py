@@ -30,9 +30,7 @@ class Standing:
 
 def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Standing | Kill:
     """Give the visit a place on a hold, which it keeps until `leave`."""
-    retried = _same_request(
-        tx, visit, _IS_RETRY, key=visit.retry_key, cut_off_since=tx.now - RETRY_SECONDS
-    )
+    retried = _retried(tx, visit)
     # Even under a kill, a retry hears the truth about what has already left.
     hold = _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN)
     if hold is None:
@@ -67,14 +65,27 @@ def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
     records.amend(tx, hold, cut_off_at=tx.now if cut_off else None)
 
 
-def _existing(tx: Transaction, visit: Visit, retried: set[str]) -> Hold | None:
-    found = _same_request(
+def has_a_hold(tx: Transaction, visit: Visit) -> bool:
+    """Whether `arrive` might give it anything but a new hold."""
+    return bool(_retried(tx, visit) or _standing_holds(tx, visit))
+
+
+def _retried(tx: Transaction, visit: Visit) -> list[Hold]:
+    since = tx.now - RETRY_SECONDS
+    return _same_request(tx, visit, _IS_RETRY, key=visit.retry_key, cut_off_since=since)
+
+
+def _standing_holds(tx: Transaction, visit: Visit) -> list[Hold]:
+    return _same_request(
         tx,
         visit,
         "(state IN ('pending', 'approved') OR state = 'rejected' AND changed_at >= :since)",
         since=tx.now - REJECTION_SECONDS,
     )
-    holds = [_reviewed(tx, visit, hold) for hold in found]
+
+
+def _existing(tx: Transaction, visit: Visit, retried: set[str]) -> Hold | None:
+    holds = [_reviewed(tx, visit, hold) for hold in _standing_holds(tx, visit)]
     # A hold on which another call is waiting is that call's: two calls need two approvals.
     free = [hold for hold in holds if hold.id in retried or not queries.is_attended(tx, hold)]
     return (

@@ -11,11 +11,12 @@ from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
 from holdshort.policy import defaults, exposure
 from holdshort.policy.hints import ToolHints
-from holdshort.policy.hosts import names_matching
+from holdshort.policy.hosts import HostPattern, names_matching
 from holdshort.policy.judgement import Judgement
 from holdshort.policy.packs import Shelf
+from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import TooManyReadings, split
-from holdshort.policy.rules import Rule
+from holdshort.policy.rules import Match, Rule
 from holdshort.policy.ruleset import RuleSet
 from holdshort.policy.schema import PolicyFile
 from holdshort.policy.verdict import DEFAULT_RULE, Verdict
@@ -96,11 +97,13 @@ class Policy:
 def _digest(written: PolicyFile, rules: Sequence[Rule], shelf: Shelf) -> str:
     """Blind to layout, comments, tests, and the order of keys and of alternatives."""
     settings = {key: value for key, value in written if key not in ("rules", "tests", "packs")}
-    meaning = [
-        {**dict(rule), "match": [sorted(set(map(str, values))) for _, values in rule.match]}
-        for rule in rules
-    ]
+    meaning = [{**dict(rule), "match": _alternatives(rule.match)} for rule in rules]
     packs = sorted(
         (name, pack.digest, written.packs.get(name)) for name, pack in shelf.packs.items()
     )
     return hashlib.sha256(ascii((settings, meaning, packs)).encode()).hexdigest()[:12]
+
+
+def _alternatives(match: Match) -> list[list[str]]:
+    everything = (HostPattern(), PathPattern())
+    return [sorted({str(each) for each in values if each not in everything}) for _, values in match]

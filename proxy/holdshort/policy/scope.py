@@ -27,7 +27,7 @@ class Scope:
 
     def evaluate(self, expression: Expression, captured: Parameters) -> Any:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
-        values = {}
+        values: dict[str, object] = {}
         for name in expression.variables:
             if name in captured:
                 values[name] = _sure_text(captured[name], expression)

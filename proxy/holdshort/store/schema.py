@@ -96,6 +96,9 @@ _FIRST = (
         lifted_at REAL
     )""",
     "CREATE INDEX kills_in_force ON kills (created_at) WHERE lifted_at IS NULL",
+    "CREATE TABLE spending (budget TEXT NOT NULL, amount REAL NOT NULL, until REAL NOT NULL)",
+    "CREATE INDEX spending_by_budget ON spending (budget, until, amount)",
+    "CREATE INDEX spending_by_age ON spending (until)",
     """CREATE TABLE tokens (
         id TEXT PRIMARY KEY,
         hash TEXT NOT NULL UNIQUE,

@@ -15,6 +15,7 @@ from holdshort.agent.api import AgentApi
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
 from holdshort.base import logs
+from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
@@ -52,7 +53,7 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
     backlog = Backlog(store)
     switch = KillSwitch(store, backlog, await store.read(kills.in_force))
     node = Node(new_id("n"), store, backlog, switch, premises.keys, lambda: premises.policy)
-    gate = Gate(node, wait=settings.wait)
+    gate = Gate(node, wait=settings.wait, max_body=settings.max_body)
     feed.subscribe(gate.room.notice)
     feed.subscribe(_log_change)
 
@@ -93,8 +94,14 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
         await admin.cleanup()
         for chore in chores:
             chore.cancel()
-    await tidy(node, gate.journal)
+    gate.journal.tick(last=True)
+    await tidy(node)
     await store.close()
+    if backlog:
+        raise HoldshortError(
+            f"The store is failing, so {len(backlog)} changes were not recorded. A kill may be "
+            "among them: check `holdshort status` after the next start."
+        )
 
 
 async def _announce(settings: Settings, premises: Premises, node: Node) -> None:

@@ -1,0 +1,45 @@
+"""What Holdshort learns from origins' answers as they pass. A tap never changes or delays one."""
+
+from typing import Protocol
+
+from holdshort.actions.lenses.tool_lists import ToolHint, ToolListReader
+from holdshort.actions.request import Headers, Request
+from holdshort.gate.node import Node
+from holdshort.policy.hints import Hints, ToolHints
+from holdshort.policy.verdict import Verdict
+
+
+class Tap(Protocol):
+    def begin(self, status: int, headers: Headers) -> None: ...
+
+    def feed(self, chunk: bytes) -> None: ...
+
+    def close(self) -> None:
+        """The answer is whole."""
+
+
+def tap_for(node: Node, request: Request, verdict: Verdict) -> Tap | None:
+    if "tools/list" in verdict.operations:
+        return _ToolList(node.tools, request)
+    return None
+
+
+class _ToolList:
+    def __init__(self, tools: ToolHints, request: Request) -> None:
+        self._tools, self._request = tools, request
+        self._reader: ToolListReader | None = None
+
+    def begin(self, status: int, headers: Headers) -> None:
+        self._reader = ToolListReader(headers) if status == 200 else None
+
+    def feed(self, chunk: bytes) -> None:
+        if self._reader:
+            self._learn(self._reader.feed(chunk))
+
+    def close(self) -> None:
+        if self._reader:
+            self._learn(self._reader.close())
+
+    def _learn(self, found: list[ToolHint]) -> None:
+        for tool in found:
+            self._tools.learn(self._request, tool.name, Hints(tool.read_only, tool.destructive))

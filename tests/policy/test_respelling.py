@@ -1,0 +1,111 @@
+"""No respelling of a gated request lowers its tier or escapes a denial.
+
+The requests are the gated ones among every pack's own tests, and some under an operator's rules.
+"""
+
+import gzip
+import zlib
+from dataclasses import replace
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from holdshort.policy.cases import WrittenRequest
+from holdshort.policy.loader import read_pack
+from holdshort.policy.packs import built_in
+
+RULES = """
+rules:
+  - {match: {host: shop.example.com, method: DELETE, path: "/teams/{id}"}, deny: No.}
+  - {match: {host: shop.example.com, path: /wipe}, when: has(body.all) && flag(body.all), deny: No.}
+  - {match: {host: shop.example.com, path: /pay}, when: int(body.amount) < 100, tier: 0}
+  - {match: {host: shop.example.com, path: /pay}, tier: 2}
+  - {match: {host: shop.example.com, path: /export}, when: has(query.all), tier: 2}
+  - {match: {host: shop.example.com}, tier: 0}
+"""
+OWN = [
+    ("DELETE", "/teams/acme", None),
+    ("POST", "/wipe", {"all": True}),
+    ("POST", "/wipe", "all=1"),
+    ("POST", "/pay", {"amount": 900}),
+    ("POST", "/pay", "amount=900"),
+    ("GET", "/export?all=1", None),
+]
+
+
+@pytest.fixture(scope="module")
+def policy(load):
+    places = "".join(f"  {name}: {{at: {name}.example.com}}\n" for name in built_in())
+    return load(f"packs:\n{places}{RULES}")
+
+
+@pytest.fixture(scope="module")
+def own():
+    return [
+        WrittenRequest(method=method, url=f"https://shop.example.com{path}", body=body).build()
+        for method, path, body in OWN
+    ]
+
+
+@pytest.fixture(scope="module")
+def packed():
+    cases = [case for pack in built_in().values() for case in read_pack(pack.file)[0].tests]
+    return [case.request.build() for case in cases if case.tier != 0]
+
+
+def respell_path(draw, request):
+    segments = request.path.split("/")[1:]
+    at = draw(st.integers(0, len(segments) - 1))
+    segment = segments[at]
+    escaped = "".join(f"%{ord(c):02x}" if c.isalpha() else c for c in segment)
+    spellings = [f"./{segment}", f"x/../{segment}", f"x/%2e%2e/{segment}", f"/{segment}"]
+    if "%" not in segment:
+        spellings += [segment.upper(), segment.swapcase(), escaped]
+    segments[at] = draw(st.sampled_from(spellings))
+    path = "/" + "/".join(segments) + draw(st.sampled_from(["", "/"]))
+    return replace(request, target=path + request.target[len(request.path) :])
+
+
+def respell_host(draw, request):
+    host = draw(st.sampled_from([request.host.upper(), request.host.rstrip(".") + "."]))
+    return replace(request, host=host)
+
+
+def repeat_a_key(draw, request):
+    """Give the first key a second, harmless value, before or after its own."""
+    before, body = draw(st.booleans()), request.body
+    if request.header("content-encoding"):
+        return request
+    if body.startswith(b'{"') and body.endswith(b"}") and b"\n" not in body:
+        twin = body[1 : body.index(b'"', 2) + 1] + b":0"
+        return replace(request, body=b"{%s,%s}" % ((twin, body[1:-1])[:: 1 if before else -1]))
+    if (key := body.partition(b"=")[0]).isalnum() and b"=" in body:
+        return replace(request, body=b"&".join((key + b"=0", body)[:: 1 if before else -1]))
+    if "=" in request.query:
+        pairs = (request.query.partition("=")[0] + "=0", request.query)[:: 1 if before else -1]
+        return replace(request, target=f"{request.path}?{'&'.join(pairs)}")
+    return request
+
+
+def compress(draw, request):
+    if not request.body or request.header("content-encoding"):
+        return request
+    name, pack = draw(st.sampled_from([("gzip", gzip.compress), ("deflate", zlib.compress)]))
+    headers = (*request.headers, ("Content-Encoding", name))
+    return replace(request, headers=headers, body=pack(request.body))
+
+
+@settings(max_examples=1500)
+@given(st.data())
+def test_no_respelling_lowers_a_tier_or_escapes_a_denial(policy, own, packed, data):
+    original = data.draw(st.sampled_from(own) | st.sampled_from(packed))
+    steps = st.sampled_from([respell_path, respell_host, repeat_a_key, compress])
+    respelt = original
+    for step in data.draw(st.lists(steps, min_size=1, max_size=3, unique=True)):
+        respelt = step(data.draw, respelt)
+
+    before, after = (policy.judge(request, "agent") for request in (original, respelt))
+
+    assert before.tier > 0
+    assert after.strictness[:2] >= before.strictness[:2], (respelt.target, respelt.body)
