@@ -20,6 +20,7 @@ SHUTTING_DOWN = "Holdshort is shutting down."
 _STOPPED = "Holdshort stopped it."
 _CLIENT_LEFT = "The client left."
 _ORPHAN_SECONDS = 300
+_PAUSE_SECONDS = 0.2
 _HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
 
 
@@ -93,27 +94,40 @@ class Relay:
         origin = self._origin = wire.open(replace(request, headers=headers))
         origin.begin()
         if not origin.sent_whole:
-            self._upload = asyncio.create_task(self._send_body(request.body, origin))
+            self._upload = asyncio.create_task(self._send_body(request.body, origin, passage))
 
         head = _end_to_end(await self._unless_interrupted(origin.answer))
         await passage.answer(head.status, head.reason, head.headers)
         await self._unless_interrupted(lambda: self._pass_answer(head, origin, passage))
         return origin
 
-    async def _send_body(self, body: bytes | None, origin: OriginStream) -> None:
+    async def _send_body(self, body: bytes | None, origin: OriginStream, passage: Passage) -> None:
         try:
             if body is not None:
                 await origin.write(body)
             else:
-                self._client.invite_body()
-                while not origin.closed and (piece := await self._client.read()):
-                    await origin.write(piece)
+                await self._stream_body(origin, passage)
             await origin.end()
         except (Broken, Refused) as error:
             self.interrupt(str(error))
         except Exception as error:
             logs.fault("relay_fault", error)
             self.interrupt(FAULT)
+
+    async def _stream_body(self, origin: OriginStream, passage: Passage) -> None:
+        self._client.invite_body()
+        kept, ended = 0, False
+        while not (origin.closed or ended):
+            try:
+                # A client may be waiting for the origin's answer to the bytes kept back.
+                async with asyncio.timeout(_PAUSE_SECONDS if kept else None):
+                    piece = await self._client.read()
+                ended = not piece
+            except TimeoutError:
+                piece = b""
+            cleared = await passage.clear(piece)
+            kept += len(piece) - len(cleared)
+            await origin.write(cleared)
 
     async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Passage) -> None:
         self._client.begin(head, empty=origin.complete and not (origin.unread or origin.trailers))

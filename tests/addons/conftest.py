@@ -33,6 +33,9 @@ class RecordedPassage:
         self.departed = self.may_depart
         return self.may_depart
 
+    async def clear(self, piece):
+        return piece
+
     async def answer(self, status, reason, headers):
         self.status = status
 

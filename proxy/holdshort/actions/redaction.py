@@ -8,8 +8,8 @@ import binascii
 import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain
-from urllib.parse import unquote_to_bytes
 
 from holdshort.actions.credential_fields import (
     EMBEDDED_HINT,
@@ -20,6 +20,7 @@ from holdshort.actions.credential_fields import (
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.detectors.cards import CANDIDATE as CARD_HINT
 from holdshort.actions.detectors.cards import card_spans
+from holdshort.actions.detectors.readings import unescaped
 from holdshort.actions.echoes import Echoes
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.named_secrets import field_spans, parameter_spans, value_spans
@@ -72,12 +73,11 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
 def redact_target(request: Request, secrets: Secrets = NO_SECRETS) -> str:
     """The path and query, as `show` gives them. Needs no body."""
     target = _raw(request.target)
-    plain = unquote_to_bytes(target) if "%" in request.target else target
-    plain = plain.replace(b"\\/", b"/")
+    plain = unescaped(target)
     repeated = [
         secret
         for secret in _credentials(request, secrets)
-        if secret in target or unquote_to_bytes(secret) in plain
+        if secret in target or unescaped(secret) in plain
     ]
     if not (repeated or secrets.values or _SUSPECT.occurs(target)):
         return request.target
@@ -102,6 +102,9 @@ def _credentials(request: Request, secrets: Secrets) -> Iterator[bytes]:
         if not _is_credential_header(name, secrets.names):
             continue
         value = _raw(text)
+        if text.startswith("Bearer ") and name.lower() == "authorization":  # the common case
+            yield value[7:].lstrip(b" ")
+            continue
         with suppress(Unreadable, binascii.Error):
             for start, end in _header_spans(name, value, secrets):
                 yield value[start:end]
@@ -113,6 +116,7 @@ def _credentials(request: Request, secrets: Secrets) -> Iterator[bytes]:
         yield from (target[start:end] for start, end in query_spans(target, secrets.names))
 
 
+@lru_cache(maxsize=256)
 def _is_credential_header(name: str, named: frozenset[str]) -> bool:
     return is_credential_name(_raw(name), envelope=True) or name.lower() in named
 
@@ -122,14 +126,8 @@ def _header_spans(name: str, value: bytes, secrets: Secrets) -> Iterator[Span]:
     if name == "cookie":
         yield from chain.from_iterable(_COOKIE.spans(value))
     elif value and _is_credential_header(name, secrets.names):
-        yield _scheme_length(value) if name.endswith("authorization") else 0, len(value)
-
-
-def _scheme_length(value: bytes) -> int:
-    if value.startswith(b"Bearer ") and value[7:8].strip():
-        return len(b"Bearer ")
-    scheme = _SCHEME.search(value.rstrip())
-    return scheme[1] if scheme else 0
+        scheme = _SCHEME.search(value.rstrip()) if name.endswith("authorization") else None
+        yield scheme[1] if scheme else 0, len(value)
 
 
 def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secrets) -> str:

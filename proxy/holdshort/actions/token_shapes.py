@@ -40,7 +40,7 @@ SHAPES = {
 
 _ANY_SHAPE = Pattern("|".join(f"(?:{shape})" for shape in SHAPES.values()))
 _EACH_SHAPE = {name: Pattern(shape) for name, shape in SHAPES.items()}
-_LONGEST_LEAD = 100
+_SURROUNDINGS = 100
 
 
 def token_spans(data: bytes) -> Iterator[Span]:
@@ -49,8 +49,8 @@ def token_spans(data: bytes) -> Iterator[Span]:
 
 def shape_of(data: bytes, span: Span) -> str:
     """The name of the shape for which `token_spans` gave this span."""
-    start = max(span[0] - _LONGEST_LEAD, 0)
-    near, within = data[start : span[1]], [(span[0] - start, span[1] - start)]
+    start = max(span[0] - _SURROUNDINGS, 0)
+    near, within = data[start : span[1] + _SURROUNDINGS], [(span[0] - start, span[1] - start)]
     return next(
         (name for name, shape in _EACH_SHAPE.items() if within in shape.spans(near)), "secret"
     )

@@ -14,7 +14,7 @@ from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable, codings
 from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Request
+from holdshort.actions.request import BodyNeeded, Request
 from holdshort.actions.token_shapes import SHAPES
 from holdshort.policy.complaints import describe
 from holdshort.policy.hosts import names_matching
@@ -26,6 +26,13 @@ RULE_NAMES = tuple(f"detector.{kind}" for kind in (*Kind, "unreadable"))
 LARGEST_READ_FIRST = 8 << 20
 
 _KINDS = frozenset(map(str, Kind))
+
+
+class BodyPreferred(BodyNeeded):
+    """A body of this size is better read first. If it cannot be, the verdict is `otherwise`."""
+
+    def __init__(self, size: int, otherwise: Verdict) -> None:
+        self.size, self.otherwise = size, otherwise
 
 
 def _tier(value: object) -> int:
@@ -120,8 +127,12 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
         path, mark, query = target.partition(b"?")
         search.read(path, "path")
         search.read(mark + query, "query")
-    if verdict.passes and not search.findings() and _must_stream(request):
-        return replace(verdict, screen=lambda: Upload(new_search(), request))
+    if request.body is None and verdict.passes and not (search.findings() or codings(request)):
+        screened = replace(verdict, screen=lambda: Upload(new_search(), request))
+        size = _declared_size(request)
+        if size is None or size > LARGEST_READ_FIRST:
+            return screened
+        raise BodyPreferred(size, screened)
     try:
         search.read(parsed.content, "body")
     except Unreadable as error:
@@ -134,14 +145,12 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
 
 def cut_short(verdict: Verdict, findings: Sequence[Finding], host: str) -> Verdict:
     """The verdict on an upload in which `screen` found something."""
-    return _exposing(verdict, findings, host, findings[0].kind, 2)
+    return _exposing(verdict, findings, host, findings[0].kind, tier=2)
 
 
-def _must_stream(request: Request) -> bool:
-    if request.body is not None or codings(request):
-        return False
+def _declared_size(request: Request) -> int | None:
     length = request.header("content-length") or request.header("x-amz-decoded-content-length")
-    return not (length.isdecimal() and len(length) < 20 and int(length) <= LARGEST_READ_FIRST)
+    return int(length) if length.isdecimal() and len(length) < 20 else None
 
 
 def _unsearchable(verdict: Verdict, cause: str) -> Verdict:

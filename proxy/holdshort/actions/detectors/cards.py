@@ -45,6 +45,8 @@ _TEST_NUMBERS = Pattern(
     r"|5555341244441115|6555900000604105|6205500000000000004"
 )
 _FEWEST_DISTINCT_DIGITS = 4
+_ESCAPE_LENGTHS = {ord("\\"): 2, ord("%"): 3}
+_DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 
 
 def hits(text: bytes) -> Iterator[Hit]:
@@ -59,10 +61,12 @@ def card_spans(text: bytes) -> Iterator[Span]:
 
 
 def _numbers(text: bytes) -> Iterator[tuple[Span, bytes]]:
-    for ((start, end),) in _CANDIDATE.spans(text):
+    for at, end in _CANDIDATE.extents(text):
+        start = at + _ESCAPE_LENGTHS.get(text[at], 0)
         digits = text[start:end].replace(b"%20", b"").translate(None, b" +-")
-        is_usual = _ISSUED.matches(digits)
-        if (is_usual or _SELDOM_ISSUED.matches(digits)) and _passes_luhn(digits):
+        if not _passes_luhn(digits):
+            continue
+        if (is_usual := _ISSUED.matches(digits)) or _SELDOM_ISSUED.matches(digits):
             before, after = text[max(start - 256, 0) : start], text[end : end + 10]
             if _stands_as_card(before, after, is_usual=is_usual):
                 yield (start, end), digits
@@ -77,6 +81,6 @@ def _stands_as_card(before: bytes, after: bytes, *, is_usual: bool) -> bool:
 
 
 def _passes_luhn(digits: bytes) -> bool:
-    from stdnum import luhn
-
-    return bool(luhn.is_valid(digits.decode()))
+    """Not stdnum's, which is many times slower, since a body may hold a million long ids."""
+    doubled = digits[-2::-2].translate(_DOUBLED)
+    return (sum(digits[::-2]) + sum(doubled) - ord("0") * len(digits)) % 10 == 0

@@ -1,6 +1,7 @@
 """Secrets, less those that manuals print."""
 
 from collections.abc import Iterator
+from urllib.parse import unquote_to_bytes
 
 from holdshort.actions.detectors.hit import Hit, Kind
 from holdshort.actions.scanning import Pattern
@@ -13,12 +14,13 @@ _AWS_NAME = r"(?i:secret_?access_?key|aws_?secret)"
 _KEY_OPENING = (
     r"PRIVATE[ +]KEY(?:[ +]BLOCK)?-----(?:\s+[A-Za-z-]+: [^\n]*)*[\s+]*([A-Za-z0-9+/]{60,})"
 )
-_PASSWORD_URL = r"://[\w.~%+-]*:([^\s/@:\"'<>\\]+)@([\w.-]+|\[)"
+_PASSWORD_URL = r"://[\w.~%+-]*:([^\s/?#,\"'<>\\]+)@([\w.-]+|\[)"
 CANDIDATE = "|".join((*SHAPES.values(), _AWS_ID, _AWS_NAME, _KEY_OPENING, _PASSWORD_URL))
 
 _KEY_OPENINGS, _PASSWORD_URLS = Pattern(_KEY_OPENING), Pattern(_PASSWORD_URL)
 _AWS_MARKS = Pattern(f"{_AWS_ID}|{_AWS_NAME}")
 _AWS_SECRETS = Pattern(r"[A-Za-z0-9+/]{40,}=?")
+_ID_FIRST = Pattern(rf"{_AWS_ID}\+.*")
 _AWS_SECRET_BYTES = 40
 _AWS_REACH = 200
 _SIGNATURE = Pattern(r"(?i:signature|token|sig)\W{1,4}$")
@@ -32,7 +34,8 @@ _LONGEST_PREFIX = 14
 _STAND_IN = Pattern(
     r"(?i)(?:my|your|the|db|test|example|some)?[_-]?(?:pass(?:word|wd)?|pwd?|secret|token)[0-9]{0,3}"
     r"|postgres|root|admin|guest|user|test|tiger|changeme|x-oauth-basic|\[?redacted\]?"
-    r"|.{1,3}|[x*.]+|[$%{\[(].*[})\]s]|(?-i:\$?[A-Z_]+)"
+    r"|[0-9]{2,5}[&+;|].*"  # a port, and then other text
+    r"|.{1,3}|[x*.]+|[$%]?[{\[(].*[})\]]s?|(?-i:\$?[A-Z_]+)"
 )
 _NOWHERE = Pattern(r"(?i)host(?:name)?|(?:.*\.)?example(?:\.(?:com|org|net))?")
 
@@ -44,10 +47,15 @@ def hits(text: bytes) -> Iterator[Hit]:
             yield Hit(Kind.SECRET, label, start, text[start:end])
     for ((start, end),) in _KEY_OPENINGS.spans(text):
         yield Hit(Kind.SECRET, _PRIVATE_KEY, start, text[start:end][:64])
-    for (start, end), host in _PASSWORD_URLS.spans(text):
-        if not (_STAND_IN.matches(text[start:end]) or _NOWHERE.matches(text[slice(*host)])):
-            yield Hit(Kind.SECRET, "connection password", start, text[start:end])
+    yield from passwords(text)
     yield from _aws_secrets(text)
+
+
+def passwords(text: bytes) -> Iterator[Hit]:
+    for (start, end), host in _PASSWORD_URLS.spans(text):
+        password = unquote_to_bytes(text[start:end])
+        if not (_STAND_IN.matches(password) or _NOWHERE.matches(text[slice(*host)])):
+            yield Hit(Kind.SECRET, "connection password", start, password)
 
 
 def _aws_secrets(text: bytes) -> Iterator[Hit]:
@@ -55,7 +63,8 @@ def _aws_secrets(text: bytes) -> Iterator[Hit]:
     if not _AWS_MARKS.search(text):
         return
     for start, end in _AWS_SECRETS.extents(text):
-        value = text[start:end]
+        # In a form, the space after the id is a plus.
+        value = text[start + 21 : end] if _ID_FIRST.matches(text[start:end]) else text[start:end]
         if len(value) != _AWS_SECRET_BYTES or value in (value.lower(), value.upper()):
             continue
         before = text[max(start - _AWS_REACH, 0) : start]

@@ -1,12 +1,13 @@
 """One request's search, over text that may come in pieces."""
 
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from urllib.parse import unquote_to_bytes
 
 from holdshort.actions.detectors import cards, credentials, ibans, personal
 from holdshort.actions.detectors.hit import Hit, Kind
 from holdshort.actions.detectors.homes import Destination
+from holdshort.actions.detectors.readings import as_sent, readings_of, unescaped
 from holdshort.actions.scanning import Pattern
 
 MOST_COUNTED = 10_000
@@ -15,10 +16,8 @@ UNSETTLED_BYTES = 2 << 10
 
 _WINDOW_BYTES = 128 << 10
 _OVERLAP_BYTES = 8 << 10
-_MARGIN_BYTES = 256
-_ESCAPE_LAYERS = 3
-_JSON_ESCAPES = ((b"\\\\", b"\\"), (b"\\/", b"/"), (b'\\"', b'"'))
-_JSON_SPACES = ((b"\\n", b"\n"), (b"\\r", b"\r"), (b"\\t", b"\t"))
+_MARGIN_BYTES = UNSETTLED_BYTES // 2
+_AT = ord("@")
 _DETECTORS = {
     Kind.SECRET: credentials,
     Kind.CARD: cards,
@@ -44,8 +43,11 @@ class Finding:
         return f"{self.count:,}{more} {self.label}{plural} in the {self.place}"
 
 
-def is_plainly_clean(text: bytes) -> bool:
-    return not any(map(_ANY_CANDIDATE.occurs, _readings(text)))
+def is_plainly_clean(target: bytes) -> bool:
+    """A quick look that spares most URLs a Search."""
+    text = unescaped(target)
+    # The other readings need a NUL, or the @ after a password.
+    return not (0 in text or (_AT in target and text != target) or _ANY_CANDIDATE.occurs(text))
 
 
 class Search:
@@ -70,24 +72,32 @@ class Search:
         self.feed(text, place, settle=True)
         self._overlap, self._is_opening = b"", True
 
-    def feed(self, piece: bytes, place: str, *, settle: bool) -> None:
+    def feed(self, piece: bytes, place: str, *, settle: bool, framed: bool = False) -> None:
         """The next piece. With `settle`, a value at its very end is taken to be whole."""
         for at in range(0, len(piece) or 1, _WINDOW_BYTES):
             window = self._overlap + piece[at : at + _WINDOW_BYTES]
-            self._scan(window, place, settle=settle and at + _WINDOW_BYTES >= len(piece))
+            is_last = at + _WINDOW_BYTES >= len(piece)
+            self._scan(window, place, settle=settle and is_last, framed=framed)
             self._overlap = window[-_OVERLAP_BYTES:]
             self._is_opening &= len(window) <= _OVERLAP_BYTES
 
-    def _scan(self, window: bytes, place: str, *, settle: bool) -> None:
-        for text in filter(_ANY_CANDIDATE.occurs, _readings(window)):
+    def _scan(self, window: bytes, place: str, *, settle: bool, framed: bool) -> None:
+        for reading in readings_of(window, framed=framed):
+            if not _ANY_CANDIDATE.occurs(text := reading(window)):
+                continue
             # What lies in a margin lacks its surroundings here, and has them in another window.
-            first = 0 if self._is_opening else _MARGIN_BYTES
-            last = len(text) - (0 if settle else _MARGIN_BYTES)
-            for kind, seen in self._seen.items():
-                if len(seen) < MOST_COUNTED and _CANDIDATES[kind].occurs(text):
-                    for hit in _DETECTORS[kind].hits(text):
-                        if first <= hit.start < last and self._matters(hit, text, place):
-                            self._count(hit, place)
+            first = 0 if self._is_opening else len(reading(window[:_MARGIN_BYTES]))
+            last = len(text) - (0 if settle else len(reading(window[-_MARGIN_BYTES:])))
+            for hit in self._hits(text, is_escaped=reading is as_sent):
+                if first <= hit.start < last and self._matters(hit, text, place):
+                    self._count(hit, place)
+
+    def _hits(self, text: bytes, *, is_escaped: bool) -> Iterator[Hit]:
+        for kind, seen in self._seen.items():
+            if is_escaped:
+                yield from credentials.passwords(text) if kind is Kind.SECRET else ()
+            elif len(seen) < MOST_COUNTED and _CANDIDATES[kind].occurs(text):
+                yield from _DETECTORS[kind].hits(text)
 
     def _matters(self, hit: Hit, text: bytes, place: str) -> bool:
         if hit.kind is not Kind.SECRET:
@@ -99,24 +109,3 @@ class Search:
         if (mark := hash(hit.value)) not in seen and len(seen) < MOST_COUNTED:
             seen.add(mark)
             self._counts[hit.kind, hit.label, place] += 1
-
-
-def _readings(text: bytes) -> tuple[bytes, ...]:
-    """The text with its escapes undone."""
-    if b"\0" in text and text.count(0) * 3 > len(text):
-        return _unescaped(text), _unescaped(text.replace(b"\0", b""))  # UTF-16 or UTF-32
-    return (_unescaped(text),)
-
-
-def _unescaped(text: bytes) -> bytes:
-    for _ in range(_ESCAPE_LAYERS):
-        size = len(text)
-        if b"%" in text:
-            text = unquote_to_bytes(text)
-        if b"\\" in text:
-            text = text.decode("raw_unicode_escape", "replace").encode("latin-1", "replace")
-            for escape, character in _JSON_ESCAPES + _JSON_SPACES:
-                text = text.replace(escape, character)
-        if len(text) == size:
-            break
-    return text

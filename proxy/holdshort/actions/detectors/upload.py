@@ -1,6 +1,7 @@
 """A body that is searched as it leaves."""
 
 from holdshort.actions.detectors.search import UNSETTLED_BYTES, Finding, Search
+from holdshort.actions.formats.aws_chunked import is_framed
 from holdshort.actions.request import Request
 
 
@@ -14,13 +15,14 @@ class Upload:
     def __init__(self, search: Search, request: Request) -> None:
         self._search = search
         self._kept = b""
+        self._is_framed = is_framed(request)
 
     def clear(self, piece: bytes) -> bytes:
         """The bytes that may leave now. Raises Found.
 
         The end is kept back, since a value may have begun there. An empty piece lets it go.
         """
-        self._search.feed(piece, "body", settle=not piece)
+        self._search.feed(piece, "body", settle=not piece, framed=self._is_framed)
         if findings := self._search.findings():
             raise Found(findings)
         waiting = self._kept + piece
