@@ -1,5 +1,7 @@
 """Chooses how to read a body. Origins often ignore Content-Type, so the content has a say."""
 
+from collections.abc import Container
+
 from holdshort.actions.action import Fields
 from holdshort.actions.formats import form, limits
 from holdshort.actions.formats.json_body import looks_like_json, read_json
@@ -41,7 +43,7 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
         if media_type != FORM:
             return fields
         # A lenient JSON parser may still take it, and then any name may mean something else.
-        return Fields(problem="The body is neither valid JSON nor a plain form.")
+        return _barely_a_form(data, "The body is neither valid JSON nor a plain form.")
     if media_type == "multipart/form-data":
         from holdshort.actions.formats.multipart import read_multipart
 
@@ -49,7 +51,12 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
     if media_type.endswith(("/xml", "+xml")) or (media_type in ("", FORM) and _is_xml(data)):
         from holdshort.actions.formats.xml_body import read_xml
 
-        return _with_form_reading(read_xml(data), data, declared=media_type.endswith("xml"))
+        fields = read_xml(data)
+        if fields.problem and media_type == FORM:
+            return _barely_a_form(data, fields.problem)
+        return _with_form_reading(fields, data, declared=media_type.endswith("xml"))
+    if media_type == FORM and b"\0" in data and not _looks_like_form(data):
+        return _barely_a_form(data, "The body is binary, not a form.")
     if media_type == FORM or (not media_type and _looks_like_form(data)):
         return form.read_form(data)
     return Fields(problem="The body is not JSON, a form or XML.")
@@ -79,6 +86,22 @@ def _unless_also_multipart(fields: Fields, data: bytes) -> Fields:
     return fields
 
 
+def _barely_a_form(data: bytes, problem: str) -> Fields:
+    """No fields to rely on, but the pairs that an origin which trusts the type would find."""
+    return Fields(Contested({}, _stray_pairs(data)), problem=problem)
+
+
+def _stray_pairs(data: bytes, wanted: Container[str] | None = None) -> Pairs:
+    limits.check_count(data.count(b"&"), limits.MAX_VALUES, "values")
+    pairs: Pairs = []
+    for piece in filter(_looks_like_form, data.split(b"&")):
+        [(name, _)] = form.split_pairs(piece[: piece.index(b"=") + 1])
+        if wanted is None or name.partition("[")[0].lower() in wanted:
+            limits.check_size(len(piece), limits.MAX_TEXT_BYTES)
+            pairs += form.split_pairs(piece)
+    return pairs
+
+
 def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields:
     """Marks the names that an origin would find if it took the body for a form.
 
@@ -86,14 +109,8 @@ def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields
     """
     if fields.problem or b"&" not in data:
         return fields
-    limits.check_count(data.count(b"&"), limits.MAX_VALUES, "values")
     own = {key.lower() for key, _ in pairs_of(fields.value)}
-    hidden: Pairs = []
-    for piece in data.split(b"&")[1:]:
-        if _looks_like_form(piece):
-            [(name, _)] = form.split_pairs(piece[: piece.index(b"=") + 1])
-            if not declared or name.partition("[")[0].lower() in own:
-                hidden += form.split_pairs(piece)
+    hidden = _stray_pairs(data, own if declared else None)
     if not hidden:
         return fields
     value = fields.value

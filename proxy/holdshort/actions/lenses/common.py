@@ -1,0 +1,39 @@
+"""What the lenses share."""
+
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+from holdshort.actions.action import MAX_ACTIONS, Action, Fields
+from holdshort.actions.effect import Effect
+from holdshort.actions.formats.form import read_form
+from holdshort.actions.formats.limits import check_count
+from holdshort.actions.parsed import Parsed, query_bytes
+from holdshort.base.text import clip, inert
+
+_LONGEST_NAME = 80
+
+
+def doubtful(why: str, operation: str | None = None) -> Action:
+    return Action(operation=operation, effect=Effect.WRITE, doubt=why)
+
+
+def bounded(actions: Iterable[Action]) -> list[Action]:
+    taken = list(islice(actions, MAX_ACTIONS + 1))
+    check_count(len(taken), MAX_ACTIONS, "actions")
+    return taken
+
+
+def shown(name: str) -> str:
+    """An agent's name for something, fit for a summary."""
+    return clip(inert(name[: _LONGEST_NAME + 1]), _LONGEST_NAME)
+
+
+def listed(value: Any) -> list[Any]:
+    return value if isinstance(value, list) else [value]
+
+
+def whole_query(parsed: Parsed) -> Fields:
+    """The query, or Unreadable where `parsed.query` would be empty for being past a limit."""
+    query = parsed.query
+    return read_form(query_bytes(parsed.request)) if query.problem else query
