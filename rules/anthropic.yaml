@@ -2,8 +2,8 @@
 # Claude on Vertex AI, and the aws pack has Bedrock.
 #
 # A message is a read, even if it searches or fetches the web or runs code in Anthropic's sandbox.
-# With MCP servers it is a write: Anthropic calls their tools where the proxy cannot see. Batches and
-# agent sessions are stored jobs, so writes.
+# With MCP servers it is a write: Anthropic calls their tools where the proxy cannot see. Batches
+# and agent sessions are stored jobs, so writes.
 description: The Claude API, also on Microsoft Foundry
 hosts: [api.anthropic.com, "*.services.ai.azure.com"]
 secrets: [authorization_token]

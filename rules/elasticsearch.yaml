@@ -230,6 +230,10 @@ rules:
     effect: destroy
     summary: ["Revoke the keys, roles or tokens that match {body}", "Revoke keys, roles or tokens"]
 
+  - name: delete-licence
+    match: {method: DELETE, path: /_license}
+    effect: config
+    summary: Remove the cluster's licence
   - name: delete-index
     match: {method: DELETE, path: ["/{index}", "/_data_stream/{index}"]}
     tier: 2

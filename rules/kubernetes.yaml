@@ -1,9 +1,9 @@
 # From the Kubernetes OpenAPI file, as generated into the official Python client 37, and the API
 # server's handlers. Custom resources follow the same paths.
 #
-# Reading a Secret is a read. Exec, attach, port-forward and proxy are writes by any method. Deleting
-# one object is tier 1, unless other objects or a volume's data go with it. Pod specs are not
-# inspected, so a privileged pod is tier 1 like any other.
+# Reading a Secret is a read. Exec, attach, port-forward and proxy are writes by any method.
+# Deleting one object is tier 1, unless other objects or a volume's data go with it. Pod specs are
+# not inspected, so a privileged pod is tier 1 like any other.
 description: The Kubernetes API
 hosts: [kubernetes.default.svc, kubernetes.default.svc.cluster.local, kubernetes.default]
 rules:

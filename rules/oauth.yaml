@@ -1,5 +1,5 @@
-# From RFC 6749, 7009, 7591, 7662, 8628 and 8693, and each provider's own endpoint paths. For another
-# server, set `at` to the place above its token path.
+# From RFC 6749, 7009, 7591, 7662, 8628 and 8693, and each provider's own endpoint paths. For
+# another server, set `at` to the place above its token path.
 #
 # Getting, refreshing or checking one's own token is a read, and so is starting a device sign-in,
 # which a person must finish. That includes Google's service account impersonation, by which a

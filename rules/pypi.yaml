@@ -1,6 +1,6 @@
-# From Warehouse's routes and the requests that twine 7 makes. The wildcard covers the upload and test
-# sites. Add the main site, or a private index, with `at`: without that, installs still pass, and
-# every POST there is tier 1.
+# From Warehouse's routes and the requests that twine 7 makes. The wildcard covers the upload and
+# test sites. Add the main site, or a private index, with `at`: without that, installs still pass,
+# and every POST there is tier 1.
 #
 # Installing is all GETs, and auditing adds queries to OSV. Uploading is tier 1. Trading a CI
 # identity for a short-lived token is a read.
