@@ -62,9 +62,10 @@ def _aws_secrets(text: bytes) -> Iterator[Hit]:
     """They have no shape of their own, so they count only beside a key's id or their name."""
     if not _AWS_MARKS.search(text):
         return
-    for start, end in _AWS_SECRETS.extents(text):
+    for at, end in _AWS_SECRETS.extents(text):
         # In a form, the space after the id is a plus.
-        value = text[start + 21 : end] if _ID_FIRST.matches(text[start:end]) else text[start:end]
+        start = text.index(b"+", at) + 1 if _ID_FIRST.matches(text[at:end]) else at
+        value = text[start:end]
         if len(value) != _AWS_SECRET_BYTES or value in (value.lower(), value.upper()):
             continue
         before = text[max(start - _AWS_REACH, 0) : start]
