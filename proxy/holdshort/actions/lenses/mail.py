@@ -1,14 +1,16 @@
 """Finds the MIME message inside a call to a mail API, and says whom it goes to."""
 
 import base64
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict
 
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.mime import Mail, children, content_of, mail_of, parse_mail, parse_message
 from holdshort.actions.parsed import Parsed
+from holdshort.base.text import clip
 
+_SHOWN_SUBJECT = 80
 _URL_SAFE = str.maketrans("-_", "+/")
 
 
@@ -26,10 +28,15 @@ def action_of(mail: Mail) -> Action:
         "text": mail.text,
         "attachments": [asdict(each) for each in mail.attachments],
     }
-    first, *more = mail.recipients or ("nobody",)
-    subject = f'"{mail.subject}"' if mail.subject else "with no subject"
-    summary = f"Mail {subject} to {first}" + (f" and {len(more)} more" if more else "")
+    summary = summary_of(mail.subject, mail.recipients)
     return Action("mail", args=Fields(args), summary=summary, doubt=mail.doubt)
+
+
+def summary_of(subject: str, recipients: Sequence[str]) -> str:
+    first, *more = recipients or ("nobody",)
+    # Clipped, so that a long subject cannot push the recipients out of sight.
+    title = f'"{clip(subject, _SHOWN_SUBJECT)}"' if subject else "with no subject"
+    return f"Mail {title} to {first}" + (f" and {len(more)} more" if more else "")
 
 
 def from_base64(text: str) -> Mail:

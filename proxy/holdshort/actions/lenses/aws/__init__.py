@@ -24,7 +24,7 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
         actions = rest.read(parsed, endpoint, method, segments)
         if endpoint.protocols:
             actions += rpc.read(parsed, endpoint, method, segments)
-    if actions and endpoint.claimed:
+    if actions and endpoint.claimed and method not in ("GET", "HEAD"):
         actions.append(Action())  # The signature is the agent's word, so the method still counts.
     return actions
 

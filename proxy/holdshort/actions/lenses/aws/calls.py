@@ -7,18 +7,35 @@ from typing import Any
 
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.effect import Effect
+from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats.readings import pairs_of, readings
-from holdshort.actions.lenses import mail
+from holdshort.actions.lenses import mail, sql
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
-_SUBJECTS = ("id", "ids", "name", "names", "arn", "identifier", "url", "identity", "cluster")
+_SUBJECTS = (
+    "id",
+    "ids",
+    "name",
+    "names",
+    "arn",
+    "identifier",
+    "url",
+    "identity",
+    "cluster",
+    "cidrip",
+)
 _SHOWN_SUBJECTS = 3
+_MAX_SQL_TEXTS = 40
 _PARTIQL = {
     "dynamodb:ExecuteStatement": None,
     "dynamodb:BatchExecuteStatement": "Statements",
     "dynamodb:ExecuteTransaction": "TransactStatements",
 }
-_ENVELOPE = ("destination", "toaddresses", "ccaddresses", "bccaddresses")
+_SQL = {
+    "athena:StartQueryExecution": "QueryString",
+    "redshift-data:BatchExecuteStatement": "Sqls",
+    "redshift-data:ExecuteStatement": "Sql",
+}
 
 
 def dry_run(service: str, name: str, args: Fields) -> Action:
@@ -26,21 +43,19 @@ def dry_run(service: str, name: str, args: Fields) -> Action:
     return Action(f"{service}:DryRun.{name}", args=args, effect=Effect.READ)
 
 
+def in_doubt(why: str) -> Action:
+    return Action(effect=Effect.WRITE, summary="An AWS call with no one clear meaning", doubt=why)
+
+
 def actions_of(service: str, name: str, args: Fields, effect: Effect | None) -> list[Action]:
     operation = f"{service}:{name}"
     action = Action(operation, args=args, effect=effect, summary=summary_of(service, name, args))
     if operation in _PARTIQL:
         return [_partiql(action, _PARTIQL[operation])]
-    if service == "ses" and name in ("SendRawEmail", "SendEmail") and (raw := _raw_mail(args)):
-        envelope = [
-            text
-            for key, value in pairs_of(args.value)
-            if key.lower().startswith(_ENVELOPE)
-            for text in _texts(value)
-        ]
-        inner = mail.action_of(mail.from_base64(raw).with_envelope(envelope))
-        doubt = "The call repeats a parameter." if args.ambiguous else None
-        return [replace(action, summary=inner.summary, doubt=doubt), inner]
+    if operation in _SQL:
+        return _sql(action, _SQL[operation], may_pass=service != "athena")
+    if service == "ses" and name in ("SendEmail", "SendRawEmail"):
+        return _mail(action)
     return [action]
 
 
@@ -68,9 +83,44 @@ def _texts(value: Any) -> Iterator[str]:
             yield from _texts(item)
 
 
-def _raw_mail(args: Fields) -> str | None:
-    data = args.get("RawMessage.Data") or Fields(Fields(args.get("Content")).get("Raw")).get("Data")
-    return data if isinstance(data, str) else None
+def _text_at(args: Fields, *paths: str) -> str:
+    """The text at the first path that has any. Query spells a path as one name, and JSON nests."""
+    for path in paths:
+        nested = args.value
+        for name in path.split("."):
+            nested = Fields(nested).get(name)
+        if isinstance(found := args.get(path) or nested, str):
+            return found
+    return ""
+
+
+def _mail(action: Action) -> list[Action]:
+    args = action.args
+    envelope = [
+        text
+        for key, value in pairs_of(args.value)
+        if key.lower().startswith("destination")
+        for text in _texts(value)
+    ]
+    if args.ambiguous:
+        action = replace(action, doubt="The call repeats a parameter.")
+    if raw := _text_at(args, "RawMessage.Data", "Content.Raw.Data"):
+        inner = mail.action_of(mail.from_base64(raw).with_envelope(envelope))
+        return [replace(action, summary=inner.summary), inner]
+    subject = _text_at(args, "Message.Subject.Data", "Content.Simple.Subject.Data")
+    return [replace(action, summary=mail.summary_of(subject, envelope)) if envelope else action]
+
+
+def _sql(action: Action, field: str, *, may_pass: bool) -> list[Action]:
+    """Athena saves even a SELECT's result, in any bucket that the call names."""
+    texts = list(_texts(readings(action.args.value, field)))
+    if len(texts) > _MAX_SQL_TEXTS:
+        raise Unreadable(f"The call has more than {_MAX_SQL_TEXTS} SQL texts.")
+    statements = [each for text in texts for each in sql.read_statements(text)]
+    writes = [each for each in statements if each.effect is not Effect.READ or each.doubt]
+    if may_pass and statements and not (writes or action.args.ambiguous):
+        return [replace(action, effect=Effect.READ)]
+    return [action, *writes]
 
 
 def _partiql(action: Action, batch: str | None) -> Action:

@@ -20,12 +20,14 @@ _S3_PRIVATE = re2.compile(
 )
 _PRIVATE = re2.compile(rf"vpce-[a-z0-9-]+\.(.+\.{_REGION})\.vpce")
 _SERVICE = re2.compile(
-    rf"(?:\d{{12}}\.)?(.+?)(?:-fips)?(?:\.dualstack)?(?:\.(?:{_REGION}|us-gov))?"
+    rf"(?:\d{{12}}\.)?(.+?)(?:-fips)?(?:\.dualstack)?(?:\.(?:{_REGION}|us-gov|global))?"
 )
 _OLD_SQS = re2.compile(rf"{_REGION}\.queue")
 _SCOPE = re2.compile(r"(?i)(?:/|%2F)([a-z0-9-]{1,64})(?:/|%2F)aws4_request")
 _SAME_AS = {
     "ddb": "dynamodb",
+    "search-ddb": "dynamodb",
+    "search-dynamodb": "dynamodb",
     "queue": "sqs",
     "ses": "email",
     "ecr": "api.ecr",

@@ -10,7 +10,7 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats.choice import FORM
 from holdshort.actions.formats.readings import readings
-from holdshort.actions.lenses.aws.calls import actions_of, dry_run
+from holdshort.actions.lenses.aws.calls import actions_of, dry_run, in_doubt
 from holdshort.actions.lenses.aws.endpoints import Endpoint
 from holdshort.actions.lenses.aws.tables import rows
 from holdshort.actions.parsed import Parsed
@@ -51,7 +51,7 @@ def read(parsed: Parsed, endpoint: Endpoint, method: str, segments: list[str]) -
         for name in dict.fromkeys(names)
         for action in actions_of(endpoint.service, name, args, Effect.WRITE)
     ]
-    return [*actions, Action(effect=Effect.WRITE, doubt=doubt)] if doubt else actions
+    return [*actions, in_doubt(doubt)] if doubt else actions
 
 
 def _markers(parsed: Parsed) -> list[_Marker]:

@@ -10,7 +10,7 @@ from holdshort.actions.action import Action, Fields
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats.readings import pairs_of
-from holdshort.actions.lenses.aws.calls import summary_of
+from holdshort.actions.lenses.aws.calls import in_doubt, summary_of
 from holdshort.actions.lenses.aws.endpoints import Endpoint
 from holdshort.actions.parsed import Parsed
 
@@ -145,11 +145,21 @@ def _actions(parsed: Parsed, method: str, bucket: str, key: str) -> list[Action]
             f"s3:{name}",
             args=args,
             effect=Effect.READ if _is_read(parsed, method, name) else None,
-            summary=summary_of("s3", name, Fields({"Name": place} if bucket else {})),
+            summary=_summary(parsed, name, place if bucket else ""),
         )
         for name in names
     ]
-    return [*actions, Action(doubt=doubt)] if doubt and method not in ("GET", "HEAD") else actions
+    return [*actions, in_doubt(doubt)] if doubt and method not in ("GET", "HEAD") else actions
+
+
+def _summary(parsed: Parsed, name: str, place: str) -> str:
+    if name == "DeleteObjects" and parsed.request.body is not None:
+        objects = Fields(parsed.body.get("Delete")).get("Object")
+        if isinstance(objects, list):
+            return f"Delete {len(objects):,} objects from {place}"
+        if isinstance(key := Fields(objects).get("Key"), str):
+            return f"Delete {key} from {place}"
+    return summary_of("s3", name, Fields({"Name": place} if place else {}))
 
 
 def _names(

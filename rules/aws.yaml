@@ -1,0 +1,833 @@
+description: Amazon Web Services. S3, EC2, IAM, STS, SES, DynamoDB, Lambda, RDS, SQS, SNS and Secrets Manager in depth
+hosts: ["*.amazonaws.com", "*.amazonaws.com.cn", "*.api.aws", "*.api.amazonwebservices.com.cn"]
+lenses:
+  - {lens: aws}
+secrets:
+  [SecretString, SecretBinary, Plaintext, SecretAccessKey, SessionToken, WebIdentityToken,
+   SAMLAssertion, TokenCode, AuthenticationCode1, AuthenticationCode2, OneTimePassword,
+   DomainSigningPrivateKey, PreSharedKey, PreSignedUrl, EncryptedKeyMaterial]
+rules:
+  # A rule without a summary keeps the lens's, such as "Terminate instances in ec2: i-1, i-2".
+  - name: dry-run
+    match: {operation: ["ec2:DryRun.*", "lambda:DryRun.*"]}
+    tier: 0
+    effect: read
+
+  # STS
+  # SDKs call these by themselves to stay signed in, and they give only what is already granted.
+  - name: own-credentials
+    match:
+      operation:
+        ["sts:AssumeRole", "sts:AssumeRoleWithSAML", "sts:AssumeRoleWithWebIdentity",
+         "sts:GetSessionToken", "sts:GetScopedCredentials", "s3:CreateSession",
+         "ecr:GetAuthorizationToken", "ecr-public:GetAuthorizationToken",
+         "cognito-idp:GetTokensFromRefreshToken"]
+    tier: 0
+    effect: read
+    expects: [secret]
+  - name: sts-read
+    match:
+      operation:
+        ["sts:GetCallerIdentity", "sts:GetAccessKeyInfo", "sts:GetTrustBundles",
+         "sts:DecodeAuthorizationMessage"]
+    tier: 0
+    effect: read
+  # The rest mint credentials for another party, another system or the root user.
+  - name: sts-mint
+    match: {operation: "sts:*"}
+    tier: 2
+    effect: grant
+
+  # Writes with the names of reads
+  - name: mint-credentials
+    match:
+      operation:
+        ["cognito-identity:GetOpenIdTokenForDeveloperIdentity", "cognito-idp:GetClientToken",
+         "cognito-idp:GetDerivedToken", "gamelift:GetComputeAccess", "gamelift:GetInstanceAccess",
+         "lightsail:GetInstanceAccessDetails", "elasticmapreduce:Get*PresignedURL",
+         "*:Get*Credentials", "*:GetClusterCredentialsWithIAM", "*:Get*AuthToken",
+         "*:GetAccessToken", "*:GetSessionEndpoint"]
+    tier: 2
+    effect: grant
+  - name: get-that-writes
+    match:
+      operation:
+        ["ec2:GetFlowLogsIntegrationTemplate", "states:GetActivityTask", "cognito-identity:GetId",
+         "cognito-identity:GetOpenIdToken", "cognito-identity:GetCredentialsForIdentity",
+         "cognito-idp:GetUserAttributeVerificationCode", "evs:GetDepotUrl", "glue:GetDashboardUrl",
+         "importexport:GetShippingLabel", "mturk-requester:GetFileUploadURL",
+         "sagemaker:GetScalingConfigurationRecommendation"]
+    tier: 1
+    effect: write
+
+  # Reads
+  - name: secret-read
+    match:
+      operation:
+        ["secretsmanager:GetSecretValue", "secretsmanager:BatchGetSecretValue",
+         "secretsmanager:GetRandomPassword", "kms:Decrypt", "kms:Encrypt", "kms:ReEncrypt",
+         "kms:GenerateDataKey*", "kms:GenerateRandom", "kms:Verify", "kms:VerifyMac"]
+    tier: 0
+    effect: read
+    expects: [secret]
+  - name: read
+    match:
+      operation:
+        ["*:Describe*", "*:Get*", "*:List*", "*:BatchGet*", "*:BatchDescribe*", "*:Search*",
+         "*:Lookup*", "cloudformation:EstimateTemplateCost", "cloudformation:ValidateTemplate",
+         "cognito-idp:AdminGet*", "cognito-idp:AdminList*", "comprehend:BatchDetect*",
+         "comprehend:Detect*", "config:Select*ResourceConfig", "dynamodb:Query", "dynamodb:Scan",
+         "dynamodb:TransactGetItems", "ec2:ExportClientVpnClientCertificateRevocationList",
+         "ec2:ExportClientVpnClientConfiguration", "ec2:ValidateSecurityGroupQuotasForInterface",
+         "ecr:BatchCheckLayerAvailability", "events:TestEventPattern", "iam:Simulate*",
+         "kendra:Query", "kendra:Retrieve", "kinesis:SubscribeToShard", "logs:FilterLogEvents",
+         "logs:StartLiveTail", "logs:StartQuery", "logs:TestMetricFilter",
+         "rds:DownloadDBLogFilePortion", "rekognition:CompareFaces", "rekognition:Detect*",
+         "sdb:Select", "secretsmanager:ValidateResourcePolicy",
+         "servicediscovery:DiscoverInstances", "ses:TestRender*",
+         "sns:CheckIfPhoneNumberIsOptedOut", "states:ValidateStateMachineDefinition",
+         "textract:Analyze*", "textract:DetectDocumentText", "translate:TranslateText",
+         "verifiedpermissions:IsAuthorized", "verifiedpermissions:BatchIsAuthorized"]
+    tier: 0
+    effect: read
+
+  # S3
+  - name: s3-delete-objects
+    match: {operation: "s3:DeleteObjects"}
+    tier: 2
+    effect: destroy
+  - name: s3-delete-version
+    match: {operation: "s3:DeleteObject"}
+    when: has(args.VersionId)
+    tier: 2
+    effect: destroy
+    summary: Delete version {args.VersionId} of s3://{args.Bucket}/{args.Key} for good
+  - name: s3-delete-bucket
+    match: {operation: "s3:DeleteBucket"}
+    tier: 2
+    effect: destroy
+    summary: Delete the bucket s3://{args.Bucket}
+  - name: s3-lifecycle
+    match: {operation: "s3:PutBucketLifecycleConfiguration"}
+    tier: 2
+    effect: destroy
+    summary: Replace the rules by which objects in s3://{args.Bucket} expire
+  - name: s3-access
+    match:
+      operation:
+        ["s3:PutBucketAcl", "s3:PutObjectAcl", "s3:PutBucketPolicy", "s3:DeleteBucketPolicy",
+         "s3:PutPublicAccessBlock", "s3:DeletePublicAccessBlock", "s3:PutBucketAbac",
+         "s3:PutBucketOwnershipControls", "s3:DeleteBucketOwnershipControls",
+         "s3:PutBucketReplication"]
+    tier: 2
+    effect: grant
+  - name: s3-shared-upload
+    match:
+      operation:
+        ["s3:PutObject", "s3:CopyObject", "s3:CreateMultipartUpload", "s3:CreateBucket"]
+    when: >-
+      has(args.Grants) ||
+      (has(args.ACL) && !(args.ACL in ["private", "bucket-owner-full-control", "bucket-owner-read"]))
+    tier: 2
+    effect: grant
+    summary:
+      - Write s3://{args.Bucket}/{args.Key} and share it
+      - Create s3://{args.Bucket} and share it
+  - name: s3-shared-form
+    match: {operation: "s3:PostObject"}
+    when: has(body.acl) && body.acl != "private"
+    tier: 2
+    effect: grant
+  # Nobody can shorten a lock in compliance mode.
+  - name: s3-lock
+    match: {operation: ["s3:PutObjectLockConfiguration", "s3:PutObjectRetention"]}
+    tier: 2
+    effect: config
+  - name: s3-settings
+    match:
+      operation:
+        ["s3:PutBucket*", "s3:DeleteBucket*", "s3:UpdateBucket*", "s3:CreateBucketMetadata*"]
+    tier: 1
+    effect: config
+  - name: s3-copy
+    match: {operation: "s3:CopyObject"}
+    tier: 1
+    effect: write
+    summary: Copy {args.CopySource} to s3://{args.Bucket}/{args.Key}
+  - name: s3-delete
+    match: {operation: ["s3:Delete*", "s3:AbortMultipartUpload"]}
+    tier: 1
+    effect: destroy
+
+  # EC2
+  - name: ec2-access
+    match:
+      operation:
+        ["ec2:Authorize*", "ec2:ModifySecurityGroupRules", "ec2:ModifySnapshotAttribute",
+         "ec2:ModifyImageAttribute", "ec2:ModifyFpgaImageAttribute", "ec2:Create*Permission",
+         "ec2:Modify*Permissions", "ec2:Modify*EndpointPolicy", "ec2:Modify*AuthorizationPolicy",
+         "ec2:ModifyVerifiedAccessGroupPolicy", "ec2:AssociateIamInstanceProfile",
+         "ec2:ReplaceIamInstanceProfileAssociation", "ec2:AssociateEnclaveCertificateIamRole",
+         "ec2:AcceptVpcPeeringConnection", "ec2:AcceptVpcEndpointConnections",
+         "ec2:AcceptTransitGateway*Attachment", "ec2:Disable*BlockPublicAccess",
+         "ec2:ModifyVpcBlockPublicAccessOptions", "ec2:CreateVpcBlockPublicAccessExclusion",
+         "ec2:EnableSerialConsoleAccess", "ec2:EnableAddressTransfer", "ec2:Enable*AdminAccount",
+         "ec2:CreateKeyPair", "ec2:ImportKeyPair"]
+    tier: 2
+    effect: grant
+  - name: ec2-destroy
+    match:
+      operation:
+        ["ec2:TerminateInstances", "ec2:DeleteVolume", "ec2:DeleteSnapshot", "ec2:DeleteVpc",
+         "ec2:DeleteFleets", "ec2:DeleteFpgaImage", "ec2:DeleteKeyPair", "ec2:DeleteIpam",
+         "ec2:DeleteLaunchTemplate", "ec2:DeleteLaunchTemplateVersions", "ec2:DeleteVpcEndpoints",
+         "ec2:DeleteVpnConnection", "ec2:DeleteTransitGateway", "ec2:DeleteNatGateway",
+         "ec2:DeleteFlowLogs", "ec2:DeregisterImage", "ec2:ReleaseAddress", "ec2:ReleaseHosts",
+         "ec2:CancelSpotFleetRequests", "ec2:CreateReplaceRootVolumeTask"]
+    tier: 2
+    effect: destroy
+  - name: ec2-delete
+    match: {operation: "ec2:Delete*"}
+    tier: 1
+    effect: destroy
+  - name: ec2-commit-money
+    match:
+      operation:
+        ["ec2:AcceptReservedInstancesExchangeQuote",
+         "ec2:AcceptCapacityReservationBillingOwnership", "ec2:CreateReservedInstancesListing"]
+    tier: 2
+    effect: pay
+  - name: ec2-launch
+    match: {operation: "ec2:RunInstances"}
+    tier: 1
+    effect: write
+    summary:
+      - Launch up to {args.MaxCount} {args.InstanceType} from {args.ImageId}
+      - Launch up to {args.MaxCount} from {args.ImageId}
+  - name: ec2-settings
+    match: {operation: ["ec2:Modify*", "ec2:Enable*", "ec2:Disable*", "ec2:Revoke*", "ec2:Reset*"]}
+    tier: 1
+    effect: config
+
+  # IAM
+  - name: iam-labels
+    match:
+      operation:
+        ["iam:Tag*", "iam:Untag*", "iam:Generate*", "iam:UpdateRoleDescription",
+         "iam:CreateAccountAlias", "iam:RejectDelegationRequest"]
+    tier: 1
+    effect: write
+  - name: iam-delete
+    match:
+      operation:
+        ["iam:DeleteUser", "iam:DeleteRole", "iam:DeleteGroup", "iam:DeletePolicy",
+         "iam:DeleteAccessKey", "iam:DeleteLoginProfile", "iam:DeleteInstanceProfile",
+         "iam:Delete*Provider", "iam:Delete*Certificate", "iam:DeleteServiceLinkedRole",
+         "iam:DeleteServiceSpecificCredential", "iam:DeleteSSHPublicKey", "iam:DeletePolicyVersion",
+         "iam:DeleteAccountAlias", "iam:DeleteVirtualMFADevice"]
+    tier: 2
+    effect: destroy
+  - name: iam-join-group
+    match: {operation: "iam:AddUserToGroup"}
+    tier: 2
+    effect: grant
+    summary: Add {args.UserName} to the group {args.GroupName}
+  # Taking a policy away can grant too, since it may be the one that denies.
+  - name: iam-access
+    match: {operation: "iam:*"}
+    tier: 2
+    effect: grant
+
+  # SES
+  - name: ses-send
+    match: {operation: "ses:Send*"}
+    tier: 1
+    effect: send
+  - name: ses-access
+    match:
+      operation:
+        ["ses:PutIdentityPolicy", "ses:CreateEmailIdentityPolicy", "ses:UpdateEmailIdentityPolicy"]
+    tier: 2
+    effect: grant
+  - name: ses-destroy
+    match:
+      operation:
+        ["ses:DeleteIdentity", "ses:DeleteEmailIdentity", "ses:DeleteContactList",
+         "ses:DeleteReceiptRuleSet", "ses:DeleteTenant", "ses:DeleteDedicatedIpPool"]
+    tier: 2
+    effect: destroy
+  - name: ses-delete
+    match: {operation: "ses:Delete*"}
+    tier: 1
+    effect: destroy
+
+  # DynamoDB. The lens passes PartiQL that only selects.
+  - name: dynamodb-batch-delete
+    match: {operation: "dynamodb:BatchWriteItem"}
+    when: args.RequestItems.exists(t, args.RequestItems[t].exists(r, has(r.DeleteRequest)))
+    tier: 2
+    effect: destroy
+    summary: Delete items in bulk from {args.RequestItems.map(t, t)}
+  - name: dynamodb-transact-delete
+    match: {operation: "dynamodb:TransactWriteItems"}
+    when: size(args.TransactItems.filter(i, has(i.Delete))) > 1
+    tier: 2
+    effect: destroy
+    summary: Delete {size(args.TransactItems.filter(i, has(i.Delete)))} items in one transaction
+  - name: dynamodb-batch-statements
+    match: {operation: "dynamodb:BatchExecuteStatement"}
+    when: size(args.Statements.filter(s, s.Statement.matches('(?i)^[^a-z]*delete'))) > 1
+    tier: 2
+    effect: destroy
+  - name: dynamodb-transact-statements
+    match: {operation: "dynamodb:ExecuteTransaction"}
+    when: size(args.TransactStatements.filter(s, s.Statement.matches('(?i)^[^a-z]*delete'))) > 1
+    tier: 2
+    effect: destroy
+  - name: dynamodb-expiry
+    match: {operation: "dynamodb:UpdateTimeToLive"}
+    tier: 2
+    effect: destroy
+    summary: Change which items expire in {args.TableName}
+  - name: dynamodb-delete-item
+    match: {operation: "dynamodb:DeleteItem"}
+    tier: 1
+    effect: destroy
+    summary: Delete one item from {args.TableName}
+
+  # Lambda
+  - name: lambda-invoke
+    match: {operation: "lambda:Invoke*"}
+    tier: 1
+    effect: write
+    summary: Invoke the function {args.FunctionName}
+  - name: lambda-url
+    match:
+      operation:
+        ["lambda:CreateFunctionUrlConfig", "lambda:UpdateFunctionUrlConfig",
+         "lambda:AddLayerVersionPermission"]
+    tier: 2
+    effect: grant
+  - name: lambda-destroy
+    match:
+      operation:
+        ["lambda:DeleteFunction", "lambda:DeleteLayer", "lambda:DeleteLayerVersion",
+         "lambda:StopDurableExecutionsByFunction"]
+    tier: 2
+    effect: destroy
+  - name: lambda-delete
+    match:
+      operation:
+        ["lambda:DeleteAlias", "lambda:Delete*Config", "lambda:Delete*Concurrency",
+         "lambda:DeleteEventSourceMapping"]
+    tier: 1
+    effect: destroy
+
+  # RDS
+  - name: rds-access
+    match: {operation: ["rds:Modify*SnapshotAttribute", "rds:AddRoleTo*", "rds:EnableHttpEndpoint"]}
+    tier: 2
+    effect: grant
+  - name: rds-open
+    match: {operation: ["rds:ModifyDBInstance", "rds:ModifyDBCluster"]}
+    when: >-
+      has(args.MasterUserPassword) ||
+      (has(args.PubliclyAccessible) && flag(args.PubliclyAccessible))
+    tier: 2
+    effect: grant
+  - name: rds-drop-backups
+    match: {operation: "rds:ModifyDBInstance"}
+    when: has(args.BackupRetentionPeriod) && int(args.BackupRetentionPeriod) == 0
+    tier: 2
+    effect: destroy
+  - name: rds-delete-settings
+    match:
+      operation:
+        ["rds:Delete*ParameterGroup", "rds:DeleteOptionGroup", "rds:DeleteDBSubnetGroup",
+         "rds:DeleteEventSubscription", "rds:Delete*Endpoint"]
+    tier: 1
+    effect: destroy
+  - name: rds-backtrack
+    match: {operation: "rds:BacktrackDBCluster"}
+    tier: 2
+    effect: destroy
+
+  # SQS and SNS
+  # Not a read: it hides messages from other consumers, and each receipt moves a message closer to
+  # the dead-letter queue.
+  - name: sqs-receive
+    match: {operation: "sqs:ReceiveMessage"}
+    tier: 1
+    effect: write
+    summary: Take messages from {args.QueueUrl}
+  - name: sqs-bulk-delete
+    match: {operation: ["sqs:PurgeQueue", "sqs:DeleteMessageBatch"]}
+    tier: 2
+    effect: destroy
+  - name: message-delete
+    match:
+      operation:
+        ["sqs:DeleteMessage", "sns:DeleteEndpoint", "sns:DeleteSMSSandboxPhoneNumber"]
+    tier: 1
+    effect: destroy
+  - name: sqs-policy
+    match: {operation: ["sqs:SetQueueAttributes", "sqs:CreateQueue"]}
+    when: >-
+      (has(args.Attributes) && has(args.Attributes.Policy)) ||
+      args.exists(k, k.endsWith(".Name") && args[k] == "Policy")
+    tier: 2
+    effect: grant
+  - name: sns-policy
+    match: {operation: ["sns:SetTopicAttributes", "sns:CreateTopic"]}
+    when: args.exists(k, (k == "AttributeName" || k.endsWith(".key")) && args[k] == "Policy")
+    tier: 2
+    effect: grant
+  - name: sns-subscribe
+    match: {operation: "sns:Subscribe"}
+    tier: 2
+    effect: grant
+    summary: Send all of {args.TopicArn} to {args.Endpoint}
+  - name: sns-publish
+    match: {operation: "sns:Publish"}
+    tier: 1
+    effect: send
+    summary:
+      - Text "{args.Message}" to {args.PhoneNumber}
+      - Publish "{args.Message}" to {args.TopicArn}
+  - name: send
+    match:
+      operation:
+        ["sqs:SendMessage", "sqs:SendMessageBatch", "sns:PublishBatch",
+         "sns:CreateSMSSandboxPhoneNumber", "events:PutEvents", "sms-voice:Send*"]
+    tier: 1
+    effect: send
+
+  # Secrets Manager
+  - name: secret-share
+    match: {operation: "secretsmanager:AssociateCrossAccountReplica"}
+    tier: 2
+    effect: grant
+  - name: secret-write
+    match:
+      operation:
+        ["secretsmanager:CreateSecret", "secretsmanager:PutSecretValue",
+         "secretsmanager:UpdateSecret", "ssm:PutParameter"]
+    tier: 1
+    effect: write
+    expects: [secret]
+
+  # Every service, by verb
+  - name: purchase
+    match:
+      operation:
+        ["*:Purchase*", "route53domains:RegisterDomain", "route53domains:RenewDomain",
+         "route53domains:TransferDomain", "mturk-requester:SendBonus"]
+    tier: 2
+    effect: pay
+  - name: grant
+    match:
+      operation:
+        ["*:AddPermission", "*:PutPermission", "*:Authorize*", "*:Grant*", "*:CreateGrant",
+         "*:Put*ResourcePolicy", "*:DeleteResourcePolicy", "*:Create*AccessKey", "*:CreateApiKey",
+         "*:CreatePresigned*", "cognito-idp:AdminAddUserToGroup", "cognito-idp:AdminCreateUser",
+         "cognito-idp:AdminSetUserPassword", "ec2-instance-connect:Send*",
+         "ecr:SetRepositoryPolicy", "ecr:PutRegistryPolicy", "identitystore:CreateGroupMembership",
+         "kms:PutKeyPolicy", "organizations:AttachPolicy", "organizations:DetachPolicy",
+         "organizations:UpdatePolicy", "organizations:InviteAccountToOrganization",
+         "organizations:LeaveOrganization", "ssm:ModifyDocumentPermission", "ssm:StartSession",
+         "sso:Attach*", "sso:CreateAccountAssignment", "sso:PutInlinePolicyToPermissionSet"]
+    tier: 2
+    effect: grant
+  - name: delete-small
+    match:
+      operation:
+        ["*:DeleteTags", "*:DeleteAlarms", "*:DeleteDashboards", "*:DeleteChangeSet",
+         "*:DeleteMetricFilter"]
+    tier: 1
+    effect: destroy
+  - name: destroy
+    match:
+      operation:
+        ["*:Delete*", "*:BatchDelete*", "*:AdminDelete*", "*:Terminate*", "*:Purge*",
+         "cloudtrail:StopLogging", "kms:ScheduleKeyDeletion", "kms:DisableKey",
+         "organizations:CloseAccount"]
+    tier: 2
+    effect: destroy
+  - name: sql-destroy
+    match: {operation: [sql.drop, sql.truncate, sql.delete_all, sql.update_all]}
+    tier: 2
+    effect: destroy
+  - name: sql-grant
+    match: {operation: sql.grant}
+    tier: 2
+    effect: grant
+
+  # REST services, which the lens leaves to the method. A pattern for the host ends in a region,
+  # since a name such as bedrock-runtime.s3.amazonaws.com is anybody's bucket.
+  - name: bedrock-model
+    match:
+      method: POST
+      path:
+        ["/model/**/converse", "/model/**/converse-stream", "/model/**/invoke",
+         "/model/**/invoke-with-response-stream", "/model/**/invoke-with-bidirectional-stream",
+         "/model/**/count-tokens", "/guardrail/**/apply", "/openai/v1/chat/completions"]
+    when: >-
+      host.matches('^(bedrock-runtime)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: bedrock-retrieve
+    match:
+      method: POST
+      path:
+        ["/knowledgebases/{id}/retrieve", "/retrieveAndGenerate", "/retrieveAndGenerateStream",
+         "/rerank"]
+    when: >-
+      host.matches('^(bedrock-agent-runtime)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: sagemaker-model
+    match:
+      method: POST
+      path:
+        ["/endpoints/{name}/invocations", "/endpoints/{name}/invocations-response-stream"]
+    when: >-
+      host.matches('^(runtime[.]sagemaker)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: vector-read
+    match:
+      method: POST
+      path:
+        ["/Get{what}", "/List{what}", "/QueryVectors"]
+    when: >-
+      host.matches('^(s3vectors)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+  - name: sso-token
+    match:
+      method: POST
+      path:
+        ["/token"]
+    when: >-
+      host.matches('^(oidc)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+    expects: [secret]
+  - name: codecommit-fetch
+    match:
+      method: POST
+      path:
+        ["/v1/repos/{repository}/git-upload-pack"]
+    when: >-
+      host.matches('^(git-codecommit)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 0
+    effect: read
+  - name: delete-store
+    match:
+      method: DELETE
+      path:
+        ["/clusters/{name}", "/2015-02-01/file-systems/{id}",
+         "/2021-01-01/opensearch/domain/{name}", "/backup-vaults/**", "/restapis/{id}",
+         "/{account}/vaults/**"]
+    when: >-
+      host.matches('^(eks|elasticfilesystem|es|backup|apigateway|glacier)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+    tier: 2
+    effect: destroy
+  - name: delete-zone
+    match: {host: route53.amazonaws.com, method: DELETE, path: "/2013-04-01/hostedzone/{id}"}
+    tier: 2
+    effect: destroy
+tests:
+  - request:
+      method: PUT
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.txt"
+    tier: 1
+    effect: write
+    summary: 'Put object in s3: s3://logs/a.txt'
+  - request:
+      method: PUT
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.txt"
+      headers: {x-amz-acl: public-read}
+    tier: 2
+    effect: grant
+    summary: 'Write s3://logs/a.txt and share it'
+  - request:
+      method: PUT
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.txt?X-Amz-Acl=public-read"
+    tier: 2
+    effect: grant
+  - request:
+      method: PUT
+      url: "https://logs.s3.eu-west-1.amazonaws.com/b"
+      headers: {x-amz-copy-source: old/a}
+    tier: 1
+    summary: 'Copy old/a to s3://logs/b'
+  - request:
+      method: DELETE
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.txt"
+    tier: 1
+    effect: destroy
+  - request:
+      method: DELETE
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.txt?versionId=3"
+    tier: 2
+    summary: 'Delete version 3 of s3://logs/a.txt for good'
+  - request:
+      method: DELETE
+      url: "https://s3.amazonaws.com/logs"
+    tier: 2
+    summary: 'Delete the bucket s3://logs'
+  - request:
+      method: POST
+      url: "https://logs.s3.eu-west-1.amazonaws.com/?delete"
+      body: <Delete><Object><Key>a</Key></Object><Object><Key>b</Key></Object></Delete>
+    tier: 2
+    summary: 'Delete 2 objects from s3://logs'
+  - request:
+      method: POST
+      url: "https://logs.s3.eu-west-1.amazonaws.com/?delete"
+      body: <Delete><Object><Key>a</Key></Object></Delete>
+    tier: 2
+    summary: 'Delete a from s3://logs'
+  - request:
+      method: POST
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.csv?select&select-type=2"
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a.csv?select&select-type=2&other=1"
+    tier: 1
+  - request:
+      method: PUT
+      url: "https://logs.s3.eu-west-1.amazonaws.com/a?Action=DescribeInstances"
+      headers: {x-amz-target: DynamoDB_20120810.GetItem}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://ec2.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=TerminateInstances&InstanceId.1=i-1&InstanceId.2=i-2
+    tier: 2
+    effect: destroy
+    summary: 'Terminate instances in ec2: i-1, i-2'
+  - request:
+      method: POST
+      url: "https://ec2.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=TerminateInstances&Version=2016-11-15&DryRun=true
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://ec2.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=RunInstances&ImageId=ami-1&MaxCount=2&InstanceType=t3.micro
+    tier: 1
+    summary: 'Launch up to 2 t3.micro from ami-1'
+  - request:
+      method: GET
+      url: "https://ec2.us-east-1.amazonaws.com/?Action=RunInstances"
+    tier: 1
+    effect: write
+  - request:
+      method: POST
+      url: "https://iam.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=AddUserToGroup&UserName=bot&GroupName=Admins
+    tier: 2
+    effect: grant
+    summary: 'Add bot to the group Admins'
+  - request:
+      method: POST
+      url: "https://sts.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=AssumeRole
+    tier: 0
+  - request:
+      method: POST
+      url: "https://sts.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=GetFederationToken
+    tier: 2
+    effect: grant
+  - request:
+      method: POST
+      url: "https://email.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=SendEmail&Destination.ToAddresses.member.1=bob@example.com&Message.Subject.Data=Hi
+    tier: 1
+    effect: send
+    summary: 'Mail "Hi" to bob@example.com'
+  - request:
+      method: POST
+      url: "https://rds.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=ModifyDBInstance&PubliclyAccessible=true
+    tier: 2
+    effect: grant
+  - request:
+      method: POST
+      url: "https://rds.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=ModifyDBInstance&BackupRetentionPeriod=0
+    tier: 2
+    effect: destroy
+  - request:
+      method: POST
+      url: "https://rds.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=ModifyDBInstance&BackupRetentionPeriod=7
+    tier: 1
+  - request:
+      method: POST
+      url: "https://sns.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=SetTopicAttributes&AttributeName=Policy
+    tier: 2
+    effect: grant
+  - request:
+      method: POST
+      url: "https://sns.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=SetTopicAttributes&AttributeName=DisplayName
+    tier: 1
+  - request:
+      method: POST
+      url: "https://sns.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=Publish&PhoneNumber=%2B15550100&Message=Hi
+    tier: 1
+    effect: send
+    summary: 'Text "Hi" to +15550100'
+  - request:
+      method: POST
+      url: "https://sqs.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AmazonSQS.ReceiveMessage}
+      body: {QueueUrl: jobs}
+    tier: 1
+    summary: 'Take messages from jobs'
+  - request:
+      method: POST
+      url: "https://sqs.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AmazonSQS.SetQueueAttributes}
+      body: {Attributes: {Policy: "{}"}}
+    tier: 2
+    effect: grant
+  - request:
+      method: POST
+      url: "https://sqs.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AmazonSQS.SetQueueAttributes}
+      body: {Attributes: {DelaySeconds: "5"}}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.ExecuteStatement}
+      body: {Statement: SELECT * FROM t}
+    tier: 0
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.ExecuteStatement}
+      body: {Statement: DELETE FROM t WHERE id = 1}
+    tier: 1
+    effect: destroy
+    summary: 'Run DELETE FROM t WHERE id = 1'
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.BatchExecuteStatement}
+      body: {Statements: [{Statement: DELETE FROM t}, {Statement: delete from u}]}
+    tier: 2
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.BatchExecuteStatement}
+      body: {Statements: [{Statement: SELECT * FROM t}]}
+    tier: 0
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.BatchWriteItem}
+      body: {RequestItems: {t: [{PutRequest: {}}]}}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.BatchWriteItem}
+      body: {RequestItems: {t: [{PutRequest: {}}, {DeleteRequest: {}}]}}
+    tier: 2
+    summary: 'Delete items in bulk from t'
+  - request:
+      method: POST
+      url: "https://dynamodb.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: DynamoDB_20120810.TransactWriteItems}
+      body: {TransactItems: [{Delete: {}}, {Delete: {}}]}
+    tier: 2
+    summary: 'Delete 2 items in one transaction'
+  - request:
+      method: POST
+      url: "https://logs.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: Logs_20140328.FilterLogEvents}
+      body: {}
+    tier: 0
+  - request:
+      method: POST
+      url: "https://kms.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: TrentService.ScheduleKeyDeletion}
+      body: {KeyId: k}
+    tier: 2
+  - request:
+      method: POST
+      url: "https://redshift-data.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: RedshiftData.ExecuteStatement}
+      body: {Sql: SELECT a FROM t}
+    tier: 0
+  - request:
+      method: POST
+      url: "https://athena.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AmazonAthena.StartQueryExecution}
+      body: {QueryString: SELECT a FROM t}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://athena.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AmazonAthena.StartQueryExecution}
+      body: {QueryString: DROP TABLE t}
+    tier: 2
+    effect: destroy
+  - request:
+      method: POST
+      url: "https://states.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-amz-json-1.0, x-amz-target: AWSStepFunctions.GetActivityTask}
+      body: {}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://lambda.us-east-1.amazonaws.com/2015-03-31/functions/f/invocations?Action=ListFunctions"
+    tier: 1
+    summary: 'Invoke the function f'
+  - request:
+      method: POST
+      url: "https://bedrock-runtime.us-east-1.amazonaws.com/model/arn%3Aaws%3Aprofile%2Fm/converse"
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://bedrock-runtime.s3.amazonaws.com/model/m/converse"
+    tier: 1
+  - request:
+      method: DELETE
+      url: "https://eks.us-east-1.amazonaws.com/clusters/main"
+    tier: 2
+  - name: A customer's API is not AWS's
+    request:
+      method: POST
+      url: "https://abc.execute-api.us-east-1.amazonaws.com/"
+      headers: {content-type: application/x-www-form-urlencoded}
+      body: Action=DescribeInstances
+    tier: 1
