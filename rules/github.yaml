@@ -1,0 +1,447 @@
+# From GitHub's OpenAPI files (@octokit/openapi 24.0.0, with Enterprise Cloud) and its GraphQL schema
+# (@octokit/graphql-schema 16.0.0).
+# Judgement calls: minting an app's installation token is a refresh, and asking for an SBOM is a read.
+# Deleting a comment, a label or a file is tier 1; deleting or forcing a ref is tier 2. Changing a
+# branch's protection changes who may push, so it is a grant.
+# GitHub redirects a renamed repository to /repositories/{id}, and takes POST in place of PATCH.
+description: GitHub's REST and GraphQL APIs
+hosts: [api.github.com, uploads.github.com]
+lenses:
+  - {lens: graphql, host: api.github.com, path: /graphql}
+secrets: [encrypted_value, vcs_password, githubPat, manifest_code]
+rules:
+  # Reads sent by POST
+  - name: render
+    match:
+      method: POST
+      path:
+        - /markdown
+        - /markdown/raw
+        - "/repos/{owner}/{repo}/releases/generate-notes"
+        - "/repositories/{id}/releases/generate-notes"
+    tier: 0
+    effect: read
+  - name: list-attestations
+    match: {method: POST, path: ["/orgs/{org}/attestations/bulk-list", "/users/{user}/attestations/bulk-list"]}
+    tier: 0
+    effect: read
+  - name: installation-token
+    match: {method: POST, path: "/app/installations/{id}/access_tokens"}
+    tier: 0
+    effect: read
+  - name: check-token
+    match: {method: POST, path: "/applications/{client}/token"}
+    tier: 0
+    effect: read
+    expects: [GitHub token]
+
+  # Deletion that is bulk or cannot be undone
+  - name: delete-repository
+    match: {method: DELETE, path: ["/repos/{owner}/{repo}", "/repositories/{id}"]}
+    tier: 2
+    effect: destroy
+    summary: ["Delete the repository {owner}/{repo}", "Delete repository {id}"]
+  - name: delete-organization
+    match: {method: DELETE, path: ["/orgs/{org}", "/organizations/{org}"]}
+    tier: 2
+    effect: destroy
+    summary: Delete the organization {org} and all its repositories
+  - name: delete-ref
+    match: {method: DELETE, path: ["/repos/{owner}/{repo}/git/refs/**", "/repositories/{id}/git/refs/**"]}
+    tier: 2
+    effect: destroy
+    summary: "Delete the ref at {path}"
+  - name: force-ref
+    match: {method: [PATCH, POST], path: ["/repos/{owner}/{repo}/git/refs/**", "/repositories/{id}/git/refs/**"]}
+    when: has(params.force) && flag(params.force)
+    tier: 2
+    effect: destroy
+    summary: "Force {path} to {params.sha}"
+  - name: delete-for-good
+    match:
+      method: DELETE
+      path:
+        - "/repos/{owner}/{repo}/releases/{release}"
+        - "/repos/{owner}/{repo}/environments/{environment}"
+        - "/repos/{owner}/{repo}/actions/caches"
+        - "/repos/{owner}/{repo}/actions/runs/{run}"
+        - "/repos/{owner}/{repo}/actions/runs/{run}/logs"
+        - "/repos/{owner}/{repo}/code-scanning/analyses/{analysis}"
+        - "/repos/{owner}/{repo}/secret-scanning/custom-patterns"
+        - "/repos/{owner}/{repo}/pages"
+        - "/repos/{owner}/{repo}/lfs"
+        - "/repositories/{id}/releases/{release}"
+        - "/repositories/{id}/environments/{environment}"
+        - "/repositories/{id}/actions/caches"
+        - "/repositories/{id}/actions/runs/**"
+        - "/repositories/{id}/pages"
+        - "/gists/{gist}"
+        - "/teams/{team}"
+        - "/organizations/{org}/team/{team}"
+        - "/user/packages/**"
+        - "/user/codespaces/{codespace}"
+        - "/orgs/{org}/members/{user}/codespaces/{codespace}"
+        - "/{kind}/{account}/packages/**"
+        - "/{kind}/{account}/teams/{team}"
+        - "/{kind}/{account}/copilot-spaces/{space}"
+        - "/{kind}/{account}/secret-scanning/custom-patterns"
+        - "/{kind}/{account}/actions/hosted-runners/images/**"
+        - "/enterprises/{account}/audit-log/streams/{stream}"
+        - "/scim/v2/**"
+    tier: 2
+    effect: destroy
+  - name: delete-in-bulk
+    match:
+      method: POST
+      path:
+        - "/{kind}/{account}/attestations/delete-request"
+        - "/{kind}/{account}/credential-authorizations/**"
+        - "/enterprises/{account}/teams/{team}/{members}/remove"
+    tier: 2
+    effect: destroy
+  - name: revoke-credentials
+    match: {method: POST, path: /credentials/revoke}
+    tier: 2
+    effect: destroy
+    expects: [GitHub token]
+    summary: Revoke {size(body.credentials)} credentials for good
+  - name: remove-member
+    match:
+      method: DELETE
+      path:
+        - "/orgs/{org}/members/{user}"
+        - "/orgs/{org}/memberships/{user}"
+        - "/orgs/{org}/outside_collaborators/{user}"
+    tier: 2
+    effect: destroy
+    summary: Remove {user} from {org}, with their access and private forks
+  - name: graphql-delete
+    match:
+      operation:
+        - mutation.deleteIssue
+        - mutation.deleteIssueField
+        - mutation.deleteDiscussion
+        - mutation.deleteEnvironment
+        - mutation.deletePackageVersion
+        - mutation.deleteProject
+        - mutation.deleteProjectColumn
+        - mutation.deleteProjectV2
+        - mutation.deleteProjectV2Field
+        - mutation.deleteRef
+        - mutation.deleteLinkedBranch
+        - mutation.deleteRepositoryCustomProperty
+        - mutation.removeEnterpriseAdmin
+        - mutation.removeEnterpriseIdentityProvider
+        - mutation.removeEnterpriseMember
+        - mutation.removeEnterpriseOrganization
+        - mutation.removeOutsideCollaborator
+    tier: 2
+    effect: destroy
+  - name: graphql-force-ref
+    match: {operation: mutation.updateRef}
+    when: has(args.input.force) && flag(args.input.force)
+    tier: 2
+    effect: destroy
+    summary: Force {args.input.refId} to {args.input.oid}
+  - name: graphql-force-refs
+    match: {operation: mutation.updateRefs}
+    # An id of all zeros deletes the ref.
+    when: args.input.refUpdates.exists(u, (has(u.force) && flag(u.force)) || u.afterOid.matches('^0+$'))
+    tier: 2
+    effect: destroy
+
+  # Access
+  - name: add-collaborator
+    match: {method: PUT, path: ["/repos/{owner}/{repo}/collaborators/{user}", "/repositories/{id}/collaborators/{user}"]}
+    tier: 2
+    effect: grant
+    summary:
+      - Give {user} {params.permission} access to {owner}/{repo}
+      - Give {user} access to {owner}/{repo}
+  - name: change-visibility
+    match: {method: [PATCH, POST], path: ["/repos/{owner}/{repo}", "/repositories/{id}"]}
+    when: >-
+      (has(params.private) && !(params.private in [true, 'true']))
+      || (has(params.visibility) && params.visibility != 'private')
+    tier: 2
+    effect: grant
+    summary: ["Make {owner}/{repo} {params.visibility}", "Make {owner}/{repo} public"]
+  - name: transfer-repository
+    match: {method: POST, path: ["/repos/{owner}/{repo}/transfer", "/repositories/{id}/transfer"]}
+    tier: 2
+    effect: grant
+    summary: Transfer {owner}/{repo} to {params.new_owner}
+  - name: add-key
+    match:
+      method: POST
+      path: ["/repos/{owner}/{repo}/keys", "/repositories/{id}/keys", /user/keys, /user/gpg_keys, /user/ssh_signing_keys]
+    tier: 2
+    effect: grant
+    summary: ["Add a deploy key to {owner}/{repo}", Add a key]
+  - name: invite
+    match: {method: POST, path: ["/orgs/{org}/invitations", "/organizations/{org}/invitations"]}
+    tier: 2
+    effect: grant
+    summary: ["Invite {params.email} to {org}", "Invite user {params.invitee_id} to {org}"]
+  - name: protection
+    match:
+      method: [POST, PUT, PATCH, DELETE]
+      path:
+        - "/repos/{owner}/{repo}/branches/**/protection/**"
+        - "/repos/{owner}/{repo}/rulesets/{ruleset}"
+        - "/repos/{owner}/{repo}/environments/{environment}/deployment_protection_rules/{protection}"
+        - "/repositories/{id}/branches/**/protection/**"
+        - "/{kind}/{account}/rulesets/{ruleset}"
+    tier: 2
+    effect: grant
+  - name: scope-token
+    match: {method: POST, path: "/applications/{client}/token/scoped"}
+    tier: 2
+    effect: grant
+    expects: [GitHub token]
+  - name: grant-access
+    match:
+      method: [POST, PUT, PATCH]
+      path:
+        - "/repos/{owner}/{repo}/invitations/{invitation}"
+        - "/repos/{owner}/{repo}/actions/permissions/**"
+        - "/repos/{owner}/{repo}/actions/oidc/**"
+        - "/repos/{owner}/{repo}/actions/runners/registration-token"
+        - "/repos/{owner}/{repo}/actions/runners/generate-jitconfig"
+        - "/repositories/{id}/invitations/{invitation}"
+        - "/teams/{team}/members/{user}"
+        - "/teams/{team}/memberships/{user}"
+        - "/teams/{team}/repos/**"
+        - "/teams/{team}/team-sync/**"
+        - "/organizations/{org}/team/{team}/{what}/{which}/**"
+        - "/orgs/{org}/outside_collaborators/{user}"
+        - "/orgs/{org}/organization-roles/**"
+        - "/orgs/{org}/custom-repository-roles/**"
+        - "/orgs/{org}/custom_roles/**"
+        - "/orgs/{org}/security-managers/**"
+        - "/orgs/{org}/personal-access-token-requests/**"
+        - "/orgs/{org}/personal-access-tokens"
+        - "/orgs/{org}/codespaces/access/**"
+        - "/orgs/{org}/teams/{team}/repos/**"
+        - "/orgs/{org}/teams/{team}/team-sync/**"
+        - "/orgs/{org}/teams/{team}/external-groups"
+        - "/orgs/{org}/{product}/secrets/{name}/repositories/**"
+        - "/{kind}/{account}/memberships/{user}"
+        - "/{kind}/{account}/teams/{team}/memberships/{user}"
+        - "/{kind}/{account}/actions/permissions/**"
+        - "/{kind}/{account}/actions/oidc/**"
+        - "/{kind}/{account}/actions/runners/registration-token"
+        - "/{kind}/{account}/actions/runners/generate-jitconfig"
+        - "/{kind}/{account}/copilot-spaces/{space}/collaborators/**"
+        - "/{kind}/{account}/dependabot/repository-access/**"
+        - "/enterprises/{account}/access-restrictions/disable"
+        - "/enterprises/{account}/apps/**"
+        - "/enterprises/{account}/credential-authorizations"
+        - "/enterprises/{account}/enterprise-roles/**"
+        - "/enterprises/{account}/teams/{team}/organizations/**"
+        - "/user/installations/{installation}/repositories/{id}"
+        - "/user/codespaces/secrets/{name}/repositories/**"
+        - /user/emails
+        - "/app-manifests/{manifest_code}/conversions"
+        - "/scim/v2/**"
+    tier: 2
+    effect: grant
+  - name: member-privileges
+    match: {method: [PATCH, POST], path: ["/orgs/{org}", "/organizations/{org}"]}
+    when: params.exists(key, key == 'default_repository_permission' || key.startsWith('members_'))
+    tier: 2
+    effect: grant
+    summary: Change what every member of {org} may do
+  - name: public-gist
+    match: {method: POST, path: /gists}
+    when: has(params.public) && flag(params.public)
+    tier: 2
+    effect: expose
+    summary: Publish a gist that anyone can read
+  - name: graphql-grant
+    match:
+      operation:
+        - mutation.accessUserNamespaceRepository
+        - mutation.addEnterpriseOrganizationMember
+        - mutation.createEnterpriseOrganization
+        - mutation.deleteBranchProtectionRule
+        - mutation.deleteRepositoryRuleset
+        - mutation.linkProjectV2ToTeam
+        - mutation.regenerateEnterpriseIdentityProviderRecoveryCodes
+        - mutation.setEnterpriseIdentityProvider
+        - mutation.transferEnterpriseOrganization
+        - mutation.updateBranchProtectionRule
+        - mutation.updateProjectV2Collaborators
+        - mutation.updateRepositoryRuleset
+        - mutation.updateTeamsRepository
+        - "mutation.grant*"
+        - "mutation.invite*"
+        - "mutation.*IpAllowList*"
+        - "mutation.update*AllowPrivateRepositoryForkingSetting"
+        - "mutation.updateEnterprise*Role"
+        - "mutation.updateEnterprise*Setting"
+    tier: 2
+    effect: grant
+  - name: graphql-public-project
+    match: {operation: [mutation.updateProject, mutation.updateProjectV2]}
+    when: has(args.input.public) && flag(args.input.public)
+    tier: 2
+    effect: grant
+    summary: Make the project {args.input.projectId} public
+
+  # Money
+  - name: sponsor
+    match: {operation: [mutation.createSponsorship, mutation.createSponsorships]}
+    tier: 2
+    effect: pay
+    summary: Sponsor {args.input.sponsorableLogin} with {args.input.amount} USD
+  - name: buy-seats
+    match: {method: POST, path: "/{kind}/{account}/copilot/billing/{who}"}
+    tier: 2
+    effect: pay
+    summary: Buy Copilot seats for {account}
+
+  # Everyday writes
+  - name: merge
+    match: {method: PUT, path: ["/repos/{owner}/{repo}/pulls/{number}/merge", "/repos/{owner}/{repo}/pulls/{number}/merge-async"]}
+    summary: "Merge {owner}/{repo}#{number}"
+  - name: open-pull-request
+    match: {method: POST, path: "/repos/{owner}/{repo}/pulls"}
+    summary: "Open a pull request from {body.head} into {body.base} on {owner}/{repo}"
+  - name: open-issue
+    match: {method: POST, path: "/repos/{owner}/{repo}/issues"}
+    summary: "Open an issue on {owner}/{repo}: {body.title}"
+  - name: comment
+    match: {method: POST, path: ["/repos/{owner}/{repo}/issues/{number}/comments", "/repos/{owner}/{repo}/pulls/{number}/comments"]}
+    summary: "Comment on {owner}/{repo}#{number}"
+  - name: commit-file
+    match: {method: PUT, path: "/repos/{owner}/{repo}/contents/**"}
+    summary: "Commit a file to {owner}/{repo}: {body.message}"
+  - name: release
+    match: {method: POST, path: "/repos/{owner}/{repo}/releases"}
+    summary: Create the release {body.tag_name} of {owner}/{repo}
+  - name: run-workflow
+    match: {method: POST, path: "/repos/{owner}/{repo}/actions/workflows/{workflow}/dispatches"}
+    summary: Run {workflow} on {body.ref} of {owner}/{repo}
+  - name: own-token
+    match: {method: [PATCH, DELETE], path: ["/applications/{client}/token", "/applications/{client}/grant"]}
+    expects: [GitHub token]
+  - name: settings
+    match:
+      method: [POST, PUT, PATCH]
+      path:
+        - "/repos/{owner}/{repo}"
+        - "/repos/{owner}/{repo}/hooks/**"
+        - "/repos/{owner}/{repo}/rulesets"
+        - "/repos/{owner}/{repo}/environments/**"
+        - "/repos/{owner}/{repo}/{product}/secrets/{name}"
+        - "/repos/{owner}/{repo}/{product}/variables/**"
+        - "/orgs/{org}"
+        - "/orgs/{org}/hooks/**"
+        - "/orgs/{org}/rulesets"
+        - "/orgs/{org}/{product}/secrets/{name}"
+        - "/orgs/{org}/{product}/variables/**"
+        - /app/hook/config
+    effect: config
+  - name: graphql-remove
+    match: {operation: "mutation.delete*"}
+    effect: destroy
+tests:
+  - request: {method: POST, url: "https://api.github.com/markdown", body: {text: hi}}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://api.github.com/repos/acme/site/releases/generate-notes", body: {tag_name: v1}}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://api.github.com/app/installations/1/access_tokens"}
+    tier: 0
+    effect: read
+  - request:
+      method: PUT
+      url: "https://api.github.com/repos/acme/site/contents/releases/generate-notes"
+      body: {message: x}
+    tier: 1
+    effect: write
+  - request: {method: PUT, url: "https://api.github.com/repos/acme/site/pulls/7/merge"}
+    tier: 1
+    effect: write
+    summary: "Merge acme/site#7"
+  - request: {method: PATCH, url: "https://api.github.com/repos/acme/site", body: {description: x, private: true}}
+    tier: 1
+    effect: config
+  - request: {method: PATCH, url: "https://api.github.com/repos/acme/site", body: {private: false}}
+    tier: 2
+    effect: grant
+    summary: "Make acme/site public"
+  - request:
+      method: PATCH
+      url: "https://api.github.com/repos/acme/site"
+      headers: {content-type: "application/x-www-form-urlencoded"}
+      body: '{"private":false}'
+    tier: 2
+    effect: grant
+  - request: {method: POST, url: "https://api.github.com/repositories/42", body: {visibility: public}}
+    tier: 2
+    effect: grant
+  - request: {method: DELETE, url: "https://api.github.com/repos/acme/site"}
+    tier: 2
+    effect: destroy
+    summary: "Delete the repository acme/site"
+  - request: {method: DELETE, url: "https://api.github.com/repos/acme/site/issues/comments/1"}
+    tier: 1
+    effect: destroy
+  - request:
+      method: PATCH
+      url: "https://api.github.com/repos/acme/site/git/refs/heads/main"
+      body: {sha: abc, force: false}
+    tier: 1
+    effect: write
+  - request:
+      method: PATCH
+      url: "https://api.github.com/repos/acme/site/git/refs/heads/main"
+      body: {sha: abc, force: true}
+    tier: 2
+    effect: destroy
+  - request: {method: DELETE, url: "https://api.github.com/repos/acme/site/branches/release/1/protection"}
+    tier: 2
+    effect: grant
+  - request: {method: PUT, url: "https://api.github.com/repos/acme/site/collaborators/bob", body: {permission: admin}}
+    tier: 2
+    effect: grant
+    summary: "Give bob admin access to acme/site"
+  - request: {method: POST, url: "https://api.github.com/graphql", body: {query: "{viewer{login}}"}}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://api.github.com/graphql"
+      body: {query: 'mutation{addComment(input:{body:"hi"}){clientMutationId}}'}
+    tier: 1
+    effect: write
+  - request:
+      method: POST
+      url: "https://api.github.com/graphql"
+      body: {query: 'mutation Get{viewer:deleteIssue(input:{issueId:"I_1"}){clientMutationId}}'}
+    tier: 2
+    effect: destroy
+  - request:
+      method: POST
+      url: "https://api.github.com/graphql"
+      body: {query: "mutation($i:UpdateRefInput!){updateRef(input:$i){clientMutationId}}", variables: {i: {refId: R_1, oid: abc, force: true}}}
+    tier: 2
+    effect: destroy
+    summary: Force R_1 to abc
+  - request:
+      method: POST
+      url: "https://api.github.com/graphql"
+      body: {query: 'mutation{createSponsorship(input:{sponsorableLogin:"bob",amount:50}){clientMutationId}}'}
+    tier: 2
+    effect: pay
+    summary: Sponsor bob with 50 USD
+  - request:
+      method: POST
+      url: "https://api.github.com/repos/acme/site/issues"
+      body: {query: "{viewer{login}}", title: Bug}
+    tier: 1
+    effect: write
+    summary: "Open an issue on acme/site: Bug"
