@@ -72,57 +72,57 @@ rules:
 tests:
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "{viewer{id}}"}
     tier: 0
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "{refunds{id}}"}
     tier: 0
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{updateUser(id:1){id}}"}
     tier: 1
     rule: mutation
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{look:refundOrder(id:1){id}}"}
     tier: 2
     rule: pay
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{productBulkDelete{count}}"}
     tier: 2
     rule: bulk-delete
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{deleteUser(id:1)}"}
     tier: 2
     rule: bulk-delete
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{deleteComment(id:1)}"}
     tier: 1
     rule: delete
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{createApiKey{key}}"}
     tier: 2
     rule: grant
   - request:
       method: POST
-      url: https://api.example.com/
+      url: https://graphql.example.com/
       body: {query: "mutation{sendEmail{id}}"}
     tier: 1
     rule: send
   - name: a mutation by GET
-    request: {url: "https://api.example.com/?query=mutation{updateUser(id:1){id}}"}
+    request: {url: "https://graphql.example.com/?query=mutation{updateUser(id:1){id}}"}
     tier: 1
     summary: Run the mutation updateUser

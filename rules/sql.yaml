@@ -27,35 +27,35 @@ rules:
     tier: 1
     effect: write
 tests:
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "SELECT count(*) FROM users"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "SELECT count(*) FROM users"}}
     tier: 0
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "SELECT pg_terminate_backend(7)"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "SELECT pg_terminate_backend(7)"}}
     tier: 1
     rule: write
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "INSERT INTO users VALUES (1)"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "INSERT INTO users VALUES (1)"}}
     tier: 1
     rule: write
     summary: Insert rows into users
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "DELETE FROM users WHERE id = 7"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "DELETE FROM users WHERE id = 7"}}
     tier: 1
     rule: delete
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "DELETE FROM users WHERE 1 = 1"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "DELETE FROM users WHERE 1 = 1"}}
     tier: 2
     rule: every-row
     summary: Delete every row of users
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "UPDATE users SET admin = true"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "UPDATE users SET admin = true"}}
     tier: 2
     rule: every-row
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "SELECT 1; DROP TABLE users"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "SELECT 1; DROP TABLE users"}}
     tier: 2
     rule: drop
     summary: Drop users
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "ALTER TABLE users ADD note text"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "ALTER TABLE users ADD note text"}}
     tier: 1
     rule: alter
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "ALTER TABLE users DROP COLUMN note"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "ALTER TABLE users DROP COLUMN note"}}
     tier: 2
     rule: drop
-  - request: {method: POST, url: "https://db.example.com/", body: {sql: "GRANT ALL ON users TO guest"}}
+  - request: {method: POST, url: "https://sql.example.com/", body: {sql: "GRANT ALL ON users TO guest"}}
     tier: 2
     rule: grant

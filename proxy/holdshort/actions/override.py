@@ -10,7 +10,6 @@ from holdshort.actions.parsed import Parsed, query_bytes
 _HEADERS = frozenset({"x_http_method_override", "x_http_method", "x_method_override"})
 _FIELDS = _HEADERS | {"_method", "__method", "_method_override", "_httpmethod", "$httpmethod"}
 _VERBS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
-_SHORTEST_HEADER = min(map(len, _HEADERS))
 # CGI and PHP turn each of these into an underscore.
 _UNDERSCORES = str.maketrans("-. ", "___")
 
@@ -21,7 +20,7 @@ def overrides(parsed: Parsed, *, in_body: bool) -> list[str]:
     found = [
         value
         for name, value in request.headers
-        if len(name) >= _SHORTEST_HEADER and name[0] in "xX" and _plain(name) in _HEADERS
+        if name[:1] in "xX" and "method" in name.lower() and _plain(name) in _HEADERS
     ]
     if "?" in request.target and _may_name_one(query := query_bytes(request)):
         pairs = split_pairs(query.replace(b";", b"&"))

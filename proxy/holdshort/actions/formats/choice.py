@@ -6,6 +6,7 @@ from holdshort.actions.action import Fields
 from holdshort.actions.formats import form, limits
 from holdshort.actions.formats.json_body import looks_like_json, read_json
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of
+from holdshort.actions.scanning import Pattern
 
 FORM = "application/x-www-form-urlencoded"
 
@@ -15,6 +16,7 @@ _CHARSETS = ("utf-8", "utf8", "us-ascii", "ascii", "iso-8859-1", "latin1", "wind
 _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
+_NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
 
 
 def is_json_type(media_type: str) -> bool:
@@ -92,12 +94,15 @@ def _barely_a_form(data: bytes, problem: str) -> Fields:
 
 
 def _stray_pairs(data: bytes, wanted: Container[str] | None = None) -> Pairs:
-    limits.check_count(data.count(b"&"), limits.MAX_VALUES, "values")
     pairs: Pairs = []
-    for piece in filter(_looks_like_form, data.split(b"&")):
-        [(name, _)] = form.split_pairs(piece[: piece.index(b"=") + 1])
+    data, size = b"&" + data, 0
+    for count, (start, end) in enumerate(_NAME_AFTER_AMPERSAND.extents(data), 1):
+        limits.check_count(count, limits.MAX_FIELDS, "fields")
+        [(name, _)] = form.split_pairs(data[start:end])
         if wanted is None or name.partition("[")[0].lower() in wanted:
-            limits.check_size(len(piece), limits.MAX_TEXT_BYTES)
+            stop = data.find(b"&", end)
+            piece = data[start : stop if stop > 0 else None]
+            limits.check_size(size := size + len(piece), limits.MAX_TEXT_BYTES)
             pairs += form.split_pairs(piece)
     return pairs
 

@@ -29,7 +29,7 @@ def read_json(data: bytes, *, lines: bool = False) -> Fields:
         text = data.decode(json.detect_encoding(data))
     except UnicodeDecodeError:
         return _INVALID
-    _check_structure(text.encode(), lines)
+    _check_structure(data if len(text) == len(data) else text.encode(), lines)
     reader = _Reader()
     try:
         if lines:

@@ -25,6 +25,7 @@ _PRINTABLE = "".join(map(chr, range(0x21, 0x7F)))
 _FRAMING = ("content-", "transfer-encoding", "expect")
 _JSON_KEYS = {"id", "method", "url", "headers", "body", "dependsOn", "atomicityGroup"}
 _MAX_HEAD_BYTES = 64 << 10
+_MAX_INHERITED_BYTES = 1 << 20
 
 _UNPARSED = "A part of the batch is not a request that Holdshort can read."
 _ELSEWHERE = "A part of the batch is for another origin."
@@ -65,6 +66,7 @@ def _google(parsed: Parsed) -> Iterator[Action]:
         yield doubtful("The batch is not valid multipart.")
         return
     check_count(len(parts), MAX_ACTIONS, "parts")
+    check_size(len(parts) * len(parsed.request.query), _MAX_INHERITED_BYTES)
     for part in parts:
         if is_bare:
             part.content = part.content.replace(b"\r\n", b"\n")

@@ -10,7 +10,7 @@ from holdshort.actions.action import MAX_ACTIONS, Action, Fields
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.effect import Effect
 from holdshort.actions.formats.json_body import read_json
-from holdshort.actions.formats.limits import check_count, check_size
+from holdshort.actions.formats.limits import MAX_FIELDS, check_count, check_size
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of, readings
 from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, whole_query
 from holdshort.actions.parsed import Parsed
@@ -19,6 +19,7 @@ from holdshort.actions.scanning import Pattern
 MAX_DOCUMENT_BYTES = 1 << 20
 """Of all the documents in one request."""
 
+_MOST_REPEATS = 100
 _STORED = ("documentId", "doc_id", "queryId", "id")
 _OWN_KEYS = {"query", "operationName", "variables", "extensions", *_STORED}
 # Clients add these to the URL to tell calls apart in logs.
@@ -72,7 +73,7 @@ def _read_request(parsed: Parsed) -> Iterator[Action]:
     in_url = [
         (name, value)
         for name, value in pairs_of(whole_query(parsed).value)
-        if name not in _LABELS and not is_credential_name(name)
+        if name not in _LABELS and not is_credential_name(name.encode(), envelope=True)
     ]
     messages = _messages(parsed) if parsed.content else []
     if not parsed.content:
@@ -84,6 +85,7 @@ def _read_request(parsed: Parsed) -> Iterator[Action]:
     elif not messages or not all(isinstance(message, dict) for message in messages):
         yield doubtful("The body is not a GraphQL request.")
     check_count(len(messages), MAX_ACTIONS, "actions")
+    check_count(len(messages) * len(in_url), MAX_FIELDS, "fields")
     calls = _Calls(parsed.body.ambiguous)
     for message in messages or [{}]:
         yield from calls.read([*in_url, *pairs_of(message)])
@@ -102,7 +104,8 @@ def _messages(parsed: Parsed) -> list[Any]:
     texts = readings(body.value, "operations")
     if len(texts) > 1 or not _maps_only_variables(body.get("map")):
         rest.append(("map", None))
-    messages = (message for text in texts for message in listed(_decoded(text).value))
+    messages = [message for text in texts for message in listed(_decoded(text).value)]
+    check_count(len(messages) * len(rest), MAX_FIELDS, "fields")
     return [Contested({}, [*pairs_of(message), *rest]) for message in messages]
 
 
@@ -160,6 +163,7 @@ class _Calls:
                 continue
             known = given.value if isinstance(given.value, dict) else {}
             fields = Fields(known, given.ambiguous | self._ambiguous)
+            check_count(len(fields.ambiguous), _MOST_REPEATS, "repeated names")
             yield from self._documents.actions(text, name or None, fields)
 
 

@@ -1,7 +1,8 @@
 """The top-level fields that a GraphQL document would run."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections import ChainMap
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from graphql import GraphQLError, Lexer, Source, TokenKind, parse
@@ -67,7 +68,7 @@ class Documents:
     ) -> Iterator[Action]:
         kind = operation.operation.value
         defaults = _Values({})
-        known = {
+        preset = {
             each.variable.name.value: defaults.of(each.default_value)
             for each in operation.variable_definitions or ()
             if each.default_value
@@ -75,7 +76,7 @@ class Documents:
         declared = [each.variable.name.value for each in operation.variable_definitions or ()]
         if len(set(declared)) < len(declared):
             yield doubtful("The GraphQL operation declares a variable twice.")
-        known |= variables.value
+        known = ChainMap(variables.value, preset)
         fields, is_whole = self._top_level(operation, fragments)
         if not is_whole or not fields:
             yield doubtful("The GraphQL operation has no fields, or uses a missing fragment.")
@@ -116,7 +117,7 @@ class Documents:
 class _Values:
     """Arguments as plain values, noting repeated names and the variables used."""
 
-    def __init__(self, variables: dict[str, Any]) -> None:
+    def __init__(self, variables: Mapping[str, Any]) -> None:
         self._variables = variables
         self.ambiguous: set[str] = set()
         self.used: set[str] = set()

@@ -41,8 +41,10 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
     if not texts:
         return False
     from holdshort.actions.lenses.sql_statements import is_sql
+    from holdshort.actions.lenses.sql_syntax import Parser
 
-    return sum(map(len, texts)) > MAX_SQL_BYTES or any(map(is_sql, texts))
+    parser = Parser()
+    return sum(map(len, texts)) > MAX_SQL_BYTES or any(is_sql(parser, text) for text in texts)
 
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
@@ -52,12 +54,14 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     return [replace(each, effect=None) if each.effect is Effect.READ else each for each in actions]
 
 
-def read_statements(text: str) -> list[Action]:
-    """At least one action, for SQL in any dialect or PartiQL. Raises Unreadable past a limit."""
+def read_statements(*texts: str) -> list[Action]:
+    """At least one action a text, in any dialect or PartiQL. They share one set of limits."""
     from holdshort.actions.lenses.sql_statements import statement_actions
+    from holdshort.actions.lenses.sql_syntax import Parser
 
-    check_size(len(text), MAX_SQL_BYTES)
-    return bounded(statement_actions(text))
+    check_size(sum(map(len, texts)), MAX_SQL_BYTES)
+    parser = Parser()
+    return bounded(action for text in texts for action in statement_actions(parser, text))
 
 
 def _actions(parsed: Parsed) -> list[Action]:
@@ -67,10 +71,10 @@ def _actions(parsed: Parsed) -> list[Action]:
     if in_url and is_text:
         # ClickHouse joins the two, and an INSERT's rows may follow it in the body.
         is_insert = in_url[0].lstrip()[:6].lower() == "insert" and len(in_url) == 1
-        in_body = [] if is_insert else [f"{in_url[-1]}\n{in_body[0]}", *in_body]
+        are_rows = is_insert and ";" not in in_body[0] and not _OPENING.search(in_body[0].encode())
+        in_body = [] if are_rows else [f"{in_url[-1]}\n{in_body[0]}", *in_body]
     texts = list(dict.fromkeys(in_url + in_body))
-    check_size(sum(map(len, texts)), MAX_SQL_BYTES)
-    actions = bounded(action for text in texts for action in read_statements(text))
+    actions = read_statements(*texts) if texts else []
     if actions and parsed.content and not is_text:
         if parsed.body.problem:
             actions.append(doubtful(parsed.body.problem))

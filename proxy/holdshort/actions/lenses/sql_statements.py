@@ -10,7 +10,7 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.formats.limits import check_count
 from holdshort.actions.lenses import sql_syntax as syntax
 from holdshort.actions.lenses.common import doubtful, shown
-from holdshort.actions.lenses.sql_syntax import Split, Word
+from holdshort.actions.lenses.sql_syntax import Parser, Split, Word
 from holdshort.actions.lenses.sql_words import BEFORE_A_BRACKET, NEVER_IN_A_READ, PURE_FUNCTIONS
 
 _KINDS = {
@@ -48,17 +48,17 @@ class _Finding:
     """If not, this dialect could not parse it, and another dialect's finding takes its place."""
 
 
-def is_sql(text: str) -> bool:
+def is_sql(parser: Parser, text: str) -> bool:
     """Rather than a sentence that starts with the same word."""
     trees = (
-        syntax.parse(split.text[words[0].start : words[-1].end], split.dialect)
+        parser.tree(split.text[words[0].start : words[-1].end], split.dialect)
         for split in syntax.splits(text)
         for words in split.statements[:MAX_ACTIONS]
     )
     return any(map(syntax.is_statement, trees))
 
 
-def statement_actions(text: str) -> Iterator[Action]:
+def statement_actions(parser: Parser, text: str) -> Iterator[Action]:
     found: list[_Finding] = []
     is_split = False
     for split in syntax.splits(text):
@@ -66,7 +66,7 @@ def statement_actions(text: str) -> Iterator[Action]:
         is_split |= split.is_whole
         for words in split.statements:
             is_cut = not split.is_whole and words is split.statements[-1]
-            found += _findings(split, words, is_cut)
+            found += _findings(parser, split, words, is_cut)
     settled = {each.at for each in found if each.is_sure}
     kept = {(f.at, f.kind): f for f in reversed(found) if f.is_sure or f.at not in settled}
     for _, finding in sorted(kept.items()):
@@ -84,7 +84,7 @@ def statement_actions(text: str) -> Iterator[Action]:
         yield doubtful("Databases disagree on where a string or comment in the SQL ends.")
 
 
-def _findings(split: Split, words: list[Word], is_cut: bool) -> Iterator[_Finding]:
+def _findings(parser: Parser, split: Split, words: list[Word], is_cut: bool) -> Iterator[_Finding]:
     keys, at = [word.key for word in words], words[0].start
     if keys[0] in ("GRANT", "REVOKE") and _VERBS.isdisjoint(_past_privileges(keys)):
         yield _Finding(at, "grant")
@@ -92,7 +92,7 @@ def _findings(split: Split, words: list[Word], is_cut: bool) -> Iterator[_Findin
     verbs = [index for index in range(len(keys)) if _is_verb(keys, index)]
     check_count(len(verbs), MAX_ACTIONS, "SQL statements")
     for index in verbs:
-        yield _write(split, words, index, is_cut)
+        yield _write(parser, split, words, index, is_cut)
     if keys[0] in ("CREATE", "ALTER") and _PRINCIPALS & set(keys[1:2]):
         yield _Finding(at, "grant")
     elif keys[0] == "CREATE" and keys[1:4] == ["OR", "REPLACE", "TABLE"]:
@@ -101,7 +101,7 @@ def _findings(split: Split, words: list[Word], is_cut: bool) -> Iterator[_Findin
         if 0 not in verbs:
             yield _Finding(at, "other")
     elif not verbs:
-        yield _query(split, words, is_cut)
+        yield _query(parser, split, words, is_cut)
 
 
 def _past_privileges(keys: list[str]) -> list[str]:
@@ -116,15 +116,15 @@ def _is_verb(keys: list[str], index: int) -> bool:
     return index == 0 or not (is_call or keys[index - 1] in _NOT_A_STATEMENT_AFTER)
 
 
-def _write(split: Split, words: list[Word], index: int, is_cut: bool) -> _Finding:
+def _write(parser: Parser, split: Split, words: list[Word], index: int, is_cut: bool) -> _Finding:
     verb, at, name = words[index].key, words[index].start, _name(split, words, index + 1)
     kind = "grant" if verb == "REVOKE" else verb.lower()
     if verb not in ("UPDATE", "DELETE") or (index and words[index - 1].key in ("DO", "THEN")):
         return _Finding(at, kind, name)
     condition = _condition(split, words, index)
-    narrow = False if condition is None else syntax.restricts(condition, split.dialect)
+    narrow = False if condition is None else parser.restricts(condition, split.dialect)
     if narrow is None and condition is not None:
-        narrow = syntax.restricts(condition, "")
+        narrow = parser.restricts(condition, "")
     is_sure = narrow is not None and not is_cut
     return _Finding(at, kind if narrow else f"{kind}_all", name, is_sure)
 
@@ -144,13 +144,13 @@ def _condition(split: Split, words: list[Word], verb: int) -> str | None:
     return None if start is None else split.text[start:end]
 
 
-def _query(split: Split, words: list[Word], is_cut: bool) -> _Finding:
+def _query(parser: Parser, split: Split, words: list[Word], is_cut: bool) -> _Finding:
     keys, at = [word.key for word in words], words[0].start
     if any(_may_write(keys, index) for index in range(len(keys))):
         return _Finding(at, "other")
     text = split.text[at : words[-1].end]
     dialects = () if is_cut else dict.fromkeys((split.dialect, "", "tsql", "bigquery"))
-    tree = next(filter(None, (syntax.parse(text, each) for each in dialects)), None)
+    tree = next(filter(None, (parser.tree(text, each) for each in dialects)), None)
     if tree is None or not syntax.is_plain_query(tree):
         return _Finding(at, "other", is_sure=tree is not None)
     return _Finding(at, "select", _name(split, words, keys.index("FROM")) if "FROM" in keys else "")

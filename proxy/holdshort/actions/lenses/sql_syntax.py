@@ -12,12 +12,17 @@ from typing import Any, NamedTuple
 import re2
 from sqlglot import Dialect, exp
 from sqlglot.errors import TokenError
-from sqlglot.tokens import Token, TokenType
+from sqlglot.tokenizer_core import Token, TokenType
 
-from holdshort.actions.formats.limits import check_depth
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.formats.limits import check_count, check_depth
 
 # Its warnings quote the statement.
 logging.getLogger("sqlglot").disabled = True
+
+MAX_WORDS = 10_000
+MAX_STEPS = 15_000
+"""Tokens read and nodes built, in every attempt at the SQL of one request."""
 
 DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "clickhouse")
 
@@ -26,7 +31,7 @@ _DISPUTED = ("\\", "#", "$", "`", "[", "{", "--", "/*", "//", "'''", '"""')
 _MYSQL_CODE = re2.compile(r"(?s)(/\*M?!\d*)(.*?)\*/")
 _MYSQL_MINUS = re2.compile(r"--([^\s-])")
 _BARE_WORD = re2.compile(r"[A-Za-z_]\w*")
-_NODES_PER_BYTE = 2
+_STEPS_TO_START = 5
 
 
 class Word(NamedTuple):
@@ -69,6 +74,7 @@ def _split(text: str, dialect: str) -> Split:
     except (TokenError, RecursionError):
         # The statements before the error may still run.
         tokens, is_whole = tokenizer.tokens, False
+    check_count(len(tokens), MAX_WORDS, "SQL tokens")
     statements: list[list[Word]] = [[]]
     depth, after_command = 0, False
     for token in tokens:
@@ -94,15 +100,37 @@ def _key(token: Token) -> str:
     return token.text.upper()
 
 
-def parse(text: str, dialect: str) -> Any:
-    """The one statement in `text`, or None."""
-    reader = Dialect.get_or_raise(dialect)
-    # Given odd text, sqlglot raises more than its own errors. The cap ends its backtracking.
-    with suppress(Exception):
-        parser = reader.parser(max_nodes=_NODES_PER_BYTE * len(text) + 100)
-        [tree] = parser.parse(reader.tokenize(text), text)
-        return tree
-    return None
+class Parser:
+    """Parses until its allowance is spent, since sqlglot can backtrack at great length."""
+
+    def __init__(self) -> None:
+        self._steps = 0
+
+    def tree(self, text: str, dialect: str) -> Any:
+        """The one statement in `text`, or None. Raises Unreadable."""
+        reader, trees = Dialect.get_or_raise(dialect), []
+        # Given odd text, sqlglot raises more than its own errors.
+        with suppress(Exception):
+            tokens = reader.tokenize(text)
+            self._steps += len(tokens) + _STEPS_TO_START
+            parser = reader.parser(max_nodes=max(MAX_STEPS - self._steps, 0))
+            try:
+                trees = parser.parse(tokens, text)
+            finally:
+                self._steps += parser._node_count
+        if self._steps > MAX_STEPS:
+            raise Unreadable("The SQL takes too many steps to parse.")
+        return trees[0] if len(trees) == 1 else None
+
+    def restricts(self, condition: str, dialect: str) -> bool | None:
+        """Whether a WHERE clause can leave a row out. None if it does not parse."""
+        tree = self.tree(f"SELECT 1 WHERE {condition}", dialect)
+        if not isinstance(tree, exp.Select) or not (where := tree.args.get("where")):
+            return None
+        try:
+            return _can_be(False, where.this)
+        except RecursionError:
+            return None
 
 
 def is_statement(tree: Any) -> bool:
@@ -113,17 +141,6 @@ def is_statement(tree: Any) -> bool:
 def is_plain_query(tree: Any) -> bool:
     writes = (exp.Into, exp.Lock, exp.DML, exp.DDL, exp.Command, exp.NextValueFor)
     return isinstance(tree, exp.Query) and not tree.find(*writes)
-
-
-def restricts(condition: str, dialect: str) -> bool | None:
-    """Whether a WHERE clause can leave a row out. None if it does not parse."""
-    tree = parse(f"SELECT 1 WHERE {condition}", dialect)
-    if not isinstance(tree, exp.Select) or not (where := tree.args.get("where")):
-        return None
-    try:
-        return _can_be(False, where.this)
-    except RecursionError:
-        return None
 
 
 def _can_be(outcome: bool, node: Any) -> bool:
