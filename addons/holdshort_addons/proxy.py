@@ -9,6 +9,7 @@ from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer
 from holdshort.net.trust import Trust
 from holdshort_addons.dispatcher import Dispatcher
+from holdshort_addons.errand import Errand
 from holdshort_addons.exchange import Budget, Exchange
 from holdshort_addons.gating import Gate, Gating
 from holdshort_addons.internals.client import ClientStream, ClientWire
@@ -54,6 +55,9 @@ class Proxy:
             listener.setblocking(False)
             self._listeners.append(listener)
             self._listen(listener)
+
+    def errand(self, agent: str) -> Errand:
+        return Errand(agent, Origins(self._dialer, self._tls))
 
     def stop_accepting(self) -> None:
         while self._listeners:

@@ -3,15 +3,15 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
+from typing import Protocol
 
-from holdshort.actions.request import Request
+from holdshort.actions.request import Headers, Request
 from holdshort.base import logs
 from holdshort.gate.ports import Passage
 from holdshort.gate.refusal import Refusal
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
-from holdshort_addons.internals.client import ClientStream
 from holdshort_addons.internals.origin import OriginStream
 from holdshort_addons.origins import Origins
 
@@ -24,8 +24,30 @@ _PAUSE_SECONDS = 0.2
 _HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
 
 
+class Client(Protocol):
+    """The side of an exchange that gives the body and takes the answer."""
+
+    gone: asyncio.Future[None]
+    closed: bool
+
+    @property
+    def speaks_http2(self) -> bool: ...
+
+    def check(self) -> None: ...
+
+    def invite_body(self) -> None: ...
+
+    async def read(self) -> bytes: ...
+
+    def begin(self, head: AnswerHead, *, empty: bool = False) -> None: ...
+
+    async def write(self, data: bytes) -> None: ...
+
+    async def end(self, trailers: Headers = ()) -> None: ...
+
+
 class Relay:
-    def __init__(self, agent: str, client: ClientStream, origins: Origins) -> None:
+    def __init__(self, agent: str, client: Client, origins: Origins) -> None:
         self.agent = agent
         self.gone = client.gone
         self._client, self._origins = client, origins
@@ -84,7 +106,7 @@ class Relay:
         # An origin may close an idle connection just as it is used. A read can be tried again,
         # but an approved send would be left in doubt.
         connect = self._origins.dial if passage.outlives_caller else self._origins.reuse_or_dial
-        offer_http2 = client.head.version == "HTTP/2.0"
+        offer_http2 = client.speaks_http2
         self._check_client()
         wire = await self._unless_interrupted(lambda: connect(request, offer_http2=offer_http2))
         self._check_client()

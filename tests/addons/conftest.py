@@ -4,6 +4,7 @@ import asyncio
 import socket
 import ssl
 import threading
+from types import SimpleNamespace
 
 import httpx
 import pytest
@@ -93,7 +94,7 @@ class Rig:
         self.dialer = Dialer([Route.parse(route) for route in routes])
         self.proxy = Proxy(
             gate=self.gate,
-            agent_api=AgentApi(self._authority.certificate_pem),
+            agent_api=AgentApi(None, SimpleNamespace(room=None), self._authority.certificate_pem),
             authority=self._authority,
             trust=Trust((roots,)),
             dialer=self.dialer,

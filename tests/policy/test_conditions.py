@@ -197,8 +197,8 @@ def test_many_deletions_in_one_request_are_tier_2(policy):
     ],
     ids=["json", "form", "graphql", "gzip"],
 )
-def test_a_body_past_a_limit_is_unreadable_at_tier_2(policy, sent):
-    verdict = policy.judge(sent, "a")
+def test_a_body_past_a_limit_is_unreadable_at_tier_2(load, sent):
+    verdict = load("packs: {graphql: {at: shop.example.com/v2/graphql}}").judge(sent, "a")
 
     assert verdict.outcome == 2
     assert any(note.startswith("Unreadable.") for note in verdict.notes)

@@ -41,17 +41,17 @@ def policy(load):
 
 
 @pytest.fixture(scope="module")
-def own():
-    return [
+def gated():
+    own = [
         WrittenRequest(method=method, url=f"https://shop.example.com{path}", body=body).build()
         for method, path, body in OWN
     ]
-
-
-@pytest.fixture(scope="module")
-def packed():
     cases = [case for pack in built_in().values() for case in read_pack(pack.file)[0].tests]
-    return [case.request.build() for case in cases if case.tier != 0]
+    packed = [case.request.build() for case in cases if case.tier != 0]
+    # Some are respellings already, whose tier comes from a reading that no origin makes.
+    packed = [request for request in packed if ".." not in request.path]
+    strategy = st.sampled_from(own) | st.sampled_from(packed)
+    return lambda: strategy
 
 
 def respell_path(draw, request):
@@ -69,7 +69,8 @@ def respell_path(draw, request):
 
 def respell_host(draw, request):
     host = draw(st.sampled_from([request.host.upper(), request.host.rstrip(".") + "."]))
-    return replace(request, host=host)
+    spelt = WrittenRequest(url=f"{request.scheme}://{host}:{request.port}").build()
+    return replace(request, host=spelt.host, port=spelt.port)
 
 
 def repeat_a_key(draw, request):
@@ -98,8 +99,8 @@ def compress(draw, request):
 
 @settings(max_examples=1500)
 @given(st.data())
-def test_no_respelling_lowers_a_tier_or_escapes_a_denial(policy, own, packed, data):
-    original = data.draw(st.sampled_from(own) | st.sampled_from(packed))
+def test_no_respelling_lowers_a_tier_or_escapes_a_denial(policy, gated, data):
+    original = data.draw(gated())
     steps = st.sampled_from([respell_path, respell_host, repeat_a_key, compress])
     respelt = original
     for step in data.draw(st.lists(steps, min_size=1, max_size=3, unique=True)):

@@ -46,6 +46,10 @@ class ClientStream(Stream):
         except ValueError:
             self.on_error(Refused("Its Content-Length is malformed."))
 
+    @property
+    def speaks_http2(self) -> bool:
+        return self.head.version == "HTTP/2.0"
+
     def invite_body(self) -> None:
         """Tell a client that sent `Expect: 100-continue` to go on."""
         if self._awaits_invitation:

@@ -134,6 +134,8 @@ class HoldView(View):
     changed_at: Time
     expires_at: Time
     """The deadline for a decision, and after an approval the deadline for using it."""
+    deliver: str | None
+    """`later` if an approval sends it with no client attached."""
 
     @classmethod
     def of(cls, dossier: Dossier) -> Self:
@@ -167,7 +169,8 @@ class HoldView(View):
             answer_status=hold.answer_status,
             created_at=moment(hold.created_at),
             changed_at=moment(hold.changed_at),
-            expires_at=moment(hold.expires_at),
+            expires_at=moment(hold.deadline),
+            deliver="later" if hold.later else None,
         )
 
 

@@ -90,7 +90,9 @@ def approve(
         terminal.say_json(hold)
         return
     terminal.say(f"Approved {hold['id']}: {hold_text.headline(hold)}")
-    if hold["state"] == "approved" and not hold["waiting"]:
+    if hold.get("deliver"):
+        terminal.say("Holdshort will send it now.")
+    elif hold["state"] == "approved" and not hold["waiting"]:
         terminal.say(
             "The agent is no longer waiting, so nothing has been sent. It will be if the agent "
             f"repeats the request before {hold['expires_at']}."

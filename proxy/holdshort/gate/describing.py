@@ -43,6 +43,7 @@ def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict:
         digest=_digest(description, same),
         verdict=verdict,
         policy=policy,
+        remark=shown.unreadable and f"No person can read its body. {shown.unreadable}",
     )
 
 

@@ -3,18 +3,19 @@
 from functools import partial
 
 from holdshort.actions.request import BodyNeeded, Request, Response
-from holdshort.gate import messages
+from holdshort.gate import later, messages
 from holdshort.gate.describing import visit_for
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
 from holdshort.gate.passages import Clearance
 from holdshort.gate.ports import Caller, Passage
-from holdshort.gate.refusal import Refusal
+from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.gate.room import WaitingRoom
 from holdshort.gate.screening import Screening
 from holdshort.gate.taps import tap_for
 from holdshort.gate.waiting import Waiting
+from holdshort.gate.wishes import BadWish, Wishes
 from holdshort.holds import budgets, visits
 from holdshort.holds.model import Subject, Visit
 from holdshort.policy.exposure import LARGEST_READ_FIRST, BodyPreferred
@@ -111,16 +112,30 @@ class Gate:
     ) -> Outcome:
         node, agent = self._node, caller.agent
         visit = await offload(request, visit_for, node, request, agent, policy, verdict)
-        patience = policy.defaults.wait if self._wait is None else self._wait
+        try:
+            wishes = Wishes.of(request)
+            if wishes.later or verdict.later:
+                wrap = partial(later.with_parcel, asked=wishes.later)
+                visit = await offload(request, wrap, visit, request, node.keys)
+        except (BadWish, later.CannotWait) as error:
+            refusal = not_sent(Status.ERROR, str(error), code=400)
+            return await self.journal.refused(refusal, request, agent, verdict)
         waiting = Waiting(node, self.room, request, caller, visit)
         outcome = await waiting.outcome(
-            # Nobody decides at once on a body that cannot be read, so say so without delay.
-            0 if visit.description.unreadable else patience,
+            self._patience(request, visit, wishes),
             lambda hold_id: self.journal.note("held", request, agent, visit.verdict, hold_id),
         )
         if isinstance(outcome, Refusal) and waiting.hold_id is None:
             return await self.journal.refused(outcome, request, agent, visit.verdict)
         return outcome
+
+    def _patience(self, request: Request, visit: Visit, wishes: Wishes) -> float:
+        if wishes.wait is not None:
+            return wishes.wait
+        # Nobody decides at once on a body that cannot be read, so say so without delay.
+        if visit.description.unreadable:
+            return 0
+        return visit.policy.defaults.wait if self._wait is None else self._wait
 
 
 def _within_budget(tx: Transaction, visit: Visit, record: Work[None]) -> frozenset[str]:

@@ -2,19 +2,24 @@
 
 import asyncio
 from contextlib import suppress
+from functools import partial
+from itertools import count
 
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
-from holdshort.holds import upkeep
+from holdshort.holds import retention, upkeep
 from holdshort.store.interface import StoreError
 
 _TICK_SECONDS = 1
+_LONGEST_PURGE_GAP = 60
 
 
 async def keep_house(node: Node, journal: Journal) -> None:
-    while True:
+    for tick in count():
         journal.tick()
         await tidy(node)
+        if tick % max(round(min(node.policy().limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0:
+            await purge(node)
         await asyncio.sleep(_TICK_SECONDS)
 
 
@@ -22,4 +27,10 @@ async def tidy(node: Node) -> None:
     with suppress(StoreError):
         await node.backlog.flush()
         while await node.store.write(upkeep.expire):
+            pass
+
+
+async def purge(node: Node) -> None:
+    with suppress(StoreError):
+        while await node.store.write(partial(retention.purge, limits=node.policy().limits)):
             pass

@@ -3,7 +3,7 @@
 from holdshort.base.units import format_size, rfc3339
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.holds.kills import Kill, Level
-from holdshort.holds.model import Decision, Hold, State
+from holdshort.holds.model import Answer, Decision, Dossier, Hold, State
 from holdshort.policy.verdict import Verdict
 
 _NO_WAY_ROUND = "Do not retry it or look for another way to do the same thing."
@@ -16,17 +16,70 @@ _HOW_IT_ENDED = {
 }
 
 
-def pending(hold: Hold, earlier: Hold | None) -> Refusal:
+def pending(hold: Hold, earlier: Hold | None = None, remark: str | None = None) -> Refusal:
     message = (
         f"Holdshort has not sent this request. It needs a person's approval, and is waiting as "
         f"hold {hold.id} until {rfc3339(hold.expires_at)}. Nothing is wrong with it. Make exactly "
         "the same call again later: once approved, it goes through. A changed request needs a "
         "new approval."
     )
-    if earlier:
-        ending = _HOW_IT_ENDED.get(earlier.state, f"was {earlier.state}")
-        message += f" The same request was made before: hold {earlier.id} {ending}."
-    return Refusal(Status.PENDING, message, hold.id)
+    if remark:
+        message += f" {remark}"
+    return Refusal(Status.PENDING, message + _before(earlier), hold.id)
+
+
+def queued(hold: Hold, earlier: Hold | None = None, *, asked: bool = False) -> Refusal:
+    """Only an agent that asked gets a 202: any other client would take it for success."""
+    when = "It is approved, and Holdshort will send it now."
+    if hold.state is State.PENDING:
+        when = f"Holdshort will send it if a person approves by {rfc3339(hold.deadline)}."
+    if hold.deadline < hold.expires_at:
+        when += " Its credential expires then."
+    message = (
+        f"Holdshort has not sent this request yet. It is queued as hold {hold.id}. {when} Do not "
+        f"send it again. GET http://holdshort.internal/v1/holds/{hold.id}/response?wait=30 gives "
+        "the origin's answer."
+    )
+    return Refusal(Status.QUEUED, message + _before(earlier), hold.id, 202 if asked else 403)
+
+
+def standing(dossier: Dossier) -> Refusal:
+    """Where a hold stands, for an agent that asks after it."""
+    hold = dossier.hold
+    match hold.state:
+        case State.PENDING | State.APPROVED if hold.later:
+            return queued(hold)
+        case State.PENDING:
+            return pending(hold)
+        case State.APPROVED:
+            message = (
+                f"Hold {hold.id} is approved, and not yet sent. Make exactly the same call again "
+                f"before {rfc3339(hold.deadline)}."
+            )
+            return Refusal(Status.PENDING, message, hold.id)
+        case State.REJECTED:
+            return rejected(hold, dossier.decisions[-1])
+        case State.EXPIRED:
+            return expired(hold)
+        case State.WITHDRAWN:
+            return withdrawn(hold)
+        case State.REVOKED:
+            cause = f"The approval of hold {hold.id} was revoked. {hold.cause}"
+            return not_sent(
+                Status.KILLED if hold.killed_by else Status.REJECTED, cause, hold=hold.id
+            )
+        case State.SENDING | State.UNKNOWN:
+            return unknown(hold.cause or "The origin has not answered yet.", hold.id)
+        case State.SENT if hold.answer in (Answer.KEPT, Answer.COMING):
+            message = f"Hold {hold.id} was sent, and the origin answered {hold.answer_status}."
+            return Refusal(Status.SENT, message, hold.id)
+        case State.SENT:
+            return answer_not_kept(hold)
+
+
+def overloaded(cause: str) -> Refusal:
+    advice = "Wait until a person has decided some. If you are in a loop, stop and tell your user."
+    return not_sent(Status.OVERLOADED, f"{cause} {advice}")
 
 
 def rejected(hold: Hold, decision: Decision) -> Refusal:
@@ -103,6 +156,13 @@ def answer_not_kept(hold: Hold) -> Refusal:
         f"with status {hold.answer_status}. That answer was not kept. {_CHECK_FIRST}"
     )
     return Refusal(Status.SENT, message, hold.id)
+
+
+def _before(earlier: Hold | None) -> str:
+    if earlier is None:
+        return ""
+    ending = _HOW_IT_ENDED.get(earlier.state, f"was {earlier.state}")
+    return f" The same request was made before: hold {earlier.id} {ending}."
 
 
 def _sentence(text: str) -> str:

@@ -8,7 +8,7 @@ and only the request that it showed the gate.
 import asyncio
 from typing import Protocol
 
-from holdshort.actions.request import Headers
+from holdshort.actions.request import Headers, Request
 from holdshort.gate.refusal import Refusal
 
 
@@ -66,3 +66,14 @@ class Passage(Protocol):
 
         Returns what to tell the client, if its answer has not begun.
         """
+
+
+class Errand(Caller, Protocol):
+    """A way to the origin for one request that no client is behind."""
+
+    async def run(self, request: Request, passage: Passage) -> Refusal | None:
+        """Send it and end the passage, which alone sees the answer. Returns why not, if not."""
+
+
+class Sender(Protocol):
+    def errand(self, agent: str) -> Errand: ...

@@ -14,6 +14,7 @@ class Status(StrEnum):
     EXPIRED = "expired"
     OVERLOADED = "overloaded"
     ERROR = "error"
+    QUEUED = "queued"
     WITHDRAWN = "withdrawn"
     UNKNOWN = "unknown"
     SENT = "sent"

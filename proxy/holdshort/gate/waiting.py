@@ -14,6 +14,7 @@ from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.room import WaitingRoom
 from holdshort.holds import sending, visits
+from holdshort.holds.bounds import Overloaded
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Answer, State, Subject, Visit
 from holdshort.holds.switch import Fate
@@ -58,6 +59,8 @@ class Waiting:
             outcome = await self._wait(patience, on_arrival)
         except StoreError:
             return self._without_store()
+        except Overloaded as error:
+            return messages.overloaded(str(error))
         finally:
             node.switch.untrack(self)
             self._caller.gone.remove_done_callback(self._note_cut_off)
@@ -119,6 +122,9 @@ class Waiting:
             return messages.expired(hold)
         if hold.state is State.WITHDRAWN:
             return messages.withdrawn(hold)
+        if hold.later:
+            asked = bool(self._visit.parcel and self._visit.parcel.asked)
+            return messages.queued(hold, standing.earlier, asked=asked)
         return None
 
     async def _kept_answer(self, hold_id: str) -> Response | None:
@@ -133,7 +139,7 @@ class Waiting:
             return messages.unknown("The origin has not finished answering.", standing.hold.id)
         if self._kill:
             return messages.killed(self._kill, standing.hold.id)
-        return messages.pending(standing.hold, standing.earlier)
+        return messages.pending(standing.hold, standing.earlier, self._visit.remark)
 
     def _without_store(self) -> Refusal:
         if self._in_flight:

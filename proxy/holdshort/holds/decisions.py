@@ -1,4 +1,4 @@
-"""A person approves or rejects a hold."""
+"""A person approves or rejects a hold, or its agent takes it back."""
 
 from collections.abc import Iterable
 
@@ -40,6 +40,15 @@ def reject(
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
     _record(tx, hold, person, "reject", written, _written(suggest))
     return queries.dossier(tx, records.move(tx, hold, State.REJECTED, person, written))
+
+
+def withdraw(tx: Transaction, hold_id: str, agent: str) -> Dossier:
+    hold = records.expire_if_overdue(tx, records.load(tx, hold_id, agent=agent))
+    if hold.state in (State.PENDING, State.APPROVED):
+        hold = records.move(tx, hold, State.WITHDRAWN, agent)
+    elif hold.state is not State.WITHDRAWN:
+        raise Conflict(f"Hold {hold.id} is already {hold.state}, so it cannot be withdrawn.")
+    return queries.dossier(tx, hold)
 
 
 def _undecided(tx: Transaction, hold_id: str) -> Hold:

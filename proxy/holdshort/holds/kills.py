@@ -87,7 +87,9 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
         if hold.state is State.SENDING:
             records.amend(tx, hold, killed_by=kill.id)
         else:
-            records.move(tx, hold, State.REVOKED, kill.actor, revocation(kill.id))
+            records.move(
+                tx, hold, State.REVOKED, kill.actor, revocation(kill.id), killed_by=kill.id
+            )
             revoked.append(hold.id)
     return revoked
 

@@ -77,11 +77,19 @@ class Hold:
     sender: str | None
     """The visit whose request is being sent, or was."""
     killed_by: str | None
-    """A kill that came while it was sending."""
+    """A kill that came after its approval."""
     cut_off_at: float | None
     """When its last client left with no answer."""
     answer_status: int | None
     answer: Answer | None
+    later: bool
+    """Whether Holdshort sends it on approval, with no client attached."""
+    stale_at: float | None
+    """When the credential kept for that expires."""
+
+    @property
+    def deadline(self) -> float:
+        return self.expires_at if self.stale_at is None else min(self.expires_at, self.stale_at)
 
     @property
     def subject(self) -> Subject:
@@ -102,6 +110,11 @@ class Description:
     body_size: int
     body: bytes
     """Read from the store, only its start: compare its length with `body_size`."""
+
+    @property
+    def size(self) -> int:
+        headers = sum(len(name) + len(value) for name, value in self.headers)
+        return self.body_size + headers + len(self.url) + len(self.summary)
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +139,16 @@ class Dossier:
 
 
 @dataclass(frozen=True, slots=True)
+class Parcel:
+    """A whole request, credentials and all, sealed for later delivery."""
+
+    sealed: bytes
+    stale_at: float | None
+    asked: bool
+    """Whether the agent asked for it, and so will understand a 202."""
+
+
+@dataclass(frozen=True, slots=True)
 class Visit:
     """One gated request from one client: all that is needed to find its hold, or to open one."""
 
@@ -140,6 +163,9 @@ class Visit:
     digest: str
     verdict: Verdict
     policy: Policy
+    parcel: Parcel | None = None
+    remark: str | None = None
+    """Something about this request that the agent should be told."""
 
     @property
     def subject(self) -> Subject:

@@ -1,13 +1,14 @@
 """Opening a hold."""
 
 from holdshort.base.ids import new_id
-from holdshort.holds import descriptions, records
+from holdshort.holds import bounds, descriptions, records
 from holdshort.holds.model import Hold, State, Visit
 from holdshort.store.interface import Transaction
 
 
 def open_hold(tx: Transaction, visit: Visit) -> Hold:
     hold_id, description, defaults = new_id("h"), visit.description, visit.policy.defaults
+    bounds.check(tx, visit.policy.limits, visit.agent, description.size)
     earlier = tx.row(
         "SELECT id FROM holds WHERE fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1",
         fingerprint=visit.fingerprint,
@@ -26,7 +27,7 @@ def open_hold(tx: Transaction, visit: Visit) -> Hold:
         rule=visit.verdict.rule,
         fingerprint=visit.fingerprint,
         digest=visit.digest,
-        size=description.body_size,
+        size=description.size,
         created_at=tx.now,
         changed_at=tx.now,
         expires_at=tx.now + defaults.expires,

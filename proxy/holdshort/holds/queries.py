@@ -34,6 +34,10 @@ def get(tx: Transaction, hold_id: str) -> Dossier:
     return dossier(tx, records.load(tx, hold_id))
 
 
+def get_own(tx: Transaction, hold_id: str, agent: str) -> Dossier:
+    return dossier(tx, records.load(tx, hold_id, agent=agent), excerpt=0)
+
+
 def page(tx: Transaction, wanted: Filter, *, limit: int, cursor: int | None = None) -> Page:
     """Newest first. `cursor` is the `next` of the page before."""
     values = {name: getattr(wanted, name) for name in Filter.__slots__}

@@ -16,6 +16,7 @@ def from_row(row: Row) -> Hold:
         "state": State(row["state"]),
         "effect": Effect(row["effect"]),
         "answer": row["answer"] and Answer(row["answer"]),
+        "later": bool(row["later"]),
     }
     return Hold(**{**row, **typed})
 
@@ -24,14 +25,16 @@ def select(tx: Transaction, condition: str, /, **values: object) -> list[Hold]:
     return [from_row(row) for row in tx.rows(f"SELECT * FROM holds WHERE {condition}", **values)]
 
 
-def load(tx: Transaction, hold_id: str) -> Hold:
-    if found := select(tx, "id = :id", id=hold_id):
+def load(tx: Transaction, hold_id: str, *, agent: str | None = None) -> Hold:
+    """To an `agent`, another's hold is as one that does not exist."""
+    found = select(tx, "id = :id", id=hold_id)
+    if found and agent in (None, found[0].agent):
         return found[0]
     raise NotFound(f'There is no hold "{clip(hold_id, 40)}".')
 
 
 def is_overdue(tx: Transaction, hold: Hold) -> bool:
-    return hold.state in (State.PENDING, State.APPROVED) and hold.expires_at <= tx.now
+    return hold.state in (State.PENDING, State.APPROVED) and hold.deadline <= tx.now
 
 
 def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
@@ -39,6 +42,8 @@ def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
         return hold
     pending = hold.state is State.PENDING
     cause = "Nobody decided in time." if pending else "The approval was not used in time."
+    if hold.expires_at > tx.now:
+        cause = "The credential kept for its delivery expired."
     return move(tx, hold, State.EXPIRED, chain.SYSTEM, cause)
 
 
@@ -47,6 +52,9 @@ def move(
 ) -> Hold:
     """Compare and swap the state, and audit it. `changes` are other columns to set."""
     columns = {**changes, "state": to, "changed_at": tx.now, "cause": cause}
+    # An ended hold keeps no credential.
+    if hold.later and to not in TRANSITIONS:
+        columns["size"] = hold.size - erase_parcel(tx, hold)
     swapped = to in TRANSITIONS.get(hold.state, ()) and tx.execute(
         f"UPDATE holds SET {_assignments(columns)} WHERE id = :id AND state = :expected",
         id=hold.id,
@@ -85,6 +93,13 @@ def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) ->
         answer_status=hold.answer_status,
         **fields,
     )
+
+
+def erase_parcel(tx: Transaction, hold: Hold) -> int:
+    """Returns the bytes freed."""
+    rows = tx.rows("SELECT length(sealed) AS size FROM parcels WHERE hold = :id", id=hold.id)
+    tx.execute("DELETE FROM parcels WHERE hold = :id", id=hold.id)
+    return sum(row["size"] for row in rows)
 
 
 def _assignments(columns: dict[str, Any]) -> str:

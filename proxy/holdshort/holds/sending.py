@@ -18,7 +18,8 @@ def give_back(tx: Transaction, sender: str, cause: str, *, kill_id: str | None =
     """Provably nothing left, so the approval stands, unless a kill has come since."""
     for hold in _claimed_by(tx, sender):
         if killed_by := kill_id or hold.killed_by:
-            records.move(tx, hold, State.REVOKED, chain.SYSTEM, kills.revocation(killed_by))
+            why = kills.revocation(killed_by)
+            records.move(tx, hold, State.REVOKED, chain.SYSTEM, why, killed_by=killed_by)
         else:
             records.move(tx, hold, State.APPROVED, chain.SYSTEM, cause, node=None, sender=None)
 

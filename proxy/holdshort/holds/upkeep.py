@@ -13,7 +13,11 @@ def expire(tx: Transaction) -> bool:
     """Expire some of what is overdue. Returns whether there may be more."""
     overdue = records.select(
         tx,
-        "state IN ('pending', 'approved') AND expires_at <= :now LIMIT :batch",
+        """seq IN (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND expires_at <= :now
+            UNION SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND stale_at <= :now
+        ) LIMIT :batch""",
         now=tx.now,
         batch=_BATCH,
     )

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from holdshort.audit import chain
-from holdshort.holds import kills, opening, queries, records, sending
+from holdshort.holds import bounds, kills, opening, parcels, queries, records, sending
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Decision, Hold, State, Visit
 from holdshort.store.interface import Transaction
@@ -37,6 +37,12 @@ def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Sta
         if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
             return kill
         hold = _existing(tx, visit, {each.id for each in retried}) or opening.open_hold(tx, visit)
+        if visit.parcel and hold.state in (State.PENDING, State.APPROVED):
+            if not hold.later:
+                bounds.check(
+                    tx, visit.policy.limits, visit.agent, len(visit.parcel.sealed), holds=0
+                )
+            hold = parcels.queue(tx, hold, visit.parcel)
     return _standing(tx, visit, _join(tx, visit, hold))
 
 
@@ -52,6 +58,21 @@ def look_again(
         leave(tx, visit.id, cut_off=False)
         return arrive(tx, visit)
     return _standing(tx, visit, hold)
+
+
+def collect(tx: Transaction, visit: Visit, hold_id: str) -> bool:
+    """Claim a hold for later delivery, with the same checks as for a client. Returns whether."""
+    hold = _reviewed(tx, visit, records.load(tx, hold_id))
+    if hold.state is not State.APPROVED or kills.first_covering(kills.in_force(tx), visit.subject):
+        return False
+    sending.claim(tx, hold, visit.node, visit.id)
+    return True
+
+
+def revoke(tx: Transaction, hold_id: str, cause: str) -> None:
+    hold = records.load(tx, hold_id)
+    if hold.state is State.APPROVED:
+        records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
 
 
 def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
@@ -123,7 +144,7 @@ def _join(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
 
 
 def _standing(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
-    claimed = hold.state is State.APPROVED
+    claimed = hold.state is State.APPROVED and not hold.later
     return Standing(
         hold=sending.claim(tx, hold, visit.node, visit.id) if claimed else hold,
         claimed=claimed,

@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import add
 
 from holdshort.actions.effect import Effect
-from holdshort.policy.verdict import Charge, Verdict, strictest
+from holdshort.policy.verdict import DEFAULT_RULE, Charge, Verdict, strictest
 
 BULK_DELETES = 10
 _LISTED = 20
@@ -30,8 +30,10 @@ def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
     if len(verdicts) == 1:
         return verdicts[0]
     chosen = strictest(verdicts)
-    others = [each for each in verdicts if each is not chosen and not each.is_read]
-    notes = [note for each in (chosen, *others) for note in each.notes]
+    writes = [each for each in verdicts if each is not chosen and not each.is_read]
+    notes = [note for each in (chosen, *writes) for note in each.notes]
+    # One with neither a summary nor a rule only stands for a doubt.
+    others = [each for each in writes if each.summary or each.rule != DEFAULT_RULE]
     summary, tier = chosen.summary, chosen.tier
     if summary and others:
         summary += f", and {len(others):,} more"

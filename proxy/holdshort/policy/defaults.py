@@ -31,5 +31,5 @@ def for_action(method: str, action: Action) -> Verdict:
 
 def unreadable(verdict: Verdict, why: str) -> Verdict:
     effect = Effect.WRITE if verdict.effect is Effect.READ else verdict.effect
-    notes = (*(note for note in verdict.notes if note != why), f"Unreadable. {why}")
+    notes = (f"Unreadable. {why}", *(note for note in verdict.notes if why not in note))
     return replace(verdict, tier=2, effect=effect, notes=notes, charges=())

@@ -39,6 +39,7 @@ class Expression:
         self.source = source
         self._context = cel.Context
         self._functions = _functions(self._program.functions())
+        self.folds_case = bool({"lowerAscii", "upperAscii"} & self._functions.keys())
         code = _STRING.sub("''", source)
         self.variables = frozenset(self._program.variables()) - {*_BOUND.findall(code), *_TYPES}
         self.literals = frozenset(single or double for single, double in _STRING.findall(source))

@@ -60,14 +60,11 @@ class Judgement:
         if honoured := _honoured_override(parsed, sites, named):
             return self._as(honoured, parsed, sites, depth)
         verdict = self._as(request.method, parsed, sites, depth)
-        # A pack knows its API, and a request that is held is judged again with its body.
-        if not sites and request.method == "POST":
-            is_form = "form" in parsed.media_type
-            if request.body is not None or (verdict.passes and is_form):
-                try:
-                    named = overrides(parsed, in_body=True)
-                except Unreadable as error:
-                    verdict = strictest([verdict, defaults.unreadable(verdict, str(error))])
+        if request.method == "POST" and _body_may_override(parsed, sites, verdict):
+            try:
+                named = overrides(parsed, in_body=True)
+            except Unreadable as error:
+                verdict = defaults.unreadable(verdict, str(error))
         others = [name for name in (request.method.upper(), *named) if name != request.method]
         if not others:
             return verdict
@@ -207,3 +204,14 @@ def _honoured_override(parsed: Parsed, sites: list[Site], named: list[str]) -> s
         if any(parsed.request.values(header) == named for header in headers):
             return named[0]
     return None
+
+
+def _body_may_override(parsed: Parsed, sites: list[Site], verdict: Verdict) -> bool:
+    is_read = parsed.request.body is not None
+    if not verdict.passes:
+        return is_read  # a hold is judged again with its body
+    if parsed.media_type == "application/x-www-form-urlencoded":
+        return True
+    # A pack knows its API, so its model calls and uploads are not searched for one.
+    is_known = any(site.place.prefix is None for site in sites)
+    return not is_known and (is_read or parsed.media_type == "multipart/form-data")

@@ -33,6 +33,7 @@ class Policy:
     ) -> None:
         self.written = written
         self.defaults = written.defaults
+        self.limits = written.limits
         self.shelf = shelf
         self.sources = tuple(sources)
         """The operator's files that it was read from."""

@@ -2,7 +2,7 @@
 
 import re
 from http import HTTPMethod
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
@@ -156,6 +156,9 @@ class Rule(Section):
     )
     quiet: bool = Field(False, description="Audit its denials as a count, and log none.")
     budget: Budget | None = Field(None, description="Bounds what a tier 0 rule lets through.")
+    deliver: Literal["later"] | None = Field(
+        None, description="Answer `queued` at once, and send on approval with no client attached."
+    )
     summary: Annotated[tuple[_Template, ...], ONE_OR_MANY] = Field(
         (), description="One line with `{CEL}` in it, or a list: the first that evaluates is used."
     )
@@ -176,6 +179,8 @@ class Rule(Section):
             raise ValueError('a rule takes "tier" or "deny", not both')
         if self.quiet and self.deny is None:
             raise ValueError('"quiet" is for a rule with "deny"')
+        if self.deliver and (self.deny or (self.tier == 0 and not self.budget)):
+            raise ValueError('"deliver" is for a rule that holds')
         if self.budget and self.tier != 0:
             raise ValueError('a budget bounds what passes, so its rule needs "tier: 0"')
         return self

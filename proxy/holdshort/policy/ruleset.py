@@ -143,6 +143,8 @@ def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
 def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool) -> Verdict:
     rule, name = candidate.entry.rule, candidate.entry.name
     verdict = _verdict(candidate, inherited)
+    if rule.deliver or inherited.later:
+        verdict = replace(verdict, later=True)
     if rule.budget and is_spent:
         note = f'The budget of rule "{name}" has no room for this.'
         verdict = replace(verdict, tier=max(inherited.tier, 1), notes=(*verdict.notes, note))

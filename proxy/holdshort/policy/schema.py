@@ -17,6 +17,7 @@ from holdshort.policy.section import (
     Host,
     Lifetime,
     Section,
+    Size,
     Wait,
     parsed,
 )
@@ -52,6 +53,21 @@ class Defaults(Section):
     )
 
 
+class Limits(Section):
+    """Past a limit on what is open, a request that needs a new hold is answered `overloaded`."""
+
+    holds: int = Field(20_000, ge=1, description="Open holds, of all agents.")
+    holds_per_agent: int = Field(500, ge=1, description="Open holds of one agent.")
+    bytes: Size = Field(2 << 30, description="The size of all open holds.")
+    bytes_per_agent: Size = Field(512 << 20, description="The size of one agent's open holds.")
+    retention: Lifetime = Field(
+        30 * 86_400.0, description="How long an ended hold keeps its request and its answer."
+    )
+    retained_bytes: Size = Field(
+        2 << 30, description="The most that ended holds keep. Past it, the oldest are purged early."
+    )
+
+
 class PackUse(Section):
     enabled: bool = Field(True, description="`name: false` is short for turning this off.")
     at: _Places = Field((), description="More places where it applies: HOST[:PORT][/PATH].")
@@ -71,6 +87,7 @@ class HostList(Section):
 class PolicyFile(Section):
     version: Annotated[int, BeforeValidator(_version)] = Field(1, description="Of this format: 1.")
     defaults: Annotated[Defaults, MAPPING] = Field(Defaults(), description="How long things last.")
+    limits: Annotated[Limits, MAPPING] = Field(Limits(), description="How much may be kept.")
     packs: Annotated[
         dict[
             str,

@@ -105,7 +105,7 @@ def _headers(parsed: Parsed) -> Fields:
 
 def _sure_text(text: str, expression: Expression) -> str:
     folded = fold(text)
-    if any(each not in text and fold(each) in folded for each in expression.literals):
+    if not expression.folds_case and any(each not in text and fold(each) in folded for each in expression.literals):
         raise Undecided("the path differs from what it looks for only in letter case")
     return text
 

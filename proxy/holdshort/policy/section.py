@@ -6,7 +6,7 @@ from typing import Annotated
 from pydantic import BaseModel, BeforeValidator, ConfigDict, GetPydanticSchema
 from pydantic_core import core_schema
 
-from holdshort.base.units import parse_duration
+from holdshort.base.units import parse_duration, parse_size
 from holdshort.policy.complaints import describe
 from holdshort.policy.hosts import HostPattern
 
@@ -47,6 +47,12 @@ def _lifetime(value: object) -> float:
     return seconds
 
 
+def _size(value: object) -> int:
+    if isinstance(value, bool) or not isinstance(value, str | int):
+        raise ValueError(f"a size is written like 64MiB or 1GiB, not {describe(value)}")
+    return parse_size(str(value))
+
+
 ONE_OR_MANY = BeforeValidator(_listed, json_schema_input_type=str | list[str])
 # A key with nothing under it means the same as no key.
 MAPPING = BeforeValidator(lambda value: {} if value is None else value)
@@ -58,4 +64,5 @@ ANY_NUMBER = BeforeValidator(
 
 Wait = Annotated[float, BeforeValidator(_seconds, json_schema_input_type=str | float)]
 Lifetime = Annotated[float, BeforeValidator(_lifetime, json_schema_input_type=str | float)]
+Size = Annotated[int, BeforeValidator(_size, json_schema_input_type=str | int)]
 Host = Annotated[HostPattern, parsed("host", HostPattern.parse)]

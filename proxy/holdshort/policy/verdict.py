@@ -35,6 +35,8 @@ class Verdict:
     """Set if the body may leave unread, but only as an Upload from this clears it."""
     quiet: bool = False
     """Whether a denial is too routine to log."""
+    later: bool = False
+    """Whether a hold is to be delivered on approval, with no client attached."""
     charges: tuple[Charge, ...] = ()
     """It passes only if these budgets have room."""
     operations: frozenset[str] = frozenset()

@@ -36,11 +36,16 @@ _FIRST = (
         killed_by TEXT,
         cut_off_at REAL,
         answer_status INTEGER,
-        answer TEXT
+        answer TEXT,
+        later BOOLEAN NOT NULL DEFAULT FALSE,
+        stale_at REAL
     )""",
     "CREATE INDEX holds_by_state ON holds (state, seq)",
     "CREATE INDEX holds_by_deadline ON holds (state, expires_at)",
-    "CREATE INDEX holds_by_agent ON holds (agent, state)",
+    "CREATE INDEX holds_going_stale ON holds (state, stale_at) WHERE stale_at IS NOT NULL",
+    "CREATE INDEX holds_by_change ON holds (state, changed_at, size)",
+    "CREATE INDEX holds_with_content ON holds (changed_at, state, size) WHERE size > 0",
+    "CREATE INDEX holds_by_agent ON holds (agent, state, changed_at, size)",
     "CREATE INDEX holds_by_fingerprint ON holds (fingerprint, seq)",
     "CREATE INDEX holds_awaiting_answers ON holds (answer) WHERE answer = 'coming'",
     # What a person reads. It stands apart from the hold so that it can be purged.
@@ -59,6 +64,7 @@ _FIRST = (
     # Only bodies longer than their excerpt, so that listing holds never reads one.
     "CREATE TABLE bodies (hold TEXT PRIMARY KEY REFERENCES holds (id), body BLOB NOT NULL)",
     "CREATE TABLE answers (hold TEXT PRIMARY KEY REFERENCES holds (id), sealed BLOB NOT NULL)",
+    "CREATE TABLE parcels (hold TEXT PRIMARY KEY REFERENCES holds (id), sealed BLOB NOT NULL)",
     """CREATE TABLE retry_keys (
         hold TEXT NOT NULL REFERENCES holds (id),
         key TEXT NOT NULL,

@@ -169,7 +169,8 @@ def _connect(file: Path) -> Database:
     connection = sqlite3.connect(file, timeout=_LOCK_SECONDS, check_same_thread=False)
     db = Database(connection, execute_plugins=False)
     # FULL, because a decision must outlive a power cut and not only a crash.
-    for pragma in ("synchronous = FULL", "foreign_keys = ON", f"journal_size_limit = {_WAL_BYTES}"):
+    db.execute("PRAGMA synchronous = FULL")
+    for pragma in ("secure_delete = ON", "foreign_keys = ON", f"journal_size_limit = {_WAL_BYTES}"):
         db.execute(f"PRAGMA {pragma}")
     return db
 

@@ -28,6 +28,9 @@ def run(
         str | None,
         _flag("wait", "DURATION", "How long a client waits for a decision. Default: 25s."),
     ] = None,
+    grace: Annotated[
+        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
+    ] = "20s",
     max_body: Annotated[
         str, _flag("max-body", "SIZE", "The largest body that it will read or hold.")
     ] = "64MiB",
@@ -66,6 +69,7 @@ def run(
         policy=policy,
         agent=agent,
         wait=None if wait is None else _parsed("--wait", parse_duration, wait),
+        grace=_parsed("--grace", parse_duration, grace),
         max_body=_parsed("--max-body", parse_size, max_body),
         upstream_ca=tuple(upstream_ca or ()),
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),

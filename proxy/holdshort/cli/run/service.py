@@ -20,6 +20,7 @@ from holdshort.base.ids import new_id
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
+from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
 from holdshort.gate.housekeeping import keep_house, tidy
 from holdshort.gate.node import Node
@@ -31,8 +32,6 @@ from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 from holdshort.store.sqlite import SqliteStore
 from holdshort_addons.proxy import Proxy
-
-_GRACE_SECONDS = 20
 
 
 def run(settings: Settings) -> None:
@@ -61,13 +60,15 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
     dialer.protect([premises.proxy_socket, premises.admin_socket])
     proxy = Proxy(
         gate=gate,
-        agent_api=AgentApi(premises.authority.certificate_pem),
+        agent_api=AgentApi(node, gate, premises.authority.certificate_pem),
         authority=premises.authority,
         trust=premises.trust,
         dialer=dialer,
         agent=settings.agent,
         max_body=settings.max_body,
     )
+    courier = Courier(node, proxy)
+    feed.subscribe(courier.notice)
     services = Services(
         store=store,
         switch=switch,
@@ -82,6 +83,7 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
         chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
+        chores.append(group.create_task(courier.run()))
         await proxy.serve([premises.proxy_socket])
         await web.SockSite(admin, premises.admin_socket).start()
         await _announce(settings, premises, node)
@@ -89,7 +91,7 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
 
         proxy.stop_accepting()
         gate.room.close()
-        await proxy.close(_GRACE_SECONDS)
+        await asyncio.gather(proxy.close(settings.grace), courier.close(settings.grace))
         # Last, so that a kill can still stop what is draining.
         await admin.cleanup()
         for chore in chores:

@@ -14,6 +14,7 @@ class Settings:
     policy: Path | None
     agent: str
     wait: float | None
+    grace: float
     max_body: int
     upstream_ca: tuple[Path, ...]
     connect_to: tuple[Route, ...]

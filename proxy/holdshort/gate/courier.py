@@ -1,0 +1,105 @@
+"""Sends approved holds that asked for later delivery, with no client attached."""
+
+import asyncio
+from contextlib import suppress
+from functools import partial
+
+from holdshort.audit.chain import Event
+from holdshort.base import logs
+from holdshort.gate import later
+from holdshort.gate.describing import visit_for
+from holdshort.gate.node import Node
+from holdshort.gate.offload import offload
+from holdshort.gate.passages import Release
+from holdshort.gate.ports import Errand, Sender
+from holdshort.holds import parcels, visits
+from holdshort.holds.model import Hold
+from holdshort.store.interface import StoreError
+
+_AT_ONCE = 8
+_LOOK_SECONDS = 1
+_LONGEST_PAUSE = 60
+
+
+class Courier:
+    def __init__(self, node: Node, sender: Sender) -> None:
+        self._node, self._sender = node, sender
+        self._bell = asyncio.Event()
+        self._under_way: dict[str, tuple[asyncio.Task[None], Errand]] = {}
+        self._pauses: dict[str, tuple[float, float]] = {}
+        """For a hold that was tried: how long it last paused, and until when."""
+        self._is_closing = False
+
+    def notice(self, event: Event) -> None:
+        if event["type"] in ("hold.approved", "delivery.queued"):
+            self._bell.set()
+
+    async def run(self) -> None:
+        while True:
+            self._bell.clear()
+            with suppress(StoreError):
+                await self.dispatch()
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_LOOK_SECONDS):
+                    await self._bell.wait()
+
+    async def dispatch(self) -> None:
+        """Start on what is approved, oldest first."""
+        due = await self._node.store.read(parcels.due)
+        now = asyncio.get_running_loop().time()
+        live = {hold.id for hold in due} | self._under_way.keys()
+        self._pauses = {key: pause for key, pause in self._pauses.items() if key in live}
+        for hold in due:
+            if self._is_closing or len(self._under_way) >= _AT_ONCE:
+                return
+            if hold.id not in self._under_way and self._pauses.get(hold.id, (0, 0))[1] <= now:
+                errand = self._sender.errand(hold.agent)
+                self._under_way[hold.id] = asyncio.create_task(self._try(hold, errand)), errand
+
+    async def close(self, grace: float) -> None:
+        """Let sends finish for up to `grace` seconds, then cut them."""
+        self._is_closing = True
+        await self.settle(grace)
+        for _, errand in self._under_way.values():
+            errand.cut()
+        await self.settle(None)
+
+    async def settle(self, seconds: float | None) -> None:
+        if self._under_way:
+            await asyncio.wait([task for task, _ in self._under_way.values()], timeout=seconds)
+
+    async def _try(self, hold: Hold, errand: Errand) -> None:
+        try:
+            with suppress(StoreError):
+                await self._deliver(hold, errand)
+        except Exception as error:
+            logs.fault("delivery_fault", error, hold=hold.id)
+        finally:
+            # If it is still approved then nothing left, and it is tried again after a pause.
+            pause = min(2 * self._pauses.get(hold.id, (0.5, 0))[0], _LONGEST_PAUSE)
+            self._pauses[hold.id] = pause, asyncio.get_running_loop().time() + pause
+            del self._under_way[hold.id]
+            self._bell.set()
+
+    async def _deliver(self, hold: Hold, errand: Errand) -> None:
+        node, policy = self._node, self._node.policy()
+        sealed = await node.store.read(partial(parcels.sealed, hold_id=hold.id))
+        request = await asyncio.to_thread(later.unwrap, node.keys, hold.fingerprint, sealed)
+        if request is None:
+            cause = "Its sealed request cannot be opened with this node's secret."
+            await node.store.write(partial(visits.revoke, hold_id=hold.id, cause=cause))
+            return
+        verdict = await node.judge(policy, request, hold.agent)
+        visit = await offload(request, visit_for, node, request, hold.agent, policy, verdict)
+        if node.switch.covering(visit.subject):
+            return
+        # Made before the claim, so that a kill meanwhile reaches it.
+        release = Release(node, errand, visit, hold.id)
+        claimed = False
+        try:
+            claimed = await node.store.write(partial(visits.collect, visit=visit, hold_id=hold.id))
+        finally:
+            if not claimed:
+                await release.fail("It was given up before it left.")
+        if claimed:
+            await errand.run(request, release)

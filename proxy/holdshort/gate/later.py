@@ -1,0 +1,43 @@
+"""Asking for later delivery, and the sealed copy of a request that it needs."""
+
+from dataclasses import replace
+
+import orjson
+
+from holdshort.actions.request import Request
+from holdshort.actions.staleness import credential_expiry, is_signed_for_now
+from holdshort.base.keys import Keys
+from holdshort.holds.model import Parcel, Visit
+
+_STALE = "It cannot be delivered later: its signature would be stale within minutes."
+
+
+class CannotWait(Exception):
+    """The agent asked for later delivery of a request that would not keep."""
+
+
+def with_parcel(visit: Visit, request: Request, keys: Keys, *, asked: bool) -> Visit:
+    """`asked` says that the agent's header wants it, and not only a rule."""
+    if not is_signed_for_now(request):
+        head = [request.method, request.scheme, request.host, request.port, request.target]
+        plain = orjson.dumps([*head, request.headers]) + b"\n" + request.content
+        sealed = keys.seal(plain, _label(visit.fingerprint))
+        return replace(visit, parcel=Parcel(sealed, credential_expiry(request), asked))
+    if asked:
+        raise CannotWait(f"{_STALE} Send it without the Holdshort-Deliver header.")
+    notes = (*visit.description.notes, _STALE)
+    return replace(visit, description=replace(visit.description, notes=notes), remark=_STALE)
+
+
+def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
+    """It opens only for the fingerprint of the hold that was approved."""
+    plain = sealed and keys.unseal(sealed, _label(fingerprint))
+    if not plain:
+        return None
+    head, _, body = plain.partition(b"\n")
+    method, scheme, host, port, target, headers = orjson.loads(head)
+    return Request(method, scheme, host, port, target, tuple((k, v) for k, v in headers), body)
+
+
+def _label(fingerprint: str) -> str:
+    return f"parcel {fingerprint}"
