@@ -195,7 +195,9 @@ def _words(value: str) -> str:
 
 def _piece(piece: bytes, charset: str | None) -> str:
     # decode_header hands back the text between encoded words in this codec.
-    return _decode(piece, charset) if charset else piece.decode("raw-unicode-escape", "replace")
+    if charset:
+        return _decode(piece, charset)
+    return piece.decode("raw-unicode-escape", "replace").encode(errors="replace").decode()
 
 
 def _decode(content: bytes, charset: str | None = None) -> str:

@@ -93,6 +93,7 @@ def test_a_condition_that_is_always_true_means_every_row(condition):
         ("select 'a\\''; drop table t; -- '", "sql.drop"),
         ("select 1 /* /* */; drop table t; -- */", "sql.drop"),
         ("select 1 /*!50000 ; drop table t */", "sql.drop"),
+        ("select 1 ---1; drop table t", "sql.drop"),
         ("select 1 --1; drop table t", "sql.drop"),
         ("select $$; drop table t; $$", "sql.drop"),
         ("select 1 as [']; drop table t; --']", "sql.drop"),

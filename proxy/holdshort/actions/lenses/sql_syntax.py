@@ -29,7 +29,7 @@ DIALECTS = ("postgres", "mysql", "sqlite", "tsql", "bigquery", "snowflake", "cli
 _DISPUTED = ("\\", "#", "$", "`", "[", "{", "--", "/*", "//", "'''", '"""')
 # MySQL runs what is in /*! */, and takes -- for a comment only before a space.
 _MYSQL_CODE = re2.compile(r"(?s)(/\*M?!\d*)(.*?)\*/")
-_MYSQL_MINUS = re2.compile(r"--([^\s-])")
+_MYSQL_MINUS = re2.compile(r"(--+)([^\s-])")
 _BARE_WORD = re2.compile(r"[A-Za-z_]\w*")
 _STEPS_TO_START = 5
 
@@ -64,7 +64,9 @@ def _as_mysql_runs_it(text: str) -> str:
     """Of the same length, so that offsets mean the same in every dialect."""
     if "!" in text:
         text = _MYSQL_CODE.sub(lambda found: f"{' ' * len(found[1])}{found[2]}  ", text)
-    return str(_MYSQL_MINUS.sub(r"- \1", text)) if "--" in text else text
+    if "--" in text:
+        text = _MYSQL_MINUS.sub(lambda found: "-".ljust(len(found[1])) + found[2], text)
+    return text
 
 
 def _split(text: str, dialect: str) -> Split:
