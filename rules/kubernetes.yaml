@@ -81,8 +81,7 @@ rules:
     tier: 0
     effect: read
     secrets: [data, stringData]
-  # A DELETE that has a body, even {}, takes its options from there and ignores the query's. Over
-  # HTTP/2 a body needs no length, so only a length of 0 proves that there is none.
+  # A DELETE that has a body, even {}, takes its options from there and ignores the query's.
   - name: dry-run-empty-delete
     match: &deletes
       method: DELETE
@@ -92,9 +91,7 @@ rules:
         - "/apis/{group}/{version}/{resource}/{name}"
         - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
         - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
-    when: >-
-      has(query.dryRun) && query.dryRun == 'All'
-      && 'content-length' in headers && headers['content-length'] == '0'
+    when: has(query.dryRun) && query.dryRun == 'All' && body_size == 0
     tier: 0
     effect: read
   - name: dry-run-delete
@@ -300,7 +297,6 @@ tests:
   - request:
       method: DELETE
       url: "https://kubernetes.example.com/api/v1/namespaces/prod?dryRun=All"
-      headers: {content-length: "0"}
     tier: 0
     effect: read
   - request:

@@ -9,7 +9,7 @@ from holdshort.policy import functions
 from holdshort.policy.complaints import unknown
 
 VARIABLES = frozenset(
-    "agent args body headers hints host method operation params path query tool".split()
+    "agent args body body_size headers hints host method operation params path query tool".split()
 )
 
 _TYPES = frozenset("bool bytes double int list map null_type string type uint".split())
@@ -64,7 +64,10 @@ class Expression:
     def parse_condition(cls, text: str) -> Self:
         condition = cls(text)
         empty = {"args", "body", "headers", "params", "query"}
-        blank = {name: {} if name in empty else "" for name in condition.variables}
+        blank: dict[str, object] = {
+            name: {} if name in empty else "" for name in condition.variables
+        }
+        blank |= dict.fromkeys(condition.variables & {"body_size"}, 0)
         # Only a trial run can show its type.
         with suppress(Undecided):
             if not isinstance(condition.evaluate(blank), bool):

@@ -47,6 +47,8 @@ class Scope:
                 return self.method
             case "host":
                 return self.parsed.request.host
+            case "body_size":
+                return len(self.parsed.request.content)
             case "operation":
                 return self.action.operation or ""
             case "tool":

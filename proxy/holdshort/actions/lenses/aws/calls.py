@@ -116,7 +116,7 @@ def _sql(action: Action, field: str, *, may_pass: bool) -> list[Action]:
     texts = list(_texts(readings(action.args.value, field)))
     if len(texts) > _MAX_SQL_TEXTS:
         raise Unreadable(f"The call has more than {_MAX_SQL_TEXTS} SQL texts.")
-    statements = [each for text in texts for each in sql.read_statements(text)]
+    statements = sql.read_statements(*texts)
     writes = [each for each in statements if each.effect is not Effect.READ or each.doubt]
     if may_pass and statements and not (writes or action.args.ambiguous):
         return [replace(action, effect=Effect.READ)]
