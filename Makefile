@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run demo test lint format lock
+.PHONY: help setup run demo test crash lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z]*\):.*## /\1	/p' Makefile
@@ -21,6 +21,9 @@ demo: $(READY) ## Watch an agent meet the gate, and decide its requests
 
 test: $(READY) ## Run the tests on every core
 	$(BIN)/pytest -n auto -ra $(ARGS)
+
+crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
+	$(BIN)/python -m tests.bench.crash $(ARGS)
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

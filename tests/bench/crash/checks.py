@@ -1,0 +1,109 @@
+"""The five promises. Each check yields a (kind, detail) for every breach that it finds."""
+
+from collections import Counter, defaultdict
+
+from tests.bench.crash.ledger import job_of
+from tests.bench.crash.load import receipt
+from tests.support.replay import replay
+
+_NOT_SENT = ("pending", "rejected", "denied", "killed", "expired", "overloaded", "error")
+_DECIDED = {"approve": "hold.approved", "reject": "hold.rejected"}
+
+
+def faults(ledger, remains):
+    checks = (_sends_were_approved, _kills_held, _nothing_was_lost, _log_is_true, _replies_are_true)
+    return [fault for check in checks for fault in check(ledger, remains)]
+
+
+def _sends_were_approved(ledger, remains):
+    # An approval whose answer was lost may have counted. One that was refused did not.
+    approvals = defaultdict(list)
+    for decision in ledger.decisions:
+        if decision.verdict == "approve" and not 400 <= (decision.code or 0) < 500:
+            approvals[decision.job].append(decision)
+    sends = Counter()
+    for arrival in ledger.arrivals:
+        job = ledger.jobs[arrival.job]
+        sends[job.name] += 1
+        earlier = [each for each in approvals[job.name] if each.began <= arrival.at]
+        if not earlier:
+            yield "unapproved send", job.name
+        elif sends[job.name] > (1 if job.keyed else len({each.hold for each in earlier})):
+            yield "double send", f"{job.name} arrived {sends[job.name]} times"
+        elif arrival.body not in (None, earlier[-1].shown):
+            yield "altered send", f"{job.name} arrived as {arrival.body!r}"
+
+
+def _kills_held(ledger, remains):
+    attempts = {attempt.tag: attempt for attempt in ledger.attempts}
+    for kill in ledger.kills:
+        for arrival in ledger.arrivals if kill.id else ():
+            # One that arrives just after the kill may have left before it, so go by its start.
+            attempt = attempts[arrival.tag]
+            is_inside = kill.ended < attempt.began and arrival.at < kill.lifting_began
+            if is_inside and attempt.job.host == kill.host:
+                yield "send under a kill", f"{arrival.job} under {kill.id}"
+    in_force, approved = {}, {}
+    for event in remains.events:
+        match event["type"]:
+            case "kill.set":
+                in_force[event["kill"]] = event["host"]
+                approved = {hold: host for hold, host in approved.items() if host != event["host"]}
+            case "kill.lifted":
+                del in_force[event["kill"]]
+            case "hold.approved" if event["from"] == "pending":
+                approved[event["hold"]] = event["host"]
+            case "hold.sending" if event["host"] in in_force.values():
+                yield "send under a kill", event["hold"]
+            case "hold.sending" if event["hold"] not in approved:
+                yield "send on a killed approval", event["hold"]
+
+
+def _nothing_was_lost(ledger, remains):
+    logged = {(event["type"], event.get("hold") or event.get("kill")) for event in remains.events}
+    for hold in ledger.holds_named - remains.holds.keys():
+        yield "lost hold", hold
+    for decision in ledger.decisions:
+        kept = remains.holds.get(decision.hold, {}).get("decisions", ())
+        if decision.code == 200 and not (
+            [each["verdict"] for each in kept] == [decision.verdict]
+            and (_DECIDED[decision.verdict], decision.hold) in logged
+        ):
+            yield "lost decision", f"{decision.verdict} {decision.hold}"
+    for hold, count in Counter(each.hold for each in ledger.decisions if each.code == 200).items():
+        if count > 1:
+            yield "lost decision", f"{hold} was decided {count} times"
+    for kill in ledger.kills:
+        if kill.id and (kill.went_missing or ("kill.set", kill.id) not in logged):
+            yield "lost kill", kill.id
+
+
+def _log_is_true(ledger, remains):
+    if remains.chain_fault:
+        yield "broken chain", remains.chain_fault
+    replayed = replay(remains.events)
+    for hold in replayed.keys() | remains.holds.keys():
+        if replayed.get(hold) != (state := remains.holds.get(hold, {}).get("state")):
+            yield "log differs", f"{hold} is {state}, and {replayed.get(hold)} in the log"
+    states = Counter((job_of(hold["url"]), hold["state"]) for hold in remains.holds.values())
+    sends = Counter(arrival.job for arrival in ledger.arrivals)
+    for job in ledger.jobs:
+        sure, unsure = states[job, "sent"], states[job, "unknown"] + states[job, "sending"]
+        if not sure <= sends[job] <= sure + unsure:
+            yield "log differs", f"{job} arrived {sends[job]} times: {sure} sent, {unsure} unknown"
+
+
+def _replies_are_true(ledger, remains):
+    first_whole = {each.job: each.at for each in reversed(ledger.arrivals) if each.body is not None}
+    tags = {arrival.tag for arrival in ledger.arrivals}
+    for attempt in ledger.attempts:
+        job = attempt.job
+        if not attempt.code or (attempt.code, attempt.status, job.later) == (202, "queued", True):
+            continue
+        if attempt.code < 400 or attempt.status == "sent":
+            if first_whole.get(job.name, float("inf")) > attempt.ended:
+                yield "false success", job.name
+            elif attempt.code < 400 and attempt.body != receipt(job.name):
+                yield "wrong answer", f"{job.name} got {attempt.body!r}"
+        elif attempt.status in _NOT_SENT and attempt.tag in tags and not job.later:
+            yield "false refusal", f"{job.name} was sent, and told {attempt.status}"

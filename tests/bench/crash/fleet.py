@@ -1,0 +1,115 @@
+"""The proxies under test. Each keeps its folder and its ports from one life to the next."""
+
+import asyncio
+import json
+import multiprocessing
+import socket
+import ssl
+import time
+
+from tests.bench.crash.launcher import launch
+from tests.support.product import cli
+from tests.support.waiting import PATIENCE
+
+# Importing is most of a start, so one idle process does it and each life is a fork of that.
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload([launch.__module__, "holdshort.cli.run.service", "pytest"])
+
+
+class Node:
+    def __init__(self, folder, flags, sabotage):
+        folder.mkdir()
+        self.data_dir, self.log = folder / "data", folder / "log"
+        self._ports = [_reserve_port(), _reserve_port()]
+        proxy, admin = (f"127.0.0.1:{port.getsockname()[1]}" for port in self._ports)
+        self.proxy_url, self.admin_url = f"http://{proxy}", f"http://{admin}"
+        self._arguments = ["run", "--listen", proxy, "--admin", admin, "--data-dir", self.data_dir]
+        self._arguments += flags
+        self._sabotage, self._process = sabotage, None
+        self.is_up = False
+        self.born = 0.0
+
+    def start(self):
+        (self.data_dir / "addresses.json").unlink(missing_ok=True)
+        self.born = time.time()
+        self._process = _FORKS.Process(
+            target=launch, args=(self._arguments, self.log, self._sabotage), daemon=True
+        )
+        self._process.start()
+
+    def is_listening(self):
+        return (self.data_dir / "addresses.json").exists()
+
+    async def listening(self):
+        async with asyncio.timeout(PATIENCE):
+            while not self.is_listening():
+                self.assert_alive()
+                await asyncio.sleep(0.01)
+        self.is_up = True
+
+    def assert_alive(self):
+        assert self._process.is_alive(), f"holdshort run exited:\n{self.log.read_text()[-2000:]}"
+
+    def kill(self):
+        self.is_up = False
+        if self._process:
+            self._process.kill()
+            self._process.join()
+            self._process.close()
+            self._process = None
+
+    def close(self):
+        self.kill()
+        for port in self._ports:
+            port.close()
+
+
+class Fleet:
+    """One proxy on SQLite. Another store needs other `nodes` and `store_flags`, and no more."""
+
+    def __init__(self, folder, origin, sabotage=None):
+        origin_ca = folder / "origin-ca.pem"
+        origin_ca.write_bytes(origin.authority.certificate_pem)
+        flags = ["--connect-to", f"::{origin.address}", "--upstream-ca", origin_ca]
+        self.nodes = [Node(folder / "node", flags, sabotage)]
+        self.store_flags = ["--data-dir", self.nodes[0].data_dir]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        for node in self.nodes:
+            node.close()
+
+    async def start(self):
+        for node in self.nodes:
+            node.start()
+        for node in self.nodes:
+            await node.listening()
+
+    def trust(self):
+        authorities = "".join((node.data_dir / "ca.pem").read_text() for node in self.nodes)
+        return ssl.create_default_context(cadata=authorities)
+
+    def token(self):
+        return self._command("token", "create", "admin", "--role", "admin").strip()
+
+    def audit(self):
+        return [json.loads(line) for line in self._command("audit", "export").splitlines()]
+
+    def chain_fault(self):
+        verified = cli("audit", "verify", *self.store_flags)
+        return verified.stdout + verified.stderr if verified.returncode else None
+
+    def _command(self, *arguments):
+        done = cli(*arguments, *self.store_flags)
+        assert done.returncode == 0, done.stderr
+        return done.stdout
+
+
+def _reserve_port():
+    """Bound and not listening: the proxy can bind it too, and it is not handed out meanwhile."""
+    port = socket.socket()
+    port.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    port.bind(("127.0.0.1", 0))
+    return port

@@ -1,0 +1,94 @@
+"""What everyone outside Holdshort did and was told. Times are the machine's own."""
+
+import math
+import time
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Job:
+    """One thing that an agent wants done once, however often it has to ask."""
+
+    name: str
+    url: str
+    host: str
+    body: str
+    keyed: bool
+    later: bool
+
+
+@dataclass(kw_only=True)
+class Exchange:
+    began: float = field(default_factory=time.time)
+    ended: float = math.inf
+    code: int | None = None
+    """None if no whole answer came."""
+
+
+@dataclass
+class Attempt(Exchange):
+    job: Job
+    tag: str
+    """Travels in a header that may change between tries, so the origin knows which try it got."""
+    status: str | None = None
+    hold: str | None = None
+    body: str = ""
+
+
+@dataclass
+class Decision(Exchange):
+    hold: str
+    job: str
+    verdict: str
+    shown: str
+    """The body that the approver read."""
+
+
+@dataclass
+class Kill(Exchange):
+    host: str
+    id: str | None = None
+    """Given only if the API said that the kill was recorded."""
+    lifting_began: float = math.inf
+    went_missing: bool = False
+
+
+@dataclass(frozen=True)
+class Arrival:
+    job: str
+    tag: str
+    body: str | None
+    """None if it broke off."""
+    at: float
+
+
+@dataclass(frozen=True)
+class Crash:
+    born: float
+    at: float
+    while_starting: bool
+
+
+@dataclass
+class Ledger:
+    jobs: dict[str, Job] = field(default_factory=dict)
+    attempts: list[Attempt] = field(default_factory=list)
+    decisions: list[Decision] = field(default_factory=list)
+    kills: list[Kill] = field(default_factory=list)
+    resumes: list[Exchange] = field(default_factory=list)
+    arrivals: list[Arrival] = field(default_factory=list)
+    crashes: list[Crash] = field(default_factory=list)
+    holds_named: set[str] = field(default_factory=set)
+
+
+@dataclass(frozen=True)
+class Remains:
+    """What the product has to show at the end."""
+
+    holds: dict[str, dict]
+    events: list[dict]
+    chain_fault: str | None
+
+
+def job_of(url):
+    return url.rpartition("/")[2]

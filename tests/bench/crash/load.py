@@ -1,0 +1,188 @@
+"""Agents that retry, an approver, an operator and a slow origin, all using the public API."""
+
+import asyncio
+import itertools
+import json
+import random
+import time
+
+import aiohttp
+
+from tests.bench.crash.ledger import Arrival, Attempt, Decision, Exchange, Job, Kill, job_of
+from tests.support.origin import Answer, Pause
+from tests.support.waiting import PATIENCE
+
+HOSTS = ("shop.example.com", "bank.example.com", "mail.example.com")
+TAG = "X-Request-Id"
+# Whether it sends an idempotency key, and whether it asks for later delivery.
+AGENTS = [(True, False)] * 2 + [(False, False)] * 2 + [(True, True), (False, True)]
+
+_BROKEN = (aiohttp.ClientError, OSError)
+_TRY_AGAIN = ("pending", "killed", "error", "overloaded")
+
+
+class Load:
+    def __init__(self, fleet, origin, ledger, session, seed):
+        self._fleet, self._origin, self._ledger, self._session = fleet, origin, ledger, session
+        self._seed = seed
+        self._trust = fleet.trust()
+        self._token = {"Authorization": f"Bearer {fleet.token()}"}
+        self._numbers = itertools.count()
+        self._answered = asyncio.Event()
+        self._origin_dice = self._dice("origin")
+        origin.answer(None, self._answer_slowly)
+
+    def actors(self):
+        agents = [self._agent(self._dice(number), *kind) for number, kind in enumerate(AGENTS)]
+        return [*agents, self._approver(self._dice("approver")), self._operator(self._dice("sre"))]
+
+    async def progress(self, steps):
+        """Wait until so many tries and decisions have been answered, however slow the machine."""
+        for _ in range(steps):
+            self._answered.clear()
+            await asyncio.wait_for(self._answered.wait(), PATIENCE)
+
+    async def all_holds(self):
+        holds, page, dice = {}, {"limit": 500}, self._dice("reader")
+        while True:
+            listed = await self._admin(dice, Exchange(), "GET", "/v1/holds", params=page)
+            holds |= {hold["id"]: hold for hold in listed["holds"]}
+            if not listed["next"]:
+                return holds
+            page["cursor"] = listed["next"]
+
+    def note_broken_off_arrivals(self):
+        for request in self._origin.requests:
+            if not request.complete:
+                self._note_arrival(request)
+
+    async def _agent(self, dice, keyed, later):
+        while True:
+            name, host = f"job{next(self._numbers)}", dice.choice(HOSTS)
+            url = f"{dice.choice(['http', 'http', 'https'])}://{host}/orders/{name}"
+            job = Job(name, url, host, f"amount={dice.randrange(10**6)}", keyed, later)
+            self._ledger.jobs[name] = job
+            while True:
+                # A key makes it safe to have two tries under way at once.
+                at_once = dice.choice([1, 1, 2]) if keyed else 1
+                last, *_ = await asyncio.gather(*(self._try(dice, job) for _ in range(at_once)))
+                if last.code and last.status not in _TRY_AGAIN:
+                    break
+                await asyncio.sleep(dice.uniform(0, 0.2 if last.status == "killed" else 0.05))
+            hold = last.hold
+            while last.status == "queued" or not last.code:
+                last = await self._collect(dice, job, hold)
+
+    async def _try(self, dice, job):
+        node = await self._node(dice)
+        attempt = Attempt(job, f"try{next(self._numbers)}")
+        headers = {TAG: attempt.tag, "Holdshort-Wait": dice.choice(["0", "1", "1"])}
+        headers |= {"Idempotency-Key": job.name} if job.keyed else {}
+        headers |= {"Holdshort-Deliver": "later"} if job.later else {}
+        patience = dice.uniform(0.01, 0.1) if dice.random() < 0.15 else PATIENCE
+        return await self._call(
+            node, attempt, "POST", job.url, patience, data=job.body, headers=headers
+        )
+
+    async def _collect(self, dice, job, hold):
+        node = await self._node(dice)
+        url = f"http://holdshort.internal/v1/holds/{hold}/response?wait=1"
+        return await self._call(node, Attempt(job, "collect"), "GET", url, PATIENCE)
+
+    async def _call(self, node, attempt, method, url, patience, **options):
+        self._ledger.attempts.append(attempt)
+        try:
+            async with (
+                asyncio.timeout(patience),
+                self._session.request(
+                    method, url, proxy=node.proxy_url, ssl=self._trust, **options
+                ) as reply,
+            ):
+                attempt.status = reply.headers.get("Holdshort-Status")
+                attempt.hold = reply.headers.get("Holdshort-Hold")
+                attempt.body = await reply.text()
+                attempt.code = reply.status
+                self._answered.set()
+        except _BROKEN:
+            pass
+        if attempt.hold:
+            self._ledger.holds_named.add(attempt.hold)
+        attempt.ended = time.time()
+        return attempt
+
+    async def _approver(self, dice):
+        while True:
+            listed = await self._admin(dice, Exchange(), "GET", "/v1/holds?state=pending")
+            holds = listed["holds"] if listed else []
+            self._ledger.holds_named.update(hold["id"] for hold in holds)
+            for hold in holds:
+                verdict = "approve" if dice.random() < 0.8 else "reject"
+                shown = hold["request"]["body"]
+                decision = Decision(hold["id"], job_of(hold["url"]), verdict, shown)
+                self._ledger.decisions.append(decision)
+                body = {"reason": "Read it."}
+                body |= {"digest": hold["digest"]} if verdict == "approve" else {}
+                path = f"/v1/holds/{hold['id']}/{verdict}"
+                if await self._admin(dice, decision, "POST", path, json=body):
+                    self._answered.set()
+            await asyncio.sleep(dice.uniform(0.01, 0.04))
+
+    async def _operator(self, dice):
+        while True:
+            await self.progress(dice.randint(1, 20))
+            kill = Kill(dice.choice(HOSTS))
+            self._ledger.kills.append(kill)
+            made = await self._admin(dice, kill, "POST", "/v1/kill", json={"host": kill.host})
+            kill.id = made["id"] if made and made["recorded"] else None
+            await asyncio.sleep(dice.uniform(0.02, 0.25))
+            while not (status := await self._admin(dice, Exchange(), "GET", "/v1/status")):
+                pass
+            kill.went_missing = kill.id not in [None, *(each["id"] for each in status["kills"])]
+            kill.lifting_began = time.time()
+            while True:
+                self._ledger.resumes.append(resume := Exchange())
+                body = {"all": True, "reason": "All clear."}
+                if await self._admin(dice, resume, "POST", "/v1/resume", json=body):
+                    break
+
+    async def _admin(self, dice, exchange, method, path, **options):
+        """The answer's JSON, or None unless it was a success."""
+        url = (await self._node(dice)).admin_url + path
+        exchange.began = time.time()
+        try:
+            async with self._session.request(method, url, headers=self._token, **options) as reply:
+                body = await reply.json()
+                exchange.code = reply.status
+                return body if reply.ok else None
+        except _BROKEN:
+            return None
+        finally:
+            exchange.ended = time.time()
+
+    async def _node(self, dice):
+        while True:
+            if up := [node for node in self._fleet.nodes if node.is_up]:
+                return dice.choice(up)
+            await asyncio.sleep(0.03)
+
+    def _answer_slowly(self, request):
+        """On the origin's thread. It stalls before its status and inside its body."""
+        self._note_arrival(request)
+        delay, head, rest = 0, Pause(), Pause()
+        for pause in (head, rest):
+            delay += self._origin_dice.uniform(0, 0.015)
+            asyncio.get_running_loop().call_later(delay, pause.release)
+        body = receipt(job_of(request.path)).encode()
+        return Answer([body[:4], rest, body[4:]], after=head)
+
+    def _note_arrival(self, request):
+        body = request.body.decode() if request.complete else None
+        arrival = Arrival(job_of(request.path), request.header(TAG), body, time.time())
+        self._ledger.arrivals.append(arrival)
+
+    def _dice(self, actor):
+        return random.Random(f"{self._seed} {actor}")
+
+
+def receipt(job):
+    return json.dumps({"done": job})
