@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 from holdshort.actions.request import Request, Response
 from holdshort.agent import api
-from holdshort.agent.replies import render
+from holdshort.agent.replies import needs_body, render
 from holdshort.base import logs
+from holdshort.gate.offload import offload
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.exchange import Exchange
@@ -61,7 +62,17 @@ class Dispatcher:
                 _IN_DOUBT if exchange.relay.departed else unsent, exchange, request
             )
         if reply and not client.answering:
-            await exchange.respond(render(reply, request) if isinstance(reply, Refusal) else reply)
+            if isinstance(reply, Refusal):
+                reply = await self._in_dialect(reply, exchange, request)
+            await exchange.respond(reply)
+
+    async def _in_dialect(
+        self, refusal: Refusal, exchange: Exchange, request: Request | None
+    ) -> Response:
+        if request is None:
+            return render(refusal, None)
+        request = await exchange.as_refused(request, read=needs_body(request))
+        return await offload(request, render, refusal, request)
 
     def _record(self, refusal: Refusal, exchange: Exchange, request: Request | None) -> Refusal:
         place = request or exchange.client.head.tunnel

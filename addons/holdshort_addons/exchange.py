@@ -1,18 +1,20 @@
 """One request from a client, as the addons handle it."""
 
 import asyncio
+from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from holdshort.actions.request import Request, Response
 from holdshort.base.units import format_size
 from holdshort.gate.refusal import Status
 from holdshort_addons import heads
-from holdshort_addons.errors import Refused
+from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
 from holdshort_addons.internals.client import ClientStream
 from holdshort_addons.relay import Relay
 
 _SILENCE_SECONDS = 60
+_OPENING_BYTES = 256 << 10
 
 
 @dataclass(slots=True)
@@ -27,6 +29,8 @@ class Exchange:
         self.client, self.relay = client, relay
         self._budget = budget
         self._borrowed = 0
+        self._body: bytes | None = None
+        """The body once it is read, or its opening if reading failed."""
 
     async def read_body(self, request: Request, limit: int, advice: str) -> Request:
         """The request with its body. `advice` is for a client whose body is past `limit`."""
@@ -37,15 +41,35 @@ class Exchange:
             raise _too_large(limit, advice)
         self.client.invite_body()
         body = bytearray()
-        while piece := await self._read():
-            if len(body) + len(piece) > limit:
-                raise _too_large(limit, advice)
-            self._borrow(len(piece))
-            body += piece
+        try:
+            while piece := await self._read():
+                body += piece
+                if len(body) > limit:
+                    raise _too_large(limit, advice)
+                self._borrow(len(piece))
+        except Refused:
+            self._body = bytes(body[:_OPENING_BYTES])
+            raise
+        self._body = bytes(body)
         headers = request.headers
         if declared is None and not request.values("transfer-encoding"):
             headers += (("content-length", str(len(body))),)
-        return replace(request, headers=headers, body=bytes(body))
+        return replace(request, headers=headers, body=self._body)
+
+    async def as_refused(self, request: Request, *, read: bool) -> Request:
+        """The request with what has been read of its body. Only for wording a refusal.
+
+        With `read`, the body is first read to its end, and only its opening kept: over HTTP/2,
+        git hangs on a 200 that comes while it is still sending.
+        """
+        if read and request.body is None and not self.relay.departed:
+            self.client.invite_body()
+            opening = bytearray()
+            with suppress(Broken, Refused):
+                while piece := await self._read():
+                    opening += piece[: _OPENING_BYTES - len(opening)]
+            self._body = self._body or bytes(opening)
+        return request if self._body is None else request.with_body(self._body)
 
     async def respond(self, response: Response) -> None:
         headers = heads.without(response.headers, "content-length", "transfer-encoding")
@@ -58,7 +82,7 @@ class Exchange:
 
     def release(self) -> None:
         self._budget.free += self._borrowed
-        self._borrowed = 0
+        self._borrowed, self._body = 0, None
         self.client.release()
 
     async def _read(self) -> bytes:
@@ -66,7 +90,9 @@ class Exchange:
             async with asyncio.timeout(_SILENCE_SECONDS):
                 return await self.client.read()
         except TimeoutError:
-            raise Refused("Its body stopped arriving for a minute.", code=408) from None
+            cause = "Its body stopped arriving for a minute."
+            self.client.on_error(Refused(cause, code=408))  # so that no later read waits again
+            raise Refused(cause, code=408) from None
 
     def _borrow(self, size: int) -> None:
         if size > self._budget.free:

@@ -1,31 +1,62 @@
 """A refusal as an HTTP reply that unmodified clients take as a failure, and do not retry."""
 
-import orjson
+from dataclasses import replace
 
-from holdshort.actions.request import Request, Response
+from holdshort.actions.request import Headers, Request, Response
+from holdshort.agent.dialects import aws, common, git, kubernetes, mcp, slack
+from holdshort.agent.dialects.wording import Wording, as_json
+from holdshort.base import logs
+from holdshort.base.text import inert
 from holdshort.gate.refusal import Refusal
+
+# MCP and git come before AWS, whose signature may be on a call to either.
+_DIALECTS = (git.word, mcp.word, aws.word, kubernetes.word, slack.word)
+_NO_RETRY = (("X-Should-Retry", "false"), ("Stripe-Should-Retry", "false"))
+_ACCEPTED = 202
+# Well within the 4 KiB that some proxies allow for a whole head.
+_LONGEST_REASON = 1000
+
+
+def needs_body(request: Request) -> bool:
+    """Whether the reply's dialect has to quote the request's body."""
+    return git.is_spoken(request) or mcp.is_spoken(request)
 
 
 def render(refusal: Refusal, request: Request | None) -> Response:
-    """`request` is None when it was too malformed to read."""
-    headers = [
-        ("Content-Type", "application/json"),
+    """`request` is None when it was too malformed to read. Its body may be absent or cut short."""
+    refusal = replace(refusal, message=inert(refusal.message))
+    wording = _receipt(refusal) if refusal.code == _ACCEPTED else _failure(refusal, request)
+    code = 200 if wording.in_band else refusal.code
+    headers: Headers = (
+        ("Content-Type", wording.content_type),
         ("Cache-Control", "no-store"),
         ("Holdshort-Status", refusal.status.value),
-        ("X-Should-Retry", "false"),
-        ("Stripe-Should-Retry", "false"),
-    ]
+        *wording.headers,
+    )
     if refusal.hold:
-        headers.append(("Holdshort-Hold", refusal.hold))
-    code, message = f"holdshort_{refusal.status}", refusal.message
-    # Each SDK looks for the text in a place of its own.
-    body = {
-        "message": message,
-        "error": {"type": code, "code": code, "message": message},
-        "errors": [{"code": code, "message": message}],
-        "ok": False,
-        "__type": f"Holdshort{refusal.status.title()}",
-    }
-    # Some clients show nothing but the reason phrase.
-    reason = f"Holdshort {refusal.status} {refusal.hold or ''}".strip()
-    return Response(refusal.code, reason, tuple(headers), orjson.dumps(body))
+        headers += (("Holdshort-Hold", refusal.hold),)
+    if 400 <= code < 500:
+        headers += _NO_RETRY
+    return Response(code, _reason_phrase(refusal.message), headers, wording.body)
+
+
+def _failure(refusal: Refusal, request: Request | None) -> Wording:
+    try:
+        for dialect in _DIALECTS:
+            if request and (wording := dialect(refusal, request)):
+                return wording
+    except Exception as error:
+        logs.fault("dialect_fault", error)  # With no reply at all, the client would retry.
+    return common.word(refusal)
+
+
+def _receipt(refusal: Refusal) -> Wording:
+    location = f"http://holdshort.internal/v1/holds/{refusal.hold}"
+    body = {"id": refusal.hold, "status": refusal.status, "message": refusal.message}
+    return replace(as_json(body), headers=(("Location", location),))
+
+
+def _reason_phrase(message: str) -> str:
+    """Some clients show nothing else."""
+    phrase = message[: _LONGEST_REASON + 1].encode("ascii", "backslashreplace").decode()
+    return phrase if len(phrase) <= _LONGEST_REASON else f"{phrase[: _LONGEST_REASON - 3]}..."

@@ -3,7 +3,7 @@
 from functools import partial
 
 from holdshort.actions.request import BodyNeeded, Request, Response
-from holdshort.gate import later, messages
+from holdshort.gate import later, messages, patience
 from holdshort.gate.describing import visit_for
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
@@ -135,7 +135,8 @@ class Gate:
         # Nobody decides at once on a body that cannot be read, so say so without delay.
         if visit.description.unreadable:
             return 0
-        return visit.policy.defaults.wait if self._wait is None else self._wait
+        wait = visit.policy.defaults.wait if self._wait is None else self._wait
+        return patience.fit(wait, request)
 
 
 def _within_budget(tx: Transaction, visit: Visit, record: Work[None]) -> frozenset[str]:

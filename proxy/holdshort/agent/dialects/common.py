@@ -1,0 +1,18 @@
+"""One JSON error for every API with no dialect of its own, GraphQL among them."""
+
+from holdshort.agent.dialects.wording import Wording, as_json, error_code, error_type
+from holdshort.gate.refusal import Refusal
+
+
+def word(refusal: Refusal) -> Wording:
+    code, message = error_code(refusal), refusal.message
+    # Each SDK looks for the text in a place of its own. Stripe's needs `error` to be an object.
+    return as_json(
+        {
+            "message": message,
+            "error": {"type": code, "code": code, "message": message},
+            "errors": [{"code": code, "message": message}],
+            "ok": False,
+            "__type": error_type(refusal),
+        }
+    )

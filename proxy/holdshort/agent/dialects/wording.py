@@ -1,0 +1,29 @@
+"""What a dialect decides about a reply."""
+
+from dataclasses import dataclass
+
+import orjson
+
+from holdshort.actions.request import Headers
+from holdshort.gate.refusal import Refusal
+
+
+@dataclass(frozen=True, slots=True)
+class Wording:
+    content_type: str
+    body: bytes
+    headers: Headers = ()
+    in_band: bool = False
+    """The failure travels inside a 200, which any other client would take for success."""
+
+
+def as_json(value: object) -> Wording:
+    return Wording("application/json", orjson.dumps(value))
+
+
+def error_code(refusal: Refusal) -> str:
+    return f"holdshort_{refusal.status}"
+
+
+def error_type(refusal: Refusal) -> str:
+    return f"Holdshort{refusal.status.title()}"
