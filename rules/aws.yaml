@@ -6,6 +6,8 @@ secrets:
   [SecretString, SecretBinary, Plaintext, SecretAccessKey, SessionToken, WebIdentityToken,
    SAMLAssertion, TokenCode, AuthenticationCode1, AuthenticationCode2, OneTimePassword,
    DomainSigningPrivateKey, PreSharedKey, PreSignedUrl, EncryptedKeyMaterial]
+varies:
+  headers: [X-Amz-Client-Token, X-Amzn-Client-Token, X-Client-Token]
 rules:
   # A rule without a summary keeps the lens's, such as "Terminate instances in ec2: i-1, i-2".
   - name: dry-run

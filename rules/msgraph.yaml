@@ -11,6 +11,8 @@ lenses:
   - {lens: batch, method: POST, path: [/v1.0/$batch, /beta/$batch, /v1.0/%24batch, /beta/%24batch]}
   - {lens: mail, method: POST, path: ["/**/sendMail", "/**/{namespace}.sendMail"]}
 secrets: [currentPassword, newPassword, secretText, clientState]
+varies:
+  headers: [client-request-id]
 rules:
   # Reads sent by POST
   - name: search

@@ -154,7 +154,8 @@ class Relay:
     async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Passage) -> None:
         self._client.begin(head, empty=origin.complete and not (origin.unread or origin.trailers))
         while piece := await origin.read():
-            passage.receive(piece)
+            if learning := passage.receive(piece):
+                await asyncio.shield(learning)
             await self._client.write(piece)
 
     async def _unless_interrupted[T](self, step: Callable[[], Awaitable[T]]) -> T:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSche
 from holdshort.actions.effect import Effect
 from holdshort.base.units import rfc3339
 from holdshort.holds.kills import Kill, Level, Source
-from holdshort.holds.model import Decision, Description, Dossier, State
+from holdshort.holds.model import Decision, Description, Dossier, State, Twin
 from holdshort.holds.switch import Casualty, Fate, KillReport
 
 LONGEST_LIST = 100
@@ -96,6 +96,28 @@ class EarlierView(View):
     state: StateName
 
 
+class DifferenceView(View):
+    part: str = Field(examples=["credential", "query", "body", "header", "hidden"])
+    """`hidden` stands for what is redacted, or past the excerpts that were compared."""
+    name: str
+    before: str | None
+    after: str | None
+
+
+class TwinView(View):
+    """A recent hold with the same agent, method, origin and path, and how this one differs."""
+
+    id: str
+    state: StateName
+    differences: list[DifferenceView]
+    unlisted: int
+    """How many more differences there are."""
+
+    @classmethod
+    def of(cls, twin: Twin) -> Self:
+        return cls.model_validate(twin, from_attributes=True)
+
+
 class HoldView(View):
     """A gated action. Its `url`, `summary` and `request` are null once they have been purged."""
 
@@ -128,6 +150,7 @@ class HoldView(View):
     """Of what is shown. Send it with an approval to approve exactly this."""
     decisions: list[DecisionView]
     earlier: EarlierView | None
+    twin: TwinView | None
     answer_status: int | None
     """The origin's status code, once it has answered."""
     created_at: Time
@@ -166,6 +189,7 @@ class HoldView(View):
             digest=hold.digest,
             decisions=[DecisionView.of(decision) for decision in dossier.decisions],
             earlier=earlier,
+            twin=TwinView.of(dossier.twin) if dossier.twin else None,
             answer_status=hold.answer_status,
             created_at=moment(hold.created_at),
             changed_at=moment(hold.changed_at),
@@ -237,7 +261,7 @@ class KillResult(KillView):
     """A new kill, and what it did. Each `count` is exact, however short its list."""
 
     recorded: bool
-    """False if the store is down: the kill acts, but a restart before it is recorded loses it."""
+    """False if the store is down or slow: the kill acts, but until it lands a restart loses it."""
     stopped: Flights
     """None of these had left, and none will."""
     cut: Flights
@@ -290,6 +314,10 @@ class Status(View):
     listening: bool
     store_up: bool
     policy_version: str
+    policy_error: str | None
+    """Why the policy's files, as they are now, were rejected. The last good policy is in force."""
+    shadow: bool
+    """Whether what would be held leaves without approval."""
     kills: list[KillView]
     """Those in force."""
     holds: OpenHolds | None

@@ -45,6 +45,7 @@ def say_hold(hold: Document) -> None:
             ("Agent says", _claim(hold["claimed_reason"])),
             ("Agent's run", _claim(hold["claimed_run"])),
             ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
+            *_twin(hold["twin"]),
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
             *(field for decision in hold["decisions"] for field in _decision(decision)),
@@ -61,6 +62,28 @@ def _state(hold: Document) -> str:
         return f"{state}; the agent is {'waiting' if hold['waiting'] else 'not connected'}"
     # A rejection's cause is its reason, which stands with the decision.
     return f"{state}: {hold['cause']}" if hold["cause"] and state != "rejected" else state
+
+
+def _twin(twin: Document | None) -> list[tuple[str, object]]:
+    if twin is None:
+        return []
+    return [
+        ("Near twin", f"{twin['id']}: {twin['state']}"),
+        *(("Differs", _difference(each)) for each in twin["differences"]),
+        ("Differs", f"in {twin['unlisted']:,} more places" if twin["unlisted"] else None),
+    ]
+
+
+def _difference(difference: Document) -> str:
+    if difference["part"] == "credential":
+        return "another credential"
+    if difference["part"] == "hidden":
+        return "perhaps in a part that is redacted, or too far into the body to compare"
+    before, after = (
+        "absent" if value is None else f'"{value}"'
+        for value in (difference["before"], difference["after"])
+    )
+    return f"{difference['part']} {difference['name']}".strip() + f": was {before}, is now {after}"
 
 
 def _claim(text: str | None) -> str | None:

@@ -7,13 +7,15 @@ from dataclasses import replace
 import orjson
 
 from holdshort.actions.effect import Effect
-from holdshort.actions.fingerprint import fingerprint, retry_key
+from holdshort.actions.fingerprint import credential, fingerprint, retry_key, route
 from holdshort.actions.redaction import redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.shown import Shown
 from holdshort.base.ids import new_id
 from holdshort.base.text import clip
+from holdshort.gate.identities import identity_for
 from holdshort.gate.node import Node
+from holdshort.gate.offload import offload
 from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
@@ -22,13 +24,28 @@ _LONGEST_SUMMARY = 300
 _LONGEST_CLAIM = 2000
 
 
-def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict: Verdict) -> Visit:
+async def visit_of(
+    node: Node, request: Request, agent: str, policy: Policy, verdict: Verdict
+) -> Visit:
+    """`visit_for`, with the credential's identity looked up, and off the loop if it is large."""
+    identity = await identity_for(node, request, agent, verdict)
+    return await offload(request, visit_for, node, request, agent, policy, verdict, identity)
+
+
+def visit_for(
+    node: Node,
+    request: Request,
+    agent: str,
+    policy: Policy,
+    verdict: Verdict,
+    identity: str | None = None,
+) -> Visit:
     shown = show(request, verdict.secrets)
     verdict = redacted(verdict, request)
     if shown.unreadable:
         effect = Effect.WRITE if verdict.effect is Effect.READ else verdict.effect
         verdict = replace(verdict, tier=2, effect=effect)
-    same = fingerprint(request, agent, node.keys.fingerprint)
+    same = fingerprint(request, agent, node.keys.fingerprint, verdict.varies, identity)
     key = retry_key(request)
     description = _describe(shown, verdict)
     return Visit(
@@ -39,6 +56,8 @@ def visit_for(node: Node, request: Request, agent: str, policy: Policy, verdict:
         host=request.host,
         fingerprint=same,
         retry_key=key and hashlib.sha256(key.encode()).hexdigest(),
+        route=route(request, agent, node.keys.fingerprint),
+        credential=credential(request, node.keys.fingerprint, identity),
         description=description,
         digest=_digest(description, same),
         verdict=verdict,

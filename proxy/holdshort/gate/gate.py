@@ -3,8 +3,8 @@
 from functools import partial
 
 from holdshort.actions.request import BodyNeeded, Request, Response
-from holdshort.gate import later, messages, patience
-from holdshort.gate.describing import visit_for
+from holdshort.gate import identities, later, messages, patience
+from holdshort.gate.describing import visit_of
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
@@ -52,9 +52,11 @@ class Gate:
             if preferred.size <= self._read_first:
                 raise
             verdict = preferred.otherwise
+        if verdict.denial is None and identities.wants_body(request):
+            raise BodyNeeded
         outcome = await self._act(request, caller, policy, verdict)
         if isinstance(outcome, Clearance):
-            outcome.tap = tap_for(self._node, request, verdict)
+            outcome.tap = tap_for(self._node, request, caller.agent, verdict)
         return outcome
 
     def refused(self, refusal: Refusal, agent: str, host: str | None) -> None:
@@ -82,7 +84,7 @@ class Gate:
             passing = self.journal.passing(request, agent, verdict)
             record: Work[frozenset[str] | None] = passing
             if verdict.charges and verdict.passes:
-                visit = await offload(request, visit_for, node, request, agent, policy, verdict)
+                visit = await visit_of(node, request, agent, policy, verdict)
                 record = partial(_within_budget, visit=visit, record=passing)
             try:
                 spent = await node.store.write(record)
@@ -111,7 +113,7 @@ class Gate:
         self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
     ) -> Outcome:
         node, agent = self._node, caller.agent
-        visit = await offload(request, visit_for, node, request, agent, policy, verdict)
+        visit = await visit_of(node, request, agent, policy, verdict)
         try:
             wishes = Wishes.of(request)
             if wishes.later or verdict.later:

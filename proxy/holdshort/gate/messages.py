@@ -3,11 +3,12 @@
 from holdshort.base.units import format_size, rfc3339
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.holds.kills import Kill, Level
-from holdshort.holds.model import Answer, Decision, Dossier, Hold, State
+from holdshort.holds.model import Answer, Decision, Dossier, Hold, State, Twin
 from holdshort.policy.verdict import Verdict
 
 _NO_WAY_ROUND = "Do not retry it or look for another way to do the same thing."
 _CHECK_FIRST = "Check with a read whether it took effect before you try again."
+_NAMED_DIFFERENCES = 3
 _HOW_IT_ENDED = {
     State.SENT: "was approved and sent, so this one would do it a second time",
     State.SENDING: "was approved and is being sent, so this one would do it a second time",
@@ -16,7 +17,9 @@ _HOW_IT_ENDED = {
 }
 
 
-def pending(hold: Hold, earlier: Hold | None = None, remark: str | None = None) -> Refusal:
+def pending(
+    hold: Hold, earlier: Hold | None = None, remark: str | None = None, twin: Twin | None = None
+) -> Refusal:
     message = (
         f"Holdshort has not sent this request. It needs a person's approval, and is waiting as "
         f"hold {hold.id} until {rfc3339(hold.expires_at)}. Nothing is wrong with it. Make exactly "
@@ -25,10 +28,12 @@ def pending(hold: Hold, earlier: Hold | None = None, remark: str | None = None) 
     )
     if remark:
         message += f" {remark}"
-    return Refusal(Status.PENDING, message + _before(earlier), hold.id)
+    return Refusal(Status.PENDING, message + _before(earlier) + _unlike(twin), hold.id)
 
 
-def queued(hold: Hold, earlier: Hold | None = None, *, asked: bool = False) -> Refusal:
+def queued(
+    hold: Hold, earlier: Hold | None = None, *, asked: bool = False, twin: Twin | None = None
+) -> Refusal:
     """Only an agent that asked gets a 202: any other client would take it for success."""
     when = "It is approved, and Holdshort will send it now."
     if hold.state is State.PENDING:
@@ -40,7 +45,8 @@ def queued(hold: Hold, earlier: Hold | None = None, *, asked: bool = False) -> R
         f"send it again. GET http://holdshort.internal/v1/holds/{hold.id}/response?wait=30 gives "
         "the origin's answer."
     )
-    return Refusal(Status.QUEUED, message + _before(earlier), hold.id, 202 if asked else 403)
+    message += _before(earlier) + _unlike(twin)
+    return Refusal(Status.QUEUED, message, hold.id, 202 if asked else 403)
 
 
 def standing(dossier: Dossier) -> Refusal:
@@ -163,6 +169,20 @@ def _before(earlier: Hold | None) -> str:
         return ""
     ending = _HOW_IT_ENDED.get(earlier.state, f"was {earlier.state}")
     return f" The same request was made before: hold {earlier.id} {ending}."
+
+
+def _unlike(twin: Twin | None) -> str:
+    if twin is None:
+        return ""
+    names = [
+        "a part that is not shown" if each.part == "hidden" else f"{each.part} {each.name}".strip()
+        for each in twin.differences
+    ]
+    more = " and more" if names[_NAMED_DIFFERENCES:] else ""
+    return (
+        f" It is like hold {twin.id} ({twin.state}), but not the same request. What differs: "
+        f"{', '.join(names[:_NAMED_DIFFERENCES])}{more}."
+    )
 
 
 def _sentence(text: str) -> str:

@@ -1,6 +1,7 @@
 """Leave to send: for a tier 0 request, and for an approved one."""
 
 import asyncio
+from collections.abc import Awaitable
 from dataclasses import replace
 from functools import partial
 
@@ -55,9 +56,8 @@ class Clearance:
         if self.tap:
             self.tap.begin(status, headers)
 
-    def receive(self, chunk: bytes) -> None:
-        if self.tap:
-            self.tap.feed(chunk)
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
+        return self.tap.feed(chunk) if self.tap else None
 
     async def finish(self) -> None:
         self._node.switch.untrack(self)
@@ -101,12 +101,12 @@ class Release(Clearance):
         # A client that leaves from here on has seen the status: it was not cut off unanswered.
         self._caller.gone.remove_done_callback(self._note_cut_off)
 
-    def receive(self, chunk: bytes) -> None:
-        super().receive(chunk)
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
         if self._body is not None:
             self._body += chunk
             if len(self._body) > answers.LARGEST_KEPT:
                 self._body = None
+        return super().receive(chunk)
 
     async def finish(self) -> None:
         await super().finish()

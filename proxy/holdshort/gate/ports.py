@@ -6,6 +6,7 @@ and only the request that it showed the gate.
 """
 
 import asyncio
+from collections.abc import Awaitable
 from typing import Protocol
 
 from holdshort.actions.request import Headers, Request
@@ -55,8 +56,8 @@ class Passage(Protocol):
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
         """The origin's final status and headers, before they are passed on."""
 
-    def receive(self, chunk: bytes) -> None:
-        """Each piece of the origin's body."""
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
+        """Each piece of the origin's body. Await the result, if any, before passing it on."""
 
     async def finish(self) -> None:
         """The origin's answer is complete."""

@@ -1,9 +1,11 @@
-"""What Holdshort learns from origins' answers as they pass. A tap never changes or delays one."""
+"""What Holdshort learns from origins' answers as they pass. A tap never changes one."""
 
+from collections.abc import Awaitable
 from typing import Protocol
 
 from holdshort.actions.lenses.tool_lists import ToolHint, ToolListReader
 from holdshort.actions.request import Headers, Request
+from holdshort.gate import identities
 from holdshort.gate.node import Node
 from holdshort.policy.hints import Hints, ToolHints
 from holdshort.policy.verdict import Verdict
@@ -12,15 +14,18 @@ from holdshort.policy.verdict import Verdict
 class Tap(Protocol):
     def begin(self, status: int, headers: Headers) -> None: ...
 
-    def feed(self, chunk: bytes) -> None: ...
+    def feed(self, chunk: bytes) -> Awaitable[None] | None:
+        """Returns what must be done before the client gets this chunk, if anything."""
 
     def close(self) -> None:
         """The answer is whole."""
 
 
-def tap_for(node: Node, request: Request, verdict: Verdict) -> Tap | None:
+def tap_for(node: Node, request: Request, agent: str, verdict: Verdict) -> Tap | None:
     if "tools/list" in verdict.operations:
         return _ToolList(node.tools, request)
+    if identities.is_watched(request):
+        return identities.ExchangeTap(node, request, agent)
     return None
 
 

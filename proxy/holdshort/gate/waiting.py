@@ -6,6 +6,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from holdshort.actions.fingerprint.rpc import readdressed
 from holdshort.actions.request import Request, Response
 from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
@@ -124,7 +125,7 @@ class Waiting:
             return messages.withdrawn(hold)
         if hold.later:
             asked = bool(self._visit.parcel and self._visit.parcel.asked)
-            return messages.queued(hold, standing.earlier, asked=asked)
+            return messages.queued(hold, standing.earlier, asked=asked, twin=standing.twin)
         return None
 
     async def _kept_answer(self, hold_id: str) -> Response | None:
@@ -132,14 +133,15 @@ class Waiting:
             sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
         except StoreError:
             return None  # it was sent all the same, and the client must not hear otherwise
-        return answers.unseal(self._node.keys, hold_id, sealed)
+        answer = answers.unseal(self._node.keys, hold_id, sealed)
+        return answer and readdressed(answer, self._request, self._visit.verdict.varies)
 
     def _undecided(self, standing: Standing) -> Refusal:
         if self._in_flight:
             return messages.unknown("The origin has not finished answering.", standing.hold.id)
         if self._kill:
             return messages.killed(self._kill, standing.hold.id)
-        return messages.pending(standing.hold, standing.earlier, self._visit.remark)
+        return messages.pending(standing.hold, standing.earlier, self._visit.remark, standing.twin)
 
     def _without_store(self) -> Refusal:
         if self._in_flight:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Headers
 from holdshort.policy.policy import Policy
@@ -128,6 +129,16 @@ class Decision:
 
 
 @dataclass(frozen=True, slots=True)
+class Twin:
+    """A recent hold with the same agent, method, origin and path, and how this one differs."""
+
+    id: str
+    state: State
+    differences: tuple[Difference, ...]
+    unlisted: int
+
+
+@dataclass(frozen=True, slots=True)
 class Dossier:
     """A hold with all that is known about it."""
 
@@ -136,6 +147,7 @@ class Dossier:
     decisions: tuple[Decision, ...]
     waiting: bool
     earlier_state: State | None
+    twin: Twin | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -159,6 +171,9 @@ class Visit:
     host: str
     fingerprint: str
     retry_key: str | None
+    route: str
+    credential: str
+    """Like `route`, a keyed hash that serves only to find and explain a near twin."""
     description: Description
     digest: str
     verdict: Verdict

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from holdshort.holds import descriptions, records
+from holdshort.holds import descriptions, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.store.interface import Transaction
 
@@ -75,6 +75,7 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         decisions=decisions(tx, hold),
         waiting=is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
+        twin=twins.load(tx, hold.id),
     )
 
 

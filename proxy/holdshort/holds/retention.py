@@ -1,17 +1,19 @@
 """Purging what was sent and answered. Holds, decisions and the audit chain stay."""
 
 from holdshort.audit import chain
+from holdshort.holds import links
 from holdshort.policy.schema import Limits
 from holdshort.store.interface import Transaction
 
 _BATCH = 100
 _DETAILS_BATCH = 5000
-_CONTENTS = ("descriptions", "bodies", "answers", "retry_keys")
+_CONTENTS = ("descriptions", "bodies", "answers", "retry_keys", "twins")
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"
 
 
 def purge(tx: Transaction, limits: Limits) -> bool:
     """Purge some of what is past its time, or past the room for it. Returns whether any was."""
+    links.forget_old(tx)
     cutoff = tx.now - limits.retention
     (kept,) = tx.rows(f"SELECT coalesce(sum(size), 0) AS size FROM holds WHERE {_KEPT}")
     excess, purged = kept["size"] - limits.retained_bytes, []

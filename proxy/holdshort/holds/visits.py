@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 
 from holdshort.audit import chain
-from holdshort.holds import bounds, kills, opening, parcels, queries, records, sending
+from holdshort.holds import bounds, kills, opening, parcels, queries, records, sending, twins
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Decision, Hold, State, Visit
+from holdshort.holds.model import Decision, Hold, State, Twin, Visit
 from holdshort.store.interface import Transaction
 
 RETRY_SECONDS = 300
@@ -26,6 +26,7 @@ class Standing:
     """This visit, and no other, is to send it."""
     rejection: Decision | None
     earlier: Hold | None
+    twin: Twin | None
 
 
 def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Standing | Kill:
@@ -150,6 +151,7 @@ def _standing(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
         claimed=claimed,
         rejection=queries.decisions(tx, hold)[-1] if hold.state is State.REJECTED else None,
         earlier=records.load(tx, hold.earlier) if hold.earlier else None,
+        twin=twins.load(tx, hold.id),
     )
 
 

@@ -49,11 +49,12 @@ def _merged(
     chosen: Verdict, verdicts: Iterable[Verdict], combine: Callable[[float, float], float]
 ) -> Verdict:
     charges: dict[tuple[str, str], Charge] = {}
-    expects = chosen.expects
+    expects, varies = chosen.expects, chosen.varies
     for verdict in verdicts:
         expects &= verdict.expects
+        varies &= verdict.varies
         for charge in verdict.charges:
             if earlier := charges.get((charge.rule, charge.key)):
                 charge = replace(charge, amount=combine(earlier.amount, charge.amount))
             charges[charge.rule, charge.key] = charge
-    return replace(chosen, charges=tuple(charges.values()), expects=expects)
+    return replace(chosen, charges=tuple(charges.values()), expects=expects, varies=varies)

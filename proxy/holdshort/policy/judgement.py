@@ -10,20 +10,24 @@ from holdshort.actions.lenses import lens
 from holdshort.actions.override import overrides
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import BodyNeeded
+from holdshort.actions.varies import NOTHING, Varies
+from holdshort.base.haste import slow_step
 from holdshort.policy import defaults
 from holdshort.policy.combining import of_actions, of_readings
 from holdshort.policy.hints import NO_HINTS, ToolHints
 from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
-from holdshort.policy.scope import Scope
+from holdshort.policy.scope import Scope, has_fields
 from holdshort.policy.verdict import DEFAULT_RULE, Verdict, strictest
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
 _MOST_DECISIONS = 5000
+_QUICK_DECISIONS = 16
 _DEEPEST_BATCH = 3
 _NOTHING = Action()
+_FROM_A_LENS = frozenset({"operation", "tool", "args", "hints"})
 
 
 @dataclass(slots=True)
@@ -39,6 +43,7 @@ class _View:
     lens: str | None = None
     trusted: bool = False
     expects: frozenset[str] = frozenset()
+    varies: Varies = NOTHING
 
 
 class Judgement:
@@ -116,6 +121,7 @@ class Judgement:
                 view.packed.append(found)
                 view.trusted |= site.trusted
                 view.expects = view.expects.union(pack.head.expects)
+                view.varies = pack.head.varies.added_to(view.varies)
         return exact, loose
 
     def _collect_secrets(self, found: list[Candidate], of_pack: Collection[str]) -> None:
@@ -133,7 +139,8 @@ class Judgement:
             return self._action(replace(view, packed=[]), _NOTHING)
         try:
             if view.lens and (verdict := self._through(view.lens, view)):
-                return verdict
+                bound = Varies(lenses=frozenset({view.lens}))
+                return replace(verdict, varies=verdict.varies | bound)
             return self._unbound(view)
         except Unreadable as error:
             action = Action(effect=Effect.WRITE, doubt=str(error))
@@ -149,7 +156,7 @@ class Judgement:
         verdict = self._action(view, _NOTHING)
         if request.body and not verdict.passes:
             _ = parsed.body  # a held body is held as unreadable, if it is
-        wanted = any(each.entry.rule.match.needs_a_lens for each in view.own)
+        wanted = any(_needs_a_lens(each, verdict, view) for each in view.own)
         if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
             return verdict
         if verdict.passes and request.body is None:
@@ -168,28 +175,41 @@ class Judgement:
     def _action(self, view: _View, action: Action) -> Verdict:
         """The operator's rules, over the packs', over the lens's own reading or the default."""
         self._decisions += 1
+        if self._decisions > _QUICK_DECISIONS:
+            slow_step()
         if self._decisions > _MOST_DECISIONS:
             raise TooManyReadings
         if action.part:
             if view.depth >= _DEEPEST_BATCH:
                 raise Unreadable(f"Its batches are nested more than {_DEEPEST_BATCH} deep.")
-            return self.of(Parsed(action.part), view.depth + 1)
+            # What may change in a part says nothing about the request around it.
+            return replace(self.of(Parsed(action.part), view.depth + 1), varies=view.varies)
         verdict = defaults.for_action(view.method, action)
         if action.operation:
             self.operations.add(action.operation)
-        if view.expects:
-            verdict = replace(verdict, expects=view.expects)
+        if view.expects or view.varies is not NOTHING:
+            verdict = replace(verdict, expects=view.expects, varies=view.varies)
         if not (view.own or view.packed):
             return verdict
         request, hints = view.parsed.request, NO_HINTS
         if action.tool:
             hints = self._tools.of(request, view.segments, action.tool, trusted=view.trusted)
-        scope = Scope(view.parsed, self._agent, view.method, view.segments, action, hints)
+        scope = Scope(
+            view.parsed, self._agent, view.method, view.segments, action, hints, self.secret_names
+        )
         if packed := [
             v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
         ]:
             verdict = strictest([*packed, verdict] if action.doubt else packed)
         return decide(view.own, scope, verdict, self._spent) or verdict
+
+
+def _needs_a_lens(candidate: Candidate, verdict: Verdict, view: _View) -> bool:
+    """Whether the rule asks what a lens finds, or decided and left the tier to the default."""
+    rule = candidate.entry.rule
+    if rule.match.needs_a_lens or (rule.when and rule.when.variables & _FROM_A_LENS):
+        return True
+    return candidate.entry.name == verdict.rule and rule.tier is None and not any(view.packed)
 
 
 def _denies_outright(candidate: Candidate) -> bool:
@@ -214,4 +234,5 @@ def _body_may_override(parsed: Parsed, sites: list[Site], verdict: Verdict) -> b
         return True
     # A pack knows its API, so its model calls and uploads are not searched for one.
     is_known = any(site.place.prefix is None for site in sites)
-    return not is_known and (is_read or parsed.media_type == "multipart/form-data")
+    # Rack takes a body of no type for a form.
+    return not is_known and (is_read or not parsed.media_type or has_fields(parsed.media_type))

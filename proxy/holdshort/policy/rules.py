@@ -12,8 +12,18 @@ from holdshort.policy.exposure import EXPECTABLE
 from holdshort.policy.expression import Expression
 from holdshort.policy.names import NamePattern
 from holdshort.policy.paths import PathPattern
-from holdshort.policy.section import ANY_NUMBER, ONE_OR_MANY, Host, Lifetime, Section, parsed, text
+from holdshort.policy.section import (
+    ANY_NUMBER,
+    MAPPING,
+    ONE_OR_MANY,
+    Host,
+    Lifetime,
+    Section,
+    parsed,
+    text,
+)
 from holdshort.policy.template import Template
+from holdshort.policy.varying import Varying
 from holdshort.policy.verdict import DEFAULT_RULE
 
 _METHOD = re.compile(r"[A-Z][A-Z_-]*")
@@ -163,6 +173,9 @@ class Rule(Section):
         (), description="One line with `{CEL}` in it, or a list: the first that evaluates is used."
     )
     secrets: SecretNames = Field((), description="Placeholders, headers and fields to redact.")
+    varies: Annotated[Varying, MAPPING] = Field(
+        Varying(), description="What may change between two calls that are the same request."
+    )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
 
     @field_validator("when", "budget", "summary")

@@ -8,7 +8,8 @@ import math
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import partial, reduce
+from operator import and_
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request
@@ -73,13 +74,16 @@ def decide(
     """None if no rule can match. `spent` names the rules whose budgets have run out."""
     unsure: list[Verdict] = []
     notes: list[str] = []
-    for candidate in found:
+    for at, candidate in enumerate(found):
         name = candidate.entry.name
         try:
             if (fits := _fits(candidate, scope)) is False:
                 continue
             if fits:
                 verdict = _sure(candidate, scope, inherited, name in spent)
+                if candidate.entry.rule.budget and not verdict.passes:
+                    without = decide(found[at + 1 :], scope, inherited, spent) or inherited
+                    verdict = _past_budget(verdict, without)
                 break
             if scope.action.doubt and candidate.entry.rule.match.needs_a_lens:
                 unsure.append(_as_grave_as(candidate, inherited))
@@ -98,7 +102,8 @@ def decide(
         return verdict
     chosen = strictest([verdict, *unsure])
     expects = verdict.expects.intersection(*(each.expects for each in unsure))
-    chosen = replace(chosen, charges=verdict.charges, expects=expects)
+    varies = reduce(and_, (each.varies for each in unsure), verdict.varies)
+    chosen = replace(chosen, charges=verdict.charges, expects=expects, varies=varies)
     if chosen.passes:
         return chosen
     return replace(chosen, notes=tuple(dict.fromkeys((*chosen.notes, *notes))))
@@ -131,6 +136,7 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
         summary=inherited.summary,
         notes=inherited.notes,
         expects=inherited.expects.union(rule.expects),
+        varies=rule.varies.added_to(inherited.varies),
     )
 
 
@@ -147,20 +153,27 @@ def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool
         verdict = replace(verdict, later=True)
     if rule.budget and is_spent:
         note = f'The budget of rule "{name}" has no room for this.'
-        verdict = replace(verdict, tier=max(inherited.tier, 1), notes=(*verdict.notes, note))
+        verdict = replace(verdict, tier=1, notes=(*verdict.notes, note))
     elif rule.budget:
         try:
             verdict = replace(verdict, charges=(_charge(candidate, rule.budget, scope),))
         except Undecided as why:
             note = f'The budget of rule "{name}" cannot count this, as {why}.'
-            verdict = replace(verdict, tier=max(inherited.tier, 1), notes=(*verdict.notes, note))
+            verdict = replace(verdict, tier=1, notes=(*verdict.notes, note))
     if verdict.effect is not Effect.READ or verdict.tier:
-        evaluate = partial(scope.evaluate, captured=candidate.captured)
+        evaluate = partial(scope.show, captured=candidate.captured)
         for template in rule.summary:
             # A body is never read for a summary alone: a hold reads it, and judges again.
             with suppress(Undecided, BodyNeeded):
                 return replace(verdict, summary=template.render(evaluate))
     return verdict
+
+
+def _past_budget(held: Verdict, without: Verdict) -> Verdict:
+    """Held, and as strictly as if the rule with the budget were not there."""
+    if without.denial is not None:
+        return without
+    return replace(held, tier=max(held.tier, without.tier))
 
 
 def _charge(candidate: Candidate, budget: Budget, scope: Scope) -> Charge:

@@ -21,6 +21,7 @@ from holdshort.policy.section import (
     Wait,
     parsed,
 )
+from holdshort.policy.varying import Varying
 
 
 def _version(value: object) -> int:
@@ -117,6 +118,9 @@ class PackHead(Section):
         None, description="A header with which this API itself turns a POST into another method."
     )
     secrets: SecretNames = Field((), description="Placeholders, headers and fields to redact.")
+    varies: Annotated[Varying, MAPPING] = Field(
+        Varying(), description="What may change between two calls that are the same request."
+    )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
 
 

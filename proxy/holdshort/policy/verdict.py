@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.secrets import NO_SECRETS, Secrets
+from holdshort.actions.varies import NOTHING, Varies
 
 DEFAULT_RULE = "default"
 
@@ -44,6 +45,8 @@ class Verdict:
     expects: frozenset[str] = frozenset()
     """What the detectors take as normal."""
     secrets: Secrets = NO_SECRETS
+    varies: Varies = NOTHING
+    """What may change between calls, however the origin reads it."""
 
     @property
     def outcome(self) -> int | str:

@@ -71,6 +71,26 @@ _FIRST = (
         seen_at REAL NOT NULL,
         PRIMARY KEY (hold, key)
     )""",
+    # Every hold has a row, so that a later one can find it. `twin` is set if it has one itself.
+    """CREATE TABLE twins (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        route TEXT NOT NULL,
+        credential TEXT NOT NULL,
+        twin TEXT,
+        differences TEXT NOT NULL,
+        unlisted INTEGER NOT NULL,
+        created_at REAL NOT NULL
+    )""",
+    "CREATE INDEX twins_by_route ON twins (route, created_at)",
+    """CREATE TABLE links (
+        token TEXT PRIMARY KEY,
+        agent TEXT NOT NULL,
+        identity TEXT NOT NULL,
+        terms TEXT NOT NULL,
+        seen_at REAL NOT NULL
+    )""",
+    "CREATE INDEX links_by_agent ON links (agent, seen_at)",
+    "CREATE INDEX links_by_age ON links (seen_at)",
     """CREATE TABLE attendees (
         id TEXT PRIMARY KEY,
         hold TEXT NOT NULL REFERENCES holds (id),

@@ -1,0 +1,1 @@
+"""Which tokens are one credential, as far as their issuers' answers show it."""

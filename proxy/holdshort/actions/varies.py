@@ -1,0 +1,38 @@
+"""What the policy says may change between two calls that are the same request."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Varies:
+    headers: frozenset[str] = frozenset()
+    """In lower case."""
+    fields: frozenset[str] = frozenset()
+    """Of the query, and at the top of a form or a JSON body."""
+    issuers: frozenset[str] = frozenset()
+    """The hosts, besides its own, that may say which tokens are one credential."""
+    lenses: frozenset[str] = frozenset()
+    """Bound here. One that only recognised the request has nothing but the agent's word."""
+
+    def __or__(self, other: "Varies") -> "Varies":
+        if self is NOTHING or other is NOTHING:
+            return other if self is NOTHING else self
+        return Varies(
+            self.headers | other.headers,
+            self.fields | other.fields,
+            self.issuers | other.issuers,
+            self.lenses | other.lenses,
+        )
+
+    def __and__(self, other: "Varies") -> "Varies":
+        if self is other:
+            return self
+        return Varies(
+            self.headers & other.headers,
+            self.fields & other.fields,
+            self.issuers & other.issuers,
+            self.lenses & other.lenses,
+        )
+
+
+NOTHING = Varies()

@@ -1,0 +1,92 @@
+"""Learns which tokens are one credential, and looks that up for a gated request."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from holdshort.actions.encoding import Unreadable, decoded_body
+from holdshort.actions.fingerprint.outline import Outline, digest
+from holdshort.actions.identity import exchanges
+from holdshort.actions.identity.exchanges import Grant
+from holdshort.actions.identity.issuers import token_of
+from holdshort.actions.request import Headers, Request
+from holdshort.gate.node import Node
+from holdshort.holds import links
+from holdshort.holds.links import Link
+from holdshort.policy.verdict import Verdict
+from holdshort.store.interface import StoreError
+
+_MOST_CHUNKS = 64
+
+
+async def identity_for(node: Node, request: Request, agent: str, verdict: Verdict) -> str | None:
+    """None if no issuer whose word counts here was seen to give out the request's token."""
+    if token := token_of(request, verdict.varies.issuers):
+        hashes = [_hash(node, agent, issuer, token.secret) for issuer in token.issuers]
+        with suppress(StoreError):  # The token then stands for itself, which stretches nothing.
+            return await node.store.read(partial(links.identity_of, hashes=hashes))
+    return None
+
+
+def wants_body(request: Request) -> bool:
+    """Whether it asks for a token, with a body that is unread and known to be small."""
+    if request.body is not None or not exchanges.is_exchange(request):
+        return False
+    size = request.header("content-length")
+    return len(size) < 10 and size.isdecimal() and int(size) <= exchanges.LARGEST
+
+
+def is_watched(request: Request) -> bool:
+    body = request.body
+    return body is not None and len(body) <= exchanges.LARGEST and exchanges.is_exchange(request)
+
+
+class ExchangeTap:
+    def __init__(self, node: Node, request: Request, agent: str) -> None:
+        self._node, self._request, self._agent = node, request, agent
+        self._headers: Headers = ()
+        self._body = b""
+        self._chunks_left = 0
+
+    def begin(self, status: int, headers: Headers) -> None:
+        self._headers = headers
+        self._chunks_left = _MOST_CHUNKS if status in (200, 201) else 0
+
+    def feed(self, chunk: bytes) -> Awaitable[None] | None:
+        """The chunk that completes the answer waits until the link is in the store."""
+        if self._chunks_left <= 0 or len(self._body) + len(chunk) > exchanges.LARGEST:
+            self._chunks_left = 0
+            return None
+        self._chunks_left -= 1
+        self._body += chunk
+        if (grant := self._grant()) is None:
+            return None
+        self._chunks_left = 0
+        return self._node.backlog.write(partial(links.record, link=self._link(grant)))
+
+    def close(self) -> None:
+        self._body = b""
+
+    def _grant(self) -> Grant | None:
+        carrier = replace(self._request, headers=self._headers, body=self._body)
+        try:
+            answer = decoded_body(carrier, exchanges.LARGEST)
+        except Unreadable:
+            return None
+        is_whole = answer.rstrip().endswith((b"}", b"Response>"))
+        return exchanges.grant_of(self._request, answer) if is_whole else None
+
+    def _link(self, grant: Grant) -> Link:
+        hashed = partial(_hash, self._node, self._agent, grant.issuer)
+        return Link(
+            agent=self._agent,
+            parent=hashed(grant.parent) if grant.parent else None,
+            root=hashed(("proof", grant.proof)),
+            terms=hashed(("terms", grant.terms)),
+            tokens=tuple(map(hashed, grant.tokens)),
+        )
+
+
+def _hash(node: Node, agent: str, issuer: str, secret: Outline) -> str:
+    return digest(node.keys.fingerprint, "link v1", (agent, issuer, secret))

@@ -1,0 +1,74 @@
+"""A new hold's near twin: the recent hold on the same route that it is most like."""
+
+from dataclasses import astuple
+
+import orjson
+
+from holdshort.actions import differences
+from holdshort.actions.differences import Copy, Difference
+from holdshort.holds import descriptions
+from holdshort.holds.model import Description, State, Twin, Visit
+from holdshort.store.interface import Transaction
+
+RECENT_SECONDS = 86_400
+MOST_LISTED = 12
+_COMPARED = 3
+
+
+def save(tx: Transaction, hold_id: str, visit: Visit, *, is_repeat: bool) -> None:
+    """A repeat has no twin: its earlier hold says more."""
+    twin, found = None, []
+    if not is_repeat and (candidates := _candidates(tx, visit)):
+        twin, found = min(candidates, key=lambda candidate: len(candidate[1]))
+    tx.insert(
+        "twins",
+        hold=hold_id,
+        route=visit.route,
+        credential=visit.credential,
+        twin=twin,
+        differences=orjson.dumps([astuple(each) for each in found[:MOST_LISTED]]).decode(),
+        unlisted=len(found[MOST_LISTED:]),
+        created_at=tx.now,
+    )
+
+
+def load(tx: Transaction, hold_id: str) -> Twin | None:
+    row = tx.row(
+        """SELECT twin, state, differences, unlisted
+        FROM twins JOIN holds ON holds.id = twins.twin WHERE hold = :hold""",
+        hold=hold_id,
+    )
+    if row is None:
+        return None
+    listed = tuple(Difference(*each) for each in orjson.loads(row["differences"]))
+    return Twin(row["twin"], State(row["state"]), listed, row["unlisted"])
+
+
+def _candidates(tx: Transaction, visit: Visit) -> list[tuple[str, list[Difference]]]:
+    rows = tx.rows(
+        """SELECT hold, credential FROM twins WHERE route = :route AND created_at >= :since
+        ORDER BY created_at DESC LIMIT :compared""",
+        route=visit.route,
+        since=tx.now - RECENT_SECONDS,
+        compared=_COMPARED,
+    )
+    return [
+        (row["hold"], _differences(old, row["credential"], visit))
+        for row in rows
+        if (old := descriptions.load(tx, row["hold"]))
+    ]
+
+
+def _differences(old: Description, credential: str, visit: Visit) -> list[Difference]:
+    new = visit.description
+    found = [Difference("credential")] if credential != visit.credential else []
+    found += differences.between(_copy(old), _copy(new))
+    # Only excerpts are compared, so a list without this could pass for the whole of it.
+    if not found or max(old.body_size, new.body_size) > descriptions.EXCERPT_BYTES:
+        found.append(Difference("hidden"))
+    return found
+
+
+def _copy(description: Description) -> Copy:
+    body = description.body[: descriptions.EXCERPT_BYTES]
+    return Copy(description.url, description.headers, body)

@@ -1,0 +1,46 @@
+"""The `varies` key of a rule or a pack."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from holdshort.actions.credential_names import is_credential_name
+from holdshort.actions.varies import Varies
+from holdshort.policy.hosts import HostPattern
+from holdshort.policy.section import ANY_NUMBER, Section, parsed
+
+_ESSENTIAL_HEADERS = ("host", "content-type", "content-encoding")
+
+
+def _header(name: str) -> str:
+    if name.lower() in _ESSENTIAL_HEADERS or is_credential_name(name.encode()):
+        raise ValueError(f'header "{name}" cannot vary: it decides what a request does')
+    return name.lower()
+
+
+def _issuer(text: str) -> str:
+    host = HostPattern.parse(text)
+    if "*" in host.name:
+        raise ValueError(f'issuer "{text}" must be one host, such as auth.example.com')
+    name = f"[{host.name}]" if ":" in host.name else host.name
+    return name if host.port in (None, 443) else f"{name}:{host.port}"
+
+
+class Varying(Section):
+    """What may change between two calls that are the same request."""
+
+    headers: Annotated[tuple[Annotated[str, parsed("headers", _header)], ...], ANY_NUMBER] = Field(
+        (), description="Headers that only name a try."
+    )
+    fields: Annotated[tuple[Annotated[str, parsed("fields", str)], ...], ANY_NUMBER] = Field(
+        (), description="Query parameters, and top-level form or JSON fields, that only name a try."
+    )
+    issuers: Annotated[tuple[Annotated[str, parsed("issuers", _issuer)], ...], ANY_NUMBER] = Field(
+        (),
+        description="Other hosts that issue this API's tokens, so that a refresh changes nothing.",
+    )
+
+    def added_to(self, varies: Varies) -> Varies:
+        if not (self.headers or self.fields or self.issuers):
+            return varies
+        return varies | Varies(*map(frozenset, (self.headers, self.fields, self.issuers)))
