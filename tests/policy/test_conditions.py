@@ -137,8 +137,9 @@ def test_a_rule_inherits_what_it_omits_from_the_pack(policy):
 def test_a_body_is_read_only_when_something_needs_it(load):
     policy = load(POLICY + "detectors: {secret: off, card: off, iban: off, personal_data: off}")
     policy_without_tools = load("rules: [{match: {path: /notes}, tier: 0, expects: all}]")
+    note = request(f"{SHOP}/notes", "", {"content-type": "text/plain"})
 
-    assert policy_without_tools.judge(replace(request(f"{SHOP}/notes"), body=None), "a").passes
+    assert policy_without_tools.judge(replace(note, body=None), "a").passes
     with pytest.raises(BodyNeeded):
         policy.judge(replace(request(f"{SHOP}/orders/7/refund"), body=None), "a")
 

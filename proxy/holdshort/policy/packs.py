@@ -11,6 +11,7 @@ from typing import Any
 from ruamel.yaml import YAML
 
 from holdshort.actions.request import Request
+from holdshort.base.haste import slow_step
 from holdshort.policy.hosts import names_matching
 from holdshort.policy.places import Place
 from holdshort.policy.rules import Match, Rule, named
@@ -33,6 +34,7 @@ class Pack:
 
     @cached_property
     def rules(self) -> RuleSet:
+        slow_step()
         return RuleSet(self._rules(), prefix=f"{self.name}.")
 
     @cached_property

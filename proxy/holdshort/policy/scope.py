@@ -1,12 +1,14 @@
 """The values that an expression sees, and whether the origin is sure to see the same."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
 
 from holdshort.actions.action import Action, Fields
+from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.parsed import Parsed
+from holdshort.actions.redaction import REDACTED
 from holdshort.policy.expression import Expression, Undecided
 from holdshort.policy.hints import Hints
 from holdshort.policy.paths import Parameters
@@ -24,9 +26,43 @@ class Scope:
     segments: Segments
     action: Action
     hints: Hints
+    secret_names: Collection[str]
 
     def evaluate(self, expression: Expression, captured: Parameters) -> Any:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
+        return expression.evaluate(self._values(expression, captured))
+
+    def show(self, expression: Expression, captured: Parameters) -> Any:
+        """With credentials taken out first: once cut short or reworded, none can be recognised."""
+        values = self._values(expression, captured)
+        for name, value in values.items():
+            if name in captured:
+                values[name] = self._masked(value, is_secret=name.lower() in self.secret_names)
+            elif name == "path":
+                for key, text in captured.items():
+                    if key.lower() in self.secret_names:
+                        values[name] = str(values[name]).replace(text, REDACTED.decode())
+            else:
+                values[name] = self._masked(value, envelope=name in ("headers", "query"))
+        return expression.evaluate(values)
+
+    def _masked(self, value: object, *, is_secret: bool = False, envelope: bool = False) -> object:
+        if isinstance(value, Mapping):
+            return {
+                key: self._masked(
+                    each, is_secret=is_secret or self._names_a_secret(key, envelope=envelope)
+                )
+                for key, each in value.items()
+            }
+        if isinstance(value, list):
+            return [self._masked(each, is_secret=is_secret) for each in value]
+        return REDACTED.decode() if is_secret and not isinstance(value, bool | None) else value
+
+    def _names_a_secret(self, name: str, *, envelope: bool) -> bool:
+        raw = name.encode(errors="replace")
+        return name.lower() in self.secret_names or is_credential_name(raw, envelope=envelope)
+
+    def _values(self, expression: Expression, captured: Parameters) -> dict[str, object]:
         values: dict[str, object] = {}
         for name in expression.variables:
             if name in captured:
@@ -37,7 +73,7 @@ class Scope:
                 values[name] = self._sure_fields(name, expression)
             else:
                 values[name] = self._plain(name)
-        return expression.evaluate(values)
+        return values
 
     def _plain(self, name: str) -> object:
         match name:
@@ -92,9 +128,14 @@ class Scope:
     def _twin(self, name: str) -> object:
         if name == "body" and self.parsed.request.query:
             return self._fields("query").value
-        if name == "query" and self.parsed.media_type in _FORMS:
+        if name == "query" and has_fields(self.parsed.media_type):
             return self._fields("body").value
         return None
+
+
+def has_fields(media_type: str) -> bool:
+    """Whether frameworks merge a body of this type into a request's parameters."""
+    return media_type in _FORMS or media_type.endswith(("/json", "+json"))
 
 
 def _headers(parsed: Parsed) -> Fields:
@@ -107,7 +148,9 @@ def _headers(parsed: Parsed) -> Fields:
 
 def _sure_text(text: str, expression: Expression) -> str:
     folded = fold(text)
-    if not expression.folds_case and any(each not in text and fold(each) in folded for each in expression.literals):
+    if not expression.folds_case and any(
+        each not in text and fold(each) in folded for each in expression.literals
+    ):
         raise Undecided("the path differs from what it looks for only in letter case")
     return text
 

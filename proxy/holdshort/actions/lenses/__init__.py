@@ -15,6 +15,7 @@ from typing import Protocol, cast
 
 from holdshort.actions.action import Action
 from holdshort.actions.parsed import Parsed
+from holdshort.base.haste import slow_step
 
 NAMES = ("graphql", "mcp", "aws", "git", "mail", "batch", "sql")
 
@@ -31,4 +32,5 @@ class Lens(Protocol):
 def lens(name: str) -> Lens:
     if name not in NAMES:
         raise ValueError(f'"{name}" is not a lens; choose from {", ".join(NAMES)}')
+    slow_step()
     return cast(Lens, import_module(f"{__name__}.{name}"))

@@ -15,6 +15,7 @@ from holdshort.actions.formats.readings import Contested, Pairs, pairs_of, readi
 from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, whole_query
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
+from holdshort.base.haste import slow_step
 
 MAX_DOCUMENT_BYTES = 1 << 20
 """Of all the documents in one request."""
@@ -140,6 +141,7 @@ class _Calls:
     """Reads the messages of one request, under one allowance."""
 
     def __init__(self, ambiguous: frozenset[str]) -> None:
+        slow_step()
         from holdshort.actions.lenses.graphql_document import Documents
 
         self._ambiguous = ambiguous

@@ -12,6 +12,7 @@ from holdshort.actions.formats.readings import pairs_of
 from holdshort.actions.lenses.common import bounded, doubtful, whole_query
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
+from holdshort.base.haste import slow_step
 
 MAX_SQL_BYTES = 64 << 10
 """Of all the statements in one request."""
@@ -40,6 +41,7 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
     texts = [text for text in texts if _OPENING.search(text[:MAX_SQL_BYTES].encode())]
     if not texts:
         return False
+    slow_step()
     from holdshort.actions.lenses.sql_statements import is_sql
     from holdshort.actions.lenses.sql_syntax import Parser
 
@@ -56,6 +58,7 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
 
 def read_statements(*texts: str) -> list[Action]:
     """At least one action a text, in any dialect or PartiQL. They share one set of limits."""
+    slow_step()
     from holdshort.actions.lenses.sql_statements import statement_actions
     from holdshort.actions.lenses.sql_syntax import Parser
 
