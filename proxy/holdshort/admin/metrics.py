@@ -15,7 +15,7 @@ from holdshort.audit.chain import Event
 from holdshort.holds.kills import Level
 from holdshort.holds.model import State
 
-VERDICTS = ("passed", "held", "denied", "killed", "overloaded", "error")
+VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
 _DECISIONS = (State.APPROVED, State.REJECTED)
 # From a glance to the default expiry of a day.
@@ -68,6 +68,14 @@ class Metrics(Collector):
         yield self._kills()
         yield GaugeMetricFamily(
             "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
+        )
+        yield GaugeMetricFamily(
+            "holdshort_policy_rejected",
+            "1 while the policy's files are rejected, and the last good policy is in force.",
+            self._services.policy_error() is not None,
+        )
+        yield GaugeMetricFamily(
+            "holdshort_shadow_mode", "1 if writes leave without approval.", self._services.shadow
         )
         # With no census these are left out: a zero would say that nobody is waiting.
         if census := self._vitals.census:

@@ -25,3 +25,6 @@ class Services:
     is_listening: Callable[[], bool]
     request_counts: Mapping[tuple[str, str], int]
     """Live, by verdict and effect."""
+    policy_error: Callable[[], str | None] = lambda: None
+    """Why the policy's files were rejected, while they are."""
+    shadow: bool = False

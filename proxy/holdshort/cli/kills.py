@@ -55,8 +55,8 @@ def kill(
             terminal.warn(warning)
         if not result["recorded"]:
             terminal.warn(
-                "THE KILL IS NOT RECORDED. It is in force, but the store is down, and a restart "
-                "before the store recovers would lift it."
+                "THE KILL IS NOT RECORDED. It is in force, but the store is down or slow, and a "
+                "restart before the store recovers would lift it."
             )
             raise typer.Exit(Exit.KILL_NOT_RECORDED)
 
@@ -100,9 +100,18 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
             ]
         )
         terminal.say("")
+        _say_alarms(found)
         _say_kills(found["kills"])
     if not found["ready"]:
         raise typer.Exit(Exit.FAILED)
+
+
+def _say_alarms(status: Document) -> None:
+    if status.get("shadow"):
+        terminal.say("SHADOW MODE: nothing is held. Writes leave WITHOUT APPROVAL.", "")
+    if error := status.get("policy_error"):
+        terminal.say("THE POLICY ON DISK WAS REJECTED. The last good one is in force.")
+        terminal.say(*(f"  {line}" for line in error.split("\n")), "")
 
 
 def _say_result(result: Document) -> None:

@@ -9,6 +9,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.cli import audit, holds, kills, launch, terminal, tokens
 from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.run.command import run
 
 # Plain tracebacks, because a frame's locals may hold a token.
@@ -30,6 +31,7 @@ app.command(rich_help_panel="Operate")(kills.kill)
 app.command(rich_help_panel="Operate")(kills.resume)
 app.command(rich_help_panel="Operate")(kills.status)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
+app.add_typer(policy_app, name="policy", rich_help_panel="Operate")
 app.add_typer(audit.app, name="audit", rich_help_panel="Operate")
 
 
@@ -57,5 +59,9 @@ def main() -> None:
     try:
         app(prog_name="holdshort")
     except HoldshortError as error:
-        terminal.complain(str(error))
+        # Only a policy's error has a line for each problem. Any other line break is someone's text.
+        from holdshort.policy.document import PolicyError
+
+        for line in str(error).split("\n") if isinstance(error, PolicyError) else [str(error)]:
+            terminal.complain(line)
         sys.exit(error.code if isinstance(error, Failure) else Exit.FAILED)

@@ -1,6 +1,7 @@
 """Each verdict's log line and count, and the audit events of requests that open no hold."""
 
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from typing import Any
@@ -31,11 +32,13 @@ class Journal:
         self._ticks = 0
         self.counts: Counter[tuple[str, str]] = Counter()
         """Requests by verdict and effect."""
+        self.observers: list[Callable[[str, Request, str, Verdict], None]] = []
+        """Told each judged request's outcome and agent. They must neither block nor raise."""
 
     def note(
         self, outcome: str, request: Request, agent: str, verdict: Verdict, hold: str | None = None
     ) -> None:
-        self.counts[outcome, verdict.effect] += 1
+        self._count(outcome, request, agent, verdict)
         facts = _facts(request, agent, verdict)
         logs.info("verdict", verdict=outcome, url=_url(request, verdict), hold=hold, **facts)
 
@@ -49,7 +52,7 @@ class Journal:
     ) -> Refusal:
         status = refusal.status
         if verdict.quiet:
-            self.counts[status, verdict.effect] += 1
+            self._count(status, request, agent, verdict)
             self._quiet[status, agent, verdict.rule] += 1
             return refusal
         self.note(status, request, agent, verdict, refusal.hold)
@@ -85,6 +88,11 @@ class Journal:
             event = partial(chain.append, type_=f"request.{status}", actor=agent)
             self._node.backlog.post(partial(event, agent=agent, rule=rule, count=count))
         self._coalesced.clear()
+
+    def _count(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
+        self.counts[outcome, verdict.effect] += 1
+        for observer in self.observers:
+            observer(outcome, request, agent, verdict)
 
     def _has_room(self, status: Status, agent: str, rule: str | None) -> bool:
         if self._audited < _REFUSALS_PER_TICK and not self._node.backlog:

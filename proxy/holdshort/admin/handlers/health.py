@@ -19,6 +19,8 @@ async def status(call: SignedCall) -> Status:
         listening=listening,
         store_up=found.store_up,
         policy_version=services.policy().version,
+        policy_error=services.policy_error(),
+        shadow=services.shadow,
         kills=[KillView.of(kill) for kill in services.switch.in_force],
         holds=_open_holds(found.census) if found.census else None,
         caller=CallerView(person=caller.person, role=caller.role, groups=list(caller.groups)),

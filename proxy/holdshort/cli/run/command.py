@@ -50,6 +50,15 @@ def run(
         Path | None,
         _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
     ] = None,
+    shadow: Annotated[
+        bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
+    ] = False,
+    record: Annotated[
+        Path | None, _flag("record", "FILE", "Append redacted requests, for `policy replay`.")
+    ] = None,
+    record_limit: Annotated[
+        str, _flag("record-limit", "SIZE", "The size at which --record stops.")
+    ] = "1GiB",
 ) -> None:
     """Run the proxy and the admin API."""
     # Imported here so that the other commands start quickly.
@@ -75,6 +84,9 @@ def run(
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
         ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
         secret_file=secret_file,
+        shadow=shadow,
+        record=record,
+        record_limit=_parsed("--record-limit", parse_size, record_limit),
     )
 
     from holdshort.cli.run import service

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from holdshort.base.files import default_data_dir
 from holdshort.base.text import inert
+from holdshort.cli.run import shadow
 from holdshort.cli.run.settings import Settings
 from holdshort.holds.kills import Kill
 
@@ -20,6 +21,7 @@ def greeting(
         f"  Admin API  {admin}",
         f"  CA         {folder / 'ca.pem'}",
         f"  Policy     {settings.policy or 'built in: reads pass, writes wait for a person'}",
+        *([f"  Recording  {settings.record}"] if settings.record else []),
         "",
         "Put an agent behind it:",
         f"  holdshort exec{where} -- COMMAND",
@@ -31,6 +33,8 @@ def greeting(
             "Nobody can approve yet. Make a token:",
             f"  export HOLDSHORT_TOKEN=$({create})",
         ]
+    if settings.shadow:
+        lines += ["", shadow.WARNING]
     for kill in kills:
         reason = f": {inert(kill.reason)}" if kill.reason else ""
         lines += ["", f"KILL IN FORCE: {kill.id}, set by {inert(kill.actor)}{reason}"]

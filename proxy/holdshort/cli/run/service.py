@@ -17,6 +17,7 @@ from holdshort.audit.feed import Feed
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
+from holdshort.cli.run import shadow
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
@@ -24,6 +25,8 @@ from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
 from holdshort.gate.housekeeping import keep_house, tidy
 from holdshort.gate.node import Node
+from holdshort.gate.recording import Recorder
+from holdshort.gate.reloading import LivePolicy
 from holdshort.holds import kills, upkeep
 from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
@@ -39,10 +42,16 @@ def run(settings: Settings) -> None:
         premises = prepare(settings, cleanup)
         store = SqliteStore.open(settings.data_dir)
         cleanup.enter_context(logs.to_stdout())
-        uvloop.run(_serve(settings, premises, store))
+        recorder = None
+        if settings.record:
+            recorder = Recorder(settings.record, settings.record_limit)
+            cleanup.callback(recorder.close)
+        uvloop.run(_serve(settings, premises, store, recorder))
 
 
-async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
+async def _serve(
+    settings: Settings, premises: Premises, store: Store, recorder: Recorder | None
+) -> None:
     stopping = asyncio.Event()
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
@@ -51,8 +60,13 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
     await store.write(upkeep.recover)
     backlog = Backlog(store)
     switch = KillSwitch(store, backlog, await store.read(kills.in_force))
-    node = Node(new_id("n"), store, backlog, switch, premises.keys, lambda: premises.policy)
-    gate = Gate(node, wait=settings.wait, max_body=settings.max_body)
+    policy = LivePolicy(premises.policy, backlog)
+    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, policy.ask)
+    await policy.audit_start(store)
+    node = Node(new_id("n"), store, backlog, switch, premises.keys, policy)
+    gate = Gate(node, wait=settings.wait, shadow=settings.shadow, max_body=settings.max_body)
+    if recorder:
+        gate.journal.observers.append(recorder.notice)
     feed.subscribe(gate.room.notice)
     feed.subscribe(_log_change)
 
@@ -76,6 +90,8 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
         policy=node.policy,
         is_listening=lambda: not stopping.is_set(),
         request_counts=gate.journal.counts,
+        policy_error=lambda: policy.error,
+        shadow=settings.shadow,
     )
     admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
     await admin.setup()
@@ -84,6 +100,10 @@ async def _serve(settings: Settings, premises: Premises, store: Store) -> None:
     async with asyncio.TaskGroup() as group:
         chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
         chores.append(group.create_task(courier.run()))
+        chores.append(group.create_task(policy.run()))
+        if settings.shadow:
+            await shadow.audit_start(node)
+            chores.append(group.create_task(shadow.keep_warning()))
         await proxy.serve([premises.proxy_socket])
         await web.SockSite(admin, premises.admin_socket).start()
         await _announce(settings, premises, node)

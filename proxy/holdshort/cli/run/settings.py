@@ -21,3 +21,6 @@ class Settings:
     ca: tuple[Path, Path] | None
     """The operator's certificate and key."""
     secret_file: Path | None
+    shadow: bool
+    record: Path | None
+    record_limit: int

@@ -1,0 +1,134 @@
+"""`holdshort policy explain`."""
+
+import json
+import os
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from holdshort.cli import terminal
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import Json
+from holdshort.cli.policy.inputs import Agent, PolicyPath, open_bytes, open_text
+
+if TYPE_CHECKING:
+    from holdshort.actions.request import Request
+    from holdshort.policy.policy import Policy
+    from holdshort.policy.verdict import Verdict
+
+_MEANINGS = {
+    0: "tier 0: runs at once",
+    1: "tier 1: held for approval",
+    2: "tier 2: held for approval with a written reason",
+    "deny": "denied",
+}
+
+
+def explain(
+    url: Annotated[str | None, typer.Argument(metavar="URL", help="With its scheme.")] = None,
+    method: Annotated[
+        str | None,
+        typer.Option("--request", "-X", metavar="METHOD", help="GET, or POST with a body."),
+    ] = None,
+    headers: Annotated[
+        list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="A header.")
+    ] = None,
+    data: Annotated[
+        list[str] | None,
+        typer.Option("--data", "-d", "--data-binary", metavar="TEXT", help="The body, or @FILE."),
+    ] = None,
+    jsonl: Annotated[
+        str | None, typer.Option(metavar="FILE", help="Judge each line of this file, or of `-`.")
+    ] = None,
+    agent: Agent = "agent",
+    policy: PolicyPath = None,
+    as_json: Json = False,
+) -> None:
+    """Say what would happen to a request, and why. Nothing is sent."""
+    from holdshort.policy.loader import load_policy
+
+    if jsonl is not None and not (url or method or headers or data):
+        _explain_lines(load_policy(policy), jsonl, agent)
+    elif url is not None and jsonl is None:
+        request = _request(url, method, headers or [], data or [])
+        _explain_one(request, load_policy(policy).judge(request, agent), as_json)
+    else:
+        raise Failure(Exit.USAGE, "Give either a URL, with any -X, -H and -d, or --jsonl FILE.")
+
+
+def shown_url(request: "Request", verdict: "Verdict") -> str:
+    from holdshort.actions.redaction import redact_target
+
+    return request.origin + redact_target(request, verdict.secrets)
+
+
+def _request(url: str, method: str | None, headers: list[str], data: list[str]) -> "Request":
+    from holdshort.policy.traffic import build_request
+
+    if not all(":" in header for header in headers):
+        raise Failure(Exit.USAGE, 'Write a header like -H "Name: value".')
+    pairs = [header.split(":", 1) for header in headers]
+    if data and not any(name.strip().lower() == "content-type" for name, _ in pairs):
+        pairs.append(["content-type", "application/x-www-form-urlencoded"])
+    body = b"&".join(map(_piece, data))
+    try:
+        return build_request(method or ("POST" if data else "GET"), url, pairs, body)
+    except ValueError as error:
+        raise Failure(Exit.USAGE, f"{error}.") from None
+
+
+def _piece(data: str) -> bytes:
+    if not data.startswith("@"):
+        return os.fsencode(data)
+    with open_bytes(data[1:]) as file:
+        return file.read()
+
+
+def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
+    from holdshort.actions.redaction import redact_text
+    from holdshort.base.units import format_duration
+    from holdshort.gate.describing import redacted
+    from holdshort.policy.traffic import Ruling
+
+    verdict = redacted(verdict, request)
+    operations = sorted(redact_text(each, request, verdict.secrets) for each in verdict.operations)
+    budgets = [
+        f"spends {each.amount:g} of {each.limit:g} per {format_duration(each.window)}"
+        for each in verdict.charges
+    ]
+    if as_json:
+        said = {"summary": verdict.summary, "denial": verdict.denial, "notes": verdict.notes}
+        found = {"operations": operations, "budgets": budgets}
+        terminal.say_json(Ruling.of(verdict)._asdict() | said | found)
+        return
+    terminal.say_fields(
+        [
+            ("Request", f"{request.method} {shown_url(request, verdict)}"),
+            ("Verdict", _MEANINGS[verdict.outcome]),
+            ("Effect", verdict.effect),
+            ("Rule", verdict.rule),
+            ("Agent is told", verdict.denial),
+            ("Summary", verdict.summary),
+            ("Operations", ", ".join(operations) or None),
+            *(("Budget", f"{budget}; held if there is no room") for budget in budgets),
+            *(("Note", note) for note in verdict.notes),
+        ]
+    )
+
+
+def _explain_lines(policy: "Policy", name: str, agent: str) -> None:
+    from holdshort.policy.traffic import Flaw, Ruling, read_requests
+
+    failed = False
+    with open_text(name) as text:
+        for number, item in enumerate(read_requests(text), 1):
+            if item is None:
+                terminal.say("")
+            elif isinstance(item, Flaw):
+                failed = True
+                terminal.say(json.dumps({"error": item.message, "line": number}))
+                terminal.complain(f"{item.place}: {item.message}")
+            else:
+                terminal.say(json.dumps(Ruling.of(policy.judge(item.request, agent))._asdict()))
+    if failed:
+        raise typer.Exit(Exit.FAILED)
