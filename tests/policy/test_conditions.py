@@ -264,6 +264,9 @@ def test_a_pack_of_ones_own_applies_below_its_place(load, tmp_path):
         ("rules:\n- when: 'body.a <'", ":2: this is not valid CEL at character"),
         ("rules:\n- when: integer(body.a) < 1", ':2: unknown function "integer"'),
         ("rules:\n- when: size(body) + 1", ':2: "when" must come out as true or false'),
+        ("rules:\n- when: method == 'delete'", 'write "DELETE"'),
+        ("rules:\n- {match: {path: '/{type}'}, when: type == 'a'}", "rename that placeholder"),
+        ("packs: {mcp: false}\nrules: [{match: {tool: x}}]", "while the mcp pack is off"),
         ("rules:\n- when: 1 > 2", "reads nothing of the request"),
         ("rules:\n- tier: 1\n  summary: 'Refund {order}'", ':3: unknown variable "order"'),
         ("rules:\n- budget: {limit: 1, per: 1h}", 'needs "tier: 0"'),
@@ -281,3 +284,22 @@ def test_a_mistake_is_found_at_load(load, text, complaint):
         load(text)
 
     assert complaint in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("body", "outcome"),
+    [
+        ({"force": True}, "deny"),
+        ("force=true", "deny"),
+        ({"force": 1}, "deny"),
+        ({"force": False}, 1),
+    ],
+)
+def test_a_value_of_another_type_does_not_slip_past_an_equality(load, body, outcome):
+    policy = load("rules: [{when: has(body.force) && body.force == true, deny: No.}]")
+
+    assert policy.judge(request(SHOP, body), "a").outcome == outcome
+
+
+def test_a_denied_tool_does_not_deny_doubtful_graphql(policy):
+    assert policy.judge(request(f"{SHOP}/v2/graphql", {"query": "{"}), "a").denial is None

@@ -47,7 +47,10 @@ def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
 def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) -> None:
     """An agent's words lower a tier only through a bound lens, so say if a rule forgets that."""
     for place, rule in rules.items():
-        if rule.tier == 0 and rule.match.needs_a_lens:
+        if rule.match.tool and "mcp" not in shelf.packs:
+            message = f'rule "{rule.name}" can never match a tool while the mcp pack is off'
+            document.report(("rules", place), message)
+        elif rule.tier == 0 and rule.match.needs_a_lens:
             for host in rule.match.host:
                 sites = shelf.on(host.name, host.port)
                 if "*" not in host.name and not any(site.pack.head.lenses for site in sites):

@@ -18,6 +18,8 @@ _STRING = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
 _BOUND = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\(\s*(\w+)\s*,")
 # A variable and the fields selected from it. A name before a bracket is a function.
 _CHAIN = re.compile(r"(?<![\w.])(\w+)((?:\.\w+\b(?!\s*\())*)")
+_COMPARISON = re.compile(r"(?<![\w.])(\w+)((?:\.\w+)+)\s*[=!]=\s*(true\b|false\b|''|-?\d)")
+_COMPARED_NAME = re.compile(r"""(?<![\w.])(method|host)\s*[=!]=\s*['"]([^'"]*)""")
 
 
 class Undecided(Exception):
@@ -49,6 +51,14 @@ class Expression:
             for name in self.variables
         }
         """For each variable, the chains of fields read from it. An empty one is the whole."""
+        self.comparisons: dict[str, list[tuple[tuple[str, ...], set[type]]]] = {}
+        """For each variable, the fields that are tested for equality, and with what types."""
+        compared: dict[tuple[str, str], set[type]] = {}
+        for root, rest, literal in _COMPARISON.findall(code):
+            kinds = {str} if literal == "''" else {bool} if literal.isalpha() else {int, float}
+            compared.setdefault((root, rest), set()).update(kinds)
+        for (root, rest), types in compared.items():
+            self.comparisons.setdefault(root, []).append((tuple(rest.split(".")[1:]), types))
         words = {*re.findall(r"\.(\w+)", code), *self.literals}
         self.words = frozenset(word.lower() for word in words)
         """Every name that it might select, at any depth."""
@@ -63,6 +73,9 @@ class Expression:
     @classmethod
     def parse_condition(cls, text: str) -> Self:
         condition = cls(text)
+        for name, value in _COMPARED_NAME.findall(text):
+            if value != (spelt := value.upper() if name == "method" else value.lower()):
+                raise ValueError(f'{name} is never "{value}" in a condition; write "{spelt}"')
         empty = {"args", "body", "headers", "params", "query"}
         blank: dict[str, object] = {
             name: {} if name in empty else "" for name in condition.variables
@@ -75,6 +88,8 @@ class Expression:
         return condition
 
     def check_variables(self, placeholders: Collection[str]) -> None:
+        for name in sorted(_TYPES.intersection(placeholders, self._program.variables())):
+            raise ValueError(f'CEL keeps the word "{name}" for itself; rename that placeholder')
         known = sorted({*VARIABLES, *placeholders})
         for name in sorted(self.variables - {*known}):
             raise ValueError(unknown("variable", name, known))

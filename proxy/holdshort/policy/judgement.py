@@ -168,7 +168,7 @@ class Judgement:
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
                 general = [each for each in rules if each.entry.rule.match.needs_a_lens]
                 self._collect_secrets(general, pack.head.secrets)
-                sniffed = replace(view, packed=[general], trusted=False)
+                sniffed = replace(view, packed=[general], lens=name, trusted=False)
                 found += filter(None, [self._through(name, sniffed)])
         return strictest(found)
 
@@ -197,6 +197,7 @@ class Judgement:
         scope = Scope(
             view.parsed, self._agent, view.method, view.segments, action, hints, self.secret_names
         )
+        scope.lens = view.lens
         if packed := [
             v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
         ]:

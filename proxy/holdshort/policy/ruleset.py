@@ -112,6 +112,8 @@ def decide(
 def _fits(candidate: Candidate, scope: Scope) -> bool | None:
     entry, action = candidate.entry, scope.action
     names = (entry.operations.has(action.operation), entry.tools.has(action.tool))
+    if names[1] is False and scope.lens not in ("mcp", None):
+        return False  # however doubtful, another protocol's action is no tool call
     if False in names:
         return None if action.doubt else False
     if when := entry.rule.when:

@@ -27,6 +27,7 @@ class Scope:
     action: Action
     hints: Hints
     secret_names: Collection[str]
+    lens: str | None = None
 
     def evaluate(self, expression: Expression, captured: Parameters) -> Any:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
@@ -102,6 +103,11 @@ class Scope:
             chains |= {(literal,) for literal in expression.literals}
         if fields.ambiguous & expression.words or any(_respelt(fields.value, c) for c in chains):
             raise Undecided(_AMBIGUOUS)
+        # In CEL, "true" == true is simply false, which would let a form slip past a denial.
+        for chain, kinds in expression.comparisons.get(name, ()):
+            found = _at(fields.value, chain)
+            if found is not None and type(found) not in kinds:
+                raise Undecided("it compares a field with a value of another type")
         wanted = {chain[0] for chain in chains if chain}
         # Many frameworks merge the query with the body.
         twin = self._twin(name)
@@ -165,3 +171,9 @@ def _respelt(value: object, chain: tuple[str, ...]) -> bool:
             return True
         value = value.get(name)
     return False
+
+
+def _at(value: object, chain: tuple[str, ...]) -> object:
+    for name in chain:
+        value = value.get(name) if isinstance(value, Mapping) else None
+    return value
