@@ -17,7 +17,8 @@ _COMPARED = 3
 
 def save(tx: Transaction, hold_id: str, visit: Visit, *, is_repeat: bool) -> None:
     """A repeat has no twin: its earlier hold says more."""
-    twin, found = None, []
+    twin: str | None = None
+    found: list[Difference] = []
     if not is_repeat and (candidates := _candidates(tx, visit)):
         twin, found = min(candidates, key=lambda candidate: len(candidate[1]))
     tx.insert(
