@@ -95,6 +95,8 @@ class Api:
             host=host,
             fingerprint="same",
             retry_key=None,
+            route="route",
+            credential="credential",
             description=Description(
                 url, f"POST {url}", (), None, None, headers, unreadable, len(body), body
             ),
