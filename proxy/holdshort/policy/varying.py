@@ -27,7 +27,7 @@ def _issuer(text: str) -> str:
 
 
 class Varying(Section):
-    """What may change between two calls that are the same request."""
+    """List only what the API does not act on: an approval covers any value of it."""
 
     headers: Annotated[tuple[Annotated[str, parsed("headers", _header)], ...], ANY_NUMBER] = Field(
         (), description="Headers that only name a try."
