@@ -27,11 +27,11 @@ def expire(tx: Transaction) -> bool:
     return len(overdue) == _BATCH
 
 
-def recover(tx: Transaction) -> None:
-    """Settle what the last process left under way. No other may be sending from this store."""
-    for hold in records.select(tx, "state = 'sending'"):
+def recover(tx: Transaction, *, node: str = "") -> None:
+    """Settle what earlier processes left under way. Only `node` may be sending from this store."""
+    for hold in records.select(tx, "state = 'sending' AND node <> :node", node=node):
         records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
-    for hold in records.select(tx, "answer = 'coming'"):
+    for hold in records.select(tx, "answer = 'coming' AND node <> :node", node=node):
         sending.lose_answer(tx, hold.id, _STOPPED)
-    for attendee in tx.rows("SELECT id FROM attendees"):
+    for attendee in tx.rows("SELECT id FROM attendees WHERE node <> :node", node=node):
         visits.leave(tx, attendee["id"], cut_off=True)

@@ -1,6 +1,7 @@
 """The store as one SQLite file, with a thread that writes and a thread that reads."""
 
 import asyncio
+import shutil
 import sqlite3
 import time
 from collections import deque
@@ -23,6 +24,7 @@ _LONGEST_QUEUE = 10_000
 # Writes that wait together share one fsync. The bound keeps an urgent one from waiting long.
 _LARGEST_BATCH = 32
 _WAL_BYTES = 16 << 20
+_INDEX_BYTES = 32 << 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -78,7 +80,7 @@ class SqliteStore:
             reader = _connect(file)
             reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
-            raise StoreError(f"Cannot open the store {file}: {error}.") from error
+            raise StoreError(f"Cannot open the store {file}: {_cause(error, folder)}.") from error
         return cls(writer, reader, clock)
 
     async def read[T](self, work: Work[T]) -> T:
@@ -163,6 +165,14 @@ class SqliteStore:
                 return work(_Transaction(self._reader, self._clock()))
         except sqlite3.Error as error:
             raise StoreError(f"The store failed: {error}.") from error
+
+
+def _cause(error: Exception, folder: Path) -> object:
+    # With no room for its index, SQLite says only "disk I/O error".
+    with suppress(OSError):
+        if shutil.disk_usage(folder).free < _INDEX_BYTES:
+            return f"{error}, and its disk is full"
+    return error
 
 
 def _connect(file: Path) -> Database:

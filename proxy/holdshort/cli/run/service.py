@@ -4,6 +4,7 @@ import asyncio
 import signal
 import sys
 from contextlib import ExitStack, suppress
+from functools import partial
 
 import orjson
 import uvloop
@@ -57,13 +58,14 @@ async def _serve(
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
 
     feed = Feed(store, after=(await store.read(chain.head))[0])
-    await store.write(upkeep.recover)
-    backlog = Backlog(store)
+    node_id, backlog = new_id("n"), Backlog(store)
+    # On a full disk this waits for room, and reads are served meanwhile.
+    await backlog.write(partial(upkeep.recover, node=node_id))
     switch = KillSwitch(store, backlog, await store.read(kills.in_force))
     policy = LivePolicy(premises.policy, backlog)
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, policy.ask)
     await policy.audit_start(store)
-    node = Node(new_id("n"), store, backlog, switch, premises.keys, policy)
+    node = Node(node_id, store, backlog, switch, premises.keys, policy)
     gate = Gate(node, wait=settings.wait, shadow=settings.shadow, max_body=settings.max_body)
     if recorder:
         gate.journal.observers.append(recorder.notice)
