@@ -41,7 +41,8 @@ def append(
         details = {**details, "salt": secrets.token_hex(16)}
         event["details_digest"] = digest(details)
     event["hash"] = digest(event)
-    tx.insert("audit", seq=seq, hold=event.get("hold"), event=_canonical(event).decode())
+    text = _canonical(event).decode()
+    tx.insert("audit", seq=seq, type=type_, hold=event.get("hold"), event=text)
     if details:
         tx.insert("audit_details", seq=seq, written_at=tx.now, details=_canonical(details).decode())
     tx.execute("UPDATE chain SET seq = :seq, hash = :hash", seq=seq, hash=event["hash"])

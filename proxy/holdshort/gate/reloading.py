@@ -157,7 +157,7 @@ def _empty_files(policy: Policy) -> set[Path]:
 
 def _last_loaded(tx: Transaction) -> str | None:
     row = tx.row(
-        """SELECT event FROM audit WHERE event LIKE '%"policy.loaded","version"%'
+        """SELECT event FROM audit WHERE type = 'policy.loaded'
         ORDER BY seq DESC LIMIT 1"""
     )
     return str(orjson.loads(row["event"])["policy"]) if row else None

@@ -65,7 +65,8 @@ def _own_packs(written: PolicyFile, folder: Path, document: Document) -> dict[st
             try:
                 packs[name] = _own_pack(name, folder / use.file)
             except PolicyError as error:
-                document.report((*where, "file"), f"in this pack:\n{error}")
+                for line in str(error).splitlines():
+                    document.report((*where, "file"), line)
                 continue
             if not (packs[name].head.hosts or use.at):
                 document.report(where, f'pack "{name}" applies nowhere; give it "hosts" or "at"')

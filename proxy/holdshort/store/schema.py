@@ -136,7 +136,13 @@ _FIRST = (
     )""",
     # One row: the chain's id and its head.
     "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
-    "CREATE TABLE audit (seq INTEGER PRIMARY KEY, hold TEXT, event TEXT NOT NULL)",
+    """CREATE TABLE audit (
+        seq INTEGER PRIMARY KEY,
+        type TEXT NOT NULL,
+        hold TEXT,
+        event TEXT NOT NULL
+    )""",
+    "CREATE INDEX audit_by_type ON audit (type, seq)",
     "CREATE INDEX audit_by_hold ON audit (hold, seq) WHERE hold IS NOT NULL",
     *_append_only("audit"),
     """CREATE TABLE audit_details (
