@@ -229,6 +229,8 @@ class Promises(RuleBasedStateMachine):
         assert chain.head(tx) == (self.verifier.count, self.verifier.head), "4: events are lost"
         states = {row["id"]: row["state"] for row in tx.rows("SELECT id, state FROM holds")}
         assert replay(self.events) == states, "4: the log gives other states"
+        ended = {states[hold] for hold, approval in self.approvals.items() if approval.ended_by}
+        assert "approved" not in ended, "3: an approval still stands after a kill or withdrawal"
         assert self.holds_named <= states.keys(), "4: a hold is lost"
         kept = tx.rows("SELECT hold, verdict FROM decisions")
         assert self.verdicts.items() <= {tuple(row.values()) for row in kept}, "4: lost decision"
