@@ -6,10 +6,10 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run demo test crash lint format lock
+.PHONY: help setup run demo test crash bench-kills lint format lock
 
 help: ## List these targets
-	@sed -n 's/^\([a-z]*\):.*## /\1	/p' Makefile
+	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
 
 setup: $(READY) ## Install Holdshort and its tools into .venv
 
@@ -24,6 +24,9 @@ test: $(READY) ## Run the tests on every core
 
 crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
 	$(BIN)/python -m tests.bench.crash $(ARGS)
+
+bench-kills: $(READY) ## Time a kill under a flood, and race it against approvals
+	$(BIN)/python -m tests.bench.kills $(ARGS)
 
 lint: $(READY) ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

@@ -42,7 +42,7 @@ def test_a_looping_agent_is_bounded_and_its_old_bodies_are_purged(launch):
         assert [status(n) for n in range(5)] == ["pending"] * 3 + ["overloaded"] * 2
         assert status(0) == "pending"  # a repeat needs no new hold
         assert agent.get(SHOP).status_code == 200
-        first, second, third = admin.holds()
+        first, second, _ = admin.holds()
         admin.reject(first).raise_for_status()
         assert status(9) == "pending"
 

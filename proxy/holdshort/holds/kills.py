@@ -19,6 +19,9 @@ class Level(StrEnum):
 
 class Source(StrEnum):
     API = "api"
+    SIGNAL = "signal"
+    FILE = "file"
+    TRIPWIRE = "tripwire"
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,7 +104,8 @@ def lift(tx: Transaction, kills: Iterable[Kill], actor: str, reason: str) -> Non
             now=tx.now,
             id=kill.id,
         ):
-            chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason)
+            facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source}
+            chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason, **facts)
 
 
 def revocation(kill_id: str) -> str:

@@ -1,6 +1,8 @@
 """The kill switch. It acts in memory first, so that it needs nothing else to be working."""
 
+import asyncio
 import time
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from enum import StrEnum
@@ -11,7 +13,7 @@ from holdshort.base import logs
 from holdshort.base.ids import new_id
 from holdshort.base.text import clip
 from holdshort.holds import kills
-from holdshort.holds.errors import NotFound, ReasonRequired
+from holdshort.holds.errors import Conflict, NotFound, ReasonRequired
 from holdshort.holds.kills import Kill, Scope, Source
 from holdshort.holds.model import Subject
 from holdshort.store.backlog import Backlog
@@ -66,7 +68,10 @@ class KillSwitch:
         self._store = store
         self._backlog = backlog
         self._flights: set[Flight] = set()
+        self._recording: set[asyncio.Task[KillReport]] = set()
         self.in_force = tuple(in_force)
+        self.pinned: set[str] = set()
+        """Kills that a file holds in force, which nobody can lift until it is removed."""
 
     def covering(self, subject: Subject) -> Kill | None:
         return kills.first_covering(self.in_force, subject) if self.in_force else None
@@ -77,24 +82,30 @@ class KillSwitch:
     def untrack(self, flight: Flight) -> None:
         self._flights.discard(flight)
 
-    async def kill(
-        self, scope: Scope, actor: str, reason: str | None = None, source: Source = Source.API
-    ) -> KillReport:
-        kill = Kill(new_id("k"), scope, source, actor, reason, time.time())
-        self.in_force += (kill,)
-        casualties = tuple(self._stop_flights(kill))
-        logs.warning("kill", kill=kill.id, scope=scope, actor=actor, reason=reason)
-        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=_RECORD_SECONDS)
-        return KillReport(kill, casualties, tuple(revoked or ()), recorded=revoked is not None)
+    async def kill(self, scope: Scope, actor: str, reason: str | None = None) -> KillReport:
+        return await self._record(*self._act(scope, actor, reason, Source.API))
+
+    def trip(self, scope: Scope, actor: str, reason: str | None, source: Source) -> Kill:
+        """As `kill`, for code that cannot wait for the record. It has acted on return."""
+        kill, casualties = self._act(scope, actor, reason, source)
+        task = asyncio.create_task(self._record(kill, casualties))
+        self._recording.add(task)
+        task.add_done_callback(self._recording.discard)
+        return kill
 
     async def resume(self, kill_id: str | None, actor: str, reason: str) -> tuple[Kill, ...]:
         """Lift one kill, or all if `kill_id` is None. Raises StoreError with the store down."""
         if not reason.strip():
             raise ReasonRequired("Resuming needs a reason.")
-        lifted = tuple(kill for kill in self.in_force if kill_id in (None, kill.id))
+        if kill_id in self.pinned:
+            raise Conflict(f"Kill {kill_id} is held by the kill file. Remove the file to lift it.")
+        liftable = (kill for kill in self.in_force if kill.id not in self.pinned)
+        lifted = tuple(kill for kill in liftable if kill_id in (None, kill.id))
         if kill_id is not None and not lifted:
             raise NotFound(f'No kill "{clip(kill_id, 40)}" is in force.')
         # A kill that is still owed must revoke its approvals before it is lifted.
+        if self._recording:
+            await asyncio.wait(self._recording)
         await self._backlog.flush()
         lift = partial(kills.lift, kills=lifted, actor=actor, reason=reason)
         await self._store.write(lift, urgent=True)
@@ -102,6 +113,20 @@ class KillSwitch:
         for kill in lifted:
             logs.warning("resume", kill=kill.id, actor=actor, reason=reason)
         return lifted
+
+    def _act(
+        self, scope: Scope, actor: str, reason: str | None, source: Source
+    ) -> tuple[Kill, tuple[Casualty, ...]]:
+        kill = Kill(new_id("k"), scope, source, actor, reason, time.time())
+        self.in_force += (kill,)
+        casualties = tuple(self._stop_flights(kill))
+        fates = Counter(casualty.fate.value for casualty in casualties)
+        logs.warning("kill", kill=kill.id, scope=scope, actor=actor, reason=reason, **fates)
+        return kill, casualties
+
+    async def _record(self, kill: Kill, casualties: tuple[Casualty, ...]) -> KillReport:
+        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=_RECORD_SECONDS)
+        return KillReport(kill, casualties, tuple(revoked or ()), recorded=revoked is not None)
 
     def _stop_flights(self, kill: Kill) -> Iterable[Casualty]:
         for flight in list(self._flights):

@@ -1,0 +1,111 @@
+"""A kill that is in force while a file exists. It needs neither the admin API nor the store."""
+
+import asyncio
+import os
+from contextlib import suppress
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from holdshort.base.text import clip
+from holdshort.holds.kills import Kill, Level, Scope, Source
+from holdshort.holds.switch import KillSwitch
+from holdshort.net.names import canonical_host
+from holdshort.store.interface import StoreError
+
+ACTOR = "kill-file"
+
+_POLL_SECONDS = 0.1
+_MOST_BYTES = 4096
+_KEYS = {"level", "agent", "host", "rule", "reason"}
+
+type Order = tuple[Scope, str | None]
+
+
+class KillFile:
+    def __init__(self, path: Path, switch: KillSwitch) -> None:
+        self._path, self._switch = path, switch
+        self._content: bytes | None = None
+        self._lifting: asyncio.Task[None] | None = None
+        # From before a restart. The file, as it is now, decides whether they stay.
+        self._outdated = {kill.id for kill in switch.in_force if kill.source is Source.FILE}
+        self._current: Kill | None = None
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_POLL_SECONDS)
+            self.look()
+
+    def look(self) -> None:
+        content = self._read()
+        if content != self._content:
+            self._content = content
+            self._obey(None if content is None else parse(content))
+        # Apart from the watch, so that a slow store cannot delay the next kill.
+        if self._outdated and (self._lifting is None or self._lifting.done()):
+            self._lifting = asyncio.create_task(self._lift())
+
+    def _obey(self, order: Order | None) -> None:
+        if self._current:
+            self._outdated.add(self._current.id)
+            self._switch.pinned.discard(self._current.id)
+        self._current = order and self._switch.trip(order[0], ACTOR, order[1], Source.FILE)
+        if self._current:
+            self._switch.pinned.add(self._current.id)
+
+    async def _lift(self) -> None:
+        """Only once the store has the kill, and so has revoked the approvals in its scope."""
+        with suppress(StoreError):
+            for kill_id in list(self._outdated):
+                if any(kill.id == kill_id for kill in self._switch.in_force):
+                    await self._switch.resume(kill_id, ACTOR, "The file was removed or changed.")
+                self._outdated.discard(kill_id)
+            return
+        await asyncio.sleep(1)
+
+    def _read(self) -> bytes | None:
+        try:
+            descriptor = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+            try:
+                return os.read(descriptor, _MOST_BYTES)
+            finally:
+                os.close(descriptor)
+        except (FileNotFoundError, NotADirectoryError):
+            return None
+        except OSError:
+            # It may be that no descriptor is free. Unless it is surely absent, it kills.
+            return (self._content or b"") if self._may_exist() else None
+
+    def _may_exist(self) -> bool:
+        try:
+            self._path.stat()
+        except OSError as error:
+            return not isinstance(error, FileNotFoundError | NotADirectoryError)
+        return True
+
+
+def parse(content: bytes) -> Order:
+    """Whatever is not understood widens the kill, and never narrows it."""
+    is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
+    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
+    if text.lower() in ("", *Level):
+        return Scope(Level(text.lower() or Level.WRITES)), None
+    try:
+        written = YAML(typ="base", pure=True).load(text)
+    except Exception:  # any text at all is a valid kill file
+        written = None
+    if isinstance(written, dict):
+        with suppress(ValueError):
+            return _scope(written), written.get("reason")
+    words = text.lower().replace(":", " ").replace(",", " ").split()
+    wants_all = ":" in text and "all" in (word.strip("\"'{}") for word in words)
+    return Scope(Level.ALL if wants_all else Level.WRITES), clip(" ".join(text.split()), 200)
+
+
+def _scope(written: dict[str, str]) -> Scope:
+    if written.keys() - _KEYS or not all(isinstance(v, str) and v for v in written.values()):
+        raise ValueError("not a kill")
+    if host := written.get("host"):
+        host = "*." * host.startswith("*.") + canonical_host(host.removeprefix("*."))
+    level = Level(written.get("level", Level.WRITES).lower())
+    return Scope(level, written.get("agent"), host, written.get("rule"))

@@ -1,0 +1,28 @@
+import pytest
+
+from holdshort.gate.kill_file import parse
+from holdshort.holds.kills import Level, Scope
+
+
+@pytest.mark.parametrize(
+    ("content", "scope"),
+    [
+        (b"", Scope()),
+        (b"ALL\r\n", Scope(Level.ALL)),
+        ("all".encode("utf-16"), Scope(Level.ALL)),
+        (b"\xef\xbb\xbflevel: all\r\nagent: 007\r\n", Scope(Level.ALL, agent="007")),
+        (b'{"host": "*.Example.COM.", "rule": "a.b"}', Scope(host="*.example.com", rule="a.b")),
+        (b"runaway agent, see the incident channel", Scope()),
+        (b"agnet: billing", Scope()),
+        (b"agent: billing\nlevle: all", Scope(Level.ALL)),
+        (b"agent: [a, b]", Scope()),
+        (b"agent:", Scope()),
+        (b"agent: a\nagent: b", Scope()),
+        (b"host: https://example.com/", Scope()),
+        (b"\x00\xff{[" * 500, Scope()),
+        (b"[" * 4000, Scope()),
+    ],
+    ids=range(14),
+)
+def test_any_content_kills_and_what_is_not_understood_widens_the_kill(content, scope):
+    assert parse(content)[0] == scope
