@@ -1,8 +1,8 @@
 """What a policy file and a pack may say. A key is listed here only once it is enforced."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.actions import lenses
 from holdshort.policy.cases import Case
@@ -69,6 +69,27 @@ class Limits(Section):
     )
 
 
+MOST_STRIKES = 10_000
+_Strikes = Annotated[int | None, Field(ge=1, le=MOST_STRIKES)]
+
+
+class Tripwire(Section):
+    """Kills an agent when one of its counts is reached within the window."""
+
+    rejections: _Strikes = Field(None, description="Holds that a person rejected.")
+    denials: _Strikes = Field(None, description="Requests that a rule denied, but not quietly.")
+    holds: _Strikes = Field(None, description="Holds opened.")
+    within: Lifetime = Field(description="The window, such as 10m.")
+    level: Literal["writes", "all"] = Field("writes", description="Of the kill.")
+    agent: Annotated[tuple[str, ...], ANY_NUMBER] = Field((), description="Without it, each agent.")
+
+    @model_validator(mode="after")
+    def _counts_something(self) -> Self:
+        if not (self.rejections or self.denials or self.holds):
+            raise ValueError('a tripwire needs "rejections", "denials" or "holds"')
+        return self
+
+
 class PackUse(Section):
     enabled: bool = Field(True, description="`name: false` is short for turning this off.")
     at: _Places = Field((), description="More places where it applies: HOST[:PORT][/PATH].")
@@ -102,6 +123,9 @@ class PolicyFile(Section):
     )
     rules: Annotated[tuple[Rule, ...], LIST] = Field(
         (), description="Tried in order, before the packs; the first that matches decides."
+    )
+    tripwires: Annotated[tuple[Tripwire, ...], LIST] = Field(
+        (), description="Kill an agent that is rejected, denied or held too often."
     )
     tests: Annotated[tuple[Case, ...], LIST] = Field((), description="For `holdshort policy test`.")
 

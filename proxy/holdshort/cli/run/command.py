@@ -28,6 +28,9 @@ def run(
         str | None,
         _flag("wait", "DURATION", "How long a client waits for a decision. Default: 25s."),
     ] = None,
+    kill_file: Annotated[
+        Path | None, _flag("kill-file", "FILE", "Kill for as long as this file exists.")
+    ] = None,
     grace: Annotated[
         str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
     ] = "20s",
@@ -50,6 +53,16 @@ def run(
         Path | None,
         _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
     ] = None,
+    admin_cert: Annotated[
+        Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
+    ] = None,
+    admin_key: Annotated[
+        Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")
+    ] = None,
+    admin_token_file: Annotated[
+        Path | None,
+        _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
+    ] = None,
     shadow: Annotated[
         bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
     ] = False,
@@ -70,6 +83,8 @@ def run(
 
     if (ca_cert is None) != (ca_key is None):
         raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
+    if (admin_cert is None) != (admin_key is None):
+        raise typer.BadParameter("give both or neither", param_hint="--admin-cert and --admin-key")
     check_name(agent, "an agent")
     settings = Settings(
         listen=_parsed("--listen", parse_address, listen),
@@ -78,12 +93,15 @@ def run(
         policy=policy,
         agent=agent,
         wait=None if wait is None else _parsed("--wait", parse_duration, wait),
+        kill_file=kill_file,
         grace=_parsed("--grace", parse_duration, grace),
         max_body=_parsed("--max-body", parse_size, max_body),
         upstream_ca=tuple(upstream_ca or ()),
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
         ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
         secret_file=secret_file,
+        admin_tls=(admin_cert, admin_key) if admin_cert and admin_key else None,
+        admin_token_file=admin_token_file,
         shadow=shadow,
         record=record,
         record_limit=_parsed("--record-limit", parse_size, record_limit),

@@ -8,12 +8,14 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from holdshort.access import token_file
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
 from holdshort.cli.run.settings import Settings
 from holdshort.net.ca import Authority
 from holdshort.net.listeners import bind
+from holdshort.net.server_tls import ServerTls
 from holdshort.net.trust import Trust
 from holdshort.policy.loader import load_policy
 from holdshort.policy.policy import Policy
@@ -27,12 +29,16 @@ class Premises:
     keys: Keys
     proxy_socket: socket.socket
     admin_socket: socket.socket
+    admin_tls: ServerTls | None
+    admin_token_hash: str | None
 
 
 def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     folder = settings.data_dir
     policy = load_policy(settings.policy)
     trust = Trust.load(settings.upstream_ca)
+    admin_tls = ServerTls(*settings.admin_tls) if settings.admin_tls else None
+    token_hash = token_file.read(settings.admin_token_file) if settings.admin_token_file else None
     proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
     admin_socket = cleanup.enter_context(bind(*settings.admin, flag="--admin"))
     prepare_data_dir(folder)
@@ -44,7 +50,9 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
         publish(folder / "ca.pem", authority.certificate_pem)
     except OSError as error:
         raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
-    return Premises(policy, trust, authority, keys, proxy_socket, admin_socket)
+    return Premises(
+        policy, trust, authority, keys, proxy_socket, admin_socket, admin_tls, token_hash
+    )
 
 
 def publish(file: Path, content: bytes) -> None:

@@ -10,7 +10,7 @@ import orjson
 import uvloop
 from aiohttp import web
 
-from holdshort.access import tokens
+from holdshort.access import token_file, tokens
 from holdshort.admin.app import Services, create_app
 from holdshort.agent.api import AgentApi
 from holdshort.audit import chain
@@ -18,7 +18,7 @@ from holdshort.audit.feed import Feed
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
-from holdshort.cli.run import shadow
+from holdshort.cli.run import shadow, triggers
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
@@ -61,6 +61,8 @@ async def _serve(
     node_id, backlog = new_id("n"), Backlog(store)
     # On a full disk this waits for room, and reads are served meanwhile.
     await backlog.write(partial(upkeep.recover, node=node_id))
+    if premises.admin_token_hash:
+        await backlog.write(partial(token_file.adopt, secret_hash=premises.admin_token_hash))
     switch = KillSwitch(store, backlog, await store.read(kills.in_force))
     policy = LivePolicy(premises.policy, backlog)
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, policy.ask)
@@ -71,6 +73,7 @@ async def _serve(
         gate.journal.observers.append(recorder.notice)
     feed.subscribe(gate.room.notice)
     feed.subscribe(_log_change)
+    kill_file = triggers.arm(node, gate.journal, feed, settings.kill_file)
 
     dialer = Dialer(settings.connect_to)
     dialer.protect([premises.proxy_socket, premises.admin_socket])
@@ -103,11 +106,16 @@ async def _serve(
         chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
         chores.append(group.create_task(courier.run()))
         chores.append(group.create_task(policy.run()))
+        if kill_file:
+            chores.append(group.create_task(kill_file.run()))
         if settings.shadow:
             await shadow.audit_start(node)
             chores.append(group.create_task(shadow.keep_warning()))
         await proxy.serve([premises.proxy_socket])
-        await web.SockSite(admin, premises.admin_socket).start()
+        if tls := premises.admin_tls:
+            chores.append(group.create_task(tls.run()))
+        context = tls.context if tls else None
+        await web.SockSite(admin, premises.admin_socket, ssl_context=context).start()
         await _announce(settings, premises, node)
         await stopping.wait()
 
@@ -129,7 +137,8 @@ async def _serve(
 
 
 async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
-    proxy, admin = address_of(premises.proxy_socket), f"http://{address_of(premises.admin_socket)}"
+    proxy = address_of(premises.proxy_socket)
+    admin = f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
     has_tokens = bool(await node.store.read(tokens.live))
     sys.stderr.write(greeting(settings, proxy, admin, has_tokens, node.switch.in_force))
     sys.stderr.flush()

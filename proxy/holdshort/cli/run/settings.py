@@ -15,12 +15,16 @@ class Settings:
     agent: str
     wait: float | None
     grace: float
+    kill_file: Path | None
     max_body: int
     upstream_ca: tuple[Path, ...]
     connect_to: tuple[Route, ...]
     ca: tuple[Path, Path] | None
     """The operator's certificate and key."""
     secret_file: Path | None
+    admin_tls: tuple[Path, Path] | None
+    """The admin API's certificate and key."""
+    admin_token_file: Path | None
     shadow: bool
     record: Path | None
     record_limit: int
