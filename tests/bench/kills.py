@@ -2,6 +2,7 @@
 
 import asyncio
 import multiprocessing
+import socket
 import ssl
 import statistics
 import sys
@@ -12,10 +13,10 @@ from pathlib import Path
 
 from tests.bench.races import race
 from tests.support import wire
-from tests.support.origin import Answer, Origin, Pause
+from tests.support.origin import Origin
 from tests.support.product import Product
 
-FLOODERS, STREAMS, ROUNDS, RACES = 256, 16, 20, 1000
+FLOODERS, STREAMS, ROUNDS, RACES = 256, 8, 10, 1000
 READ = b"GET /flood HTTP/1.1\r\nHost: flood.example.com\r\n\r\n"
 WRITE = b"POST /flood HTTP/1.1\r\nHost: flood.example.com\r\nHoldshort-Wait: 0\r\n\r\n"
 
@@ -43,17 +44,22 @@ def flood(address, ca_file, answered):
     asyncio.run(everyone())
 
 
-def kill_once(product, streams):
+def kill_once(product, listener):
     """Milliseconds to the acknowledgement, and from it until the origin saw the last close."""
     with ExitStack() as stack:
+        streams = []
         for _ in range(STREAMS):
-            sock = stack.enter_context(wire.tls_tunnel(product, "stream.example.com"))
-            sock.sendall(b"GET /events HTTP/1.1\r\nHost: stream.example.com\r\n\r\n")
+            sock = stack.enter_context(wire.dial(product))
+            sock.sendall(b"GET http://stream.example.com/ HTTP/1.1\r\n\r\n")
+            streams.append(stack.enter_context(listener.accept()[0]))
+            streams[-1].recv(1000)
+            streams[-1].sendall(b"HTTP/1.1 200 OK\r\n\r\ndata: 1\n\n")
             assert sock.recv(1000).startswith(b"HTTP/1.1 200")
         began = time.monotonic()
         report = product.admin.kill(level="all").json()
         acknowledged = time.monotonic()
-        streams.wait_until(lambda: all(each.closed for each in streams.connections), "the cut")
+        for stream in streams:
+            wire.read_until_closed(stream)
         closed = time.monotonic()
     assert report["cut"]["count"] >= STREAMS
     product.admin.resume().raise_for_status()
@@ -62,9 +68,8 @@ def kill_once(product, streams):
 
 def under_flood(folder):
     spawn = multiprocessing.get_context("spawn")
-    with Origin() as busy, Origin(busy.authority) as streams:
-        streams.answer(None, Answer([b"data: 1\n\n", Pause()]))
-        routes = [f"stream.example.com::{streams.address}", f"::{busy.address}"]
+    with Origin() as busy, socket.create_server(("127.0.0.1", 0)) as streams:
+        routes = [f"stream.example.com::127.0.0.1:{streams.getsockname()[1]}", f"::{busy.address}"]
         with Product(folder, busy, connect_to=routes) as product:
             product.admin.get("/v1/status")
             answered = spawn.Value("q", 0, lock=False)

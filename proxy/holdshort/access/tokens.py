@@ -50,17 +50,21 @@ def create(
         raise TokenError(f'"{person}" is what the audit log calls Holdshort. Choose another name.')
     token = Token(new_id("t"), person, role, groups, tx.now)
     secret = SECRET_PREFIX + secrets.token_hex(32)
+    record(tx, token, hashed(secret), actor)
+    return token, secret
+
+
+def record(tx: Transaction, token: Token, secret_hash: str, actor: str) -> None:
     tx.insert(
         "tokens",
         id=token.id,
-        hash=hashed(secret),
-        person=person,
-        role=role,
-        group_names=orjson.dumps(groups).decode(),
-        created_at=tx.now,
+        hash=secret_hash,
+        person=token.person,
+        role=token.role,
+        group_names=orjson.dumps(token.groups).decode(),
+        created_at=token.created_at,
     )
     _audit(tx, "token.created", actor, token)
-    return token, secret
 
 
 def revoke(tx: Transaction, token_id: str, actor: str) -> Token:
