@@ -1,0 +1,144 @@
+# promtool test rules alerts.test.yaml
+rule_files: [alerts.yaml]
+tests:
+  - interval: 1m
+    input_series:
+      - series: up{job="holdshort"}
+        values: 1 0 1 0 0 0
+      - series: up{job="other"}
+        values: 0x5
+    alert_rule_test:
+      - {alertname: HoldshortDown, eval_time: 4m, exp_alerts: []}
+      - alertname: HoldshortDown
+        eval_time: 5m
+        exp_alerts:
+          - exp_labels: {severity: critical, job: holdshort}
+            exp_annotations:
+              summary: Holdshort does not answer, so its agent may have no way out.
+
+  - interval: 1m
+    input_series:
+      - series: up{job="holdshort"}
+        values: 1 1 stale
+    alert_rule_test:
+      - {alertname: HoldshortMissing, eval_time: 11m, exp_alerts: []}
+      - alertname: HoldshortMissing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: holdshort}
+            exp_annotations:
+              summary: Prometheus knows of no Holdshort, so no other alert can fire.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_store_up
+        values: 1 0 1 0 0
+    alert_rule_test:
+      - {alertname: HoldshortStoreDown, eval_time: 3m, exp_alerts: []}
+      - alertname: HoldshortStoreDown
+        eval_time: 4m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The store is failing, so writes are refused and nobody can decide.
+
+  # It fires for an hour.
+  - interval: 1m
+    input_series:
+      - series: holdshort_hold_transitions_total{state="unknown"}
+        values: 0 0 1x90
+    alert_rule_test:
+      - {alertname: HoldshortOutcomeUnknown, eval_time: 70m, exp_alerts: []}
+      - alertname: HoldshortOutcomeUnknown
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: critical, state: "unknown"}
+            exp_annotations:
+              summary: An approved request may or may not have arrived.
+
+  # It fires for what a start found after a crash.
+  - interval: 1m
+    input_series:
+      - series: holdshort_hold_transitions_total{state="unknown"}
+        values: 1x90
+      - series: process_start_time_seconds
+        values: 0x90
+    alert_rule_test:
+      - {alertname: HoldshortOutcomeUnknown, eval_time: 70m, exp_alerts: []}
+      - alertname: HoldshortOutcomeUnknown
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical, state: "unknown"}
+            exp_annotations:
+              summary: An approved request may or may not have arrived.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_kills_in_force{level="writes"}
+        values: 0 1
+      - series: holdshort_kills_in_force{level="all"}
+        values: 0 0
+    alert_rule_test:
+      - {alertname: HoldshortKillInForce, eval_time: 0m, exp_alerts: []}
+      - alertname: HoldshortKillInForce
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning, level: writes}
+            exp_annotations:
+              summary: A kill is in force, at level writes.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_requests_total{verdict="overloaded",effect="write"}
+        values: 0+5x20
+      - series: holdshort_requests_total{verdict="error",effect="write"}
+        values: 0 1x20
+      - series: holdshort_requests_total{verdict="passed",effect="read"}
+        values: 0+5x20
+    alert_rule_test:
+      - {alertname: HoldshortRefusing, eval_time: 9m, exp_alerts: []}
+      - alertname: HoldshortRefusing
+        eval_time: 12m
+        exp_alerts:
+          - exp_labels: {severity: warning, verdict: overloaded}
+            exp_annotations:
+              summary: Requests keep being refused as overloaded.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_oldest_pending_age_seconds
+        values: 0+60x20
+    alert_rule_test:
+      - {alertname: HoldshortNobodyDeciding, eval_time: 15m, exp_alerts: []}
+      - alertname: HoldshortNobodyDeciding
+        eval_time: 16m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A hold has waited for more than 15 minutes.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_policy_rejected
+        values: 0 1x9
+    alert_rule_test:
+      - {alertname: HoldshortPolicyRejected, eval_time: 5m, exp_alerts: []}
+      - alertname: HoldshortPolicyRejected
+        eval_time: 6m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: A change to the policy has not taken effect.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_shadow_mode
+        values: 0 1
+    alert_rule_test:
+      - {alertname: HoldshortShadowMode, eval_time: 0m, exp_alerts: []}
+      - alertname: HoldshortShadowMode
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Shadow mode is on, so writes leave without approval.

@@ -1,0 +1,69 @@
+# docs/runbook.md says what to do about each. The scrape job must be named holdshort.
+groups:
+  - name: holdshort
+    rules:
+      - alert: HoldshortDown
+        expr: up{job="holdshort"} == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: Holdshort does not answer, so its agent may have no way out.
+
+      - alert: HoldshortMissing
+        expr: absent(up{job="holdshort"})
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Prometheus knows of no Holdshort, so no other alert can fire.
+
+      - alert: HoldshortStoreDown
+        expr: holdshort_store_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The store is failing, so writes are refused and nobody can decide.
+
+      # After a crash, the counter can be above zero at a new pod's first scrape, or equal to what
+      # the last process had counted. increase() sees neither, so a young process counts whole.
+      - alert: HoldshortOutcomeUnknown
+        expr: |
+          increase(holdshort_hold_transitions_total{state="unknown"}[1h]) > 0
+          or (
+            holdshort_hold_transitions_total{state="unknown"} > 0
+            and ignoring (state) time() - process_start_time_seconds < 3600
+          )
+        labels: {severity: critical}
+        annotations:
+          summary: An approved request may or may not have arrived.
+
+      - alert: HoldshortKillInForce
+        expr: holdshort_kills_in_force > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A kill is in force, at level {{ $labels.level }}.
+
+      - alert: HoldshortRefusing
+        expr: sum without (effect) (rate(holdshort_requests_total{verdict=~"overloaded|error"}[5m])) > 0
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Requests keep being refused as {{ $labels.verdict }}.
+
+      - alert: HoldshortNobodyDeciding
+        expr: holdshort_oldest_pending_age_seconds > 900
+        labels: {severity: warning}
+        annotations:
+          summary: A hold has waited for more than 15 minutes.
+
+      - alert: HoldshortPolicyRejected
+        expr: holdshort_policy_rejected == 1
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: A change to the policy has not taken effect.
+
+      - alert: HoldshortShadowMode
+        expr: holdshort_shadow_mode == 1
+        labels: {severity: warning}
+        annotations:
+          summary: Shadow mode is on, so writes leave without approval.

@@ -1,0 +1,171 @@
+"""The Dockerfile's steps, and what the pod and the Compose file run in the result."""
+
+import json
+import re
+import shlex
+import subprocess
+from functools import partial
+
+import pytest
+
+from tests.deploy.containers import REPOSITORY, built, network, run, running
+from tests.support import requirements
+from tests.support.waiting import PATIENCE, eventually
+
+# Each network below is a namespace of its own that leads nowhere.
+WRITE = ["curl", "-sSi", "-H", "Holdshort-Wait: 0", "-d", "qty=1", "https://shop.example.com/buy"]
+
+
+def succeeds(command):
+    return subprocess.run(command, capture_output=True).returncode == 0
+
+
+def wait_for_start(process, log, probe):
+    def started():
+        assert process.poll() is None, log.read_text()
+        return succeeds(probe)
+
+    eventually(started, "Holdshort to start")
+
+
+def volume(folder):
+    """As Docker leaves a new one: with the owner of the image's folder."""
+    folder.mkdir(exist_ok=True)
+    run("chown", "10001:10001", folder)
+    return folder
+
+
+def pod_volume(folder):
+    """As the kubelet leaves it under fsGroup: root owns it, and the group may use it."""
+    folder.mkdir(exist_ok=True)
+    run("chown", "-R", "0:10001", folder)
+    folder.chmod(0o2775)
+    return folder
+
+
+def runbook(prefix):
+    """The runbook's commands that start so, less that start."""
+    text = (REPOSITORY / "docs/runbook.md").read_text()
+    return [shlex.split(each, comments=True) for each in re.findall(f"(?m)^{prefix} (.*)", text)]
+
+
+def check_the_image_by_itself(image, folder):
+    mounts = [(volume(folder / "data"), image.env["HOLDSHORT_DATA_DIR"], False)]
+    with network("192.0.2.2/24") as net:
+        inside = partial(image.command, net, mounts=mounts)
+        assert run(*inside(["id", "-u"])) == "10001\n"
+        assert not succeeds(inside(["touch", "/tmp/anything"]))
+        assert not succeeds(inside(["python", "-c", "import pytest"]))
+        with running(inside(image.entrypoint + image.cmd), folder / "log") as process:
+            wait_for_start(process, folder / "log", inside(["curl", "-f", "192.0.2.2:8080/ca.pem"]))
+            process.terminate()
+            assert process.wait(PATIENCE) == 0
+
+
+def check_the_pod(image, folder, manifests, pod, containers, secrets):
+    volumes = {"data": pod_volume(folder / "data")}
+    for each in pod["volumes"]:
+        secret = each.get("secret")
+        source = secrets / secret["secretName"] if secret else folder / each["name"]
+        volumes[each["name"]] = pod_volume(source)
+        for file in source.iterdir():
+            file.chmod(secret["defaultMode"])
+    for name, text in manifests["ConfigMap"]["data"].items():
+        (volumes["policy"] / name).write_text(text)
+
+    def value(variable):
+        if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
+            return (secrets / reference["name"] / reference["key"]).read_text()
+        return variable["value"]
+
+    def inside(name, argv=None):
+        container = containers[name]
+        security = container["securityContext"]
+        return image.command(
+            net,
+            argv or image.entrypoint + container["args"],
+            user=f"{security['runAsUser']}:{security['runAsGroup']}",
+            env={each["name"]: value(each) for each in container.get("env", ())},
+            capabilities=security["capabilities"].get("add", ()),
+            mounts=[
+                (volumes[each["name"]], each["mountPath"], each.get("readOnly", False))
+                for each in container.get("volumeMounts", ())
+            ],
+        )
+
+    def probe(kind):
+        get = containers["holdshort"][kind]["httpGet"]
+        url = f"{get['scheme']}://192.0.2.2:{get['port']}{get['path']}"
+        return inside("holdshort", ["curl", "--fail", "--insecure", url])
+
+    def write():
+        reply = run(*inside("agent", [*WRITE, "--resolve", "shop.example.com:443:192.0.2.80"]))
+        return re.search(r"(?i)holdshort-status: (\w+)", reply)[1]
+
+    kill, status, resume = runbook("kubectl exec holdshort-0 -c holdshort --")
+    with network("192.0.2.2/24") as net:
+        run(*inside("capture"))
+        with running(inside("holdshort"), folder / "log") as sidecar:
+            wait_for_start(sidecar, folder / "log", probe("startupProbe"))
+            run(*probe("livenessProbe"))
+            run(*probe("readinessProbe"))
+            run(*inside("trust"))
+            assert write() == "pending"
+            assert not succeeds(inside("agent", ["curl", "-k", "https://127.0.0.1:8081/healthz"]))
+            run(*inside("holdshort", kill))
+
+        with running(inside("holdshort"), folder / "log") as sidecar:
+            wait_for_start(sidecar, folder / "log", probe("startupProbe"))
+            assert write() == "killed"
+            assert "file:admin" in run(*inside("holdshort", status))
+            listed = run(*inside("holdshort", ["holdshort", "list", "--json"]))
+            assert [hold["url"] for hold in json.loads(listed)["holds"]] == [WRITE[-1]]
+            run(*inside("holdshort", resume))
+            assert write() == "pending"
+
+
+def check_compose(image, folder, compose):
+    services, hosts = compose["services"], folder / "hosts"
+    hosts.write_text("192.0.2.2 holdshort\n")
+
+    def inside(name, argv=None):
+        service, mounts = services[name], []
+        for each in service["volumes"]:
+            source = each["source"] if each["type"] == "bind" else volume(folder / each["source"])
+            mounts.append((source, each["target"], each.get("read_only", False)))
+        return image.command(
+            net,
+            argv or image.entrypoint + service["command"],
+            user=service.get("user"),
+            env=service.get("environment", {}),
+            mounts=mounts,
+        )
+
+    run(*image.enter, "cp", hosts, image.root / "etc/hosts")
+    outside = services["holdshort"]["networks"]["outside"]["ipv4_address"]
+    (kill,) = runbook("docker compose exec holdshort")
+    with (
+        network("192.0.2.2/24", f"{outside}/28") as net,
+        running(inside("holdshort"), folder / "log") as process,
+    ):
+        healthcheck = services["holdshort"]["healthcheck"]["test"][1:]
+        wait_for_start(process, folder / "log", inside("holdshort", healthcheck))
+        run(*inside("trust"))
+        assert "holdshort-status: pending" in run(*inside("agent", WRITE)).lower()
+        admin = ["curl", "--noproxy", "*", "http://holdshort:8081/healthz"]
+        assert not succeeds(inside("agent", admin))
+        run(*inside("holdshort", kill))
+        eventually(lambda: "status: killed" in run(*inside("agent", WRITE)).lower(), "the kill")
+
+
+# One test, so that parallel workers do not each follow the Dockerfile.
+@pytest.mark.timeout(600)
+@requirements.requires("unshare", "nsenter", "setpriv", "ip", "curl", "apt-get", root=True)
+def test_what_the_dockerfile_builds_gates_an_agent_in_each_deployment(
+    tmp_path_factory, manifests, pod, containers, compose, secrets
+):
+    new = tmp_path_factory.mktemp
+    with built(new("image")) as image:
+        check_the_image_by_itself(image, new("alone"))
+        check_compose(image, new("compose"), compose)
+        check_the_pod(image, new("pod"), manifests, pod, containers, secrets)
