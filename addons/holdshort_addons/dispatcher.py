@@ -8,6 +8,7 @@ from holdshort.agent.replies import needs_body, render
 from holdshort.base import logs
 from holdshort.gate.offload import offload
 from holdshort.gate.refusal import Refusal, Status, not_sent
+from holdshort_addons.badge import Badge, challenge
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.exchange import Exchange
 from holdshort_addons.gating import Gate, Gating
@@ -29,21 +30,22 @@ class Dispatcher:
     gating: Gating
     local: Local
 
-    async def handle(self, exchange: Exchange) -> None:
+    async def handle(self, exchange: Exchange, badge: Badge) -> None:
         try:
-            await self._answer(exchange)
+            await self._answer(exchange, badge)
         except Exception as error:
             logs.fault("request_fault", error)
         finally:
             exchange.release()
 
-    async def _answer(self, exchange: Exchange) -> None:
+    async def _answer(self, exchange: Exchange, badge: Badge) -> None:
         client = exchange.client
         request: Request | None = None
         reply: Response | Refusal | None
         if client.closed:
             return
         try:
+            exchange.relay.agent = await badge.agent_of(client.head)
             client.check()
             if client.head.method == "CONNECT":
                 client.open_tunnel(self.screen.http_connect(client.head))
@@ -70,7 +72,7 @@ class Dispatcher:
         self, refusal: Refusal, exchange: Exchange, request: Request | None
     ) -> Response:
         if request is None:
-            return render(refusal, None)
+            return challenge(refusal)
         request = await exchange.as_refused(request, read=needs_body(request))
         return await offload(request, render, refusal, request)
 

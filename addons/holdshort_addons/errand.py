@@ -3,6 +3,7 @@
 import asyncio
 
 from holdshort.actions.request import Headers, Request
+from holdshort.gate.injection import Injector
 from holdshort.gate.ports import Passage
 from holdshort.gate.refusal import Refusal
 from holdshort_addons.heads import AnswerHead
@@ -41,9 +42,9 @@ class _Nobody:
 
 
 class Errand(Relay):
-    def __init__(self, agent: str, origins: Origins) -> None:
+    def __init__(self, agent: str, origins: Origins, injector: Injector) -> None:
         self._nobody = _Nobody()
-        super().__init__(agent, self._nobody, origins)
+        super().__init__(agent, self._nobody, origins, injector)
 
     async def run(self, request: Request, passage: Passage) -> Refusal | None:
         # A request with no Host header came by HTTP/2, which its origin may insist on.

@@ -3,11 +3,14 @@
 import asyncio
 import socket
 
+from holdshort.access.agents import NOBODY, Agents
 from holdshort.agent.api import AgentApi
 from holdshort.base import logs
+from holdshort.gate.injection import Injector
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer
 from holdshort.net.trust import Trust
+from holdshort_addons.badge import Badge
 from holdshort_addons.dispatcher import Dispatcher
 from holdshort_addons.errand import Errand
 from holdshort_addons.exchange import Budget, Exchange
@@ -37,10 +40,11 @@ class Proxy:
         authority: Authority,
         trust: Trust,
         dialer: Dialer,
-        agent: str,
+        agents: Agents,
+        injector: Injector,
         max_body: int,
     ) -> None:
-        self._agent, self._dialer = agent, dialer
+        self._agents, self._injector, self._dialer = agents, injector, dialer
         self._tls = Tls(authority, trust)
         gating = Gating(gate, dialer, max_body)
         self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api))
@@ -57,7 +61,7 @@ class Proxy:
             self._listen(listener)
 
     def errand(self, agent: str) -> Errand:
-        return Errand(agent, Origins(self._dialer, self._tls))
+        return Errand(agent, Origins(self._dialer, self._tls), self._injector)
 
     def stop_accepting(self) -> None:
         while self._listeners:
@@ -111,16 +115,19 @@ class Proxy:
 
     def _welcome(self, sock: socket.socket) -> None:
         origins = Origins(self._dialer, self._tls)
+        badge = Badge(self._agents, lambda: client.abort("The agent's token was revoked."))
 
         def on_request(stream: ClientStream) -> None:
-            exchange = Exchange(stream, Relay(self._agent, stream, origins), self._budget)
-            task = asyncio.create_task(self._dispatcher.handle(exchange))
+            relay = Relay(NOBODY, stream, origins, self._injector)
+            exchange = Exchange(stream, relay, self._budget)
+            task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
             self._exchanges[task] = exchange
             task.add_done_callback(self._exchanges.pop)
 
         def on_released() -> None:
             self._clients.discard(client)
             origins.close()
+            badge.close()
 
         client = ClientWire(sock, self._tls, on_request=on_request, on_released=on_released)
         self._clients.add(client)

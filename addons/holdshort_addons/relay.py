@@ -7,8 +7,11 @@ from typing import Protocol
 
 from holdshort.actions.request import Headers, Request
 from holdshort.base import logs
+from holdshort.gate.injection import Injector
+from holdshort.gate.masking import NO_MASK
 from holdshort.gate.ports import Passage
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.vault import MissingSecret
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
@@ -19,6 +22,7 @@ FAULT = "Holdshort failed while handling it; its log has the place."
 SHUTTING_DOWN = "Holdshort is shutting down."
 _STOPPED = "Holdshort stopped it."
 _CLIENT_LEFT = "The client left."
+_COMPRESSED = "The origin compressed its answer unasked, which could hide an echo of the secret."
 _ORPHAN_SECONDS = 300
 _PAUSE_SECONDS = 0.2
 _HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
@@ -47,10 +51,11 @@ class Client(Protocol):
 
 
 class Relay:
-    def __init__(self, agent: str, client: Client, origins: Origins) -> None:
+    def __init__(self, agent: str, client: Client, origins: Origins, injector: Injector) -> None:
         self.agent = agent
         self.gone = client.gone
         self._client, self._origins = client, origins
+        self._injector, self._mask = injector, NO_MASK
         self._origin: OriginStream | None = None
         self._upload: asyncio.Task[None] | None = None
         self._interrupted: str | None = None
@@ -98,11 +103,12 @@ class Relay:
             await passage.finish()
         except Exception as error:
             logs.fault("relay_fault", error)  # the answer is whole, and the client's to have
-        await self._client.end(origin.trailers)
+        await self._client.end(self._mask.headers(origin.trailers))
         return None
 
     async def _exchange(self, request: Request, passage: Passage) -> OriginStream:
         client = self._client
+        request = self._with_secrets(request)
         # An origin may close an idle connection just as it is used. A read can be tried again,
         # but an approved send would be left in doubt.
         connect = self._origins.dial if passage.outlives_caller else self._origins.reuse_or_dial
@@ -118,10 +124,25 @@ class Relay:
         if not origin.sent_whole:
             self._upload = asyncio.create_task(self._send_body(request.body, origin, passage))
 
-        head = _end_to_end(await self._unless_interrupted(origin.answer))
+        head = self._masked(_end_to_end(await self._unless_interrupted(origin.answer)))
         await passage.answer(head.status, head.reason, head.headers)
         await self._unless_interrupted(lambda: self._pass_answer(head, origin, passage))
         return origin
+
+    def _with_secrets(self, request: Request) -> Request:
+        """The copy for the wire. Nothing else ever holds the secrets."""
+        try:
+            request, self._mask = self._injector.into_request(request, self.agent)
+        except MissingSecret as error:
+            raise Broken(error.for_agent) from None
+        return request
+
+    def _masked(self, head: AnswerHead) -> AnswerHead:
+        if not self._mask:
+            return head
+        return AnswerHead(
+            head.status, self._mask.text(head.reason), self._mask.headers(head.headers)
+        )
 
     async def _send_body(self, body: bytes | None, origin: OriginStream, passage: Passage) -> None:
         try:
@@ -152,8 +173,16 @@ class Relay:
             await origin.write(cleared)
 
     async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Passage) -> None:
-        self._client.begin(head, empty=origin.complete and not (origin.unread or origin.trailers))
+        empty = origin.complete and not (origin.unread or origin.trailers)
+        if self._mask and not empty and _is_compressed(head):
+            raise Broken(_COMPRESSED)
+        self._client.begin(head, empty=empty)
         while piece := await origin.read():
+            await self._pass_piece(self._mask.feed(piece), passage)
+        await self._pass_piece(self._mask.flush(), passage)
+
+    async def _pass_piece(self, piece: bytes, passage: Passage) -> None:
+        if piece:
             if learning := passage.receive(piece):
                 await asyncio.shield(learning)
             await self._client.write(piece)
@@ -200,6 +229,11 @@ class Relay:
             self._origin.release()
         else:
             self._origins.trim()
+
+
+def _is_compressed(head: AnswerHead) -> bool:
+    names = ("content-encoding", "grpc-encoding")
+    return any(each != "identity" for name in names for each in heads.tokens(head.headers, name))
 
 
 def _end_to_end(head: AnswerHead) -> AnswerHead:

@@ -10,12 +10,15 @@ import httpx
 import pytest
 import uvloop
 
+from holdshort.access.agents import Agents
 from holdshort.agent.api import AgentApi
 from holdshort.base import logs
+from holdshort.gate.injection import Injector
 from holdshort.gate.refusal import Refusal, Status
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer, Route
 from holdshort.net.trust import Trust
+from holdshort.policy.loader import load_policy
 from holdshort_addons.proxy import Proxy
 from tests.support.origin import Origin
 from tests.support.waiting import PATIENCE, eventually
@@ -92,13 +95,15 @@ class Rig:
         (roots := folder / "roots.pem").write_bytes(origin.authority.certificate_pem)
         routes = [f":81:127.0.0.1:{self.raw.getsockname()[1]}", f"::{origin.address}"]
         self.dialer = Dialer([Route.parse(route) for route in routes])
+        policy = load_policy(None)
         self.proxy = Proxy(
             gate=self.gate,
             agent_api=AgentApi(None, SimpleNamespace(room=None), self._authority.certificate_pem),
             authority=self._authority,
             trust=Trust((roots,)),
             dialer=self.dialer,
-            agent="tester",
+            agents=Agents(None, "tester"),
+            injector=Injector(lambda: policy),
             max_body=32 << 20,
         )
         self._loop = uvloop.new_event_loop()

@@ -159,6 +159,7 @@ class Product:
             self.crash()
             raise
         self.proxy_address, self.admin_url = found["proxy"], found["admin"]
+        self.smtp_address = found.get("smtp")
         self.proxy_url = f"http://{self.proxy_address}"
         return self
 
@@ -188,6 +189,12 @@ class Product:
             assert made.returncode == 0, made.stderr
             self._people[role, name] = Admin(self, made.stdout.strip())
         return self._people[role, name]
+
+    def revoke(self, name):
+        """Revoke the one token that bears this name."""
+        listed = json.loads(cli("token", "list", "--json", "--data-dir", self.data_dir).stdout)
+        (token,) = (each for each in listed["tokens"] if each["person"] == name)
+        assert cli("token", "revoke", token["id"], "--data-dir", self.data_dir).returncode == 0
 
     @property
     def admin(self):

@@ -22,6 +22,10 @@ class Authenticator:
         self._stale = asyncio.Event()
 
     async def identify(self, secret: str, *, emergency: bool = False) -> Caller | None:
+        token = await self.find(secret, emergency=emergency)
+        return token.caller if token else None
+
+    async def find(self, secret: str, *, emergency: bool = False) -> tokens.Token | None:
         """None unless the token is live. Raises StoreError if that cannot be told.
 
         In an `emergency`, the copy stands in for a store that is down or slow.
@@ -34,12 +38,12 @@ class Authenticator:
         except (StoreError, TimeoutError):
             if copied is None:
                 raise
-            return copied.caller
+            return copied
         if token is None:
             self._copy.pop(secret_hash, None)
             return None
         self._copy[secret_hash] = token
-        return token.caller
+        return token
 
     def notice(self, event: Event) -> None:
         if event["type"] == "token.revoked":

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shlex
 import signal
 from pathlib import Path
@@ -27,6 +28,7 @@ _CA_VARIABLES = (
     "NODE_EXTRA_CA_CERTS",
 )
 _REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN")
+_AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PRIVATE_FILES = ("holdshort.db", "secret.key")
 
 Proxy = Annotated[
@@ -93,10 +95,22 @@ def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict
 
     address = address or _recorded_address(data_dir) or _DEFAULT_PROXY
     proxy = Endpoint.parse(address if "://" in address else f"http://{address}", "--proxy")
+    url = _with_token(proxy.url)
     bundle = ca_bundle.write(ca_bundle.find_ca(data_dir, proxy), bundle)
-    proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], proxy.url)
+    proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], url)
     # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
     return proxies | {"NODE_USE_ENV_PROXY": "1"} | dict.fromkeys(_CA_VARIABLES, str(bundle))
+
+
+def _with_token(url: str) -> str:
+    if not (token := os.environ.get(_AGENT_TOKEN, "").strip()):
+        return url
+    if not re.fullmatch(r"hst_[0-9a-f]{64}", token):
+        raise Failure(
+            Exit.USAGE,
+            f"{_AGENT_TOKEN} is not a token. Make one: holdshort token create NAME --role agent",
+        )
+    return url.replace("://", f"://agent:{token}@", 1)
 
 
 def _recorded_address(data_dir: Path) -> str | None:

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from itertools import product
 from math import prod
 
+from holdshort.actions import submission
 from holdshort.policy.document import Document
 from holdshort.policy.hosts import HostPattern
 from holdshort.policy.index import RuleIndex, candidates
@@ -50,7 +51,7 @@ def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) 
         if rule.match.tool and "mcp" not in shelf.packs:
             message = f'rule "{rule.name}" can never match a tool while the mcp pack is off'
             document.report(("rules", place), message)
-        elif rule.tier == 0 and rule.match.needs_a_lens:
+        elif rule.tier == 0 and rule.match.needs_a_binding and not _is_for_mail(rule.match):
             for host in rule.match.host:
                 sites = shelf.on(host.name, host.port)
                 if "*" not in host.name and not any(site.pack.head.lenses for site in sites):
@@ -59,6 +60,11 @@ def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) 
                         f"bind one, like packs: {{mcp: {{at: [{host.name}/mcp]}}}}"
                     )
                     document.report(("rules", place), message)
+
+
+def _is_for_mail(match: Match) -> bool:
+    """Mail by SMTP is always read, with no lens bound."""
+    return match.operation == (submission.OPERATION,)
 
 
 def _shadows(match: Match, earlier: RuleIndex) -> list[int]:

@@ -2,7 +2,10 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
+from holdshort.actions import grpc, websocket
 from holdshort.actions.action import Action
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable
@@ -10,16 +13,18 @@ from holdshort.actions.lenses import lens
 from holdshort.actions.override import overrides
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import BodyNeeded
+from holdshort.actions.submission import SCHEME as SMTP
+from holdshort.actions.submission import Submission
 from holdshort.actions.varies import NOTHING, Varies
 from holdshort.base.haste import slow_step
-from holdshort.policy import defaults
+from holdshort.policy import defaults, protocols
 from holdshort.policy.combining import of_actions, of_readings
 from holdshort.policy.hints import NO_HINTS, ToolHints
 from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
 from holdshort.policy.scope import Scope, has_fields
-from holdshort.policy.verdict import DEFAULT_RULE, Verdict, strictest
+from holdshort.policy.verdict import DEFAULT_RULE, Verdict, gating_as_any, strictest
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
@@ -27,6 +32,8 @@ _MOST_DECISIONS = 5000
 _QUICK_DECISIONS = 16
 _DEEPEST_BATCH = 3
 _NOTHING = Action()
+_EACH_JUDGED = "Once it is open, each message from the agent is judged."
+_NONE_JUDGED = "Once it is open, the agent can send anything on it, unread."
 _FROM_A_LENS = frozenset({"operation", "tool", "args", "hints"})
 
 
@@ -60,6 +67,8 @@ class Judgement:
     def of(self, parsed: Parsed, depth: int = 0) -> Verdict:
         """Raises BodyNeeded, and TooManyReadings."""
         request = parsed.request
+        if request.scheme == SMTP:
+            return self._mail(parsed)
         sites = self._shelf.at(request)
         named = overrides(parsed, in_body=False)
         if honoured := _honoured_override(parsed, sites, named):
@@ -80,6 +89,21 @@ class Judgement:
                 how = "ignores the method's letter case"
             found.append((self._as(method, parsed, sites, depth), how))
         return of_readings(found)
+
+    def _mail(self, parsed: Parsed) -> Verdict:
+        """The operator's rules alone: a pack knows a host's HTTP API, not its mail."""
+        view, _ = self._views(parsed, 0, parsed.request.method, [], [])
+        view.lens, view.varies = "mail", Varies(lenses=frozenset({"mail"}))
+        mail = Submission.of(parsed.request)
+        try:
+            action, notes = mail.read()
+            verdict = self._action(view, action)
+        except Unreadable as error:
+            verdict = self._action(view, mail.unread(str(error)))
+            verdict, notes = defaults.unreadable(verdict, str(error)), ()
+        # No rule hides a mail from a kill, and only its client can send it.
+        effect = Effect.SEND if verdict.effect is Effect.READ else verdict.effect
+        return replace(verdict, effect=effect, later=False, notes=(*verdict.notes, *notes))
 
     def _as(self, method: str, parsed: Parsed, sites: list[Site], depth: int) -> Verdict:
         request = parsed.request
@@ -137,14 +161,60 @@ class Judgement:
         if view.own and _denies_outright(view.own[0]):
             # Nothing in the body could change that, so it need not be read.
             return self._action(replace(view, packed=[]), _NOTHING)
+        if view.depth == 0 and websocket.is_spoken(view.parsed.request):
+            return self._socket(view)
         try:
             if view.lens and (verdict := self._through(view.lens, view)):
                 bound = Varies(lenses=frozenset({view.lens}))
                 return replace(verdict, varies=verdict.varies | bound)
-            return self._unbound(view)
+            return self._call(view) or self._unbound(view)
         except Unreadable as error:
             action = Action(effect=Effect.WRITE, doubt=str(error))
             return defaults.unreadable(self._action(view, action), str(error))
+
+    def _socket(self, view: _View) -> Verdict:
+        """A WebSocket's upgrade, or one of its messages."""
+        request = view.parsed.request
+        action, is_upgrade = websocket.action(request), websocket.is_upgrade(request)
+        heard = partial(protocols.for_a_socket, is_upgrade=is_upgrade)
+        packed = [heard(found, are_own=False) for found in view.packed]
+        own = heard(view.own, are_own=True)
+        socket = replace(view, own=own, packed=packed, lens=websocket.UPGRADE)
+        try:
+            verdict = self._action(socket, action)
+            if not is_upgrade:
+                return verdict
+            if verdict.effect is Effect.READ:  # it can carry writes, so every kill must reach it
+                verdict = replace(verdict, effect=Effect.WRITE)
+            plain = [(each, "takes it for a plain request") for each in self._named_in(view)]
+            verdict = of_readings([(verdict, ""), *plain])
+            then = _EACH_JUDGED if verdict.gates_messages else _NONE_JUDGED
+            return verdict if verdict.passes else replace(verdict, notes=(*verdict.notes, then))
+        except Unreadable as error:
+            verdict = self._action(socket, replace(action, doubt=str(error)))
+            return defaults.unreadable(verdict, str(error))
+
+    def _named_in(self, view: _View) -> list[Verdict]:
+        """The verdicts on only what a lens can name."""
+        if not view.lens:
+            return self._sniffed(view)
+        actions = lens(view.lens).read(view.parsed, view.method, view.segments)
+        return [self._action(view, each) for each in actions if each.operation]
+
+    def _call(self, view: _View) -> Verdict | None:
+        """Anything can pose as gRPC, so only a rule that names the call can lower its tier."""
+        if len(view.segments) != 2:
+            return None
+        request, found = view.parsed.request, list(chain(view.own, *view.packed))
+        is_ruled = any(name.names_calls for c in found for name in c.entry.rule.match.operation)
+        call = (is_ruled or grpc.is_spoken(request)) and grpc.call(request, view.segments)
+        if not (call and call.operation):
+            return None
+        verdict = self._action(view, call)
+        deciding = (each for each in found if each.entry.name == verdict.rule)
+        if any(protocols.names_call(each, call.operation) for each in deciding):
+            return verdict
+        return of_readings([(self._unbound(view), ""), (verdict, "takes it for a gRPC call")])
 
     def _through(self, name: str, view: _View) -> Verdict | None:
         actions = lens(name).read(view.parsed, view.method, view.segments)
@@ -161,7 +231,11 @@ class Judgement:
             return verdict
         if verdict.passes and request.body is None:
             raise BodyNeeded
-        found = [verdict]
+        return strictest([verdict, *self._sniffed(view)])
+
+    def _sniffed(self, view: _View) -> list[Verdict]:
+        parsed, request = view.parsed, view.parsed.request
+        found: list[Verdict] = []
         for name in _EVERYWHERE:
             pack = self._shelf.packs.get(name)
             if pack and lens(name).recognises(parsed, view.segments):
@@ -170,7 +244,7 @@ class Judgement:
                 self._collect_secrets(general, pack.head.secrets)
                 sniffed = replace(view, packed=[general], lens=name, trusted=False)
                 found += filter(None, [self._through(name, sniffed)])
-        return strictest(found)
+        return found
 
     def _action(self, view: _View, action: Action) -> Verdict:
         """The operator's rules, over the packs', over the lens's own reading or the default."""
@@ -201,14 +275,16 @@ class Judgement:
         if packed := [
             v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
         ]:
-            verdict = strictest([*packed, verdict] if action.doubt else packed)
+            verdict = gating_as_any(
+                strictest([*packed, verdict] if action.doubt else packed), packed
+            )
         return decide(view.own, scope, verdict, self._spent) or verdict
 
 
 def _needs_a_lens(candidate: Candidate, verdict: Verdict, view: _View) -> bool:
     """Whether the rule asks what a lens finds, or decided and left the tier to the default."""
     rule = candidate.entry.rule
-    if rule.match.needs_a_lens or (rule.when and rule.when.variables & _FROM_A_LENS):
+    if rule.match.needs_a_binding or (rule.when and rule.when.variables & _FROM_A_LENS):
         return True
     return candidate.entry.name == verdict.rule and rule.tier is None and not any(view.packed)
 

@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from holdshort.actions import lenses
 from holdshort.policy.cases import Case
 from holdshort.policy.complaints import describe, unknown
+from holdshort.policy.credentials import Credentials
 from holdshort.policy.exposure import DetectorSettings
 from holdshort.policy.places import Place
 from holdshort.policy.rules import Expects, Rule, SecretNames, Where
@@ -118,11 +119,16 @@ class PolicyFile(Section):
         MAPPING,
     ] = Field({}, description="By name. Every built-in pack is on unless it is `false` here.")
     hosts: HostList | None = Field(None, description="Hold or deny every host not on a list.")
+    tunnel: _Hosts = Field((), description="Hosts whose TCP passes unread, audited and killable.")
+    link_local: _Hosts = Field((), description="Names and addresses that may be link-local.")
     detectors: Annotated[DetectorSettings, MAPPING] = Field(
         DetectorSettings(), description="What raises a request that carries sensitive data."
     )
     rules: Annotated[tuple[Rule, ...], LIST] = Field(
         (), description="Tried in order, before the packs; the first that matches decides."
+    )
+    credentials: Credentials = Field(
+        (), description="Secrets that are put in place of the agent's placeholders."
     )
     tripwires: Annotated[tuple[Tripwire, ...], LIST] = Field(
         (), description="Kill an agent that is rejected, denied or held too often."

@@ -7,6 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from holdshort.cli.options import DataDir
+from holdshort.smtp.settings import MailSettings, Security
 
 
 def _flag(name: str, metavar: str, help_: str) -> Any:
@@ -24,6 +25,16 @@ def run(
     ] = "127.0.0.1:8081",
     policy: Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")] = None,
     agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
+    gateway: Annotated[
+        bool, _flag("gateway", "", "Serve many agents: each needs a token, which names it.")
+    ] = False,
+    smtp: Annotated[str | None, _flag("smtp", "HOST:PORT", "Take mail here, by SMTP.")] = None,
+    smtp_relay: Annotated[
+        str | None, _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.")
+    ] = None,
+    smtp_relay_tls: Annotated[
+        Security, _flag("smtp-relay-tls", "starttls|implicit|none", "How that server is reached.")
+    ] = Security.STARTTLS,
     wait: Annotated[
         str | None,
         _flag("wait", "DURATION", "How long a client waits for a decision. Default: 25s."),
@@ -86,12 +97,16 @@ def run(
     if (admin_cert is None) != (admin_key is None):
         raise typer.BadParameter("give both or neither", param_hint="--admin-cert and --admin-key")
     check_name(agent, "an agent")
+    if gateway and agent != "agent":
+        raise typer.BadParameter("on a gateway, tokens name the agents", param_hint="--agent")
     settings = Settings(
         listen=_parsed("--listen", parse_address, listen),
         admin=_parsed("--admin", parse_address, admin),
         data_dir=data_dir,
         policy=policy,
         agent=agent,
+        gateway=gateway,
+        smtp=_mail(smtp, smtp_relay, smtp_relay_tls),
         wait=None if wait is None else _parsed("--wait", parse_duration, wait),
         kill_file=kill_file,
         grace=_parsed("--grace", parse_duration, grace),
@@ -110,6 +125,17 @@ def run(
     from holdshort.cli.run import service
 
     service.run(settings)
+
+
+def _mail(listen: str | None, relay: str | None, security: Security) -> MailSettings | None:
+    from holdshort.net.names import parse_address
+
+    if listen is None and relay is None:
+        return None
+    if listen is None or relay is None:
+        raise typer.BadParameter("give both or neither", param_hint="--smtp and --smtp-relay")
+    to = _parsed("--smtp-relay", parse_address, relay)
+    return MailSettings(_parsed("--smtp", parse_address, listen), to, security)
 
 
 def _parsed[T](flag: str, parse: Callable[[str], T], text: str) -> T:

@@ -1,7 +1,7 @@
 """What `holdshort run` tells the person who started it."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from holdshort.base.files import default_data_dir
 from holdshort.base.text import inert
@@ -11,19 +11,22 @@ from holdshort.holds.kills import Kill
 
 
 def greeting(
-    settings: Settings, proxy: str, admin: str, has_tokens: bool, kills: Sequence[Kill]
+    settings: Settings, addresses: Mapping[str, str], has_tokens: bool, kills: Sequence[Kill]
 ) -> str:
     folder = settings.data_dir.absolute()
     where = "" if folder == default_data_dir() else f" --data-dir {shlex.quote(str(folder))}"
+    for_agent = f"holdshort token create NAME --role agent{where}"
     lines = [
         "Holdshort is running.",
-        f"  Proxy      http://{proxy}",
-        f"  Admin API  {admin}",
+        f"  Proxy      http://{addresses['proxy']}",
+        f"  Admin API  {addresses['admin']}",
+        *([f"  SMTP       {addresses['smtp']}"] if settings.smtp else []),
         f"  CA         {folder / 'ca.pem'}",
         f"  Policy     {settings.policy or 'built in: reads pass, writes wait for a person'}",
         *([f"  Recording  {settings.record}"] if settings.record else []),
         "",
         "Put an agent behind it:",
+        *([f"  export HOLDSHORT_AGENT_TOKEN=$({for_agent})"] if settings.gateway else []),
         f"  holdshort exec{where} -- COMMAND",
     ]
     if not has_tokens:

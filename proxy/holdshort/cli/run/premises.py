@@ -13,6 +13,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
 from holdshort.cli.run.settings import Settings
+from holdshort.gate import vault
 from holdshort.net.ca import Authority
 from holdshort.net.listeners import bind
 from holdshort.net.server_tls import ServerTls
@@ -31,16 +32,21 @@ class Premises:
     admin_socket: socket.socket
     admin_tls: ServerTls | None
     admin_token_hash: str | None
+    smtp_socket: socket.socket | None
 
 
 def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     folder = settings.data_dir
     policy = load_policy(settings.policy)
+    vault.check(policy)
     trust = Trust.load(settings.upstream_ca)
     admin_tls = ServerTls(*settings.admin_tls) if settings.admin_tls else None
     token_hash = token_file.read(settings.admin_token_file) if settings.admin_token_file else None
     proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
     admin_socket = cleanup.enter_context(bind(*settings.admin, flag="--admin"))
+    smtp_socket = None
+    if settings.smtp:
+        smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
     prepare_data_dir(folder)
     cleanup.callback(os.close, _lock(folder))
     _allow_many_connections()
@@ -51,7 +57,15 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     except OSError as error:
         raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
     return Premises(
-        policy, trust, authority, keys, proxy_socket, admin_socket, admin_tls, token_hash
+        policy,
+        trust,
+        authority,
+        keys,
+        proxy_socket,
+        admin_socket,
+        admin_tls,
+        token_hash,
+        smtp_socket,
     )
 
 

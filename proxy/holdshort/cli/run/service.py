@@ -11,6 +11,8 @@ import uvloop
 from aiohttp import web
 
 from holdshort.access import token_file, tokens
+from holdshort.access.agents import Agents
+from holdshort.access.authenticator import Authenticator
 from holdshort.admin.app import Services, create_app
 from holdshort.agent.api import AgentApi
 from holdshort.audit import chain
@@ -18,13 +20,14 @@ from holdshort.audit.feed import Feed
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
-from holdshort.cli.run import shadow, triggers
+from holdshort.cli.run import mail, shadow, triggers
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
 from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
 from holdshort.gate.housekeeping import keep_house, tidy
+from holdshort.gate.injection import Injector
 from holdshort.gate.node import Node
 from holdshort.gate.recording import Recorder
 from holdshort.gate.reloading import LivePolicy
@@ -77,13 +80,17 @@ async def _serve(
 
     dialer = Dialer(settings.connect_to)
     dialer.protect([premises.proxy_socket, premises.admin_socket])
+    agents = Agents(Authenticator(store), None if settings.gateway else settings.agent)
+    feed.subscribe(agents.notice)
+    injector = Injector(policy)
     proxy = Proxy(
         gate=gate,
         agent_api=AgentApi(node, gate, premises.authority.certificate_pem),
         authority=premises.authority,
         trust=premises.trust,
         dialer=dialer,
-        agent=settings.agent,
+        agents=agents,
+        injector=injector,
         max_body=settings.max_body,
     )
     courier = Courier(node, proxy)
@@ -112,6 +119,7 @@ async def _serve(
             await shadow.audit_start(node)
             chores.append(group.create_task(shadow.keep_warning()))
         await proxy.serve([premises.proxy_socket])
+        smtp = await mail.serve(settings, premises, gate, agents, injector, dialer)
         if tls := premises.admin_tls:
             chores.append(group.create_task(tls.run()))
         context = tls.context if tls else None
@@ -121,7 +129,8 @@ async def _serve(
 
         proxy.stop_accepting()
         gate.room.close()
-        await asyncio.gather(proxy.close(settings.grace), courier.close(settings.grace))
+        closing = [each.close(settings.grace) for each in smtp]
+        await asyncio.gather(proxy.close(settings.grace), courier.close(settings.grace), *closing)
         # Last, so that a kill can still stop what is draining.
         await admin.cleanup()
         for chore in chores:
@@ -139,14 +148,15 @@ async def _serve(
 async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
     proxy = address_of(premises.proxy_socket)
     admin = f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
+    addresses = {"proxy": proxy, "admin": admin}
+    if premises.smtp_socket:
+        addresses["smtp"] = address_of(premises.smtp_socket)
     has_tokens = bool(await node.store.read(tokens.live))
-    sys.stderr.write(greeting(settings, proxy, admin, has_tokens, node.switch.in_force))
+    sys.stderr.write(greeting(settings, addresses, has_tokens, node.switch.in_force))
     sys.stderr.flush()
-    logs.info("started", node=node.id, proxy=proxy, admin=admin, policy=node.policy().version)
+    logs.info("started", node=node.id, policy=node.policy().version, **addresses)
     with suppress(OSError):
-        publish(
-            settings.data_dir / "addresses.json", orjson.dumps({"proxy": proxy, "admin": admin})
-        )
+        publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
 
 
 def _log_change(event: chain.Event) -> None:

@@ -2,6 +2,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from holdshort.net.dialer import Route
+from holdshort.smtp.settings import MailSettings
 
 
 @dataclass(frozen=True)
@@ -13,6 +14,8 @@ class Settings:
     data_dir: Path
     policy: Path | None
     agent: str
+    gateway: bool
+    smtp: MailSettings | None
     wait: float | None
     grace: float
     kill_file: Path | None

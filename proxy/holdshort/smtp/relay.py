@@ -1,0 +1,126 @@
+"""The mail server that Holdshort hands mail to, and one connection to it."""
+
+import asyncio
+import socket
+import ssl
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import cast
+
+import aiosmtplib
+
+from holdshort.actions.request import Response
+from holdshort.actions.submission import Submission
+from holdshort.gate.injection import Login
+from holdshort.net.dialer import Dialer
+from holdshort.smtp.settings import Security
+
+_COMMAND_SECONDS = 60
+_ANSWER_SECONDS = 600  # RFC 5321, 4.5.3.2.6
+
+
+class Declined(Exception):
+    """The relay said no before it had any of the text. The message is a sentence."""
+
+    def __init__(self, cause: str, code: int) -> None:
+        super().__init__(cause)
+        self.for_now = code < 500
+
+
+@dataclass(frozen=True, slots=True)
+class Relay:
+    host: str
+    port: int
+    security: Security
+    trust: ssl.SSLContext
+    dialer: Dialer
+
+
+class Connection:
+    """Its steps raise Declined, DialError, OSError and SMTPException."""
+
+    def __init__(self, relay: Relay) -> None:
+        self._relay = relay
+        self._client = aiosmtplib.SMTP(
+            hostname=relay.host,
+            local_hostname="holdshort.internal",
+            use_tls=relay.security is Security.IMPLICIT,
+            start_tls=False,
+            tls_context=relay.trust,
+            timeout=_COMMAND_SECONDS,
+        )
+        self._socket: socket.socket | None = None
+        self._transport: asyncio.Transport | None = None
+        self._is_answered = False
+        self._awaits_text = self._text_began = False
+
+    async def open(self, login: Login | None) -> None:
+        """Get ready for a mail. Nothing of the mail is sent yet."""
+        relay, client = self._relay, self._client
+        sock = await relay.dialer.connect(relay.host, relay.port)
+        self._socket = sock.dup()
+        await client.connect(sock=sock)
+        if relay.security is not Security.IMPLICIT:
+            self._transport = cast(asyncio.Transport, client.transport)
+        if relay.security is Security.STARTTLS:
+            await client.starttls()
+        await client.ehlo()
+        if login:
+            try:
+                await client.login(login.user, login.password)
+            except aiosmtplib.SMTPAuthenticationError as error:
+                # Its words are left out: they may repeat the login, in any encoding.
+                cause = f"The relay refused the login, with code {error.code}."
+                raise Declined(cause, error.code) from None
+
+    async def address(self, mail: Submission) -> None:
+        """To every recipient or to none, since SMTP has one reply for the whole mail."""
+        client = self._client
+        is_wide = client.supports_extension("8bitmime") and not mail.content.isascii()
+        options = [b"BODY=8BITMIME"] if is_wide else []
+        await self._say("the sender", (250,), b"MAIL", f"FROM:<{mail.sender}>".encode(), *options)
+        for recipient in mail.recipients:
+            await self._say(recipient, (250, 251), b"RCPT", f"TO:<{recipient}>".encode())
+        self._awaits_text = True
+        await self._say("the mail", (354,), b"DATA")
+
+    async def send(self, content: bytes) -> Response:
+        """Its first byte is written before it awaits anything."""
+        if (protocol := self._client.protocol) is None:
+            raise ConnectionError
+        self._text_began = True
+        protocol.write((b"\n" + content).replace(b"\n.", b"\n..")[1:] + b".\r\n")
+        answer = await protocol.read_response(timeout=_ANSWER_SECONDS)
+        if not (answer.code == 250 or 400 <= answer.code < 600):
+            raise aiosmtplib.SMTPResponseException(answer.code, "")
+        self._is_answered = True
+        return Response(answer.code, body=answer.message.encode(errors="replace"))
+
+    def has_left(self) -> bool:
+        """Under implicit TLS the socket's queue is out of sight, and only the answer tells."""
+        transport = self._transport
+        if self._is_answered or not (self._text_began and transport) or transport.is_closing():
+            return self._is_answered
+        return not transport.get_write_buffer_size()
+
+    def cut(self) -> None:
+        """At the socket, so that nothing queued in this process can follow."""
+        if self._socket:
+            with suppress(OSError):
+                self._socket.shutdown(socket.SHUT_RDWR)
+
+    def close(self) -> None:
+        if self._client.protocol and (self._is_answered or not self._awaits_text):
+            with suppress(aiosmtplib.SMTPException):
+                self._client.protocol.write(b"QUIT\r\n")
+        else:
+            self.cut()
+        self._client.close()
+        if self._socket:
+            self._socket.close()
+
+    async def _say(self, about: str, welcome: tuple[int, ...], *words: bytes) -> None:
+        answer = await self._client.execute_command(*words)
+        if answer.code not in welcome:
+            cause = f"The relay refused {about}: {answer.code} {answer.message}"
+            raise Declined(cause, answer.code)

@@ -1,0 +1,195 @@
+"""One mail client's connection."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import re2
+from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
+
+from holdshort.access.agents import NOBODY, Agents, CannotTell, Unidentified
+from holdshort.access.tokens import SECRET_PREFIX
+from holdshort.actions.submission import Submission
+from holdshort.base import logs
+from holdshort.gate.gate import Gate
+from holdshort.gate.injection import Login
+from holdshort.gate.refusal import Status, not_sent
+from holdshort.smtp import replies
+from holdshort.smtp.certificates import Certificates
+
+MAX_RECIPIENTS = 100
+
+_LONGEST_ADDRESS = 254
+# aiosmtpd keeps each line as an object, so bytes alone do not bound its memory.
+_BYTES_PER_LINE = 64
+_IDLE_SECONDS = 300
+_WAITING_SECONDS = 86_400
+# No quotes, % or !, with which an address can route mail on to another domain.
+_ADDRESS = re2.compile(r"[\w#$&'*+/=?^`{}~.-]+@[\w-]+(\.[\w-]+)*")
+
+type Deliver = Callable[[Submission, str, Login | None, asyncio.Future[None]], Awaitable[bytes]]
+
+
+class MailSession(SMTP):
+    def __init__(
+        self,
+        gate: Gate,
+        agents: Agents,
+        certificates: Certificates,
+        *,
+        deliver: Deliver,
+        has_room: Callable[[], bool],
+        size: int,
+    ) -> None:
+        super().__init__(
+            _Hooks(),
+            data_size_limit=size,
+            hostname="holdshort.internal",
+            ident="Holdshort",
+            timeout=_IDLE_SECONDS,
+            auth_require_tls=False,
+            authenticator=_take_login,
+            loop=asyncio.get_running_loop(),
+        )
+        self._gate, self._agents, self._certificates = gate, agents, certificates
+        self._deliver, self._has_room = deliver, has_room
+        self.weight = 0
+        """About how much memory the mail that is arriving or waiting takes."""
+        self._is_delivering = False
+        self.gone: asyncio.Future[None] = self.loop.create_future()
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        if self.tls_context is None:
+            self.tls_context = self._certificates.context(transport.get_extra_info("sockname")[0])
+        super().connection_made(transport)
+
+    def data_received(self, data: bytes) -> None:
+        self.weight += len(data) + _BYTES_PER_LINE * data.count(b"\n")
+        if self._is_delivering or self._has_room():
+            super().data_received(data)
+        else:
+            self.hang_up("452 4.3.1 Too much mail is in memory already. This one was not sent.")
+
+    def eof_received(self) -> bool | None:
+        self._leave()
+        return super().eof_received()
+
+    def connection_lost(self, error: Exception | None) -> None:
+        self._leave()
+        self._agents.forget(self._dismiss)
+        super().connection_lost(error)
+
+    def hang_up(self, last_word: str | None = None) -> None:
+        self._leave()
+        if self.transport and not self.transport.is_closing():
+            if last_word:
+                self._writer.write(f"{last_word}\r\n".encode())
+            self.transport.close()
+
+    async def push(self, status: Any) -> None:
+        """Bytes are a whole reply. Text may quote the client, as aiosmtpd's own errors do."""
+        self.weight = 0
+        await super().push(replies.one_line(status) if isinstance(status, str) else status)
+
+    async def handle_exception(self, error: Exception) -> str:
+        logs.fault("smtp_fault", error)
+        return "554 5.3.0 Holdshort failed. Check whether the mail arrived before you repeat it."
+
+    async def auth_PLAIN(self, server: SMTP, args: list[str]) -> AuthResult:
+        return await self._checked(await super().auth_PLAIN(server, args))
+
+    async def auth_LOGIN(self, server: SMTP, args: list[str]) -> AuthResult:
+        return await self._checked(await super().auth_LOGIN(server, args))
+
+    async def identify(self, login: Login | None) -> str:
+        """Raises Unidentified."""
+        try:
+            return await self._agents.identify(_token_in(login), self._dismiss)
+        except Unidentified as error:
+            self._gate.refused(not_sent(Status.ERROR, str(error)), NOBODY, None)
+            raise
+
+    async def submit(self, envelope: Envelope, login: Login | None) -> bytes:
+        agent = await self.identify(login)
+        # A relay may take a bare CR or LF for a line's end, and so find a second mail in the text.
+        text = (envelope.original_content or b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+        content = text.replace(b"\n", b"\r\n")
+        mail = Submission((envelope.mail_from or "").strip("<>"), tuple(envelope.rcpt_tos), content)
+        self._reset_timeout(_WAITING_SECONDS)
+        self._is_delivering = True
+        try:
+            return await self._deliver(mail, agent, None if _token_in(login) else login, self.gone)
+        finally:
+            self._is_delivering = False
+            if not self.gone.done():
+                self._reset_timeout()
+
+    async def _checked(self, result: AuthResult) -> AuthResult:
+        if result.success:
+            try:
+                await self.identify(result.auth_data)
+            except Unidentified as error:
+                return AuthResult(success=False, handled=False, message=_turned_away(error, 535))
+        return result
+
+    def _dismiss(self) -> None:
+        self.hang_up()  # with no reply, which a client would take to be about a mail under way
+
+    def _leave(self) -> None:
+        if not self.gone.done():
+            self.gone.set_result(None)
+
+
+class _Hooks:
+    """aiosmtpd finds these by name."""
+
+    async def handle_MAIL(
+        self, server: MailSession, session: Session, envelope: Envelope, address: str, _: object
+    ) -> str:
+        try:
+            await server.identify(session.auth_data)
+        except Unidentified as error:
+            return _turned_away(error, 530)
+        if address != "<>" and not _is_plain(address):
+            return "553 5.1.7 Holdshort takes only a plain address, like name@example.com."
+        envelope.mail_from = address
+        return "250 OK"
+
+    async def handle_RCPT(
+        self, server: MailSession, session: Session, envelope: Envelope, address: str, _: object
+    ) -> str:
+        if not _is_plain(address):
+            return "553 5.1.3 Holdshort takes only a plain address, like name@example.com."
+        if len(envelope.rcpt_tos) >= MAX_RECIPIENTS:
+            return f"452 4.5.3 A mail may have at most {MAX_RECIPIENTS} recipients."
+        envelope.rcpt_tos.append(address)
+        return "250 OK"
+
+    async def handle_DATA(
+        self, server: MailSession, session: Session, envelope: Envelope
+    ) -> str | bytes:
+        try:
+            return await server.submit(envelope, session.auth_data)
+        except Unidentified as error:
+            return _turned_away(error, 530)
+
+
+def _take_login(_: SMTP, __: Session, ___: Envelope, ____: str, given: LoginPassword) -> AuthResult:
+    """Only the relay can check a password, and it is not reached before a verdict."""
+    login = Login(given.login.decode(errors="replace"), given.password.decode(errors="replace"))
+    is_plain = login.user.isascii() and login.user.isprintable()
+    return AuthResult(success=is_plain, handled=False, auth_data=login)
+
+
+def _token_in(login: Login | None) -> str | None:
+    """An agent's token is for Holdshort, and never goes to the relay."""
+    parts = (login.password, login.user) if login else ()
+    return next((each for each in parts if each.startswith(SECRET_PREFIX)), None)
+
+
+def _is_plain(address: str) -> bool:
+    return len(address) <= _LONGEST_ADDRESS and _ADDRESS.fullmatch(address) is not None
+
+
+def _turned_away(error: Unidentified, code: int) -> str:
+    return f"451 4.3.0 {error}" if isinstance(error, CannotTell) else f"{code} 5.7.0 {error}"
