@@ -2,8 +2,9 @@ FROM python:3.12-slim-bookworm AS build
 WORKDIR /src
 
 COPY deploy/build-tools.lock ./
-RUN python -m venv /opt/tools \
-    && /opt/tools/bin/pip install --no-compile --require-hashes --requirement build-tools.lock
+RUN python -m venv --without-pip /opt/tools \
+    && python -m pip --python /opt/tools install --no-compile --require-hashes \
+        --requirement build-tools.lock
 
 # pyproject.toml says which packages. The lock, which has the test tools too, says which bytes.
 # Bytecode is compiled now, because a read-only root could not keep it.
