@@ -10,6 +10,8 @@ import struct
 from contextlib import suppress
 from typing import Protocol
 
+from holdshort_addons.turns import turns_of
+
 _READ_BYTES = 128 << 10
 _MAX_BACKLOG = 8 << 20
 _LINGER_SECONDS = 30
@@ -36,8 +38,9 @@ class Link:
             sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
+        self._turns = turns_of(self._loop)
         self._outbox = bytearray()
-        self._reading = self._writing = self._paused = False
+        self._reading = self._writing = self._paused = self._queued = False
         self._peer_finished = self._broken = False
         self._linger: asyncio.TimerHandle | None = None
         self.released = False
@@ -111,6 +114,20 @@ class Link:
             with suppress(OSError):
                 self._sock.shutdown(socket.SHUT_WR)
 
+    def _on_readable(self) -> None:
+        if self._turns.take():
+            self._read()
+        else:
+            self._queued = True
+            self._watch()
+            self._turns.wait(self._on_turn)
+
+    def _on_turn(self) -> None:
+        self._queued = False
+        self._watch()
+        if self._reading:  # unless it was paused or closed while it waited
+            self._read()
+
     def _read(self) -> None:
         try:
             data = self._sock.recv(_READ_BYTES)
@@ -144,10 +161,11 @@ class Link:
     def _watch(self) -> None:
         held_back = self._paused or len(self._outbox) > _MAX_BACKLOG
         draining = self._linger is not None
-        reading = not (self.released or self._peer_finished) and (draining or not held_back)
+        is_idle = self.released or self._peer_finished or self._queued
+        reading = not is_idle and (draining or not held_back)
         writing = bool(self._outbox) and not self.released
         if reading and not self._reading:
-            self._loop.add_reader(self._fd, self._read)
+            self._loop.add_reader(self._fd, self._on_readable)
         elif self._reading and not reading:
             self._loop.remove_reader(self._fd)
         if writing and not self._writing:

@@ -47,13 +47,14 @@ def flood(address, ca_file, answered):
 def kill_once(product, listener):
     """Milliseconds to the acknowledgement, and from it until the origin saw the last close."""
     with ExitStack() as stack:
-        streams = []
-        for _ in range(STREAMS):
-            sock = stack.enter_context(wire.dial(product))
+        clients = [stack.enter_context(wire.dial(product)) for _ in range(STREAMS)]
+        for sock in clients:
             sock.sendall(b"GET http://stream.example.com/ HTTP/1.1\r\n\r\n")
-            streams.append(stack.enter_context(listener.accept()[0]))
-            streams[-1].recv(1000)
-            streams[-1].sendall(b"HTTP/1.1 200 OK\r\n\r\ndata: 1\n\n")
+        streams = [stack.enter_context(listener.accept()[0]) for _ in clients]
+        for stream in streams:
+            stream.recv(1000)
+            stream.sendall(b"HTTP/1.1 200 OK\r\n\r\ndata: 1\n\n")
+        for sock in clients:
             assert sock.recv(1000).startswith(b"HTTP/1.1 200")
         began = time.monotonic()
         report = product.admin.kill(level="all").json()
@@ -62,6 +63,7 @@ def kill_once(product, listener):
             wire.read_until_closed(stream)
         closed = time.monotonic()
     assert report["cut"]["count"] >= STREAMS
+    assert report["recorded"]
     product.admin.resume().raise_for_status()
     return 1000 * (acknowledged - began), 1000 * (closed - acknowledged)
 
