@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
+from holdshort.actions import grpc
 from holdshort.actions.request import Request, Response
 from holdshort.agent import api
-from holdshort.agent.replies import needs_body, render
+from holdshort.agent.replies import last_trailers, needs_body, render
 from holdshort.base import logs
 from holdshort.gate.offload import offload
 from holdshort.gate.refusal import Refusal, Status, not_sent
@@ -15,6 +16,7 @@ from holdshort_addons.gating import Gate, Gating
 from holdshort_addons.local import Local
 from holdshort_addons.relay import FAULT
 from holdshort_addons.screen import Screen
+from holdshort_addons.tunnel import Tunnelling
 
 _IN_DOUBT = Refusal(
     Status.UNKNOWN,
@@ -29,6 +31,7 @@ class Dispatcher:
     screen: Screen
     gating: Gating
     local: Local
+    tunnelling: Tunnelling
 
     async def handle(self, exchange: Exchange, badge: Badge) -> None:
         try:
@@ -48,11 +51,11 @@ class Dispatcher:
             exchange.relay.agent = await badge.agent_of(client.head)
             client.check()
             if client.head.method == "CONNECT":
-                client.open_tunnel(self.screen.http_connect(client.head))
-                return
-            request = self.screen.requestheaders(client.head)
-            addon = self.local if request.host == api.HOST else self.gating
-            reply = await addon.request(request, exchange)
+                reply = await self._connect(exchange)
+            else:
+                request = self.screen.requestheaders(client.head)
+                addon = self.local if request.host == api.HOST else self.gating
+                reply = await addon.request(request, exchange)
         except Broken:
             return  # the client left before its body was whole
         except Refused as refused:
@@ -67,6 +70,16 @@ class Dispatcher:
             if isinstance(reply, Refusal):
                 reply = await self._in_dialect(reply, exchange, request)
             await exchange.respond(reply)
+        elif isinstance(reply, Refusal) and request and grpc.is_spoken(request):
+            await client.break_off(last_trailers(reply))
+
+    async def _connect(self, exchange: Exchange) -> Refusal | None:
+        client = exchange.client
+        to = self.screen.http_connect(client.head)
+        if self.tunnelling.lists(to):
+            return await self.tunnelling.http_connect(to, exchange.relay.agent, client)
+        client.open_tunnel(to)
+        return None
 
     async def _in_dialect(
         self, refusal: Refusal, exchange: Exchange, request: Request | None

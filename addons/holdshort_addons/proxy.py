@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import Callable
 
 from holdshort.access.agents import NOBODY, Agents
 from holdshort.agent.api import AgentApi
@@ -15,12 +16,14 @@ from holdshort_addons.dispatcher import Dispatcher
 from holdshort_addons.errand import Errand
 from holdshort_addons.exchange import Budget, Exchange
 from holdshort_addons.gating import Gate, Gating
+from holdshort_addons.heads import Destination
 from holdshort_addons.internals.client import ClientStream, ClientWire
 from holdshort_addons.local import Local
 from holdshort_addons.origins import Origins
 from holdshort_addons.relay import SHUTTING_DOWN, Relay
 from holdshort_addons.screen import Screen
 from holdshort_addons.tls import Tls
+from holdshort_addons.tunnel import Tunnelling
 
 ADDONS = (Tls, Screen, Gating, Local)
 
@@ -29,6 +32,8 @@ _BODIES_IN_BUDGET = 4
 _ACCEPTS_PER_TURN = 32
 _ACCEPT_PAUSE_SECONDS = 0.5
 _LAST_WORD_SECONDS = 1
+
+type Welcome = Callable[[socket.socket], object]
 
 
 class Proxy:
@@ -40,6 +45,7 @@ class Proxy:
         authority: Authority,
         trust: Trust,
         dialer: Dialer,
+        tunnelling: Tunnelling,
         agents: Agents,
         injector: Injector,
         max_body: int,
@@ -47,25 +53,32 @@ class Proxy:
         self._agents, self._injector, self._dialer = agents, injector, dialer
         self._tls = Tls(authority, trust)
         gating = Gating(gate, dialer, max_body)
-        self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api))
+        self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api), tunnelling)
         self._budget = Budget(max(_MIN_BUDGET, _BODIES_IN_BUDGET * max_body))
-        self._listeners: list[socket.socket] = []
+        self._listeners: dict[socket.socket, Welcome] = {}
         self._clients: set[ClientWire] = set()
         self._exchanges: dict[asyncio.Task[None], Exchange] = {}
 
-    async def serve(self, sockets: list[socket.socket]) -> None:
+    async def serve(self, sockets: list[socket.socket], welcome: Welcome | None = None) -> None:
         """Start to accept on sockets that already listen. They are now the proxy's to close."""
         for listener in sockets:
             listener.setblocking(False)
-            self._listeners.append(listener)
+            self._listeners[listener] = welcome or self._welcome
             self._listen(listener)
+
+    def adopt(self, sock: socket.socket, destination: Destination, read: bytes) -> None:
+        """Serve a connection that was meant for `destination`, and from which `read` was taken."""
+        if self._listeners:
+            self._welcome(sock).lead_to(destination, read)
+        else:
+            sock.close()
 
     def errand(self, agent: str) -> Errand:
         return Errand(agent, Origins(self._dialer, self._tls), self._injector)
 
     def stop_accepting(self) -> None:
         while self._listeners:
-            listener = self._listeners.pop()
+            listener, _ = self._listeners.popitem()
             asyncio.get_running_loop().remove_reader(listener.fileno())
             listener.close()
 
@@ -111,9 +124,9 @@ class Proxy:
                 loop.remove_reader(listener.fileno())
                 loop.call_later(_ACCEPT_PAUSE_SECONDS, self._listen, listener)
                 return
-            self._welcome(sock)
+            self._listeners[listener](sock)
 
-    def _welcome(self, sock: socket.socket) -> None:
+    def _welcome(self, sock: socket.socket) -> ClientWire:
         origins = Origins(self._dialer, self._tls)
         badge = Badge(self._agents, lambda: client.abort("The agent's token was revoked."))
 
@@ -131,3 +144,4 @@ class Proxy:
 
         client = ClientWire(sock, self._tls, on_request=on_request, on_released=on_released)
         self._clients.add(client)
+        return client

@@ -102,6 +102,7 @@ class Rig:
             authority=self._authority,
             trust=Trust((roots,)),
             dialer=self.dialer,
+            tunnelling=SimpleNamespace(lists=lambda to: False),
             agents=Agents(None, "tester"),
             injector=Injector(lambda: policy),
             max_body=32 << 20,

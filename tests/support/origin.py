@@ -87,7 +87,7 @@ class Connection:
 class Origin:
     """Use as a context manager. `certificate_for` makes it present another host's certificate."""
 
-    def __init__(self, authority=None, *, http2=True, certificate_for=None):
+    def __init__(self, authority=None, *, http2=True, certificate_for=None, listener=None):
         from holdshort.net.ca import Authority
 
         self.authority = authority or Authority.generate("Test origin CA")
@@ -99,7 +99,7 @@ class Origin:
         self._answers = {}
         self._tasks = set()
         self._changed = threading.Condition()
-        self._listener = socket.create_server(("127.0.0.1", 0), backlog=1024)
+        self._listener = listener or socket.create_server(("127.0.0.1", 0), backlog=1024)
         self._listener.setblocking(False)
         self.port = self._listener.getsockname()[1]
         self.address = f"127.0.0.1:{self.port}"

@@ -3,7 +3,8 @@
 import asyncio
 import socket
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 
 from mitmproxy import http
 from mitmproxy.connection import Client, ConnectionState
@@ -15,7 +16,7 @@ from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent
 
 from holdshort.actions.request import Headers
 from holdshort_addons import heads
-from holdshort_addons.errors import Refused
+from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead, Destination, RequestHead
 from holdshort_addons.internals.http1 import Http1Server, Unreadable
 from holdshort_addons.internals.http2 import Http2Server
@@ -26,6 +27,7 @@ from holdshort_addons.internals.wire import Wire, options
 _IDLE_SECONDS = 600
 _OPENING_SECONDS = 10
 _TLS_HANDSHAKE = b"\x16"
+_HTTP2_PREFACE = b"PRI * HTTP/2.0"
 
 
 class ClientStream(Stream):
@@ -37,7 +39,7 @@ class ClientStream(Stream):
         super().__init__(wire, stream_id)
         self.head = head
         self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
-        self.answering = False
+        self.answering = self.switched = False
         self._answered = self._bodiless = self._ends_by_closing = False
         expects = head.has_body and "100-continue" in heads.tokens(head.headers, "expect")
         self._awaits_invitation = expects and head.version != "HTTP/1.0"
@@ -80,12 +82,37 @@ class ClientStream(Stream):
         wire.link.flush()
         await wire.until(lambda: not wire.link.backlog)
 
+    async def break_off(self, trailers: Headers) -> None:
+        """End an answer with trailers that say it failed, if the client will get to see them."""
+        if self.speaks_http2 and not self._answered:
+            await self.end(trailers)
+
+    def switch(self, head: AnswerHead) -> None:
+        """Answer an HTTP/1.1 upgrade with its 101. From here on, `read` and `push` are raw."""
+        self.answering = self.switched = self._answered = True
+        self.complete, self._awaited = self.closed, None
+        self._send_head(head, ended=False)
+        self._send(messages.ResponseEndOfMessage(self.id))
+
+    def push(self, data: bytes) -> None:
+        self._send(messages.ResponseData(self.id, data))
+
     def open_tunnel(self, destination: Destination) -> None:
         """Accept a CONNECT. What follows is read as requests to `destination`."""
         self._answered = True
         self._wire.link.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
         self._wire.forget(self)
         self._wire.lead_to(destination)
+
+    @contextmanager
+    def lend_socket(self) -> Iterator[tuple[socket.socket, bytes]]:
+        """Take a CONNECT's connection over, with what followed its head. Raises Broken."""
+        sock, early = self._wire.lend_socket()
+        self.answering = self._answered = True
+        try:
+            yield sock, early
+        finally:
+            self._wire.link.release()
 
     def release(self) -> None:
         """Done with this stream. An answer that was not ended is visibly broken off."""
@@ -152,6 +179,7 @@ class ClientWire(Wire[ClientStream]):
         self._client = Client(peername=nowhere, sockname=nowhere, state=ConnectionState.OPEN)
         super().__init__(sock, self._client, addon)
         self.winding_down = False
+        self._sock = sock
         self._on_request, self._on_released = on_request, on_released
         self._context = Context(self._client, options())
         self._tunnel: Destination | None = None
@@ -161,13 +189,23 @@ class ClientWire(Wire[ClientStream]):
         self.layer = self.http = self._choose_http()
         self.feed(events.Start())
 
-    def lead_to(self, destination: Destination) -> None:
-        """Start afresh, as a connection that the client takes for one to `destination`."""
+    def lend_socket(self) -> tuple[socket.socket, bytes]:
+        """Stop reading. The copy of the socket is the caller's to close."""
+        if self.ended or not isinstance(self.http, Http1Server) or self.http.closing:
+            raise Broken("The client left, or sent too much before it was answered.")
+        self.link.pause(True)
+        return self._sock.dup(), bytes(self.http.buf)
+
+    def lead_to(self, destination: Destination, read: bytes = b"") -> None:
+        """Start afresh, as a connection that the client takes for one to `destination`.
+
+        `read` is what was taken from the socket before this wire had it.
+        """
         assert isinstance(self.http, Http1Server)
         if self.ended or self.http.closing:
             self.close()
             return
-        early = bytes(self.http.buf).lstrip(b"\r\n")
+        early = read or bytes(self.http.buf).lstrip(b"\r\n")
         self._tunnel, self.http, self._undecided = destination, None, True
         self._context.server.address = (destination.host, destination.port)
         self._check_idle_in(_OPENING_SECONDS)
@@ -192,6 +230,8 @@ class ClientWire(Wire[ClientStream]):
             self._undecided = False
             if data.startswith(_TLS_HANDSHAKE):
                 self.layer = ClientTlsLayer(self._context)
+            elif data.startswith(_HTTP2_PREFACE):  # as from a gRPC channel without TLS
+                self.layer = self.http = Http2Server(self._context)
             else:
                 self.layer = self.http = self._choose_http()
             self.feed(events.Start())

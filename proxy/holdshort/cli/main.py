@@ -7,6 +7,7 @@ import typer
 
 from holdshort.base.errors import HoldshortError
 from holdshort.cli import audit, holds, kills, launch, terminal, tokens
+from holdshort.cli.capture import capture
 from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.policy.app import app as policy_app
@@ -21,6 +22,7 @@ app.command("exec", rich_help_panel="Start", context_settings={"allow_interspers
     launch.exec_
 )
 app.command(rich_help_panel="Start")(launch.env)
+app.command(rich_help_panel="Start")(capture)
 
 app.command("list", rich_help_panel="Decide")(holds.list_)
 app.command(rich_help_panel="Decide")(holds.show)

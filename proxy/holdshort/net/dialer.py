@@ -8,9 +8,11 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
+from weakref import WeakValueDictionary
 
 import aiohappyeyeballs
 
+from holdshort.net import link_local
 from holdshort.net.names import IPAddress, canonical_host, format_address, ip_address, parse_port
 
 CONNECT_SECONDS = 30
@@ -48,8 +50,13 @@ class Route:
 
 
 class Dialer:
-    def __init__(self, routes: Sequence[Route] = ()) -> None:
-        self._routes = routes
+    def __init__(
+        self,
+        routes: Sequence[Route] = (),
+        allows_link_local: link_local.Allowance = lambda host, port: False,
+    ) -> None:
+        self._routes, self._allows_link_local = routes, allows_link_local
+        self._made: WeakValueDictionary[tuple[str, int, int], socket.socket] = WeakValueDictionary()
         self._own: dict[int, list[IPAddress]] = {}
 
     def protect(self, sockets: Iterable[socket.socket]) -> None:
@@ -72,7 +79,13 @@ class Dialer:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 addresses = await self._resolve(*self._route(host, port))
-                return await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+                found = (str(endpoint[0]) for *_, endpoint in addresses)
+                if link_local.is_barred(host, port, found, self._allows_link_local):
+                    raise DialError(link_local.denial(host))
+                sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+                source_host, source_port = sock.getsockname()[:2]
+                self._made[source_host, source_port, addresses[0][4][1]] = sock
+                return sock
         except TimeoutError:
             raise DialError(f"Could not connect to {name} in {CONNECT_SECONDS} seconds.") from None
         except socket.gaierror:
@@ -80,6 +93,11 @@ class Dialer:
         except OSError as error:
             cause = os.strerror(error.errno) if error.errno else "no address answered"
             raise DialError(f"Could not connect to {name}: {cause}.") from None
+
+    def has_connected(self, source: tuple[str, int], port: int) -> bool:
+        """Whether a connection from `source` to that port is one that this dialer made."""
+        sock = self._made.get((*source, port))
+        return sock is not None and sock.fileno() >= 0
 
     def _route(self, host: str, port: int) -> tuple[str, int]:
         for route in self._routes:

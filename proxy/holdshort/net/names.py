@@ -3,6 +3,7 @@
 import ipaddress
 import re
 import socket
+from contextlib import suppress
 from functools import lru_cache
 
 type IPAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
@@ -44,6 +45,16 @@ def parse_address(text: str) -> tuple[str, int]:
         return canonical_host(host), parse_port(port)
     except ValueError:
         raise ValueError(f'"{text}" is not HOST:PORT, such as 127.0.0.1:8080') from None
+
+
+def parse_resolver(text: str) -> tuple[str, int]:
+    """An IP address, at port 53 unless another is given."""
+    for candidate in (text, f"{text}:53"):
+        with suppress(ValueError):
+            host, port = parse_address(candidate)
+            if port and ip_address(host) and (":" not in host or text.startswith("[")):
+                return host, port
+    raise ValueError(f'"{text}" is not an IP address, such as 10.0.0.2 or [2001:db8::2]:53')
 
 
 def parse_port(text: str) -> int:

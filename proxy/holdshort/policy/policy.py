@@ -9,19 +9,18 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
-from holdshort.policy import defaults, exposure
+from holdshort.policy import defaults, exposure, reach
 from holdshort.policy.hints import ToolHints
 from holdshort.policy.hosts import HostPattern, names_matching
 from holdshort.policy.judgement import Judgement
 from holdshort.policy.packs import Shelf
 from holdshort.policy.paths import PathPattern
+from holdshort.policy.reach import UNLISTED_RULE, Reach
 from holdshort.policy.readings import TooManyReadings, split
 from holdshort.policy.rules import Match, Rule
 from holdshort.policy.ruleset import RuleSet
 from holdshort.policy.schema import PolicyFile
 from holdshort.policy.verdict import DEFAULT_RULE, Verdict
-
-UNLISTED_RULE = "hosts.others"
 
 _TANGLED = "This request can be read in too many ways to judge. Send it in its plain form."
 _NO_TOOLS = ToolHints()
@@ -39,6 +38,7 @@ class Policy:
         """The operator's files that it was read from."""
         self.version = _digest(written, rules, shelf)
         self.rules = RuleSet(rules)
+        self.reach = Reach(written, self.rules, shelf)
         allowed = written.hosts.allow if written.hosts else ()
         self._allowed = {(host.name, host.port) for host in allowed}
 
@@ -68,6 +68,8 @@ class Policy:
             verdict = self._unlisted(verdict, request)
         if verdict.denial is not None:
             return verdict
+        if barred := self.reach.link_local_denial(request.host, request.port):
+            return replace(verdict, tier=2, rule=barred.rule, denial=barred.denial)
         return exposure.raised(verdict, parsed, self.written.detectors)
 
     def knows_rule(self, name: str) -> bool:
@@ -77,7 +79,7 @@ class Policy:
             self.rules,
             *(pack.rules for key, pack in self.shelf.packs.items() if key == family),
         ]
-        return name in (DEFAULT_RULE, UNLISTED_RULE, *exposure.RULE_NAMES) or any(
+        return name in (DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES) or any(
             entry.name == name for rules in sets for entry in rules.entries
         )
 

@@ -23,6 +23,16 @@ def run(
     admin: Annotated[
         str, _flag("admin", "HOST:PORT", "Where the admin API listens.")
     ] = "127.0.0.1:8081",
+    transparent: Annotated[
+        str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
+    ] = None,
+    dns: Annotated[
+        str | None, _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.")
+    ] = None,
+    dns_upstream: Annotated[
+        list[str] | None,
+        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
+    ] = None,
     policy: Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")] = None,
     agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
     gateway: Annotated[
@@ -90,7 +100,7 @@ def run(
     from holdshort.base.units import parse_duration, parse_size
     from holdshort.cli.run.settings import Settings
     from holdshort.net.dialer import Route
-    from holdshort.net.names import parse_address
+    from holdshort.net.names import parse_address, parse_resolver
 
     if (ca_cert is None) != (ca_key is None):
         raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
@@ -99,9 +109,19 @@ def run(
     check_name(agent, "an agent")
     if gateway and agent != "agent":
         raise typer.BadParameter("on a gateway, tokens name the agents", param_hint="--agent")
+    if gateway and (transparent or dns):
+        problem = "captured traffic has no token to name its agent"
+        raise typer.BadParameter(problem, param_hint="--gateway with --transparent or --dns")
+    if dns_upstream and not (transparent or dns):
+        raise typer.BadParameter("it needs --dns or --transparent", param_hint="--dns-upstream")
     settings = Settings(
         listen=_parsed("--listen", parse_address, listen),
         admin=_parsed("--admin", parse_address, admin),
+        transparent=_parsed("--transparent", parse_address, transparent) if transparent else None,
+        dns=_parsed("--dns", parse_address, dns) if dns else None,
+        dns_upstream=tuple(
+            _parsed("--dns-upstream", parse_resolver, t) for t in dns_upstream or ()
+        ),
         data_dir=data_dir,
         policy=policy,
         agent=agent,

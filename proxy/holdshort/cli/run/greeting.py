@@ -21,6 +21,8 @@ def greeting(
         f"  Proxy      http://{addresses['proxy']}",
         f"  Admin API  {addresses['admin']}",
         *([f"  SMTP       {addresses['smtp']}"] if settings.smtp else []),
+        *([f"  Capture    {addresses['transparent']}"] if settings.transparent else []),
+        *([f"  DNS        {addresses['dns']}"] if "dns" in addresses else []),
         f"  CA         {folder / 'ca.pem'}",
         f"  Policy     {settings.policy or 'built in: reads pass, writes wait for a person'}",
         *([f"  Recording  {settings.record}"] if settings.record else []),

@@ -12,6 +12,7 @@ from holdshort.access import token_file
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
+from holdshort.cli.run.capturing import CaptureSockets
 from holdshort.cli.run.settings import Settings
 from holdshort.gate import vault
 from holdshort.net.ca import Authority
@@ -33,6 +34,7 @@ class Premises:
     admin_tls: ServerTls | None
     admin_token_hash: str | None
     smtp_socket: socket.socket | None
+    capture: CaptureSockets
 
 
 def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
@@ -47,6 +49,7 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     smtp_socket = None
     if settings.smtp:
         smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
+    capture = CaptureSockets.bind(settings, cleanup)
     prepare_data_dir(folder)
     cleanup.callback(os.close, _lock(folder))
     _allow_many_connections()
@@ -66,6 +69,7 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
         admin_tls,
         token_hash,
         smtp_socket,
+        capture,
     )
 
 

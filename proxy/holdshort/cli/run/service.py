@@ -21,6 +21,7 @@ from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
 from holdshort.cli.run import mail, shadow, triggers
+from holdshort.cli.run.capturing import Capturing
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
@@ -31,6 +32,7 @@ from holdshort.gate.injection import Injector
 from holdshort.gate.node import Node
 from holdshort.gate.recording import Recorder
 from holdshort.gate.reloading import LivePolicy
+from holdshort.gate.tunnels import Tunnels
 from holdshort.holds import kills, upkeep
 from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
@@ -39,6 +41,7 @@ from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 from holdshort.store.sqlite import SqliteStore
 from holdshort_addons.proxy import Proxy
+from holdshort_addons.tunnel import Tunnelling
 
 
 def run(settings: Settings) -> None:
@@ -78,8 +81,10 @@ async def _serve(
     feed.subscribe(_log_change)
     kill_file = triggers.arm(node, gate.journal, feed, settings.kill_file)
 
-    dialer = Dialer(settings.connect_to)
+    dialer = Dialer(settings.connect_to, lambda *to: policy().reach.allows_link_local(*to))
     dialer.protect([premises.proxy_socket, premises.admin_socket])
+    capturing = Capturing(premises.capture, dialer, settings.agent)
+    tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
     agents = Agents(Authenticator(store), None if settings.gateway else settings.agent)
     feed.subscribe(agents.notice)
     injector = Injector(policy)
@@ -89,6 +94,7 @@ async def _serve(
         authority=premises.authority,
         trust=premises.trust,
         dialer=dialer,
+        tunnelling=tunnelling,
         agents=agents,
         injector=injector,
         max_body=settings.max_body,
@@ -119,6 +125,7 @@ async def _serve(
             await shadow.audit_start(node)
             chores.append(group.create_task(shadow.keep_warning()))
         await proxy.serve([premises.proxy_socket])
+        await capturing.serve(node, gate, proxy, tunnelling)
         smtp = await mail.serve(settings, premises, gate, agents, injector, dialer)
         if tls := premises.admin_tls:
             chores.append(group.create_task(tls.run()))
@@ -130,6 +137,7 @@ async def _serve(
         proxy.stop_accepting()
         gate.room.close()
         closing = [each.close(settings.grace) for each in smtp]
+        closing.append(capturing.close(settings.grace))
         await asyncio.gather(proxy.close(settings.grace), courier.close(settings.grace), *closing)
         # Last, so that a kill can still stop what is draining.
         await admin.cleanup()
@@ -148,7 +156,7 @@ async def _serve(
 async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
     proxy = address_of(premises.proxy_socket)
     admin = f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
-    addresses = {"proxy": proxy, "admin": admin}
+    addresses = {"proxy": proxy, "admin": admin, **premises.capture.addresses}
     if premises.smtp_socket:
         addresses["smtp"] = address_of(premises.smtp_socket)
     has_tokens = bool(await node.store.read(tokens.live))

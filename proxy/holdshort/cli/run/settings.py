@@ -11,6 +11,9 @@ class Settings:
 
     listen: tuple[str, int]
     admin: tuple[str, int]
+    transparent: tuple[str, int] | None
+    dns: tuple[str, int] | None
+    dns_upstream: tuple[tuple[str, int], ...]
     data_dir: Path
     policy: Path | None
     agent: str

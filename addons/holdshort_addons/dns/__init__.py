@@ -1,0 +1,1 @@
+"""The agent's resolver: `server` carries the messages, and `resolver` answers them."""

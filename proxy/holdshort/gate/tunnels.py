@@ -1,0 +1,89 @@
+"""Leave to carry a connection unread."""
+
+from collections.abc import Callable
+
+from holdshort.actions.effect import Effect
+from holdshort.actions.request import Request
+from holdshort.audit import chain
+from holdshort.base import logs
+from holdshort.base.ids import new_id
+from holdshort.gate import messages
+from holdshort.gate.journal import Journal
+from holdshort.gate.node import Node
+from holdshort.gate.refusal import Refusal
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import Subject
+from holdshort.holds.switch import Fate
+from holdshort.policy.reach import TUNNEL_RULE
+from holdshort.policy.verdict import Verdict
+from holdshort.store.interface import StoreError, Work
+
+_UNREAD = Verdict(0, Effect.WRITE, TUNNEL_RULE)
+
+
+class TunnelPass:
+    """Kills of either level reach it until `close`, since it could carry a write."""
+
+    hold_id = None
+
+    def __init__(self, node: Node, subject: Subject, port: int, cut: Callable[[], None]) -> None:
+        self.subject = subject
+        self.kill: Kill | None = None
+        self._node, self._port, self._cut = node, port, cut
+        self._id = new_id("tn")
+        self._departed = False
+
+    def stop(self, kill: Kill) -> Fate:
+        self.kill = self.kill or kill
+        self._cut()
+        return Fate.CUT if self._departed else Fate.STOPPED
+
+    def depart(self) -> bool:
+        """The last check, once connected."""
+        self._departed = self.kill is None
+        return self._departed
+
+    def close(self, sent: int, received: int, cause: str | None) -> None:
+        """`cause` is a sentence, or None if both sides closed in good order."""
+        self._node.switch.untrack(self)
+        reason = f"Kill {self.kill.id} cut it off." if self.kill else cause
+        facts = {"bytes_sent": sent, "bytes_received": received, "reason": reason}
+        logs.info("tunnel.closed", tunnel=self._id, host=self.subject.host, **facts)
+        self._node.backlog.post(self.event("tunnel.closed", **facts))
+
+    def event(self, type_: str, **facts: object) -> Work[None]:
+        agent, host = self.subject.agent, self.subject.host
+        facts |= {"tunnel": self._id, "agent": agent, "host": host, "port": self._port}
+        return lambda tx: chain.append(tx, type_, agent, details=None, **facts)
+
+
+class Tunnels:
+    def __init__(self, node: Node, journal: Journal) -> None:
+        self._node, self._journal = node, journal
+
+    def lists(self, host: str, port: int) -> bool:
+        return self._node.policy().reach.tunnels(host, port)
+
+    async def admit(
+        self, host: str, port: int, agent: str, cut: Callable[[], None]
+    ) -> TunnelPass | Refusal:
+        """For a place that the policy `lists`. `cut` must have taken effect when it returns."""
+        node, policy = self._node, self._node.policy()
+        request = Request("CONNECT", "tcp", host, port, "")
+        if verdict := policy.reach.tunnel_denial(host, port, agent):
+            return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
+        subject = Subject(agent, host, TUNNEL_RULE)
+        if kill := node.switch.covering(subject):
+            return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
+        leave = TunnelPass(node, subject, port, cut)
+        node.switch.track(leave)
+        try:
+            await node.store.write(leave.event("tunnel.opened", policy=policy.version))
+        except StoreError:
+            node.switch.untrack(leave)
+            return await self._journal.refused(messages.store_down(), request, agent, _UNREAD)
+        except BaseException:
+            node.switch.untrack(leave)
+            raise
+        self._journal.note("passed", request, agent, _UNREAD)
+        return leave

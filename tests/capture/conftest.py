@@ -1,0 +1,22 @@
+import contextlib
+
+import pytest
+
+from tests.support import requirements
+from tests.support.pod import PYTHON, Pod
+
+
+@pytest.fixture(scope="session")
+def shared_pod():
+    programs = ("nft", "ip", "unshare", "nsenter", "setpriv", "curl", PYTHON)
+    requirements.enforce(programs, root=True)
+    with contextlib.ExitStack() as stack:
+        yield Pod(stack)
+
+
+@pytest.fixture
+def pod(shared_pod):
+    """The test itself stands outside the pod, where an approver would."""
+    with shared_pod.world.entered():
+        yield shared_pod
+        shared_pod.tidy()
