@@ -3,7 +3,7 @@
 # A model call is a read, even if it searches the web or runs code in Google's sandbox. It is a
 # write if Google could act elsewhere, where the proxy cannot see: through an MCP server, an outside
 # API, a hosted agent or environment, or a tool not known here. Batches, videos and caches are
-# stored, so writes. What is said over a WebSocket or gRPC is not read.
+# stored, so writes. WebSockets and gRPC calls are held, and what they carry is not read.
 description: The Gemini API and Vertex AI
 hosts:
   - generativelanguage.googleapis.com

@@ -3,8 +3,8 @@
 # A model call is a read, even if its answer is stored or it searches the web. It is a write if
 # OpenAI could act elsewhere, where the proxy cannot see: through an MCP server or connector, a
 # container with a network, a stored prompt (which has tools of its own), or a tool not known here.
-# Batches, videos, threads and agent sessions are stored jobs, so writes. What is said over a
-# WebSocket is not read.
+# Batches, videos, threads and agent sessions are stored jobs, so writes. A WebSocket is held,
+# and what is then said over it is not read.
 description: OpenAI and Azure OpenAI
 hosts:
   - api.openai.com

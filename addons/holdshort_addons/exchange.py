@@ -46,7 +46,7 @@ class Exchange:
                 body += piece
                 if len(body) > limit:
                     raise _too_large(limit, advice)
-                self._borrow(len(piece))
+                self.borrow(len(piece))
         except Refused:
             self._body = bytes(body[:_OPENING_BYTES])
             raise
@@ -80,6 +80,19 @@ class Exchange:
         await self.client.write(response.body)
         await self.client.end()
 
+    def borrow(self, size: int) -> None:
+        """Count bytes that are kept in memory, until `repay` or `release`."""
+        if size > self._budget.free:
+            cause = "Too many large requests are waiting already. Try again later."
+            raise Refused(cause, code=403, status=Status.OVERLOADED)
+        self._budget.free -= size
+        self._borrowed += size
+
+    def repay(self, size: int) -> None:
+        size = min(size, self._borrowed)
+        self._budget.free += size
+        self._borrowed -= size
+
     def release(self) -> None:
         self._budget.free += self._borrowed
         self._borrowed, self._body = 0, None
@@ -93,13 +106,6 @@ class Exchange:
             cause = "Its body stopped arriving for a minute."
             self.client.on_error(Refused(cause, code=408))  # so that no later read waits again
             raise Refused(cause, code=408) from None
-
-    def _borrow(self, size: int) -> None:
-        if size > self._budget.free:
-            cause = "Too many large requests are waiting already. Try again later."
-            raise Refused(cause, code=403, status=Status.OVERLOADED)
-        self._budget.free -= size
-        self._borrowed += size
 
 
 def _too_large(limit: int, advice: str) -> Refused:

@@ -1,15 +1,25 @@
 """The addon that puts each request to the gate, and sends those that get a Passage."""
 
+import asyncio
 from typing import Protocol
 
+from holdshort.actions import grpc
 from holdshort.actions.request import BodyNeeded, Request, Response
+from holdshort.gate import patience
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.sockets import SocketPassage
 from holdshort.net.dialer import Dialer, DialError
 from holdshort_addons.errors import denied
 from holdshort_addons.exchange import Exchange
+from holdshort_addons.websocket.conversation import Conversation
 
 _ADVICE = "That is the most that Holdshort holds for review; the operator sets it with --max-body."
+_CALL_SECONDS = 10
+_STILL_STREAMING = (
+    "The policy must read this gRPC call whole, and its client had not finished sending. Send "
+    "every message and end the stream at once, or ask the operator to pass the method by name."
+)
 
 
 class Gate(Protocol):
@@ -33,8 +43,20 @@ class Gating:
         try:
             outcome = await self._gate.admit(request, exchange.relay)
         except BodyNeeded:
-            request = await exchange.read_body(request, self._max_body, _ADVICE)
+            request = await self._whole(request, exchange)
             outcome = await self._gate.admit(request, exchange.relay)
         if isinstance(outcome, Refusal | Response):
             return outcome
+        if isinstance(outcome, SocketPassage):
+            admit = self._gate.admit
+            return await Conversation(admit, request, exchange, outcome, self._max_body).run()
         return await exchange.relay.run(request, outcome)
+
+    async def _whole(self, request: Request, exchange: Exchange) -> Request:
+        # A gRPC client may keep its stream open for a reply, which cannot come before the verdict.
+        seconds = patience.fit(_CALL_SECONDS, request) if grpc.is_spoken(request) else None
+        try:
+            async with asyncio.timeout(seconds):
+                return await exchange.read_body(request, self._max_body, _ADVICE)
+        except TimeoutError:
+            raise denied(_STILL_STREAMING) from None

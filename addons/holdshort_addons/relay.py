@@ -6,9 +6,10 @@ from dataclasses import replace
 from typing import Protocol
 
 from holdshort.actions.request import Headers, Request
+from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort.base import logs
 from holdshort.gate.injection import Injector
-from holdshort.gate.masking import NO_MASK
+from holdshort.gate.masking import NO_MASK, Mask
 from holdshort.gate.ports import Passage
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.vault import MissingSecret
@@ -54,6 +55,8 @@ class Relay:
     def __init__(self, agent: str, client: Client, origins: Origins, injector: Injector) -> None:
         self.agent = agent
         self.gone = client.gone
+        self.on_switch: Callable[[AnswerHead, OriginStream, Mask], Awaitable[None]] | None = None
+        """Takes over both connections from a 101 until it returns. A cut cancels it."""
         self._client, self._origins = client, origins
         self._injector, self._mask = injector, NO_MASK
         self._origin: OriginStream | None = None
@@ -173,6 +176,10 @@ class Relay:
             await origin.write(cleared)
 
     async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Passage) -> None:
+        if head.status == SWITCHING_PROTOCOLS:
+            assert self.on_switch, "only a WebSocket's upgrade can get a 101"
+            await self.on_switch(head, origin, self._mask)
+            return
         empty = origin.complete and not (origin.unread or origin.trailers)
         if self._mask and not empty and _is_compressed(head):
             raise Broken(_COMPRESSED)

@@ -15,6 +15,7 @@ from holdshort_addons.heads import (
     without,
     without_prefix,
 )
+from holdshort_addons.websocket import upgrade
 
 _TOKEN = frozenset(TOKEN_BYTES.decode())
 _CONTROLS = frozenset(map(chr, [*range(0x20), 0x7F]))
@@ -40,7 +41,7 @@ class Screen:
     def requestheaders(self, head: RequestHead) -> Request:
         _check_syntax(head)
         scheme, to = _locate(head)
-        headers = _drop_upgrade(without_prefix(head.headers, "proxy-"))
+        headers = _settle_upgrade(head, without_prefix(head.headers, "proxy-"))
         if tokens(headers, "expect") == ["100-continue"]:
             headers = without(headers, "expect")  # the proxy answers it
         if head.version == "HTTP/2.0":
@@ -116,9 +117,11 @@ def _parse_authority(authority: str) -> tuple[str, int | None]:
     return canonical_host(host[1:-1] if bracketed else host), port
 
 
-def _drop_upgrade(headers: Headers) -> Headers:
+def _settle_upgrade(head: RequestHead, headers: Headers) -> Headers:
     if not values(headers, "upgrade"):
         return headers
+    if upgrade.is_asked(headers):
+        return upgrade.plain(head, headers)
     if not _OPTIONAL_UPGRADES.issuperset(tokens(headers, "upgrade")):
         raise denied("It asks to switch to another protocol, which Holdshort could not inspect.")
     kept = [each for each in tokens(headers, "connection") if each in ("close", "keep-alive", "te")]

@@ -50,7 +50,6 @@ def test_mitmproxys_own_configuration_is_never_read(launch, tmp_path):
         pytest.param(22, b"SSH-2.0-OpenSSH_9.2\r\n", id="ssh"),
         pytest.param(5432, bytes.fromhex("0000000804d2162f"), id="postgres"),
         pytest.param(6379, b"*1\r\n$8\r\nFLUSHALL\r\n", id="redis"),
-        pytest.param(80, b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n", id="cleartext-http2"),
         pytest.param(53, DNS_QUERY, id="dns"),
         pytest.param(5353, DNS_QUERY, id="mdns"),
     ],

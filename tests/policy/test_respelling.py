@@ -50,6 +50,7 @@ def gated():
     packed = [case.request.build() for case in cases if case.tier != 0]
     # Some are respellings already, whose tier comes from a reading that no origin makes.
     packed = [request for request in packed if ".." not in request.path]
+    packed = [request for request in packed if request.host != own[0].host]  # RULES pass those
     strategy = st.sampled_from(own) | st.sampled_from(packed)
     return lambda: strategy
 

@@ -12,8 +12,11 @@ from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http import _http1
 from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 
+from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import MAX_HEAD_BYTES, TOKEN_BYTES
+from holdshort_addons.internals.stream import decode
+from holdshort_addons.websocket import upgrade
 
 _VERSIONS = (b"HTTP/1.1", b"HTTP/1.0")
 _NOT_HTTP = "It is not well-formed HTTP/1.1, and Holdshort passes only what it can read."
@@ -160,6 +163,10 @@ class Http1Client(_http1.Http1Client):
             size = http1.expected_http_body_size(self.request, response)
         except (ValueError, OverflowError):
             raise Broken("The origin's answer was not well-formed HTTP.") from None
+        if response.status_code == SWITCHING_PROTOCOLS:
+            yield ReceiveHttp(messages.ResponseHeaders(self.stream_id, response, False))
+            yield from self.make_pipe()
+            return
         self.response, self.body_reader = response, _http1.make_body_reader(size)
         self.state = self.read_body
         yield ReceiveHttp(messages.ResponseHeaders(self.stream_id, response, size == 0))
@@ -178,7 +185,10 @@ class Http1Client(_http1.Http1Client):
     def _take_response(self) -> http.Response | None:
         while lines := _take_head(self.buf):
             response = http1.read_response_head(lines)
-            if response.status_code == 101:
+            if response.status_code == SWITCHING_PROTOCOLS:
+                asked = decode(self.request.headers) if self.request else ()
+                if upgrade.is_agreed(asked, decode(response.headers)):
+                    return response
                 raise Broken("The origin switched to a protocol that Holdshort cannot read.")
             if response.status_code >= 200:
                 validate.validate_headers(response)

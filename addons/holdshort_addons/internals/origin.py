@@ -13,6 +13,7 @@ from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent
 
 from holdshort.actions.request import Request
+from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken
 from holdshort_addons.heads import AnswerHead
@@ -32,7 +33,7 @@ class OriginStream(Stream):
         super().__init__(wire, stream_id)
         self._request = request
         self._head: AnswerHead | None = None
-        self._left = False
+        self._left = self._unflushed = False
         self.sent_whole = False
         """Whether the end of the request has been written."""
 
@@ -78,6 +79,22 @@ class OriginStream(Stream):
         self.sent_whole = not self.closed
         self._send(messages.RequestEndOfMessage(self.id))
 
+    def push(self, data: bytes) -> None:
+        """Once the protocol has switched: send these bytes now, as they are."""
+        self._send(messages.RequestData(self.id, data))
+        self._unflushed = self.closed or self._wire.link.backlog > 0
+
+    @property
+    def is_flushed(self) -> bool:
+        """Whether the operating system has taken all that was pushed."""
+        if not (self.closed or self._wire.link.backlog):
+            self._unflushed = False
+        return not self._unflushed
+
+    async def flushed(self) -> bool:
+        await self._wire.until(lambda: self.is_flushed or self.closed)
+        return self.is_flushed
+
     async def answer(self) -> AnswerHead:
         while self._head is None:
             self.check()
@@ -119,10 +136,14 @@ class OriginStream(Stream):
         headers = tuple((k, v.replace("\r\n ", " ")) for k, v in decode(response.headers))
         head = AnswerHead(response.status_code, response.data.reason.decode("latin-1"), headers)
         text = head.reason + "".join(value for _, value in headers)
+        # The HTTP/1 layer lets a 101 through only if it opens a WebSocket that was asked for.
+        switches = head.status == SWITCHING_PROTOCOLS and isinstance(self._wire.http, Http1Client)
         try:
-            if "\r" in text or "\n" in text or "\0" in text or not 200 <= head.status <= 999:
+            if "\r" in text or "\n" in text or "\0" in text:
                 raise ValueError("unusable head")
-            if not heads.is_bodiless(self._request.method, head.status):
+            if not (switches or 200 <= head.status <= 999):
+                raise ValueError("unusable status")
+            if not (switches or heads.is_bodiless(self._request.method, head.status)):
                 self._awaited = heads.declared_length(headers)
         except ValueError:
             self.on_error(Broken("The origin's answer was not well-formed HTTP."))
@@ -166,7 +187,8 @@ class OriginWire(Wire[OriginStream]):
         if request.scheme == "https":
             self.layer = tls.ServerTLSLayer(self._context)
         else:
-            self.layer = self.http = self._choose_http()
+            # With no handshake to settle the version, it is the one that the client spoke.
+            self.layer = self.http = (Http2Client if offer_http2 else Http1Client)(self._context)
 
     async def establish(self) -> None:
         """Return once a request can be sent with no further wait. Raises Broken."""

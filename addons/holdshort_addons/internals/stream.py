@@ -58,6 +58,14 @@ class Stream:
         self._discard()
         return data
 
+    async def room(self) -> None:
+        """Wait until the peer has taken enough of what was sent."""
+        await self._wire.until(self._has_room)
+
+    def hang_up(self) -> None:
+        """Close the whole connection, in good order."""
+        self._wire.close()
+
     def on_data(self, data: bytes) -> bool:
         """Whether the data was kept for `read`."""
         if self._awaited is not None:

@@ -37,6 +37,10 @@ _SHORTEST_REPEATED = 8
 _SUSPECT = Pattern("|".join((EMBEDDED_HINT, CARD_HINT, *SHAPES.values())))
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")
+# A browser cannot set a WebSocket's headers, so some APIs take a token among its subprotocols.
+_SUBPROTOCOL = Pattern(
+    r"(?i)(?:bearer\.authorization\.k8s\.io|token|bearer|api-?key)(?:\.|, *)([^, ]+)"
+)
 # ASCII written as UTF-16, in either byte order, inside something else such as a multipart body.
 _WIDE_RUN = Pattern(r"(?:[\t-~]\x00){15,}[\t-~]")
 _WIDE_CODECS = (
@@ -128,6 +132,8 @@ def _header_spans(name: str, value: bytes, secrets: Secrets) -> Iterator[Span]:
     elif value and _is_credential_header(name, secrets.names):
         scheme = _SCHEME.search(value.rstrip()) if name.endswith("authorization") else None
         yield scheme[1] if scheme else 0, len(value)
+    elif name == "sec-websocket-protocol":
+        yield from chain.from_iterable(_SUBPROTOCOL.spans(value))
 
 
 def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secrets) -> str:

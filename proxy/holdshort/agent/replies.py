@@ -3,14 +3,14 @@
 from dataclasses import replace
 
 from holdshort.actions.request import Headers, Request, Response
-from holdshort.agent.dialects import aws, common, git, kubernetes, mcp, slack
+from holdshort.agent.dialects import aws, common, git, grpc, kubernetes, mcp, slack
 from holdshort.agent.dialects.wording import Wording, as_json
 from holdshort.base import logs
 from holdshort.base.text import inert
 from holdshort.gate.refusal import Refusal
 
-# MCP and git come before AWS, whose signature may be on a call to either.
-_DIALECTS = (git.word, mcp.word, aws.word, kubernetes.word, slack.word)
+# gRPC, git and MCP come before AWS, whose signature may be on a call in any of them.
+_DIALECTS = (grpc.word, git.word, mcp.word, aws.word, kubernetes.word, slack.word)
 _NO_RETRY = (("X-Should-Retry", "false"), ("Stripe-Should-Retry", "false"))
 _ACCEPTED = 202
 # Well within the 4 KiB that some proxies allow for a whole head.
@@ -38,6 +38,11 @@ def render(refusal: Refusal, request: Request | None) -> Response:
     if 400 <= code < 500:
         headers += _NO_RETRY
     return Response(code, _reason_phrase(refusal.message), headers, wording.body)
+
+
+def last_trailers(refusal: Refusal) -> Headers:
+    """For a gRPC call whose answer had begun."""
+    return grpc.status(replace(refusal, message=inert(refusal.message)))
 
 
 def _failure(refusal: Refusal, request: Request | None) -> Wording:

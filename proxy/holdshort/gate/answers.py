@@ -2,12 +2,20 @@
 
 import orjson
 
+from holdshort.actions import grpc, websocket
 from holdshort.actions.request import Response
 from holdshort.base.keys import Keys
 
 LARGEST_KEPT = 1 << 20
 
 _FRAMING = frozenset({"connection", "keep-alive", "content-length", "transfer-encoding", "trailer"})
+
+
+def can_be_repeated(answer: Response) -> bool:
+    """A WebSocket would not be open, and a gRPC answer would lack the status in its trailers."""
+    types = (value.lower() for name, value in answer.headers if name.lower() == "content-type")
+    is_grpc = any(each.startswith(grpc.MEDIA_TYPE) for each in types)
+    return not is_grpc and answer.status != websocket.SWITCHING_PROTOCOLS
 
 
 def seal(keys: Keys, hold_id: str, answer: Response) -> bytes:

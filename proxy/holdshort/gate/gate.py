@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from holdshort.actions import websocket
 from holdshort.actions.request import BodyNeeded, Request, Response
 from holdshort.gate import identities, later, messages, patience
 from holdshort.gate.describing import visit_of
@@ -13,6 +14,7 @@ from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.gate.room import WaitingRoom
 from holdshort.gate.screening import Screening
+from holdshort.gate.sockets import SocketPassage
 from holdshort.gate.taps import tap_for
 from holdshort.gate.waiting import Waiting
 from holdshort.gate.wishes import BadWish, Wishes
@@ -57,6 +59,11 @@ class Gate:
         outcome = await self._act(request, caller, policy, verdict)
         if isinstance(outcome, Clearance):
             outcome.tap = tap_for(self._node, request, caller.agent, verdict)
+            if websocket.is_upgrade(request):
+                # The policy may have changed while it was held. Either can have its messages gated.
+                gates = verdict.gates_messages or outcome.gates_messages
+                event = self.journal.about(request, caller.agent, verdict)
+                return SocketPassage(self._node, caller, outcome, event, gates_messages=gates)
         return outcome
 
     def refused(self, refusal: Refusal, agent: str, host: str | None) -> None:

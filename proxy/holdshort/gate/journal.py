@@ -47,6 +47,12 @@ class Journal:
         type_ = "request.passed" if verdict.passes else "request.shadowed"
         return self._event(type_, request, agent, verdict)
 
+    def about(
+        self, request: Request, agent: str, verdict: Verdict
+    ) -> Callable[[str, str | None, str | None], Work[None]]:
+        """Makes later audit events about a request, each from a type, a reason and a hold."""
+        return lambda type_, reason, hold: self._event(type_, request, agent, verdict, reason, hold)
+
     async def refused(
         self, refusal: Refusal, request: Request, agent: str, verdict: Verdict
     ) -> Refusal:
@@ -102,13 +108,20 @@ class Journal:
         return False
 
     def _event(
-        self, type_: str, request: Request, agent: str, verdict: Verdict, reason: str | None = None
+        self,
+        type_: str,
+        request: Request,
+        agent: str,
+        verdict: Verdict,
+        reason: str | None = None,
+        hold: str | None = None,
     ) -> Work[None]:
         return partial(
             chain.append,
             type_=type_,
             actor=agent,
             reason=reason,
+            hold=hold,
             policy=self._node.policy().version,
             details={"url": _url(request, verdict), "summary": redacted(verdict, request).summary},
             **_facts(request, agent, verdict),

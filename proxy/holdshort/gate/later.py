@@ -4,12 +4,14 @@ from dataclasses import replace
 
 import orjson
 
+from holdshort.actions import grpc, websocket
 from holdshort.actions.request import Request
 from holdshort.actions.staleness import credential_expiry, is_signed_for_now
 from holdshort.base.keys import Keys
 from holdshort.holds.model import Parcel, Visit
 
 _STALE = "It cannot be delivered later: its signature would be stale within minutes."
+_LIVE = "It cannot be delivered later: WebSockets and gRPC calls need their client."
 
 
 class CannotWait(Exception):
@@ -18,15 +20,15 @@ class CannotWait(Exception):
 
 def with_parcel(visit: Visit, request: Request, keys: Keys, *, asked: bool) -> Visit:
     """`asked` says that the agent's header wants it, and not only a rule."""
-    if not is_signed_for_now(request):
+    if not (obstacle := _obstacle(request)):
         head = [request.method, request.scheme, request.host, request.port, request.target]
         plain = orjson.dumps([*head, request.headers]) + b"\n" + request.content
         sealed = keys.seal(plain, _label(visit.fingerprint))
         return replace(visit, parcel=Parcel(sealed, credential_expiry(request), asked))
     if asked:
-        raise CannotWait(f"{_STALE} Send it without the Holdshort-Deliver header.")
-    notes = (*visit.description.notes, _STALE)
-    return replace(visit, description=replace(visit.description, notes=notes), remark=_STALE)
+        raise CannotWait(f"{obstacle} Send it without the Holdshort-Deliver header.")
+    notes = (*visit.description.notes, obstacle)
+    return replace(visit, description=replace(visit.description, notes=notes), remark=obstacle)
 
 
 def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
@@ -37,6 +39,12 @@ def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None
     head, _, body = plain.partition(b"\n")
     method, scheme, host, port, target, headers = orjson.loads(head)
     return Request(method, scheme, host, port, target, tuple((k, v) for k, v in headers), body)
+
+
+def _obstacle(request: Request) -> str | None:
+    if websocket.is_spoken(request) or grpc.is_spoken(request):
+        return _LIVE
+    return _STALE if is_signed_for_now(request) else None
 
 
 def _label(fingerprint: str) -> str:

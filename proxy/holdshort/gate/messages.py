@@ -28,7 +28,8 @@ def pending(
     )
     if remark:
         message += f" {remark}"
-    return Refusal(Status.PENDING, message + _before(earlier) + _unlike(twin), hold.id)
+    gist = "Once a person has approved it, send exactly the same again."
+    return Refusal(Status.PENDING, message + _before(earlier) + _unlike(twin), hold.id, gist=gist)
 
 
 def queued(
@@ -93,7 +94,7 @@ def rejected(hold: Hold, decision: Decision) -> Refusal:
     if decision.suggest:
         said += f" Suggestion: {_sentence(decision.suggest)}"
     cause = f"A person rejected hold {hold.id}. {said} Do not repeat it unchanged."
-    return not_sent(Status.REJECTED, cause, hold=hold.id)
+    return not_sent(Status.REJECTED, cause, hold=hold.id, gist=said)
 
 
 def expired(hold: Hold) -> Refusal:
@@ -108,7 +109,7 @@ def withdrawn(hold: Hold) -> Refusal:
 
 def denied(verdict: Verdict, hold_id: str | None = None) -> Refusal:
     cause = f'Rule "{verdict.rule}" denies it: {_sentence(verdict.denial or "")} {_NO_WAY_ROUND}'
-    return not_sent(Status.DENIED, cause, hold=hold_id)
+    return not_sent(Status.DENIED, cause, hold=hold_id, gist=verdict.denial or "")
 
 
 def killed(kill: Kill, hold_id: str | None = None) -> Refusal:
@@ -118,7 +119,7 @@ def killed(kill: Kill, hold_id: str | None = None) -> Refusal:
         f"An operator's kill switch ({kill.id}) has stopped {stopped} like this one.{reason} "
         f"{_NO_WAY_ROUND} Stop, and tell your user."
     )
-    return not_sent(Status.KILLED, cause, hold=hold_id)
+    return not_sent(Status.KILLED, cause, hold=hold_id, gist=f"Stop, and tell your user.{reason}")
 
 
 def store_down(hold_id: str | None = None) -> Refusal:
@@ -142,7 +143,7 @@ def unknown(cause: str, hold_id: str | None = None) -> Refusal:
         f"Holdshort began to send this request{which}, and does not know whether it arrived. "
         f"{cause} It will not send it again by itself. {_CHECK_FIRST}"
     )
-    return Refusal(Status.UNKNOWN, message, hold_id)
+    return Refusal(Status.UNKNOWN, message, hold_id, gist=f"It may have arrived. {cause}")
 
 
 def upload_cut(found: str, cleared: int, largest_held: int, *, is_read: bool) -> Refusal:

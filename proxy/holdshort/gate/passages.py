@@ -22,6 +22,7 @@ class Clearance:
     """A tier 0 request on its way. Kills can reach it until it ends."""
 
     outlives_caller = False
+    gates_messages = False
     hold_id: str | None = None
 
     def __init__(self, node: Node, caller: Caller, subject: Subject) -> None:
@@ -87,6 +88,7 @@ class Release(Clearance):
     def __init__(self, node: Node, caller: Caller, visit: Visit, hold_id: str) -> None:
         super().__init__(node, caller, visit.subject)
         self.hold_id = hold_id
+        self.gates_messages = visit.verdict.gates_messages
         self._visit_id = visit.id
         self._head: Response | None = None
         self._body: bytearray | None = bytearray()
@@ -110,8 +112,8 @@ class Release(Clearance):
 
     async def finish(self) -> None:
         await super().finish()
-        if self._head is None or self._body is None:
-            cause = "The answer was too large to keep."
+        if self._head is None or self._body is None or not answers.can_be_repeated(self._head):
+            cause = "The answer was too large to keep, or of a protocol that cannot repeat one."
             await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=cause))
             return
         answer = replace(self._head, body=bytes(self._body))

@@ -1,6 +1,6 @@
 """Holdshort's own answers, before they are put into an API's dialect."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -28,8 +28,14 @@ class Refusal:
     hold: str | None = None
     code: int = 403
     """The HTTP status. No client retries a 403 by itself."""
+    gist: str = field(default="", compare=False)
+    """What matters most, for a protocol with no room for the message."""
 
 
-def not_sent(status: Status, cause: str, *, hold: str | None = None, code: int = 403) -> Refusal:
+def not_sent(
+    status: Status, cause: str, *, hold: str | None = None, code: int = 403, gist: str = ""
+) -> Refusal:
     """`cause` is one or more whole sentences."""
-    return Refusal(status, f"Holdshort did not send this request. {cause}", hold, code)
+    return Refusal(
+        status, f"Holdshort did not send this request. {cause}", hold, code, gist or cause
+    )

@@ -64,7 +64,7 @@ def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) 
 
 def _is_for_mail(match: Match) -> bool:
     """Mail by SMTP is always read, with no lens bound."""
-    return match.operation == (submission.OPERATION,)
+    return any(each.literals[0].startswith(f"{submission.SCHEME}.") for each in match.operation)
 
 
 def _shadows(match: Match, earlier: RuleIndex) -> list[int]:

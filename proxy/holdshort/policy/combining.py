@@ -5,7 +5,7 @@ from dataclasses import replace
 from operator import add
 
 from holdshort.actions.effect import Effect
-from holdshort.policy.verdict import DEFAULT_RULE, Charge, Verdict, strictest
+from holdshort.policy.verdict import DEFAULT_RULE, Charge, Verdict, gating_as_any, strictest
 
 BULK_DELETES = 10
 _LISTED = 20
@@ -22,7 +22,7 @@ def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
     if chosen.strictness != literal.strictness:
         how = next(how for verdict, how in found if verdict is chosen)
         notes = (*notes, f"Judged as read by an origin that {how}.")
-    return _merged(replace(chosen, notes=notes), verdicts, max)
+    return _merged(gating_as_any(replace(chosen, notes=notes), verdicts), verdicts, max)
 
 
 def of_actions(verdicts: Sequence[Verdict]) -> Verdict:

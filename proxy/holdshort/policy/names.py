@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from typing import Self
 
+from holdshort.actions import websocket
+
 
 @dataclass(frozen=True, slots=True)
 class NamePattern:
@@ -12,6 +14,16 @@ class NamePattern:
     @classmethod
     def parse(cls, text: str) -> Self:
         return cls(tuple(text.split("*")))
+
+    @property
+    def names_sockets(self) -> bool:
+        return self.literals[0] in (websocket.UPGRADE, f"{websocket.UPGRADE}.", websocket.MESSAGE)
+
+    @property
+    def names_calls(self) -> bool:
+        """Whether it looks like gRPC's `package.Service/Method`, as no lens's operations do."""
+        service, slash, _ = "*".join(self.literals).partition("/")
+        return bool(slash) and ("." in service or service[:1].isupper())
 
     def folded(self) -> "NamePattern":
         return NamePattern(tuple(each.casefold() for each in self.literals))

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, model_validator
 
+from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.exposure import EXPECTABLE
@@ -132,6 +133,17 @@ class Match(Where):
         return bool(self.operation or self.tool)
 
     @property
+    def needs_a_binding(self) -> bool:
+        """WebSockets and gRPC calls are named by their heads alone, on any host."""
+        return bool(self.tool) or not all(
+            each.names_sockets or each.names_calls for each in self.operation
+        )
+
+    @property
+    def is_for_sockets(self) -> bool:
+        return bool(self.operation) and all(each.names_sockets for each in self.operation)
+
+    @property
     def placeholders(self) -> set[str]:
         return {name for path in self.path for name in path.placeholders}
 
@@ -169,6 +181,9 @@ class Rule(Section):
     deliver: Literal["later"] | None = Field(
         None, description="Answer `queued` at once, and send on approval with no client attached."
     )
+    messages: Literal["gate"] | None = Field(
+        None, description="Judge each message that a client sends on a WebSocket that this opens."
+    )
     summary: Annotated[tuple[_Template, ...], ONE_OR_MANY] = Field(
         (), description="One line with `{CEL}` in it, or a list: the first that evaluates is used."
     )
@@ -194,6 +209,10 @@ class Rule(Section):
             raise ValueError('"quiet" is for a rule with "deny"')
         if self.deliver and (self.deny or (self.tier == 0 and not self.budget)):
             raise ValueError('"deliver" is for a rule that holds')
+        operations = self.match.operation
+        takes_upgrades = not operations or any(o.matches(websocket.UPGRADE) for o in operations)
+        if self.messages and (self.deny or not takes_upgrades):
+            raise ValueError('"messages" is for a rule that opens a WebSocket: operation websocket')
         if self.budget and self.tier != 0:
             raise ValueError('a budget bounds what passes, so its rule needs "tier: 0"')
         return self

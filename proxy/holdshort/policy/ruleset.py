@@ -11,6 +11,7 @@ from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import and_
 
+from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request
 from holdshort.policy.expression import Undecided
@@ -20,7 +21,7 @@ from holdshort.policy.paths import Parameters
 from holdshort.policy.readings import Segments
 from holdshort.policy.rules import Budget, Rule
 from holdshort.policy.scope import Scope
-from holdshort.policy.verdict import Charge, Verdict, strictest
+from holdshort.policy.verdict import Charge, Verdict, gating_as_any, strictest
 
 _IGNORES_CASE = "Judged as read by an origin that ignores letter case."
 
@@ -100,7 +101,7 @@ def decide(
         verdict = inherited
     if not unsure:
         return verdict
-    chosen = strictest([verdict, *unsure])
+    chosen = gating_as_any(strictest([verdict, *unsure]), [verdict, *unsure])
     expects = verdict.expects.intersection(*(each.expects for each in unsure))
     varies = reduce(and_, (each.varies for each in unsure), verdict.varies)
     chosen = replace(chosen, charges=verdict.charges, expects=expects, varies=varies)
@@ -114,8 +115,11 @@ def _fits(candidate: Candidate, scope: Scope) -> bool | None:
     names = (entry.operations.has(action.operation), entry.tools.has(action.tool))
     if names[1] is False and scope.lens not in ("mcp", None):
         return False  # however doubtful, another protocol's action is no tool call
+    is_socket = scope.lens == websocket.UPGRADE
+    if not is_socket and entry.rule.match.is_for_sockets:
+        return False  # whatever an agent calls its action in another protocol
     if False in names:
-        return None if action.doubt else False
+        return None if action.doubt and not is_socket else False
     if when := entry.rule.when:
         holds = scope.evaluate(when, candidate.captured)
         if not isinstance(holds, bool):
@@ -137,6 +141,7 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
         quiet=inherited.quiet if keeps else rule.quiet,
         summary=inherited.summary,
         notes=inherited.notes,
+        gates_messages=inherited.gates_messages or rule.messages is not None,
         expects=inherited.expects.union(rule.expects),
         varies=rule.varies.added_to(inherited.varies),
     )
@@ -175,7 +180,7 @@ def _past_budget(held: Verdict, without: Verdict) -> Verdict:
     """Held, and as strictly as if the rule with the budget were not there."""
     if without.denial is not None:
         return without
-    return replace(held, tier=max(held.tier, without.tier))
+    return gating_as_any(replace(held, tier=max(held.tier, without.tier)), [without])
 
 
 def _charge(candidate: Candidate, budget: Budget, scope: Scope) -> Charge:

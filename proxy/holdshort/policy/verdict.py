@@ -1,5 +1,5 @@
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
@@ -38,6 +38,8 @@ class Verdict:
     """Whether a denial is too routine to log."""
     later: bool = False
     """Whether a hold is to be delivered on approval, with no client attached."""
+    gates_messages: bool = False
+    """Whether each message is judged, on the WebSocket that this opens."""
     charges: tuple[Charge, ...] = ()
     """It passes only if these budgets have room."""
     operations: frozenset[str] = frozenset()
@@ -65,6 +67,12 @@ class Verdict:
     @property
     def strictness(self) -> tuple[bool, int, bool]:
         return self.denial is not None, self.tier, self.effect is not Effect.READ
+
+
+def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+    """Messages are gated if any verdict that might apply says so."""
+    gates = any(each.gates_messages for each in verdicts)
+    return replace(chosen, gates_messages=True) if gates else chosen
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:

@@ -1,5 +1,6 @@
 """A body that is searched as it leaves."""
 
+from holdshort.actions import grpc
 from holdshort.actions.detectors.search import UNSETTLED_BYTES, Finding, Search
 from holdshort.actions.formats.aws_chunked import is_framed
 from holdshort.actions.request import Request
@@ -16,15 +17,18 @@ class Upload:
         self._search = search
         self._kept = b""
         self._is_framed = is_framed(request)
+        self._messages = grpc.Framing() if grpc.is_spoken(request) else None
 
     def clear(self, piece: bytes) -> bytes:
         """The bytes that may leave now. Raises Found.
 
-        The end is kept back, since a value may have begun there. An empty piece lets it go.
+        The end is kept back, since a value may have begun there. An empty piece lets it go, and
+        so does the end of a gRPC message, whose sender may be waiting for the reply.
         """
-        self._search.feed(piece, "body", settle=not piece, framed=self._is_framed)
+        settle = not piece or bool(self._messages and self._messages.ends_a_message(piece))
+        self._search.feed(piece, "body", settle=settle, framed=self._is_framed)
         if findings := self._search.findings():
             raise Found(findings)
         waiting = self._kept + piece
-        self._kept = waiting[-UNSETTLED_BYTES:] if piece else b""
+        self._kept = b"" if settle else waiting[-UNSETTLED_BYTES:]
         return waiting[: len(waiting) - len(self._kept)]

@@ -21,6 +21,7 @@ _OF_THE_CONNECTION = (
     "keep-alive",
     "proxy-authorization",
     "proxy-connection",
+    "sec-websocket-key",
     "te",
     "trailer",
     "transfer-encoding",
@@ -30,6 +31,7 @@ _OF_THE_TRY = (
     *("traceparent", "tracestate", "sentry-trace", "x-amzn-trace-id", "x-cloud-trace-context"),
     *("b3", "x-b3-traceid", "x-b3-spanid", "x-b3-parentspanid", "x-b3-sampled", "x-b3-flags"),
     *("x-request-id", "x-ms-client-request-id"),
+    *("grpc-timeout", "grpc-previous-rpc-attempts", "grpc-trace-bin"),
     *("amz-sdk-request", "amz-sdk-retry", "x-stainless-retry-count", "x-stripe-client-telemetry"),
 )
 _IGNORED = frozenset(RETRY_KEYS + _OF_THE_CONNECTION + _OF_THE_TRY)

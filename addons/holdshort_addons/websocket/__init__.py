@@ -1,0 +1,1 @@
+"""WebSockets: the upgrade, then frames in both directions."""

@@ -1,0 +1,86 @@
+"""Leave to open a WebSocket, which lasts for as long as the socket does."""
+
+from collections.abc import Awaitable, Callable
+
+from holdshort.actions.request import Headers
+from holdshort.actions.websocket import SWITCHING_PROTOCOLS
+from holdshort.gate import messages
+from holdshort.gate.node import Node
+from holdshort.gate.passages import Clearance
+from holdshort.gate.ports import Caller
+from holdshort.gate.refusal import Refusal, Status
+from holdshort.holds.kills import Kill
+from holdshort.holds.switch import Fate
+from holdshort.store.interface import Work
+
+
+class SocketPassage:
+    """Takes the place of the upgrade's passage, with the kill switch too."""
+
+    def __init__(
+        self,
+        node: Node,
+        caller: Caller,
+        upgrade: Clearance,
+        event: Callable[[str, str | None, str | None], Work[None]],
+        *,
+        gates_messages: bool,
+    ) -> None:
+        """`event` makes an audit event about the upgrade, from a type, a reason and a hold."""
+        self.subject, self.hold_id = upgrade.subject, upgrade.hold_id
+        self.gates_messages = gates_messages
+        self.ending: str | None = None
+        """For the audit log. The listener sets it, and quotes neither peer."""
+        self._node, self._caller, self._upgrade, self._event = node, caller, upgrade, event
+        self._is_open = False
+        self._kill: Kill | None = None
+        node.switch.untrack(upgrade)
+        node.switch.track(self)
+
+    @property
+    def outlives_caller(self) -> bool:
+        # What a client sent just before it left is still delivered.
+        return self._is_open or self._upgrade.outlives_caller
+
+    def stop(self, kill: Kill) -> Fate:
+        self._kill = self._kill or kill
+        fate = Fate.CUT if self._is_open else self._upgrade.stop(kill)
+        self._caller.cut()  # even if the upgrade has wholly left, since more would follow it
+        return Fate.STOPPED if fate is Fate.STOPPED else Fate.CUT
+
+    def depart(self) -> bool:
+        return self._upgrade.depart()
+
+    async def clear(self, piece: bytes) -> bytes:
+        return await self._upgrade.clear(piece)
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        await self._upgrade.answer(status, reason, headers)
+        if status == SWITCHING_PROTOCOLS:
+            self._is_open = True
+            await self._upgrade.finish()
+            await self._node.backlog.write(self._event("websocket.opened", None, self.hold_id))
+
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
+        return self._upgrade.receive(chunk)
+
+    async def finish(self) -> None:
+        self._node.switch.untrack(self)
+        if self._is_open:
+            self._record_close(self.ending or "The connection ended with no close frame.")
+        else:
+            await self._upgrade.finish()
+
+    async def fail(self, cause: str) -> Refusal:
+        self._node.switch.untrack(self)
+        why = f"Kill {self._kill.id} cut it off." if self._kill else cause
+        if not self._is_open:
+            return await self._upgrade.fail(why)
+        self._record_close(why)
+        if self._kill:
+            return messages.killed(self._kill, self.hold_id)
+        return Refusal(Status.ERROR, cause, self.hold_id, code=502)
+
+    def _record_close(self, reason: str) -> None:
+        # Not awaited: the client is to hear of a kill whatever state the store is in.
+        self._node.backlog.post(self._event("websocket.closed", reason, self.hold_id))
