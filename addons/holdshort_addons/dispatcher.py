@@ -17,6 +17,7 @@ from holdshort_addons.local import Local
 from holdshort_addons.relay import FAULT
 from holdshort_addons.screen import Screen
 from holdshort_addons.tunnel import Tunnelling
+from holdshort_addons.turns import turn
 
 _IN_DOUBT = Refusal(
     Status.UNKNOWN,
@@ -66,6 +67,8 @@ class Dispatcher:
             reply = self._record(
                 _IN_DOUBT if exchange.relay.departed else unsent, exchange, request
             )
+        if isinstance(reply, Refusal) and reply.status is Status.KILLED:
+            await turn()  # a kill ends many at once, and its acknowledgement must not wait for them
         if reply and not client.answering:
             if isinstance(reply, Refusal):
                 reply = await self._in_dialect(reply, exchange, request)

@@ -43,3 +43,12 @@ _of_loop: WeakKeyDictionary[asyncio.AbstractEventLoop, Turns] = WeakKeyDictionar
 
 def turns_of(loop: asyncio.AbstractEventLoop) -> Turns:
     return _of_loop.get(loop) or _of_loop.setdefault(loop, Turns())
+
+
+async def turn() -> None:
+    """Wait in the same queue as reading does."""
+    turns = turns_of(asyncio.get_running_loop())
+    if not turns.take():
+        due = asyncio.Event()
+        turns.wait(due.set)
+        await due.wait()

@@ -23,6 +23,7 @@ from holdshort.base.ids import new_id
 from holdshort.cli.run import mail, shadow, triggers
 from holdshort.cli.run.capturing import Capturing
 from holdshort.cli.run.greeting import greeting
+from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
 from holdshort.gate.courier import Courier
@@ -53,6 +54,7 @@ def run(settings: Settings) -> None:
         if settings.record:
             recorder = Recorder(settings.record, settings.record_limit)
             cleanup.callback(recorder.close)
+        shorten_pauses()
         uvloop.run(_serve(settings, premises, store, recorder))
 
 
