@@ -136,6 +136,7 @@ TOKENS = {
     "Hugging Face token": f"«hf_{FILL}»",
     "Linear key": f"«lin_api_{FILL}»",
     "Notion token": f"«ntn_{FILL * 2}»",
+    "Holdshort token": f"«hst_{'0a1b' * 16}»",
     "JSON Web Token": f"«eyJ{FILL}.eyJ{FILL}.{FILL}»",
     "private key": f"-----BEGIN RSA PRIVATE {'KEY'}-----\\n«{FILL}\\n{FILL}=»\\n-----END",
 }
