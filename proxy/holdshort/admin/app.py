@@ -16,7 +16,7 @@ from holdshort.admin.route import Route
 from holdshort.admin.routes import ROUTES
 from holdshort.admin.services import Services
 from holdshort.admin.signin import SignIn
-from holdshort.admin.views import View
+from holdshort.admin.view import View
 
 __all__ = ["Services", "create_app"]
 

@@ -6,7 +6,7 @@ from aiohttp import web
 
 from holdshort.access.roles import Right
 from holdshort.admin.inputs import Input
-from holdshort.admin.views import View
+from holdshort.admin.view import View
 
 
 @dataclass(frozen=True, slots=True)

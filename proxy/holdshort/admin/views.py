@@ -1,34 +1,21 @@
 """What the admin API answers. Text in these may be an agent's: make it inert before showing it."""
 
 import codecs
-from datetime import UTC, datetime
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, Field, PlainSerializer, WithJsonSchema
+from pydantic import Field
 
 from holdshort.actions.effect import Effect
-from holdshort.base.units import rfc3339
+from holdshort.admin.preview_views import DeedView, PreviewView
+from holdshort.admin.view import Time, View, moment
 from holdshort.holds.kills import Kill, Level, Source
 from holdshort.holds.model import Decision, Description, Dossier, State, Twin
 from holdshort.holds.switch import Casualty, Fate, KillReport
 
 LONGEST_LIST = 100
 
-Time = Annotated[
-    datetime,
-    PlainSerializer(lambda moment: rfc3339(moment.timestamp()), when_used="json"),
-    WithJsonSchema({"type": "string", "format": "date-time"}),
-]
 # Plain strings, not enums: a client must survive a value that a later version adds.
 StateName = Annotated[str, Field(examples=list(State))]
-
-
-def moment(timestamp: float) -> datetime:
-    return datetime.fromtimestamp(timestamp, UTC)
-
-
-class View(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
 
 
 class RequestView(View):
@@ -144,8 +131,10 @@ class HoldView(View):
     claimed_run: str | None
     """The agent's own words, unverified."""
     request: RequestView | None
-    preview: dict[str, Any] | None
+    preview: PreviewView | None
     """Null where there is none."""
+    recent: list[DeedView] | None = None
+    """The agent's latest other actions, newest first. Only in GET /v1/holds/{id}."""
     digest: str
     """Of what is shown. Send it with an approval to approve exactly this."""
     decisions: list[DecisionView]
@@ -163,6 +152,7 @@ class HoldView(View):
     @classmethod
     def of(cls, dossier: Dossier) -> Self:
         hold, description = dossier.hold, dossier.description
+        preview = description.preview if description else None
         earlier = None
         if hold.earlier and dossier.earlier_state:
             earlier = EarlierView(id=hold.earlier, state=dossier.earlier_state)
@@ -185,7 +175,7 @@ class HoldView(View):
             claimed_reason=description.claimed_reason if description else None,
             claimed_run=description.claimed_run if description else None,
             request=RequestView.of(description) if description else None,
-            preview=None,
+            preview=PreviewView.of(preview) if preview else None,
             digest=hold.digest,
             decisions=[DecisionView.of(decision) for decision in dossier.decisions],
             earlier=earlier,

@@ -42,7 +42,7 @@ def append(
         event["details_digest"] = digest(details)
     event["hash"] = digest(event)
     text = _canonical(event).decode()
-    tx.insert("audit", seq=seq, type=type_, hold=event.get("hold"), event=text)
+    tx.insert("audit", seq=seq, type=type_, actor=actor, hold=event.get("hold"), event=text)
     if details:
         tx.insert("audit_details", seq=seq, written_at=tx.now, details=_canonical(details).decode())
     tx.execute("UPDATE chain SET seq = :seq, hash = :hash", seq=seq, hash=event["hash"])

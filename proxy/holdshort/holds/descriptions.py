@@ -2,6 +2,7 @@
 
 import orjson
 
+from holdshort.holds import preview
 from holdshort.holds.model import Description
 from holdshort.store.interface import Transaction
 
@@ -21,6 +22,7 @@ def save(tx: Transaction, hold_id: str, description: Description) -> None:
         unreadable=description.unreadable,
         body_size=description.body_size,
         excerpt=description.body[:EXCERPT_BYTES],
+        preview=description.preview and preview.dumps(description.preview).decode(),
     )
     if description.body_size > EXCERPT_BYTES:
         tx.insert("bodies", hold=hold_id, body=description.body)
@@ -41,6 +43,7 @@ def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Desc
         unreadable=row["unreadable"],
         body_size=row["body_size"],
         body=row["excerpt"][:excerpt],
+        preview=row["preview"] and preview.loads(row["preview"]),
     )
 
 

@@ -5,6 +5,7 @@ from typing import Literal
 from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Headers
+from holdshort.holds.preview import Preview, dumps
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 
@@ -16,6 +17,7 @@ class State(StrEnum):
     EXPIRED = "expired"
     WITHDRAWN = "withdrawn"
     REVOKED = "revoked"
+    SUPERSEDED = "superseded"
     SENDING = "sending"
     SENT = "sent"
     UNKNOWN = "unknown"
@@ -23,7 +25,13 @@ class State(StrEnum):
 
 TRANSITIONS = {
     State.PENDING: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
-    State.APPROVED: {State.SENDING, State.REVOKED, State.EXPIRED, State.WITHDRAWN},
+    State.APPROVED: {
+        State.SENDING,
+        State.REVOKED,
+        State.SUPERSEDED,
+        State.EXPIRED,
+        State.WITHDRAWN,
+    },
     State.SENDING: {State.SENT, State.UNKNOWN, State.APPROVED, State.REVOKED},
 }
 
@@ -111,11 +119,13 @@ class Description:
     body_size: int
     body: bytes
     """Read from the store, only its start: compare its length with `body_size`."""
+    preview: Preview | None = None
 
     @property
     def size(self) -> int:
         headers = sum(len(name) + len(value) for name, value in self.headers)
-        return self.body_size + headers + len(self.url) + len(self.summary)
+        preview = len(dumps(self.preview)) if self.preview else 0
+        return self.body_size + headers + len(self.url) + len(self.summary) + preview
 
 
 @dataclass(frozen=True, slots=True)

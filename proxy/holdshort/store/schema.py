@@ -59,7 +59,8 @@ _FIRST = (
         headers TEXT NOT NULL,
         unreadable TEXT,
         body_size INTEGER NOT NULL,
-        excerpt BLOB NOT NULL
+        excerpt BLOB NOT NULL,
+        preview TEXT
     )""",
     # Only bodies longer than their excerpt, so that listing holds never reads one.
     "CREATE TABLE bodies (hold TEXT PRIMARY KEY REFERENCES holds (id), body BLOB NOT NULL)",
@@ -139,11 +140,14 @@ _FIRST = (
     """CREATE TABLE audit (
         seq INTEGER PRIMARY KEY,
         type TEXT NOT NULL,
+        actor TEXT NOT NULL,
         hold TEXT,
         event TEXT NOT NULL
     )""",
     "CREATE INDEX audit_by_type ON audit (type, seq)",
     "CREATE INDEX audit_by_hold ON audit (hold, seq) WHERE hold IS NOT NULL",
+    """CREATE INDEX audit_by_agent ON audit (actor, seq)
+        WHERE type IN ('hold.opened', 'request.passed', 'request.shadowed', 'request.denied')""",
     *_append_only("audit"),
     """CREATE TABLE audit_details (
         seq INTEGER PRIMARY KEY REFERENCES audit (seq),

@@ -4,9 +4,10 @@ from aiohttp import web
 
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import Approval, HoldQuery, Rejection
+from holdshort.admin.preview_views import DeedView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.views import HoldList, HoldView
-from holdshort.holds import decisions, descriptions, queries, records
+from holdshort.holds import decisions, descriptions, queries, recent, records
 from holdshort.store.interface import Transaction
 
 
@@ -22,7 +23,9 @@ async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
 
 
 async def get_hold(call: SignedCall) -> HoldView:
-    return HoldView.of(await call.services.store.read(partial(queries.get, hold_id=call.id)))
+    hold = HoldView.of(await call.services.store.read(partial(queries.get, hold_id=call.id)))
+    deeds = await call.services.store.read(partial(recent.beside, hold_id=call.id))
+    return hold.model_copy(update={"recent": [DeedView.of(deed) for deed in deeds]})
 
 
 async def get_body(call: SignedCall) -> web.Response:

@@ -1,0 +1,22 @@
+"""What every answer of the admin API is made of."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from pydantic import BaseModel, ConfigDict, PlainSerializer, WithJsonSchema
+
+from holdshort.base.units import rfc3339
+
+Time = Annotated[
+    datetime,
+    PlainSerializer(lambda moment: rfc3339(moment.timestamp()), when_used="json"),
+    WithJsonSchema({"type": "string", "format": "date-time"}),
+]
+
+
+def moment(timestamp: float) -> datetime:
+    return datetime.fromtimestamp(timestamp, UTC)
+
+
+class View(BaseModel):
+    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
