@@ -19,7 +19,7 @@ def assert_problem(reply, status, cause):
 @pytest.mark.parametrize(
     ("target", "status", "cause"),
     [
-        ("/", 404, "no such route"),
+        ("/v2", 404, "no such route"),
         ("/v1/holds/h_none", 404, 'no hold "h_none"'),
         ("/v1/holds/%00%1b%ff%ed%a0%80/body", 404, "no hold"),
         ("/v1/holds?state=open", 422, "'pending'"),

@@ -9,6 +9,10 @@ ALLOWED = {
     "GET /v1/holds/{id}": READERS,
     "GET /v1/holds/{id}/body": READERS,
     "GET /v1/status": READERS,
+    "GET /v1/events": READERS,
+    "POST /v1/session": READERS,
+    "POST /v1/session/link": READERS,
+    "POST /v1/session/end": READERS,
     "GET /v1/audit": {"auditor", "admin"},
     "POST /v1/holds/{id}/approve": {"approver", "admin"},
     "POST /v1/holds/{id}/reject": {"approver", "admin"},
@@ -22,10 +26,17 @@ OPEN = {"GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.json"}
 async def test_each_route_admits_exactly_its_roles(api, route):
     method, path = route.replace("{id}", "h_none").split()
 
-    statuses = {role: (await api.request(method, path, role)).status_code for role in (*Role, None)}
+    no_stream = {"Last-Event-ID": "none"}
+
+    statuses = {
+        role: (await api.request(method, path, role, no_stream)).status_code
+        for role in (*Role, None)
+    }
 
     if route in OPEN:
         assert set(statuses.values()) == {200}
+    elif route == "POST /v1/session/redeem":
+        assert set(statuses.values()) == {422}
     else:
         assert statuses.pop(None) == 401
         assert {role for role, status in statuses.items() if status != 403} == ALLOWED[route]

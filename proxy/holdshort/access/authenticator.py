@@ -9,7 +9,7 @@ from holdshort.audit.chain import Event
 from holdshort.store.interface import Store, StoreError
 
 # How long an emergency waits for a store that neither answers nor fails.
-_EMERGENCY_SECONDS = 0.1
+EMERGENCY_SECONDS = 0.1
 _RETRY_SECONDS = 1
 
 
@@ -33,7 +33,7 @@ class Authenticator:
         secret_hash = tokens.hashed(secret)
         copied = self._copy.get(secret_hash) if emergency else None
         try:
-            async with asyncio.timeout(_EMERGENCY_SECONDS if copied else None):
+            async with asyncio.timeout(EMERGENCY_SECONDS if copied else None):
                 token = await self._store.read(partial(tokens.find_live, secret_hash=secret_hash))
         except (StoreError, TimeoutError):
             if copied is None:

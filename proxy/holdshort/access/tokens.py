@@ -98,6 +98,11 @@ def find_live(tx: Transaction, secret_hash: str) -> Token | None:
     return _from_row(row) if row else None
 
 
+def live_by_id(tx: Transaction, token_id: str) -> Token | None:
+    row = tx.row("SELECT * FROM tokens WHERE id = :id AND revoked_at IS NULL", id=token_id)
+    return _from_row(row) if row else None
+
+
 def hashed(secret: str) -> str:
     # A secret is 256 random bits, so it needs neither salt nor a slow hash.
     return hashlib.sha256(secret.encode(errors="replace")).hexdigest()

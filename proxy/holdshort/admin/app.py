@@ -9,13 +9,15 @@ from functools import partial
 from aiohttp import web
 
 from holdshort.access.authenticator import Authenticator
-from holdshort.admin import parsing, problems
+from holdshort.access.session_finder import SessionFinder
+from holdshort.admin import page, parsing, problems
 from holdshort.admin.call import Call, SignedCall
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.route import Route
 from holdshort.admin.routes import ROUTES
 from holdshort.admin.services import Services
 from holdshort.admin.signin import SignIn
+from holdshort.admin.streams import Streams
 from holdshort.admin.view import View
 
 __all__ = ["Services", "create_app"]
@@ -30,12 +32,17 @@ _PROTECTIONS = {
 
 def create_app(services: Services) -> web.Application:
     authenticator, metrics = Authenticator(services.store), Metrics(services)
-    services.feed.subscribe(authenticator.notice)
-    services.feed.subscribe(metrics.notice)
-    dispatcher = _Dispatcher(services, SignIn(authenticator), metrics)
+    sessions = SessionFinder(services.store)
+    sign_in = SignIn(authenticator, sessions)
+    streams = Streams(services.store, sign_in)
+    for listener in (authenticator, sessions, metrics, streams):
+        services.feed.subscribe(listener.notice)
+    dispatcher = _Dispatcher(services, sign_in, metrics, streams)
 
     app = web.Application(middlewares=[problems.as_problems], client_max_size=parsing.LARGEST_BODY)
     app.add_routes(web.route(r.method, r.path, partial(dispatcher.serve, r)) for r in ROUTES)
+    app.add_routes(page.routes())
+    app.on_shutdown.append(streams.close)
     app.cleanup_ctx.append(partial(_copying_tokens, authenticator))
     app.on_response_prepare.append(_protect)
     return app
@@ -46,6 +53,7 @@ class _Dispatcher:
     services: Services
     sign_in: SignIn
     metrics: Metrics
+    streams: Streams
 
     async def serve(self, route: Route, request: web.Request) -> web.StreamResponse:
         if route.method == "GET":
@@ -71,7 +79,7 @@ class _Dispatcher:
         if route.right is None:
             return Call(request, self.services, self.metrics)
         caller = await self.sign_in.require(request, route.right, emergency=route.emergency)
-        return SignedCall(request, self.services, self.metrics, caller)
+        return SignedCall(request, self.services, self.metrics, caller, self.streams)
 
 
 async def _copying_tokens(authenticator: Authenticator, _: web.Application) -> AsyncIterator[None]:

@@ -5,6 +5,7 @@ from aiohttp import web
 from holdshort.access.roles import Caller
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.services import Services
+from holdshort.admin.streams import Streams
 from holdshort.base.text import inert
 
 
@@ -27,3 +28,4 @@ class SignedCall(Call):
     """A request from someone who has the route's right."""
 
     caller: Caller
+    streams: Streams

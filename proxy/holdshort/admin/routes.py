@@ -8,7 +8,7 @@ from aiohttp import web
 from holdshort.access.roles import Right
 from holdshort.admin import inputs, openapi, views
 from holdshort.admin.call import Call
-from holdshort.admin.handlers import audit, health, holds, kills
+from holdshort.admin.handlers import audit, events, health, holds, kills, sessions
 from holdshort.admin.route import Route
 
 _NO_HOLD = {404: "There is no such hold."}
@@ -108,6 +108,49 @@ ROUTES = (
         right=Right.READ_AUDIT,
         takes=inputs.AuditQuery,
         gives=views.AuditPage,
+    ),
+    Route(
+        "GET",
+        "/v1/events",
+        events.follow_events,
+        "Follow changes to holds, grants and kills",
+        right=Right.READ_HOLDS,
+        gives="text/event-stream",
+        problems={422: "Last-Event-ID is not an id.", 429: "This person has too many streams."},
+    ),
+    Route(
+        "POST",
+        "/v1/session",
+        sessions.start_session,
+        "Trade a token for a browser's session",
+        right=Right.READ_STATUS,
+        gives=sessions.SessionView,
+    ),
+    Route(
+        "POST",
+        "/v1/session/link",
+        sessions.make_link,
+        "Make a one-time sign-in link for this token",
+        right=Right.READ_STATUS,
+        gives=sessions.SignInLink,
+    ),
+    Route(
+        "POST",
+        "/v1/session/redeem",
+        sessions.redeem_link,
+        "Trade a sign-in link's code for a session",
+        right=None,
+        takes=sessions.Redemption,
+        gives=sessions.SessionView,
+        problems={410: "The link has been used, or has expired.", 503: "The store is down."},
+    ),
+    Route(
+        "POST",
+        "/v1/session/end",
+        sessions.end_session,
+        "Sign out",
+        right=Right.READ_STATUS,
+        gives=sessions.SignedOut,
     ),
     Route("GET", "/healthz", health.healthz, "Liveness", right=None, gives=views.Health),
     Route(

@@ -135,6 +135,17 @@ _FIRST = (
         created_at REAL NOT NULL,
         revoked_at REAL
     )""",
+    """CREATE TABLE sessions (
+        id TEXT PRIMARY KEY,
+        hash TEXT NOT NULL UNIQUE,
+        token TEXT NOT NULL REFERENCES tokens (id),
+        expires_at REAL NOT NULL
+    )""",
+    """CREATE TABLE sign_in_links (
+        hash TEXT PRIMARY KEY,
+        token TEXT NOT NULL REFERENCES tokens (id),
+        expires_at REAL NOT NULL
+    )""",
     # One row: the chain's id and its head.
     "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
     """CREATE TABLE audit (

@@ -1,0 +1,35 @@
+"""How a session's two halves travel: one in a cookie, the other in a header."""
+
+from aiohttp import web
+
+from holdshort.access import tokens
+from holdshort.access.sessions import SESSION_SECONDS, Halves
+
+CSRF_HEADER = "Holdshort-CSRF"
+
+
+def presented(request: web.Request) -> Halves | None:
+    csrf = request.headers.get(CSRF_HEADER)
+    cookie = request.cookies.get(_name(csrf)) if csrf else None
+    return Halves(cookie, csrf) if cookie and csrf else None
+
+
+def give(request: web.Request, response: web.Response, halves: Halves) -> None:
+    _set(request, response, halves.csrf, halves.cookie, SESSION_SECONDS)
+
+
+def clear(request: web.Request, response: web.Response, halves: Halves) -> None:
+    _set(request, response, halves.csrf, "", 0)
+
+
+def _set(request: web.Request, response: web.Response, csrf: str, value: str, seconds: int) -> None:
+    # Behind a proxy that ends TLS, only the browser's Origin says that it is in use.
+    secure = request.secure or request.headers.get("Origin", "").startswith("https://")
+    response.set_cookie(
+        _name(csrf), value, max_age=seconds, httponly=True, samesite="Strict", secure=secure
+    )
+
+
+def _name(csrf: str) -> str:
+    # Ports share their cookies, so under one name two Holdshorts would sign each other out.
+    return f"holdshort_{tokens.hashed(csrf)[:8]}"

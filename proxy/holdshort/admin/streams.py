@@ -1,0 +1,102 @@
+"""Server-sent events that say what has changed.
+
+Each stream reads the audit log from its own place in it, so nothing is queued for a slow reader.
+An event holds only ids and a state: the log itself is for auditors.
+"""
+
+import asyncio
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
+
+import orjson
+from aiohttp import web
+
+from holdshort.access.roles import Right
+from holdshort.admin.problems import ApiError
+from holdshort.admin.signin import SignIn
+from holdshort.audit import chain
+from holdshort.store.interface import Store, StoreError
+
+MOST_PER_PERSON = 32
+
+_TOLD = ("hold.", "grant.", "kill.")
+_ENDS_A_SIGN_IN = ("token.revoked", "session.ended")
+_FIELDS = {"time": "time", "hold": "hold", "state": "to", "grant": "grant", "kill": "kill"}
+_HEARTBEAT_SECONDS = 15
+_WRITE_SECONDS = 10
+_PAGE = 200
+
+
+class Streams:
+    """Subscribe `notice` to the feed."""
+
+    def __init__(self, store: Store, sign_in: SignIn) -> None:
+        self._store = store
+        self._sign_in = sign_in
+        self._news = asyncio.Event()
+        self._readers: Counter[str] = Counter()
+        self._closed = False
+
+    def notice(self, event: chain.Event) -> None:
+        if self._readers and event["type"].startswith(_TOLD + _ENDS_A_SIGN_IN):
+            self._news.set()
+            self._news = asyncio.Event()
+
+    async def close(self, _: web.Application) -> None:
+        self._closed = True
+        self._news.set()
+
+    async def serve(self, request: web.Request, person: str) -> web.StreamResponse:
+        with self._place_for(person):
+            head, _ = await self._store.read(chain.head)
+            after = min(_last_seen(request, default=head), head)
+            # The second header keeps nginx from holding events back.
+            headers = {"Content-Type": "text/event-stream", "X-Accel-Buffering": "no"}
+            response = web.StreamResponse(headers=headers)
+            try:
+                await response.prepare(request)
+                with suppress(ApiError, StoreError):
+                    await self._follow(request, response, after)
+            except (TimeoutError, ConnectionError):
+                if request.transport:
+                    request.transport.abort()
+            return response
+
+    async def _follow(self, request: web.Request, response: web.StreamResponse, after: int) -> None:
+        while not self._closed:
+            news = self._news
+            page = await self._store.read(partial(chain.events, after=after, limit=_PAGE))
+            await self._sign_in.require(request, Right.READ_HOLDS, emergency=False)
+            after = page[-1]["seq"] if page else after
+            told = b"".join(_frame(event) for event in page if event["type"].startswith(_TOLD))
+            async with asyncio.timeout(_WRITE_SECONDS):
+                await response.write(told or b":\n\n")
+            if len(page) < _PAGE:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(news.wait(), _HEARTBEAT_SECONDS)
+
+    @contextmanager
+    def _place_for(self, person: str) -> Iterator[None]:
+        if self._readers[person] >= MOST_PER_PERSON:
+            raise ApiError(429, f"You already have {MOST_PER_PERSON} event streams open.")
+        self._readers[person] += 1
+        try:
+            yield
+        finally:
+            self._readers -= Counter([person])
+
+
+def _last_seen(request: web.Request, *, default: int) -> int:
+    text = request.headers.get("Last-Event-ID")
+    if not text:
+        return default
+    if not (text.isascii() and text.isdigit() and len(text) <= 18):
+        raise ApiError(422, "Last-Event-ID must be the id of an earlier event.")
+    return int(text)
+
+
+def _frame(event: chain.Event) -> bytes:
+    data = {name: event[source] for name, source in _FIELDS.items() if source in event}
+    return b"id: %d\ndata: %s\n\n" % (event["seq"], orjson.dumps({"type": event["type"], **data}))
