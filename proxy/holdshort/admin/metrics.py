@@ -66,6 +66,7 @@ class Metrics(Collector):
     def collect(self) -> Iterator[Metric]:
         yield self._requests()
         yield self._kills()
+        yield from self._notifications()
         yield GaugeMetricFamily(
             "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
         )
@@ -97,6 +98,26 @@ class Metrics(Collector):
         for labels, count in {**counts, **self._services.request_counts}.items():
             family.add_metric(labels, count)
         return family
+
+    def _notifications(self) -> tuple[Metric, ...]:
+        tries = CounterMetricFamily(
+            "holdshort_notifications", "Tries to notify.", labels=["channel", "outcome"]
+        )
+        queued = GaugeMetricFamily(
+            "holdshort_queued_notifications", "Notifications not yet delivered.", labels=["channel"]
+        )
+        oldest = GaugeMetricFamily(
+            "holdshort_oldest_notification_age_seconds",
+            "The age of the oldest notification not yet delivered, or 0 with none.",
+            labels=["channel"],
+        )
+        notifications = self._services.notifications
+        for name, figures in notifications.channels.items() if notifications else ():
+            queued.add_metric([name], figures.queued)
+            oldest.add_metric([name], figures.oldest_seconds)
+            for outcome, count in figures.outcomes.items():
+                tries.add_metric([name, outcome], count)
+        return tries, queued, oldest
 
     def _kills(self) -> Metric:
         family = GaugeMetricFamily("holdshort_kills_in_force", "Kills in force.", labels=["level"])

@@ -9,6 +9,7 @@ from holdshort.access.roles import Right
 from holdshort.admin import inputs, openapi, views
 from holdshort.admin.call import Call
 from holdshort.admin.handlers import audit, events, health, holds, kills, sessions
+from holdshort.admin.handlers.slack import slack_interaction
 from holdshort.admin.route import Route
 
 _NO_HOLD = {404: "There is no such hold."}
@@ -151,6 +152,20 @@ ROUTES = (
         "Sign out",
         right=Right.READ_STATUS,
         gives=sessions.SignedOut,
+    ),
+    Route(
+        "POST",
+        "/v1/slack/interactions",
+        slack_interaction,
+        "Take a click or a dialog from Slack, which signs it",
+        right=None,
+        gives="application/json",
+        problems={
+            400: "The body is not a Slack interaction.",
+            401: "The signature is wrong, old or already used.",
+            404: "The policy names no Slack app.",
+            503: "The store is down, or the signing secret cannot be read.",
+        },
     ),
     Route("GET", "/healthz", health.healthz, "Liveness", right=None, gives=views.Health),
     Route(

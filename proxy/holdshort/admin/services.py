@@ -2,6 +2,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import Protocol
 
+from aiohttp import web
+
 from holdshort.audit.feed import Feed
 from holdshort.holds.switch import KillSwitch
 from holdshort.store.interface import Store
@@ -12,6 +14,25 @@ class PolicyFacts(Protocol):
     def version(self) -> str: ...
 
     def knows_rule(self, name: str) -> bool: ...
+
+
+class ChannelFigures(Protocol):
+    @property
+    def queued(self) -> int: ...
+
+    @property
+    def oldest_seconds(self) -> float: ...
+
+    @property
+    def outcomes(self) -> Mapping[str, int]: ...
+
+
+class Notifications(Protocol):
+    @property
+    def channels(self) -> Mapping[str, ChannelFigures]: ...
+
+    async def answer_slack(self, headers: Mapping[str, str], body: bytes) -> web.Response:
+        """Raises web.HTTPError."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,3 +49,4 @@ class Services:
     policy_error: Callable[[], str | None] = lambda: None
     """Why the policy's files were rejected, while they are."""
     shadow: bool = False
+    notifications: Notifications | None = None

@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+from holdshort.policy.channels import check_routes
 from holdshort.policy.checks import check_bindings, check_rules
 from holdshort.policy.complaints import unknown
 from holdshort.policy.document import Document, PolicyError
@@ -29,7 +30,11 @@ def load_policy(path: Path | None) -> Policy:
     if document.problems:
         raise document.error()
     sources = [path, *(pack.file for pack in own.values())]
-    return Policy(written, list(rules.values()), shelf, sources)
+    policy = Policy(written, list(rules.values()), shelf, sources)
+    check_routes(written.notify, policy.knows_rule, document)
+    if document.problems:
+        raise document.error()
+    return policy
 
 
 def read_pack(file: Path) -> tuple[PackFile, Document]:

@@ -6,6 +6,7 @@ from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.actions import lenses
 from holdshort.policy.cases import Case
+from holdshort.policy.channels import Notify
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.credentials import Credentials
 from holdshort.policy.exposure import DetectorSettings
@@ -133,6 +134,7 @@ class PolicyFile(Section):
     tripwires: Annotated[tuple[Tripwire, ...], LIST] = Field(
         (), description="Kill an agent that is rejected, denied or held too often."
     )
+    notify: Annotated[Notify, MAPPING] = Field(Notify(), description="Who is told of holds.")
     tests: Annotated[tuple[Case, ...], LIST] = Field((), description="For `holdshort policy test`.")
 
 

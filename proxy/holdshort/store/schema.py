@@ -166,6 +166,30 @@ _FIRST = (
         details TEXT NOT NULL
     )""",
     "CREATE INDEX audit_details_by_age ON audit_details (written_at)",
+    "CREATE TABLE outbox_cursors (channel TEXT PRIMARY KEY, seq INTEGER NOT NULL)",
+    # While a message is leased, `due_at` is when the lease runs out.
+    """CREATE TABLE outbox (
+        id TEXT PRIMARY KEY,
+        channel TEXT NOT NULL,
+        event INTEGER NOT NULL REFERENCES audit (seq),
+        hold TEXT NOT NULL REFERENCES holds (id),
+        type TEXT NOT NULL,
+        person TEXT,
+        happened_at REAL NOT NULL,
+        due_at REAL NOT NULL,
+        tries INTEGER NOT NULL,
+        lease TEXT
+    )""",
+    "CREATE INDEX outbox_by_due ON outbox (channel, due_at, event)",
+    "CREATE INDEX outbox_by_hold ON outbox (channel, hold, event)",
+    # What a channel has posted about an open hold, so that it can be updated.
+    """CREATE TABLE outbox_posts (
+        channel TEXT NOT NULL,
+        hold TEXT NOT NULL REFERENCES holds (id),
+        reference TEXT NOT NULL,
+        PRIMARY KEY (channel, hold)
+    )""",
+    "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )
 
 MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)

@@ -1,0 +1,66 @@
+"""What a notifier is given, and how it says that it failed."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+from holdshort.base.errors import HoldshortError
+from holdshort.base.secret_sources import read_secret
+from holdshort.holds.model import Dossier
+from holdshort.policy.channels import SecretSource
+
+SEND_SECONDS = 15
+
+
+@dataclass(frozen=True, slots=True)
+class Notice:
+    id: str
+    """The same on every try."""
+    type: str
+    seq: int
+    """Of the audit event behind it."""
+    time: str
+    actor: str
+    reason: str | None
+    person: str | None
+    """The approver whom an `approval.` notice is for."""
+    dossier: Dossier
+    """As it stands now, which may be later than the event."""
+    reference: str | None
+    """What the notifier last returned for this hold."""
+
+
+class Undelivered(HoldshortError):
+    """The message is logged, so it quotes no secret, URL or answer."""
+
+    def __init__(self, why: str, *, wait: float = 0, is_final: bool = False) -> None:
+        super().__init__(why)
+        self.wait = wait
+        """How long the other side asked to be left alone."""
+        self.is_final = is_final
+        """Whether this message can never get through, whatever an operator mends."""
+
+
+class Notifier(Protocol):
+    def check(self) -> None:
+        """Raises Undelivered if its secrets cannot be used."""
+
+    async def send(self, notice: Notice) -> str | None:
+        """Raises Undelivered. May return a reference by which to find what it posted."""
+
+
+@dataclass(frozen=True, slots=True)
+class Surroundings:
+    folder: Path
+    """The policy's."""
+    public_url: str
+
+    def secret(self, source: SecretSource) -> str:
+        """Read for each use, so that it can be rotated. Raises Undelivered."""
+        try:
+            return read_secret(self.folder, source.file, source.env)
+        except ValueError as error:
+            raise Undelivered(str(error)) from None
+
+    def link(self, hold_id: str) -> str:
+        return f"{self.public_url}/#/holds/{hold_id}"
