@@ -14,6 +14,8 @@ from pydantic import (
     model_validator,
 )
 
+from holdshort.base.units import format_duration, parse_duration
+from holdshort.holds import grants, standing
 from holdshort.holds.kills import Level
 from holdshort.holds.model import State
 from holdshort.net import names
@@ -58,6 +60,16 @@ def _as_text(value: object) -> object:
         return orjson.dumps(value).decode()
     except orjson.JSONEncodeError:
         raise ValueError("is nested too deeply") from None
+
+
+def _grant_seconds(value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, str | int | float):
+        raise ValueError("must be written like 90s, 15m or 2h")
+    if not 0 < (seconds := parse_duration(str(value))) <= standing.LONGEST_SECONDS:
+        raise ValueError(
+            f"must be above zero, and at most {format_duration(standing.LONGEST_SECONDS)}"
+        )
+    return seconds
 
 
 def _position(text: str) -> int:
@@ -111,6 +123,30 @@ class Rejection(Input):
         None
     )
     """What to do instead: text, or any JSON value, which is kept as its text."""
+
+
+class GrantOrder(Input):
+    agent: Name
+    rule: Name
+    """As a hold names it."""
+    host: Annotated[Name, AfterValidator(_host)] | None = None
+    """Narrows it to one host, on every port. The rule `default` needs one."""
+    duration: Annotated[float, BeforeValidator(_grant_seconds, json_schema_input_type=str | float)]
+    """Such as `15m`. A number is seconds."""
+    count: int = Field(ge=1, le=standing.MOST_USES, strict=True)
+    reason: Reason | None = None
+
+
+class GrantQuery(Paged):
+    state: grants.GrantState | None = None
+    kind: grants.Kind | None = None
+    agent: Name | None = None
+    hold: Name | None = None
+    """Only the grant that this hold's decision gave."""
+
+
+class GrantRevocation(Input):
+    reason: Reason | None = None
 
 
 class KillOrder(Input):

@@ -6,9 +6,9 @@ import orjson
 from aiohttp import web
 
 from holdshort.access.roles import Right
-from holdshort.admin import inputs, openapi, views
+from holdshort.admin import grant_views, inputs, openapi, views
 from holdshort.admin.call import Call
-from holdshort.admin.handlers import audit, events, health, holds, kills, sessions
+from holdshort.admin.handlers import audit, events, grants, health, holds, kills, sessions
 from holdshort.admin.handlers.slack import slack_interaction
 from holdshort.admin.route import Route
 
@@ -71,6 +71,35 @@ ROUTES = (
         takes=inputs.Rejection,
         gives=views.HoldView,
         problems=_NO_HOLD | {409: "It is not pending."},
+    ),
+    Route(
+        "GET",
+        "/v1/grants",
+        grants.list_grants,
+        "List grants, newest first",
+        right=Right.READ_HOLDS,
+        takes=inputs.GrantQuery,
+        gives=grant_views.GrantList,
+    ),
+    Route(
+        "POST",
+        "/v1/grants",
+        grants.create,
+        "Approve an agent's requests under one rule ahead, for a time and a count",
+        right=Right.DECIDE,
+        takes=inputs.GrantOrder,
+        gives=grant_views.GrantView,
+        problems={409: "A kill covers some of it."},
+    ),
+    Route(
+        "POST",
+        "/v1/grants/{id}/revoke",
+        grants.revoke,
+        "Revoke a grant, and what it approved that has not left",
+        right=Right.KILL,
+        takes=inputs.GrantRevocation,
+        gives=grant_views.GrantView,
+        problems={404: "There is no such grant.", 409: "It has already ended."},
     ),
     Route(
         "POST",

@@ -138,6 +138,10 @@ class HoldView(View):
     digest: str
     """Of what is shown. Send it with an approval to approve exactly this."""
     decisions: list[DecisionView]
+    grant: str | None
+    """The grant that approved it, with nobody asked."""
+    grantable: bool
+    """Whether a standing grant for its agent and rule would cover such a request."""
     earlier: EarlierView | None
     twin: TwinView | None
     answer_status: int | None
@@ -178,6 +182,8 @@ class HoldView(View):
             preview=PreviewView.of(preview) if preview else None,
             digest=hold.digest,
             decisions=[DecisionView.of(decision) for decision in dossier.decisions],
+            grant=hold.grant_id,
+            grantable=hold.grantable,
             earlier=earlier,
             twin=TwinView.of(dossier.twin) if dossier.twin else None,
             answer_status=hold.answer_status,

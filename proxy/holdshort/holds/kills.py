@@ -1,13 +1,13 @@
 """Kills as the store knows them. `switch` is what makes them act."""
 
 from collections.abc import Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import StrEnum
 from typing import Any
 
 from holdshort.audit import chain
 from holdshort.base.units import rfc3339
-from holdshort.holds import records
+from holdshort.holds import grants, records
 from holdshort.holds.model import State, Subject
 from holdshort.store.interface import Transaction
 
@@ -32,6 +32,11 @@ class Scope:
     agent: str | None = None
     host: str | None = None
     rule: str | None = None
+
+    def overlaps(self, agent: str, rule: str, host: str | None) -> bool:
+        """Whether it covers any write of this agent's under this rule. None is every host."""
+        scope = self if host else replace(self, host=None)
+        return scope.covers(Subject(agent, host or "", rule))
 
     def covers(self, subject: Subject) -> bool:
         return (
@@ -61,6 +66,15 @@ def first_covering(kills: Iterable[Kill], subject: Subject) -> Kill | None:
 
 
 def in_force(tx: Transaction) -> list[Kill]:
+    return _select(tx, "lifted_at IS NULL")
+
+
+def since(tx: Transaction, time: float) -> list[Kill]:
+    """Those that have been in force at any moment after `time`."""
+    return _select(tx, "(lifted_at IS NULL OR lifted_at > :time)", time=time)
+
+
+def _select(tx: Transaction, condition: str, /, **values: object) -> list[Kill]:
     return [
         Kill(
             id=row["id"],
@@ -70,12 +84,12 @@ def in_force(tx: Transaction) -> list[Kill]:
             reason=row["reason"],
             created_at=row["created_at"],
         )
-        for row in tx.rows("SELECT * FROM kills WHERE lifted_at IS NULL ORDER BY created_at")
+        for row in tx.rows(f"SELECT * FROM kills WHERE {condition} ORDER BY created_at", **values)
     ]
 
 
 def record(tx: Transaction, kill: Kill) -> list[str]:
-    """Store a kill, and revoke the approvals in its scope. Returns their holds' ids."""
+    """Store a kill, and revoke the approvals and grants in its scope. Returns the holds' ids."""
     if tx.row("SELECT id FROM kills WHERE id = :id", id=kill.id):
         return []
     facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source, "reason": kill.reason}
@@ -94,6 +108,9 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
                 tx, hold, State.REVOKED, kill.actor, revocation(kill.id), killed_by=kill.id
             )
             revoked.append(hold.id)
+    for grant in grants.all_active(tx):
+        if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
+            grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")
     return revoked
 
 

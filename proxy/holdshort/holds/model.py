@@ -91,6 +91,10 @@ class Hold:
     """When its last client left with no answer."""
     answer_status: int | None
     answer: Answer | None
+    grant_id: str | None
+    """The grant that approved it."""
+    grantable: bool
+    """Whether a standing grant could have."""
     later: bool
     """Whether Holdshort sends it on approval, with no client attached."""
     stale_at: float | None

@@ -17,6 +17,7 @@ def from_row(row: Row) -> Hold:
         "effect": Effect(row["effect"]),
         "answer": row["answer"] and Answer(row["answer"]),
         "later": bool(row["later"]),
+        "grantable": bool(row["grantable"]),
     }
     return Hold(**{**row, **typed})
 
@@ -89,6 +90,7 @@ def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) ->
         rule=hold.rule,
         digest=hold.digest,
         age_ms=round((tx.now - hold.created_at) * 1000),
+        grant=hold.grant_id,
         node=hold.node,
         answer_status=hold.answer_status,
         **fields,

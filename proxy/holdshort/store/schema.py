@@ -37,6 +37,8 @@ _FIRST = (
         cut_off_at REAL,
         answer_status INTEGER,
         answer TEXT,
+        grant_id TEXT,
+        grantable BOOLEAN NOT NULL DEFAULT FALSE,
         later BOOLEAN NOT NULL DEFAULT FALSE,
         stale_at REAL
     )""",
@@ -110,6 +112,34 @@ _FIRST = (
     )""",
     "CREATE INDEX decisions_by_hold ON decisions (hold)",
     *_append_only("decisions"),
+    """CREATE TABLE grants (
+        seq INTEGER PRIMARY KEY,
+        id TEXT NOT NULL UNIQUE,
+        kind TEXT NOT NULL,
+        state TEXT NOT NULL,
+        cause TEXT,
+        agent TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        host TEXT,
+        hold TEXT UNIQUE REFERENCES holds (id),
+        key TEXT,
+        person TEXT NOT NULL,
+        group_names TEXT NOT NULL,
+        reason TEXT,
+        count INTEGER NOT NULL,
+        used INTEGER NOT NULL DEFAULT 0 CHECK (used <= count),
+        bytes BIGINT,
+        bytes_used BIGINT NOT NULL DEFAULT 0,
+        created_at REAL NOT NULL,
+        expires_at REAL NOT NULL
+    )""",
+    "CREATE INDEX grants_in_force ON grants (agent, kind, expires_at) WHERE state = 'active'",
+    # Keyed hashes by which a request is known as this hold's with another body.
+    """CREATE TABLE envelopes (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        envelope TEXT NOT NULL,
+        hidden TEXT NOT NULL
+    )""",
     """CREATE TABLE kills (
         id TEXT PRIMARY KEY,
         level TEXT NOT NULL,

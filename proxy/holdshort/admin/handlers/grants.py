@@ -1,0 +1,33 @@
+from functools import partial
+
+from holdshort.admin.call import SignedCall
+from holdshort.admin.grant_views import GrantList, GrantView
+from holdshort.admin.inputs import GrantOrder, GrantQuery, GrantRevocation
+from holdshort.holds import grants, standing
+
+
+async def create(call: SignedCall, order: GrantOrder) -> GrantView:
+    work = partial(
+        standing.give,
+        **dict(order),
+        person=call.caller.person,
+        groups=call.caller.groups,
+        local_kills=call.services.switch.in_force,
+    )
+    return GrantView.of(await call.services.store.write(work))
+
+
+async def list_grants(call: SignedCall, query: GrantQuery) -> GrantList:
+    wanted = grants.Filter(query.state, query.kind, query.agent, query.hold)
+    found, cursor = await call.services.store.read(
+        partial(grants.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
+    )
+    return GrantList(
+        grants=[GrantView.of(grant) for grant in found],
+        next=None if cursor is None else str(cursor),
+    )
+
+
+async def revoke(call: SignedCall, order: GrantRevocation) -> GrantView:
+    work = partial(grants.revoke, grant_id=call.id, actor=call.caller.person, reason=order.reason)
+    return GrantView.of(await call.services.store.write(work))
