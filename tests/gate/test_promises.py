@@ -29,7 +29,7 @@ from holdshort.holds import decisions, kills, records
 from holdshort.holds.errors import Conflict
 from holdshort.holds.model import Dossier
 from holdshort.policy.loader import load_policy
-from tests.support.desk import order
+from tests.support.desk import APPROVER, order
 from tests.support.replay import replay
 from tests.support.simulation import Process, receipt
 
@@ -241,7 +241,7 @@ class Promises(RuleBasedStateMachine):
 
     async def _approve(self, hold):
         def approve(tx, local_kills=self.process.switch.in_force):
-            shown = decisions.approve(tx, hold.id, "approver", reason="Ok", local_kills=local_kills)
+            shown = decisions.approve(tx, hold.id, APPROVER, reason="Ok", local_kills=local_kills)
             self._expect(hold.id not in self.verdicts, "1: a hold was decided twice")
             self._expect(self.now < hold.created_at + EXPIRES, "1: the hold had expired")
             self.approvals[hold.id] = Approval(shown, self.now)
@@ -252,7 +252,7 @@ class Promises(RuleBasedStateMachine):
 
     async def _reject(self, hold):
         with suppress(Conflict):
-            reject = partial(decisions.reject, hold_id=hold.id, person="approver", reason="No.")
+            reject = partial(decisions.reject, hold_id=hold.id, who=APPROVER, reason="No.")
             await self.process.store.write(reject)
             self.verdicts[hold.id] = "reject"
 

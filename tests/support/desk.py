@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from holdshort.access.roles import Caller, Role
 from holdshort.actions.request import Request
 from holdshort.audit import chain
 from holdshort.base.keys import Keys
@@ -12,6 +13,13 @@ from holdshort.holds.switch import KillSwitch
 from holdshort.policy.loader import load_policy
 from holdshort.store.backlog import Backlog
 from holdshort.store.sqlite import SqliteStore
+
+
+def person(name, *groups):
+    return Caller(name, Role.APPROVER, groups)
+
+
+APPROVER = person("approver")
 
 
 def order(body=b"qty=1", key=None, host="shop.example.com"):
@@ -50,11 +58,11 @@ class Desk:
         await self.write(visits.leave, visit.id, cut_off=cut_off)
         return standing.hold
 
-    async def approve(self, hold, **options):
-        return await self.write(decisions.approve, hold.id, "approver", **options)
+    async def approve(self, hold, who=APPROVER, **options):
+        return await self.write(decisions.approve, hold.id, who, **options)
 
     async def reject(self, hold):
-        return await self.write(decisions.reject, hold.id, "approver", reason="No.")
+        return await self.write(decisions.reject, hold.id, APPROVER, reason="No.")
 
     async def state(self, hold):
         return (await self.write(queries.get, hold.id)).hold.state

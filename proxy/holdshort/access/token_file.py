@@ -5,12 +5,11 @@ from pathlib import Path
 from holdshort.access import tokens
 from holdshort.access.roles import Role
 from holdshort.audit import chain
-from holdshort.base import logs
+from holdshort.base import logs, people
 from holdshort.base.ids import new_id
 from holdshort.store.interface import Transaction
 
-# No person's name has a colon, so `token create` cannot make another of these.
-PERSON = "file:admin"
+PERSON = people.FILE_ADMIN
 
 _SHORTEST, _LONGEST = 32, 1024
 _VISIBLE_ASCII = frozenset(range(0x21, 0x7F))

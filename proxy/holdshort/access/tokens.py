@@ -11,13 +11,11 @@ from holdshort.access.roles import Caller, Role
 from holdshort.audit import chain
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
+from holdshort.base.people import LONGEST_NAME, NAME_PUNCTUATION, is_name
 from holdshort.base.text import clip, inert
 from holdshort.store.interface import Row, Transaction
 
 SECRET_PREFIX = "hst_"
-
-_LONGEST_NAME = 100
-_NAME_PUNCTUATION = " .-_@+'"
 
 
 class TokenError(HoldshortError):
@@ -109,15 +107,10 @@ def hashed(secret: str) -> str:
 
 
 def check_name(name: str, of: str) -> None:
-    if not (
-        len(name) <= _LONGEST_NAME
-        and name[:1].isalnum()
-        and not name.endswith(" ")
-        and all(char.isalnum() or char in _NAME_PUNCTUATION for char in name)
-    ):
+    if not is_name(name):
         raise TokenError(
-            f'"{_quoted(name)}" cannot name {of}. Use up to {_LONGEST_NAME} letters, digits, '
-            f"inner spaces and {_NAME_PUNCTUATION.strip()}, starting with a letter or digit."
+            f'"{_quoted(name)}" cannot name {of}. Use up to {LONGEST_NAME} letters, digits, '
+            f"inner spaces and {NAME_PUNCTUATION.strip()}, starting with a letter or digit."
         )
 
 

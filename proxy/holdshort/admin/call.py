@@ -3,6 +3,7 @@ from dataclasses import dataclass
 from aiohttp import web
 
 from holdshort.access.roles import Caller
+from holdshort.admin.approver_views import Viewer
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.services import Services
 from holdshort.admin.streams import Streams
@@ -28,4 +29,9 @@ class SignedCall(Call):
     """A request from someone who has the route's right."""
 
     caller: Caller
+
+    @property
+    def viewer(self) -> Viewer:
+        return Viewer(self.caller, self.services.switch.in_force)
+
     streams: Streams

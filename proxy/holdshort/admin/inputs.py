@@ -149,6 +149,10 @@ class GrantRevocation(Input):
     reason: Reason | None = None
 
 
+class Revocation(Input):
+    reason: Reason | None = None
+
+
 class KillOrder(Input):
     """Each of `agent`, `host` and `rule` that is given narrows the kill."""
 

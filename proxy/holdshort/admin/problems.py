@@ -10,7 +10,7 @@ from holdshort.admin.views import Problem
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.text import inert
-from holdshort.holds.errors import Conflict, NotFound, ReasonRequired
+from holdshort.holds.errors import Conflict, NotAllowed, NotFound, ReasonRequired
 from holdshort.store.interface import StoreError
 
 MEDIA_TYPE = "application/problem+json"
@@ -29,6 +29,8 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return await handler(request)
     except ApiError as error:
         return _problem(error.status, str(error), error.headers)
+    except NotAllowed as error:
+        return _problem(403, str(error))
     except NotFound as error:
         return _problem(404, str(error))
     except Conflict as error:

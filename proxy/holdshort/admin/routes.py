@@ -60,7 +60,12 @@ ROUTES = (
         right=Right.DECIDE,
         takes=inputs.Approval,
         gives=views.HoldView,
-        problems=_NO_HOLD | {409: "It is not pending, a kill covers it, or the digest differs."},
+        problems=_NO_HOLD
+        | {
+            403: "The caller's role may not decide, or the hold needs another group.",
+            409: "It is not pending, a kill covers it, the digest differs, or it has this "
+            "person's approval.",
+        },
     ),
     Route(
         "POST",
@@ -71,6 +76,16 @@ ROUTES = (
         takes=inputs.Rejection,
         gives=views.HoldView,
         problems=_NO_HOLD | {409: "It is not pending."},
+    ),
+    Route(
+        "POST",
+        "/v1/holds/{id}/revoke",
+        holds.revoke,
+        "Take an approval back before it is used",
+        right=Right.DECIDE,
+        takes=inputs.Revocation,
+        gives=views.HoldView,
+        problems=_NO_HOLD | {409: "There is no approval to take back."},
     ),
     Route(
         "GET",

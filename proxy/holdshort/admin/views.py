@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field
 
 from holdshort.actions.effect import Effect
+from holdshort.admin.approver_views import ApproversView, Viewer, YouView
 from holdshort.admin.preview_views import DeedView, PreviewView
 from holdshort.admin.view import Time, View, moment
 from holdshort.holds.kills import Kill, Level, Source
@@ -58,7 +59,7 @@ class RequestView(View):
 
 class DecisionView(View):
     person: str
-    verdict: str = Field(examples=["approve", "reject"])
+    verdict: str = Field(examples=["approve", "reject", "revoke", "void"])
     reason: str | None
     suggest: str | None
     digest: str
@@ -137,6 +138,8 @@ class HoldView(View):
     """The agent's latest other actions, newest first. Only in GET /v1/holds/{id}."""
     digest: str
     """Of what is shown. Send it with an approval to approve exactly this."""
+    approvers: ApproversView
+    you: YouView
     decisions: list[DecisionView]
     grant: str | None
     """The grant that approved it, with nobody asked."""
@@ -154,7 +157,7 @@ class HoldView(View):
     """`later` if an approval sends it with no client attached."""
 
     @classmethod
-    def of(cls, dossier: Dossier) -> Self:
+    def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
         hold, description = dossier.hold, dossier.description
         preview = description.preview if description else None
         earlier = None
@@ -181,6 +184,8 @@ class HoldView(View):
             request=RequestView.of(description) if description else None,
             preview=PreviewView.of(preview) if preview else None,
             digest=hold.digest,
+            approvers=ApproversView.of(dossier),
+            you=YouView.of(dossier, viewer),
             decisions=[DecisionView.of(decision) for decision in dossier.decisions],
             grant=hold.grant_id,
             grantable=hold.grantable,

@@ -7,7 +7,7 @@ from itertools import count
 
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
-from holdshort.holds import retention, upkeep
+from holdshort.holds import endorsements, retention, upkeep
 from holdshort.store.interface import StoreError
 
 _TICK_SECONDS = 1
@@ -27,6 +27,8 @@ async def tidy(node: Node) -> None:
     with suppress(StoreError):
         await node.backlog.flush()
         while await node.store.write(upkeep.expire):
+            pass
+        while await node.store.write(endorsements.escalate_due):
             pass
 
 

@@ -166,7 +166,8 @@ class Waiting:
             verdict = await self._node.judge(policy, self._request, visit.agent)
             # A laxer policy releases nothing that is already held.
             if verdict.strictness < visit.verdict.strictness:
-                verdict = visit.verdict
+                approvers = verdict.approvers or visit.verdict.approvers
+                verdict = replace(visit.verdict, approvers=approvers)
             self._visit = replace(visit, policy=policy, verdict=verdict)
             self._kill = self._kill or self._node.switch.covering(self.subject)
 

@@ -1,45 +1,78 @@
-"""A person approves or rejects a hold, or its agent takes it back."""
+"""A person approves or rejects a hold or takes an approval back, or its agent withdraws it."""
 
 from collections.abc import Iterable
 
-from holdshort.holds import kills, queries, records
-from holdshort.holds.errors import Conflict, ReasonRequired
+from holdshort.base.errors import HoldshortError
+from holdshort.base.people import FILE_ADMIN
+from holdshort.holds import endorsements, kills, queries, quorum, records
+from holdshort.holds.errors import Conflict, NotAllowed, ReasonRequired
 from holdshort.holds.model import Dossier, Hold, State
+from holdshort.holds.quorum import Quorum, Who
 from holdshort.store.interface import Transaction
 
 
 def approve(
     tx: Transaction,
     hold_id: str,
-    person: str,
+    who: Who,
     *,
     reason: str | None = None,
     digest: str | None = None,
     local_kills: Iterable[kills.Kill] = (),
 ) -> Dossier:
-    """`local_kills` are this node's, which the store may not have heard of yet."""
-    hold = _undecided(tx, hold_id)
-    if kill := kills.first_covering([*local_kills, *kills.in_force(tx)], hold.subject):
-        raise Conflict(f"Hold {hold.id} cannot be approved while kill {kill.id} is in force.")
+    """The hold stays pending until its quorum is met.
+
+    `local_kills` are this node's, which the store may not have heard of yet.
+    """
+    hold = records.load(tx, hold_id)
+    in_force = [*local_kills, *kills.in_force(tx)]
+    if bar := bar_to_approving(hold, _quorum(tx, hold), who, in_force):
+        raise bar
     if digest is not None and digest != hold.digest:
         raise Conflict(f"That is not the digest of hold {hold.id}. Read the hold again.")
     reason = _written(reason)
     if hold.tier >= 2 and not reason:
         raise ReasonRequired(f"Hold {hold.id} is tier 2, so approving it needs a reason.")
-    _record(tx, hold, person, "approve", reason, None)
+    # The log must show an escalation before any approval that rests on it.
+    endorsements.escalate(tx, hold)
+    records.add_decision(tx, hold, who.person, "approve", reason, groups=who.groups)
+    if not _quorum(tx, hold).is_met:
+        records.audit(tx, hold, "hold.endorsed", who.person, reason=reason)
+        return queries.dossier(tx, hold)
     expires_at = tx.now + hold.approval_valid
-    approved = records.move(tx, hold, State.APPROVED, person, reason, expires_at=expires_at)
+    approved = records.move(tx, hold, State.APPROVED, who.person, reason, expires_at=expires_at)
     return queries.dossier(tx, approved)
 
 
 def reject(
-    tx: Transaction, hold_id: str, person: str, *, reason: str, suggest: str | None = None
+    tx: Transaction, hold_id: str, who: Who, *, reason: str, suggest: str | None = None
 ) -> Dossier:
-    hold = _undecided(tx, hold_id)
+    """Anyone who decides may, in whatever group: they could as well kill."""
+    hold = records.load(tx, hold_id)
+    if bar := bar_to_deciding(hold, tx.now):
+        raise bar
     if not (written := _written(reason)):
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
-    _record(tx, hold, person, "reject", written, _written(suggest))
-    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, person, written))
+    suggest = _written(suggest)
+    records.add_decision(tx, hold, who.person, "reject", written, suggest=suggest)
+    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, written))
+
+
+def revoke(tx: Transaction, hold_id: str, who: Who, *, reason: str | None = None) -> Dossier:
+    """End an approved hold, or take back one's own approval of a pending one."""
+    hold = records.load(tx, hold_id)
+    given = _quorum(tx, hold)
+    if bar := bar_to_revoking(hold, given, who):
+        raise bar
+    reason = _written(reason)
+    records.add_decision(tx, hold, who.person, "revoke", reason)
+    if hold.state is State.APPROVED:
+        cause = f"A person took it back: {reason}" if reason else "A person took it back."
+        hold = records.move(tx, hold, State.REVOKED, who.person, cause)
+    elif own := given.given_by(who.person):
+        facts = {"person": own.person, "reason": reason}
+        records.audit(tx, hold, "hold.endorsement_revoked", who.person, **facts)
+    return queries.dossier(tx, hold)
 
 
 def withdraw(tx: Transaction, hold_id: str, agent: str) -> Dossier:
@@ -51,12 +84,48 @@ def withdraw(tx: Transaction, hold_id: str, agent: str) -> Dossier:
     return queries.dossier(tx, hold)
 
 
-def _undecided(tx: Transaction, hold_id: str) -> Hold:
-    hold = records.load(tx, hold_id)
-    state = State.EXPIRED if records.is_overdue(tx, hold) else hold.state
-    if state is not State.PENDING:
-        raise Conflict(f"Hold {hold.id} is already {state}.")
-    return hold
+def bar_to_deciding(hold: Hold, now: float) -> HoldshortError | None:
+    state = _state(hold, now)
+    return None if state is State.PENDING else Conflict(f"Hold {hold.id} is already {state}.")
+
+
+def bar_to_approving(
+    hold: Hold, given: Quorum, who: Who, in_force: Iterable[kills.Kill]
+) -> HoldshortError | None:
+    if bar := bar_to_deciding(hold, given.now):
+        return bar
+    if kill := kills.first_covering(in_force, hold.subject):
+        return Conflict(f"Hold {hold.id} cannot be approved while kill {kill.id} is in force.")
+    if own := given.given_by(who.person):
+        alias = "" if own.person == who.person else f', as "{own.person}"'
+        return Conflict(
+            f"You have already approved hold {hold.id}{alias}. It needs {given.awaited()}, "
+            "by someone else."
+        )
+    if given.would_count(who):
+        return None
+    why = "You are in no such group."
+    if who.person == FILE_ADMIN:
+        why = "The token from --admin-token-file is nobody's, and in no group: use your own."
+    return NotAllowed(f"Hold {hold.id} needs {given.awaited()}. {why}")
+
+
+def bar_to_revoking(hold: Hold, given: Quorum, who: Who) -> HoldshortError | None:
+    state = _state(hold, given.now)
+    if state is State.APPROVED or (state is State.PENDING and given.given_by(who.person)):
+        return None
+    if state is State.PENDING:
+        return Conflict(f"Hold {hold.id} has no approval of yours. To end it, reject it.")
+    return Conflict(f"Hold {hold.id} is already {state}, so there is no approval to take back.")
+
+
+def _state(hold: Hold, now: float) -> State:
+    is_overdue = hold.state in (State.PENDING, State.APPROVED) and hold.deadline <= now
+    return State.EXPIRED if is_overdue else hold.state
+
+
+def _quorum(tx: Transaction, hold: Hold) -> Quorum:
+    return quorum.load(tx, hold.id, hold.created_at)
 
 
 def _written(text: str | None) -> str | None:
@@ -64,18 +133,3 @@ def _written(text: str | None) -> str | None:
     if text and any(char.isprintable() and not char.isspace() for char in text):
         return text.strip()
     return None
-
-
-def _record(
-    tx: Transaction, hold: Hold, person: str, verdict: str, reason: str | None, suggest: str | None
-) -> None:
-    tx.insert(
-        "decisions",
-        hold=hold.id,
-        person=person,
-        verdict=verdict,
-        reason=reason,
-        suggest=suggest,
-        digest=hold.digest,
-        decided_at=tx.now,
-    )

@@ -9,5 +9,9 @@ class Conflict(HoldshortError):
     """It cannot be done in the present state."""
 
 
+class NotAllowed(HoldshortError):
+    """It is for someone else to do."""
+
+
 class ReasonRequired(HoldshortError):
     pass

@@ -7,7 +7,7 @@ from typing import Any
 
 from holdshort.audit import chain
 from holdshort.base.units import rfc3339
-from holdshort.holds import grants, records
+from holdshort.holds import endorsements, grants, records
 from holdshort.holds.model import State, Subject
 from holdshort.store.interface import Transaction
 
@@ -97,7 +97,7 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     # It may be recorded well after it acted, if the store was down.
     acted_at = rfc3339(kill.created_at)
     chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)
-    revoked = []
+    revoked = endorsements.void(tx, kill.scope.covers, kill.id, kill.actor, revocation(kill.id))
     for hold in records.select(tx, "state IN ('approved', 'sending')"):
         if not kill.scope.covers(hold.subject):
             continue

@@ -6,6 +6,7 @@ from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Headers
 from holdshort.holds.preview import Preview, dumps
+from holdshort.holds.quorum import Quorum
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 
@@ -135,7 +136,8 @@ class Description:
 @dataclass(frozen=True, slots=True)
 class Decision:
     person: str
-    verdict: Literal["approve", "reject"]
+    verdict: Literal["approve", "reject", "revoke", "void"]
+    """`revoke` takes an approval back. `void` is a kill's, and ends all that came before it."""
     reason: str | None
     suggest: str | None
     digest: str
@@ -159,6 +161,7 @@ class Dossier:
     hold: Hold
     description: Description | None
     decisions: tuple[Decision, ...]
+    quorum: Quorum
     waiting: bool
     earlier_state: State | None
     twin: Twin | None

@@ -1,7 +1,7 @@
 """Opening a hold."""
 
 from holdshort.base.ids import new_id
-from holdshort.holds import bounds, descriptions, records, twins
+from holdshort.holds import bounds, descriptions, quorum, records, twins
 from holdshort.holds.model import Hold, State, Visit
 from holdshort.store.interface import Transaction
 
@@ -35,6 +35,7 @@ def open_hold(tx: Transaction, visit: Visit) -> Hold:
         earlier=earlier and earlier["id"],
     )
     descriptions.save(tx, hold_id, description)
+    quorum.save(tx, hold_id, visit.verdict.approvers)
     twins.save(tx, hold_id, visit, is_repeat=earlier is not None)
     hold = records.load(tx, hold_id)
     details = {

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from holdshort.holds import descriptions, records, twins
+from holdshort.holds import descriptions, quorum, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.store.interface import Transaction
 
@@ -73,6 +73,7 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         hold=hold,
         description=descriptions.load(tx, hold.id, excerpt=excerpt),
         decisions=decisions(tx, hold),
+        quorum=quorum.load(tx, hold.id, hold.created_at),
         waiting=is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
         twin=twins.load(tx, hold.id),

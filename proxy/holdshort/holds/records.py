@@ -3,6 +3,8 @@
 from dataclasses import replace
 from typing import Any
 
+import orjson
+
 from holdshort.actions.effect import Effect
 from holdshort.audit import chain
 from holdshort.base.text import clip
@@ -94,6 +96,29 @@ def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) ->
         node=hold.node,
         answer_status=hold.answer_status,
         **fields,
+    )
+
+
+def add_decision(
+    tx: Transaction,
+    hold: Hold,
+    person: str,
+    verdict: str,
+    reason: str | None,
+    *,
+    suggest: str | None = None,
+    groups: tuple[str, ...] = (),
+) -> None:
+    tx.insert(
+        "decisions",
+        hold=hold.id,
+        person=person,
+        verdict=verdict,
+        reason=reason,
+        suggest=suggest,
+        digest=hold.digest,
+        decided_at=tx.now,
+        group_names=orjson.dumps(groups).decode(),
     )
 
 

@@ -3,9 +3,20 @@
 from dataclasses import dataclass
 
 from holdshort.audit import chain
-from holdshort.holds import bounds, kills, opening, parcels, queries, records, sending, twins
+from holdshort.holds import (
+    bounds,
+    kills,
+    opening,
+    parcels,
+    queries,
+    quorum,
+    records,
+    sending,
+    twins,
+)
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Decision, Hold, State, Twin, Visit
+from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
 RETRY_SECONDS = 300
@@ -119,10 +130,20 @@ def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
     """The hold, after today's clock and today's policy have had their say."""
     hold = records.expire_if_overdue(tx, hold)
     verdict = visit.verdict
-    if hold.state is State.APPROVED and (verdict.denial is not None or verdict.tier > hold.tier):
+    if hold.state is State.APPROVED and _is_stricter(tx, verdict, hold):
         cause = f'The policy became stricter, by rule "{verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
     return hold
+
+
+def _is_stricter(tx: Transaction, verdict: Verdict, hold: Hold) -> bool:
+    """Whether today's verdict asks for more than this approved hold was given."""
+    if verdict.denial is not None or verdict.tier > hold.tier:
+        return True
+    if not verdict.approvers:
+        return False
+    given = quorum.load(tx, hold.id, hold.created_at)
+    return not given.meets(set(verdict.approvers) - set(given.requirements))
 
 
 def _join(tx: Transaction, visit: Visit, hold: Hold) -> Hold:

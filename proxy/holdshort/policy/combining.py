@@ -1,11 +1,18 @@
 """Many verdicts into one."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from operator import add
 
 from holdshort.actions.effect import Effect
-from holdshort.policy.verdict import DEFAULT_RULE, Charge, Verdict, gating_as_any, strictest
+from holdshort.policy.verdict import (
+    DEFAULT_RULE,
+    Charge,
+    Verdict,
+    asking_all,
+    gating_as_any,
+    strictest,
+)
 
 BULK_DELETES = 10
 _LISTED = 20
@@ -46,8 +53,9 @@ def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
 
 
 def _merged(
-    chosen: Verdict, verdicts: Iterable[Verdict], combine: Callable[[float, float], float]
+    chosen: Verdict, verdicts: Sequence[Verdict], combine: Callable[[float, float], float]
 ) -> Verdict:
+    chosen = asking_all(chosen, verdicts)
     charges: dict[tuple[str, str], Charge] = {}
     expects, varies = chosen.expects, chosen.varies
     for verdict in verdicts:

@@ -24,7 +24,7 @@ from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
 from holdshort.policy.scope import Scope, has_fields
-from holdshort.policy.verdict import DEFAULT_RULE, Verdict, gating_as_any, strictest
+from holdshort.policy.verdict import DEFAULT_RULE, Verdict, asking_all, gating_as_any, strictest
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
@@ -231,7 +231,8 @@ class Judgement:
             return verdict
         if verdict.passes and request.body is None:
             raise BodyNeeded
-        return strictest([verdict, *self._sniffed(view)])
+        verdicts = [verdict, *self._sniffed(view)]
+        return asking_all(strictest(verdicts), verdicts)
 
     def _sniffed(self, view: _View) -> list[Verdict]:
         parsed, request = view.parsed, view.parsed.request
@@ -275,9 +276,8 @@ class Judgement:
         if packed := [
             v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
         ]:
-            verdict = gating_as_any(
-                strictest([*packed, verdict] if action.doubt else packed), packed
-            )
+            verdict = strictest([*packed, verdict] if action.doubt else packed)
+            verdict = asking_all(gating_as_any(verdict, packed), packed)
         return decide(view.own, scope, verdict, self._spent) or verdict
 
 

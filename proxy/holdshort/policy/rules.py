@@ -8,6 +8,7 @@ from pydantic import BeforeValidator, Field, ValidationInfo, field_validator, mo
 
 from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
+from holdshort.policy.approvers import Approvers, Escalation
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.exposure import EXPECTABLE
 from holdshort.policy.expression import Expression
@@ -178,6 +179,8 @@ class Rule(Section):
     )
     quiet: bool = Field(False, description="Audit its denials as a count, and log none.")
     budget: Budget | None = Field(None, description="Bounds what a tier 0 rule lets through.")
+    approvers: Approvers | None = Field(None, description="Who must approve, and how many.")
+    escalate: Escalation | None = Field(None, description="Who else may, after a delay.")
     deliver: Literal["later"] | None = Field(
         None, description="Answer `queued` at once, and send on approval with no client attached."
     )
@@ -207,8 +210,11 @@ class Rule(Section):
             raise ValueError('a rule takes "tier" or "deny", not both')
         if self.quiet and self.deny is None:
             raise ValueError('"quiet" is for a rule with "deny"')
-        if self.deliver and (self.deny or (self.tier == 0 and not self.budget)):
-            raise ValueError('"deliver" is for a rule that holds')
+        for key in ("deliver", "approvers", "escalate"):
+            if getattr(self, key) and (self.deny or (self.tier == 0 and not self.budget)):
+                raise ValueError(f'"{key}" is for a rule that holds')
+        if self.approvers and self.escalate and self.approvers.group == self.escalate.to:
+            raise ValueError('"escalate" must go to another group than that of "approvers"')
         operations = self.match.operation
         takes_upgrades = not operations or any(o.matches(websocket.UPGRADE) for o in operations)
         if self.messages and (self.deny or not takes_upgrades):

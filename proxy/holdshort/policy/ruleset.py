@@ -14,6 +14,7 @@ from operator import and_
 from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request
+from holdshort.policy.approvers import required
 from holdshort.policy.expression import Undecided
 from holdshort.policy.index import RuleIndex, candidates
 from holdshort.policy.names import NameSet
@@ -21,7 +22,7 @@ from holdshort.policy.paths import Parameters
 from holdshort.policy.readings import Segments
 from holdshort.policy.rules import Budget, Rule
 from holdshort.policy.scope import Scope
-from holdshort.policy.verdict import Charge, Verdict, gating_as_any, strictest
+from holdshort.policy.verdict import Charge, Verdict, asking_all, gating_as_any, strictest
 
 _IGNORES_CASE = "Judged as read by an origin that ignores letter case."
 
@@ -102,6 +103,7 @@ def decide(
     if not unsure:
         return verdict
     chosen = gating_as_any(strictest([verdict, *unsure]), [verdict, *unsure])
+    chosen = asking_all(chosen, [verdict, *unsure])
     expects = verdict.expects.intersection(*(each.expects for each in unsure))
     varies = reduce(and_, (each.varies for each in unsure), verdict.varies)
     chosen = replace(chosen, charges=verdict.charges, expects=expects, varies=varies)
@@ -141,6 +143,7 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
         quiet=inherited.quiet if keeps else rule.quiet,
         summary=inherited.summary,
         notes=inherited.notes,
+        approvers=required(rule.approvers, rule.escalate, inherited.approvers),
         gates_messages=inherited.gates_messages or rule.messages is not None,
         expects=inherited.expects.union(rule.expects),
         varies=rule.varies.added_to(inherited.varies),
@@ -150,7 +153,9 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
 def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
     """For an action that cannot be named. It might be this rule's, but is not called so."""
     verdict = _verdict(candidate, inherited)
-    return verdict if verdict.denial else replace(inherited, tier=max(verdict.tier, inherited.tier))
+    if verdict.denial:
+        return verdict
+    return asking_all(replace(inherited, tier=max(verdict.tier, inherited.tier)), [verdict])
 
 
 def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool) -> Verdict:
@@ -180,7 +185,8 @@ def _past_budget(held: Verdict, without: Verdict) -> Verdict:
     """Held, and as strictly as if the rule with the budget were not there."""
     if without.denial is not None:
         return without
-    return gating_as_any(replace(held, tier=max(held.tier, without.tier)), [without])
+    held = asking_all(replace(held, tier=max(held.tier, without.tier)), [without])
+    return gating_as_any(held, [without])
 
 
 def _charge(candidate: Candidate, budget: Budget, scope: Scope) -> Charge:

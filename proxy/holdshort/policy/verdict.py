@@ -5,6 +5,7 @@ from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.actions.varies import NOTHING, Varies
+from holdshort.policy.approvers import Requirement, all_of
 
 DEFAULT_RULE = "default"
 
@@ -38,6 +39,8 @@ class Verdict:
     """Whether a denial is too routine to log."""
     later: bool = False
     """Whether a hold is to be delivered on approval, with no client attached."""
+    approvers: tuple[Requirement, ...] = ()
+    """All of these must be met, if it is held. Without any, one approver will do."""
     gates_messages: bool = False
     """Whether each message is judged, on the WebSocket that this opens."""
     charges: tuple[Charge, ...] = ()
@@ -75,6 +78,12 @@ def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     return replace(chosen, gates_messages=True) if gates else chosen
 
 
+def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+    """It needs the approvers of every verdict that would hold it."""
+    asked = [need for each in verdicts if not each.passes for need in each.approvers]
+    return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
+
+
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:
     """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
     return max(
@@ -82,6 +91,7 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
         key=lambda each: (
             *each.strictness,
             each.rule != DEFAULT_RULE,
+            bool(each.approvers),
             each.effect is not Effect.WRITE,
             each.summary is not None,
         ),

@@ -108,10 +108,23 @@ _FIRST = (
         reason TEXT,
         suggest TEXT,
         digest TEXT NOT NULL,
-        decided_at REAL NOT NULL
+        decided_at REAL NOT NULL,
+        group_names TEXT NOT NULL DEFAULT '[]'
     )""",
     "CREATE INDEX decisions_by_hold ON decisions (hold)",
     *_append_only("decisions"),
+    # A hold with no row here needs any one approver. `due_at` is of an escalation still to come.
+    """CREATE TABLE requirements (
+        hold TEXT NOT NULL REFERENCES holds (id),
+        place INTEGER NOT NULL,
+        group_name TEXT,
+        count INTEGER NOT NULL,
+        escalates_to TEXT,
+        escalates_after REAL NOT NULL,
+        due_at REAL,
+        PRIMARY KEY (hold, place)
+    )""",
+    "CREATE INDEX requirements_by_due ON requirements (due_at) WHERE due_at IS NOT NULL",
     """CREATE TABLE grants (
         seq INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,

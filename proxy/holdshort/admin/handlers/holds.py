@@ -3,7 +3,7 @@ from functools import partial
 from aiohttp import web
 
 from holdshort.admin.call import SignedCall
-from holdshort.admin.inputs import Approval, HoldQuery, Rejection
+from holdshort.admin.inputs import Approval, HoldQuery, Rejection, Revocation
 from holdshort.admin.preview_views import DeedView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.views import HoldList, HoldView
@@ -17,13 +17,14 @@ async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
         partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
     )
     return HoldList(
-        holds=[HoldView.of(dossier) for dossier in page.dossiers],
+        holds=[HoldView.of(dossier, call.viewer) for dossier in page.dossiers],
         next=None if page.next is None else str(page.next),
     )
 
 
 async def get_hold(call: SignedCall) -> HoldView:
-    hold = HoldView.of(await call.services.store.read(partial(queries.get, hold_id=call.id)))
+    dossier = await call.services.store.read(partial(queries.get, hold_id=call.id))
+    hold = HoldView.of(dossier, call.viewer)
     deeds = await call.services.store.read(partial(recent.beside, hold_id=call.id))
     return hold.model_copy(update={"recent": [DeedView.of(deed) for deed in deeds]})
 
@@ -42,23 +43,28 @@ async def approve(call: SignedCall, approval: Approval) -> HoldView:
     work = partial(
         decisions.approve,
         hold_id=call.id,
-        person=call.caller.person,
+        who=call.caller,
         reason=approval.reason,
         digest=approval.digest,
         local_kills=call.services.switch.in_force,
     )
-    return HoldView.of(await call.services.store.write(work))
+    return HoldView.of(await call.services.store.write(work), call.viewer)
 
 
 async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
     work = partial(
         decisions.reject,
         hold_id=call.id,
-        person=call.caller.person,
+        who=call.caller,
         reason=rejection.reason,
         suggest=rejection.suggest,
     )
-    return HoldView.of(await call.services.store.write(work))
+    return HoldView.of(await call.services.store.write(work), call.viewer)
+
+
+async def revoke(call: SignedCall, revocation: Revocation) -> HoldView:
+    work = partial(decisions.revoke, hold_id=call.id, who=call.caller, reason=revocation.reason)
+    return HoldView.of(await call.services.store.write(work), call.viewer)
 
 
 def _whole_body(tx: Transaction, hold_id: str) -> bytes:
