@@ -1,4 +1,4 @@
-"""Who decides the holds: the user in a second terminal, or a script."""
+"""Who decides the holds: the user, in the inbox or a second terminal, or a script."""
 
 import shlex
 import sysconfig
@@ -63,7 +63,9 @@ class Person:
         lines.append(f'export PATH="$PATH":{shlex.quote(sysconfig.get_path("scripts"))}')
         self._sign_in.touch(mode=0o600)
         self._sign_in.write_text("\n".join(lines) + "\n")
-        await self._screen.note("You are the approver. Keep a second terminal at hand.")
+        link = ("Open the inbox. This link signs you in, once:", await self._proxy.sign_in_link())
+        role = "You are the approver. Decide in a browser, or in a second terminal."
+        await self._screen.instruct(role, [link], alarming=False)
 
     async def decide(self, hold: Hold, advice: Advice) -> None:
         choices = [_decision(hold, advice, approve) for approve in (True, False)]

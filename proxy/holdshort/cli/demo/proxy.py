@@ -60,13 +60,17 @@ class Proxy:
     def approver_variables(self) -> dict[str, str]:
         return {"HOLDSHORT_URL": self.admin_url, "HOLDSHORT_TOKEN": self.token}
 
+    async def sign_in_link(self) -> str:
+        async with self._admin() as admin, admin.post("/v1/session/link") as response:
+            return f"{self.admin_url}{(await response.json())['path']}"
+
+    def _admin(self) -> aiohttp.ClientSession:
+        headers = {"Authorization": f"Bearer {self.token}"}
+        return aiohttp.ClientSession(self.admin_url, headers=headers, raise_for_status=True)
+
     async def holds(self, **filters: str) -> list[Hold]:
         """The holds, oldest first."""
-        headers = {"Authorization": f"Bearer {self.token}"}
-        async with (
-            aiohttp.ClientSession(self.admin_url, headers=headers, raise_for_status=True) as admin,
-            admin.get("/v1/holds", params=filters) as response,
-        ):
+        async with self._admin() as admin, admin.get("/v1/holds", params=filters) as response:
             holds = (await response.json())["holds"]
         return [Hold.parse(hold) for hold in sorted(holds, key=lambda hold: hold["created_at"])]
 

@@ -20,6 +20,7 @@ def greeting(
         "Holdshort is running.",
         f"  Proxy      http://{addresses['proxy']}",
         f"  Admin API  {addresses['admin']}",
+        f"  Inbox      {addresses['admin']}/",
         *([f"  SMTP       {addresses['smtp']}"] if settings.smtp else []),
         *([f"  Capture    {addresses['transparent']}"] if settings.transparent else []),
         *([f"  DNS        {addresses['dns']}"] if "dns" in addresses else []),

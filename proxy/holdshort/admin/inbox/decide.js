@@ -1,0 +1,141 @@
+// The bar that decides one hold. It is made anew for each, and never moves on to the next.
+
+import { post } from "./api.js";
+import { quorum } from "./context.js";
+import { fill, h, hasUnseen, refill } from "./dom.js";
+import { ask, field, LONGEST_REASON, reasonField } from "./forms.js";
+import { askToGrant } from "./grants.js";
+import { counted, headline } from "./words.js";
+
+// Longer than a double click, so that the second click cannot land on a button that has just come.
+const ARMING_MS = 600;
+const LONGEST_SUGGESTION = 16_000;
+const OUTCOMES = {
+  approved: "Approved, and not sent yet.",
+  sending: "Approved, and on its way.",
+  sent: "Sent.",
+  rejected: "Rejected. Nothing was sent.",
+  unknown: "It may have arrived: check the origin.",
+  superseded: "Not sent: what it would do has changed, so a new hold asks again.",
+};
+
+/** `changed` is called after each try at a decision. */
+export function decisionBar(changed) {
+  const standing = h("p.standing", { role: "status" });
+  const problem = h("p.problem", { role: "alert" });
+  const reason = h("input", { maxlength: LONGEST_REASON, autocomplete: "off", "data-key": "a", onkeydown });
+  const approveButton = h("button.approve", { onclick: approve }, "Approve");
+  const offers = [
+    [reason, ({ you }) => you.may_approve],
+    [h("button", { onclick: grant, "data-key": "g" }, "Grant…"), ({ you, grantable }) => grantable && you.may_approve],
+    [h("button", { onclick: () => askToTakeBack(hold, changed) }, "Take back…"), ({ you }) => you.may_revoke],
+    [h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"), ({ you }) => you.may_reject],
+    [approveButton, ({ you }) => you.may_approve],
+  ];
+  const controls = h("div.controls");
+  const element = h("section.decide", { "aria-label": "Decision", hidden: true },
+    h("div.page", null, problem, standing, controls));
+  let hold, granted, arming;
+
+  function show(fresh) {
+    hold = fresh;
+    element.hidden = false;
+    reason.required = hold.tier > 1;
+    reason.ariaLabel = "Reason for approving";
+    reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
+    refill(standing, outcome(hold), granted);
+    const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
+    const same = offered.length === controls.children.length && offered.every((each) => controls.contains(each));
+    if (same) return;
+    const focused = controls.contains(document.activeElement) && document.activeElement;
+    fill(controls, offered);
+    if (focused) (focused.isConnected ? focused : element.previousElementSibling).focus();
+    disarm();
+  }
+
+  function disarm() {
+    const setDisabled = (value) => controls.querySelectorAll("button").forEach((each) => (each.disabled = value));
+    setDisabled(true);
+    clearTimeout(arming);
+    arming = setTimeout(setDisabled, ARMING_MS, false);
+  }
+
+  // Not Enter alone: someone who types why they object must not approve by habit.
+  function onkeydown(event) {
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) approveButton.click();
+  }
+
+  async function approve() {
+    reason.value = reason.value.trim();
+    if (!reason.reportValidity()) return;
+    element.previousElementSibling.focus();
+    disarm();
+    try {
+      await post(`holds/${hold.id}/approve`, { digest: hold.digest, reason: reason.value || null });
+      fill(problem);
+    } catch (error) {
+      fill(problem, error.message);
+    }
+    changed();
+  }
+
+  function grant() {
+    askToGrant(hold, ({ count }) => {
+      granted = ` You granted up to ${counted(count, "request")}.`;
+      changed();
+    });
+  }
+
+  return { element, show };
+}
+
+function outcome(hold) {
+  if (hold.state === "pending") {
+    const words = [quorum(hold), hold.you.why_not].filter(Boolean).join(" ");
+    return words || "Your approval releases this request, once.";
+  }
+  const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
+  const cause = hold.state !== "rejected" && hold.cause && ` ${hold.cause}`;
+  return [h("strong", null, OUTCOMES[hold.state] ?? `This hold is ${hold.state}.`), answer, cause];
+}
+
+function askToReject(hold, changed) {
+  const original = editableBody(hold.request);
+  const suggestion = h("textarea", { name: "suggest", rows: 7, maxlength: LONGEST_SUGGESTION, spellcheck: "false" });
+  suggestion.value = original;
+  const untouched = suggestion.value;
+  const fix = h("details", null,
+    h("summary", null, "Suggest a fix"),
+    field("Corrected body", suggestion, "If the agent sends this body instead, it passes once with no second prompt."),
+  );
+  ask("Reject", {
+    verb: "Reject",
+    tone: "danger",
+    fields: [
+      h("blockquote", null, headline(hold)),
+      reasonField("Reason", { required: true, hint: "The agent is told this." }),
+      fix,
+    ],
+    async submit({ reason }) {
+      // The body as it came is no fix: suggesting it would let the rejected request through.
+      const edited = fix.open && suggestion.value.trim() && suggestion.value !== untouched;
+      await post(`holds/${hold.id}/reject`, { reason, suggest: edited ? suggestion.value : null });
+      changed();
+    },
+  });
+}
+
+// A text box can neither mark hidden characters nor hold the rest of a body that was cut.
+function editableBody(request) {
+  const whole = request && !request.body_truncated && !request.body_binary;
+  return whole && request.body.length <= LONGEST_SUGGESTION && !hasUnseen(request.body) ? request.body : "";
+}
+
+function askToTakeBack(hold, changed) {
+  ask("Take the approval back", {
+    verb: "Take back",
+    tone: "danger",
+    fields: [h("blockquote", null, headline(hold)), reasonField("Reason (optional)")],
+    submit: (values) => post(`holds/${hold.id}/revoke`, values).then(changed),
+  });
+}

@@ -1,0 +1,86 @@
+// Killing and resuming.
+
+import { may, post } from "./api.js";
+import { h } from "./dom.js";
+import { ask, field, inform, reasonField, select } from "./forms.js";
+import { latest, readStatus } from "./watch.js";
+import { counted, when } from "./words.js";
+
+export function describeKill(kill) {
+  return `${scope(kill)}, by ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
+}
+
+export function askToKill() {
+  const narrowing = (label, name) => field(label, h("input", { name, autocapitalize: "none" }));
+  ask("Kill", {
+    verb: "Kill now",
+    tone: "danger",
+    fields: [
+      h("p", null, "This acts at once, and revokes the approvals and grants in its scope. ",
+        may("resume") ? "Resuming releases nothing." : "It takes an operator or an admin to resume."),
+      reasonField("Reason (optional)"),
+      field("Stop", select("level", [["writes", "Every write"], ["all", "Everything, reads too"]])),
+      h("details", null,
+        h("summary", null, "Only one agent, host or rule"),
+        narrowing("Agent", "agent"), narrowing("Host", "host"), narrowing("Rule", "rule"),
+      ),
+    ],
+    async submit(order) {
+      report(await post("kill", order));
+      readStatus();
+    },
+  });
+}
+
+export function showKills() {
+  const { kills } = latest.status;
+  const liftable = may("resume") ? kills.filter((kill) => kill.source !== "file") : [];
+  const entry = (kill) => h("label.check.card", null,
+    liftable.includes(kill) && h("input", { type: "checkbox", name: kill.id, checked: kills.length === 1 }),
+    h("span", null, describeKill(kill), " ", h("small", null,
+      when(kill.created_at), kill.source === "file" && " · to lift it, remove the kill file",
+    )),
+  );
+  if (!liftable.length) {
+    const who = !may("resume") && h("p", null, "It takes an operator or an admin to resume.");
+    return inform("Kills in force", kills.map(entry), who);
+  }
+  const lifted = new Set();
+  ask("Resume", {
+    verb: "Resume",
+    fields: [
+      kills.map(entry),
+      reasonField("Reason", { required: true, hint: "Resuming releases nothing: revoked approvals stay revoked." }),
+    ],
+    // By id, never "all": a kill that came after this dialog opened must stand.
+    async submit({ reason, ...chosen }) {
+      if (!Object.keys(chosen).length) throw new Error("Choose a kill to lift.");
+      for (const id of Object.keys(chosen).filter((each) => !lifted.has(each))) {
+        await post("resume", { id, reason });
+        lifted.add(id);
+      }
+      readStatus();
+    },
+  });
+}
+
+function scope(kill) {
+  const limits = ["agent", "host", "rule"].filter((name) => kill[name]);
+  const narrowed = limits.map((name) => `${name} ${kill[name]}`).join(", ");
+  const what = kill.level === "all" ? "Reads and writes are stopped" : "Writes are stopped";
+  return narrowed ? `${what} for ${narrowed}` : what;
+}
+
+// The banner says that it acts. Only what the kill was too late for, or may miss, needs more.
+function report(kill) {
+  const caught = (flights, words) => flights.count > 0 && [
+    h("p", null, h("strong", null, `${counted(flights.count, "request")} ${words}`)),
+    h("ul", null, flights.items.map((one) => h("li", null, `${one.agent} to ${one.host}, by rule ${one.rule}`))),
+  ];
+  const findings = [
+    ...kill.warnings.map((warning) => h("p.callout", null, warning)),
+    caught(kill.cut, "cut partway:"),
+    caught(kill.already_left, "had already left:"),
+  ].filter(Boolean);
+  if (findings.length) inform("The kill is in force", findings);
+}

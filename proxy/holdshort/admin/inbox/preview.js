@@ -1,0 +1,50 @@
+// What a request would do. Any kind of section is shown, whether or not this page knows it.
+
+import { h, lines } from "./dom.js";
+import { badge } from "./words.js";
+
+const COMPARING = ["diff", "change"];
+const STATUSES = {
+  shortened: "This is only a part.",
+  failed: "This preview failed, so the effect is not known.",
+  impossible: "This cannot be previewed.",
+};
+
+export function previewSections(hold) {
+  return hold.preview?.sections.map(section);
+}
+
+export function section({ kind, title, status = "ok", note, count = null, rows }) {
+  const compares = COMPARING.includes(kind) || rows.some((row) => row.before !== null);
+  const caveat = [STATUSES[status], note].filter(Boolean).join(" ");
+  return h("section.panel", { "data-kind": kind },
+    h("div.spread", null, h("h3", null, title), status !== "ok" && badge(status, "wait")),
+    count !== null && h("p.figure", null, h("strong", null, count.toLocaleString("en")), " affected",
+      rows.length > 0 && rows.length < count && h("span.quiet", null, " · a sample follows")),
+    caveat && h(status === "ok" ? "p.quiet" : "p.callout", null, caveat),
+    rows.length > 0 && h("dl.fields", null, rows.map((row) => entry(row, compares))),
+  );
+}
+
+function entry({ label, value, before, flag }, compares) {
+  const changed = compares && before !== value;
+  return h("div", null,
+    h("dt", null, label),
+    h("dd", null,
+      changed ? change(before, value) : value !== null && h("span.value", null, lines(value)),
+      flag && h("strong.flag", null, flag),
+    ),
+  );
+}
+
+function change(before, after) {
+  return h("span.change", null,
+    before !== null && [
+      h("del.value", null, h("span.offscreen", null, "was "), lines(before)),
+      h("span.quiet", { "aria-hidden": "true" }, "→"),
+    ],
+    after === null
+      ? h("em", null, "removed")
+      : h("ins.value", null, h("span.offscreen", null, "becomes "), lines(after)),
+  );
+}

@@ -1,0 +1,67 @@
+// A list of holds that never shifts: rows are of one height, join at the end, and stay when decided.
+
+import { h, refill } from "./dom.js";
+import { on } from "./live.js";
+import { badge, headline, holdPath, tierBadge, when } from "./words.js";
+
+export class Rows {
+  element = h("ul.rows");
+  #entries = new Map();
+
+  constructor(signal) {
+    on("event", ({ hold, state }) => state && this.#move(hold, state), signal);
+  }
+
+  get holds() {
+    return Array.from(this.#entries.values(), (entry) => entry.hold);
+  }
+
+  put(hold) {
+    const row = this.#entries.get(hold.id)?.row ?? this.#append(hold);
+    this.#entries.set(hold.id, { hold, row });
+    row.dataset.state = hold.state;
+    refill(row, content(hold));
+  }
+
+  remove(isDone) {
+    for (const { hold, row } of this.#entries.values()) {
+      if (!isDone(hold)) continue;
+      row.parentElement.remove();
+      this.#entries.delete(hold.id);
+    }
+  }
+
+  #append(hold) {
+    const row = h("a.row", { href: holdPath(hold.id) });
+    this.element.append(h("li", null, row));
+    mark(row);
+    return row;
+  }
+
+  #move(id, state) {
+    const entry = this.#entries.get(id);
+    if (entry) this.put({ ...entry.hold, state });
+  }
+}
+
+export function markOpen() {
+  document.querySelectorAll("a.row").forEach(mark);
+}
+
+function mark(row) {
+  row.ariaCurrent = row.hash === location.hash ? "true" : null;
+}
+
+function content(hold) {
+  const flagged = hold.preview?.sections.some((section) => section.rows.some((row) => row.flag));
+  const { count, approved_by: approvedBy } = hold.approvers;
+  return [
+    h("span.line", null, h("strong.cut", null, headline(hold)), when(hold.created_at)),
+    h("span.line.quiet", null, h("span.cut", null, h("bdi", null, hold.agent), " → ", hold.host)),
+    h("span.line", null, tierBadge(hold), hold.state !== "pending" ? badge(hold.state) : [
+      flagged && badge("flagged", "wait"),
+      count > 1 && badge(`${approvedBy.length} of ${count}`, "plain"),
+      hold.waiting && h("span.waiting.cut", null, "agent waiting"),
+    ]),
+  ];
+}
