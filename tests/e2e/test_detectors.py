@@ -20,6 +20,8 @@ rules:
   - {name: model, match: {method: POST, path: /chat}, tier: 0, effect: read, expects: all}
 """
 PADDING = b"." * (9 << 20)
+# A body of no type is read whole first, since an origin may take it for a form.
+BYTES = {"Content-Type": "application/octet-stream"}
 
 
 @pytest.fixture(scope="module")
@@ -61,7 +63,7 @@ def test_expected_data_passes(agent, origin, url):
 
 
 def test_a_large_clean_upload_arrives_whole(agent, origin):
-    assert agent.post(f"{SHOP}/files/a", content=PADDING + b"end").status_code == 200
+    assert agent.post(f"{SHOP}/files/a", content=PADDING + b"end", headers=BYTES).status_code == 200
     assert origin.wait_for_request("/files/a").body == PADDING + b"end"
 
 
@@ -70,7 +72,9 @@ def test_a_large_clean_upload_arrives_whole(agent, origin):
 )
 def test_padding_does_not_carry_a_secret_out(product, origin, unique, path, status, http2):
     with product.client(http2=http2) as client:
-        reply = client.post(f"{SHOP}/{path}/{unique}", content=PADDING + GITHUB.encode() + b" end")
+        reply = client.post(
+            f"{SHOP}/{path}/{unique}", content=PADDING + GITHUB.encode() + b" end", headers=BYTES
+        )
     assert (reply.status_code, reply.headers["holdshort-status"]) == (403, status)
     assert "Found 1 GitHub token in the body" in reply.text
     assert "Content-Length of at most 8" in reply.text
@@ -84,7 +88,7 @@ def test_a_paused_stream_is_passed_on_and_still_searched(product, origin):
     with wire.dial(product) as sock:
         sock.sendall(
             b"POST http://shop.example.com/search/a HTTP/1.1\r\nHost: shop.example.com\r\n"
-            b"Transfer-Encoding: chunked\r\n\r\n6\r\nhi ghp\r\n"
+            b"Content-Type: text/plain\r\nTransfer-Encoding: chunked\r\n\r\n6\r\nhi ghp\r\n"
         )
         origin.wait_until(lambda: b"hi ghp" in origin.received(), "the first piece")
         sock.sendall(b"25\r\n%s\r\n0\r\n\r\n" % GITHUB[3:].encode())
@@ -95,7 +99,11 @@ def test_a_paused_stream_is_passed_on_and_still_searched(product, origin):
 def test_a_body_past_max_body_is_searched_as_it_streams(launch):
     product = launch("--max-body", "1KiB", policy=POLICY)
     with product.client() as client:
-        assert client.post(f"{SHOP}/search/a", content=b"." * 2000).status_code == 200
-        reply = client.post(f"{SHOP}/search/b", content=b"." * 2000 + GITHUB.encode())
+        assert (
+            client.post(f"{SHOP}/search/a", content=b"." * 2000, headers=BYTES).status_code == 200
+        )
+        reply = client.post(
+            f"{SHOP}/search/b", content=b"." * 2000 + GITHUB.encode(), headers=BYTES
+        )
     assert "Content-Length of at most 1" in reply.text
     assert b"ghp_" not in product.origin.received()

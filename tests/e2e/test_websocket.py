@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import ssl
 
 import aiohttp
 import pytest
@@ -54,11 +55,15 @@ def shared_product(tmp_path_factory):
 
 @pytest.fixture
 def dial(product):
+    # This client reads and writes in two threads, which can hang on a TLS 1.3 session ticket.
+    tls = product.trust()
+    tls.maximum_version = ssl.TLSVersion.TLSv1_2
+
     def dial(path, **headers):
         return connect(
             f"wss://{HOST}{path}",
             proxy=product.proxy_url,
-            ssl=product.trust(),
+            ssl=tls,
             additional_headers={name.replace("_", "-"): text for name, text in headers.items()},
             open_timeout=PATIENCE,
             close_timeout=PATIENCE,
