@@ -208,6 +208,7 @@ ROUTES = (
             400: "The body is not a Slack interaction.",
             401: "The signature is wrong, old or already used.",
             404: "The policy names no Slack app.",
+            502: "Slack did not open the dialog.",
             503: "The store is down, or the signing secret cannot be read.",
         },
     ),

@@ -4,6 +4,7 @@ import asyncio
 import random
 import time
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
@@ -29,8 +30,14 @@ class Outlet:
 
 
 class Carrier:
-    def __init__(self, store: Store, channel: str, outlet: Outlet) -> None:
-        self._store, self._channel = store, channel
+    def __init__(
+        self,
+        store: Store,
+        channel: str,
+        outlet: Outlet,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._store, self._channel, self._clock = store, channel, clock
         self.outlet = outlet
         """Replaced when the policy changes."""
         self.queued = 0
@@ -67,7 +74,7 @@ class Carrier:
             return 0
         if found.due_in is None:
             return _POLL_SECONDS
-        if (idle := max(found.due_in, self._resting_until - time.monotonic())) > 0:
+        if (idle := max(found.due_in, self._resting_until - self._clock())) > 0:
             return idle
         if lease := await self._store.write(partial(outbox.claim, channel=self._channel)):
             await self._deliver(lease)
@@ -104,7 +111,7 @@ class Carrier:
         self._failures += 1
         asked = min(failure.wait, _LONGEST_ASKED_REST)
         rest = max(asked, _backoff(self._failures, _LONGEST_REST))
-        self._resting_until = time.monotonic() + rest
+        self._resting_until = self._clock() + rest
         outcome = "abandoned" if failure.is_final or lease.is_last_try else "failed"
         self.outcomes[outcome] += 1
         logs.warning(

@@ -23,6 +23,10 @@ def run(
     admin: Annotated[
         str, _flag("admin", "HOST:PORT", "Where the admin API listens.")
     ] = "127.0.0.1:8081",
+    public_url: Annotated[
+        str | None,
+        _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+    ] = None,
     transparent: Annotated[
         str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
     ] = None,
@@ -101,6 +105,7 @@ def run(
     from holdshort.cli.run.settings import Settings
     from holdshort.net.dialer import Route
     from holdshort.net.names import parse_address, parse_resolver
+    from holdshort.policy.channels import open_address
 
     if (ca_cert is None) != (ca_key is None):
         raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
@@ -117,6 +122,7 @@ def run(
     settings = Settings(
         listen=_parsed("--listen", parse_address, listen),
         admin=_parsed("--admin", parse_address, admin),
+        public_url=_parsed("--public-url", open_address, public_url) if public_url else None,
         transparent=_parsed("--transparent", parse_address, transparent) if transparent else None,
         dns=_parsed("--dns", parse_address, dns) if dns else None,
         dns_upstream=tuple(

@@ -19,6 +19,7 @@ from holdshort.net.ca import Authority
 from holdshort.net.listeners import bind
 from holdshort.net.server_tls import ServerTls
 from holdshort.net.trust import Trust
+from holdshort.notify import service as notify
 from holdshort.policy.loader import load_policy
 from holdshort.policy.policy import Policy
 
@@ -41,6 +42,7 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     folder = settings.data_dir
     policy = load_policy(settings.policy)
     vault.check(policy)
+    notify.check(policy)
     trust = Trust.load(settings.upstream_ca)
     admin_tls = ServerTls(*settings.admin_tls) if settings.admin_tls else None
     token_hash = token_file.read(settings.admin_token_file) if settings.admin_token_file else None

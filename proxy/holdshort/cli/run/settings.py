@@ -11,6 +11,7 @@ class Settings:
 
     listen: tuple[str, int]
     admin: tuple[str, int]
+    public_url: str | None
     transparent: tuple[str, int] | None
     dns: tuple[str, int] | None
     dns_upstream: tuple[tuple[str, int], ...]

@@ -1,0 +1,44 @@
+"""From the policy's channels to their routes and notifiers. Each kind is imported on first use."""
+
+from functools import partial
+
+from holdshort.notify import routing
+from holdshort.notify.carrier import Outlet
+from holdshort.notify.notifier import Surroundings
+from holdshort.notify.posting import Poster
+from holdshort.notify.slack.api import SlackApi
+from holdshort.policy.channels import APPROVAL_EVENTS, EVENTS, Notify
+
+DIRECT = "slack:direct"
+"""The channel for Slack's direct messages. No name in a policy has a colon."""
+
+
+def of(notify: Notify, surroundings: Surroundings, poster: Poster) -> dict[str, Outlet]:
+    outlets = {}
+    for channel in notify.channels:
+        if channel.webhook:
+            from holdshort.notify.webhook import WebhookNotifier
+
+            route = partial(routing.each_event, channel, EVENTS)
+            notifier = WebhookNotifier(channel.webhook, surroundings, poster)
+            outlets[channel.name] = Outlet(route, notifier)
+        elif channel.apprise:
+            from holdshort.notify.link import LinkNotifier
+
+            route = partial(routing.each_event, channel, (*routing.SUMMONSES, *APPROVAL_EVENTS))
+            outlets[channel.name] = Outlet(route, LinkNotifier(channel.apprise, surroundings))
+    if notify.slack:
+        outlets |= _of_slack(notify, SlackApi(notify.slack, surroundings, poster))
+    return outlets
+
+
+def _of_slack(notify: Notify, api: SlackApi) -> dict[str, Outlet]:
+    from holdshort.notify.slack.notifiers import ChannelNotifier, DirectNotifier
+
+    outlets = {
+        each.name: Outlet(partial(routing.one_post, each), ChannelNotifier(api, each.slack))
+        for each in notify.channels
+        if each.slack
+    }
+    people = frozenset(api.app.users.values())
+    return outlets | {DIRECT: Outlet(partial(routing.directly, people), DirectNotifier(api))}

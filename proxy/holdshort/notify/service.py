@@ -1,0 +1,102 @@
+"""Keeps a carrier running for each channel in the policy."""
+
+import asyncio
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+
+from holdshort.audit.chain import Event
+from holdshort.base.errors import HoldshortError
+from holdshort.holds.kills import Kill
+from holdshort.notify import outbox, outlets
+from holdshort.notify.carrier import Carrier
+from holdshort.notify.notifier import Surroundings, Undelivered
+from holdshort.notify.posting import Poster
+from holdshort.notify.slack.api import SlackApi
+from holdshort.policy.channels import HOLD_EVENTS
+from holdshort.policy.policy import Policy
+from holdshort.store.interface import Store, StoreError
+
+_RETRY_SECONDS = 1
+
+
+def check(policy: Policy) -> None:
+    """Raises HoldshortError if a channel's secrets cannot be used. Nothing is sent."""
+    poster = Poster(ssl.create_default_context)
+    for name, outlet in outlets.of(policy.written.notify, _around(policy, ""), poster).items():
+        try:
+            outlet.notifier.check()
+        except Undelivered as error:
+            raise HoldshortError(f'The channel "{name}" cannot be used: {error}.') from None
+
+
+class Notifications:
+    """Subscribe `notice` to the feed. With no channel in the policy, it does no work."""
+
+    def __init__(
+        self,
+        store: Store,
+        policy: Callable[[], Policy],
+        public_url: str,
+        tls: Callable[[], ssl.SSLContext],
+        local_kills: Callable[[], Iterable[Kill]] = tuple,
+    ) -> None:
+        self._store, self._policy, self._public_url = store, policy, public_url
+        self._local_kills = local_kills
+        self._poster = Poster(tls)
+        self._reloaded = asyncio.Event()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self.channels: dict[str, Carrier] = {}
+
+    def notice(self, event: Event) -> None:
+        if event["type"] == "policy.loaded":
+            self._reloaded.set()
+        elif self.channels and event["type"] in HOLD_EVENTS:
+            for carrier in self.channels.values():
+                carrier.wake()
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                while True:
+                    self._reloaded.clear()
+                    with suppress(StoreError):
+                        await self._follow(self._policy(), group)
+                        await self._reloaded.wait()
+                        continue
+                    await asyncio.sleep(_RETRY_SECONDS)
+        finally:
+            await self._poster.close()
+
+    async def answer_slack(self, headers: Mapping[str, str], body: bytes) -> web.Response:
+        """Raises web.HTTPError."""
+        policy = self._policy()
+        if (app := policy.written.notify.slack) is None:
+            raise web.HTTPNotFound(text="The policy names no Slack app.")
+        from holdshort.notify.slack.interactions import Interactions
+
+        api = SlackApi(app, _around(policy, self._public_url), self._poster)
+        return await Interactions(self._store, api, self._local_kills).answer(headers, body)
+
+    async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:
+        wanted = outlets.of(policy.written.notify, _around(policy, self._public_url), self._poster)
+        for name in self.channels.keys() - wanted:
+            del self.channels[name]
+            self._tasks.pop(name).cancel()
+        if await self._store.read(outbox.channels) != wanted.keys():
+            keep = partial(outbox.keep_only, names=wanted, policy_version=policy.version)
+            await self._store.write(keep)
+        for name, outlet in wanted.items():
+            if name in self.channels:
+                self.channels[name].outlet = outlet
+            else:
+                carrier = self.channels[name] = Carrier(self._store, name, outlet)
+                self._tasks[name] = group.create_task(carrier.run())
+
+
+def _around(policy: Policy, public_url: str) -> Surroundings:
+    return Surroundings(policy.sources[0].parent if policy.sources else Path(), public_url)

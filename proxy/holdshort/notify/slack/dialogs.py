@@ -1,0 +1,41 @@
+"""The dialogs that answer a click."""
+
+from holdshort.holds.model import Dossier
+from holdshort.notify.slack.api import Json
+from holdshort.notify.slack.blocks import label, rich, shown, text
+from holdshort.notify.slack.payloads import REASON, Choice
+
+LONGEST_REASON = 2000
+
+_LONGEST_LINE = 600
+
+
+def asking_why(choice: Choice, dossier: Dossier) -> Json:
+    description, verb = dossier.description, choice.verdict.capitalize()
+    headline = description.preview.headline if description and description.preview else None
+    lines = filter(None, (headline, description.summary if description else None))
+    hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
+    field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
+    return {
+        "type": "modal",
+        "callback_id": choice.verdict,
+        "private_metadata": f"{choice.hold_id} {choice.digest}",
+        "title": label(f"{verb} this hold"),
+        "submit": label(verb),
+        "close": label("Cancel"),
+        "blocks": [
+            *(rich(text(shown(line, _LONGEST_LINE))) for line in lines),
+            {
+                "type": "input",
+                "block_id": REASON,
+                "label": label("Reason"),
+                "hint": label(hint),
+                "element": {**field, "action_id": REASON},
+            },
+        ],
+    }
+
+
+def telling(why: str) -> Json:
+    blocks = [rich(text(shown(why, _LONGEST_LINE)))]
+    return {"type": "modal", "title": label("Holdshort"), "close": label("Close"), "blocks": blocks}

@@ -1,0 +1,119 @@
+"""From a click or a dialog to a decision, by the same functions as the admin API's."""
+
+import asyncio
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+
+from aiohttp import web
+
+from holdshort.access import tokens
+from holdshort.access.roles import Caller, Right, Role
+from holdshort.base import logs
+from holdshort.base.errors import HoldshortError
+from holdshort.holds import decisions, kills, queries
+from holdshort.holds.errors import NotAllowed
+from holdshort.holds.model import Dossier
+from holdshort.notify.notifier import Undelivered
+from holdshort.notify.slack import dialogs, payloads, signatures
+from holdshort.notify.slack.api import Json, SlackApi
+from holdshort.notify.slack.payloads import Choice
+from holdshort.store.interface import Store, StoreError, Transaction
+
+# Slack waits three seconds for an answer, and a trigger lasts as long.
+_DIALOG_SECONDS = 2.5
+
+
+@dataclass(frozen=True, slots=True)
+class Interactions:
+    store: Store
+    api: SlackApi
+    local_kills: Callable[[], Iterable[kills.Kill]]
+
+    async def answer(self, headers: Mapping[str, str], body: bytes) -> web.Response:
+        """Raises web.HTTPError and StoreError."""
+        await signatures.admit(self.store, self._signing_secret(), headers, body)
+        try:
+            choice = payloads.parse(body)
+        except ValueError:
+            raise web.HTTPBadRequest(text="The body is not a Slack interaction.") from None
+        if choice is None:
+            return web.json_response({})
+        try:
+            await self._act(choice)
+        except StoreError:
+            raise
+        except HoldshortError as refusal:
+            return await self._refuse(choice, str(refusal))
+        return web.json_response({})
+
+    def _signing_secret(self) -> str:
+        try:
+            return self.api.surroundings.secret(self.api.app.signing_secret)
+        except Undelivered as error:
+            logs.warning("secret_missing", reason=str(error))
+            raise web.HTTPServiceUnavailable(text="Slack's signing secret is missing.") from None
+
+    async def _act(self, choice: Choice) -> None:
+        local = tuple(self.local_kills())
+        if choice.trigger:
+            dossier = await self.store.read(partial(self._decidable, choice=choice, local=local))
+            if choice.verdict == "reject" or dossier.hold.tier >= 2:
+                await self._open(choice, dialogs.asking_why(choice, dossier))
+                return
+        await self.store.write(partial(self._decide, choice=choice, local=local))
+
+    def _decidable(self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]) -> Dossier:
+        """So that nobody writes a reason in vain."""
+        who, dossier = self._approver(tx, choice.member), queries.get(tx, choice.hold_id)
+        if choice.verdict == "approve":
+            in_force = [*local, *kills.in_force(tx)]
+            bar = decisions.bar_to_approving(dossier.hold, dossier.quorum, who, in_force)
+        else:
+            bar = decisions.bar_to_deciding(dossier.hold, tx.now)
+        if bar:
+            raise bar
+        return dossier
+
+    def _decide(self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]) -> None:
+        who, reason = self._approver(tx, choice.member), choice.reason or ""
+        if len(reason) > dialogs.LONGEST_REASON:
+            raise HoldshortError(f"A reason has at most {dialogs.LONGEST_REASON:,} characters.")
+        if choice.verdict == "approve":
+            decisions.approve(
+                tx, choice.hold_id, who, reason=reason, digest=choice.digest, local_kills=local
+            )
+        else:
+            decisions.reject(tx, choice.hold_id, who, reason=reason)
+
+    def _approver(self, tx: Transaction, member: str) -> Caller:
+        """Rights and groups come from the person's tokens, so revoking those ends them here too."""
+        if (person := self.api.app.users.get(member)) is None:
+            raise NotAllowed(f"Slack user {member} is not among the approvers in the policy.")
+        held = [
+            token
+            for token in tokens.live(tx).values()
+            if token.person == person and token.caller.may(Right.DECIDE)
+        ]
+        if not held:
+            raise NotAllowed(f'"{person}" has no token whose role may {Right.DECIDE}.')
+        groups = sorted({group for token in held for group in token.groups})
+        return Caller(person, Role.APPROVER, tuple(groups))
+
+    async def _refuse(self, choice: Choice, why: str) -> web.Response:
+        logs.info("slack.refused", member=choice.member, hold=choice.hold_id, reason=why)
+        if choice.trigger:
+            await self._open(choice, dialogs.telling(why))
+            return web.json_response({})
+        return web.json_response({"response_action": "errors", "errors": {payloads.REASON: why}})
+
+    async def _open(self, choice: Choice, view: Json) -> None:
+        try:
+            async with asyncio.timeout(_DIALOG_SECONDS):
+                await self.api.call("views.open", trigger_id=choice.trigger, view=view)
+        except (Undelivered, TimeoutError) as error:
+            logs.warning(
+                "slack.dialog_failed", hold=choice.hold_id, reason=str(error) or "too slow"
+            )
+            # Slack marks the button as failed, so the person knows that nothing was decided.
+            raise web.HTTPBadGateway(text="Slack did not open the dialog.") from None

@@ -1,0 +1,35 @@
+"""Believing a request only if Slack signed it lately, and only once."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from aiohttp import web
+from slack_sdk.signature import SignatureVerifier
+
+from holdshort.store.interface import Store, Transaction
+
+# A timestamp is good from five minutes before it to five minutes after.
+_REMEMBER_SECONDS = 15 * 60
+
+
+async def admit(store: Store, secret: str, headers: Mapping[str, str], body: bytes) -> None:
+    """Raises web.HTTPUnauthorized."""
+    timestamp = headers.get("X-Slack-Request-Timestamp", "")
+    signature = headers.get("X-Slack-Signature", "")
+    # The length is checked here because the verifier makes a float of it.
+    if len(timestamp) > 20 or not SignatureVerifier(secret).is_valid(body, timestamp, signature):
+        raise web.HTTPUnauthorized(text="Slack's signature is wrong, or over five minutes old.")
+    # A transaction of its own: a click that was refused must not be good for a second try.
+    if not await store.write(partial(_spend, signature=signature)):
+        raise web.HTTPUnauthorized(text="That request has been seen before.")
+
+
+def _spend(tx: Transaction, signature: str) -> bool:
+    tx.execute("DELETE FROM slack_requests WHERE seen_at < :old", old=tx.now - _REMEMBER_SECONDS)
+    added = tx.execute(
+        """INSERT INTO slack_requests (signature, seen_at) VALUES (:signature, :now)
+        ON CONFLICT DO NOTHING""",
+        signature=signature,
+        now=tx.now,
+    )
+    return added == 1

@@ -1,0 +1,47 @@
+"""Sentences about a hold. They quote only names that an operator chose, and no agent's text."""
+
+from holdshort.holds.model import Dossier, State
+from holdshort.notify.notifier import Notice
+
+_STATES = {
+    State.PENDING: "needs a decision",
+    State.APPROVED: "is approved, and not sent yet",
+    State.REJECTED: "was rejected",
+    State.EXPIRED: "expired, and was not sent",
+    State.WITHDRAWN: "was withdrawn by its agent",
+    State.REVOKED: "lost its approval, and was not sent",
+    State.SUPERSEDED: "was not sent: what it showed has changed",
+    State.SENDING: "is being sent",
+    State.SENT: "was sent",
+    State.UNKNOWN: "may or may not have arrived",
+}
+
+
+def standing(dossier: Dossier) -> str:
+    hold = dossier.hold
+    return f"Hold {hold.id} {_STATES.get(hold.state, f'is {hold.state}')}"
+
+
+def headline(notice: Notice) -> str:
+    hold = notice.dossier.hold
+    if notice.type == "approval.expired":
+        return f"The approval of hold {hold.id} by {notice.person} expired unused"
+    if notice.type == "approval.unknown":
+        return f"Hold {hold.id}, approved by {notice.person}, {_STATES[State.UNKNOWN]}"
+    if notice.type == "hold.escalated" and hold.state is State.PENDING:
+        return f"Hold {hold.id} was escalated, and still needs a decision"
+    return standing(notice.dossier)
+
+
+def advice(dossier: Dossier) -> str | None:
+    match dossier.hold.state:
+        case State.PENDING:
+            return f"It needs {dossier.quorum.awaited()}."
+        case State.UNKNOWN:
+            return "Check at the origin before you approve it again."
+    return None
+
+
+def verdict(dossier: Dossier) -> str:
+    hold = dossier.hold
+    return f"Agent {hold.agent}, tier {hold.tier}, {hold.effect}, rule {hold.rule}."
