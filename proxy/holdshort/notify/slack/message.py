@@ -64,6 +64,8 @@ def _status(sheet: Sheet, dossier: Dossier) -> None:
     lines.append(f"The origin answered {hold.answer_status}." if hold.answer_status else None)
     if hold.earlier:
         lines.append(f"The same request was hold {hold.earlier}, now {dossier.earlier_state}.")
+    if twin := dossier.twin:
+        lines.append(f"It is like hold {twin.id}, now {twin.state}, but not the same.")
     sheet.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
 
 
