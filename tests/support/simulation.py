@@ -149,7 +149,7 @@ class Process:
         backlog = Backlog(store)
         self.switch = KillSwitch(store, backlog, self.read(kills.in_force))
         node = Node(folder.name, store, backlog, self.switch, world.keys, lambda: world.policy)
-        self.gate, courier = Gate(node), Courier(node, self)
+        self.gate, courier = Gate(node, errands=self.errand), Courier(node, self)
         feed.subscribe(self.gate.room.notice)
         feed.subscribe(courier.notice)
         for chore in (feed.run(), keep_house(node, self.gate.journal), courier.run()):

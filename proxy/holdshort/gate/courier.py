@@ -2,8 +2,10 @@
 
 import asyncio
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 
+from holdshort.actions.request import Request
 from holdshort.audit.chain import Event
 from holdshort.base import logs
 from holdshort.gate import later
@@ -12,8 +14,11 @@ from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
 from holdshort.gate.passages import Release
 from holdshort.gate.ports import Errand, Sender
-from holdshort.holds import parcels, visits
-from holdshort.holds.model import Hold
+from holdshort.gate.previews import Changed, Previewer
+from holdshort.gate.reading import Readers
+from holdshort.holds import descriptions, parcels, superseding, visits
+from holdshort.holds.bounds import Overloaded
+from holdshort.holds.model import Hold, Visit
 from holdshort.store.interface import StoreError
 
 _AT_ONCE = 8
@@ -24,6 +29,7 @@ _LONGEST_PAUSE = 60
 class Courier:
     def __init__(self, node: Node, sender: Sender) -> None:
         self._node, self._sender = node, sender
+        self._readers = Readers(node, sender.errand)
         self._bell = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], Errand]] = {}
         self._pauses: dict[str, tuple[float, float]] = {}
@@ -70,7 +76,7 @@ class Courier:
 
     async def _try(self, hold: Hold, errand: Errand) -> None:
         try:
-            with suppress(StoreError):
+            with suppress(StoreError, Overloaded):
                 await self._deliver(hold, errand)
         except Exception as error:
             logs.fault("delivery_fault", error, hold=hold.id)
@@ -91,8 +97,11 @@ class Courier:
             return
         verdict = await node.judge(policy, request, hold.agent)
         visit = await offload(request, visit_for, node, request, hold.agent, policy, verdict)
-        if node.switch.covering(visit.subject):
+        if not await self._is_still_true(hold, request, visit):
             return
+        if node.switch.covering(visit.subject) or node.policy() is not policy:
+            return
+        visit = replace(visit, confirmed=hold.digest)
         # Made before the claim, so that a kill meanwhile reaches it.
         release = Release(node, errand, visit, hold.id)
         claimed = False
@@ -103,3 +112,18 @@ class Courier:
                 await release.fail("It was given up before it left.")
         if claimed:
             await errand.run(request, release)
+
+    async def _is_still_true(self, hold: Hold, request: Request, visit: Visit) -> bool:
+        store = self._node.store
+        shown = await store.read(partial(descriptions.basis, hold_id=hold.id))
+        if shown is None or visit.verdict.denial is not None:  # the claim revokes a denied one
+            return True
+        found = await Previewer(self._readers, request, hold.agent).recheck(visit, hold, shown)
+        if self._node.switch.covering(visit.subject):
+            return False
+        if isinstance(found, Changed):
+            await store.write(partial(superseding.supersede, visit=found.visit, hold_id=hold.id))
+        elif found:
+            note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
+            await store.write(note)
+        return found is None

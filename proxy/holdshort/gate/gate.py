@@ -1,8 +1,10 @@
 """Judge, then pass, refuse or hold. `ports` says how a listener uses it."""
 
+from dataclasses import replace
 from functools import partial
 
 from holdshort.actions import websocket
+from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request, Response
 from holdshort.gate import identities, later, messages, patience
 from holdshort.gate.describing import visit_of
@@ -11,11 +13,14 @@ from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
 from holdshort.gate.passages import Clearance
 from holdshort.gate.ports import Caller, Passage
+from holdshort.gate.previews import Previewer, wanting_a_preview
+from holdshort.gate.reading import Errands, Readers
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.gate.room import WaitingRoom
 from holdshort.gate.screening import Screening
 from holdshort.gate.sockets import SocketPassage
 from holdshort.gate.taps import tap_for
+from holdshort.gate.terms import Terms, review
 from holdshort.gate.waiting import Waiting
 from holdshort.gate.wishes import BadWish, Wishes
 from holdshort.holds import budgets, visits
@@ -23,6 +28,7 @@ from holdshort.holds.model import Subject, Visit
 from holdshort.policy.exposure import LARGEST_READ_FIRST, BodyPreferred
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
+from holdshort.review.recheck import may_be_raised
 from holdshort.store.interface import StoreError, Transaction, Work
 
 type Outcome = Passage | Refusal | Response
@@ -36,12 +42,14 @@ class Gate:
         wait: float | None = None,
         shadow: bool = False,
         max_body: int = LARGEST_READ_FIRST,
+        errands: Errands | None = None,
     ) -> None:
         """`wait` overrides the policy's. With `shadow`, what would be held passes."""
         self._node = node
         self._wait = wait
         self._read_first = min(max_body, LARGEST_READ_FIRST)
         self._shadow = shadow
+        self._readers = Readers(node, errands)
         self.journal = Journal(node)
         self.room = WaitingRoom()
 
@@ -58,17 +66,31 @@ class Gate:
             raise BodyNeeded
         outcome = await self._act(request, caller, policy, verdict)
         if isinstance(outcome, Clearance):
-            outcome.tap = tap_for(self._node, request, caller.agent, verdict)
-            if websocket.is_upgrade(request):
-                # The policy may have changed while it was held. Either can have its messages gated.
-                gates = verdict.gates_messages or outcome.gates_messages
-                event = self.journal.about(request, caller.agent, verdict)
-                return SocketPassage(self._node, caller, outcome, event, gates_messages=gates)
+            outcome.tap = outcome.tap or tap_for(self._node, request, caller.agent, verdict)
+            if request.body is None or websocket.is_upgrade(request):
+                return self._lease(outcome, request, caller, policy, verdict)
         return outcome
 
     def refused(self, refusal: Refusal, agent: str, host: str | None) -> None:
         """Record a refusal that a listener made by itself."""
         self.journal.refused_unjudged(refusal, agent, host)
+
+    def _lease(
+        self, leave: Clearance, request: Request, caller: Caller, policy: Policy, verdict: Verdict
+    ) -> Passage:
+        """For what can go on sending, and so must answer to each later policy too."""
+        # The policy may have changed while it was held. Either can have its messages gated.
+        gates = verdict.gates_messages or leave.gates_messages
+        terms = Terms(request, leave.tier, gates, isinstance(leave, Screening), self._shadow)
+        lease: Clearance | SocketPassage = leave
+        if websocket.is_upgrade(request):
+            event = self.journal.about(request, caller.agent, verdict)
+            lease = SocketPassage(self._node, caller, leave, event, terms)
+        else:
+            leave.terms = terms
+        if self._node.policy() is not policy:
+            review(self._node, lease)
+        return lease
 
     async def _act(
         self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
@@ -78,9 +100,34 @@ class Gate:
             return await self.journal.refused(refusal, request, caller.agent, verdict)
         if request.body is None and (verdict.charges or not verdict.passes):
             raise BodyNeeded
+        if verdict.plans and verdict.passes and may_be_raised(verdict) and not self._shadow:
+            return await self._count(request, caller, policy, verdict)
         if verdict.passes or self._shadow:
             return await self._pass(request, caller, policy, verdict)
         return await self._hold(request, caller, policy, verdict)
+
+    async def _count(
+        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
+    ) -> Outcome:
+        """Tier 0, unless it affects too much."""
+        node, agent = self._node, caller.agent
+        previewer = Previewer(self._readers, request, agent)
+        visit = await visit_of(node, request, agent, policy, verdict)
+        try:
+            # Once a person has been asked, a lower count must not go round their answer.
+            is_held = await node.store.read(partial(visits.has_a_hold, visit=visit))
+        except StoreError:
+            return await self.journal.refused(messages.store_down(), request, agent, verdict)
+        verdict = replace(verdict, tier=1) if is_held else await previewer.counted(verdict)
+        if node.policy() is not policy:
+            policy = node.policy()
+            return await self._act(
+                request, caller, policy, await node.judge(policy, request, agent)
+            )
+        if verdict.passes:
+            return await self._pass(request, caller, policy, verdict)
+        effect = Effect.EXPOSE if verdict.effect is Effect.READ else verdict.effect
+        return await self._hold(request, caller, policy, replace(verdict, effect=effect), previewer)
 
     async def _pass(
         self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
@@ -117,10 +164,16 @@ class Gate:
         )
 
     async def _hold(
-        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
+        self,
+        request: Request,
+        caller: Caller,
+        policy: Policy,
+        verdict: Verdict,
+        previewer: Previewer | None = None,
     ) -> Outcome:
         node, agent = self._node, caller.agent
-        visit = await visit_of(node, request, agent, policy, verdict)
+        visit = wanting_a_preview(await visit_of(node, request, agent, policy, verdict))
+        previewer = previewer or Previewer(self._readers, request, agent)
         try:
             wishes = Wishes.of(request)
             if wishes.later or verdict.later:
@@ -129,7 +182,7 @@ class Gate:
         except (BadWish, later.CannotWait) as error:
             refusal = not_sent(Status.ERROR, str(error), code=400)
             return await self.journal.refused(refusal, request, agent, verdict)
-        waiting = Waiting(node, self.room, request, caller, visit)
+        waiting = Waiting(node, self.room, request, caller, visit, previewer)
         outcome = await waiting.outcome(
             self._patience(request, visit, wishes),
             lambda hold_id: self.journal.note("held", request, agent, visit.verdict, hold_id),

@@ -1,5 +1,6 @@
 """What an agent is told: what happened, and what to do next."""
 
+from holdshort.actions.redaction import is_redacted
 from holdshort.base.units import format_size, rfc3339
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.holds.kills import Kill, Level
@@ -13,6 +14,7 @@ _HOW_IT_ENDED = {
     State.SENT: "was approved and sent, so this one would do it a second time",
     State.SENDING: "was approved and is being sent, so this one would do it a second time",
     State.UNKNOWN: "was approved and may have arrived, so this one might do it a second time",
+    State.SUPERSEDED: "was approved, but what it would affect had changed, so it was not sent",
     State.PENDING: "is also waiting for a decision",
 }
 
@@ -75,6 +77,9 @@ def standing(dossier: Dossier) -> Refusal:
             return not_sent(
                 Status.KILLED if hold.killed_by else Status.REJECTED, cause, hold=hold.id
             )
+        case State.SUPERSEDED:
+            cause = f"Hold {hold.id} was superseded. {hold.cause} Follow that one."
+            return not_sent(Status.QUEUED if hold.later else Status.PENDING, cause, hold=hold.id)
         case State.SENDING | State.UNKNOWN:
             return unknown(hold.cause or "The origin has not answered yet.", hold.id)
         case State.SENT if hold.answer in (Answer.KEPT, Answer.COMING):
@@ -91,10 +96,18 @@ def overloaded(cause: str) -> Refusal:
 
 def rejected(hold: Hold, decision: Decision) -> Refusal:
     said = f"Reason: {_sentence(decision.reason or '')}"
-    if decision.suggest:
-        said += f" Suggestion: {_sentence(decision.suggest)}"
-    cause = f"A person rejected hold {hold.id}. {said} Do not repeat it unchanged."
-    return not_sent(Status.REJECTED, cause, hold=hold.id, gist=said)
+    fix = _fix(hold, decision.suggest) if decision.suggest else ""
+    cause = f"A person rejected hold {hold.id}. {said} Do not repeat it unchanged.{fix}"
+    return not_sent(Status.REJECTED, cause, hold=hold.id, gist=said + fix)
+
+
+def _fix(hold: Hold, body: str) -> str:
+    """The body comes last, so that nothing can be taken for a part of it."""
+    masks = "your own values in place of the redacted ones, and " if is_redacted(body) else ""
+    return (
+        f" They corrected its body, which is also `suggest` at http://holdshort.internal/v1/holds/"
+        f"{hold.id}. If you agree, make the same call with {masks}exactly this body: {body}"
+    )
 
 
 def expired(hold: Hold) -> Refusal:

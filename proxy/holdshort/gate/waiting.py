@@ -12,12 +12,15 @@ from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
 from holdshort.gate.passages import Release
 from holdshort.gate.ports import Caller
+from holdshort.gate.previews import Changed, Previewer, Unconfirmed, wanting_a_preview
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.room import WaitingRoom
-from holdshort.holds import sending, visits
+from holdshort.holds import sending, superseding, visits
 from holdshort.holds.bounds import Overloaded
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Answer, State, Subject, Visit
+from holdshort.holds.model import Answer, Hold, State, Subject, Visit
+from holdshort.holds.opening import PreviewNeeded
+from holdshort.holds.preview import Basis
 from holdshort.holds.switch import Fate
 from holdshort.holds.visits import Standing
 from holdshort.store.interface import StoreError, Transaction, Work
@@ -32,9 +35,15 @@ class Waiting:
     """One visit. Kills can reach it from before it arrives until a Release takes over."""
 
     def __init__(
-        self, node: Node, room: WaitingRoom, request: Request, caller: Caller, visit: Visit
+        self,
+        node: Node,
+        room: WaitingRoom,
+        request: Request,
+        caller: Caller,
+        visit: Visit,
+        previewer: Previewer,
     ) -> None:
-        self._node, self._room = node, room
+        self._node, self._room, self._previewer = node, room, previewer
         self._request, self._caller, self._visit = request, caller, visit
         self._bell = asyncio.Event()
         self._kill = node.switch.covering(visit.subject)
@@ -48,6 +57,7 @@ class Waiting:
 
     def stop(self, kill: Kill) -> Fate:
         self._kill = self._kill or kill
+        self._previewer.stop()
         self._bell.set()
         return Fate.STOPPED
 
@@ -77,9 +87,8 @@ class Waiting:
         return self._in_flight or self._caller.gone.done()
 
     async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
-        store, loop = self._node.store, asyncio.get_running_loop()
-        began = loop.time()
-        found = await store.write(partial(visits.arrive, visit=self._visit, local_kill=self._kill))
+        began = asyncio.get_running_loop().time()
+        found: Standing | Kill | Refusal = await self._step(visits.arrive)
         if isinstance(found, Standing):
             on_arrival(found.hold.id)
         while isinstance(found, Standing):
@@ -87,19 +96,49 @@ class Waiting:
             if found.claimed:
                 return self._release(hold.id)
             self._follow(hold.id)
+            if found.to_confirm:
+                self._in_flight = False
+                found = await self._confirm(hold, found.to_confirm)
+                continue
             self._in_flight = hold.state is State.SENDING or hold.answer is Answer.COMING
             if not self._in_flight and (ending := await self._ending(found)):
                 return ending
             if not await self._woken(began + (_SEND_SECONDS if self._in_flight else patience)):
                 return self._undecided(found)
             await self._rejudge()
-            found = await store.write(
-                partial(
-                    visits.look_again, visit=self._visit, hold_id=hold.id, local_kill=self._kill
-                )
-            )
+            found = await self._step(partial(visits.look_again, hold_id=hold.id))
         self._in_flight = False
-        return messages.killed(found, self.hold_id)
+        return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
+
+    async def _step(
+        self, step: Callable[..., Standing | Kill], confirmed: str | None = None
+    ) -> Standing | Kill:
+        """One transaction. If it would open a hold, the request is previewed first."""
+        write, visit = self._node.store.write, replace(self._visit, confirmed=confirmed)
+        try:
+            return await write(partial(step, visit=visit, local_kill=self._kill))
+        except PreviewNeeded:
+            visit = await self._previewer.previewed(self._visit)
+        return await write(partial(step, visit=visit, local_kill=self._kill))
+
+    async def _confirm(self, hold: Hold, shown: Basis) -> Standing | Kill | Refusal:
+        """The hold stays approved during the read, and its claim then makes every check anew."""
+        await self._rejudge()
+        judged, look = self._visit, partial(visits.look_again, hold_id=hold.id)
+        found = None
+        if judged.verdict.denial is None:
+            found = await self._previewer.recheck(judged, hold, shown)
+        await self._rejudge()
+        if self._kill or self._visit is not judged or judged.verdict.denial is not None:
+            return await self._step(look)
+        if isinstance(found, Unconfirmed):
+            note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
+            await self._node.backlog.write(note)
+            return messages.unreachable(found.cause, hold.id)
+        if isinstance(found, Changed):
+            move_on = partial(superseding.move_on, previewed=found.visit, hold_id=hold.id)
+            return await self._step(move_on)
+        return await self._step(look, confirmed=hold.digest)
 
     def _release(self, hold_id: str) -> Release | Refusal:
         # Either can have come while the claim was being written.
@@ -168,7 +207,7 @@ class Waiting:
             if verdict.strictness < visit.verdict.strictness:
                 approvers = verdict.approvers or visit.verdict.approvers
                 verdict = replace(visit.verdict, approvers=approvers)
-            self._visit = replace(visit, policy=policy, verdict=verdict)
+            self._visit = wanting_a_preview(replace(visit, policy=policy, verdict=verdict))
             self._kill = self._kill or self._node.switch.covering(self.subject)
 
     def _follow(self, hold_id: str | None) -> None:

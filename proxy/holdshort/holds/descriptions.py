@@ -24,7 +24,7 @@ def save(tx: Transaction, hold_id: str, description: Description) -> None:
         excerpt=description.body[:EXCERPT_BYTES],
         preview=description.preview and preview.dumps(description.preview).decode(),
     )
-    if description.body_size > EXCERPT_BYTES:
+    if len(description.body) > EXCERPT_BYTES:
         tx.insert("bodies", hold=hold_id, body=description.body)
 
 
@@ -47,9 +47,16 @@ def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Desc
     )
 
 
+def basis(tx: Transaction, hold_id: str) -> preview.Basis | None:
+    """What its preview showed of the origin, if anything."""
+    row = tx.row("SELECT preview FROM descriptions WHERE hold = :hold", hold=hold_id)
+    return (preview.loads(row["preview"]).basis or None) if row and row["preview"] else None
+
+
 def whole_body(tx: Transaction, hold_id: str) -> bytes | None:
-    """None once it has been purged."""
+    """None once it has been purged, or if only its start was kept."""
     if row := tx.row("SELECT body FROM bodies WHERE hold = :hold", hold=hold_id):
         return bytes(row["body"])
     description = load(tx, hold_id)
-    return description.body if description else None
+    is_whole = description and len(description.body) == description.body_size
+    return description.body if description and is_whole else None

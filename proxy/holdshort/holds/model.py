@@ -4,10 +4,12 @@ from typing import Literal
 
 from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
+from holdshort.actions.fingerprint.likeness import Likeness
 from holdshort.actions.request import Headers
 from holdshort.holds.preview import Preview, dumps
 from holdshort.holds.quorum import Quorum
 from holdshort.policy.policy import Policy
+from holdshort.policy.sequences import Sequence
 from holdshort.policy.verdict import Verdict
 
 
@@ -130,7 +132,7 @@ class Description:
     def size(self) -> int:
         headers = sum(len(name) + len(value) for name, value in self.headers)
         preview = len(dumps(self.preview)) if self.preview else 0
-        return self.body_size + headers + len(self.url) + len(self.summary) + preview
+        return len(self.body) + headers + len(self.url) + len(self.summary) + preview
 
 
 @dataclass(frozen=True, slots=True)
@@ -178,6 +180,23 @@ class Parcel:
 
 
 @dataclass(frozen=True, slots=True)
+class Step:
+    """A request's part in a sequence."""
+
+    sequence: Sequence
+    place: str
+    """A keyed hash of what all its calls share."""
+    id: str | None = None
+    """What the origin called the sequence. Its start does not know yet."""
+    size: int = 0
+    is_last: bool = False
+
+    @property
+    def is_first(self) -> bool:
+        return self.id is None
+
+
+@dataclass(frozen=True, slots=True)
 class Visit:
     """One gated request from one client: all that is needed to find its hold, or to open one."""
 
@@ -196,8 +215,14 @@ class Visit:
     verdict: Verdict
     policy: Policy
     parcel: Parcel | None = None
+    lacks_preview: bool = False
+    """Whether it must be previewed before it can open a hold."""
+    confirmed: str | None = None
+    """The digest of a hold whose preview has just been found true."""
     remark: str | None = None
     """Something about this request that the agent should be told."""
+    likeness: Likeness | None = None
+    step: Step | None = None
 
     @property
     def subject(self) -> Subject:

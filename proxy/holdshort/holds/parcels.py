@@ -18,6 +18,11 @@ def due(tx: Transaction) -> list[Hold]:
     return records.select(tx, "state = :state AND later ORDER BY seq", state=State.APPROVED)
 
 
+def kept(tx: Transaction, hold: Hold) -> Parcel | None:
+    found = sealed(tx, hold.id)
+    return Parcel(found, hold.stale_at, asked=False) if found else None
+
+
 def sealed(tx: Transaction, hold_id: str) -> bytes | None:
     row = tx.row("SELECT sealed FROM parcels WHERE hold = :id", id=hold_id)
     return row["sealed"] if row else None

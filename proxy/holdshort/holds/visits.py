@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from holdshort.audit import chain
 from holdshort.holds import (
     bounds,
+    descriptions,
     kills,
     opening,
     parcels,
@@ -14,8 +15,10 @@ from holdshort.holds import (
     sending,
     twins,
 )
+from holdshort.holds import granting
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Decision, Hold, State, Twin, Visit
+from holdshort.holds.preview import Basis
 from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
@@ -38,6 +41,8 @@ class Standing:
     rejection: Decision | None
     earlier: Hold | None
     twin: Twin | None
+    to_confirm: Basis | None = None
+    """It is approved, but cannot be claimed until this has been found still true."""
 
 
 def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Standing | Kill:
@@ -48,7 +53,10 @@ def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Sta
     if hold is None:
         if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
             return kill
-        hold = _existing(tx, visit, {each.id for each in retried}) or opening.open_hold(tx, visit)
+        hold = _existing(tx, visit, {each.id for each in retried})
+        hold = (
+            granting.approve_if_covered(tx, hold, visit) if hold else opening.open_hold(tx, visit)
+        )
         if visit.parcel and hold.state in (State.PENDING, State.APPROVED):
             if not hold.later:
                 bounds.check(
@@ -66,7 +74,7 @@ def look_again(
         if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
             return kill
         hold = _reviewed(tx, visit, hold)
-    if hold.state is State.REVOKED and visit.verdict.denial is None:
+    if hold.state in (State.REVOKED, State.SUPERSEDED) and visit.verdict.denial is None:
         leave(tx, visit.id, cut_off=False)
         return arrive(tx, visit)
     return _standing(tx, visit, hold)
@@ -77,8 +85,16 @@ def collect(tx: Transaction, visit: Visit, hold_id: str) -> bool:
     hold = _reviewed(tx, visit, records.load(tx, hold_id))
     if hold.state is not State.APPROVED or kills.first_covering(kills.in_force(tx), visit.subject):
         return False
+    if _to_confirm(tx, visit, hold):
+        return False
     sending.claim(tx, hold, visit.node, visit.id)
     return True
+
+
+def switch_to(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
+    """Give up the visit's place for one on this hold."""
+    leave(tx, visit.id, cut_off=False)
+    return _standing(tx, visit, _join(tx, visit, hold))
 
 
 def revoke(tx: Transaction, hold_id: str, cause: str) -> None:
@@ -129,6 +145,8 @@ def _existing(tx: Transaction, visit: Visit, retried: set[str]) -> Hold | None:
 def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
     """The hold, after today's clock and today's policy have had their say."""
     hold = records.expire_if_overdue(tx, hold)
+    if hold.grant_id:
+        return granting.reviewed(tx, hold, visit)
     verdict = visit.verdict
     if hold.state is State.APPROVED and _is_stricter(tx, verdict, hold):
         cause = f'The policy became stricter, by rule "{verdict.rule}".'
@@ -166,14 +184,21 @@ def _join(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
 
 
 def _standing(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
-    claimed = hold.state is State.APPROVED and not hold.later
+    is_due = hold.state is State.APPROVED and not hold.later
+    to_confirm = _to_confirm(tx, visit, hold) if is_due else None
+    claimed = is_due and to_confirm is None
     return Standing(
         hold=sending.claim(tx, hold, visit.node, visit.id) if claimed else hold,
         claimed=claimed,
         rejection=queries.decisions(tx, hold)[-1] if hold.state is State.REJECTED else None,
         earlier=records.load(tx, hold.earlier) if hold.earlier else None,
         twin=twins.load(tx, hold.id),
+        to_confirm=to_confirm,
     )
+
+
+def _to_confirm(tx: Transaction, visit: Visit, hold: Hold) -> Basis | None:
+    return None if visit.confirmed == hold.digest else descriptions.basis(tx, hold.id)
 
 
 def _same_request(tx: Transaction, visit: Visit, condition: str, **values: object) -> list[Hold]:

@@ -29,7 +29,15 @@ def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
     if chosen.strictness != literal.strictness:
         how = next(how for verdict, how in found if verdict is chosen)
         notes = (*notes, f"Judged as read by an origin that {how}.")
-    return _merged(gating_as_any(replace(chosen, notes=notes), verdicts), verdicts, max)
+    chosen = among(replace(chosen, notes=notes), verdicts)
+    return _merged(gating_as_any(chosen, verdicts), verdicts, max)
+
+
+def among(chosen: Verdict, readings: Sequence[Verdict]) -> Verdict:
+    """Mixed, unless the first reading, and each that is gated, is plainly the same rule's."""
+    telling = (each for each in readings if each is readings[0] or not each.passes)
+    is_mixed = any(each.is_mixed or each.notes or each.rule != chosen.rule for each in telling)
+    return replace(chosen, is_mixed=True) if is_mixed and not chosen.passes else chosen
 
 
 def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
@@ -48,8 +56,12 @@ def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
     deletes = sum(each.effect is Effect.DESTROY and not each.passes for each in verdicts)
     if deletes >= BULK_DELETES:
         tier, notes = 2, [f"It makes {deletes:,} deletions at once.", *notes]
+    if any(not each.passes for each in writes):
+        chosen = replace(chosen, is_mixed=True)
     listed = tuple(dict.fromkeys(notes))[:_LISTED]
-    return _merged(replace(chosen, tier=tier, summary=summary, notes=listed), verdicts, add)
+    plans = tuple(plan for each in verdicts for plan in each.plans)
+    chosen = replace(chosen, tier=tier, summary=summary, notes=listed, plans=plans)
+    return _merged(chosen, verdicts, add)
 
 
 def _merged(

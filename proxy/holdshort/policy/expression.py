@@ -26,6 +26,10 @@ class Undecided(Exception):
     """An expression has no sure value for this request. The message quotes none of it."""
 
 
+class Absent(Undecided):
+    """It reads a field that is not there."""
+
+
 class Expression:
     def __init__(self, source: str) -> None:
         import cel
@@ -98,7 +102,7 @@ class Expression:
         try:
             return self._program.execute(self._context(dict(values), self._functions))
         except KeyError:
-            raise Undecided("it reads a field that the request does not have") from None
+            raise Absent("it reads a field that the request does not have") from None
         except (KeyboardInterrupt, SystemExit):
             raise
         except BaseException:  # a panic in the library is no Exception

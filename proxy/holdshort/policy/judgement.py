@@ -18,7 +18,7 @@ from holdshort.actions.submission import Submission
 from holdshort.actions.varies import NOTHING, Varies
 from holdshort.base.haste import slow_step
 from holdshort.policy import defaults, protocols
-from holdshort.policy.combining import of_actions, of_readings
+from holdshort.policy.combining import among, of_actions, of_readings
 from holdshort.policy.hints import NO_HINTS, ToolHints
 from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
@@ -28,6 +28,7 @@ from holdshort.policy.verdict import DEFAULT_RULE, Verdict, asking_all, gating_a
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
+_SHOWN_AS_THEY_ARE = frozenset({"mail", "smtp.send", "git.create", "git.update", "git.delete"})
 _MOST_DECISIONS = 5000
 _QUICK_DECISIONS = 16
 _DEEPEST_BATCH = 3
@@ -63,6 +64,7 @@ class Judgement:
         self.secret_names: set[str] = set()
         self.secret_values: set[str] = set()
         self.operations: set[str] = set()
+        self.actions: dict[int, Action] = {}
 
     def of(self, parsed: Parsed, depth: int = 0) -> Verdict:
         """Raises BodyNeeded, and TooManyReadings."""
@@ -136,6 +138,8 @@ class Judgement:
             pack, skip = site.pack, site.place.depth
             relative = (request, agent, method, segments[skip:], folded[skip:])
             found, bound = pack.rules.candidates(*relative), pack.bindings.candidates(*relative)
+            for each in found if skip else ():
+                each.depth = skip
             self._collect_secrets(found, pack.head.secrets)
             if loose is None and not (within and all(each.exact for each in bound)):
                 loose = replace(exact, packed=list(exact.packed))
@@ -232,7 +236,7 @@ class Judgement:
         if verdict.passes and request.body is None:
             raise BodyNeeded
         verdicts = [verdict, *self._sniffed(view)]
-        return asking_all(strictest(verdicts), verdicts)
+        return among(asking_all(strictest(verdicts), verdicts), verdicts)
 
     def _sniffed(self, view: _View) -> list[Verdict]:
         parsed, request = view.parsed, view.parsed.request
@@ -258,10 +262,14 @@ class Judgement:
             if view.depth >= _DEEPEST_BATCH:
                 raise Unreadable(f"Its batches are nested more than {_DEEPEST_BATCH} deep.")
             # What may change in a part says nothing about the request around it.
-            return replace(self.of(Parsed(action.part), view.depth + 1), varies=view.varies)
+            part = self.of(Parsed(action.part), view.depth + 1)
+            plans = tuple(plan.in_a_batch() for plan in part.plans)
+            return replace(part, varies=view.varies, plans=plans)
         verdict = defaults.for_action(view.method, action)
         if action.operation:
             self.operations.add(action.operation)
+            if action.tool or action.operation in _SHOWN_AS_THEY_ARE:
+                self.actions[id(action)] = action  # once, however many readings find it
         if view.expects or view.varies is not NOTHING:
             verdict = replace(verdict, expects=view.expects, varies=view.varies)
         if not (view.own or view.packed):

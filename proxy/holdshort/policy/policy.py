@@ -64,6 +64,8 @@ class Policy:
         if judgement.secret_names or judgement.secret_values or judgement.operations:
             secrets = Secrets(frozenset(judgement.secret_names), frozenset(judgement.secret_values))
             verdict = replace(verdict, secrets=secrets, operations=frozenset(judgement.operations))
+        if judgement.actions:
+            verdict = replace(verdict, actions=tuple(judgement.actions.values()))
         if self.written.hosts and verdict.denial is None and not self._is_listed(request):
             verdict = self._unlisted(verdict, request)
         if verdict.denial is not None:
@@ -74,14 +76,18 @@ class Policy:
 
     def knows_rule(self, name: str) -> bool:
         """Whether a verdict can bear this name."""
+        built_in = (DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES)
+        return name in built_in or self.rule_named(name) is not None
+
+    def rule_named(self, name: str) -> Rule | None:
+        """The operator's or a pack's."""
         family = name.partition(".")[0]
         sets = [
             self.rules,
             *(pack.rules for key, pack in self.shelf.packs.items() if key == family),
         ]
-        return name in (DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES) or any(
-            entry.name == name for rules in sets for entry in rules.entries
-        )
+        entries = (entry for rules in sets for entry in rules.entries)
+        return next((entry.rule for entry in entries if entry.name == name), None)
 
     def _is_listed(self, request: Request) -> bool:
         names = names_matching(request.host)

@@ -14,6 +14,7 @@ from holdshort.policy.exposure import EXPECTABLE
 from holdshort.policy.expression import Expression
 from holdshort.policy.names import NamePattern
 from holdshort.policy.paths import PathPattern
+from holdshort.policy.previewing import Previewing, switched
 from holdshort.policy.section import (
     ANY_NUMBER,
     MAPPING,
@@ -190,16 +191,22 @@ class Rule(Section):
     summary: Annotated[tuple[_Template, ...], ONE_OR_MANY] = Field(
         (), description="One line with `{CEL}` in it, or a list: the first that evaluates is used."
     )
+    preview: Annotated[
+        Previewing | None,
+        BeforeValidator(switched, json_schema_input_type=Previewing | Literal[False]),
+    ] = Field(None, description="What to show of its effect. `false` takes a pack's away.")
     secrets: SecretNames = Field((), description="Placeholders, headers and fields to redact.")
     varies: Annotated[Varying, MAPPING] = Field(
         Varying(), description="What may change between two calls that are the same request."
     )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
 
-    @field_validator("when", "budget", "summary")
+    @field_validator("when", "budget", "summary", "preview")
     @classmethod
     def _names_are_known(cls, value: object, info: ValidationInfo) -> object:
         if match := info.data.get("match"):
+            if isinstance(value, Previewing):
+                value.check_variables(match.placeholders)
             for expression in _expressions(value):
                 expression.check_variables(match.placeholders)
         return value
@@ -210,8 +217,11 @@ class Rule(Section):
             raise ValueError('a rule takes "tier" or "deny", not both')
         if self.quiet and self.deny is None:
             raise ValueError('"quiet" is for a rule with "deny"')
+        if self.preview and self.deny:
+            raise ValueError('"preview" is for a rule that holds')
+        may_hold = self.tier != 0 or self.budget or (self.preview and self.preview.above)
         for key in ("deliver", "approvers", "escalate"):
-            if getattr(self, key) and (self.deny or (self.tier == 0 and not self.budget)):
+            if getattr(self, key) and (self.deny or not may_hold):
                 raise ValueError(f'"{key}" is for a rule that holds')
         if self.approvers and self.escalate and self.approvers.group == self.escalate.to:
             raise ValueError('"escalate" must go to another group than that of "approvers"')

@@ -19,6 +19,7 @@ from holdshort.policy.expression import Undecided
 from holdshort.policy.index import RuleIndex, candidates
 from holdshort.policy.names import NameSet
 from holdshort.policy.paths import Parameters
+from holdshort.policy.plans import planned
 from holdshort.policy.readings import Segments
 from holdshort.policy.rules import Budget, Rule
 from holdshort.policy.scope import Scope
@@ -42,6 +43,8 @@ class Candidate:
     entry: Entry
     captured: Parameters
     exact: bool
+    depth: int = 0
+    """How many of the path's segments come before those that it matches."""
 
 
 class RuleSet:
@@ -93,7 +96,7 @@ def decide(
             notes.append(_IGNORES_CASE)
         except Undecided as why:
             notes.append(f'Rule "{name}" cannot be sure, as {why}. The stricter outcome applies.')
-        possible = _verdict(candidate, inherited)
+        possible = _previewed(candidate, scope, _verdict(candidate, inherited))
         # What cannot be counted against a budget does not pass on it.
         unsure.append(replace(possible, tier=1) if candidate.entry.rule.budget else possible)
     else:
@@ -143,11 +146,20 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
         quiet=inherited.quiet if keeps else rule.quiet,
         summary=inherited.summary,
         notes=inherited.notes,
+        plans=inherited.plans,
         approvers=required(rule.approvers, rule.escalate, inherited.approvers),
         gates_messages=inherited.gates_messages or rule.messages is not None,
         expects=inherited.expects.union(rule.expects),
         varies=rule.varies.added_to(inherited.varies),
     )
+
+
+def _previewed(candidate: Candidate, scope: Scope, verdict: Verdict) -> Verdict:
+    written = candidate.entry.rule.preview
+    if written is None or verdict.denial is not None:
+        return verdict
+    plans = planned(written, verdict.plans, scope, candidate.captured, candidate.depth)
+    return replace(verdict, plans=plans)
 
 
 def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
@@ -160,7 +172,7 @@ def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
 
 def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool) -> Verdict:
     rule, name = candidate.entry.rule, candidate.entry.name
-    verdict = _verdict(candidate, inherited)
+    verdict = _previewed(candidate, scope, _verdict(candidate, inherited))
     if rule.deliver or inherited.later:
         verdict = replace(verdict, later=True)
     if rule.budget and is_spent:

@@ -11,6 +11,7 @@ from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.credentials import Credentials
 from holdshort.policy.exposure import DetectorSettings
 from holdshort.policy.places import Place
+from holdshort.policy.previewing import Review
 from holdshort.policy.rules import Expects, Rule, SecretNames, Where
 from holdshort.policy.section import (
     ANY_NUMBER,
@@ -23,6 +24,7 @@ from holdshort.policy.section import (
     Wait,
     parsed,
 )
+from holdshort.policy.sequences import Sequence
 from holdshort.policy.varying import Varying
 
 
@@ -134,6 +136,7 @@ class PolicyFile(Section):
     tripwires: Annotated[tuple[Tripwire, ...], LIST] = Field(
         (), description="Kill an agent that is rejected, denied or held too often."
     )
+    review: Annotated[Review, MAPPING] = Field(Review(), description="What approvers are shown.")
     notify: Annotated[Notify, MAPPING] = Field(Notify(), description="Who is told of holds.")
     tests: Annotated[tuple[Case, ...], LIST] = Field((), description="For `holdshort policy test`.")
 
@@ -154,6 +157,9 @@ class PackHead(Section):
         Varying(), description="What may change between two calls that are the same request."
     )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
+    sequences: Annotated[tuple[Sequence, ...], LIST] = Field(
+        (), description="Calls that are covered by the approval of the one that began them."
+    )
 
 
 class PackFile(PackHead):

@@ -33,9 +33,9 @@ class Scope:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
         return expression.evaluate(self._values(expression, captured))
 
-    def show(self, expression: Expression, captured: Parameters) -> Any:
+    def show(self, expression: Expression, captured: Parameters, *, sure: bool = True) -> Any:
         """With credentials taken out first: once cut short or reworded, none can be recognised."""
-        values = self._values(expression, captured)
+        values = self._values(expression, captured, sure=sure)
         for name, value in values.items():
             if name in captured:
                 values[name] = self._masked(value, is_secret=name.lower() in self.secret_names)
@@ -63,7 +63,9 @@ class Scope:
         raw = name.encode(errors="replace")
         return name.lower() in self.secret_names or is_credential_name(raw, envelope=envelope)
 
-    def _values(self, expression: Expression, captured: Parameters) -> dict[str, object]:
+    def _values(
+        self, expression: Expression, captured: Parameters, *, sure: bool = True
+    ) -> dict[str, object]:
         values: dict[str, object] = {}
         for name in expression.variables:
             if name in captured:
@@ -71,7 +73,9 @@ class Scope:
             elif name == "path":
                 values[name] = _sure_text("/" + "/".join(self.segments), expression)
             elif name in ("body", "query", "params", "args", "headers"):
-                values[name] = self._sure_fields(name, expression)
+                values[name] = (
+                    self._sure_fields(name, expression) if sure else self._fields(name).value
+                )
             else:
                 values[name] = self._plain(name)
         return values

@@ -1,11 +1,13 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 
+from holdshort.actions.action import Action
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.actions.varies import NOTHING, Varies
 from holdshort.policy.approvers import Requirement, all_of
+from holdshort.policy.plans import Plan
 
 DEFAULT_RULE = "default"
 
@@ -35,6 +37,8 @@ class Verdict:
     """Why the verdict is stricter than it may look. Free of credentials."""
     screen: Callable[[], Upload] | None = field(default=None, compare=False, repr=False)
     """Set if the body may leave unread, but only as an Upload from this clears it."""
+    is_mixed: bool = False
+    """Whether it may do more than one action of this rule's, so that no grant for that fits."""
     quiet: bool = False
     """Whether a denial is too routine to log."""
     later: bool = False
@@ -47,6 +51,10 @@ class Verdict:
     """It passes only if these budgets have room."""
     operations: frozenset[str] = frozenset()
     """What the lenses call its actions."""
+    actions: tuple[Action, ...] = field(default=(), compare=False, repr=False)
+    """Those that a preview can show as they are: mails, refs and tool calls."""
+    plans: tuple[Plan, ...] = field(default=(), repr=False)
+    """The previews that rules ask for, of every action and of every reading."""
     expects: frozenset[str] = frozenset()
     """What the detectors take as normal."""
     secrets: Secrets = NO_SECRETS
@@ -84,9 +92,9 @@ def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
 
 
-def strictest(verdicts: Iterable[Verdict]) -> Verdict:
+def strictest(verdicts: Sequence[Verdict]) -> Verdict:
     """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
-    return max(
+    chosen = max(
         verdicts,
         key=lambda each: (
             *each.strictness,
@@ -96,3 +104,6 @@ def strictest(verdicts: Iterable[Verdict]) -> Verdict:
             each.summary is not None,
         ),
     )
+    # Nor does it escape a count that would raise its tier.
+    plans = tuple(dict.fromkeys(plan for each in verdicts for plan in each.plans))
+    return replace(chosen, plans=plans) if plans else chosen

@@ -33,11 +33,13 @@ from holdshort.gate.injection import Injector
 from holdshort.gate.node import Node
 from holdshort.gate.recording import Recorder
 from holdshort.gate.reloading import LivePolicy
+from holdshort.gate.terms import review_all
 from holdshort.gate.tunnels import Tunnels
 from holdshort.holds import kills, upkeep
 from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
 from holdshort.net.listeners import address_of
+from holdshort.notify.service import Notifications
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 from holdshort.store.sqlite import SqliteStore
@@ -76,7 +78,13 @@ async def _serve(
     asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, policy.ask)
     await policy.audit_start(store)
     node = Node(node_id, store, backlog, switch, premises.keys, policy)
-    gate = Gate(node, wait=settings.wait, shadow=settings.shadow, max_body=settings.max_body)
+    gate = Gate(
+        node,
+        wait=settings.wait,
+        shadow=settings.shadow,
+        max_body=settings.max_body,
+        errands=lambda agent: proxy.errand(agent),  # which is made below, and needs the gate
+    )
     if recorder:
         gate.journal.observers.append(recorder.notice)
     feed.subscribe(gate.room.notice)
@@ -85,12 +93,13 @@ async def _serve(
 
     dialer = Dialer(settings.connect_to, lambda *to: policy().reach.allows_link_local(*to))
     dialer.protect([premises.proxy_socket, premises.admin_socket])
+    policy.observers += [dialer.review, partial(review_all, node)]
     capturing = Capturing(premises.capture, dialer, settings.agent)
     tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
     agents = Agents(Authenticator(store), None if settings.gateway else settings.agent)
     feed.subscribe(agents.notice)
     injector = Injector(policy)
-    proxy = Proxy(
+    proxy: Proxy = Proxy(
         gate=gate,
         agent_api=AgentApi(node, gate, premises.authority.certificate_pem),
         authority=premises.authority,
@@ -103,6 +112,14 @@ async def _serve(
     )
     courier = Courier(node, proxy)
     feed.subscribe(courier.notice)
+    notifications = Notifications(
+        store,
+        policy,
+        public_url=(settings.public_url or _admin_url(premises)).rstrip("/"),
+        tls=lambda: premises.trust.context,
+        local_kills=lambda: switch.in_force,
+    )
+    feed.subscribe(notifications.notice)
     services = Services(
         store=store,
         switch=switch,
@@ -112,6 +129,7 @@ async def _serve(
         request_counts=gate.journal.counts,
         policy_error=lambda: policy.error,
         shadow=settings.shadow,
+        notifications=notifications,
     )
     admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
     await admin.setup()
@@ -121,6 +139,7 @@ async def _serve(
         chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
         chores.append(group.create_task(courier.run()))
         chores.append(group.create_task(policy.run()))
+        chores.append(group.create_task(notifications.run()))
         if kill_file:
             chores.append(group.create_task(kill_file.run()))
         if settings.shadow:
@@ -157,7 +176,7 @@ async def _serve(
 
 async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
     proxy = address_of(premises.proxy_socket)
-    admin = f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
+    admin = _admin_url(premises)
     addresses = {"proxy": proxy, "admin": admin, **premises.capture.addresses}
     if premises.smtp_socket:
         addresses["smtp"] = address_of(premises.smtp_socket)
@@ -167,6 +186,10 @@ async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
     logs.info("started", node=node.id, policy=node.policy().version, **addresses)
     with suppress(OSError):
         publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
+
+
+def _admin_url(premises: Premises) -> str:
+    return f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
 
 
 def _log_change(event: chain.Event) -> None:

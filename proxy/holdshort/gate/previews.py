@@ -1,0 +1,99 @@
+"""Previews one request before its hold opens, and again before it leaves."""
+
+import asyncio
+import hashlib
+from dataclasses import dataclass, replace
+
+from holdshort.actions.request import Request
+from holdshort.base import logs
+from holdshort.base.text import clip
+from holdshort.gate.reading import Reader, Readers
+from holdshort.holds.model import Hold, Visit
+from holdshort.holds.preview import Basis, Preview, Section, dumps
+from holdshort.policy.verdict import Verdict
+from holdshort.review import compose, recheck
+
+_FAULT = "Holdshort failed while making this preview; its log has the place."
+
+
+@dataclass(frozen=True, slots=True)
+class Unconfirmed:
+    """The origin could not be read again, so nothing may leave."""
+
+    cause: str
+
+
+@dataclass(frozen=True, slots=True)
+class Changed:
+    visit: Visit
+    """For the hold that takes the approved one's place."""
+
+
+def wanting_a_preview(visit: Visit) -> Visit:
+    """Marked so that it opens no hold as it is."""
+    wants_one = visit.verdict.plans or visit.verdict.actions
+    return replace(visit, lacks_preview=True) if wants_one else visit
+
+
+class Previewer:
+    def __init__(self, readers: Readers, request: Request, agent: str) -> None:
+        self._node, self._request = readers.node, request
+        self._reader = Reader(readers, request, agent)
+        self._counted: Preview | None = None
+
+    def stop(self) -> None:
+        self._reader.stop()
+
+    async def counted(self, verdict: Verdict) -> Verdict:
+        """With the tier that its count calls for. The next `previewed` uses the same read."""
+        self._counted = await self._take(verdict)
+        return recheck.raised(verdict, self._counted)
+
+    async def previewed(self, visit: Visit) -> Visit:
+        """For one transaction only: the origin moves on."""
+        preview, self._counted = self._counted or await self._take(visit.verdict), None
+        return _showing(visit, preview)
+
+    async def recheck(self, visit: Visit, hold: Hold, shown: Basis) -> Unconfirmed | Changed | None:
+        """None if what the approver was shown is still true."""
+        now = await self._take(visit.verdict)
+        if why := recheck.failure(shown, now):
+            return Unconfirmed(f"Its preview could not be checked just before sending. {why}")
+        change = recheck.change(hold.id, shown, now, visit.verdict, hold.tier)
+        if change is None:
+            return None
+        now = now or Preview()
+        verdict = replace(visit.verdict, tier=max(visit.verdict.tier, hold.tier))
+        visit = replace(visit, verdict=verdict, fingerprint=hold.fingerprint)
+        return Changed(_showing(visit, replace(now, sections=(change, *now.sections))))
+
+    async def _take(self, verdict: Verdict) -> Preview | None:
+        node, reads = self._node, compose.reads_for(verdict)
+        domains = node.policy().written.review.own_domains
+        try:
+            answers = await asyncio.gather(*(self._reader.read(each, verdict) for each in reads))
+            found = dict(zip(reads, answers, strict=True))
+            return await asyncio.to_thread(
+                compose.compose, self._request, verdict, found, domains, node.keys.fingerprint
+            )
+        except Exception as error:
+            # A person can still judge the request itself, and no approval passes a recheck so.
+            logs.fault("preview_fault", error)
+            return Preview(sections=(Section(recheck.WHOLE, "The preview", "failed", _FAULT),))
+
+
+def _showing(visit: Visit, preview: Preview | None) -> Visit:
+    verdict = recheck.raised(visit.verdict, preview)
+    notes = (*visit.description.notes, *verdict.notes[len(visit.verdict.notes) :])
+    digest = visit.digest
+    if preview:
+        preview = replace(preview, headline=preview.headline and clip(preview.headline, 300))
+        digest = hashlib.sha256(digest.encode() + dumps(preview)).hexdigest()
+    return replace(
+        visit,
+        verdict=verdict,
+        description=replace(visit.description, notes=notes, preview=preview),
+        digest=digest,
+        confirmed=digest,
+        lacks_preview=False,
+    )

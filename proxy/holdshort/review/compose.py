@@ -1,0 +1,208 @@
+"""A verdict's plans and actions, and what their reads found, as one preview."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.parsed import Parsed
+from holdshort.actions.request import Request
+from holdshort.actions.secrets import Secrets
+from holdshort.holds.preview import Basis, Preview, Row, Section
+from holdshort.policy.expression import Expression, Undecided
+from holdshort.policy.plans import Counted, Diffing, Letter, Obstacle, Plan, Read, whole_number
+from holdshort.policy.previewing import RESPONSE
+from holdshort.policy.verdict import Verdict
+from holdshort.review import calls, diff, mail, radius, values
+from holdshort.review.diff import ABSENT, Resource
+from holdshort.review.radius import Radius
+from holdshort.review.reads import Found, Miss
+from holdshort.review.veil import Veil
+
+_MOST_SECTIONS = 10
+_MANY = Obstacle("it has more than one action, or can be read in more than one way")
+_MISFIT = Miss("failed", "The origin's answer lacks what the rule looks for in it.")
+
+
+def reads_for(verdict: Verdict) -> list[Read]:
+    (_, diffing), (_, counting) = _the_diff(verdict), _the_count(verdict)
+    wanted = (diffing.read if isinstance(diffing, Diffing) else None, counting)
+    return list(dict.fromkeys(each for each in wanted if isinstance(each, Read)))
+
+
+def compose(
+    request: Request,
+    verdict: Verdict,
+    found: Mapping[Read, Found | Miss],
+    own_domains: Collection[str],
+    key: bytes,
+) -> Preview | None:
+    secrets = [verdict.secrets, *(e.secrets for e in found.values() if isinstance(e, Found))]
+    names = frozenset(name for each in secrets for name in each.names)
+    veil = Veil(request, Secrets(names, frozenset(v for each in secrets for v in each.values)))
+    draft = _Draft(request, verdict, found, veil)
+    draft.count()
+    draft.diff(key)
+    draft.money()
+    draft.mails(own_domains)
+    draft.calls()
+    if not draft.sections:
+        return None
+    return Preview(next(filter(None, draft.headlines), None), tuple(draft.sections), draft.basis)
+
+
+class _Draft:
+    def __init__(
+        self, request: Request, verdict: Verdict, found: Mapping[Read, Found | Miss], veil: Veil
+    ) -> None:
+        self._request, self._verdict, self._found, self._veil = request, verdict, found, veil
+        self.sections: list[Section] = []
+        self.headlines: list[str | None] = []
+        self.basis = Basis()
+
+    def count(self) -> None:
+        plan, counting = _the_count(self._verdict)
+        if plan is None or counting is None:
+            return
+        counted = self._radius(plan, counting)
+        if not isinstance(counted, Radius):
+            self._missed("count", radius.TITLE, counted)
+            return
+        section = radius.section(counted, self._verdict.effect, plan.noun, self._veil)
+        self._add(section, section.title)
+        if isinstance(counting, Read):
+            self.basis = replace(self.basis, count=counted.count, is_at_least=counted.is_at_least)
+
+    def diff(self, key: bytes) -> None:
+        plan, diffing = _the_diff(self._verdict)
+        if plan is None or diffing is None:
+            return
+        if isinstance(diffing, Obstacle):
+            self._missed("diff", diff.TITLE, diffing)
+            return
+        try:
+            now = self._resource(plan, self._found[diffing.read])
+            fields = self._veil.value(orjson.loads(diffing.written))
+        except Unreadable as error:
+            now = Miss("failed", str(error))
+        if isinstance(now, Miss):
+            self._missed("diff", diff.TITLE, now)
+            return
+        made = diff.compare(self._request.method, fields, now, diffing.ambiguous, self._veil, key)
+        self._add(made.section, made.headline)
+        self.basis = replace(self.basis, fields=made.basis.fields, rest=made.basis.rest)
+
+    def money(self) -> None:
+        amounts = [plan.money for plan in self._verdict.plans if plan.money]
+        if obstacle := next((each for each in amounts if isinstance(each, Obstacle)), None):
+            self._missed("money", "The money", obstacle)
+        if known := [each for each in amounts if isinstance(each, str)]:
+            rows = tuple(Row("Amount", self._veil.text(e)) for e in known[: values.MOST_ROWS])
+            note = values.left_out(len(known) - len(rows), "amounts")
+            section = Section("money", "The money", "shortened" if note else "ok", note, rows=rows)
+            # The summary says more than an amount can.
+            is_all = len(amounts) == 1 and not self._verdict.summary
+            self._add(section, f"Moves {rows[0].value}" if is_all else None)
+
+    def mails(self, own_domains: Collection[str]) -> None:
+        read = [each for each in self._verdict.actions if each.operation in ("mail", "smtp.send")]
+        letters = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
+        shown = [
+            mail.show(each.args.value, own_domains, self._veil, doubt=each.doubt)
+            for each in read[:_MOST_SECTIONS]
+        ]
+        shown += (self._letter(each, own_domains) for each in letters[:_MOST_SECTIONS])
+        for each in shown:
+            self._add(each.section, each.headline if len(shown) == 1 else None)
+        self._left_out("mail", len(read or letters), "mails")
+
+    def calls(self) -> None:
+        actions = self._verdict.actions
+        if refs := [each for each in actions if (each.operation or "").startswith("git.")]:
+            self._add(calls.refs(refs, self._veil))
+        tools = [each for each in actions if each.tool]
+        for each in tools[:_MOST_SECTIONS]:
+            try:
+                self._add(calls.tool(each, self._veil))
+            except Unreadable as error:
+                self._missed("tool", "Calls a tool", Miss("failed", str(error)))
+        self._left_out("tool", len(tools), "calls")
+
+    def _radius(self, plan: Plan, counting: Read | Counted | Obstacle) -> Radius | Miss | Obstacle:
+        if isinstance(counting, Obstacle):
+            return counting
+        written = plan.written_as
+        try:
+            if isinstance(counting, Counted):
+                sample = self._veil.value(orjson.loads(counting.sample))
+                return Radius(counting.count, is_at_least=False, sample=sample)
+            if isinstance(found := self._found[counting], Miss):
+                return found
+            response = self._veil.value(found.value)
+            count = whole_number(_evaluate(written.count, response))
+            has_more = bool(written.more and _evaluate(written.more, response))
+        except Undecided:
+            return _MISFIT
+        except Unreadable as error:
+            return Miss("failed", str(error))
+        sample = None if written.sample else radius.first_list(response)
+        with suppress(Undecided):
+            sample = _evaluate(written.sample, response) if written.sample else sample
+        return Radius(count, has_more, sample if isinstance(sample, list) else [])
+
+    def _resource(self, plan: Plan, found: Found | Miss) -> Resource | Miss:
+        if isinstance(found, Miss):
+            is_new = found.is_not_found and self._request.method == "PUT"
+            return Resource(ABSENT, ABSENT) if is_new else found
+        written, veiled = plan.written_as, self._veil.value(found.value)
+        try:
+            raw, current = (_evaluate(written.current, each) for each in (found.value, veiled))
+        except Undecided:
+            return _MISFIT
+        name = None
+        with suppress(Undecided):
+            name = _evaluate(written.name, veiled) if written.name else _name_of(current)
+        return Resource(raw, current, self._veil.text(values.written(name), 80) if name else None)
+
+    def _letter(self, letter: Letter, own_domains: Collection[str]) -> mail.Shown:
+        body = None
+        with suppress(Unreadable):
+            body = self._veil.value(Parsed(self._request).params.value)
+        doubt = letter.doubt and f"It may not be all here, as {letter.doubt}."
+        fields = orjson.loads(letter.fields)
+        return mail.show(fields, own_domains, self._veil, body=body, doubt=doubt)
+
+    def _add(self, section: Section, headline: str | None = None) -> None:
+        self.sections.append(section)
+        self.headlines.append(headline)
+
+    def _missed(self, kind: str, title: str, miss: Miss | Obstacle) -> None:
+        if isinstance(miss, Obstacle):
+            miss = Miss("impossible", f"This cannot be previewed, as {miss.why}.")
+        self._add(Section(kind, title, miss.status, miss.why))
+
+    def _left_out(self, kind: str, count: int, things: str) -> None:
+        if note := values.left_out(count - _MOST_SECTIONS, things):
+            self._add(Section(kind, f"More {things}", "shortened", note))
+
+
+def _the_diff(verdict: Verdict) -> tuple[Plan | None, Diffing | Obstacle | None]:
+    plans = [plan for plan in verdict.plans if plan.diff]
+    return (plans[0], _MANY if plans[1:] else plans[0].diff) if plans else (None, None)
+
+
+def _the_count(verdict: Verdict) -> tuple[Plan | None, Read | Counted | Obstacle | None]:
+    plans = [plan for plan in verdict.plans if plan.count]
+    return (plans[0], _MANY if plans[1:] else plans[0].count) if plans else (None, None)
+
+
+def _evaluate(expression: Expression | None, response: Any) -> Any:
+    return expression.evaluate({RESPONSE: response}) if expression else response
+
+
+def _name_of(resource: Any) -> Any:
+    names = ("sku", "name", "title", "id") if isinstance(resource, dict) else ()
+    return next((resource[key] for key in names if isinstance(resource.get(key), str | int)), None)

@@ -1,0 +1,89 @@
+"""What a count means for the tier, and whether an approved preview is still true."""
+
+from dataclasses import replace
+from itertools import zip_longest
+
+from holdshort.holds.preview import Basis, Fact, Preview, Row, Section
+from holdshort.policy.verdict import Verdict
+from holdshort.review import diff, radius
+from holdshort.review.values import MOST_ROWS
+
+WHOLE = "preview"
+"""The kind of a section that stands for all of a preview."""
+
+
+def may_be_raised(verdict: Verdict) -> bool:
+    return any(plan.above for plan in verdict.plans)
+
+
+def raised(verdict: Verdict, preview: Preview | None) -> Verdict:
+    """With the tier that its count calls for. What cannot be counted is taken to be many."""
+    sections = preview.sections if preview else ()
+    count = next((e.count for e in sections if e.kind == "count" and e.status == "ok"), None)
+    for above in (plan.above for plan in verdict.plans if plan.above):
+        if above.tier > verdict.tier and (count is None or count > above.count):
+            why = "its count is not known" if count is None else f"it affects over {above.count:,}"
+            note = f"Raised to tier {above.tier}, as {why}."
+            verdict = replace(verdict, tier=above.tier, notes=(*verdict.notes, note))
+    return verdict
+
+
+def failure(shown: Basis, now: Preview | None) -> str | None:
+    """Why what was shown cannot be compared with what is there now."""
+    kinds = {"diff": shown.fields is not None, "count": shown.count is not None, WHOLE: True}
+    for section in now.sections if now else ():
+        if kinds.get(section.kind) and section.status in ("failed", "impossible"):
+            return section.note
+    return None
+
+
+def change(
+    hold_id: str, shown: Basis, now: Preview | None, verdict: Verdict, tier: int
+) -> Section | None:
+    """How the origin has moved since a hold of this tier was opened, if it matters."""
+    basis = now.basis if now else Basis()
+    rows = _fields(shown, basis)
+    if shown.count is not None and (
+        raised(verdict, now).tier > tier or _has_moved(shown, basis, verdict)
+    ):
+        before = radius.amount(shown.count, is_at_least=shown.is_at_least)
+        after = (
+            "unknown"
+            if basis.count is None
+            else radius.amount(basis.count, is_at_least=basis.is_at_least)
+        )
+        rows.insert(0, Row("How many", after, before, diff.magnitude(shown.count, basis.count)))
+    if not rows:
+        return None
+    note = f"Hold {hold_id} was approved on the earlier values, so nothing was sent."
+    is_cut = len(rows) > MOST_ROWS
+    title = "What has changed at the origin"
+    return Section(
+        "change", title, "shortened" if is_cut else "ok", note, rows=tuple(rows[:MOST_ROWS])
+    )
+
+
+def _has_moved(shown: Basis, now: Basis, verdict: Verdict) -> bool:
+    if shown.count is None or now.count is None or (now.is_at_least and not shown.is_at_least):
+        return True
+    tolerance = next((plan.tolerance for plan in verdict.plans if plan.count), None)
+    return not (tolerance.allows(shown.count, now.count) if tolerance else shown.count == now.count)
+
+
+def _fields(shown: Basis, now: Basis) -> list[Row]:
+    if shown.fields is None:
+        return []
+    if now.fields is None:
+        return [Row("The fields written", "unknown", flag="The policy no longer reads them")]
+    rows = [
+        Row((new or old).name, _value(new), _value(old), "Changed meanwhile")
+        for old, new in zip_longest(shown.fields, now.fields)
+        if not (old and new and old.seal == new.seal)
+    ]
+    if shown.rest != now.rest:
+        rows.append(Row("Other fields written", "not listed", flag="Changed meanwhile"))
+    return rows
+
+
+def _value(fact: Fact | None) -> str | None:
+    return fact.value if fact else None

@@ -1,0 +1,75 @@
+"""Takes credentials out of what a preview shows, whether the request or the origin gave it."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+import orjson
+
+from holdshort.actions.credential_names import is_credential_name
+from holdshort.actions.encoding import Unreadable
+from holdshort.actions.parsed import Parsed
+from holdshort.actions.redaction import REDACTED, redact_text, show
+from holdshort.actions.request import Request
+from holdshort.actions.secrets import Secrets
+from holdshort.base.text import clip
+
+HIDDEN = REDACTED.decode()
+LONGEST_VALUE = 300
+
+# Text is redacted before it is cut, with room for a credential that lies across the cut.
+_MARGIN = 16 << 10
+_MOST_REPEATED = 50
+_REPEATED_LENGTHS = range(8, 512)
+
+
+class Veil:
+    def __init__(self, request: Request, secrets: Secrets) -> None:
+        self._request, self._secrets = request, secrets
+        with suppress(Unreadable):
+            found = islice(self._secrets_in(Parsed(request).body.value), _MOST_REPEATED)
+            self._secrets = replace(secrets, values=secrets.values.union(found))
+
+    def text(self, text: str, limit: int = LONGEST_VALUE) -> str:
+        return clip(redact_text(text[: limit + _MARGIN], self._request, self._secrets), limit)
+
+    def value(self, value: Any) -> Any:
+        """Parsed JSON, redacted as a request's body would be. Raises Unreadable."""
+        try:
+            body = orjson.dumps([self._masked(value)], default=str)
+            kept = (each for each in self._request.headers if not _frames(each[0].lower()))
+            headers = (*kept, ("Content-Type", "application/json"))
+            shown = show(replace(self._request, headers=headers, body=body), self._secrets)
+            return orjson.loads(shown.body)[0]
+        except (orjson.JSONEncodeError, orjson.JSONDecodeError, RecursionError):
+            raise Unreadable("It cannot be shown without its credentials.") from None
+
+    def _masked(self, value: Any, *, is_secret: bool = False) -> Any:
+        if isinstance(value, dict):
+            return {
+                key: self._masked(each, is_secret=is_secret or self._names_a_secret(key))
+                for key, each in value.items()
+            }
+        if isinstance(value, list):
+            return [self._masked(each, is_secret=is_secret) for each in value]
+        return HIDDEN if is_secret and not isinstance(value, bool | None) else value
+
+    def _secrets_in(self, value: Any, *, is_secret: bool = False) -> Iterator[str]:
+        if isinstance(value, dict):
+            for key, each in value.items():
+                yield from self._secrets_in(each, is_secret=is_secret or self._names_a_secret(key))
+        elif isinstance(value, list):
+            for each in value:
+                yield from self._secrets_in(each, is_secret=is_secret)
+        elif is_secret and isinstance(value, str) and len(value) in _REPEATED_LENGTHS:
+            yield value
+
+    def _names_a_secret(self, name: str) -> bool:
+        raw = name.encode(errors="replace")
+        return name.lower() in self._secrets.names or is_credential_name(raw)
+
+
+def _frames(header: str) -> bool:
+    return "content-" in header
