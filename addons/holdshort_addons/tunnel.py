@@ -92,7 +92,7 @@ class Tunnel:
         """Returns why not, if not. The pass is then closed."""
         self._leave, cause = leave, _ABANDONED
         try:
-            if not leave.kill:
+            if not leave.refusal:
                 self._dialling = asyncio.create_task(dialer.connect(self._to.host, self._to.port))
                 self._origin = Raw(await self._dialling)
                 self._ends.append(self._origin)
@@ -102,11 +102,11 @@ class Tunnel:
         except DialError as error:
             cause = str(error)
         except BaseException:
-            if not leave.kill:
+            if not leave.refusal:
                 leave.close(0, 0, cause)
                 raise
         leave.close(0, 0, cause)
-        return messages.killed(leave.kill) if leave.kill else messages.unreachable(cause)
+        return leave.refusal or messages.unreachable(cause)
 
     async def carry(self, client: Raw, early: bytes, greeting: bytes = b"") -> None:
         """`early` has been read from the client. `greeting` is Holdshort's own word to it."""

@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-import ssl
 
 import aiohttp
 import pytest
@@ -11,7 +10,7 @@ from websockets.sync.client import connect
 
 from tests.support import wire
 from tests.support.product import Product
-from tests.support.sockets import SocketOrigin
+from tests.support.sockets import SocketOrigin, threaded_trust
 from tests.support.waiting import PATIENCE
 
 HOST = "chat.example.com"
@@ -55,9 +54,7 @@ def shared_product(tmp_path_factory):
 
 @pytest.fixture
 def dial(product):
-    # This client reads and writes in two threads, which can hang on a TLS 1.3 session ticket.
-    tls = product.trust()
-    tls.maximum_version = ssl.TLSVersion.TLSv1_2
+    tls = threaded_trust(product)
 
     def dial(path, **headers):
         return connect(

@@ -21,8 +21,10 @@ from holdshort.holds.kills import Level, Scope
         (b"host: https://example.com/", Scope()),
         (b"\x00\xff{[" * 500, Scope()),
         (b"[" * 4000, Scope()),
+        (b"{level: all, agent: billing, rule: misspelt}", Scope(Level.ALL, agent="billing")),
+        (b"reason: " + b"x" * 4077 + b"\nagent: bill", Scope()),
     ],
-    ids=range(14),
+    ids=range(16),
 )
 def test_any_content_kills_and_what_is_not_understood_widens_the_kill(content, scope):
-    assert parse(content)[0] == scope
+    assert parse(content, lambda rule: rule == "a.b")[0] == scope

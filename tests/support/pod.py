@@ -27,7 +27,8 @@ ZONE = {
     "denied.example.com": OUTSIDER,
 }
 POLICY = f"""
-tunnel: ["db.example.com:3306", "mirror.example.com:443", "{DB}:5432"]
+tunnel: ["db.example.com:3306", "db.example.com:6432", "db.example.com:22",
+  "mirror.example.com:443", "{DB}:5432"]
 rules:
   - {{match: {{host: denied.example.com}}, deny: Not that host.}}
   - {{match: {{host: shop.example.com, path: /search}}, tier: 0, effect: read}}
@@ -90,6 +91,12 @@ class Pod:
     def agent(self, *command):
         """Run a command as the agent, and return all that it printed."""
         return output(self.start(*command))
+
+    def name_the_agent(self):
+        """For a client that will not run as a user with no name. Only the pod sees it."""
+        (users := self.folder / "passwd").write_text(f"agent:x:{AGENT_UID}:{AGENT_UID}::/:\n")
+        users.chmod(0o644)
+        self.inside.run("mount", "--bind", users, "/etc/passwd")
 
     def tidy(self):
         self.admin.resume()

@@ -14,6 +14,16 @@ from holdshort.net.ca import Authority
 from tests.support.waiting import PATIENCE
 
 
+def threaded_trust(product):
+    """For websockets' threaded client, which reads and writes one TLS session from two threads.
+
+    Under TLS 1.3, it now and then never sends its upgrade.
+    """
+    context = product.trust()
+    context.maximum_version = ssl.TLSVersion.TLSv1_2
+    return context
+
+
 @dataclass
 class Socket:
     connection: ServerConnection

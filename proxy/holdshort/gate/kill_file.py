@@ -2,7 +2,9 @@
 
 import asyncio
 import os
+from collections.abc import Callable
 from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from ruamel.yaml import YAML
@@ -23,8 +25,8 @@ type Order = tuple[Scope, str | None]
 
 
 class KillFile:
-    def __init__(self, path: Path, switch: KillSwitch) -> None:
-        self._path, self._switch = path, switch
+    def __init__(self, path: Path, switch: KillSwitch, knows_rule: Callable[[str], bool]) -> None:
+        self._path, self._switch, self._knows_rule = path, switch, knows_rule
         self._content: bytes | None = None
         self._lifting: asyncio.Task[None] | None = None
         # From before a restart. The file, as it is now, decides whether they stay.
@@ -40,7 +42,7 @@ class KillFile:
         content = self._read()
         if content != self._content:
             self._content = content
-            self._obey(None if content is None else parse(content))
+            self._obey(None if content is None else parse(content, self._knows_rule))
         # Apart from the watch, so that a slow store cannot delay the next kill.
         if self._outdated and (self._lifting is None or self._lifting.done()):
             self._lifting = asyncio.create_task(self._lift())
@@ -67,7 +69,7 @@ class KillFile:
         try:
             descriptor = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
             try:
-                return os.read(descriptor, _MOST_BYTES)
+                return os.read(descriptor, _MOST_BYTES + 1)
             finally:
                 os.close(descriptor)
         except (FileNotFoundError, NotADirectoryError):
@@ -84,7 +86,7 @@ class KillFile:
         return True
 
 
-def parse(content: bytes) -> Order:
+def parse(content: bytes, knows_rule: Callable[[str], bool]) -> Order:
     """Whatever is not understood widens the kill, and never narrows it."""
     is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
@@ -94,12 +96,23 @@ def parse(content: bytes) -> Order:
         written = YAML(typ="base", pure=True).load(text)
     except Exception:  # any text at all is a valid kill file
         written = None
-    if isinstance(written, dict):
+    # The start of a longer file could end halfway through a name.
+    if isinstance(written, dict) and len(content) <= _MOST_BYTES:
         with suppress(ValueError):
-            return _scope(written), written.get("reason")
+            return _less_unknown_rule(_scope(written), written.get("reason"), knows_rule)
     words = text.lower().replace(":", " ").replace(",", " ").split()
     wants_all = ":" in text and "all" in (word.strip("\"'{}") for word in words)
     return Scope(Level.ALL if wants_all else Level.WRITES), clip(" ".join(text.split()), 200)
+
+
+def _less_unknown_rule(
+    scope: Scope, reason: str | None, knows_rule: Callable[[str], bool]
+) -> Order:
+    """A misspelt rule would stop nothing, and a file has no answer in which to warn of that."""
+    if scope.rule is None or knows_rule(scope.rule):
+        return scope, reason
+    note = f'(The policy has no rule "{clip(scope.rule, 80)}", so this covers every rule.)'
+    return replace(scope, rule=None), f"{reason} {note}" if reason else note
 
 
 def _scope(written: dict[str, str]) -> Scope:

@@ -10,7 +10,9 @@ from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.sequences import SequenceTap
 from holdshort.gate.taps import Tap
+from holdshort.gate.terms import Lapse, Terms
 from holdshort.holds import sending, visits
 from holdshort.holds.kills import Kill, Level
 from holdshort.holds.model import Subject, Visit
@@ -23,6 +25,9 @@ class Clearance:
 
     outlives_caller = False
     gates_messages = False
+    tier = 0
+    terms: Terms | None = None
+    """Set if it can go on sending what the gate has not seen."""
     hold_id: str | None = None
 
     def __init__(self, node: Node, caller: Caller, subject: Subject) -> None:
@@ -30,6 +35,7 @@ class Clearance:
         self._node = node
         self._caller = caller
         self._kill: Kill | None = None
+        self._lapse: Lapse | None = None
         self._departed = False
         self.tap: Tap | None = None
         node.switch.track(self)
@@ -45,8 +51,17 @@ class Clearance:
             return Fate.STOPPED
         return Fate.LEFT if has_left and not self.subject.is_read else Fate.CUT
 
+    def renewed(self) -> Subject | Lapse:
+        if self.terms is None or (self._departed and self._caller.has_left()):
+            return self.subject
+        return self.terms.renewed(self._node, self.subject)
+
+    def lapse(self, lapse: Lapse) -> None:
+        self._lapse = lapse
+        self._caller.cut()
+
     def depart(self) -> bool:
-        may_leave = self._kill is None and not self._caller.gone.done()
+        may_leave = not (self._kill or self._lapse or self._caller.gone.done())
         self._departed |= may_leave
         return may_leave
 
@@ -72,11 +87,15 @@ class Clearance:
         if self._kill:
             return messages.killed(self._kill, self.hold_id)
         if self._departed:
-            return messages.read_failed(cause)
+            return messages.read_failed(self._why(cause))
+        if self._lapse:
+            return self._lapse.refusal(self.hold_id)
         return messages.unreachable(cause, self.hold_id)
 
     def _why(self, cause: str) -> str:
-        return f"Kill {self._kill.id} cut it off." if self._kill else cause
+        if self._kill:
+            return f"Kill {self._kill.id} cut it off."
+        return self._lapse.cause if self._lapse else cause
 
 
 class Release(Clearance):
@@ -88,7 +107,8 @@ class Release(Clearance):
     def __init__(self, node: Node, caller: Caller, visit: Visit, hold_id: str) -> None:
         super().__init__(node, caller, visit.subject)
         self.hold_id = hold_id
-        self.gates_messages = visit.verdict.gates_messages
+        self.tier, self.gates_messages = visit.verdict.tier, visit.verdict.gates_messages
+        self.tap = SequenceTap.of(node, visit, hold_id)
         self._visit_id = visit.id
         self._head: Response | None = None
         self._body: bytearray | None = bytearray()

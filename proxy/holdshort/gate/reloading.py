@@ -5,7 +5,7 @@ Content is polled, since a ConfigMap's symlink swap or an editor's rename ends a
 
 import asyncio
 import hashlib
-from collections.abc import Iterable
+from collections.abc import Awaitable, Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -45,6 +45,8 @@ class LivePolicy:
         self._seen: _Snapshot | None = None
         self._steady = 0
         self._asked = asyncio.Event()
+        self.observers: list[Callable[[], Awaitable[None]]] = []
+        """Awaited each time that another policy has come into force."""
         self.error: str | None = None
         """Why the files on disk are not the policy in force."""
 
@@ -87,15 +89,18 @@ class LivePolicy:
             return
         is_new, self._tried = snapshot != self._tried, snapshot
         if isinstance(outcome, Policy):
-            self._accept(outcome)
+            await self._accept(outcome)
         else:
             self._reject(outcome, is_new=is_new)
 
-    def _accept(self, policy: Policy) -> None:
+    async def _accept(self, policy: Policy) -> None:
         before, was_stale = self._policy.version, self.error is not None
         self._policy, self.error = policy, None
         if was_stale or policy.version != before:
             self._loaded(before)
+        if policy.version != before:
+            for observer in self.observers:
+                await observer()
 
     def _reject(self, error: str, *, is_new: bool) -> None:
         self.error = clip(redact_text(error, _NO_REQUEST), _LONGEST_ERROR)

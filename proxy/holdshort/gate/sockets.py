@@ -9,7 +9,9 @@ from holdshort.gate.node import Node
 from holdshort.gate.passages import Clearance
 from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal, Status
+from holdshort.gate.terms import Lapse, Terms
 from holdshort.holds.kills import Kill
+from holdshort.holds.model import Subject
 from holdshort.holds.switch import Fate
 from holdshort.store.interface import Work
 
@@ -23,17 +25,17 @@ class SocketPassage:
         caller: Caller,
         upgrade: Clearance,
         event: Callable[[str, str | None, str | None], Work[None]],
-        *,
-        gates_messages: bool,
+        terms: Terms,
     ) -> None:
         """`event` makes an audit event about the upgrade, from a type, a reason and a hold."""
         self.subject, self.hold_id = upgrade.subject, upgrade.hold_id
-        self.gates_messages = gates_messages
+        self.gates_messages, self._terms = terms.gates_messages, terms
         self.ending: str | None = None
         """For the audit log. The listener sets it, and quotes neither peer."""
         self._node, self._caller, self._upgrade, self._event = node, caller, upgrade, event
         self._is_open = False
         self._kill: Kill | None = None
+        self._lapse: Lapse | None = None
         node.switch.untrack(upgrade)
         node.switch.track(self)
 
@@ -47,6 +49,13 @@ class SocketPassage:
         fate = Fate.CUT if self._is_open else self._upgrade.stop(kill)
         self._caller.cut()  # even if the upgrade has wholly left, since more would follow it
         return Fate.STOPPED if fate is Fate.STOPPED else Fate.CUT
+
+    def renewed(self) -> Subject | Lapse:
+        return self._terms.renewed(self._node, self.subject)
+
+    def lapse(self, lapse: Lapse) -> None:
+        self._lapse = lapse
+        self._upgrade.lapse(lapse)
 
     def depart(self) -> bool:
         return self._upgrade.depart()
@@ -73,12 +82,15 @@ class SocketPassage:
 
     async def fail(self, cause: str) -> Refusal:
         self._node.switch.untrack(self)
+        cause = self._lapse.cause if self._lapse else cause
         why = f"Kill {self._kill.id} cut it off." if self._kill else cause
         if not self._is_open:
             return await self._upgrade.fail(why)
         self._record_close(why)
         if self._kill:
             return messages.killed(self._kill, self.hold_id)
+        if self._lapse and self._lapse.denial:
+            return self._lapse.refusal(self.hold_id)
         return Refusal(Status.ERROR, cause, self.hold_id, code=502)
 
     def _record_close(self, reason: str) -> None:

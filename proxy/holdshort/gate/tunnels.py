@@ -11,9 +11,11 @@ from holdshort.gate import messages
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.terms import Lapse
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Subject
 from holdshort.holds.switch import Fate
+from holdshort.policy.policy import Policy
 from holdshort.policy.reach import TUNNEL_RULE
 from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import StoreError, Work
@@ -28,25 +30,32 @@ class TunnelPass:
 
     def __init__(self, node: Node, subject: Subject, port: int, cut: Callable[[], None]) -> None:
         self.subject = subject
-        self.kill: Kill | None = None
+        self.refusal: Refusal | None = None
+        """Set once a kill or a new policy has ended it."""
+        self._ending: str | None = None
         self._node, self._port, self._cut = node, port, cut
         self._id = new_id("tn")
         self._departed = False
 
     def stop(self, kill: Kill) -> Fate:
-        self.kill = self.kill or kill
-        self._cut()
+        self._end(messages.killed(kill), f"Kill {kill.id} cut it off.")
         return Fate.CUT if self._departed else Fate.STOPPED
+
+    def renewed(self) -> Subject | Lapse:
+        return _obstacle(self._node.policy(), self.subject, self._port) or self.subject
+
+    def lapse(self, lapse: Lapse) -> None:
+        self._end(lapse.refusal(), lapse.cause)
 
     def depart(self) -> bool:
         """The last check, once connected."""
-        self._departed = self.kill is None
+        self._departed = self.refusal is None
         return self._departed
 
     def close(self, sent: int, received: int, cause: str | None) -> None:
         """`cause` is a sentence, or None if both sides closed in good order."""
         self._node.switch.untrack(self)
-        reason = f"Kill {self.kill.id} cut it off." if self.kill else cause
+        reason = self._ending or cause
         facts = {"bytes_sent": sent, "bytes_received": received, "reason": reason}
         logs.info("tunnel.closed", tunnel=self._id, host=self.subject.host, **facts)
         self._node.backlog.post(self.event("tunnel.closed", **facts))
@@ -55,6 +64,11 @@ class TunnelPass:
         agent, host = self.subject.agent, self.subject.host
         facts |= {"tunnel": self._id, "agent": agent, "host": host, "port": self._port}
         return lambda tx: chain.append(tx, type_, agent, details=None, **facts)
+
+    def _end(self, refusal: Refusal, ending: str) -> None:
+        if self.refusal is None:
+            self.refusal, self._ending = refusal, ending
+        self._cut()
 
 
 class Tunnels:
@@ -70,9 +84,10 @@ class Tunnels:
         """For a place that the policy `lists`. `cut` must have taken effect when it returns."""
         node, policy = self._node, self._node.policy()
         request = Request("CONNECT", "tcp", host, port, "")
-        if verdict := policy.reach.tunnel_denial(host, port, agent):
-            return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
         subject = Subject(agent, host, TUNNEL_RULE)
+        if found := _obstacle(policy, subject, port):
+            verdict = found.denial or _UNREAD
+            return await self._journal.refused(found.refusal(), request, agent, verdict)
         if kill := node.switch.covering(subject):
             return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
         leave = TunnelPass(node, subject, port, cut)
@@ -87,3 +102,9 @@ class Tunnels:
             raise
         self._journal.note("passed", request, agent, _UNREAD)
         return leave
+
+
+def _obstacle(policy: Policy, subject: Subject, port: int) -> Lapse | None:
+    if denial := policy.reach.tunnel_denial(subject.host, port, subject.agent):
+        return Lapse(denial)
+    return None if policy.reach.tunnels(subject.host, port) else Lapse()

@@ -3,7 +3,7 @@
 import asyncio
 import time
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import partial
@@ -75,6 +75,10 @@ class KillSwitch:
 
     def covering(self, subject: Subject) -> Kill | None:
         return kills.first_covering(self.in_force, subject) if self.in_force else None
+
+    @property
+    def flights(self) -> Collection[Flight]:
+        return self._flights
 
     def track(self, flight: Flight) -> None:
         self._flights.add(flight)

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Self
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import aiohappyeyeballs
 
@@ -19,6 +19,9 @@ CONNECT_SECONDS = 30
 
 _HOST = r"(\[[^\]]*\]|[^:]*)"
 _ROUTE = re.compile(rf"{_HOST}:(\d*):{_HOST}:(\d*)")
+
+type _Allowed = tuple[str, int, list[str]]
+"""A host, its port, and the addresses that it led to."""
 
 
 class DialError(Exception):
@@ -57,6 +60,7 @@ class Dialer:
     ) -> None:
         self._routes, self._allows_link_local = routes, allows_link_local
         self._made: WeakValueDictionary[tuple[str, int, int], socket.socket] = WeakValueDictionary()
+        self._link_local: WeakKeyDictionary[socket.socket, _Allowed] = WeakKeyDictionary()
         self._own: dict[int, list[IPAddress]] = {}
 
     def protect(self, sockets: Iterable[socket.socket]) -> None:
@@ -79,10 +83,7 @@ class Dialer:
         try:
             async with asyncio.timeout(CONNECT_SECONDS):
                 addresses = await self._resolve(*self._route(host, port))
-                found = (str(endpoint[0]) for *_, endpoint in addresses)
-                if link_local.is_barred(host, port, found, self._allows_link_local):
-                    raise DialError(link_local.denial(host))
-                sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+                sock = await self._open(host, port, addresses)
                 source_host, source_port = sock.getsockname()[:2]
                 self._made[source_host, source_port, addresses[0][4][1]] = sock
                 return sock
@@ -94,10 +95,32 @@ class Dialer:
             cause = os.strerror(error.errno) if error.errno else "no address answered"
             raise DialError(f"Could not connect to {name}: {cause}.") from None
 
+    async def review(self) -> None:
+        """End the link-local connections that are no longer allowed, idle ones too."""
+        for sock, allowed in list(self._link_local.items()):
+            if link_local.is_barred(*allowed, self._allows_link_local):
+                with suppress(OSError):  # its owner closes it, and may have done so
+                    sock.shutdown(socket.SHUT_RDWR)
+
     def has_connected(self, source: tuple[str, int], port: int) -> bool:
         """Whether a connection from `source` to that port is one that this dialer made."""
         sock = self._made.get((*source, port))
         return sock is not None and sock.fileno() >= 0
+
+    async def _open(
+        self, host: str, port: int, addresses: Sequence[aiohappyeyeballs.AddrInfoType]
+    ) -> socket.socket:
+        found = [str(endpoint[0]) for *_, endpoint in addresses]
+        if not link_local.is_barred(host, port, found, self._allows_link_local):
+            sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+            if not any(map(link_local.is_link_local, found)):
+                return sock
+            # The policy may have changed meanwhile.
+            if not link_local.is_barred(host, port, found, self._allows_link_local):
+                self._link_local[sock] = host, port, found
+                return sock
+            sock.close()
+        raise DialError(link_local.denial(host))
 
     def _route(self, host: str, port: int) -> tuple[str, int]:
         for route in self._routes:

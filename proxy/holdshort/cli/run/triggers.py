@@ -22,7 +22,7 @@ def arm(node: Node, journal: Journal, feed: Feed, kill_file: Path | None) -> Kil
     journal.observers.append(tripwires.observe)
     if kill_file is None:
         return None
-    watch = KillFile(kill_file, node.switch)
+    watch = KillFile(kill_file, node.switch, lambda name: node.policy().knows_rule(name))
     watch.look()
     return watch
 
