@@ -8,6 +8,17 @@ secrets:
    DomainSigningPrivateKey, PreSharedKey, PreSignedUrl, EncryptedKeyMaterial]
 varies:
   headers: [X-Amz-Client-Token, X-Amzn-Client-Token, X-Client-Token]
+sequences:
+  # Not UploadPartCopy, which reads another object.
+  - start: "s3:CreateMultipartUpload"
+    id: {answer: InitiateMultipartUploadResult.UploadId, query: uploadId}
+    steps: "s3:UploadPart"
+    ends: ["s3:CompleteMultipartUpload", "s3:AbortMultipartUpload"]
+    query: [partNumber, x-id]
+    covers: this upload's parts, and its completion or abort
+    count: 10001
+    bytes: 10GiB
+    within: 2h
 rules:
   # A rule without a summary keeps the lens's, such as "Terminate instances in ec2: i-1, i-2".
   - name: dry-run

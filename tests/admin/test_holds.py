@@ -112,9 +112,9 @@ async def test_an_approval_must_match_the_digest_it_gives(api):
 
 @pytest.mark.parametrize(
     ("given", "kept"),
-    [("Ask.", "Ask."), ({"qty": [1]}, '{"qty":[1]}'), (0, "0"), (False, "false"), (None, None)],
+    [("[1,\n 2]", "[1, 2]"), ({"qty": [1]}, '{"qty":[1]}'), (" ", None), (None, None)],
 )
-async def test_a_suggestion_is_any_json_value_kept_as_text(api, given, kept):
+async def test_a_suggestion_is_text_or_json_kept_as_one_line(api, given, kept):
     reply = await api.post(f"{await api.open_hold()}/reject", reason="No.", suggest=given)
 
     assert reply.json()["decisions"][0]["suggest"] == kept

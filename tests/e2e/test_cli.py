@@ -37,14 +37,14 @@ def test_a_hold_is_listed_shown_and_approved(product, origin, held, unique):
 def test_a_rejection_reaches_the_agent_and_leaves_the_pending_list(product, origin, held):
     hold, call = held
 
-    product.cli("reject", hold["id"], "--reason", "Too many", "--suggest", "Order half")
+    product.cli("reject", hold["id"], "--reason", "Too many", "--suggest", "[12345]")
 
     assert "Too many" in call.result().text
-    assert "Order half" in call.result().text
+    assert "[12345]" in call.result().text
     assert product.cli("list").stdout == "No pending holds.\n"
     assert hold["id"] in product.cli("list", "--state", "rejected").stdout
     assert hold["id"] in product.cli("list", "--all").stdout
-    assert "Order half" in product.cli("show", hold["id"]).stdout
+    assert "[12345]" in product.cli("show", hold["id"]).stdout
     origin.assert_untouched()
 
 

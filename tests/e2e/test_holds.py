@@ -67,11 +67,11 @@ def test_the_caller_gets_the_origins_own_answer_even_an_error(held, admin, origi
 def test_a_rejections_reason_and_suggestion_reach_the_agent(held, admin, origin):
     hold, call = held
 
-    admin.reject(hold, "Wrong café.\r\nX-Injected: 1", suggest="Ask first.").raise_for_status()
+    admin.reject(hold, "Wrong café.\r\nX-Injected: 1", suggest={"qty": 0}).raise_for_status()
 
     reply = call.result()
     assert (reply.status_code, reply.headers["holdshort-status"]) == (403, "rejected")
-    for part in ("Wrong café.", "Ask first.", hold["id"]):
+    for part in ("Wrong café.", '{"qty":0}', hold["id"]):
         assert part in reply.json()["message"]
     assert "x-injected" not in reply.headers
     assert admin.approve(hold).status_code == 409

@@ -33,6 +33,7 @@ from holdshort.actions.token_shapes import SHAPES, token_spans
 
 REDACTED = b"[redacted]"
 
+_CARD_MASK = b"*" * 12
 _SHORTEST_REPEATED = 8
 _SUSPECT = Pattern("|".join((EMBEDDED_HINT, CARD_HINT, *SHAPES.values())))
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
@@ -98,6 +99,11 @@ def redact_text(text: str, request: Request, secrets: Secrets = NO_SECRETS) -> s
     echoes = Echoes(_credentials(request, secrets))
     line = _redact_line(data.decode("latin-1"), known, echoes, secrets)
     return line.encode("latin-1").decode(errors="replace")
+
+
+def is_redacted(text: str) -> bool:
+    """Whether it has a mark that stands for something else."""
+    return REDACTED.decode() in text or _CARD_MASK.decode() in text
 
 
 def _credentials(request: Request, secrets: Secrets) -> Iterator[bytes]:
@@ -178,7 +184,7 @@ def _mask_cards(data: bytes) -> bytes:
     at = 0
     pieces: list[bytes] = []
     for start, end in card_spans(data):
-        mask = b"*" * 12 + data[end - 4 : end]
+        mask = _CARD_MASK + data[end - 4 : end]
         pieces += [data[at:start], b'"%s"' % mask if _is_bare(data, start) else mask]
         at = end
     return b"".join([*pieces, data[at:]])

@@ -66,9 +66,8 @@ def _grant_seconds(value: object) -> float:
     if isinstance(value, bool) or not isinstance(value, str | int | float):
         raise ValueError("must be written like 90s, 15m or 2h")
     if not 0 < (seconds := parse_duration(str(value))) <= standing.LONGEST_SECONDS:
-        raise ValueError(
-            f"must be above zero, and at most {format_duration(standing.LONGEST_SECONDS)}"
-        )
+        longest = format_duration(standing.LONGEST_SECONDS)
+        raise ValueError(f"must be above zero, and at most {longest}")
     return seconds
 
 
@@ -122,7 +121,7 @@ class Rejection(Input):
     suggest: Annotated[Suggestion | None, BeforeValidator(_as_text), WithJsonSchema(_ANY_JSON)] = (
         None
     )
-    """What to do instead: text, or any JSON value, which is kept as its text."""
+    """The whole corrected body, in the request's own format. JSON may also be given as itself."""
 
 
 class GrantOrder(Input):

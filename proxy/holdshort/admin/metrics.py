@@ -54,7 +54,7 @@ class Metrics(Collector):
         if not event["type"].startswith("hold.") or (state := event.get("to")) not in State:
             return
         self._transitions.labels(state).inc()
-        if event.get("from") == State.PENDING and state in _DECISIONS:
+        if event.get("from") == State.PENDING and state in _DECISIONS and "grant" not in event:
             self._time_to_decision.labels(state).observe(max(event["age_ms"], 0) / 1000)
 
     async def render(self, accept: str) -> tuple[bytes, str]:

@@ -10,7 +10,14 @@ from holdshort.admin.views import Problem
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.text import inert
-from holdshort.holds.errors import Conflict, NotAllowed, NotFound, ReasonRequired
+from holdshort.holds.errors import (
+    BadSuggestion,
+    Conflict,
+    NotAllowed,
+    NotFound,
+    ReasonRequired,
+    Ungrantable,
+)
 from holdshort.store.interface import StoreError
 
 MEDIA_TYPE = "application/problem+json"
@@ -35,7 +42,7 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return _problem(404, str(error))
     except Conflict as error:
         return _problem(409, str(error))
-    except ReasonRequired as error:
+    except (ReasonRequired, BadSuggestion, Ungrantable) as error:
         return _problem(422, str(error))
     except StoreError as error:
         doubt = " It is not known whether this took effect." if request.method == "POST" else ""

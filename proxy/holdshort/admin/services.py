@@ -5,15 +5,14 @@ from typing import Protocol
 from aiohttp import web
 
 from holdshort.audit.feed import Feed
+from holdshort.holds.standing import Rules
 from holdshort.holds.switch import KillSwitch
 from holdshort.store.interface import Store
 
 
-class PolicyFacts(Protocol):
+class PolicyFacts(Rules, Protocol):
     @property
     def version(self) -> str: ...
-
-    def knows_rule(self, name: str) -> bool: ...
 
 
 class ChannelFigures(Protocol):

@@ -29,10 +29,10 @@ def parse_size(text: str) -> int:
     return int(float(found[1]) * _BYTES[found[2].lower()])
 
 
-def format_duration(seconds: float) -> str:
-    """Rounded down, to the largest unit that fits twice."""
+def format_duration(seconds: float, *, exact: bool = False) -> str:
+    """Rounded down, to the largest unit that fits twice, or with `exact` that divides it."""
     for unit in ("d", "h", "m"):
-        if seconds >= 2 * _SECONDS[unit]:
+        if seconds % _SECONDS[unit] == 0 if exact else seconds >= 2 * _SECONDS[unit]:
             return f"{int(seconds // _SECONDS[unit])}{unit}"
     return f"{max(int(seconds), 0)}s"
 

@@ -49,10 +49,13 @@ class AdminApi:
         return self._accepted(self._endpoint.request("GET", path, self._headers))
 
     def holds(self, **filters: object) -> Iterator[Document]:
+        return self.listed("holds", **filters)
+
+    def listed(self, what: str, /, **filters: object) -> Iterator[Document]:
         cursor = None
         while True:
-            page = self.get("/v1/holds", "holds", limit=_PAGE, cursor=cursor, **filters)
-            yield from page["holds"]
+            page = self.get(f"/v1/{what}", what, limit=_PAGE, cursor=cursor, **filters)
+            yield from page[what]
             if not (cursor := page["next"]):
                 return
 

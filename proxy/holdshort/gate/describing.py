@@ -8,6 +8,7 @@ import orjson
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint import credential, fingerprint, retry_key, route
+from holdshort.actions.fingerprint.likeness import likeness
 from holdshort.actions.redaction import redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.shown import Shown
@@ -16,6 +17,7 @@ from holdshort.base.text import clip
 from holdshort.gate.identities import identity_for
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
+from holdshort.gate.sequences import step_of
 from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
@@ -48,6 +50,10 @@ def visit_for(
     same = fingerprint(request, agent, node.keys.fingerprint, verdict.varies, identity)
     key = retry_key(request)
     description = _describe(shown, verdict)
+    secret = node.keys.fingerprint
+    step = step_of(request, agent, policy, verdict, secret, identity)
+    if step and step.is_first:
+        description = replace(description, notes=(*description.notes, step.sequence.notice))
     return Visit(
         id=new_id("v"),
         node=node.id,
@@ -62,6 +68,8 @@ def visit_for(
         digest=_digest(description, same),
         verdict=verdict,
         policy=policy,
+        likeness=likeness(request, shown.body, agent, secret, verdict.varies, identity),
+        step=step,
         remark=shown.unreadable and f"No person can read its body. {shown.unreadable}",
     )
 

@@ -23,7 +23,8 @@ class Tripwires:
         )
 
     def notice(self, event: Event) -> None:
-        if kind := _COUNTED.get(event["type"]):
+        # What a grant covers asked nobody.
+        if (kind := _COUNTED.get(event["type"])) and "grant" not in event:
             self._strike(event["agent"], kind)
 
     def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:

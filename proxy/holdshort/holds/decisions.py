@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from holdshort.base.errors import HoldshortError
 from holdshort.base.people import FILE_ADMIN
-from holdshort.holds import endorsements, kills, queries, quorum, records
+from holdshort.holds import endorsements, kills, queries, quorum, records, suggestions
 from holdshort.holds.errors import Conflict, NotAllowed, ReasonRequired
 from holdshort.holds.model import Dossier, Hold, State
 from holdshort.holds.quorum import Quorum, Who
@@ -53,7 +53,7 @@ def reject(
         raise bar
     if not (written := _written(reason)):
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
-    suggest = _written(suggest)
+    suggest = suggestions.offer(tx, hold, who, written, suggest)
     records.add_decision(tx, hold, who.person, "reject", written, suggest=suggest)
     return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, written))
 

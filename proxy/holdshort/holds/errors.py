@@ -13,5 +13,13 @@ class NotAllowed(HoldshortError):
     """It is for someone else to do."""
 
 
+class Ungrantable(HoldshortError):
+    """No grant can cover that."""
+
+
+class BadSuggestion(HoldshortError):
+    """It cannot stand for the hold's body."""
+
+
 class ReasonRequired(HoldshortError):
     pass

@@ -6,6 +6,7 @@ from holdshort.audit import chain
 from holdshort.holds import (
     bounds,
     descriptions,
+    granting,
     kills,
     opening,
     parcels,
@@ -15,7 +16,6 @@ from holdshort.holds import (
     sending,
     twins,
 )
-from holdshort.holds import granting
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Decision, Hold, State, Twin, Visit
 from holdshort.holds.preview import Basis

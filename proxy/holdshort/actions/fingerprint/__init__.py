@@ -7,7 +7,7 @@ never stretches the first.
 
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.fingerprint import bodies, headers, sigv4
-from holdshort.actions.fingerprint.outline import digest
+from holdshort.actions.fingerprint.outline import Outline, digest
 from holdshort.actions.request import Request
 from holdshort.actions.varies import NOTHING, Varies
 
@@ -16,14 +16,20 @@ def fingerprint(
     request: Request, agent: str, key: bytes, varies: Varies = NOTHING, identity: str | None = None
 ) -> str:
     """`identity` stands in for its token, if the token's exchange was seen. Raises BodyNeeded."""
+    outline = (*envelope(request, agent, varies, identity), bodies.outline(request, varies))
+    return f"v1:{digest(key, 'fingerprint v1', outline)}"
+
+
+def envelope(
+    request: Request, agent: str, varies: Varies, identity: str | None
+) -> tuple[Outline, ...]:
+    """What counts of all but its body."""
     path, mark, _ = request.target.partition("?")
-    outline = (
+    return (
         *(agent, request.method, request.origin, path + mark, identity or ""),
         sigv4.query_outline(request, varies.fields, is_linked=identity is not None),
         headers.outline(request, varies.headers, is_linked=identity is not None),
-        bodies.outline(request, varies),
     )
-    return f"v1:{digest(key, 'fingerprint v1', outline)}"
 
 
 def route(request: Request, agent: str, key: bytes) -> str:
@@ -36,6 +42,15 @@ def credential(request: Request, key: bytes, identity: str | None = None) -> str
     kept = headers.outline(request, is_linked=identity is not None)
     named = (pair for pair in kept if is_credential_name(pair[0].encode(), envelope=True))
     return digest(key, "credential v1", (identity or "", *named))
+
+
+def place(request: Request, agent: str, key: bytes, identity: str | None = None) -> str:
+    """What the calls of one sequence share: the agent, its credential, the origin and the path."""
+    signer: Outline = credential(request, key, identity)
+    # Which headers are signed differs from one operation to the next.
+    if signature := sigv4.signature_of(request):
+        signer = identity or (signature.key_id, signature.session_token), signature.scope
+    return digest(key, "place v1", (agent, signer, request.origin, request.path))
 
 
 def retry_key(request: Request) -> str | None:

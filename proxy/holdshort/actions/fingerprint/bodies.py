@@ -1,5 +1,6 @@
 """What counts of a request's body."""
 
+from collections.abc import Iterator, Mapping
 from contextlib import suppress
 
 from holdshort.actions.encoding import Unreadable, codings
@@ -29,6 +30,19 @@ def outline(request: Request, varies: Varies) -> Outline:
         if request.content and (reduced := _reduced(Parsed(request), varies)):
             return reduced
     return request.content
+
+
+def varying_fields(request: Request, varies: Varies) -> frozenset[tuple[str, ...]]:
+    """The paths in its body at which an id would only name this try."""
+
+    def paths(plan: Plan) -> Iterator[tuple[str, ...]]:
+        for name, step in plan.items():
+            if isinstance(step, Mapping):
+                yield from ((name, *rest) for rest in paths(step))
+            elif step is token:
+                yield (name,)
+
+    return frozenset(paths(_plan(request, varies)))
 
 
 def _reduced(parsed: Parsed, varies: Varies) -> Outline | None:

@@ -9,9 +9,9 @@ from holdshort.holds import grants, standing
 async def create(call: SignedCall, order: GrantOrder) -> GrantView:
     work = partial(
         standing.give,
+        who=call.caller,
+        policy=call.services.policy(),
         **dict(order),
-        person=call.caller.person,
-        groups=call.caller.groups,
         local_kills=call.services.switch.in_force,
     )
     return GrantView.of(await call.services.store.write(work))

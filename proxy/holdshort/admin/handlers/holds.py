@@ -71,7 +71,7 @@ def _whole_body(tx: Transaction, hold_id: str) -> bytes:
     hold = records.load(tx, hold_id)
     description, body = descriptions.load(tx, hold.id), descriptions.whole_body(tx, hold.id)
     if description is None or body is None:
-        raise ApiError(410, f"The body of hold {hold.id} has been purged.")
+        raise ApiError(410, f"The body of hold {hold.id} has been purged, or was not kept whole.")
     if description.unreadable:
         raise ApiError(409, f"The body of hold {hold.id} cannot be shown: {description.unreadable}")
     return body

@@ -1,0 +1,98 @@
+"""`holdshort grant`."""
+
+from typing import Annotated
+from urllib.parse import quote
+
+import typer
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+
+app = typer.Typer(help="Approve ahead, for a time and a count.", no_args_is_help=True)
+
+_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the audit log.")]
+
+
+@app.command()
+def create(
+    agent: Annotated[str, typer.Option(metavar="NAME", help="Whose requests.")],
+    rule: Annotated[str, typer.Option(metavar="NAME", help="Under which tier 1 rule.")],
+    host: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Only to this host. `default` needs one.")
+    ] = None,
+    duration: Annotated[str, typer.Option(metavar="TIME", help="For how long.")] = "15m",
+    count: Annotated[int, typer.Option(metavar="N", help="At most how many.")] = 20,
+    reason: _Reason = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Let an agent's requests under one rule leave with nobody asked."""
+    scope = {"agent": agent, "rule": rule, "host": host}
+    grant = AdminApi(url, url_ca).post(
+        "/v1/grants", "used", **scope, duration=duration, count=count, reason=reason
+    )
+    if as_json:
+        terminal.say_json(grant)
+        return
+    terminal.say(
+        f"Granted {grant['id']}: {terminal.counted(grant['count'], 'request')} by {grant['agent']} "
+        f"under rule {grant['rule']}, to {grant['host'] or 'any host'}, "
+        f"until {grant['expires_at']}."
+    )
+
+
+@app.command("list")
+def list_(
+    every_state: Annotated[bool, typer.Option("--all", help="Those that have ended too.")] = False,
+    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """List the active grants, newest first."""
+    state = None if every_state else "active"
+    grants = list(AdminApi(url, url_ca).listed("grants", state=state, agent=agent))
+    if as_json:
+        terminal.say_json({"grants": grants})
+    elif grants:
+        titles = ("ID", "KIND", "STATE", "USED", "LEFT", "AGENT", "RULE", "HOST", "BY", "REASON")
+        terminal.say_table(titles, [_row(grant) for grant in grants])
+    else:
+        terminal.say("No grants." if every_state else "No active grants.")
+
+
+@app.command()
+def revoke(
+    grant_id: Annotated[str, typer.Argument(metavar="ID", help="From `holdshort grant list`.")],
+    reason: _Reason = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """End a grant, and take back what it approved that has not left."""
+    if not grant_id.strip("."):
+        raise Failure(Exit.USAGE, "Give a grant's id, from: holdshort grant list")
+    path = f"/v1/grants/{quote(grant_id, safe='', errors='replace')}/revoke"
+    grant = AdminApi(url, url_ca).post(path, "used", reason=reason)
+    if as_json:
+        terminal.say_json(grant)
+    else:
+        terminal.say(f"Revoked {grant['id']}, after {terminal.counted(grant['used'], 'use')}.")
+
+
+def fate_of_suggestion(api: AdminApi, hold_id: str) -> str:
+    if grant := next(api.listed("grants", hold=hold_id), None):
+        return f"The corrected request can pass once until {grant['expires_at']}, as {grant['id']}."
+    return "The agent is told the suggestion, but the corrected request will need approval."
+
+
+def _row(grant: Document) -> list[object]:
+    is_active = grant["state"] == "active"
+    left = format_duration(-terminal.seconds_since(grant["expires_at"])) if is_active else None
+    used = f"{grant['used']:,}/{grant['count']:,}"
+    scope = [grant[name] for name in ("agent", "rule", "host", "person", "reason")]
+    return [grant["id"], grant["kind"], grant["state"], used, left, *scope]

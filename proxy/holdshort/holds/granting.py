@@ -1,0 +1,104 @@
+"""Which grant, if any, stands in for a person's approval of a request.
+
+Each is checked against the verdict on the request itself, so none outlasts a stricter policy.
+"""
+
+from holdshort.audit import chain
+from holdshort.holds import descriptions, grants, kills, quorum, records, sequences, suggestions
+from holdshort.holds.grants import Grant, GrantState, Kind
+from holdshort.holds.model import Hold, State, Visit
+from holdshort.store.interface import Transaction
+
+# After one of these, the same request is for a person to look at.
+_WARNINGS = "('rejected', 'revoked', 'superseded', 'unknown')"
+
+
+def is_grantable(visit: Visit) -> bool:
+    """Whether it is a plain tier 1 action of one rule, that one person can approve."""
+    verdict = visit.verdict
+    return (
+        verdict.tier == 1
+        and not (verdict.notes or verdict.is_mixed or visit.description.notes)
+        and all(each.count == 1 for each in verdict.approvers)
+    )
+
+
+def find(tx: Transaction, visit: Visit) -> Grant | None:
+    """The narrowest first, so that a standing grant is not spent on what has its own."""
+    step = visit.step
+    offered = (
+        *(sequences.with_room_for(tx, visit.agent, step) if step and step.id else ()),
+        *suggestions.followed_by(tx, visit),
+        *grants.active(tx, Kind.STANDING, visit.agent),
+    )
+    fitting = (each for each in offered if _suffices(tx, each, visit))
+    return next((each for each in fitting if not _is_overtaken(tx, each, visit)), None)
+
+
+def approve(tx: Transaction, hold: Hold, grant: Grant, visit: Visit) -> Hold:
+    size = visit.step.size if visit.step and grant.kind is Kind.SEQUENCE else 0
+    grants.spend(tx, grant, hold, size)
+    cause = {
+        Kind.STANDING: f"Grant {grant.id} covers it.",
+        Kind.SEQUENCE: f"It continues what hold {grant.hold} began.",
+        Kind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
+    }[grant.kind]
+    expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
+    return records.move(
+        tx, hold, State.APPROVED, grant.person, cause, grant_id=grant.id, expires_at=expires_at
+    )
+
+
+def approve_if_covered(tx: Transaction, hold: Hold, visit: Visit) -> Hold:
+    """For a request that comes again to a hold which is older than the grant."""
+    if hold.state is not State.PENDING or (grant := find(tx, visit)) is None:
+        return hold
+    # What was asked of the hold when it opened still stands, though the policy may be laxer now.
+    asked = quorum.load(tx, hold.id, hold.created_at).requirements
+    is_plain = hold.grantable and hold.rule == visit.verdict.rule and quorum.suffices(grant, asked)
+    return approve(tx, hold, grant, visit) if is_plain else hold
+
+
+def reviewed(tx: Transaction, hold: Hold, visit: Visit) -> Hold:
+    """An approval by a grant, unless that has been revoked or no longer suffices."""
+    if hold.state is not State.APPROVED or hold.grant_id is None:
+        return hold
+    grant = grants.load(tx, hold.grant_id)
+    if grant.state is GrantState.REVOKED:
+        return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
+    if visit.verdict.tier > hold.tier or not _suffices(tx, grant, visit):
+        cause = f'Grant {grant.id} no longer covers it, by rule "{visit.verdict.rule}".'
+        return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
+    return hold
+
+
+def _suffices(tx: Transaction, grant: Grant, visit: Visit) -> bool:
+    """Whether the verdict asks for no more than those behind the grant gave."""
+    verdict = visit.verdict
+    if verdict.denial is not None:
+        return False
+    if grant.hold is None:
+        in_scope = grant.rule == verdict.rule and grant.host in (None, visit.host)
+        return in_scope and is_grantable(visit) and quorum.suffices(grant, verdict.approvers)
+    decided = records.load(tx, grant.hold)
+    shown = descriptions.load(tx, decided.id, excerpt=0)
+    if shown is None or not set(visit.description.notes) <= set(shown.notes):
+        return False
+    # The written reason that tier 2 needs was given for that hold's rule, and for no other.
+    if verdict.tier > (decided.tier if verdict.rule == decided.rule else 1):
+        return False
+    if grant.kind is Kind.SUGGESTION:
+        return quorum.suffices(grant, verdict.approvers)
+    return quorum.load(tx, decided.id, decided.created_at).meets(verdict.approvers)
+
+
+def _is_overtaken(tx: Transaction, grant: Grant, visit: Visit) -> bool:
+    """Whether, since the grant, a kill or the fate of the same request has spoken against it."""
+    warning = tx.row(
+        f"""SELECT id FROM holds WHERE fingerprint = :fingerprint AND state IN {_WARNINGS}
+        AND changed_at >= :since
+        LIMIT 1""",
+        fingerprint=visit.fingerprint,
+        since=grant.created_at,
+    )
+    return bool(warning or kills.first_covering(kills.since(tx, grant.created_at), visit.subject))
