@@ -4,19 +4,22 @@ from collections.abc import Sequence
 
 from holdshort.base.text import clip
 from holdshort.base.units import format_duration, format_size
-from holdshort.cli import terminal
+from holdshort.cli import approver_text, preview_text, terminal
 from holdshort.cli.api import Document
+from holdshort.cli.lines import MARGIN, Line, wrapped
 
 _LONGEST_HEADLINE = 200
-# Before each of the agent's lines, so that none can pass for one of ours.
-_MARGIN = "  | "
+
+type Fields = list[tuple[str, object]]
 
 
 def headline(hold: Document) -> str:
-    return clip(hold["summary"] or f"{hold['method']} {hold['host']}", _LONGEST_HEADLINE)
+    said = _effect(hold) or hold["summary"] or f"{hold['method']} {hold['host']}"
+    return clip(said, _LONGEST_HEADLINE)
 
 
 def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
+    with_quorum = any(approver_text.progress(hold) for hold in holds)
     rows = [
         {
             "ID": hold["id"],
@@ -24,6 +27,7 @@ def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
             "AGE": format_duration(terminal.seconds_since(hold["created_at"])),
             "TIER": hold["tier"],
             "EFFECT": hold["effect"],
+            **({"APPROVALS": approver_text.progress(hold) or None} if with_quorum else {}),
             "AGENT": hold["agent"],
             "SUMMARY": headline(hold),
         }
@@ -33,27 +37,90 @@ def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
 
 
 def say_hold(hold: Document) -> None:
-    earlier = hold["earlier"]
     terminal.say_fields(
         [
             ("Hold", hold["id"]),
+            ("Effect", _effect(hold)),
             ("Summary", hold["summary"]),
-            ("State", _state(hold)),
-            ("Verdict", f"tier {hold['tier']}, {hold['effect']}, by rule {hold['rule']}"),
             *(("Note", note) for note in hold["notes"]),
-            ("Agent", hold["agent"]),
-            ("Agent says", _claim(hold["claimed_reason"])),
-            ("Agent's run", _claim(hold["claimed_run"])),
-            ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
-            *_twin(hold["twin"]),
+            *_standing(hold),
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
-            *(field for decision in hold["decisions"] for field in _decision(decision)),
-            ("Answer", hold["answer_status"] and f"the origin answered {hold['answer_status']}"),
+            *_history(hold),
             ("Digest", hold["digest"]),
         ]
     )
-    terminal.say("", *_request(hold))
+    lines = [*preview_text.preview(hold), *preview_text.recent(hold), Line(), *request(hold)]
+    width = terminal.width()
+    terminal.say(*map(str, wrapped(lines, width) if width else lines))
+
+
+def brief(hold: Document) -> Fields:
+    """What matters beside the headline, the notes and the preview."""
+    left = format_duration(-terminal.seconds_since(hold["expires_at"]))
+    return [
+        ("Summary", hold["summary"] if hold["summary"] != headline(hold) else None),
+        ("Request", f"{hold['method']} {hold['url'] or hold['host']}" if hold["preview"] else None),
+        *_standing(hold),
+        ("Expires", f"in {left}" if hold["state"] in ("pending", "approved") else None),
+        *_history(hold),
+    ]
+
+
+def claims(hold: Document) -> Fields:
+    return [
+        ("Agent says", _claim(hold["claimed_reason"])),
+        ("Agent's run", _claim(hold["claimed_run"])),
+    ]
+
+
+def outcome(hold: Document, verb: str) -> list[str]:
+    """What came of a decision."""
+    hold_id, state = hold["id"], hold["state"]
+    if verb == "reject":
+        return [f"Rejected {hold_id}."]
+    if verb == "revoke" and state == "pending":
+        return [f"Took back your approval of {hold_id}.", "It is still pending."]
+    if verb == "revoke":
+        return [f"Revoked {hold_id}.", "Nothing was sent."]
+    if state == "pending":
+        needs = f"Nothing is sent until it has {approver_text.awaited(hold)}."
+        return [f"Recorded your approval of {hold_id}.", needs]
+    if hold["deliver"]:
+        return [f"Approved {hold_id}.", "Holdshort will send it now."]
+    if state == "approved" and not hold["waiting"]:
+        return [
+            f"Approved {hold_id}.",
+            "The agent is no longer waiting, so nothing has been sent. It will be if the agent "
+            f"repeats the request before {hold['expires_at']}.",
+        ]
+    return [f"Approved {hold_id}."]
+
+
+def _effect(hold: Document) -> str | None:
+    return hold["preview"]["headline"] if hold["preview"] else None
+
+
+def _standing(hold: Document) -> Fields:
+    earlier, is_pending = hold["earlier"], hold["state"] == "pending"
+    return [
+        ("State", _state(hold)),
+        ("Verdict", f"tier {hold['tier']}, {hold['effect']}, by rule {hold['rule']}"),
+        *approver_text.fields(hold),
+        ("You", hold["you"]["why_not"] if is_pending else None),
+        ("Grant", hold.get("grant")),
+        ("Agent", hold["agent"]),
+        *claims(hold),
+        ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
+        *_twin(hold["twin"]),
+    ]
+
+
+def _history(hold: Document) -> Fields:
+    return [
+        *(field for decision in hold["decisions"] for field in _decision(decision)),
+        ("Answer", hold["answer_status"] and f"the origin answered {hold['answer_status']}"),
+    ]
 
 
 def _state(hold: Document) -> str:
@@ -64,7 +131,7 @@ def _state(hold: Document) -> str:
     return f"{state}: {hold['cause']}" if hold["cause"] and state != "rejected" else state
 
 
-def _twin(twin: Document | None) -> list[tuple[str, object]]:
+def _twin(twin: Document | None) -> Fields:
     if twin is None:
         return []
     return [
@@ -90,7 +157,7 @@ def _claim(text: str | None) -> str | None:
     return f"(unverified) {text}" if text else None
 
 
-def _decision(decision: Document) -> list[tuple[str, object]]:
+def _decision(decision: Document) -> Fields:
     return [
         ("Decision", f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"),
         ("Reason", decision["reason"]),
@@ -98,23 +165,26 @@ def _decision(decision: Document) -> list[tuple[str, object]]:
     ]
 
 
-def _request(hold: Document) -> list[str]:
-    request = hold["request"]
-    if request is None:
-        return [f"The request, {hold['method']} to {hold['host']}, has been purged."]
-    head = [f"{hold['method']} {hold['url']}", *(f"{n}: {v}" for n, v in request["headers"])]
-    lines = ["Request, less its credentials:", *(_MARGIN + line for line in head), ""]
-    if request["unreadable"]:
-        return [*lines, f"The body cannot be shown: {request['unreadable']}"]
-    if not request["body_size"]:
-        return [*lines, "There is no body."]
-    size = format_size(request["body_size"])
-    binary = ", with bytes that are not text as \\xNN" if request["body_binary"] else ""
-    lines.append(f"Body, {'an excerpt of ' if request['body_truncated'] else ''}{size}{binary}:")
-    lines += [_MARGIN + line for line in request["body"].removesuffix("\n").split("\n")]
-    if request["body_truncated"]:
-        lines.append(
+def request(hold: Document) -> list[Line]:
+    sent = hold["request"]
+    if sent is None:
+        return [Line(f"The request, {hold['method']} to {hold['host']}, has been purged.")]
+    head = [f"{hold['method']} {hold['url']}", *(f"{n}: {v}" for n, v in sent["headers"])]
+    lines = [Line("Request, less its credentials:", "title")]
+    lines += [*(Line(each, lead=MARGIN) for each in head), Line()]
+    if sent["unreadable"]:
+        return [*lines, Line(f"The body cannot be shown: {sent['unreadable']}", "warning")]
+    if not sent["body_size"]:
+        return [*lines, Line("There is no body.")]
+    size = format_size(sent["body_size"])
+    binary = ", with bytes that are not text as \\xNN" if sent["body_binary"] else ""
+    excerpt = "an excerpt of " if sent["body_truncated"] else ""
+    lines.append(Line(f"Body, {excerpt}{size}{binary}:", "title"))
+    lines += [Line(each, lead=MARGIN) for each in sent["body"].removesuffix("\n").split("\n")]
+    if sent["body_truncated"]:
+        warning = (
             f"That is only the start of the body. All {size} would be sent. "
             f"Read it with: holdshort show {hold['id']} --body"
         )
+        lines.append(Line(warning, "warning"))
     return lines

@@ -1,4 +1,4 @@
-"""`holdshort list`, `show`, `approve` and `reject`."""
+"""`holdshort list`, `show`, `approve`, `reject` and `revoke`."""
 
 from typing import Annotated
 
@@ -6,8 +6,9 @@ import typer
 
 from holdshort.base.text import inert
 from holdshort.cli import hold_text, terminal
-from holdshort.cli.api import AdminApi, hold_path
+from holdshort.cli.api import AdminApi, Document, hold_path
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.grants import fate_of_suggestion
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
@@ -86,24 +87,15 @@ def approve(
     """Approve a hold, so that its request is sent once."""
     api = AdminApi(url, url_ca)
     hold = api.post(f"{hold_path(hold_id)}/approve", "digest", reason=reason, digest=digest)
-    if as_json:
-        terminal.say_json(hold)
-        return
-    terminal.say(f"Approved {hold['id']}: {hold_text.headline(hold)}")
-    if hold.get("deliver"):
-        terminal.say("Holdshort will send it now.")
-    elif hold["state"] == "approved" and not hold["waiting"]:
-        terminal.say(
-            "The agent is no longer waiting, so nothing has been sent. It will be if the agent "
-            f"repeats the request before {hold['expires_at']}."
-        )
+    _say_outcome(hold, "approve", as_json)
 
 
 def reject(
     hold_id: HoldId,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The agent is told.")],
     suggest: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="What the agent might do instead.")
+        str | None,
+        typer.Option(metavar="BODY", help="The whole corrected body, which may then pass once."),
     ] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
@@ -112,7 +104,26 @@ def reject(
     """Reject a hold, and tell the agent why."""
     api = AdminApi(url, url_ca)
     hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
+    _say_outcome(hold, "reject", as_json)
+    if suggest and not as_json:
+        terminal.say(fate_of_suggestion(api, hold["id"]))
+
+
+def revoke(
+    hold_id: HoldId,
+    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why.")] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Take an approval back before it is used."""
+    hold = AdminApi(url, url_ca).post(f"{hold_path(hold_id)}/revoke", "digest", reason=reason)
+    _say_outcome(hold, "revoke", as_json)
+
+
+def _say_outcome(hold: Document, verb: str, as_json: bool) -> None:
     if as_json:
         terminal.say_json(hold)
     else:
-        terminal.say(f"Rejected {hold['id']}: {hold_text.headline(hold)}")
+        done, *more = hold_text.outcome(hold, verb)
+        terminal.say(f"{done.removesuffix('.')}: {hold_text.headline(hold)}", *more)

@@ -79,7 +79,7 @@ def resume(
     if as_json:
         terminal.say_json(result)
         return
-    terminal.say(*(f"Lifted kill {kill['id']}, on {_scope(kill)}." for kill in result["lifted"]))
+    terminal.say(*(f"Lifted kill {kill['id']}, on {scope(kill)}." for kill in result["lifted"]))
     _say_kills(result["kills"])
 
 
@@ -115,7 +115,7 @@ def _say_alarms(status: Document) -> None:
 
 
 def _say_result(result: Document) -> None:
-    terminal.say(f"Kill {result['id']} is in force, on {_scope(result)}.")
+    terminal.say(f"Kill {result['id']} is in force, on {scope(result)}.")
     for fate, title in _FATES.items():
         flights = [
             f"{flight['hold'] or 'not held'}: {flight['agent']} to {flight['host']}"
@@ -142,7 +142,7 @@ def _say_kills(kills: Sequence[Document]) -> None:
             kill["id"],
             format_duration(terminal.seconds_since(kill["created_at"])),
             kill["actor"],
-            _scope(kill),
+            scope(kill),
             kill["reason"],
         )
         for kill in kills
@@ -150,7 +150,7 @@ def _say_kills(kills: Sequence[Document]) -> None:
     terminal.say_table(("ID", "AGE", "BY", "STOPS", "REASON"), rows)
 
 
-def _scope(kill: Document) -> str:
+def scope(kill: Document) -> str:
     level: str = kill["level"]
     limits = [f"{word} {kill[part]}" for part, word in _NARROWINGS.items() if kill[part]]
     stops = _LEVELS.get(level, level)

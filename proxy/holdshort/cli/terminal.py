@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import sys
 from collections.abc import Sequence
 from datetime import UTC, datetime
@@ -50,9 +51,12 @@ def say_json(value: object) -> None:
 
 def inert_json(text: str) -> str:
     """The same JSON value, with JSON's own escapes for what could steer a terminal."""
-    if text.isprintable():
+    if text.isascii() and text.isprintable():
         return text
-    return "".join(char if char.isprintable() else json.dumps(char)[1:-1] for char in text)
+    return "".join(
+        char if char.isprintable() and inert(char) == char else json.dumps(char)[1:-1]
+        for char in text
+    )
 
 
 def say_fields(fields: Sequence[tuple[str, object]]) -> None:
@@ -82,13 +86,18 @@ def say_table(titles: Sequence[str], rows: Sequence[Sequence[object]]) -> None:
         pad_edge=False,
         show_header=bool(titles),
     )
-    for column, width in zip(table.columns, widths, strict=True):
-        column.width = width
+    for column, size in zip(table.columns, widths, strict=True):
+        column.width = size
     for row in cells:
         table.add_row(*map(Text, row))
     with console.capture() as captured:
         console.print(table)
     _write_text("".join(f"{line.rstrip(' ')}\n" for line in captured.get().splitlines()))
+
+
+def width() -> int | None:
+    """None in a pipe, where no line is broken."""
+    return shutil.get_terminal_size().columns if sys.stdout.isatty() else None
 
 
 def seconds_since(time: str) -> float:

@@ -4,10 +4,11 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Annotated
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from holdshort.base import people
 from holdshort.base.text import clip
+from holdshort.base.units import format_duration
 from holdshort.policy.section import Lifetime, Section, parsed
 
 MOST_APPROVERS = 20
@@ -21,6 +22,12 @@ class Requirement:
     count: int = 1
     escalates_to: str | None = None
     escalates_after: float = 0
+
+    def __str__(self) -> str:
+        text = f"{self.count} from {f'group {self.group}' if self.group else 'any approver'}"
+        if self.escalates_to:
+            text += f", or after {format_duration(self.escalates_after)} group {self.escalates_to}"
+        return text
 
     def implies(self, other: "Requirement") -> bool:
         """Whether approvals that meet this are sure to meet `other`."""
@@ -45,11 +52,19 @@ def _group(name: str) -> str:
     return name
 
 
+def _count(value: object) -> object:
+    if isinstance(value, bool):
+        raise ValueError('"count" is a number of people, such as 2')
+    return value
+
+
 class Approvers(Section):
     group: Annotated[str | None, parsed("group", _group)] = Field(
         None, description="Only its members may approve. Without it, any approver."
     )
-    count: int = Field(1, ge=1, le=MOST_APPROVERS, description="How many different people.")
+    count: Annotated[int, Field(ge=1, le=MOST_APPROVERS), BeforeValidator(_count)] = Field(
+        1, description="How many different people."
+    )
 
 
 class Escalation(Section):

@@ -75,6 +75,7 @@ class Person:
             ("Look at it:", _typed(["show", hold.id])),
             (f"Then {suggested[0]} it:", _typed(suggested)),
             ("Or see what happens otherwise:", _typed(other)),
+            *([("Or decide each by keyboard:", _typed(["review"]))] if self._first_steps else []),
         ]
         self._first_steps = []
         await self._screen.instruct(advice.finding, steps, alarming=not advice.approve)

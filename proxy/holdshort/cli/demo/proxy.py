@@ -36,6 +36,8 @@ class Hold:
     effect: str
     rule: str
     approved: bool
+    document: Mapping[str, Any] = field(compare=False, repr=False)
+    """As the admin API gave it."""
 
     @classmethod
     def parse(cls, hold: Mapping[str, Any]) -> "Hold":
@@ -46,6 +48,7 @@ class Hold:
             effect=hold["effect"],
             rule=hold["rule"],
             approved=any(decision["verdict"] == "approve" for decision in hold["decisions"]),
+            document=hold,
         )
 
 

@@ -10,13 +10,18 @@ from rich.table import Table
 from rich.text import Text
 
 from holdshort.base.text import inert
+from holdshort.cli import approver_text, hold_text, preview_text
+from holdshort.cli.api import Document
 from holdshort.cli.demo.ledger import Call, Entry
 from holdshort.cli.demo.proxy import Hold
 from holdshort.cli.demo.shop import URL
+from holdshort.cli.lines import Line, labelled, wrapped
 
 _WIDEST = 100
 _MARGIN = 11
+_LABEL = 13
 _BEAT_SECONDS = 0.6
+_TONES = {"quiet": "dim", "warning": "bold red"}
 _COLOURS = {"task": "default", "agent": "cyan", "holdshort": "yellow", "shop": "green"}
 
 
@@ -58,6 +63,7 @@ class Screen:
     async def held(self, hold: Hold) -> None:
         verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
+        await self._preview(dict(hold.document))
         await self._say("", "The shop has seen nothing, and the agent waits.", "dim")
 
     async def refusal(self, status: int, message: str) -> None:
@@ -96,6 +102,15 @@ class Screen:
 
     def closing(self, text: str) -> None:
         self._console.print(text, style="dim")
+
+    async def _preview(self, hold: Document) -> None:
+        """What `holdshort show` would tell the approver, but for the request itself."""
+        if hold["preview"] and hold["preview"]["headline"]:
+            await self._say("", hold["preview"]["headline"], "bold", beats=0)
+        lines = [line for line in preview_text.preview(hold) if line != Line()]
+        lines += labelled([*approver_text.fields(hold), *hold_text.claims(hold)], _LABEL)
+        for line in wrapped(lines, self._console.width - _MARGIN):
+            self._console.print(Text(" " * _MARGIN + str(line), _TONES.get(line.tone, "")))
 
     async def _say(
         self, speaker: str, text: str, style: str = "", *, beats: int = 1, one_line: bool = False

@@ -96,9 +96,10 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
         f"spends {each.amount:g} of {each.limit:g} per {format_duration(each.window)}"
         for each in verdict.charges
     ]
+    approvers = [] if verdict.passes or verdict.denial else list(map(str, verdict.approvers))
     if as_json:
         said = {"summary": verdict.summary, "denial": verdict.denial, "notes": verdict.notes}
-        found = {"operations": operations, "budgets": budgets}
+        found = {"operations": operations, "budgets": budgets, "approvers": approvers}
         terminal.say_json(Ruling.of(verdict)._asdict() | said | found)
         return
     terminal.say_fields(
@@ -107,6 +108,7 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
             ("Verdict", _MEANINGS[verdict.outcome]),
             ("Effect", verdict.effect),
             ("Rule", verdict.rule),
+            *(("Approvers", each) for each in approvers),
             ("Agent is told", verdict.denial),
             ("Summary", verdict.summary),
             ("Operations", ", ".join(operations) or None),

@@ -1,0 +1,62 @@
+"""Who must approve a hold, in words."""
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import Document
+
+
+def fields(hold: Document) -> list[tuple[str, object]]:
+    """Nothing, where any one approver will do."""
+    found: list[tuple[str, object]] = []
+    for each in _requirements(hold):
+        if each["group"] or each["count"] > 1 or each["escalates_to"]:
+            found += [("Approvals", _standing(each)), ("Escalation", _escalation(hold, each))]
+    return found
+
+
+def progress(hold: Document) -> str:
+    """Such as 1/2. Empty where one will do."""
+    requirements = _requirements(hold)
+    needed = sum(each["count"] for each in requirements)
+    given = needed - sum(map(_missing, requirements))
+    return f"{given}/{needed}" if needed > 1 else ""
+
+
+def awaited(hold: Document) -> str:
+    return " and ".join(
+        f"{_missing(each)} more from {_whom(each)}"
+        for each in _requirements(hold)
+        if _missing(each)
+    )
+
+
+def _requirements(hold: Document) -> list[Document]:
+    return [hold["approvers"], *hold["approvers"]["also"]]
+
+
+def _missing(requirement: Document) -> int:
+    count: int = requirement["count"]
+    return max(count - len(requirement["approved_by"]), 0)
+
+
+def _whom(requirement: Document) -> str:
+    if not requirement["group"]:
+        return "any approver"
+    second = f" or {requirement['escalates_to']}" if requirement["escalated"] else ""
+    return f"group {requirement['group']}{second}"
+
+
+def _standing(requirement: Document) -> str:
+    people = requirement["approved_by"]
+    text = f"{len(people)} of {requirement['count']} from {_whom(requirement)}"
+    return f"{text}: {', '.join(people)}" if people else text
+
+
+def _escalation(hold: Document, requirement: Document) -> str | None:
+    if not (requirement["escalates_to"] and hold["state"] == "pending" and _missing(requirement)):
+        return None
+    since = terminal.seconds_since(requirement["escalates_at"])
+    when = f"in {format_duration(-since)}"
+    if requirement["escalated"]:
+        when = f"{format_duration(since)} ago"
+    return f"to group {requirement['escalates_to']}, {when}"

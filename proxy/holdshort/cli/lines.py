@@ -1,0 +1,57 @@
+"""Lines for a terminal, in which our words lead and someone else's text follows."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Literal
+
+from holdshort.base.text import inert
+
+# Before each of the agent's lines, so that none can pass for one of ours.
+MARGIN = "  | "
+
+type Tone = Literal["plain", "title", "quiet", "good", "warning"]
+
+
+@dataclass(frozen=True, slots=True)
+class Line:
+    text: str = ""
+    tone: Tone = "plain"
+    lead: str = ""
+
+    def __str__(self) -> str:
+        return inert(self.lead + self.text)
+
+
+def labelled(fields: Sequence[tuple[str, object]], width: int) -> list[Line]:
+    """Those that are None are left out."""
+    return [
+        Line(str(value), lead=label.ljust(width)) for label, value in fields if value is not None
+    ]
+
+
+def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
+    """Inert, and no wider than `width`. What runs over stays behind its margin."""
+    from rich.cells import cell_len
+
+    for line in lines:
+        lead = inert(line.lead)
+        hanging = (MARGIN if lead.startswith(MARGIN) else "").ljust(cell_len(lead))
+        text = inert(line.text)
+        if lead.startswith(MARGIN) and cell_len(lead) > width * 2 // 3:
+            lead, hanging, text = MARGIN, f"{MARGIN}  ", lead.removeprefix(MARGIN) + text
+        for piece in _split(text, width - cell_len(hanging)):
+            yield Line(piece, line.tone, lead)
+            lead = hanging
+
+
+@lru_cache(maxsize=256)
+def _split(text: str, width: int) -> tuple[str, ...]:
+    from rich.cells import cell_len
+
+    if cell_len(text) <= width:
+        return (text,)
+    from rich.console import Console
+    from rich.text import Text
+
+    return tuple(each.plain for each in Text(text).wrap(Console(), max(width, 2), overflow="fold"))

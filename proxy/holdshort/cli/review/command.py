@@ -1,0 +1,19 @@
+import sys
+
+from holdshort.cli.api import AdminApi
+from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.options import DEFAULT_URL, Url, UrlCa
+
+
+def review(url: Url = DEFAULT_URL, url_ca: UrlCa = None) -> None:
+    """Read and decide holds as they arrive, by keyboard."""
+    if not (sys.stdin.isatty() and sys.stdout.isatty()):
+        raise Failure(
+            Exit.USAGE, "review needs a terminal. In a script, use list, show, approve and reject."
+        )
+    api = AdminApi(url, url_ca)
+    status = api.get("/v1/status", "caller")
+
+    from holdshort.cli.review import screen
+
+    screen.run(api, status)

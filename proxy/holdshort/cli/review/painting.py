@@ -1,0 +1,173 @@
+"""What `review` shows, as lines that fit a terminal of a given size."""
+
+from dataclasses import dataclass
+
+from rich.cells import cell_len, set_cell_size
+
+from holdshort.base.text import clip, inert
+from holdshort.base.units import format_duration
+from holdshort.cli import approver_text, hold_text, kills, preview_text, terminal
+from holdshort.cli.api import Document
+from holdshort.cli.lines import Line, labelled, wrapped
+from holdshort.cli.review.session import Prompt, Session, Step
+
+type Fragments = list[tuple[str, str]]
+"""Each has a style and its text."""
+
+_LABEL = 13
+_NARROWEST, _SHORTEST = 40, 14
+_FEWEST_DETAIL_ROWS = 4
+_KEYS = (
+    "a approve  r reject  f fix  u take back  v raw  n next  c clear  q quit",
+    "a approve r reject v raw n next q quit",
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Frame:
+    rows: list[Fragments]
+    shown: Document | None
+    """The hold whose details can be read in it."""
+
+
+class Painter:
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self._top = 0
+        self.page = 1
+        """How many lines of a hold were last on screen."""
+
+    def paint(self, width: int, height: int, spared: int) -> Frame:
+        """All but the `spared` rows at the bottom, where the reader types."""
+        foot = [_fragments(line) for line in wrapped(self._foot(width), width)]
+        rows = [self._title(width), *self._list(width, min(max(height // 5, 2), 12))]
+        rows += [_bar("alarm", each, width) for each in self._alarms()]
+        room = height - spared - len(rows) - len(foot) - 2
+        if width < _NARROWEST or height < _SHORTEST or room < _FEWEST_DETAIL_ROWS:
+            return Frame([[("", "Make this window larger.")]], None)
+        lines = list(wrapped(self._detail(), width))
+        session, self.page = self._session, room
+        session.scroll = max(min(session.scroll, len(lines) - room), 0)
+        seen = lines[session.scroll : session.scroll + room]
+        above, below = session.scroll, len(lines) - session.scroll - len(seen)
+        rows.append(_rule(self._heading(above), width))
+        rows += [_fragments(line) for line in seen] + [[]] * (room - len(seen))
+        more = f"{terminal.counted(below, 'more line')}: Space or PgDn" if below else ""
+        return Frame([*rows, _rule(more, width), *foot], session.hold)
+
+    def _title(self, width: int) -> Fragments:
+        session = self._session
+        caller = session.status["caller"]
+        left = f" Holdshort   {session.queue.pending:,} pending"
+        right = inert(f"{caller['person']} ({', '.join([caller['role'], *caller['groups']])}) ")
+        gap = " " * max(width - cell_len(left + right), 2)
+        return _bar("bar", left + gap + right, width)
+
+    def _alarms(self) -> list[str]:
+        session = self._session
+        alarms = [f" OUT OF DATE  {session.trouble}"] if session.trouble else []
+        if in_force := session.status["kills"]:
+            first, more = in_force[0], f" and {len(in_force) - 1} more" if in_force[1:] else ""
+            reason = f": {first['reason']}" if first["reason"] else ""
+            scope = kills.scope(first)
+            alarms.append(f" KILL IN FORCE{more}  {scope}, by {first['actor']}{reason}")
+        return alarms
+
+    def _list(self, width: int, height: int) -> list[Fragments]:
+        queue = self._session.queue
+        place = queue.place
+        self._top = min(max(self._top, place - height + 1), place)
+        seen = list(queue.rows.values())[self._top : self._top + height]
+        titles = _columns(" ", "STATE", "AGE", "TIER", "EFFECT", "AGENT", "SUMMARY", width)
+        rows = [_row(hold, hold["id"] == queue.selected, width) for hold in seen]
+        return [_bar("quiet", titles, width), *rows, *[[]] * (height - len(rows))]
+
+    def _heading(self, above: int) -> str:
+        session = self._session
+        if not session.queue.selected:
+            return ""
+        parts = [session.queue.selected, f"{session.queue.place + 1} of {len(session.queue.rows)}"]
+        parts += ["raw request"] * session.is_raw
+        parts += [f"{terminal.counted(above, 'line')} above: b or PgUp"] if above else []
+        return ", ".join(parts)
+
+    def _detail(self) -> list[Line]:
+        session = self._session
+        if (hold := session.hold) is None:
+            is_empty = session.has_listed and not session.queue.rows
+            text = "Nothing is waiting. Holds appear as they arrive." if is_empty else "Reading…"
+            return [Line(text, "quiet")]
+        if session.is_raw:
+            return hold_text.request(hold)
+        effect = preview_text.preview(hold)
+        return [
+            Line(hold_text.headline(hold), "title", "» "),
+            *(Line(note, "warning", "  ! ") for note in hold["notes"]),
+            *effect,
+            Line(),
+            *labelled(hold_text.brief(hold), _LABEL),
+            *([] if effect else [Line(), *hold_text.request(hold)]),
+            *preview_text.recent(hold),
+        ]
+
+    def _foot(self, width: int) -> list[Line]:
+        session = self._session
+        notice = Line(clip(session.notice.text, 2 * width - 20), session.notice.tone)
+        if session.prompt:
+            return [*([notice] if notice.text else []), Line(_question(session.prompt), "title")]
+        return [notice, Line(next((each for each in _KEYS if len(each) <= width), ""), "quiet")]
+
+
+def _question(prompt: Prompt) -> str:
+    hold, end = prompt.hold, "Esc cancels."
+    match prompt.step:
+        case Step.APPROVE:
+            count = preview_text.count_warnings(hold)
+            despite = f" despite {terminal.counted(count, 'warning')}" if count else ""
+            reason = "Tier 2 needs a reason." if hold["tier"] >= 2 else "A reason is optional."
+            return f"Approve {hold['id']}{despite}? {reason} Enter approves, {end}"
+        case Step.REJECT:
+            return f"Reject {hold['id']}? Tell the agent why. Enter rejects, {end}"
+        case Step.REJECT_THEN_FIX:
+            return f"Reject {hold['id']} with a fix? First say why. Enter goes on, {end}"
+        case Step.FIX:
+            return f"The corrected body, which may then pass. Enter rejects, Ctrl-J new line, {end}"
+        case Step.REVOKE:
+            return f"Take back the approval of {hold['id']}? Enter does, {end}"
+
+
+def _row(hold: Document, is_selected: bool, width: int) -> Fragments:
+    is_pending = hold["state"] == "pending"
+    state = f"pending {approver_text.progress(hold)}" if is_pending else hold["state"]
+    age = format_duration(terminal.seconds_since(hold["created_at"]))
+    cells = (state, age, str(hold["tier"]), hold["effect"], hold["agent"], hold_text.headline(hold))
+    text = _columns(">" if is_selected else " ", *cells, width)
+    is_theirs = is_pending and hold["you"]["may_approve"]
+    return _bar("selected" if is_selected else "plain" if is_theirs else "quiet", text, width)
+
+
+def _columns(
+    mark: str, state: str, age: str, tier: str, effect: str, agent: str, summary: str, width: int
+) -> str:
+    middle = f"{effect:7} {_fitted(agent, 12 if width >= 100 else 8)} " if width >= 72 else ""
+    return f"{mark} {state:11} {age:>4} {tier:^4} {middle}{summary}"
+
+
+def _fitted(text: str, width: int) -> str:
+    text = inert(text)
+    if cell_len(text) > width:
+        return set_cell_size(text, max(width - 1, 0)) + "…"
+    return set_cell_size(text, width)
+
+
+def _bar(style: str, text: str, width: int) -> Fragments:
+    return [(f"class:{style}", _fitted(text, width))]
+
+
+def _rule(words: str, width: int) -> Fragments:
+    return _bar("quiet", (f"── {words} " if words else "").ljust(width, "─"), width)
+
+
+def _fragments(line: Line) -> Fragments:
+    lead = line.tone if line.tone == "warning" else "quiet"
+    return [(f"class:{lead}", line.lead), (f"class:{line.tone}", line.text)]

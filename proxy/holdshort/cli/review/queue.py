@@ -1,0 +1,55 @@
+"""The list of holds. A row keeps its place until the reader clears it away."""
+
+from collections.abc import Sequence
+
+from holdshort.cli.api import Document
+
+ENDED = "ended"
+"""Stands for the state of a hold that left the queue while nobody had it open."""
+
+
+class Queue:
+    def __init__(self) -> None:
+        self.rows: dict[str, Document] = {}
+        """By id, oldest first."""
+        self.selected: str | None = None
+
+    @property
+    def place(self) -> int:
+        return list(self.rows).index(self.selected) if self.selected else 0
+
+    @property
+    def pending(self) -> int:
+        return sum(hold["state"] == "pending" for hold in self.rows.values())
+
+    def merge(self, pending: Sequence[Document]) -> None:
+        """`pending` is all of them, newest first. Arrivals go to the end."""
+        listed = {hold["id"]: hold for hold in reversed(pending)}
+        for hold_id, hold in self.rows.items():
+            if hold["state"] == "pending" and hold_id not in listed:
+                self.rows[hold_id] = {**hold, "state": ENDED}
+        self.rows |= listed
+        self.selected = self.selected or next(iter(self.rows), None)
+
+    def update(self, hold: Document) -> None:
+        if hold["id"] in self.rows:
+            self.rows[hold["id"]] = hold
+
+    def move(self, by: int) -> None:
+        if ids := list(self.rows):
+            self.selected = ids[min(max(self.place + by, 0), len(ids) - 1)]
+
+    def move_to_next(self) -> bool:
+        """To the next hold that this person may approve, going round. Returns whether any is."""
+        ids, after = list(self.rows), self.place + 1
+        for hold_id in ids[after:] + ids[: after - 1]:
+            hold = self.rows[hold_id]
+            if hold["state"] == "pending" and hold["you"]["may_approve"]:
+                self.selected = hold_id
+                return True
+        return False
+
+    def clear_ended(self) -> None:
+        self.rows = {key: hold for key, hold in self.rows.items() if hold["state"] == "pending"}
+        if self.selected not in self.rows:
+            self.selected = next(iter(self.rows), None)

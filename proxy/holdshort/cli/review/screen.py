@@ -1,0 +1,184 @@
+"""The terminal itself: keys in, frames out."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from functools import partial
+
+from prompt_toolkit.application import Application
+from prompt_toolkit.buffer import Buffer
+from prompt_toolkit.filters import Condition, FilterOrBool
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.keys import Keys
+from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
+from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
+from prompt_toolkit.styles import Style
+
+from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.lines import Line
+from holdshort.cli.review.painting import Painter
+from holdshort.cli.review.session import Session, Step
+
+_POLL_SECONDS = 1
+_FIX_ROWS = 6
+_DECISIONS = {"a": Step.APPROVE, "r": Step.REJECT, "f": Step.REJECT_THEN_FIX, "u": Step.REVOKE}
+# The terminal's own colours, which suit its background.
+_STYLES = {
+    "bar": "reverse",
+    "alarm": "bold reverse ansired",
+    "selected": "bold ansicyan",
+    "title": "bold",
+    "quiet": "ansibrightblack",
+    "good": "ansigreen",
+    "warning": "bold ansired",
+}
+
+
+def run(api: AdminApi, status: Document) -> None:
+    Screen(Session(api, status)).run()
+
+
+class Screen:
+    def __init__(self, session: Session) -> None:
+        self._session, self._painter = session, Painter(session)
+        self._answer = Buffer(read_only=Condition(lambda: session.is_sending))
+        self._is_asking = Condition(lambda: session.prompt is not None)
+        self._frame = Window(FormattedTextControl(self._paint), always_hide_cursor=True)
+        self._field = Window(
+            BufferControl(self._answer),
+            height=self._field_rows,
+            wrap_lines=True,
+            get_line_prefix=lambda line, wraps: "  " if line or wraps else "> ",
+        )
+        field = ConditionalContainer(self._field, self._is_asking)
+        self._app: Application[None] = Application(
+            Layout(HSplit([self._frame, field]), focused_element=self._frame),
+            key_bindings=self._bindings(),
+            style=Style.from_dict(_STYLES),
+            full_screen=True,
+        )
+        self._app.ttimeoutlen = 0.05
+
+    def run(self) -> None:
+        self._app.run(pre_run=self._start)
+
+    def _start(self) -> None:
+        self._app.create_background_task(self._poll())
+
+    async def _poll(self) -> None:
+        while True:
+            began = time.monotonic()
+            await self._session.refresh()
+            self._app.invalidate()
+            # A long queue is slow to list, and the proxy has other work.
+            await asyncio.sleep(max(_POLL_SECONDS, 4 * (time.monotonic() - began)))
+
+    def _field_rows(self) -> int:
+        if (prompt := self._session.prompt) is None:
+            return 0
+        return (
+            min(self._app.output.get_size().rows // 5, _FIX_ROWS) if prompt.step is Step.FIX else 1
+        )
+
+    def _paint(self) -> StyleAndTextTuples:
+        size = self._app.output.get_size()
+        frame = self._painter.paint(size.columns, size.rows, self._field_rows())
+        self._session.drew(frame.shown)
+        fragments: StyleAndTextTuples = [each for row in frame.rows for each in (*row, ("", "\n"))]
+        return fragments[:-1]
+
+    def _bindings(self) -> KeyBindings:
+        keys, session, queue = KeyBindings(), self._session, self._session.queue
+        browsing = ~self._is_asking
+        typing = self._is_asking & Condition(lambda: not session.is_sending)
+
+        def bind(names: str, act: Callable[[], None], when: FilterOrBool = browsing) -> None:
+            def handle(event: KeyPressEvent) -> None:
+                if event.data.isprintable() and session.is_amid_stray_keys:
+                    session.stray_key()
+                else:
+                    act()
+
+            for name in names.split():
+                keys.add(name, filter=when, eager=True)(handle)
+
+        for other in (Keys.Any, Keys.BracketedPaste, Keys.Enter, Keys.Backspace):
+            keys.add(other, filter=browsing)(lambda _: session.stray_key())
+        bind("q", self._quit)
+        bind("c-c", self._quit, True)
+        bind("j down", partial(self._select, partial(queue.move, 1)))
+        bind("k up", partial(self._select, partial(queue.move, -1)))
+        bind("n tab", partial(self._select, self._next))
+        bind("c", partial(self._select, queue.clear_ended))
+        bind("v", self._toggle_raw)
+        bind("space", partial(self._scroll, 1))
+        bind("b", partial(self._scroll, -1))
+        bind("pagedown", partial(self._scroll, 1), True)
+        bind("pageup", partial(self._scroll, -1), True)
+        for name, step in _DECISIONS.items():
+            bind(name, partial(self._ask, step))
+        bind("enter", self._submit, typing)
+        bind("c-j", self._break_line, typing)
+        bind("escape", self._cancel, typing)
+        return keys
+
+    def _quit(self) -> None:
+        if not self._app.is_done:
+            self._app.exit()
+
+    def _select(self, move: Callable[[], None]) -> None:
+        session, before = self._session, self._session.queue.selected
+        session.notice = Line()
+        move()
+        if session.queue.selected != before:
+            session.follow_selection()
+            self._app.create_background_task(self._read(session.queue.selected))
+
+    async def _read(self, hold_id: str | None) -> None:
+        await asyncio.sleep(0.03)  # a key that is held down passes over most rows
+        if hold_id == self._session.queue.selected:
+            await self._session.read_selected()
+            self._app.invalidate()
+
+    def _next(self) -> None:
+        if not self._session.queue.move_to_next():
+            self._session.notice = Line("No other hold waits for you.", "quiet")
+
+    def _toggle_raw(self) -> None:
+        self._session.is_raw, self._session.scroll = not self._session.is_raw, 0
+
+    def _scroll(self, pages: int) -> None:
+        self._session.scroll += pages * max(self._painter.page - 1, 1)
+
+    def _ask(self, step: Step) -> None:
+        self._session.ask(step)
+        self._open_field()
+
+    def _cancel(self) -> None:
+        self._session.cancel()
+        self._open_field()
+
+    def _break_line(self) -> None:
+        if self._session.prompt and self._session.prompt.step is Step.FIX:
+            self._answer.insert_text("\n")
+
+    def _submit(self) -> None:
+        prompt = self._session.prompt
+        if prompt and (order := self._session.answer(self._answer.text)):
+            self._app.create_background_task(self._send(prompt.hold, *order))
+        elif self._session.prompt is not prompt:
+            self._open_field()
+
+    async def _send(self, hold: Document, verb: str, fields: Document) -> None:
+        await self._session.send(hold, verb, fields)
+        if self._session.prompt is None:
+            self._open_field()
+        self._app.invalidate()
+
+    def _open_field(self) -> None:
+        """Start the answer to the session's prompt, or put the field away if it has none."""
+        prompt = self._session.prompt
+        self._answer.reset()
+        self._answer.insert_text(prompt.draft if prompt else "")
+        self._app.layout.focus(self._field if prompt else self._frame)

@@ -1,0 +1,182 @@
+"""What the reader has open, and what may be decided from there."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from enum import Enum, auto
+
+from holdshort.base.text import inert
+from holdshort.cli import hold_text
+from holdshort.cli.api import AdminApi, Document, hold_path
+from holdshort.cli.exits import Failure
+from holdshort.cli.lines import Line
+from holdshort.cli.review.queue import Queue
+
+# A key that comes sooner than this after a hold was drawn was not a response to it.
+SETTLE_SECONDS = 0.5
+
+
+class Step(Enum):
+    APPROVE = auto()
+    REJECT = auto()
+    REJECT_THEN_FIX = auto()
+    FIX = auto()
+    REVOKE = auto()
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    step: Step
+    hold: Document
+    """As it was on screen when the key was pressed."""
+    reason: str = ""
+    draft: str = ""
+    """What the answer starts as."""
+
+
+class Session:
+    def __init__(
+        self, api: AdminApi, status: Document, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self._api, self._clock = api, clock
+        self.status = status
+        self.queue = Queue()
+        self.hold: Document | None = None
+        """The selected hold, once it has been read in full."""
+        self.prompt: Prompt | None = None
+        self.notice = Line()
+        self.trouble: str | None = None
+        """Why what is shown may be out of date."""
+        self.is_raw = self.is_sending = self.has_listed = False
+        self.scroll = 0
+        self._drawn: tuple[str, str] | None = None
+        self._settles_at = self._strays_until = 0.0
+        self._decisions = 0
+
+    async def refresh(self) -> None:
+        decisions = self._decisions
+        try:
+            self.status = await asyncio.to_thread(self._api.get, "/v1/status", "caller")
+            pending = await asyncio.to_thread(lambda: list(self._api.holds(state="pending")))
+        except Failure as failure:
+            self.trouble = str(failure)
+            return
+        self.trouble, self.has_listed = None, True
+        if decisions == self._decisions:  # or the list may be from before the last one
+            self.queue.merge(pending)
+        await self.read_selected()
+
+    async def read_selected(self) -> None:
+        hold_id, decisions = self.queue.selected, self._decisions
+        if hold_id is None:
+            return
+        try:
+            hold = await asyncio.to_thread(self._api.get, hold_path(hold_id), "digest")
+        except Failure as failure:
+            self.trouble = str(failure)
+            return
+        if (hold_id, decisions) == (self.queue.selected, self._decisions):
+            self.hold = hold
+            self.queue.update(hold)
+
+    def follow_selection(self) -> None:
+        if self.hold and self.hold["id"] != self.queue.selected:
+            self.hold, self.scroll, self.is_raw, self._drawn = None, 0, False, None
+
+    def drew(self, hold: Document | None) -> None:
+        """This is on screen now."""
+        drawn = (hold["id"], hold["digest"]) if hold else None
+        if drawn != self._drawn:
+            self._drawn, self._settles_at = drawn, self._clock() + SETTLE_SECONDS
+
+    def stray_key(self) -> None:
+        """Someone who is typing words at the list must pause before a letter is a command."""
+        self._strays_until = self._clock() + SETTLE_SECONDS
+
+    @property
+    def is_amid_stray_keys(self) -> bool:
+        return self._clock() < self._strays_until
+
+    def ask(self, step: Step) -> None:
+        hold = self.hold
+        is_drawn = hold is not None and self._drawn == (hold["id"], hold["digest"])
+        if hold is None or not is_drawn or self._clock() < self._settles_at:
+            self.stray_key()
+            self._warn("That key came before a hold could be read, and did nothing.")
+        elif refusal := _refusal(step, hold):
+            self.stray_key()
+            self._warn(refusal)
+        else:
+            self.prompt, self.notice = Prompt(step, hold), Line()
+
+    def cancel(self) -> None:
+        self.prompt, self.notice = None, Line("Nothing was decided.", "quiet")
+
+    def answer(self, text: str) -> tuple[str, Document] | None:
+        """The verb and the fields to `send`, once the prompt has all that it needs."""
+        if (prompt := self.prompt) is None:
+            return None
+        step, hold = prompt.step, prompt.hold
+        is_optional = step is Step.REVOKE or (step is Step.APPROVE and hold["tier"] < 2)
+        if self._drawn != (hold["id"], hold["digest"]):
+            self._warn("The hold is no longer on screen.")
+        elif step is Step.FIX and text.strip() in ("", prompt.draft.strip()):
+            self._warn("Correct the body first, or press Esc.")
+        elif not (text.strip() or is_optional):
+            self._warn("This needs a reason.")
+        elif step is Step.REJECT_THEN_FIX:
+            self.prompt = replace(prompt, step=Step.FIX, reason=text, draft=_editable(hold))
+            self.notice = Line()
+        else:
+            self.is_sending, self.notice = True, Line("Sending…", "quiet")
+            return _order(prompt, text)
+        return None
+
+    async def send(self, hold: Document, verb: str, fields: Document) -> None:
+        path = f"{hold_path(hold['id'])}/{verb}"
+        try:
+            decided = await asyncio.to_thread(self._api.post, path, "digest", **fields)
+        except Failure as failure:
+            self._warn(str(failure))  # the prompt stays, so that nothing typed is lost
+        else:
+            self.prompt, self.notice = (
+                None,
+                Line(" ".join(hold_text.outcome(decided, verb)), "good"),
+            )
+            self.hold = {**decided, "recent": hold.get("recent")}
+            self.queue.update(decided)
+        finally:
+            self._decisions += 1
+            self.is_sending = False
+
+    def _warn(self, text: str) -> None:
+        self.notice = Line(text, "warning")
+
+
+def _refusal(step: Step, hold: Document) -> str | None:
+    you = hold["you"]
+    if step is Step.REVOKE:
+        return None if you["may_revoke"] else "There is no approval here that you may take back."
+    return None if you["may_approve" if step is Step.APPROVE else "may_reject"] else you["why_not"]
+
+
+def _order(prompt: Prompt, text: str) -> tuple[str, Document]:
+    match prompt.step:
+        case Step.APPROVE:
+            return "approve", {"reason": text, "digest": prompt.hold["digest"]}
+        case Step.REVOKE:
+            return "revoke", {"reason": text}
+        case Step.FIX:
+            return "reject", {"reason": prompt.reason, "suggest": text}
+        case _:
+            return "reject", {"reason": text}
+
+
+def _editable(hold: Document) -> str:
+    """The body, if an editor would show all of it for what it is."""
+    request = hold["request"]
+    if not request or request["body_truncated"] or request["body_binary"]:
+        return ""
+    body: str = request["body"]
+    return body if inert(body, keep="\n\t") == body else ""
