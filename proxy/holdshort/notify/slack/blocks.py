@@ -36,7 +36,7 @@ def button(words: str, action: str, **more: str) -> Json:
 
 
 def shown(words: str, limit: int) -> str:
-    return clip(inert(words), limit)
+    return clip(inert(words[: limit + 1]), limit)
 
 
 class Sheet:
@@ -49,9 +49,9 @@ class Sheet:
 
     def fit(self, words: str, limit: int, *, keep: str = "") -> str:
         """Line breaks are escaped unless kept, so that a value cannot pose as another line."""
-        whole = inert(words, keep=keep)
-        self.is_cut |= len(whole) > limit
-        return clip(whole, limit)
+        start = inert(words[: limit + 1], keep=keep)
+        self.is_cut |= len(start) > limit
+        return clip(start, limit)
 
     def add(self, *elements: Json, kind: str = "section") -> None:
         block = rich(*elements, kind=kind)
