@@ -5,7 +5,7 @@ A step may be given only a few turns of the event loop, so the next one lands in
 
 import itertools
 import json
-from collections import Counter
+from collections import Counter, defaultdict
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
@@ -29,12 +29,14 @@ from holdshort.holds import decisions, kills, records
 from holdshort.holds.errors import Conflict
 from holdshort.holds.model import Dossier
 from holdshort.policy.loader import load_policy
-from tests.support.desk import APPROVER, order
+from tests.support.desk import APPROVER, order, person
 from tests.support.replay import replay
 from tests.support.simulation import Process, receipt
 
 SHOP, BANK = "shop.example.com", "bank.example.com"
 SHOP_RULES = {0: "tier: 0", 1: "tier: 1", 2: "tier: 2", "deny": "deny: Closed."}
+SHOP_RULES["pair"] = "tier: 1, approvers: {count: 2}"
+SPELLINGS = ("approver-a", "Approver-A", "approver-b")
 WAIT, APPROVAL_VALID, EXPIRES = 25, 3600, 86_400
 MAY_HAVE_LEFT = ("unknown", "sent")
 MUST_BE_REACHED = {
@@ -42,6 +44,7 @@ MUST_BE_REACHED = {
     *(("approved", to) for to in ("sending", "revoked", "expired")),
     *(("sending", to) for to in ("sent", "unknown", "approved", "revoked")),
     *("sent for a client", "sent later", "kept answer"),
+    *("sent for a pair", "hold.endorsement_revoked"),
 }
 
 turns = st.sampled_from([None, None, None, 0, 1, 2, 3, 4, 6, 8, 11])
@@ -59,6 +62,7 @@ calls = st.tuples(
 class Approval:
     shown: Dossier
     at: float
+    people: frozenset
     ended_by: str | None = None
 
 
@@ -70,6 +74,7 @@ class Promises(RuleBasedStateMachine):
         self.lives = (folder / f"n_{number}" for number in itertools.count())
         self.requests, self.sends, self.breaches = [], [], []
         self.approvals, self.verdicts, self.holds_named = {}, {}, set()
+        self.endorsers, self.names = defaultdict(set), itertools.cycle(SPELLINGS)
         self.kills_set, self.kills_in_force = set(), {}
         self.events, self.verifier = [], Verifier()
         (first := next(self.lives)).mkdir()
@@ -77,6 +82,7 @@ class Promises(RuleBasedStateMachine):
 
     def teardown(self):
         self.reached.update((event.get("from"), event.get("to")) for event in self.events)
+        self.reached.update(event["type"] for event in self.events)
         self.process.close()
 
     @property
@@ -139,6 +145,12 @@ class Promises(RuleBasedStateMachine):
         if hold := _pick(self._holds("state IN ('pending', 'approved', 'sending')"), pick):
             self._do(self._withdraw(hold) if by_agent else self._reject(hold), turns)
 
+    @rule(pick=picks, turns=turns)
+    def take_back(self, pick, turns):
+        if hold := _pick(self._holds("state IN ('pending', 'approved', 'sending')"), pick):
+            self._do(self._revoke(hold), turns)
+        self.everyone_presses_on(turns)
+
     @rule(host=st.sampled_from([None, SHOP, BANK]), turns=turns, is_brief=st.booleans())
     def kill(self, host, turns, is_brief):
         self._do(self._kill(kills.Scope(host=host)), turns)
@@ -153,7 +165,7 @@ class Promises(RuleBasedStateMachine):
         self.kills_in_force.clear()
         self._do(self.process.switch.resume(None, "operator", "All clear."), turns)
 
-    @rule(tier=st.sampled_from([2, 1, "deny", 1, 0]), turns=turns)
+    @rule(tier=st.sampled_from(["pair", 2, 1, "deny", 1, "pair", 0]), turns=turns)
     def change_policy(self, tier, turns):
         self.process.run()
         self.shop_tier = tier
@@ -181,6 +193,10 @@ class Promises(RuleBasedStateMachine):
             self._expect(tier == 0 and not line.passage.hold_id, "1: released with no approval")
             return
         self._expect(self.now < approval.at + APPROVAL_VALID, "1: the approval had expired")
+        if tier == "pair":
+            self._expect(len(approval.people) == 2, "1: released with no quorum")
+            self.reached["sent for a pair"] += 1
+            tier = 1
         is_allowed = tier != "deny" and tier <= approval.shown.hold.tier
         self._expect(is_allowed, "1: the policy had become stricter")
 
@@ -190,6 +206,7 @@ class Promises(RuleBasedStateMachine):
         self._expect(not is_killed, "3: it left under a kill")
         if approval := self.approvals.get(hold):
             self._expect(approval.ended_by != "withdrawal", "1: it had been withdrawn")
+            self._expect(approval.ended_by != "revocation", "1: it had been taken back")
             self._expect(approval.ended_by != "kill", "3: its approval outlived a kill")
             shown = approval.shown.description
             is_as_shown = (shown.url, shown.body) == (request.origin + request.target, request.body)
@@ -241,14 +258,35 @@ class Promises(RuleBasedStateMachine):
 
     async def _approve(self, hold):
         def approve(tx, local_kills=self.process.switch.in_force):
-            shown = decisions.approve(tx, hold.id, APPROVER, reason="Ok", local_kills=local_kills)
+            who = person(next(self.names))
+            shown = decisions.approve(tx, hold.id, who, reason="Ok", local_kills=local_kills)
+            people = self._endorsers(tx, hold)
+            people.add(who.person.lower())
             self._expect(hold.id not in self.verdicts, "1: a hold was decided twice")
             self._expect(self.now < hold.created_at + EXPIRES, "1: the hold had expired")
-            self.approvals[hold.id] = Approval(shown, self.now)
+            if is_met := shown.hold.state == "approved":
+                self.approvals[hold.id] = Approval(shown, self.now, frozenset(people))
+            return is_met
 
         with suppress(Conflict):
-            await self.process.store.write(approve)
-            self.verdicts[hold.id] = "approve"
+            if await self.process.store.write(approve):
+                self.verdicts[hold.id] = "approve"
+
+    async def _revoke(self, hold):
+        def revoke(tx):
+            who = person(next(self.names))
+            state = decisions.revoke(tx, hold.id, who).hold.state
+            self._endorsers(tx, hold).discard(who.person.lower())
+            return state
+
+        with suppress(Conflict):
+            if await self.process.store.write(revoke) == "revoked":
+                self.approvals[hold.id].ended_by = "revocation"
+
+    def _endorsers(self, tx, hold):
+        """Who has approved it since the last kill that covered it."""
+        covering = "SELECT id FROM kills WHERE host IS NULL OR host = :host"
+        return self.endorsers[hold.id, len(tx.rows(covering, host=hold.host))]
 
     async def _reject(self, hold):
         with suppress(Conflict):

@@ -58,9 +58,10 @@ def say_hold(hold: Document) -> None:
 def brief(hold: Document) -> Fields:
     """What matters beside the headline, the notes and the preview."""
     left = format_duration(-terminal.seconds_since(hold["expires_at"]))
+    target = f"{hold['method']} {hold['url'] or hold['host']}"
     return [
-        ("Summary", hold["summary"] if hold["summary"] != headline(hold) else None),
-        ("Request", f"{hold['method']} {hold['url'] or hold['host']}" if hold["preview"] else None),
+        ("Summary", None if hold["summary"] in (headline(hold), target) else hold["summary"]),
+        ("Request", None if target == headline(hold) else target),
         *_standing(hold),
         ("Expires", f"in {left}" if hold["state"] in ("pending", "approved") else None),
         *_history(hold),
@@ -170,16 +171,22 @@ def request(hold: Document) -> list[Line]:
     if sent is None:
         return [Line(f"The request, {hold['method']} to {hold['host']}, has been purged.")]
     head = [f"{hold['method']} {hold['url']}", *(f"{n}: {v}" for n, v in sent["headers"])]
-    lines = [Line("Request, less its credentials:", "title")]
-    lines += [*(Line(each, lead=MARGIN) for each in head), Line()]
+    title = Line("Request, less its credentials:", "title")
+    return [title, *(Line(each, lead=MARGIN) for each in head), Line(), *body(hold)]
+
+
+def body(hold: Document) -> list[Line]:
+    sent = hold["request"]
+    if sent is None:
+        return [Line("The request has been purged.")]
     if sent["unreadable"]:
-        return [*lines, Line(f"The body cannot be shown: {sent['unreadable']}", "warning")]
+        return [Line(f"The body cannot be shown: {sent['unreadable']}", "warning")]
     if not sent["body_size"]:
-        return [*lines, Line("There is no body.")]
+        return [Line("There is no body.")]
     size = format_size(sent["body_size"])
     binary = ", with bytes that are not text as \\xNN" if sent["body_binary"] else ""
     excerpt = "an excerpt of " if sent["body_truncated"] else ""
-    lines.append(Line(f"Body, {excerpt}{size}{binary}:", "title"))
+    lines = [Line(f"Body, {excerpt}{size}{binary}:", "title")]
     lines += [Line(each, lead=MARGIN) for each in sent["body"].removesuffix("\n").split("\n")]
     if sent["body_truncated"]:
         warning = (

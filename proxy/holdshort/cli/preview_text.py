@@ -48,7 +48,10 @@ def _section(section: Document) -> list[Line]:
     from rich.cells import cell_len
 
     count, status, note = section["count"], section["status"], section["note"]
-    lines = [Line(section["title"] + ("" if count is None else f" ({count:,})"), "title")]
+    title = section["title"]
+    if count is not None and f"{count:,}" not in title.split():
+        title += f" ({count:,})"
+    lines = [Line(title, "title")]
     if status != "ok":
         said = _STATUSES.get(status, f"Status: {status}.")
         lines.append(Line(f"{said} {note or ''}".rstrip(), "warning", _WARNING))

@@ -35,6 +35,7 @@ class Hold:
     tier: int
     effect: str
     rule: str
+    headline: str | None
     approved: bool
     document: Mapping[str, Any] = field(compare=False, repr=False)
     """As the admin API gave it."""
@@ -47,6 +48,7 @@ class Hold:
             tier=hold["tier"],
             effect=hold["effect"],
             rule=hold["rule"],
+            headline=hold["preview"] and hold["preview"]["headline"],
             approved=any(decision["verdict"] == "approve" for decision in hold["decisions"]),
             document=hold,
         )

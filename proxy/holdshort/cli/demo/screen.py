@@ -22,7 +22,13 @@ _MARGIN = 11
 _LABEL = 13
 _BEAT_SECONDS = 0.6
 _TONES = {"quiet": "dim", "warning": "bold red"}
-_COLOURS = {"task": "default", "agent": "cyan", "holdshort": "yellow", "shop": "green"}
+_COLOURS = {
+    "task": "default",
+    "agent": "cyan",
+    "holdshort": "yellow",
+    "preview": "yellow",
+    "shop": "green",
+}
 
 
 class Screen:
@@ -64,7 +70,9 @@ class Screen:
         verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
         await self._preview(dict(hold.document))
-        await self._say("", "The shop has seen nothing, and the agent waits.", "dim")
+        if hold.headline:
+            await self._say("preview", hold.headline, "bold", beats=0)
+        await self._say("", "The shop has not been sent it, and the agent waits.", "dim")
 
     async def refusal(self, status: int, message: str) -> None:
         await self._say("holdshort", f"{status} {message}", "red", beats=3)

@@ -19,7 +19,7 @@ _NARROWEST, _SHORTEST = 40, 14
 _FEWEST_DETAIL_ROWS = 4
 _KEYS = (
     "a approve  r reject  f fix  u take back  v raw  n next  c clear  q quit",
-    "a approve r reject v raw n next q quit",
+    "a approve  r reject  v raw  q quit",
 )
 
 
@@ -99,14 +99,17 @@ class Painter:
             return [Line(text, "quiet")]
         if session.is_raw:
             return hold_text.request(hold)
-        effect = preview_text.preview(hold)
+        headline, effect = hold_text.headline(hold), preview_text.preview(hold)
+        if effect[1:2] == [Line(headline, "title")] and not hold["notes"]:
+            effect = effect[2:]
         return [
-            Line(hold_text.headline(hold), "title", "» "),
+            Line(headline, "title", "» "),
             *(Line(note, "warning", "  ! ") for note in hold["notes"]),
             *effect,
             Line(),
             *labelled(hold_text.brief(hold), _LABEL),
-            *([] if effect else [Line(), *hold_text.request(hold)]),
+            Line(),
+            *hold_text.body(hold),
             *preview_text.recent(hold),
         ]
 
@@ -131,7 +134,7 @@ def _question(prompt: Prompt) -> str:
         case Step.REJECT_THEN_FIX:
             return f"Reject {hold['id']} with a fix? First say why. Enter goes on, {end}"
         case Step.FIX:
-            return f"The corrected body, which may then pass. Enter rejects, Ctrl-J new line, {end}"
+            return f"Correct the body. Enter rejects with it, Ctrl-J breaks a line, {end}"
         case Step.REVOKE:
             return f"Take back the approval of {hold['id']}? Enter does, {end}"
 
