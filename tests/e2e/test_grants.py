@@ -19,7 +19,12 @@ from tests.support.product import Product
 
 SHOP = "https://shop.example.com"
 POLICY = """
-rules: [{name: orders, match: {host: shop.example.com, path: "/orders/**"}, tier: 1}]
+rules:
+  - {name: orders, match: {host: shop.example.com, path: "/orders/**"}, tier: 1}
+  - name: prune
+    match: {host: shop.example.com, method: DELETE, path: /customers}
+    tier: 1
+    preview: {affects: "/customers?{query}", count: response.total, above: {count: 100, tier: 2}}
 packs: {mcp: {at: [mcp.example.com]}, kubernetes: {at: [k8s.example.com]}}
 """
 
@@ -87,6 +92,16 @@ def test_resuming_does_not_bring_a_grant_back(agent, admin, origin, unique):
     assert status(agent.post(f"{SHOP}/orders/{unique}")) == "pending"
     assert grants(admin, state="revoked")[0]["id"] == grant["id"]
     origin.assert_untouched()
+
+
+def test_a_grant_does_not_cover_what_its_preview_raises(agent, admin, origin):
+    origin.answer("/customers", lambda got: Answer(b'{"total": %d}' % int(got.target[13:])))
+    grant_for(admin, rule="prune")
+
+    outcomes = [status(agent.delete(f"{SHOP}/customers?n={n}")) for n in (4000, 4000, 40)]
+
+    assert outcomes == ["pending", "pending", 200]
+    assert [each for each in origin.seen() if "DELETE" in each] == ["DELETE /customers?n=40"]
 
 
 def test_a_grant_releases_a_later_delivery(agent, admin, origin, unique):

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from holdshort.gate.tripwires import Tripwires
 from holdshort.holds import decisions, grants, sending, standing, visits
 from holdshort.holds.errors import Conflict, NotAllowed, Ungrantable
 from holdshort.holds.kills import Scope
@@ -216,3 +217,15 @@ async def test_a_retry_is_not_a_second_use(desk):
 
     assert first.id == second.id
     assert [each.used for each in await all_grants(desk)] == [1]
+
+
+async def test_no_tripwire_counts_what_it_covers(desk):
+    desk.use_policy(POLICY + "tripwires: [{holds: 1, within: 1m}]")
+    await give(desk)
+    assert await leaves(desk, post("/orders", {}))
+    wires = Tripwires(desk.node)
+
+    for event in await desk.events():
+        wires.notice(event)
+
+    assert not desk.switch.in_force
