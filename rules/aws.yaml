@@ -109,6 +109,7 @@ rules:
     match: {operation: "s3:DeleteObjects"}
     tier: 2
     effect: destroy
+    preview: {count: size(args.Keys), sample: args.Keys, noun: objects}
   - name: s3-delete-version
     match: {operation: "s3:DeleteObject"}
     when: has(args.VersionId)
@@ -199,6 +200,11 @@ rules:
          "ec2:CancelSpotFleetRequests", "ec2:CreateReplaceRootVolumeTask"]
     tier: 2
     effect: destroy
+    preview:
+      when: operation == 'ec2:TerminateInstances'
+      count: size(args.filter(k, k.startsWith('InstanceId')))
+      sample: args.filter(k, k.startsWith('InstanceId')).map(k, args[k])
+      noun: instances
   - name: ec2-delete
     match: {operation: "ec2:Delete*"}
     tier: 1
@@ -256,6 +262,25 @@ rules:
     match: {operation: "ses:Send*"}
     tier: 1
     effect: send
+    # Version 2 of the API is JSON. Version 1 is a form, with dots in its names.
+    preview:
+      when: operation == 'ses:SendEmail'
+      mail:
+        sender: "has(args.Source) ? args.Source : args.FromEmailAddress"
+        to: >-
+          has(args.Destination) ? args.Destination.ToAddresses
+          : args.filter(k, k.startsWith('Destination.ToAddresses.')).map(k, args[k])
+        cc: >-
+          has(args.Destination) ? args.Destination.CcAddresses
+          : args.filter(k, k.startsWith('Destination.CcAddresses.')).map(k, args[k])
+        bcc: >-
+          has(args.Destination) ? args.Destination.BccAddresses
+          : args.filter(k, k.startsWith('Destination.BccAddresses.')).map(k, args[k])
+        subject: "has(args.Content) ? args.Content.Simple.Subject.Data : args['Message.Subject.Data']"
+        text: >-
+          has(args.Content) ? args.Content.Simple.Body.map(k, args.Content.Simple.Body[k].Data)
+          : args.filter(k, k.matches('^Message.Body.*Data$')).map(k, args[k])
+        attachments: args.Content.Simple.Attachments.map(file, file.FileName)
   - name: ses-access
     match:
       operation:

@@ -239,6 +239,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Delete {index} and every document in it
+    preview: {affects: "/{index}/_count", count: response.count, noun: documents}
   - name: delete-by-query
     match: {method: POST, path: "/{index}/**/_delete_by_query"}
     tier: 2
@@ -247,6 +248,17 @@ rules:
       - Delete every document in {index} that matches {query.q}
       - Delete every document in {index} that matches {body.query}
       - Delete documents in {index} by query
+    preview:
+      # Anything else in the path or the query would change which documents match.
+      when: >-
+        size(path.split('/')) == 3 && query.all(key, key in
+        ['conflicts', 'pretty', 'refresh', 'requests_per_second', 'slices', 'timeout', 'wait_for_completion'])
+      affects: "/{index}/_search"
+      affects_body: "{'query': body.query, 'size': 5, 'track_total_hits': true, '_source': false}"
+      count: response.hits.total.value
+      more: response.timed_out || response._shards.failed > 0
+      sample: response.hits.hits.map(hit, hit._index + '/' + hit._id)
+      noun: documents
   # `source` in the query stands in for the body.
   - name: script-by-query
     match: {method: POST, path: ["/{index}/**/_update_by_query", /_reindex]}
@@ -264,6 +276,11 @@ rules:
     summary:
       - Delete {size(body.filter(line, has(line.delete)))} documents in a bulk request
       - Send a bulk request that may delete documents
+    preview:
+      when: "!has(query.source) && type(body) == list"
+      count: size(body.filter(line, has(line.delete)))
+      sample: body.filter(line, has(line.delete)).map(line, line.delete)
+      noun: documents
   - name: remove-index
     match: {method: POST, path: /_aliases}
     when: has(query.source) || body.actions.exists(each, has(each.remove_index))
@@ -338,11 +355,18 @@ rules:
   - name: delete-document
     match: {method: DELETE, path: "/{index}/_doc/{id}"}
     summary: Delete document {id} from {index}
+    preview: {before: "{path}", current: response._source, name: response._id}
   - name: write-document
     match:
       method: [POST, PUT]
       path: ["/{index}/_doc/{id}", "/{index}/_create/{id}", "/{index}/_update/{id}"]
     summary: Write document {id} in {index}
+    preview:
+      when: "!path.contains('/_create/') && !has(query.routing)"
+      before: "/{index}/_doc/{id}"
+      current: response._source
+      written: "path.contains('/_update/') ? body.doc : body"
+      name: response._id
 tests:
   - request:
       method: POST

@@ -41,6 +41,7 @@ rules:
     tier: 2
     effect: destroy
     summary: ["Delete the repository {owner}/{repo}", "Delete repository {id}"]
+    preview: &repository {before: "{path}", name: response.full_name}
   - name: delete-organization
     match: {method: DELETE, path: ["/orgs/{org}", "/organizations/{org}"]}
     tier: 2
@@ -166,6 +167,7 @@ rules:
     tier: 2
     effect: grant
     summary: ["Make {owner}/{repo} {params.visibility}", "Make {owner}/{repo} public"]
+    preview: *repository
   - name: transfer-repository
     match: {method: POST, path: ["/repos/{owner}/{repo}/transfer", "/repositories/{id}/transfer"]}
     tier: 2
@@ -343,9 +345,20 @@ rules:
         - "/orgs/{org}/{product}/variables/**"
         - /app/hook/config
     effect: config
+    preview: {when: "method == 'PATCH'", before: "{path}"}
   - name: graphql-remove
     match: {operation: "mutation.delete*"}
     effect: destroy
+  - name: edit
+    match:
+      method: PATCH
+      path:
+        - "/repos/{owner}/{repo}/issues/{number}"
+        - "/repos/{owner}/{repo}/milestones/{number}"
+        - "/repos/{owner}/{repo}/pulls/{number}"
+        - "/repos/{owner}/{repo}/releases/{number}"
+    preview: {before: "{path}"}
+
 tests:
   - request: {method: POST, url: "https://api.github.com/markdown", body: {text: hi}}
     tier: 0

@@ -29,6 +29,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Delete {size(body.ids)} messages for good
+    preview: &messages {count: size(body.ids), sample: body.ids, noun: messages}
   - name: delete-message
     match: {method: DELETE, path: "/**/gmail/v1/users/{user}/messages/{id}"}
     tier: 2
@@ -45,6 +46,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Move {size(body.ids)} messages to the trash or to spam
+    preview: *messages
   - name: trash
     match: {method: POST, path: "/**/gmail/v1/users/{user}/{kind}/{id}/trash"}
     effect: destroy

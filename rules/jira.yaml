@@ -93,11 +93,13 @@ rules:
     tier: 2
     effect: destroy
     summary: Delete {issue} for good
+    preview: {before: "{path}?fields=summary,subtasks", current: response.fields, name: response.key}
   - name: delete-issues
     match: {method: POST, path: "/**/rest/api/{version}/bulk/issues/delete"}
     tier: 2
     effect: destroy
     summary: "Delete {size(body.selectedIssueIdsOrKeys)} issues for good: {body.selectedIssueIdsOrKeys}"
+    preview: {count: size(body.selectedIssueIdsOrKeys), sample: body.selectedIssueIdsOrKeys, noun: issues}
   - name: delete-project
     match:
       method: [DELETE, POST]
@@ -199,6 +201,15 @@ rules:
         - "/**/rest/api/{version}/application-properties/{key}"
         - "/**/rest/api/{version}/configuration/**"
     effect: config
+  - name: edit-issue
+    match: {method: PUT, path: "/**/rest/api/{version}/issue/{issue}"}
+    preview:
+      when: "!has(body.update)"
+      before: "{path}"
+      current: response.fields
+      written: body.fields
+      name: response.key
+
 tests:
   - request: {method: POST, url: "https://acme.atlassian.net/rest/api/3/search/jql", body: {jql: "project = A"}}
     tier: 0

@@ -116,6 +116,17 @@ rules:
     summary:
       - Delete all {resource} in {ns} that match {query.labelSelector}
       - Delete all {resource} in {ns}
+    preview: &collection
+      affects: "{path}?{query}&limit=100"
+      # With a selector, the server does not say how many remain.
+      count: >-
+        size(response.items)
+        + (has(response.metadata.remainingItemCount) ? response.metadata.remainingItemCount : 0)
+      more: >-
+        !has(response.metadata.remainingItemCount)
+        && 'continue' in response.metadata && response.metadata['continue'] != ''
+      sample: response.items.map(each, each.metadata.name)
+      noun: "{resource}"
   - name: delete-cluster-collection
     match: {method: DELETE, path: ["/api/v1/{resource}", "/apis/{group}/{version}/{resource}"]}
     tier: 2
@@ -123,6 +134,7 @@ rules:
     summary:
       - Delete all {resource} in the cluster that match {query.labelSelector}
       - Delete all {resource} in the cluster
+    preview: *collection
   - name: delete-definition
     match:
       method: DELETE
@@ -197,6 +209,7 @@ rules:
     summary:
       - Scale {resource}/{name} in {ns} to {body.spec.replicas}
       - Scale {resource}/{name} in {ns}
+    preview: &object {before: "{path}", name: response.metadata.name}
   - name: debug-container
     match: {method: [PUT, PATCH], path: "/api/v1/namespaces/{ns}/pods/{pod}/ephemeralcontainers"}
     summary: Add a debug container to pod {ns}/{pod}
@@ -216,6 +229,7 @@ rules:
         - "/api/v1/namespaces/{ns}/{resource}/{name}"
         - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
     summary: Change {resource}/{name} in {ns}
+    preview: *object
 tests:
   - request:
       method: GET

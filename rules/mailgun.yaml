@@ -31,6 +31,15 @@ rules:
         ? ', bcc ' + params.bcc : ''}: {params.subject}
       - "Send an email: {params.subject}"
       - Send an email
+    preview:
+      mail:
+        sender: params.from
+        to: params.to
+        cc: params.cc
+        bcc: params.bcc
+        subject: params.subject
+        text: "has(params.text) ? params.text : params.html"
+        attachments: params.attachment
   - name: send-mime
     match: {method: POST, path: "/v3/{_domain}/messages.mime"}
     tier: 1

@@ -135,6 +135,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Delete the user {user}, with their mail and files
+    preview: {before: "{path}", name: response.userPrincipalName}
   - name: delete-container
     match: {method: DELETE, path: ["/**/{objects}/{id}", "/**/{objects}({id})"]}
     when: "objects.matches('(?i)^(users|groups|teams|channels|chats|applications|servicePrincipals|directoryObjects\
@@ -256,6 +257,15 @@ rules:
       ((has(body[k].toRecipients) ? body[k].toRecipients : [])
       + (has(body[k].ccRecipients) ? body[k].ccRecipients : [])
       + (has(body[k].bccRecipients) ? body[k].bccRecipients : [])).map(r, r.emailAddress.address))[0]}
+    preview:
+      mail:
+        sender: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].from)
+        to: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].toRecipients)
+        cc: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].ccRecipients)
+        bcc: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].bccRecipients)
+        subject: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].subject)
+        text: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].body.content)
+        attachments: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].attachments.map(file, file.name))[0]
   - name: send
     match: {method: POST, path: "/**/{action}"}
     when: "action.matches('(?i)(^|[.])(send[a-z]*|reply|replyAll|replyWithQuote|forward\

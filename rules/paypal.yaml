@@ -52,6 +52,11 @@ rules:
       - Refund {body.amount.value} {body.amount.currency_code} on {id}
       - Refund {body.amount.total} {body.amount.currency} on {id}
       - Refund all of {id}
+    preview: &amount
+      money:
+        - "{body.amount.value} {body.amount.currency_code}"
+        - "{body.amount.total} {body.amount.currency}"
+        - All of the payment
   - name: payout
     match: {method: POST, path: /v1/payments/payouts}
     tier: 2
@@ -61,6 +66,11 @@ rules:
         Pay out to {size(body.items)} recipient(s):
         {body.items.map(i, i.amount.value + ' ' + i.amount.currency + ' to ' + i.receiver).join(', ')}
       - Send a batch of payouts
+    preview:
+      count: size(body.items)
+      sample: body.items.map(i, i.amount.value + ' ' + i.amount.currency + ' to ' + i.receiver)
+      noun: recipients
+      money: "{body.items.map(i, i.amount.value + ' ' + i.amount.currency)}"
   - name: capture
     match:
       method: POST
@@ -76,6 +86,7 @@ rules:
       - Capture {body.amount.value} {body.amount.currency_code} of {id}
       - Capture {body.amount.total} {body.amount.currency} of {id}
       - Capture the payment for {id}
+    preview: *amount
   - name: prepare-order
     match: {method: POST, path: /v2/checkout/orders}
     when: "!has(body.payment_source)"
@@ -88,6 +99,7 @@ rules:
     effect: pay
     summary: >-
       Charge {body.purchase_units.map(u, u.amount.value + ' ' + u.amount.currency_code).join(', ')}
+    preview: {money: "{body.purchase_units.map(u, u.amount.value + ' ' + u.amount.currency_code)}"}
   - name: settle-dispute
     match:
       method: POST

@@ -33,6 +33,15 @@ rules:
         Email {body.personalizations.map(p, (p.to + (has(p.cc) ? p.cc : []) + (has(p.bcc) ? p.bcc : []))
         .map(r, r.email).join(', ')).join(', ')}{has(body.subject) ? ': ' + body.subject : ''}
       - Send an email
+    preview:
+      mail:
+        sender: "body.personalizations.map(p, has(p.from) ? p.from : body.from)"
+        to: body.personalizations.map(p, p.to)
+        cc: "body.personalizations.map(p, has(p.cc) ? p.cc : [])"
+        bcc: "body.personalizations.map(p, has(p.bcc) ? p.bcc : [])"
+        subject: "body.personalizations.map(p, has(p.subject) ? p.subject : body.subject)"
+        text: body.content.map(part, part.value)
+        attachments: body.attachments.map(file, file.filename)
   - name: send-campaign
     match:
       method: [POST, PUT, PATCH]
@@ -101,6 +110,10 @@ rules:
       - "{flag(query.delete_all_contacts) ? 'Delete every contact' : 'Delete contacts'}"
       - Delete the contacts {query.ids}
       - Delete contacts
+    preview:
+      when: has(query.delete_all_contacts) && flag(query.delete_all_contacts)
+      affects: /v3/marketing/contacts/count
+      count: response.contact_count
   - name: delete-many
     match:
       method: DELETE
@@ -132,6 +145,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Erase all data on {size(body.email_addresses)} recipient(s)
+    preview: {count: size(body.email_addresses), sample: body.email_addresses, noun: recipients}
   - name: settings
     match:
       method: [POST, PUT, PATCH]

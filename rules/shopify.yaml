@@ -42,6 +42,10 @@ rules:
         Refund {args.input.transactions.map(t, string(t.amount)).join(' + ')}
         on {args.input.orderId}
       - Refund on {args.input.orderId}
+    preview:
+      money:
+        - "{args.input.transactions.map(t, string(t.amount)).join(' + ')} {args.input.currency}"
+        - "{args.input.transactions.map(t, string(t.amount)).join(' + ')}, in the order's currency"
   - name: capture
     match: {operation: mutation.orderCapture}
     tier: 2
@@ -49,6 +53,8 @@ rules:
     summary:
       - Capture {args.input.amount} {args.input.currency} on {args.input.id}
       - Capture {args.input.amount} on {args.input.id}
+    preview:
+      money: ["{args.input.amount} {args.input.currency}", "{args.input.amount}, in the order's currency"]
   - name: cancel-order
     match: {operation: mutation.orderCancel}
     tier: 2
@@ -183,6 +189,10 @@ rules:
         Refund {body.refund.transactions.map(t, string(t.amount)).join(' + ')} {body.refund.currency}
         on order {order}
       - Refund on order {order}
+    preview:
+      money:
+        - "{body.refund.transactions.map(t, string(t.amount)).join(' + ')} {body.refund.currency}"
+        - "{body.refund.transactions.map(t, string(t.amount)).join(' + ')}, in the order's currency"
   - name: rest-move-money
     match:
       method: [POST, PUT]
@@ -243,6 +253,15 @@ rules:
     tier: 1
     effect: write
     summary: Change a shopping cart
+
+  - name: rest-update-variant
+    match: {method: PUT, path: "/admin/**/variants/{_id}.json"}
+    preview: {before: "{path}", current: response.variant, written: body.variant}
+
+  - name: rest-update-product
+    match: {method: PUT, path: "/admin/**/products/{_id}.json"}
+    preview: {before: "{path}", current: response.product, written: body.product}
+
 tests:
   - request:
       method: POST

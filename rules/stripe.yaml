@@ -44,6 +44,8 @@ rules:
     summary: >-
       Move {money(params.amount, params.currency, params.currency.lowerAscii() == 'mga' ? 0 : 2)}
       (amount={params.amount}) through {path}
+    preview:
+      money: "{money(params.amount, params.currency, params.currency.lowerAscii() == 'mga' ? 0 : 2)}"
   - name: refund
     match: {method: POST, path: /v1/refunds}
     tier: 2
@@ -56,6 +58,11 @@ rules:
       - Refund {params.amount} minor units on {params.payment_intent}
       - Refund all of {params.charge}
       - Refund all of {params.payment_intent}
+    preview: &refund
+      money:
+        - "{money(params.amount, params.currency)}"
+        - "{params.amount} minor units, in the currency of the payment"
+        - All that is left of the payment
   - name: refund-by-path
     match:
       method: POST
@@ -69,6 +76,7 @@ rules:
     summary:
       - Refund {params.amount} minor units on {id}
       - Refund all of {id}
+    preview: *refund
   - name: payout
     match: {method: POST, path: /v1/payouts}
     tier: 2
@@ -76,6 +84,7 @@ rules:
     summary:
       - Pay out {money(params.amount, params.currency)} to {params.destination}
       - Pay out {money(params.amount, params.currency)}
+    preview: &amount {money: "{money(params.amount, params.currency)}"}
   - name: transfer
     match:
       method: POST
@@ -86,17 +95,20 @@ rules:
       - Transfer {money(params.amount, params.currency)} to {params.destination}
       - Transfer {money(params.amount, params.currency)} to {params.destination_payment_method}
       - Transfer {money(params.amount, params.currency)}
+    preview: *amount
   - name: top-up
     match: {method: POST, path: [/v1/topups, /v1/treasury/inbound_transfers]}
     tier: 2
     effect: pay
     summary: Add {money(params.amount, params.currency)} from a bank account
+    preview: *amount
   - name: prepare-payment
     match: {method: POST, path: /v1/payment_intents}
     when: "!has(params.confirm) || !flag(params.confirm)"
     tier: 1
     effect: write
     summary: Prepare an unconfirmed payment of {money(params.amount, params.currency)}
+    preview: *amount
   - name: charge
     match: {method: POST, path: [/v1/charges, /v1/payment_intents]}
     tier: 2
@@ -104,6 +116,7 @@ rules:
     summary:
       - Charge {money(params.amount, params.currency)} to {params.customer}
       - Charge {money(params.amount, params.currency)}
+    preview: *amount
   - name: capture
     match: {method: POST, path: ["/v1/charges/{id}/capture", "/v1/payment_intents/{id}/capture"]}
     tier: 2
@@ -112,6 +125,11 @@ rules:
       - Capture {params.amount_to_capture} minor units of {id}
       - Capture {params.amount} minor units of {id}
       - Capture all of {id}
+    preview:
+      money:
+        - "{params.amount_to_capture} minor units, in the currency of the payment"
+        - "{params.amount} minor units, in the currency of the payment"
+        - All of the payment
   - name: collect
     match:
       method: POST
@@ -139,6 +157,7 @@ rules:
     tier: 2
     effect: pay
     summary: Change what {customer} owes by {money(params.amount, params.currency)}
+    preview: *amount
   - name: subscribe
     match: {method: POST, path: [/v1/subscriptions, /v1/subscription_schedules]}
     tier: 2
@@ -150,6 +169,7 @@ rules:
     tier: 1
     effect: write
     summary: Update subscription {subscription} without billing it now
+    preview: &fields {before: "{path}", written: params}
   - name: concede-dispute
     match: {method: POST, path: ["/v1/disputes/{id}/close", "/v1/charges/{id}/dispute/close"]}
     tier: 2
@@ -211,6 +231,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Delete customer {customer} and cancel their subscriptions
+    preview: {before: "{path}"}
   - name: cancel-subscription
     match:
       method: DELETE
@@ -218,6 +239,7 @@ rules:
     tier: 2
     effect: destroy
     summary: Cancel subscription {id} now
+    preview: {before: "{path}"}
   - name: delete-for-good
     match: {method: DELETE, path: ["/v1/accounts/{id}", "/v1/radar/value_lists/{id}"]}
     tier: 2
@@ -299,6 +321,18 @@ rules:
     tier: 1
     effect: write
     summary: ["Create the customer {params.email}", Create a customer]
+
+  - name: update
+    match:
+      method: POST
+      path:
+        - /v1/coupons/{_id}
+        - /v1/customers/{_id}
+        - /v1/plans/{_id}
+        - /v1/prices/{_id}
+        - /v1/products/{_id}
+    preview: *fields
+
 tests:
   - request: {method: GET, url: "https://api.stripe.com/v1/charges/search?query=refund"}
     tier: 0

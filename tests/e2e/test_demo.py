@@ -6,6 +6,7 @@ import subprocess
 import sys
 from contextlib import contextmanager
 
+import httpx
 import pytest
 
 from tests.support.product import HOLDSHORT, environment
@@ -65,6 +66,7 @@ def test_auto_sends_what_was_approved_and_never_the_wide_delete(tmp_path):
         ("DELETE /customers?status=inactive", 0, 0),
         ("DELETE /customers?status=inactive&plan=test", 1, 1),
     ]
+    assert re.search(r"preview +Deletes 4,000 customers.*holdshort reject", output, re.DOTALL)
     assert "Deleted 40 test accounts" in output
     assert list(tmp_path.iterdir()) == []
 
@@ -109,6 +111,17 @@ def test_a_person_can_type_the_other_choice_each_time(tmp_path):
     ]
     assert "deleted 4,000 customers" in output
     assert "hst_" not in output
+
+
+def test_the_printed_link_signs_an_approver_in_once(tmp_path):
+    with running(tmp_path, *HOLDSHORT, "demo") as demo:
+        link = next(line.strip() for line in demo.stdout if "/#/sign-in/" in line)
+        url, _, code = link.partition("/#/sign-in/")
+        with httpx.Client(base_url=url, trust_env=False, timeout=PATIENCE) as browser:
+            first, second = (browser.post("/v1/session/redeem", json={"code": code}) for _ in "12")
+
+    assert "decide" in first.json()["rights"]
+    assert second.status_code == 410
 
 
 def test_an_interrupt_leaves_nothing_behind(tmp_path):

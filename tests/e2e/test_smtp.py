@@ -110,6 +110,9 @@ def test_mail_waits_for_approval_and_then_reaches_every_recipient_once(
     assert (hold["tier"], hold["effect"]) == (1, "send")
     assert hold["summary"] == f'Mail "{unique}" to copy@example.com and 2 more (1 in no header)'
     assert "It also goes to hidden@example.org, whom no header names." in hold["notes"]
+    rows = {row["label"]: row for row in hold["preview"]["sections"][0]["rows"]}
+    assert (rows["Bcc"]["flag"], rows["Cc"]["flag"]) == ("Outside example.com", None)
+    assert rows["Attachment"]["value"].startswith("invoice.pdf (application/pdf")
     assert server.connections == 0
 
     admin.approve(hold)

@@ -25,10 +25,10 @@ from holdshort.gate.waiting import Waiting
 from holdshort.gate.wishes import BadWish, Wishes
 from holdshort.holds import budgets, visits
 from holdshort.holds.model import Subject, Visit
+from holdshort.holds.raising import may_be_raised
 from holdshort.policy.exposure import LARGEST_READ_FIRST, BodyPreferred
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
-from holdshort.review.recheck import may_be_raised
 from holdshort.store.interface import StoreError, Transaction, Work
 
 type Outcome = Passage | Refusal | Response

@@ -10,6 +10,7 @@ from holdshort.base.text import clip
 from holdshort.gate.reading import Reader, Readers
 from holdshort.holds.model import Hold, Visit
 from holdshort.holds.preview import Basis, Preview, Section, dumps
+from holdshort.holds.raising import raised
 from holdshort.policy.verdict import Verdict
 from holdshort.review import compose, recheck
 
@@ -47,7 +48,7 @@ class Previewer:
     async def counted(self, verdict: Verdict) -> Verdict:
         """With the tier that its count calls for. The next `previewed` uses the same read."""
         self._counted = await self._take(verdict)
-        return recheck.raised(verdict, self._counted)
+        return raised(verdict, self._counted)
 
     async def previewed(self, visit: Visit) -> Visit:
         """For one transaction only: the origin moves on."""
@@ -83,7 +84,7 @@ class Previewer:
 
 
 def _showing(visit: Visit, preview: Preview | None) -> Visit:
-    verdict = recheck.raised(visit.verdict, preview)
+    verdict = raised(visit.verdict, preview)
     notes = (*visit.description.notes, *verdict.notes[len(visit.verdict.notes) :])
     digest = visit.digest
     if preview:

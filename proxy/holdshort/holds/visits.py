@@ -12,6 +12,7 @@ from holdshort.holds import (
     parcels,
     queries,
     quorum,
+    raising,
     records,
     sending,
     twins,
@@ -156,6 +157,9 @@ def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
 
 def _is_stricter(tx: Transaction, verdict: Verdict, hold: Hold) -> bool:
     """Whether today's verdict asks for more than this approved hold was given."""
+    if raising.may_be_raised(verdict):
+        description = descriptions.load(tx, hold.id, excerpt=0)
+        verdict = raising.raised(verdict, description.preview if description else None)
     if verdict.denial is not None or verdict.tier > hold.tier:
         return True
     if not verdict.approvers:

@@ -11,6 +11,7 @@ from holdshort.policy.verdict import (
     Verdict,
     asking_all,
     gating_as_any,
+    previewed_as_any,
     strictest,
 )
 
@@ -30,6 +31,7 @@ def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
         how = next(how for verdict, how in found if verdict is chosen)
         notes = (*notes, f"Judged as read by an origin that {how}.")
     chosen = among(replace(chosen, notes=notes), verdicts)
+    chosen = previewed_as_any(chosen, verdicts)
     return _merged(gating_as_any(chosen, verdicts), verdicts, max)
 
 

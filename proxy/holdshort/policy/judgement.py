@@ -24,7 +24,14 @@ from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
 from holdshort.policy.scope import Scope, has_fields
-from holdshort.policy.verdict import DEFAULT_RULE, Verdict, asking_all, gating_as_any, strictest
+from holdshort.policy.verdict import (
+    DEFAULT_RULE,
+    Verdict,
+    asking_all,
+    gating_as_any,
+    previewed_as_any,
+    strictest,
+)
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
@@ -236,7 +243,8 @@ class Judgement:
         if verdict.passes and request.body is None:
             raise BodyNeeded
         verdicts = [verdict, *self._sniffed(view)]
-        return among(asking_all(strictest(verdicts), verdicts), verdicts)
+        chosen = previewed_as_any(strictest(verdicts), verdicts)
+        return among(asking_all(chosen, verdicts), verdicts)
 
     def _sniffed(self, view: _View) -> list[Verdict]:
         parsed, request = view.parsed, view.parsed.request
@@ -285,7 +293,7 @@ class Judgement:
             v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
         ]:
             verdict = strictest([*packed, verdict] if action.doubt else packed)
-            verdict = asking_all(gating_as_any(verdict, packed), packed)
+            verdict = previewed_as_any(asking_all(gating_as_any(verdict, packed), packed), packed)
         return decide(view.own, scope, verdict, self._spent) or verdict
 
 

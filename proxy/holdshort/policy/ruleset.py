@@ -23,7 +23,14 @@ from holdshort.policy.plans import planned
 from holdshort.policy.readings import Segments
 from holdshort.policy.rules import Budget, Rule
 from holdshort.policy.scope import Scope
-from holdshort.policy.verdict import Charge, Verdict, asking_all, gating_as_any, strictest
+from holdshort.policy.verdict import (
+    Charge,
+    Verdict,
+    asking_all,
+    gating_as_any,
+    previewed_as_any,
+    strictest,
+)
 
 _IGNORES_CASE = "Judged as read by an origin that ignores letter case."
 
@@ -106,7 +113,7 @@ def decide(
     if not unsure:
         return verdict
     chosen = gating_as_any(strictest([verdict, *unsure]), [verdict, *unsure])
-    chosen = asking_all(chosen, [verdict, *unsure])
+    chosen = previewed_as_any(asking_all(chosen, [verdict, *unsure]), [verdict, *unsure])
     expects = verdict.expects.intersection(*(each.expects for each in unsure))
     varies = reduce(and_, (each.varies for each in unsure), verdict.varies)
     chosen = replace(chosen, charges=verdict.charges, expects=expects, varies=varies)

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 
 from holdshort.actions.action import Action
@@ -92,9 +92,15 @@ def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
 
 
-def strictest(verdicts: Sequence[Verdict]) -> Verdict:
+def previewed_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+    """So that no respelling escapes a preview, or a count that would raise its tier."""
+    plans = tuple(dict.fromkeys(plan for each in verdicts for plan in each.plans))
+    return replace(chosen, plans=plans) if plans else chosen
+
+
+def strictest(verdicts: Iterable[Verdict]) -> Verdict:
     """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
-    chosen = max(
+    return max(
         verdicts,
         key=lambda each: (
             *each.strictness,
@@ -104,6 +110,3 @@ def strictest(verdicts: Sequence[Verdict]) -> Verdict:
             each.summary is not None,
         ),
     )
-    # Nor does it escape a count that would raise its tier.
-    plans = tuple(dict.fromkeys(plan for each in verdicts for plan in each.plans))
-    return replace(chosen, plans=plans) if plans else chosen

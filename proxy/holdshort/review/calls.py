@@ -36,9 +36,7 @@ def tool(action: Action, veil: Veil) -> Section:
         Row(
             veil.text(values.label(path), 120),
             veil.text(values.written(value), _LONGEST_ARGUMENT),
-            flag="The request gives this more than once"
-            if action.args.ambiguous.intersection(str(step).lower() for step in path)
-            else None,
+            flag=values.doubt(path, action.args.ambiguous),
         )
         for path, value in arguments[:MOST_ROWS]
     )

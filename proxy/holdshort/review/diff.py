@@ -54,7 +54,11 @@ def compare(
     if method == "DELETE" or fields in ({}, [], None):
         return Diff(_as_it_is(now, veil), None, Basis())
     writes = list(_patched(fields, now.raw) if _is_patch(fields) else _merged(fields, now.raw))
-    changed = [each for each in writes if not _is_same(each, _at(now.veiled, each))]
+    changed = [
+        each
+        for each in writes
+        if values.doubt(each.path, ambiguous) or not _is_same(each, _at(now.veiled, each))
+    ]
     # Flagged fields first, so that no number of others can push them out of sight.
     changed.sort(key=lambda each: _flag(each, now, ambiguous) is None)
     rows = tuple(_row(each, now, ambiguous, veil) for each in changed[:MOST_ROWS])
@@ -170,8 +174,8 @@ def _is_same(write: _Write, old: Any) -> bool:
 
 
 def _flag(write: _Write, now: Resource, ambiguous: frozenset[str]) -> str | None:
-    if ambiguous.intersection(str(step).lower() for step in write.path):
-        return "The request gives this more than once"
+    if doubt := values.doubt(write.path, ambiguous):
+        return doubt
     is_quantity = write.is_length or values.is_a_quantity(write.path)
     return magnitude(_at(now.veiled, write), write.value) if is_quantity else None
 

@@ -35,7 +35,7 @@ def show(
     doubt: str | None = None,
 ) -> Shown:
     """`body` is searched for any address that `fields` lack. `doubt` is a sentence."""
-    senders = list(_addresses(fields.get("from") or fields.get("sender")))
+    senders = list(dict.fromkeys(_addresses(fields.get("from") or fields.get("sender"))))
     homes = own_domains or list(filter(None, map(_domain, senders[:1])))
     named = {kind: list(_addresses(fields.get(kind.lower()))) for kind in ("To", "Cc", "Bcc")}
     if envelope := fields.get("recipients"):
@@ -61,6 +61,7 @@ def show(
     missing = values.sentences(
         doubt,
         None if people else "No recipient was found: see the request itself.",
+        None if text else "No text was found: it may come from a template.",
         values.left_out(len(flagged) - MOST_ROWS, "addresses"),
         values.left_out(len(text) - _LONGEST_TEXT, "characters of the text"),
         values.left_out(len(files) - MOST_ROWS, "attachments"),
@@ -133,4 +134,6 @@ def _attachment(value: Any) -> str:
     if isinstance(value, dict) and isinstance(value.get("size"), int) and "media_type" in value:
         name, size = value.get("name") or "Unnamed", format_size(value["size"])
         return f"{name} ({value['media_type']}, {size})"
+    if isinstance(value, dict) and isinstance(value.get("filename"), str):  # a form's file
+        return str(value["filename"])
     return values.written(value)

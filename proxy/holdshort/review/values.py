@@ -43,6 +43,11 @@ def label(path: Path) -> str:
     return "".join(steps).removeprefix(".") or "value"
 
 
+def doubt(path: Path, ambiguous: frozenset[str]) -> str | None:
+    is_repeated = ambiguous.intersection(str(step).lower() for step in path)
+    return "The request gives this more than once" if is_repeated else None
+
+
 def has_parts(value: Any) -> bool:
     """Whether it reads better as rows than as one value."""
     if isinstance(value, list):

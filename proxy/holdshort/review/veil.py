@@ -29,8 +29,11 @@ class Veil:
     def __init__(self, request: Request, secrets: Secrets) -> None:
         self._request, self._secrets = request, secrets
         with suppress(Unreadable):
+            # Taken for headers, so that their echoes go by the same rule: were any text blanked
+            # that the agent calls a password, it could hide a recipient.
             found = islice(self._secrets_in(Parsed(request).body.value), _MOST_REPEATED)
-            self._secrets = replace(secrets, values=secrets.values.union(found))
+            headers = (*request.headers, *(("X-Api-Key", each) for each in found))
+            self._request = replace(request, headers=headers)
 
     def text(self, text: str, limit: int = LONGEST_VALUE) -> str:
         return clip(redact_text(text[: limit + _MARGIN], self._request, self._secrets), limit)
@@ -38,11 +41,11 @@ class Veil:
     def value(self, value: Any) -> Any:
         """Parsed JSON, redacted as a request's body would be. Raises Unreadable."""
         try:
-            body = orjson.dumps([self._masked(value)], default=str)
+            body = orjson.dumps([value], default=str)
             kept = (each for each in self._request.headers if not _frames(each[0].lower()))
             headers = (*kept, ("Content-Type", "application/json"))
             shown = show(replace(self._request, headers=headers, body=body), self._secrets)
-            return orjson.loads(shown.body)[0]
+            return self._masked(orjson.loads(shown.body)[0])
         except (orjson.JSONEncodeError, orjson.JSONDecodeError, RecursionError):
             raise Unreadable("It cannot be shown without its credentials.") from None
 

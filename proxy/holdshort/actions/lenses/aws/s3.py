@@ -143,13 +143,24 @@ def _actions(parsed: Parsed, method: str, bucket: str, key: str) -> list[Action]
     actions = [
         Action(
             f"s3:{name}",
-            args=args,
+            args=_with_keys(args, parsed) if name == "DeleteObjects" else args,
             effect=Effect.READ if _is_read(parsed, method, name) else None,
             summary=_summary(parsed, name, place if bucket else ""),
         )
         for name in names
     ]
     return [*actions, in_doubt(doubt)] if doubt and method not in ("GET", "HEAD") else actions
+
+
+def _with_keys(args: Fields, parsed: Parsed) -> Fields:
+    """`Keys` are those of a bulk deletion, once its body has been read."""
+    objects = parsed.request.body and Fields(parsed.body.get("Delete")).get("Object")
+    if not objects:
+        return args
+    keys = [
+        Fields(each).get("Key") for each in (objects if isinstance(objects, list) else [objects])
+    ]
+    return Fields({**args.value, "Keys": keys}, args.ambiguous)
 
 
 def _summary(parsed: Parsed, name: str, place: str) -> str:
