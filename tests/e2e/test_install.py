@@ -71,6 +71,13 @@ def test_wheel_adds_only_holdshorts_own_packages_to_site_packages(wheel):
     assert packages - {"holdshort_rules"} == {"holdshort", "holdshort_addons"}
 
 
+def test_wheel_has_every_file_of_the_inbox(wheel):
+    with zipfile.ZipFile(wheel) as archive:
+        packed = {Path(name).name for name in archive.namelist() if "/admin/inbox/" in name}
+
+    assert packed == {file.name for file in (CHECKOUT / "proxy/holdshort/admin/inbox").iterdir()}
+
+
 def test_install_from_the_wheel_passes_the_demo(wheel, tmp_path):
     assert "exactly what was approved" in demo_after_installing(wheel, tmp_path)
 

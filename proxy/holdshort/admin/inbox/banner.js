@@ -8,7 +8,11 @@ import { latest } from "./watch.js";
 
 export function banner() {
   const words = h("p", { role: "alert" });
-  const button = h("button", { onclick: showKills, hidden: true }, may("resume") ? "Resume…" : "Details");
+  const button = h(
+    "button",
+    { onclick: showKills, hidden: true },
+    may("resume") ? "Resume…" : "Details",
+  );
   const element = h("div.banner", null, words, button);
 
   function update() {
@@ -29,13 +33,19 @@ function standing({ status, statusError, pendingError }) {
   if (status?.kills.length) {
     const { kills } = status;
     const lead = kills.length > 1 ? `${kills.length} kills in force.` : "Kill in force.";
-    return ["kill", statusError ? `Offline. When last seen: ${lead}` : lead, kills.map(describeKill).join(" ")];
+    return [
+      "kill",
+      statusError ? `Offline. When last seen: ${lead}` : lead,
+      kills.map(describeKill).join(" "),
+    ];
   }
   if (statusError) return ["wait", "Offline.", `${statusError} This page may be out of date.`];
   if (!status) return ["plain", "Connecting…"];
-  if (!status.store_up) return ["wait", "The store is down.", "Writes are refused. Killing still works."];
+  if (!status.store_up)
+    return ["wait", "The store is down.", "Writes are refused. Killing still works."];
   if (status.shadow) return ["wait", "Shadow mode.", "What would be held leaves without approval."];
   if (pendingError) return ["wait", "The queue may be out of date.", pendingError];
-  if (status.policy_error) return ["wait", "The last good policy is in force.", status.policy_error];
+  if (status.policy_error)
+    return ["wait", "The last good policy is in force.", status.policy_error];
   return ["good", "Live.", "No kill is in force."];
 }

@@ -14,26 +14,47 @@ export function notices(hold) {
   const { earlier } = hold;
   return [
     hold.notes.map((note) => h("p.callout", null, note)),
-    earlier && h("p.callout", null, "This request was held before, as ", link(earlier.id), `, which is ${earlier.state}.`),
+    earlier &&
+      h(
+        "p.callout",
+        null,
+        "This request was held before, as ",
+        link(earlier.id),
+        `, which is ${earlier.state}.`,
+      ),
   ];
 }
 
 export function claim(hold) {
-  return (hold.claimed_reason || hold.claimed_run) && h("section.panel.claim", null,
-    h("div.spread", null, h("h3", null, "The agent says"), badge("unverified", "plain")),
-    hold.claimed_reason && h("blockquote", null, hold.claimed_reason),
-    hold.claimed_run && h("p.quiet", null, "In run ", h("bdi", null, hold.claimed_run)),
+  return (
+    (hold.claimed_reason || hold.claimed_run) &&
+    h(
+      "section.panel.claim",
+      null,
+      h("div.spread", null, h("h3", null, "The agent says"), badge("unverified", "plain")),
+      hold.claimed_reason && h("blockquote", null, hold.claimed_reason),
+      hold.claimed_run && h("p.quiet", null, "In run ", h("bdi", null, hold.claimed_run)),
+    )
   );
 }
 
 export function twin({ twin: near }) {
   if (!near) return null;
-  const rows = near.differences.map(({ part, name, before, after }) => (UNCOMPARED[part]
-    ? { label: part, before: null, value: null, flag: UNCOMPARED[part] }
-    : { label: `${part} ${name}`, before, value: after }));
+  const rows = near.differences.map(({ part, name, before, after }) =>
+    UNCOMPARED[part]
+      ? { label: part, before: null, value: null, flag: UNCOMPARED[part] }
+      : { label: `${part} ${name}`, before, value: after },
+  );
   const note = near.unlisted > 0 && `It also differs in ${counted(near.unlisted, "other place")}.`;
-  return h("details.panel", null,
-    h("summary", null, "Nearly the same as an earlier hold", h("span.quiet", null, ` which is ${near.state}`)),
+  return h(
+    "details.panel",
+    null,
+    h(
+      "summary",
+      null,
+      "Nearly the same as an earlier hold",
+      h("span.quiet", null, ` which is ${near.state}`),
+    ),
     section({ kind: "change", title: ["Since ", link(near.id)], note, rows }),
   );
 }
@@ -48,42 +69,90 @@ export function facts(hold) {
     ["Released by", hold.grant && ["grant ", h("code", null, hold.grant)]],
     ["Digest", h("code", null, hold.digest)],
   ].filter(([, value]) => value);
-  return panel("Details", h("dl.fields.plain", null, known.map(([name, value]) =>
-    h("div", null, h("dt", null, name), h("dd", null, value)),
-  )));
+  return panel(
+    "Details",
+    h(
+      "dl.fields.plain",
+      null,
+      known.map(([name, value]) => h("div", null, h("dt", null, name), h("dd", null, value))),
+    ),
+  );
 }
 
 /** Empty if any one approver will do. */
 export function quorum(hold) {
-  const progress = ({ count, group, approved_by: names }) => [
-    `${names.length} of ${counted(count, "approval")}`,
-    group ? ` from ${group}` : "",
-    names.length ? `: ${names.join(", ")}.` : ".",
-  ].join("");
-  return requirements(hold).filter(({ count, group }) => count > 1 || group).map(progress).join(" ");
+  const progress = ({ count, group, approved_by: names }) =>
+    [
+      `${names.length} of ${counted(count, "approval")}`,
+      group ? ` from ${group}` : "",
+      names.length ? `: ${names.join(", ")}.` : ".",
+    ].join("");
+  return requirements(hold)
+    .filter(({ count, group }) => count > 1 || group)
+    .map(progress)
+    .join(" ");
 }
 
 export function people(hold) {
   const { decisions } = hold;
-  const escalating = requirements(hold).filter((each) => hold.state === "pending" && each.escalates_to);
-  return decisions.length + escalating.length > 0 && panel("Decisions",
-    escalating.map((each) => h("p", null, each.escalated
-      ? `Escalated to ${each.escalates_to}.`
-      : [`Escalates to ${each.escalates_to} `, when(each.escalates_at), "."])),
-    decisions.map((decision) => h("div", null,
-      h("p", null, h("strong", null, decision.person), ` ${VERDICTS[decision.verdict] ?? decision.verdict} `, when(decision.decided_at)),
-      decision.reason && h("blockquote", null, decision.reason),
-      decision.suggest && [h("small", null, "Suggested instead:"), h("pre", null, lines(decision.suggest))],
-    )),
+  const escalating = requirements(hold).filter(
+    (each) => hold.state === "pending" && each.escalates_to,
+  );
+  return (
+    decisions.length + escalating.length > 0 &&
+    panel(
+      "Decisions",
+      escalating.map((each) =>
+        h(
+          "p",
+          null,
+          each.escalated
+            ? `Escalated to ${each.escalates_to}.`
+            : [`Escalates to ${each.escalates_to} `, when(each.escalates_at), "."],
+        ),
+      ),
+      decisions.map((decision) =>
+        h(
+          "div",
+          null,
+          h(
+            "p",
+            null,
+            h("strong", null, decision.person),
+            ` ${VERDICTS[decision.verdict] ?? decision.verdict} `,
+            when(decision.decided_at),
+          ),
+          decision.reason && h("blockquote", null, decision.reason),
+          decision.suggest && [
+            h("small", null, "Suggested instead:"),
+            h("pre", null, lines(decision.suggest)),
+          ],
+        ),
+      ),
+    )
   );
 }
 
 export function recent(hold) {
-  return hold.recent?.length > 0 && panel("This agent's recent actions",
-    h("ul.recent", null, hold.recent.map((deed) => {
-      const words = deed.summary ?? `${deed.method} ${deed.host}`;
-      return h("li", null, badge(deed.outcome), deed.hold ? link(deed.hold, words) : h("span", null, words), when(deed.time));
-    })),
+  return (
+    hold.recent?.length > 0 &&
+    panel(
+      "This agent's recent actions",
+      h(
+        "ul.recent",
+        null,
+        hold.recent.map((deed) => {
+          const words = deed.summary ?? `${deed.method} ${deed.host}`;
+          return h(
+            "li",
+            null,
+            badge(deed.outcome),
+            deed.hold ? link(deed.hold, words) : h("span", null, words),
+            when(deed.time),
+          );
+        }),
+      ),
+    )
   );
 }
 

@@ -23,18 +23,35 @@ const OUTCOMES = {
 export function decisionBar(changed) {
   const standing = h("p.standing", { role: "status" });
   const problem = h("p.problem", { role: "alert" });
-  const reason = h("input", { maxlength: LONGEST_REASON, autocomplete: "off", "data-key": "a", onkeydown });
+  const reason = h("input", {
+    maxlength: LONGEST_REASON,
+    autocomplete: "off",
+    "data-key": "a",
+    onkeydown,
+  });
   const approveButton = h("button.approve", { onclick: approve }, "Approve");
   const offers = [
     [reason, ({ you }) => you.may_approve],
-    [h("button", { onclick: grant, "data-key": "g" }, "Grant…"), ({ you, grantable }) => grantable && you.may_approve],
-    [h("button", { onclick: () => askToTakeBack(hold, changed) }, "Take back…"), ({ you }) => you.may_revoke],
-    [h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"), ({ you }) => you.may_reject],
+    [
+      h("button", { onclick: grant, "data-key": "g" }, "Grant…"),
+      ({ you, grantable }) => grantable && you.may_approve,
+    ],
+    [
+      h("button", { onclick: () => askToTakeBack(hold, changed) }, "Take back…"),
+      ({ you }) => you.may_revoke,
+    ],
+    [
+      h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"),
+      ({ you }) => you.may_reject,
+    ],
     [approveButton, ({ you }) => you.may_approve],
   ];
   const controls = h("div.controls");
-  const element = h("section.decide", { "aria-label": "Decision", hidden: true },
-    h("div.page", null, problem, standing, controls));
+  const element = h(
+    "section.decide",
+    { "aria-label": "Decision", hidden: true },
+    h("div.page", null, problem, standing, controls),
+  );
   let hold, granted, arming;
 
   function show(fresh) {
@@ -45,7 +62,9 @@ export function decisionBar(changed) {
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
     refill(standing, outcome(hold), granted);
     const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
-    const same = offered.length === controls.children.length && offered.every((each) => controls.contains(each));
+    const same =
+      offered.length === controls.children.length &&
+      offered.every((each) => controls.contains(each));
     if (same) return;
     const focused = controls.contains(document.activeElement) && document.activeElement;
     fill(controls, offered);
@@ -54,7 +73,8 @@ export function decisionBar(changed) {
   }
 
   function disarm() {
-    const setDisabled = (value) => controls.querySelectorAll("button").forEach((each) => (each.disabled = value));
+    const setDisabled = (value) =>
+      controls.querySelectorAll("button").forEach((each) => (each.disabled = value));
     setDisabled(true);
     clearTimeout(arming);
     arming = setTimeout(setDisabled, ARMING_MS, false);
@@ -92,7 +112,7 @@ export function decisionBar(changed) {
 function outcome(hold) {
   if (hold.state === "pending") {
     const words = [quorum(hold), hold.you.why_not].filter(Boolean).join(" ");
-    return words || "Your approval releases this request, once.";
+    return words || "This needs one approval.";
   }
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
   const cause = hold.state !== "rejected" && hold.cause && ` ${hold.cause}`;
@@ -101,12 +121,23 @@ function outcome(hold) {
 
 function askToReject(hold, changed) {
   const original = editableBody(hold.request);
-  const suggestion = h("textarea", { name: "suggest", rows: 7, maxlength: LONGEST_SUGGESTION, spellcheck: "false" });
+  const suggestion = h("textarea", {
+    name: "suggest",
+    rows: 7,
+    maxlength: LONGEST_SUGGESTION,
+    spellcheck: "false",
+  });
   suggestion.value = original;
   const untouched = suggestion.value;
-  const fix = h("details", null,
+  const fix = h(
+    "details",
+    null,
     h("summary", null, "Suggest a fix"),
-    field("Corrected body", suggestion, "If the agent sends this body instead, it passes once with no second prompt."),
+    field(
+      "Corrected body",
+      suggestion,
+      "If the agent sends this body instead, it passes once with no second prompt.",
+    ),
   );
   ask("Reject", {
     verb: "Reject",
@@ -128,7 +159,9 @@ function askToReject(hold, changed) {
 // A text box can neither mark hidden characters nor hold the rest of a body that was cut.
 function editableBody(request) {
   const whole = request && !request.body_truncated && !request.body_binary;
-  return whole && request.body.length <= LONGEST_SUGGESTION && !hasUnseen(request.body) ? request.body : "";
+  return whole && request.body.length <= LONGEST_SUGGESTION && !hasUnseen(request.body)
+    ? request.body
+    : "";
 }
 
 function askToTakeBack(hold, changed) {

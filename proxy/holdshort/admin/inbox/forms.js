@@ -42,11 +42,14 @@ export function form({ fields, buttons, submit, problem }) {
 /** Asks in a dialog, which closes once `submit` has succeeded. */
 export function ask(title, { fields, verb, tone = "primary", submit }) {
   const cancel = h("button", { type: "button", onclick: () => opened.close() }, "Cancel");
-  const opened = dialog(title, form({
-    fields,
-    buttons: [cancel, h(`button.${tone}`, null, verb)],
-    submit: (values) => submit(values).then(() => opened.close()),
-  }));
+  const opened = dialog(
+    title,
+    form({
+      fields,
+      buttons: [cancel, h(`button.${tone}`, null, verb)],
+      submit: (values) => submit(values).then(() => opened.close()),
+    }),
+  );
 }
 
 export function inform(title, ...content) {

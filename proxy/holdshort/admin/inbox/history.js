@@ -7,8 +7,16 @@ import { Rows } from "./rows.js";
 
 const PAGE = 50;
 const STATES = [
-  "pending", "approved", "sending", "sent", "rejected", "expired", "withdrawn", "revoked",
-  "superseded", "unknown",
+  "pending",
+  "approved",
+  "sending",
+  "sent",
+  "rejected",
+  "expired",
+  "withdrawn",
+  "revoked",
+  "superseded",
+  "unknown",
 ];
 
 export function historyView(signal) {
@@ -23,7 +31,8 @@ export function historyView(signal) {
     if (!cursor) rows.remove(() => true);
     page.holds.forEach((hold) => rows.put(hold));
     const onclick = () => load(filters, page.next).catch(failed);
-    fill(end,
+    fill(
+      end,
       page.next && h("button", { onclick }, "Show older"),
       !rows.holds.length && h("strong", null, "No hold matches"),
     );
@@ -46,8 +55,5 @@ export function historyView(signal) {
   });
   filters.classList.add("filters");
   load({}).catch(failed);
-  return [
-    h("h2.offscreen", null, "History"),
-    h("div.scroll", null, filters, rows.element, end),
-  ];
+  return [h("h2.offscreen", null, "History"), h("div.scroll", null, filters, rows.element, end)];
 }

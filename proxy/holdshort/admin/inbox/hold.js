@@ -28,7 +28,7 @@ export function holdView(id, list, signal) {
 
   function show(fresh) {
     // What it would send never changes, so this part keeps whatever the reader has unfolded.
-    if (!hold) fill(effect, previewSections(fresh), twin(fresh), claim(fresh), rawRequest(fresh));
+    if (!hold) fill(effect, previewSections(fresh), rawRequest(fresh), twin(fresh), claim(fresh));
     hold = fresh;
     refill(top, title(hold), notices(hold));
     refill(around, people(hold), recent(hold), facts(hold));
@@ -40,17 +40,24 @@ export function holdView(id, list, signal) {
     const listed = latest.pending?.find((each) => each.id === id);
     const settling = ["pending", "approved", "sending"].includes(hold?.state);
     const differs = listed ? standing(listed) !== standing(hold) : settling;
-    if (hold && differs) read();
+    if (problem.textContent || (hold && differs)) read();
   }
 
   on("event", (event) => (event.hold === id || event.type.startsWith("kill.")) && read(), signal);
   on("queue", compareWithQueue, signal);
   read();
   return [
-    h("article.reading", { tabindex: 0, "aria-label": "The open hold" },
-      h("div.stack.page", null,
+    h(
+      "article.reading",
+      { tabindex: 0, "aria-label": "The open hold" },
+      h(
+        "div.stack.page",
+        null,
         h("a.back", { href: `#/${list.path}`, "data-key": "Escape" }, `← ${list.title}`),
-        problem, top, effect, around,
+        problem,
+        top,
+        effect,
+        around,
       ),
     ),
     bar.element,
@@ -63,12 +70,29 @@ function standing(hold) {
 
 function title(hold) {
   const open = ["pending", "approved"].includes(hold.state);
-  return h("div.title", null,
-    h("p.line", null, badge(hold.state), tierBadge(hold), open && (hold.waiting
-      ? h("span.waiting.cut", null, "agent waiting")
-      : h("span.quiet.cut", null, "agent not connected"))),
+  return h(
+    "div.title",
+    null,
+    h(
+      "p.line",
+      null,
+      badge(hold.state),
+      tierBadge(hold),
+      open &&
+        (hold.waiting
+          ? h("span.waiting.cut", null, "agent waiting")
+          : h("small.cut", null, "agent not connected")),
+    ),
     h("h2", null, headline(hold)),
     headline(hold) !== summary(hold) && h("p", null, summary(hold)),
-    h("p.quiet", null, h("bdi", null, hold.agent), " → ", hold.host, " · rule ", h("bdi", null, hold.rule)),
+    h(
+      "p.quiet",
+      null,
+      h("bdi", null, hold.agent),
+      " → ",
+      hold.host,
+      " · rule ",
+      h("bdi", null, hold.rule),
+    ),
   );
 }

@@ -35,10 +35,18 @@ export function keyHelp() {
   const onchange = ({ target }) => localStorage.setItem(SWITCHED_OFF, target.checked ? "" : "yes");
   const checked = !localStorage.getItem(SWITCHED_OFF);
   return [
-    h("dl.keys", null, KEYS.map(([keys, meaning]) => [
-      h("dt", null, keys.map((key) => h("kbd", null, key))),
-      h("dd", null, meaning),
-    ])),
+    h(
+      "dl.keys",
+      null,
+      KEYS.map(([keys, meaning]) => [
+        h(
+          "dt",
+          null,
+          keys.map((key) => h("kbd", null, key)),
+        ),
+        h("dd", null, meaning),
+      ]),
+    ),
     h("label.check", null, h("input", { type: "checkbox", checked, onchange }), "Use these keys"),
   ];
 }

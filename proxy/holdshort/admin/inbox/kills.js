@@ -16,13 +16,29 @@ export function askToKill() {
     verb: "Kill now",
     tone: "danger",
     fields: [
-      h("p", null, "This acts at once, and revokes the approvals and grants in its scope. ",
-        may("resume") ? "Resuming releases nothing." : "It takes an operator or an admin to resume."),
+      h(
+        "p",
+        null,
+        "This acts at once, and revokes the approvals and grants in its scope. ",
+        may("resume")
+          ? "Resuming releases nothing."
+          : "It takes an operator or an admin to resume.",
+      ),
       reasonField("Reason (optional)"),
-      field("Stop", select("level", [["writes", "Every write"], ["all", "Everything, reads too"]])),
-      h("details", null,
+      field(
+        "Stop",
+        select("level", [
+          ["writes", "Every write"],
+          ["all", "Everything, reads too"],
+        ]),
+      ),
+      h(
+        "details",
+        null,
         h("summary", null, "Only one agent, host or rule"),
-        narrowing("Agent", "agent"), narrowing("Host", "host"), narrowing("Rule", "rule"),
+        narrowing("Agent", "agent"),
+        narrowing("Host", "host"),
+        narrowing("Rule", "rule"),
       ),
     ],
     async submit(order) {
@@ -35,12 +51,25 @@ export function askToKill() {
 export function showKills() {
   const { kills } = latest.status;
   const liftable = may("resume") ? kills.filter((kill) => kill.source !== "file") : [];
-  const entry = (kill) => h("label.check.card", null,
-    liftable.includes(kill) && h("input", { type: "checkbox", name: kill.id, checked: kills.length === 1 }),
-    h("span", null, describeKill(kill), " ", h("small", null,
-      when(kill.created_at), kill.source === "file" && " · to lift it, remove the kill file",
-    )),
-  );
+  const entry = (kill) =>
+    h(
+      "label.check.card",
+      null,
+      liftable.includes(kill) &&
+        h("input", { type: "checkbox", name: kill.id, checked: kills.length === 1 }),
+      h(
+        "span",
+        null,
+        describeKill(kill),
+        " ",
+        h(
+          "small",
+          null,
+          when(kill.created_at),
+          kill.source === "file" && " · to lift it, remove the kill file",
+        ),
+      ),
+    );
   if (!liftable.length) {
     const who = !may("resume") && h("p", null, "It takes an operator or an admin to resume.");
     return inform("Kills in force", kills.map(entry), who);
@@ -50,7 +79,10 @@ export function showKills() {
     verb: "Resume",
     fields: [
       kills.map(entry),
-      reasonField("Reason", { required: true, hint: "Resuming releases nothing: revoked approvals stay revoked." }),
+      reasonField("Reason", {
+        required: true,
+        hint: "Resuming releases nothing: revoked approvals stay revoked.",
+      }),
     ],
     // By id, never "all": a kill that came after this dialog opened must stand.
     async submit({ reason, ...chosen }) {
@@ -73,10 +105,17 @@ function scope(kill) {
 
 // The banner says that it acts. Only what the kill was too late for, or may miss, needs more.
 function report(kill) {
-  const caught = (flights, words) => flights.count > 0 && [
-    h("p", null, h("strong", null, `${counted(flights.count, "request")} ${words}`)),
-    h("ul", null, flights.items.map((one) => h("li", null, `${one.agent} to ${one.host}, by rule ${one.rule}`))),
-  ];
+  const caught = (flights, words) =>
+    flights.count > 0 && [
+      h("p", null, h("strong", null, `${counted(flights.count, "request")} ${words}`)),
+      h(
+        "ul",
+        null,
+        flights.items.map((one) =>
+          h("li", null, `${one.agent} to ${one.host}, by rule ${one.rule}`),
+        ),
+      ),
+    ];
   const findings = [
     ...kill.warnings.map((warning) => h("p.callout", null, warning)),
     caught(kill.cut, "cut partway:"),

@@ -30,7 +30,7 @@ export function paced(read) {
       wanted = false;
       const started = performance.now();
       await read().catch(reportError);
-      await sleep(Math.min(100 + 2 * (performance.now() - started), POLL_MS));
+      await sleep(Math.min(100 + performance.now() - started, POLL_MS));
     }
     running = false;
   };

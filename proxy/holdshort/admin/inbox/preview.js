@@ -17,20 +17,31 @@ export function previewSections(hold) {
 export function section({ kind, title, status = "ok", note, count = null, rows }) {
   const compares = COMPARING.includes(kind) || rows.some((row) => row.before !== null);
   const caveat = [STATUSES[status], note].filter(Boolean).join(" ");
-  return h("section.panel", { "data-kind": kind },
+  return h(
+    "section.panel",
+    { "data-kind": kind },
     h("div.spread", null, h("h3", null, title), status !== "ok" && badge(status, "wait")),
-    count !== null && h("p.figure", null, h("strong", null, count.toLocaleString("en")), " affected",
-      rows.length > 0 && rows.length < count && h("span.quiet", null, " · a sample follows")),
+    count !== null &&
+      h("p.figure", null, h("strong", null, count.toLocaleString("en")), " affected"),
     caveat && h(status === "ok" ? "p.quiet" : "p.callout", null, caveat),
-    rows.length > 0 && h("dl.fields", null, rows.map((row) => entry(row, compares))),
+    rows.length > 0 &&
+      h(
+        "dl.fields",
+        null,
+        rows.map((row) => entry(row, compares)),
+      ),
   );
 }
 
 function entry({ label, value, before, flag }, compares) {
   const changed = compares && before !== value;
-  return h("div", null,
+  return h(
+    "div",
+    null,
     h("dt", null, label),
-    h("dd", null,
+    h(
+      "dd",
+      null,
       changed ? change(before, value) : value !== null && h("span.value", null, lines(value)),
       flag && h("strong.flag", null, flag),
     ),
@@ -38,7 +49,9 @@ function entry({ label, value, before, flag }, compares) {
 }
 
 function change(before, after) {
-  return h("span.change", null,
+  return h(
+    "span.change",
+    null,
     before !== null && [
       h("del.value", null, h("span.offscreen", null, "was "), lines(before)),
       h("span.quiet", { "aria-hidden": "true" }, "→"),

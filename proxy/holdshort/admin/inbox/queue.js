@@ -9,7 +9,9 @@ export function queueView(signal) {
   const rows = new Rows(signal);
   const isDecided = (hold) => hold.state !== "pending";
   const clear = h("button.small", { onclick: sweep, "data-key": "c" }, "Clear decided");
-  const empty = h("div.empty", null,
+  const empty = h(
+    "div.empty",
+    null,
     h("strong", null, "Nothing is waiting"),
     h("p", null, "Held requests appear here as they come."),
   );

@@ -7,29 +7,51 @@ import { counted } from "./words.js";
 export function rawRequest(hold) {
   const { request } = hold;
   if (!request) return h("p.panel.quiet", null, "The request has been purged.");
-  const previewed = hold.preview?.sections.some((section) => section.status === "ok");
-  return h("details.panel", { open: !previewed },
-    h("summary", { "data-key": "v" }, "Raw request", h("span.quiet", null, " less its credentials")),
-    h("pre", null,
-      h("strong", null, `${hold.method} ${hold.url}`),
-      request.headers.map(([name, value]) => [lines("\n"), h("span.quiet", null, `${name}: `), value]),
+  const statuses = hold.preview?.sections.map((section) => section.status) ?? [];
+  const previewed =
+    statuses.length > 0 && statuses.every((each) => ["ok", "shortened"].includes(each));
+  return h(
+    "details.panel",
+    { open: !previewed },
+    h(
+      "summary",
+      { "data-key": "v" },
+      "Raw request",
+      h("span.quiet", null, " less its credentials"),
     ),
+    h("pre", null, h("strong", null, `${hold.method} ${hold.url}`)),
     body(hold),
+    h(
+      "pre",
+      null,
+      request.headers.map(([name, value]) =>
+        h("div", null, h("span.quiet", null, `${name}: `), value),
+      ),
+    ),
   );
 }
 
 function body(hold) {
   const { request } = hold;
-  if (request.unreadable) return h("p.callout", null, `The body cannot be shown: ${request.unreadable}`);
+  if (request.unreadable)
+    return h("p.callout", null, `The body cannot be shown: ${request.unreadable}`);
   if (!request.body_size) return h("p.quiet", null, "There is no body.");
   const size = counted(request.body_size, "byte");
   const problem = h("p.problem", { role: "alert" });
   const onclick = () => download(hold.id).catch((error) => fill(problem, error.message));
   return [
-    request.body_truncated && h("p.callout", null, `This is only the start of the body. All ${size} would be sent.`),
+    request.body_truncated &&
+      h("p.callout", null, `This is only the start of the body. All ${size} would be sent.`),
     h("pre", null, lines(request.body)),
-    h("div.spread", null,
-      h("small", null, size, request.body_binary && "; those that are not text are written as \\xNN"),
+    h(
+      "div.spread",
+      null,
+      h(
+        "small",
+        null,
+        size,
+        request.body_binary && "; those that are not text are written as \\xNN",
+      ),
       h("button.small", { onclick }, "Download the body"),
     ),
     problem,

@@ -41,8 +41,17 @@ export function route(main, nav) {
 }
 
 function invitation() {
-  return h("div.empty", null,
+  return h(
+    "div.empty",
+    null,
     h("strong", null, "Open a hold to see what it would do"),
-    h("p", null, h("kbd", null, "j"), " opens the first. ", h("kbd", null, "?"), " lists the keys."),
+    h(
+      "p",
+      null,
+      h("kbd", null, "j"),
+      " opens the first. ",
+      h("kbd", null, "?"),
+      " lists the keys.",
+    ),
   );
 }

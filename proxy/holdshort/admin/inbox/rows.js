@@ -56,12 +56,24 @@ function content(hold) {
   const flagged = hold.preview?.sections.some((section) => section.rows.some((row) => row.flag));
   const { count, approved_by: approvedBy } = hold.approvers;
   return [
-    h("span.line", null, h("strong.cut", null, headline(hold)), when(hold.created_at)),
-    h("span.line.quiet", null, h("span.cut", null, h("bdi", null, hold.agent), " → ", hold.host)),
-    h("span.line", null, tierBadge(hold), hold.state !== "pending" ? badge(hold.state) : [
-      flagged && badge("flagged", "wait"),
-      count > 1 && badge(`${approvedBy.length} of ${count}`, "plain"),
-      hold.waiting && h("span.waiting.cut", null, "agent waiting"),
-    ]),
+    h("strong.cut", null, headline(hold)),
+    h(
+      "span.line.quiet",
+      null,
+      h("span.cut", null, h("bdi", null, hold.agent), " → ", hold.host),
+      when(hold.created_at),
+    ),
+    h(
+      "span.line",
+      null,
+      tierBadge(hold),
+      hold.state !== "pending"
+        ? badge(hold.state)
+        : [
+            flagged && badge("flagged", "wait"),
+            count > 1 && badge(`${approvedBy.length} of ${count}`, "plain"),
+            hold.waiting && h("span.waiting.cut", null, "agent waiting"),
+          ],
+    ),
   ];
 }

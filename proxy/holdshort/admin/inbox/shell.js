@@ -18,19 +18,33 @@ export function showShell() {
   const count = h("span.count", { "aria-hidden": "true" });
   const spoken = h("div.offscreen", { role: "status" });
   const person = h("span.person");
-  const nav = h("nav", { "aria-label": "Views" }, VIEWS.map(({ path, title }) =>
-    h("a", { href: `#/${path}` }, title, path === "queue" && count),
-  ));
+  const nav = h(
+    "nav",
+    { "aria-label": "Views" },
+    VIEWS.map(({ path, title }) => h("a", { href: `#/${path}` }, title, path === "queue" && count)),
+  );
   const main = h("main");
-  fill(document.body,
-    h("header", null,
-      h("div.bar", null,
-        h("h1", null,
+  fill(
+    document.body,
+    h(
+      "header",
+      null,
+      h(
+        "div.bar",
+        null,
+        h(
+          "h1",
+          null,
           h("img", { src: "inbox/icon.svg", alt: "", width: 26, height: 26 }),
           h("span", null, "Holdshort"),
         ),
         nav,
-        h("button.account", { onclick: showAccount, "aria-label": "Account and keys" }, person),
+        h(
+          "button.account",
+          { onclick: showAccount },
+          person,
+          h("span.offscreen", null, " Account"),
+        ),
         may("kill") && h("button.kill", { onclick: askToKill, "data-key": "K" }, "Kill"),
       ),
       banner(),
@@ -61,8 +75,11 @@ export function showShell() {
 function showAccount() {
   const caller = latest.status?.caller;
   const groups = caller?.groups.length ? `, in ${caller.groups.join(", ")}` : "";
-  inform("Account and keys",
-    h("div.spread", null,
+  inform(
+    "Account and keys",
+    h(
+      "div.spread",
+      null,
       h("p", null, caller && [h("strong", null, caller.person), ` is an ${caller.role}${groups}.`]),
       h("button", { onclick: signOut }, "Sign out"),
     ),

@@ -17,20 +17,28 @@ export async function showSignIn() {
 
 function showForm(problem) {
   const token = h("input", {
-    name: "token", type: "password", required: true, autocomplete: "current-password",
+    name: "token",
+    type: "password",
+    required: true,
+    autocomplete: "current-password",
     pattern: "\\s*[!-~]+\\s*",
   });
-  fill(document.body, h("main.sign-in", null,
-    h("img", { src: "inbox/icon.svg", alt: "", width: 44, height: 44 }),
-    h("h1", null, "Sign in to Holdshort"),
-    form({
-      problem,
-      fields: field("Your token", token),
-      buttons: h("button.primary", null, "Sign in"),
-      submit: (values) => signIn(values.token),
-    }),
-    h("p.quiet", null, "No token yet? Whoever runs Holdshort can make one:"),
-    h("code", null, "holdshort token create NAME --role approver"),
-  ));
+  fill(
+    document.body,
+    h(
+      "main.sign-in",
+      null,
+      h("img", { src: "inbox/icon.svg", alt: "", width: 44, height: 44 }),
+      h("h1", null, "Sign in to Holdshort"),
+      form({
+        problem,
+        fields: field("Your token", token),
+        buttons: h("button.primary", null, "Sign in"),
+        submit: (values) => signIn(values.token),
+      }),
+      h("p.quiet", null, "No token yet? Whoever runs Holdshort can make one:"),
+      h("code", null, "holdshort token create NAME --role approver"),
+    ),
+  );
   token.focus();
 }

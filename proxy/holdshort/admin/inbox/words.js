@@ -2,11 +2,22 @@
 
 import { h } from "./dom.js";
 
-const UNITS = [["d", 86400], ["h", 3600], ["m", 60]];
+const UNITS = [
+  ["d", 86400],
+  ["h", 3600],
+  ["m", 60],
+];
 const TONES = {
   pending: "wait",
-  approved: "good", sending: "good", sent: "good", passed: "good", active: "good",
-  rejected: "bad", denied: "bad", killed: "bad", unknown: "bad",
+  approved: "good",
+  sending: "good",
+  sent: "good",
+  passed: "good",
+  active: "good",
+  rejected: "bad",
+  denied: "bad",
+  killed: "bad",
+  unknown: "bad",
 };
 
 /** "5m ago" or "in 2h", kept current by `tick`. */
@@ -32,7 +43,11 @@ export function tierBadge(hold) {
   return badge(`tier ${hold.tier} · ${hold.effect}`, hold.tier > 1 ? "bad" : "plain");
 }
 
+/** The host always stands beside this, so a plain "METHOD URL" leaves room for its path. */
 export function summary(hold) {
+  const origin = `${hold.method} https://${hold.host}/`;
+  if (hold.summary?.startsWith(origin))
+    return `${hold.method} /${hold.summary.slice(origin.length)}`;
   return hold.summary ?? `${hold.method} ${hold.host}`;
 }
 
