@@ -31,7 +31,11 @@ rules:
     preview: {affects: "/customers?{query}", count: response.total}
   - name: sessions
     match: {host: shop.example.com, method: DELETE, path: /sessions}
-    preview: {affects: "/sessions?{query}", count: response.total, tolerance: 10%, above: {count: 1000}}
+    preview:
+      affects: "/sessions?{query}"
+      count: response.total
+      tolerance: 10%
+      above: {count: 1000}
   - name: drafts
     match: {host: shop.example.com, method: DELETE, path: /drafts}
     tier: 0
@@ -381,7 +385,8 @@ def test_no_credential_is_shown_kept_or_logged_and_a_secret_field_is_still_reche
 
 
 def test_mail_in_an_api_call_is_shown_with_outsiders_flagged(hold_of, origin, unique):
-    mail = f"From: me@own.example\nTo: a@eu.own.example\nBcc: x@own.example.net\nSubject: {unique}\n\nHi"
+    mail = "From: me@own.example\nTo: a@eu.own.example\nBcc: x@own.example.net\n"
+    mail += f"Subject: {unique}\n\nHi"
     url = "https://gmail.googleapis.com/gmail/v1/users/me/messages/send"
 
     hold = hold_of("POST", url, json={"raw": base64.urlsafe_b64encode(mail.encode()).decode()})

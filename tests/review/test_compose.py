@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from holdshort.actions.request import Request
 from holdshort.actions.submission import Submission
+from holdshort.holds.preview import dumps, loads
 from holdshort.holds.raising import raised
 from holdshort.policy.document import PolicyError
 from holdshort.policy.loader import load_policy
@@ -224,3 +225,14 @@ def test_a_faulty_preview_is_refused_at_load(tmp_path, preview, says):
         load_policy(file)
 
     assert says in str(error.value)
+
+
+@pytest.mark.parametrize("target", ["/things/%ff", "/things/%ed%a0%80", "/things/\xe9", "/mail"])
+@pytest.mark.parametrize(
+    "body",
+    [rb'{"to": "\ud800@a.b", "\ud800": 1}', b'{"to": 1e999}', b'{"to": %d}' % 10**40, b"\xff"],
+)
+def test_odd_text_and_numbers_still_give_a_preview_that_can_be_stored(policy, target, body):
+    preview = preview_of(policy, call(body, target), {"to": 1})
+
+    assert loads(dumps(preview).decode()) == preview

@@ -99,7 +99,7 @@ class Courier:
         visit = await offload(request, visit_for, node, request, hold.agent, policy, verdict)
         if not await self._is_still_true(hold, request, visit):
             return
-        if node.switch.covering(visit.subject) or node.policy() is not policy:
+        if node.switch.covering(visit.subject) or node.policy().version != policy.version:
             return
         visit = replace(visit, confirmed=hold.digest)
         # Made before the claim, so that a kill meanwhile reaches it.

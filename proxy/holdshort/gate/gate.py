@@ -119,7 +119,7 @@ class Gate:
         except StoreError:
             return await self.journal.refused(messages.store_down(), request, agent, verdict)
         verdict = replace(verdict, tier=1) if is_held else await previewer.counted(verdict)
-        if node.policy() is not policy:
+        if node.policy().version != policy.version:
             policy = node.policy()
             return await self._act(
                 request, caller, policy, await node.judge(policy, request, agent)

@@ -115,11 +115,18 @@ class Waiting:
     ) -> Standing | Kill:
         """One transaction. If it would open a hold, the request is previewed first."""
         write, visit = self._node.store.write, replace(self._visit, confirmed=confirmed)
-        try:
-            return await write(partial(step, visit=visit, local_kill=self._kill))
-        except PreviewNeeded:
-            visit = await self._previewer.previewed(self._visit)
-        return await write(partial(step, visit=visit, local_kill=self._kill))
+        while True:
+            try:
+                return await write(partial(step, visit=visit, local_kill=self._kill))
+            except PreviewNeeded:
+                visit = await self._previewer.previewed(self._visit)
+            if await self._is_outdated(visit):
+                visit = self._visit
+
+    async def _is_outdated(self, visit: Visit) -> bool:
+        """Whether the policy has changed while the origin was read."""
+        await self._rejudge()
+        return self._visit.policy.version != visit.policy.version
 
     async def _confirm(self, hold: Hold, shown: Basis) -> Standing | Kill | Refusal:
         """The hold stays approved during the read, and its claim then makes every check anew."""
@@ -128,8 +135,7 @@ class Waiting:
         found = None
         if judged.verdict.denial is None:
             found = await self._previewer.recheck(judged, hold, shown)
-        await self._rejudge()
-        if self._kill or self._visit is not judged or judged.verdict.denial is not None:
+        if await self._is_outdated(judged) or self._kill or judged.verdict.denial is not None:
             return await self._step(look)
         if isinstance(found, Unconfirmed):
             note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
