@@ -35,7 +35,6 @@ class Hold:
     tier: int
     effect: str
     rule: str
-    headline: str | None
     approved: bool
     document: Mapping[str, Any] = field(compare=False, repr=False)
     """As the admin API gave it."""
@@ -48,7 +47,6 @@ class Hold:
             tier=hold["tier"],
             effect=hold["effect"],
             rule=hold["rule"],
-            headline=hold["preview"] and hold["preview"]["headline"],
             approved=any(decision["verdict"] == "approve" for decision in hold["decisions"]),
             document=hold,
         )

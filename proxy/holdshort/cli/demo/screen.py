@@ -70,8 +70,6 @@ class Screen:
         verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
         await self._preview(dict(hold.document))
-        if hold.headline:
-            await self._say("preview", hold.headline, "bold", beats=0)
         await self._say("", "The shop has not been sent it, and the agent waits.", "dim")
 
     async def refusal(self, status: int, message: str) -> None:
@@ -114,7 +112,7 @@ class Screen:
     async def _preview(self, hold: Document) -> None:
         """What `holdshort show` would tell the approver, but for the request itself."""
         if hold["preview"] and hold["preview"]["headline"]:
-            await self._say("", hold["preview"]["headline"], "bold", beats=0)
+            await self._say("preview", hold["preview"]["headline"], "bold", beats=0)
         lines = [line for line in preview_text.preview(hold) if line != Line()]
         lines += labelled([*approver_text.fields(hold), *hold_text.claims(hold)], _LABEL)
         for line in wrapped(lines, self._console.width - _MARGIN):
