@@ -25,7 +25,7 @@ from holdshort.actions.request import Response
 from holdshort.audit import chain
 from holdshort.audit.verify import Verifier
 from holdshort.base.keys import Keys
-from holdshort.holds import decisions, kills, records
+from holdshort.holds import decisions, kills, quorum, records
 from holdshort.holds.errors import Conflict
 from holdshort.holds.model import Dossier
 from holdshort.policy.loader import load_policy
@@ -44,7 +44,7 @@ MUST_BE_REACHED = {
     *(("approved", to) for to in ("sending", "revoked", "expired")),
     *(("sending", to) for to in ("sent", "unknown", "approved", "revoked")),
     *("sent for a client", "sent later", "kept answer"),
-    *("sent for a pair", "hold.endorsement_revoked"),
+    *("sent for a pair", "taken back", "voided"),
 }
 
 turns = st.sampled_from([None, None, None, 0, 1, 2, 3, 4, 6, 8, 11])
@@ -82,7 +82,8 @@ class Promises(RuleBasedStateMachine):
 
     def teardown(self):
         self.reached.update((event.get("from"), event.get("to")) for event in self.events)
-        self.reached.update(event["type"] for event in self.events)
+        lost = [event for event in self.events if event["type"] == "hold.endorsement_revoked"]
+        self.reached.update("voided" if "kill" in event else "taken back" for event in lost)
         self.process.close()
 
     @property
@@ -158,6 +159,19 @@ class Promises(RuleBasedStateMachine):
             self.resume(turns)
         self.everyone_presses_on(turns)
 
+    @rule(turns=turns, is_kill=st.booleans())
+    def upset_between_two_approvals(self, turns, is_kill):
+        self.process.run()
+        self.shop_tier = "pair"
+        self.request((SHOP, b"amount=%d" % len(self.requests), None, False), None)
+        self.approve(0, turns)
+        if is_kill:
+            self.kill(SHOP, turns, is_brief=True)
+            return
+        for hold in self._holds("state = 'pending'")[-1:] * len(SPELLINGS):
+            self._do(self._revoke(hold), turns)
+        self.everyone_presses_on(turns)
+
     @precondition(lambda self: self.process.switch.in_force)
     @rule(turns=turns)
     def resume(self, turns):
@@ -176,6 +190,16 @@ class Promises(RuleBasedStateMachine):
         self.process.run()
         self.now += seconds
         self.everyone_presses_on(turns)
+
+    @rule(turns=turns)
+    def holds_are_abandoned(self, turns):
+        """One with an approval, and one without."""
+        for _ in range(2):
+            self.request((BANK, b"amount=%d" % len(self.requests), None, False), None)
+        self.now += WAIT
+        self.process.run()
+        self.approve(0, None)
+        self.clock_jumps(EXPIRES, turns)
 
     @rule(turns=turns)
     def crash_and_restart(self, turns):
@@ -248,6 +272,10 @@ class Promises(RuleBasedStateMachine):
         assert replay(self.events) == states, "4: the log gives other states"
         ended = {states[hold] for hold, approval in self.approvals.items() if approval.ended_by}
         assert "approved" not in ended, "3: an approval still stands after a kill or withdrawal"
+        for hold in records.select(tx, "state = 'pending'"):
+            given = quorum.load(tx, hold.id, hold.created_at).endorsements
+            people = {each.person.lower() for each in given}
+            assert people <= self._endorsers(tx, hold), "3: a partial approval outlived a kill"
         assert self.holds_named <= states.keys(), "4: a hold is lost"
         kept = tx.rows("SELECT hold, verdict FROM decisions")
         assert self.verdicts.items() <= {tuple(row.values()) for row in kept}, "4: lost decision"

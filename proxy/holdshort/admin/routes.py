@@ -80,7 +80,7 @@ ROUTES = (
     Route(
         "POST",
         "/v1/holds/{id}/revoke",
-        holds.revoke,
+        holds.revoke_approval,
         "Take an approval back before it is used",
         right=Right.DECIDE,
         takes=inputs.Revocation,

@@ -13,9 +13,8 @@ from holdshort.store.interface import Transaction
 
 async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
     wanted = queries.Filter(query.state, query.agent, query.host, query.tier)
-    page = await call.services.store.read(
-        partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
-    )
+    read = partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
+    page = await call.services.store.read(partial(read, oldest_first=query.order == "oldest"))
     return HoldList(
         holds=[HoldView.of(dossier, call.viewer) for dossier in page.dossiers],
         next=None if page.next is None else str(page.next),
@@ -62,7 +61,7 @@ async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
     return HoldView.of(await call.services.store.write(work), call.viewer)
 
 
-async def revoke(call: SignedCall, revocation: Revocation) -> HoldView:
+async def revoke_approval(call: SignedCall, revocation: Revocation) -> HoldView:
     work = partial(decisions.revoke, hold_id=call.id, who=call.caller, reason=revocation.reason)
     return HoldView.of(await call.services.store.write(work), call.viewer)
 

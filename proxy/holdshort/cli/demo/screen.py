@@ -111,9 +111,11 @@ class Screen:
 
     async def _preview(self, hold: Document) -> None:
         """What `holdshort show` would tell the approver, but for the request itself."""
-        if hold["preview"] and hold["preview"]["headline"]:
-            await self._say("preview", hold["preview"]["headline"], "bold", beats=0)
-        lines = [line for line in preview_text.preview(hold) if line != Line()]
+        headline = hold["preview"] and hold["preview"]["headline"]
+        if headline:
+            await self._say("preview", headline, "bold", beats=0)
+        said = (Line(), Line(headline or "", "title"))
+        lines = [line for line in preview_text.preview(hold) if line not in said]
         lines += labelled([*approver_text.fields(hold), *hold_text.claims(hold)], _LABEL)
         for line in wrapped(lines, self._console.width - _MARGIN):
             self._console.print(Text(" " * _MARGIN + str(line), _TONES.get(line.tone, "")))
