@@ -11,6 +11,6 @@
 changes state, each change in one `store` transaction with its `audit` event. `gate` joins them.
 `holdshort_addons` is the only code that knows mitmproxy, and `cli` wires the parts together.
 
-Every module here is internal. The public surface is the command line, the policy file, the HTTP
-APIs, the metrics and the audit export.
+Every module here is internal but `client`. The rest of the public surface is the command line, the
+policy file, the HTTP APIs, the metrics and the audit export.
 """
