@@ -67,6 +67,7 @@ class Metrics(Collector):
         yield self._requests()
         yield self._kills()
         yield from self._notifications()
+        yield self._evaluations()
         yield GaugeMetricFamily(
             "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
         )
@@ -118,6 +119,14 @@ class Metrics(Collector):
             for outcome, count in figures.outcomes.items():
                 tries.add_metric([name, outcome], count)
         return tries, queued, oldest
+
+    def _evaluations(self) -> Metric:
+        family = CounterMetricFamily(
+            "holdshort_evaluations", "Holds that were to get a model's opinion.", labels=["outcome"]
+        )
+        for outcome, count in self._services.evaluation_counts.items():
+            family.add_metric([outcome], count)
+        return family
 
     def _kills(self) -> Metric:
         family = GaugeMetricFamily("holdshort_kills_in_force", "Kills in force.", labels=["level"])

@@ -1,5 +1,5 @@
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Protocol
 
 from aiohttp import web
@@ -49,3 +49,5 @@ class Services:
     """Why the policy's files were rejected, while they are."""
     shadow: bool = False
     notifications: Notifications | None = None
+    evaluation_counts: Mapping[str, int] = field(default_factory=dict)
+    """Live, by outcome."""

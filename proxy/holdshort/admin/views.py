@@ -7,6 +7,7 @@ from pydantic import Field
 
 from holdshort.actions.effect import Effect
 from holdshort.admin.approver_views import ApproversView, Viewer, YouView
+from holdshort.admin.opinion_views import NoOpinionView, OpinionView
 from holdshort.admin.preview_views import DeedView, PreviewView
 from holdshort.admin.view import Time, View, moment
 from holdshort.holds.kills import Kill, Level, Source
@@ -134,6 +135,9 @@ class HoldView(View):
     request: RequestView | None
     preview: PreviewView | None
     """Null where there is none."""
+    opinion: OpinionView | None
+    no_opinion: NoOpinionView | None
+    """Both are null where no evaluator was to be asked."""
     recent: list[DeedView] | None = None
     """The agent's latest other actions, newest first. Only in GET /v1/holds/{id}."""
     digest: str
@@ -183,6 +187,8 @@ class HoldView(View):
             claimed_run=description.claimed_run if description else None,
             request=RequestView.of(description) if description else None,
             preview=PreviewView.of(preview) if preview else None,
+            opinion=OpinionView.of(dossier.evaluation),
+            no_opinion=NoOpinionView.of(dossier.evaluation),
             digest=hold.digest,
             approvers=ApproversView.of(dossier),
             you=YouView.of(dossier, viewer),

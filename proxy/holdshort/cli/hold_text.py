@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from holdshort.base.text import clip
 from holdshort.base.units import format_duration, format_size
-from holdshort.cli import approver_text, preview_text, terminal
+from holdshort.cli import approver_text, opinion_text, preview_text, terminal
 from holdshort.cli.api import Document
 from holdshort.cli.lines import MARGIN, Line, wrapped
 
@@ -112,6 +112,7 @@ def _standing(hold: Document) -> Fields:
         ("Grant", hold.get("grant")),
         ("Agent", hold["agent"]),
         *claims(hold),
+        *opinion_text.fields(hold),
         ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
         *_twin(hold["twin"]),
     ]

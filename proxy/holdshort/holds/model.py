@@ -5,7 +5,9 @@ from typing import Literal
 from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint.likeness import Likeness
+from holdshort.actions.fingerprint.rounds import Round
 from holdshort.actions.request import Headers
+from holdshort.holds.opinion import Evaluation
 from holdshort.holds.preview import Preview, dumps
 from holdshort.holds.quorum import Quorum
 from holdshort.policy.policy import Policy
@@ -167,6 +169,7 @@ class Dossier:
     waiting: bool
     earlier_state: State | None
     twin: Twin | None
+    evaluation: Evaluation | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -223,6 +226,7 @@ class Visit:
     """Something about this request that the agent should be told."""
     likeness: Likeness | None = None
     step: Step | None = None
+    round: Round | None = None
 
     @property
     def subject(self) -> Subject:

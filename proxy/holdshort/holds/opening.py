@@ -3,7 +3,16 @@
 from dataclasses import replace
 
 from holdshort.base.ids import new_id
-from holdshort.holds import bounds, descriptions, granting, quorum, records, suggestions, twins
+from holdshort.holds import (
+    bounds,
+    descriptions,
+    evaluations,
+    granting,
+    quorum,
+    records,
+    suggestions,
+    twins,
+)
 from holdshort.holds.grants import Kind
 from holdshort.holds.model import Hold, State, Visit
 from holdshort.store.interface import Transaction
@@ -14,6 +23,7 @@ class PreviewNeeded(Exception):
 
 
 def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) -> Hold:
+    visit = evaluations.carried(tx, visit)
     hold_id, description, defaults = new_id("h"), visit.description, visit.policy.defaults
     grant = granting.find(tx, visit)
     if grant and grant.kind is Kind.SEQUENCE:
@@ -53,6 +63,8 @@ def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) ->
     quorum.save(tx, hold_id, visit.verdict.approvers)
     suggestions.save(tx, hold_id, visit.likeness)
     twins.save(tx, hold_id, visit, is_repeat=earlier is not None)
+    if grant is None:
+        evaluations.want(tx, hold_id, visit.policy)
     hold = records.load(tx, hold_id)
     details = {
         "url": description.url,

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from holdshort.holds import descriptions, quorum, records, twins
+from holdshort.holds import descriptions, evaluations, quorum, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.store.interface import Transaction
 
@@ -38,15 +38,23 @@ def get_own(tx: Transaction, hold_id: str, agent: str) -> Dossier:
     return dossier(tx, records.load(tx, hold_id, agent=agent), excerpt=0)
 
 
-def page(tx: Transaction, wanted: Filter, *, limit: int, cursor: int | None = None) -> Page:
-    """Newest first. `cursor` is the `next` of the page before."""
+def page(
+    tx: Transaction,
+    wanted: Filter,
+    *,
+    limit: int,
+    cursor: int | None = None,
+    oldest_first: bool = False,
+) -> Page:
+    """`cursor` is the `next` of the page before."""
+    beyond, order = (">", "ASC") if oldest_first else ("<", "DESC")
     values = {name: getattr(wanted, name) for name in Filter.__slots__}
     conditions = [f"{name} = :{name}" for name, value in values.items() if value is not None]
     if cursor is not None:
-        conditions.append("seq < :cursor")
+        conditions.append(f"seq {beyond} :cursor")
     holds = records.select(
         tx,
-        f"{' AND '.join(conditions) or 'TRUE'} ORDER BY seq DESC LIMIT :limit",
+        f"{' AND '.join(conditions) or 'TRUE'} ORDER BY seq {order} LIMIT :limit",
         cursor=cursor,
         limit=limit + 1,
         **values,
@@ -77,6 +85,7 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         waiting=is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
         twin=twins.load(tx, hold.id),
+        evaluation=evaluations.load(tx, hold.id),
     )
 
 

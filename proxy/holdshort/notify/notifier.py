@@ -33,8 +33,11 @@ class Notice:
 class Undelivered(HoldshortError):
     """The message is logged, so it quotes no secret, URL or answer."""
 
-    def __init__(self, why: str, *, wait: float = 0, is_final: bool = False) -> None:
+    def __init__(
+        self, why: str, *, status: int | None = None, wait: float = 0, is_final: bool = False
+    ) -> None:
         super().__init__(why)
+        self.status = status
         self.wait = wait
         """How long the other side asked to be left alone."""
         self.is_final = is_final

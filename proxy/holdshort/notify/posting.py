@@ -1,4 +1,4 @@
-"""The HTTP client of the notifiers."""
+"""The HTTP client of the notifiers and the evaluator."""
 
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -33,7 +33,8 @@ class Poster:
                 url, data=body, headers=headers, ssl=tls, allow_redirects=False
             ) as answer:
                 if not 200 <= answer.status < 300:
-                    raise Undelivered(f"it answered {answer.status}", wait=_asked_wait(answer))
+                    status, wait = answer.status, _asked_wait(answer)
+                    raise Undelivered(f"it answered {status}", status=status, wait=wait)
                 yield answer
         # aiohttp's own messages quote the URL.
         except aiohttp.ClientConnectorCertificateError:

@@ -12,6 +12,7 @@ from yarl import URL
 from holdshort.base.text import inert
 from holdshort.base.units import rfc3339
 from holdshort.holds.model import Dossier
+from holdshort.holds.opinion import NoOpinion, Opinion
 from holdshort.notify.notifier import Notice, Surroundings, Undelivered
 from holdshort.notify.posting import Poster
 from holdshort.policy.channels import Webhook, web_address
@@ -83,7 +84,7 @@ class WebhookNotifier:
 
 def _hold(dossier: Dossier) -> dict[str, Any]:
     hold, description = dossier.hold, dossier.description
-    preview = description and description.preview
+    preview, evaluation = description and description.preview, dossier.evaluation
     sections = [asdict(each) for each in preview.sections] if preview else []
     names = "id kind state agent tier effect rule method host digest earlier".split()
     return {
@@ -93,6 +94,8 @@ def _hold(dossier: Dossier) -> dict[str, Any]:
         "summary": description and description.summary,
         "notes": description.notes if description else (),
         "preview": preview and {"headline": preview.headline, "sections": sections},
+        "opinion": asdict(evaluation) if isinstance(evaluation, Opinion) else None,
+        "no_opinion": asdict(evaluation) if isinstance(evaluation, NoOpinion) else None,
         "approved_by": [each.person for each in dossier.quorum.endorsements],
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.expires_at),

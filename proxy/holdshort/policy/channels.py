@@ -17,14 +17,14 @@ MOST_CHANNELS = 100
 HOLD_EVENTS = tuple(
     f"hold.{what}"
     for what in (
-        "opened escalated endorsed endorsement_revoked approved "
+        "opened evaluated unevaluated escalated endorsed endorsement_revoked approved "
         "rejected expired withdrawn revoked superseded sent unknown"
     ).split()
 )
 APPROVAL_EVENTS = ("approval.expired", "approval.unknown")
 EVENTS = (*HOLD_EVENTS, *APPROVAL_EVENTS)
 
-_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def web_address(text: str) -> URL:
@@ -49,7 +49,7 @@ def open_address(text: str) -> str:
 
 def _slack_api(text: str) -> str:
     url = URL(open_address(text))
-    if url.scheme != "https" and url.host not in _LOOPBACK:
+    if url.scheme != "https" and url.host not in LOOPBACK:
         raise ValueError('"api" is sent the token, so it must be https')
     return str(url).rstrip("/")
 
@@ -97,15 +97,15 @@ class SecretSource(Section):
         return self
 
 
-_Secret = Annotated[SecretSource, BeforeValidator(_never_text)]
+Secret = Annotated[SecretSource, BeforeValidator(_never_text)]
 
 
 class Webhook(Section):
     url: Annotated[str | None, parsed("url", open_address)] = Field(
         None, description="Where to post."
     )
-    secret_url: _Secret | None = Field(None, description="In place of `url`, if it is a secret.")
-    secret: _Secret = Field(description="The signing key: whsec_ and 24 to 64 bytes in base64.")
+    secret_url: Secret | None = Field(None, description="In place of `url`, if it is a secret.")
+    secret: Secret = Field(description="The signing key: whsec_ and 24 to 64 bytes in base64.")
 
     @model_validator(mode="after")
     def _has_one_address(self) -> Self:
@@ -115,8 +115,8 @@ class Webhook(Section):
 
 
 class SlackApp(Section):
-    token: _Secret = Field(description="The bot token.")
-    signing_secret: _Secret = Field(description="With which Slack signs each click.")
+    token: Secret = Field(description="The bot token.")
+    signing_secret: Secret = Field(description="With which Slack signs each click.")
     users: Annotated[
         dict[Annotated[str, parsed("users", _member)], Annotated[str, parsed("users", str)]],
         MAPPING,
@@ -132,7 +132,7 @@ class Channel(Section):
     slack: Annotated[str | None, parsed("slack", _conversation)] = Field(
         None, description="Post to the Slack channel with this id, with buttons."
     )
-    apprise: _Secret | None = Field(None, description="Send a link to this Apprise URL.")
+    apprise: Secret | None = Field(None, description="Send a link to this Apprise URL.")
     rule: Annotated[tuple[Annotated[str, parsed("rule", str)], ...], ONE_OR_MANY] = Field(
         (), description="Only holds of these rules. `*` stands for any text."
     )

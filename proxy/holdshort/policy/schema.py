@@ -9,6 +9,7 @@ from holdshort.policy.cases import Case
 from holdshort.policy.channels import Notify
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.credentials import Credentials
+from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.exposure import DetectorSettings
 from holdshort.policy.places import Place
 from holdshort.policy.previewing import Review
@@ -100,6 +101,12 @@ class PackUse(Section):
     trust: _Places = Field(
         (), description="For `mcp`: places whose tools may declare themselves read-only."
     )
+    annotate: _Places = Field(
+        (), description="For `mcp`: places whose gated tools say so in their descriptions."
+    )
+    route_elicitation: _Places = Field(
+        (), description="For `mcp`: places whose form elicitations go to the inbox."
+    )
     file: Annotated[str | None, parsed("file", str)] = Field(
         None, description="A pack of your own, relative to the policy file."
     )
@@ -137,6 +144,7 @@ class PolicyFile(Section):
         (), description="Kill an agent that is rejected, denied or held too often."
     )
     review: Annotated[Review, MAPPING] = Field(Review(), description="What approvers are shown.")
+    evaluator: Evaluator | None = Field(None, description="A model that gives its opinion.")
     notify: Annotated[Notify, MAPPING] = Field(Notify(), description="Who is told of holds.")
     tests: Annotated[tuple[Case, ...], LIST] = Field((), description="For `holdshort policy test`.")
 

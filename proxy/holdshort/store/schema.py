@@ -125,6 +125,19 @@ _FIRST = (
         PRIMARY KEY (hold, place)
     )""",
     "CREATE INDEX requirements_by_due ON requirements (due_at) WHERE due_at IS NOT NULL",
+    # `model` is set by the node that asks. `due_at` is when to give up, and null once settled.
+    """CREATE TABLE evaluations (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        due_at REAL,
+        model TEXT,
+        risk TEXT,
+        confidence REAL,
+        lack TEXT,
+        note TEXT,
+        partial BOOLEAN NOT NULL DEFAULT FALSE,
+        raised BOOLEAN NOT NULL DEFAULT FALSE
+    )""",
+    "CREATE INDEX evaluations_by_due ON evaluations (due_at) WHERE due_at IS NOT NULL",
     """CREATE TABLE grants (
         seq INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,

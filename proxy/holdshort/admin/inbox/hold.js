@@ -5,6 +5,7 @@ import { claim, facts, notices, people, recent, twin } from "./context.js";
 import { decisionBar } from "./decide.js";
 import { fill, h, refill } from "./dom.js";
 import { on, paced } from "./live.js";
+import { opinionPanel, raisedFlag } from "./opinion.js";
 import { previewSections } from "./preview.js";
 import { rawRequest } from "./request.js";
 import { latest } from "./watch.js";
@@ -30,8 +31,8 @@ export function holdView(id, list, signal) {
     // What it would send never changes, so this part keeps whatever the reader has unfolded.
     if (!hold) fill(effect, previewSections(fresh), rawRequest(fresh), twin(fresh), claim(fresh));
     hold = fresh;
-    refill(top, title(hold), notices(hold));
-    refill(around, people(hold), recent(hold), facts(hold));
+    refill(top, title(hold), raisedFlag(hold), notices(hold));
+    refill(around, opinionPanel(hold), people(hold), recent(hold), facts(hold));
     bar.show(hold);
   }
 
@@ -65,7 +66,7 @@ export function holdView(id, list, signal) {
 }
 
 function standing(hold) {
-  return JSON.stringify([hold?.state, hold?.waiting, hold?.approvers, hold?.you]);
+  return JSON.stringify([hold?.state, hold?.waiting, hold?.approvers, hold?.you, hold?.no_opinion]);
 }
 
 function title(hold) {

@@ -14,6 +14,7 @@ from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
 from holdshort.cli.run.capturing import CaptureSockets
 from holdshort.cli.run.settings import Settings
+from holdshort.evaluator import service as evaluator
 from holdshort.gate import vault
 from holdshort.net.ca import Authority
 from holdshort.net.listeners import bind
@@ -43,6 +44,7 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
     policy = load_policy(settings.policy)
     vault.check(policy)
     notify.check(policy)
+    evaluator.check(policy)
     trust = Trust.load(settings.upstream_ca)
     admin_tls = ServerTls(*settings.admin_tls) if settings.admin_tls else None
     token_hash = token_file.read(settings.admin_token_file) if settings.admin_token_file else None

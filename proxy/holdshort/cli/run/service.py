@@ -26,6 +26,7 @@ from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
+from holdshort.evaluator.service import Evaluations
 from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
 from holdshort.gate.housekeeping import keep_house, tidy
@@ -120,6 +121,8 @@ async def _serve(
         local_kills=lambda: switch.in_force,
     )
     feed.subscribe(notifications.notice)
+    evaluations = Evaluations(store, policy, tls=lambda: premises.trust.context)
+    feed.subscribe(evaluations.notice)
     services = Services(
         store=store,
         switch=switch,
@@ -130,6 +133,7 @@ async def _serve(
         policy_error=lambda: policy.error,
         shadow=settings.shadow,
         notifications=notifications,
+        evaluation_counts=evaluations.outcomes,
     )
     admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
     await admin.setup()
@@ -140,6 +144,7 @@ async def _serve(
         chores.append(group.create_task(courier.run()))
         chores.append(group.create_task(policy.run()))
         chores.append(group.create_task(notifications.run()))
+        chores.append(group.create_task(evaluations.run()))
         if kill_file:
             chores.append(group.create_task(kill_file.run()))
         if settings.shadow:

@@ -5,6 +5,7 @@ from holdshort.holds.model import Description, Dossier, State
 from holdshort.holds.preview import Row, Section
 from holdshort.notify import wording
 from holdshort.notify.notifier import Notice
+from holdshort.notify.slack import opinion
 from holdshort.notify.slack.api import Json
 from holdshort.notify.slack.blocks import Sheet, button, label, rich, shown, text
 
@@ -20,7 +21,11 @@ def about(dossier: Dossier, link: str) -> Json:
     _status(sheet, dossier)
     if dossier.description:
         _description(sheet, dossier, dossier.description)
-    blocks = [_header(wording.standing(dossier)), *sheet.blocks]
+    blocks = [
+        _header(wording.standing(dossier)),
+        *sheet.blocks,
+        *opinion.blocks(dossier.evaluation),
+    ]
     if sheet.is_cut and dossier.hold.state is State.PENDING:
         blocks.append(_cut(dossier.description))
     return _message(wording.standing(dossier), [*blocks, _buttons(dossier, link)])

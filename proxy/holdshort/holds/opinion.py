@@ -1,0 +1,45 @@
+"""A model's opinion of a hold, or why there is none."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+LONGEST_NOTE = 200
+
+
+class Risk(StrEnum):
+    """From the least to the gravest."""
+
+    LOW = "low"
+    MEDIUM = "medium"
+    HIGH = "high"
+
+
+class Lack(StrEnum):
+    AWAITED = "awaited"
+    FAILED = "failed"
+    TIMEOUT = "timeout"
+    NONSENSE = "nonsense"
+    OVERLOADED = "overloaded"
+    SKIPPED = "skipped"
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    model: str
+    risk: Risk
+    confidence: float
+    note: str
+    """One line. An agent may have steered it."""
+    partial: bool = False
+    """Whether the model was shown only part of the hold."""
+    raised: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class NoOpinion:
+    cause: Lack
+    detail: str
+    """One sentence in Holdshort's own words."""
+
+
+type Evaluation = Opinion | NoOpinion
