@@ -27,7 +27,7 @@ _LONGEST_WAIT = 3600
 
 @dataclass(frozen=True, slots=True)
 class Request:
-    """A request that the agent means to make. A `body` that is not text stands for its JSON."""
+    """A request that the agent means to make. `body` is its exact text, or its fields."""
 
     method: str
     url: str = field(repr=False)
