@@ -28,6 +28,7 @@ and "confidence", a number from 0 to 1 for how sure you are of that rating."""
 
 _LONGEST_BODY = 4000
 _LONGEST_PREVIEW = 2000
+_LONGEST_CONTEXT = 2000
 _LONGEST_FIELD = 500
 
 
@@ -48,6 +49,13 @@ def about(hold: Hold, shown: Description) -> Prompt:
         "why_the_body_is_unreadable": (shown.unreadable or "", _LONGEST_FIELD),
         "agent_says_unverified": (shown.claimed_reason or "", _LONGEST_FIELD),
     }
+    if ask := shown.ask:
+        context = orjson.dumps(ask.context).decode() if ask.context else ""
+        fields |= {
+            "agent_says_it_will": (ask.action, _LONGEST_FIELD),
+            "agent_says_the_risk_is": (ask.risk, _LONGEST_FIELD),
+            "agent_gives_as_context": (context, _LONGEST_CONTEXT),
+        }
     is_cut = any(len(text) > limit for text, limit in fields.values())
     kept = {name: clip(text, limit) for name, (text, limit) in fields.items() if text}
     return Prompt(

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from holdshort.audit import chain
 from holdshort.holds import records
-from holdshort.holds.model import Hold, State, Visit
+from holdshort.holds.model import Description, Hold, State, Visit
 from holdshort.holds.opinion import Evaluation, Lack, NoOpinion, Opinion, Risk
 from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.policy import Policy
@@ -42,23 +42,30 @@ def want(tx: Transaction, hold_id: str, policy: Policy) -> None:
 
 
 def carried(tx: Transaction, visit: Visit) -> Visit:
-    """At tier 2 if the same request was lately raised: asking again must not shake that off."""
-    if not visit.policy.written.evaluator or visit.verdict.tier >= _RAISED_TIER:
+    tier, shown = opening_terms(
+        tx, visit.policy, visit.fingerprint, visit.verdict.tier, visit.description
+    )
+    if shown is visit.description:
         return visit
+    return replace(visit, verdict=replace(visit.verdict, tier=tier), description=shown)
+
+
+def opening_terms(
+    tx: Transaction, policy: Policy, fingerprint: str, tier: int, shown: Description
+) -> tuple[int, Description]:
+    """Tier 2 and a note, if the same was lately raised: asking afresh must not shake that off."""
+    if not policy.written.evaluator or tier >= _RAISED_TIER:
+        return tier, shown
     earlier = tx.row(
         """SELECT id FROM holds JOIN evaluations ON evaluations.hold = holds.id
         WHERE fingerprint = :fingerprint AND raised AND created_at >= :since LIMIT 1""",
-        fingerprint=visit.fingerprint,
+        fingerprint=fingerprint,
         since=tx.now - CARRIED_SECONDS,
     )
     if earlier is None:
-        return visit
+        return tier, shown
     note = "Raised to tier 2, as a model's opinion lately raised the same request."
-    return replace(
-        visit,
-        verdict=replace(visit.verdict, tier=_RAISED_TIER),
-        description=replace(visit.description, notes=(*visit.description.notes, note)),
-    )
+    return _RAISED_TIER, replace(shown, notes=(*shown.notes, note))
 
 
 def survey(tx: Transaction) -> Survey:
