@@ -7,6 +7,7 @@
 # - Test helpers work only in a sandbox and stay at tier 1.
 description: Stripe payments, billing, Connect, Issuing and Treasury
 hosts: [api.stripe.com, files.stripe.com, connect.stripe.com, meter-events.stripe.com]
+forms: [/v1/**, /oauth/**]
 secrets: [cvc]
 expects: [Stripe key, card, iban]
 rules:

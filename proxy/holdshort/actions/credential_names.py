@@ -27,6 +27,15 @@ _LOOK_ALIKES = tuple(
     )
 )
 
+# By whole name, since the agent chooses the names: S3 would store an x-amz-meta-token.
+CREDENTIAL_HEADERS = frozenset(
+    {
+        *("authorization", "x-api-key", "api-key", "apikey", "x-goog-api-key", "x-auth-token"),
+        *("private-token", "x-shopify-access-token", "x-vault-token", "ocp-apim-subscription-key"),
+    }
+)
+"""Those known to carry a credential and nothing else."""
+
 BODY_NAME = rf"[\w.-]*(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')})"
 """A pattern that finds the candidates for `is_credential_name` in a body."""
 

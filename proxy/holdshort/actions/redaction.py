@@ -32,6 +32,8 @@ from holdshort.actions.shown import Shown
 from holdshort.actions.token_shapes import SHAPES, token_spans
 
 REDACTED = b"[redacted]"
+NO_REQUEST = Request("GET", "https", "", 443, "/")
+"""For `redact_text`, when the text is about none."""
 
 _CARD_MASK = b"*" * 12
 _SHORTEST_REPEATED = 8

@@ -6,9 +6,9 @@ from typing import Any, Self
 
 from holdshort.access.roles import Caller, Right
 from holdshort.admin.view import Time, View, moment
-from holdshort.holds import decisions
+from holdshort.holds import answering, decisions
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Dossier, State
+from holdshort.holds.model import Dossier, HoldKind, State
 from holdshort.policy.approvers import Requirement
 
 
@@ -66,20 +66,26 @@ class YouView(View):
     may_approve: bool
     may_reject: bool
     may_revoke: bool
+    may_answer: bool
     why_not: str | None
-    """Why they may not approve."""
+    """Why they may not approve, or answer a question."""
 
     @classmethod
     def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
         caller = viewer.caller
         if not caller.may(Right.DECIDE):
             why = f"The role {caller.role} may not {Right.DECIDE}."
-            return cls(may_approve=False, may_reject=False, may_revoke=False, why_not=why)
+            return cls(
+                may_approve=False, may_reject=False, may_revoke=False, may_answer=False, why_not=why
+            )
         hold, quorum = dossier.hold, dossier.quorum
         bar = decisions.bar_to_approving(hold, quorum, caller, viewer.kills)
+        unanswerable = answering.bar_to_answering(hold, quorum.now, viewer.kills)
+        why_not = unanswerable if hold.kind == HoldKind.QUESTION else bar
         return cls(
             may_approve=bar is None,
+            may_answer=unanswerable is None,
             may_reject=decisions.bar_to_deciding(hold, quorum.now) is None,
             may_revoke=decisions.bar_to_revoking(hold, quorum, caller) is None,
-            why_not=None if bar is None else str(bar),
+            why_not=None if why_not is None else str(why_not),
         )

@@ -1,6 +1,6 @@
 """What the admin API accepts. An unknown field is refused, so that a typo changes no meaning."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 import orjson
 from pydantic import (
@@ -101,6 +101,8 @@ class HoldQuery(Paged):
     agent: Name | None = None
     host: Annotated[Name, AfterValidator(_host)] | None = None
     tier: Annotated[int, Field(ge=0, le=2)] | None = None
+    order: Literal["newest", "oldest"] = "newest"
+    """Which come first."""
 
 
 class AuditQuery(Paged):
@@ -122,6 +124,17 @@ class Rejection(Input):
         None
     )
     """The whole corrected body, in the request's own format. JSON may also be given as itself."""
+
+
+class Answer(Input):
+    action: Literal["accept", "decline", "cancel"]
+    """`decline` refuses to answer. `cancel` dismisses the question, which may be asked again."""
+    content: dict[str, Any] | None = None
+    """With `accept`: a value for each field of the form."""
+    reason: Reason | None = None
+    """The agent is told this."""
+    digest: Name | None = None
+    """The digest of the hold that was read. If it differs, nothing is answered."""
 
 
 class GrantOrder(Input):

@@ -11,6 +11,7 @@ from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.text import inert
 from holdshort.holds.errors import (
+    BadForm,
     BadSuggestion,
     Conflict,
     NotAllowed,
@@ -44,6 +45,8 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return _problem(409, str(error))
     except (ReasonRequired, BadSuggestion, Ungrantable) as error:
         return _problem(422, str(error))
+    except BadForm as error:
+        return _problem(422, str(error), field=error.field)
     except StoreError as error:
         doubt = " It is not known whether this took effect." if request.method == "POST" else ""
         return _problem(503, f"{error}{doubt}")
@@ -57,7 +60,11 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return _problem(500, "Holdshort failed to answer. Its log says where.")
 
 
-def _problem(status: int, detail: str, headers: Mapping[str, str] | None = None) -> web.Response:
-    problem = Problem(title=HTTPStatus(status).phrase, status=status, detail=inert(detail))
+def _problem(
+    status: int, detail: str, headers: Mapping[str, str] | None = None, *, field: str | None = None
+) -> web.Response:
+    problem = Problem(
+        title=HTTPStatus(status).phrase, status=status, detail=inert(detail), field=field
+    )
     body = problem.model_dump_json().encode()
     return web.Response(status=status, body=body, content_type=MEDIA_TYPE, headers=headers)

@@ -6,7 +6,7 @@ import orjson
 from aiohttp import web
 
 from holdshort.access.roles import Right
-from holdshort.admin import grant_views, inputs, openapi, views
+from holdshort.admin import grant_views, inputs, kill_views, openapi, views
 from holdshort.admin.call import Call
 from holdshort.admin.handlers import audit, events, grants, health, holds, kills, sessions
 from holdshort.admin.handlers.slack import slack_interaction
@@ -29,7 +29,7 @@ ROUTES = (
         "GET",
         "/v1/holds",
         holds.list_holds,
-        "List holds, newest first",
+        "List holds",
         right=Right.READ_HOLDS,
         takes=inputs.HoldQuery,
         gives=views.HoldList,
@@ -63,8 +63,8 @@ ROUTES = (
         problems=_NO_HOLD
         | {
             403: "The caller's role may not decide, or the hold needs another group.",
-            409: "It is not pending, a kill covers it, the digest differs, or it has this "
-            "person's approval.",
+            409: "It is not pending, it is a question, a kill covers it, the digest differs, or "
+            "it has this person's approval.",
         },
     ),
     Route(
@@ -76,6 +76,17 @@ ROUTES = (
         takes=inputs.Rejection,
         gives=views.HoldView,
         problems=_NO_HOLD | {409: "It is not pending."},
+    ),
+    Route(
+        "POST",
+        "/v1/holds/{id}/answer",
+        holds.answer,
+        "Answer a question",
+        right=Right.DECIDE,
+        takes=inputs.Answer,
+        gives=views.HoldView,
+        problems=_NO_HOLD
+        | {409: "It is not a pending question, a kill covers it, or the digest differs."},
     ),
     Route(
         "POST",
@@ -123,7 +134,7 @@ ROUTES = (
         "Stop every write, or everything in a scope",
         right=Right.KILL,
         takes=inputs.KillOrder,
-        gives=views.KillResult,
+        gives=kill_views.KillResult,
         emergency=True,
     ),
     Route(
@@ -133,7 +144,7 @@ ROUTES = (
         "Lift one kill, or all",
         right=Right.RESUME,
         takes=inputs.Resumption,
-        gives=views.ResumeResult,
+        gives=kill_views.ResumeResult,
         problems={404: "No such kill is in force."},
     ),
     Route(

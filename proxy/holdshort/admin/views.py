@@ -7,14 +7,13 @@ from pydantic import Field
 
 from holdshort.actions.effect import Effect
 from holdshort.admin.approver_views import ApproversView, Viewer, YouView
+from holdshort.admin.kill_views import KillView
 from holdshort.admin.opinion_views import NoOpinionView, OpinionView
 from holdshort.admin.preview_views import DeedView, PreviewView
 from holdshort.admin.view import Time, View, moment
-from holdshort.holds.kills import Kill, Level, Source
-from holdshort.holds.model import Decision, Description, Dossier, State, Twin
-from holdshort.holds.switch import Casualty, Fate, KillReport
-
-LONGEST_LIST = 100
+from holdshort.admin.word_views import AnswerView, AskView, QuestionView, ScopeView
+from holdshort.holds import said
+from holdshort.holds.model import Decision, Description, Dossier, HoldKind, State, Twin
 
 # Plain strings, not enums: a client must survive a value that a later version adds.
 StateName = Annotated[str, Field(examples=list(State))]
@@ -60,7 +59,9 @@ class RequestView(View):
 
 class DecisionView(View):
     person: str
-    verdict: str = Field(examples=["approve", "reject", "revoke", "void"])
+    verdict: str = Field(
+        examples=["approve", "reject", "revoke", "void", "accept", "decline", "cancel"]
+    )
     reason: str | None
     suggest: str | None
     digest: str
@@ -111,8 +112,14 @@ class HoldView(View):
     """A gated action. Its `url`, `summary` and `request` are null once they have been purged."""
 
     id: str
-    kind: str = Field(examples=["request"])
-    raised_by: str = Field(examples=["policy"])
+    kind: str = Field(examples=list(HoldKind))
+    """Only a `request` has a `method`, a `url` and a `request`, and releases anything."""
+    raised_by: str = Field(examples=["policy", "agent"])
+    scope: ScopeView
+    ask: AskView | None
+    """Why the agent asked for this approval, unverified."""
+    question: QuestionView | None
+    answer: AnswerView | None
     state: StateName
     cause: str | None
     """Why it is in this state."""
@@ -122,15 +129,13 @@ class HoldView(View):
     tier: int
     effect: str = Field(examples=list(Effect))
     rule: str
-    method: str
-    host: str
+    method: str | None
+    host: str | None
     url: str | None
     summary: str | None
     notes: list[str]
     """What else the approver should know, such as why the tier is higher than it may look."""
     claimed_reason: str | None
-    """The agent's own words, unverified."""
-    claimed_run: str | None
     """The agent's own words, unverified."""
     request: RequestView | None
     preview: PreviewView | None
@@ -164,6 +169,7 @@ class HoldView(View):
     def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
         hold, description = dossier.hold, dossier.description
         preview = description.preview if description else None
+        sent = description if hold.kind == HoldKind.REQUEST else None
         earlier = None
         if hold.earlier and dossier.earlier_state:
             earlier = EarlierView(id=hold.earlier, state=dossier.earlier_state)
@@ -178,14 +184,14 @@ class HoldView(View):
             tier=hold.tier,
             effect=hold.effect,
             rule=hold.rule,
-            method=hold.method,
-            host=hold.host,
-            url=description.url if description else None,
+            method=hold.method or None,
+            host=hold.host or None,
+            url=sent.url if sent else None,
             summary=description.summary if description else None,
             notes=list(description.notes) if description else [],
             claimed_reason=description.claimed_reason if description else None,
-            claimed_run=description.claimed_run if description else None,
-            request=RequestView.of(description) if description else None,
+            **said.of(dossier),
+            request=RequestView.of(sent) if sent else None,
             preview=PreviewView.of(preview) if preview else None,
             opinion=OpinionView.of(dossier.evaluation),
             no_opinion=NoOpinionView.of(dossier.evaluation),
@@ -210,95 +216,6 @@ class HoldList(View):
     """Newest first, with shorter excerpts of their bodies."""
     next: str | None
     """The `cursor` of the next page."""
-
-
-class KillView(View):
-    """A standing order. Each of `agent`, `host` and `rule` that is not null narrows it."""
-
-    id: str
-    level: str = Field(examples=list(Level))
-    agent: str | None
-    host: str | None
-    rule: str | None
-    source: str = Field(examples=list(Source))
-    actor: str
-    reason: str | None
-    created_at: Time
-
-    @classmethod
-    def of(cls, kill: Kill) -> "KillView":
-        return KillView(
-            id=kill.id,
-            level=kill.scope.level,
-            agent=kill.scope.agent,
-            host=kill.scope.host,
-            rule=kill.scope.rule,
-            source=kill.source,
-            actor=kill.actor,
-            reason=kill.reason,
-            created_at=moment(kill.created_at),
-        )
-
-
-class FlightView(View):
-    """Something that was under way when a kill came."""
-
-    hold: str | None
-    agent: str
-    host: str
-    rule: str
-
-    @classmethod
-    def of(cls, casualty: Casualty) -> Self:
-        subject = casualty.subject
-        return cls(hold=casualty.hold_id, agent=subject.agent, host=subject.host, rule=subject.rule)
-
-
-class Flights(View):
-    count: int
-    items: list[FlightView] = Field(max_length=LONGEST_LIST)
-
-
-class HoldIds(View):
-    count: int
-    items: list[str] = Field(max_length=LONGEST_LIST)
-
-
-class KillResult(KillView):
-    """A new kill, and what it did. Each `count` is exact, however short its list."""
-
-    recorded: bool
-    """False if the store is down or slow: the kill acts, but until it lands a restart loses it."""
-    stopped: Flights
-    """None of these had left, and none will."""
-    cut: Flights
-    """These were partly through."""
-    already_left: Flights
-    revoked: HoldIds
-    """The holds that lost their approval."""
-    warnings: list[str]
-
-    @classmethod
-    def of_report(cls, report: KillReport, warnings: list[str]) -> Self:
-        def flights(fate: Fate) -> Flights:
-            met = [casualty for casualty in report.casualties if casualty.fate is fate]
-            return Flights(count=len(met), items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
-
-        return cls(
-            **dict(KillView.of(report.kill)),
-            recorded=report.recorded,
-            stopped=flights(Fate.STOPPED),
-            cut=flights(Fate.CUT),
-            already_left=flights(Fate.LEFT),
-            revoked=HoldIds(count=len(report.revoked), items=list(report.revoked[:LONGEST_LIST])),
-            warnings=warnings,
-        )
-
-
-class ResumeResult(View):
-    lifted: list[KillView]
-    kills: list[KillView]
-    """Those still in force."""
 
 
 class OpenHolds(View):
@@ -351,3 +268,5 @@ class Problem(View):
     status: int
     detail: str
     """What is wrong and what to do, written for a person."""
+    field: str | None = Field(None, exclude_if=lambda value: value is None)
+    """The field of a question's form whose answer does not fit."""

@@ -6,19 +6,19 @@ No route here can decide a hold, lift a kill, or show another agent's hold.
 from collections.abc import Awaitable, Callable
 
 from holdshort.actions.request import Request, Response
-from holdshort.agent.call import Call, Problem
+from holdshort.agent import attachments, inputs
+from holdshort.agent.call import Call, Problem, json_response
+from holdshort.agent.counter import Counter, as_problems
 from holdshort.agent.holds import OwnHolds
 from holdshort.agent.replies import render
+from holdshort.gate.claims import work_in
 from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
-from holdshort.gate.wishes import BadWish
-from holdshort.holds.errors import Conflict, NotFound
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import split
-from holdshort.store.interface import StoreError
 
-HOST = "holdshort.internal"
+HOST = attachments.OWN_HOST
 
 type Handler = Callable[..., Awaitable[Response]]
 
@@ -27,8 +27,13 @@ class AgentApi:
     def __init__(self, node: Node, gate: Gate, ca_certificate: bytes) -> None:
         self._ca_certificate = ca_certificate
         holds = OwnHolds(node, gate.room)
+        self.counter = Counter(node, gate)
         self._routes: dict[str, Handler] = {
             "GET /ca.pem": self._ca,
+            "GET /v1/gates": self._gates,
+            "POST /v1/preflight": self._preflight,
+            "POST /v1/approvals": self._approvals,
+            "POST /v1/questions": self._questions,
             "GET /v1/holds/{hold_id}": holds.follow,
             "GET /v1/holds/{hold_id}/response": holds.collect,
             "DELETE /v1/holds/{hold_id}": holds.withdraw,
@@ -37,18 +42,10 @@ class AgentApi:
 
     async def handle(self, request: Request, caller: Caller) -> Response:
         try:
-            return await self._route(Call(request, caller.agent, caller.gone))
-        except Problem as raised:
-            problem = raised
-        except BadWish as error:
-            problem = Problem(str(error), 400)
-        except NotFound as error:
-            problem = Problem(str(error), 404)
-        except Conflict as error:
-            problem = Problem(str(error), 409)
-        except StoreError:
-            problem = Problem("Holdshort's store is failing. Try again later.", 503)
-        return render(problem.refusal, None)
+            with as_problems():
+                return await self._route(Call(request, caller.agent, caller.gone))
+        except Problem as problem:
+            return render(problem.refusal, None)
 
     async def _route(self, call: Call) -> Response:
         segments = split(call.request.path)
@@ -61,6 +58,23 @@ class AgentApi:
             "To reach another host through it, set it as HTTPS_PROXY.",
             404,
         )
+
+    async def _gates(self, call: Call) -> Response:
+        return json_response(await self.counter.gates(call.agent, call.parameter("host")))
+
+    async def _preflight(self, call: Call) -> Response:
+        written = inputs.from_body(inputs.Preflight, call.request.content)
+        return json_response(await self.counter.preflight(call.agent, written))
+
+    async def _approvals(self, call: Call) -> Response:
+        wish = inputs.from_body(inputs.ApprovalRequest, call.request.content)
+        work = work_in(call.request.headers)
+        return json_response(await self.counter.request_approval(call.agent, wish, work), 201)
+
+    async def _questions(self, call: Call) -> Response:
+        wish = inputs.from_body(inputs.Question, call.request.content)
+        work = work_in(call.request.headers)
+        return json_response(await self.counter.ask(call.agent, wish, work), 201)
 
     async def _ca(self, call: Call) -> Response:
         headers = (("Content-Type", "application/x-pem-file"),)

@@ -13,7 +13,7 @@ from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
 from holdshort.gate.room import WaitingRoom
 from holdshort.gate.wishes import seconds
-from holdshort.holds import decisions, queries, sending
+from holdshort.holds import decisions, queries, said, sending
 from holdshort.holds.model import Answer, Dossier, Hold, State
 
 
@@ -78,7 +78,7 @@ def _is_unsettled(hold: Hold) -> bool:
 def view(dossier: Dossier) -> dict[str, Any]:
     """What an agent may know. It does not learn who decided."""
     hold, description = dossier.hold, dossier.description
-    rejection = dossier.decisions[-1] if hold.state is State.REJECTED else None
+    rejection = dossier.decisions[-1] if hold.state in (State.REJECTED, State.ANSWERED) else None
     return {
         "id": hold.id,
         "kind": hold.kind,
@@ -88,9 +88,10 @@ def view(dossier: Dossier) -> dict[str, Any]:
         "tier": hold.tier,
         "effect": hold.effect,
         "rule": hold.rule,
-        "method": hold.method,
-        "url": description and description.url,
+        "method": hold.method or None,
+        "url": (description and description.url) or None,
         "summary": description and description.summary,
+        **said.of(dossier),
         "deliver": "later" if hold.later else None,
         "reason": rejection and rejection.reason,
         "suggest": rejection and rejection.suggest,

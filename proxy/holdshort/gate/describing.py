@@ -1,19 +1,20 @@
 """From a gated request to a Visit, which has no credentials and can be stored."""
 
 import hashlib
-from contextlib import suppress
 from dataclasses import replace
 
 import orjson
 
 from holdshort.actions.effect import Effect
-from holdshort.actions.fingerprint import credential, fingerprint, retry_key, route
+from holdshort.actions.fingerprint import credential, fingerprint, retry_key, rounds, route
 from holdshort.actions.fingerprint.likeness import likeness
+from holdshort.actions.fingerprint.sketch import sketch
 from holdshort.actions.redaction import redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.shown import Shown
 from holdshort.base.ids import new_id
 from holdshort.base.text import clip
+from holdshort.gate import claims
 from holdshort.gate.identities import identity_for
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
@@ -22,8 +23,7 @@ from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 
-_LONGEST_SUMMARY = 300
-_LONGEST_CLAIM = 2000
+LONGEST_SUMMARY = 300
 
 
 async def visit_of(
@@ -54,6 +54,10 @@ def visit_for(
     step = step_of(request, agent, policy, verdict, secret, identity)
     if step and step.is_first:
         description = replace(description, notes=(*description.notes, step.sequence.notice))
+    injected = (
+        e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)
+    )
+    carriers = [name for each in injected for name in each.headers]
     return Visit(
         id=new_id("v"),
         node=node.id,
@@ -69,7 +73,11 @@ def visit_for(
         verdict=verdict,
         policy=policy,
         likeness=likeness(request, shown.body, agent, secret, verdict.varies, identity),
+        sketch=sketch(request, agent, secret, verdict.varies, identity, carriers),
         step=step,
+        round=rounds.round_of(request, agent, secret, verdict.varies, identity)
+        if verdict.operations & rounds.METHODS
+        else None,
         remark=shown.unreadable and f"No person can read its body. {shown.unreadable}",
     )
 
@@ -78,7 +86,7 @@ def redacted(verdict: Verdict, request: Request) -> Verdict:
     """A summary is made from the request's own text, which may hold a credential."""
 
     def clean(text: str) -> str:
-        return clip(redact_text(text, request, verdict.secrets), _LONGEST_SUMMARY)
+        return clip(redact_text(text, request, verdict.secrets), LONGEST_SUMMARY)
 
     summary = verdict.summary and clean(verdict.summary)
     return replace(verdict, summary=summary, notes=tuple(map(clean, verdict.notes)))
@@ -87,10 +95,10 @@ def redacted(verdict: Verdict, request: Request) -> Verdict:
 def _describe(shown: Shown, verdict: Verdict) -> Description:
     return Description(
         url=shown.url,
-        summary=clip(verdict.summary or f"{shown.method} {shown.url}", _LONGEST_SUMMARY),
+        summary=clip(verdict.summary or f"{shown.method} {shown.url}", LONGEST_SUMMARY),
         notes=verdict.notes,
-        claimed_reason=_claim(shown, "holdshort-reason"),
-        claimed_run=_claim(shown, "holdshort-run"),
+        claimed_reason=claims.in_header(shown.headers, "holdshort-reason"),
+        work=claims.work_in(shown.headers),
         headers=tuple(
             pair for pair in shown.headers if not pair[0].lower().startswith("holdshort-")
         ),
@@ -98,14 +106,6 @@ def _describe(shown: Shown, verdict: Verdict) -> Description:
         body_size=len(shown.body),
         body=shown.body,
     )
-
-
-def _claim(shown: Shown, header: str) -> str | None:
-    text = ", ".join(value for name, value in shown.headers if name.lower() == header)
-    # Clients send either UTF-8 or Latin-1.
-    with suppress(UnicodeError):
-        text = text.encode("latin-1").decode()
-    return clip(text, _LONGEST_CLAIM) or None
 
 
 def _digest(description: Description, same: str) -> str:

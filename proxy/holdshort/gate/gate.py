@@ -7,6 +7,7 @@ from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request, Response
 from holdshort.gate import identities, later, messages, patience
+from holdshort.gate.asking import Asking
 from holdshort.gate.describing import visit_of
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
@@ -23,12 +24,13 @@ from holdshort.gate.taps import tap_for
 from holdshort.gate.terms import Terms, review
 from holdshort.gate.waiting import Waiting
 from holdshort.gate.wishes import BadWish, Wishes
-from holdshort.holds import budgets, visits
+from holdshort.holds import bounds, budgets, visits
+from holdshort.holds.bounds import Overloaded
 from holdshort.holds.model import Subject, Visit
-from holdshort.holds.raising import may_be_raised
 from holdshort.policy.exposure import LARGEST_READ_FIRST, BodyPreferred
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
+from holdshort.review.compose import reads_for
 from holdshort.store.interface import StoreError, Transaction, Work
 
 type Outcome = Passage | Refusal | Response
@@ -52,6 +54,7 @@ class Gate:
         self._readers = Readers(node, errands)
         self.journal = Journal(node)
         self.room = WaitingRoom()
+        self.asking = Asking(node, self.journal, self._readers)
 
     async def admit(self, request: Request, caller: Caller) -> Outcome:
         """Raises BodyNeeded, having done nothing, if it cannot go on without the body."""
@@ -100,7 +103,7 @@ class Gate:
             return await self.journal.refused(refusal, request, caller.agent, verdict)
         if request.body is None and (verdict.charges or not verdict.passes):
             raise BodyNeeded
-        if verdict.plans and verdict.passes and may_be_raised(verdict) and not self._shadow:
+        if verdict.plans and verdict.passes and verdict.may_be_raised and not self._shadow:
             return await self._count(request, caller, policy, verdict)
         if verdict.passes or self._shadow:
             return await self._pass(request, caller, policy, verdict)
@@ -114,8 +117,11 @@ class Gate:
         previewer = Previewer(self._readers, request, agent)
         visit = await visit_of(node, request, agent, policy, verdict)
         try:
-            # Once a person has been asked, a lower count must not go round their answer.
-            is_held = await node.store.read(partial(visits.has_a_hold, visit=visit))
+            is_held = await node.store.read(partial(_is_held, visit=visit))
+        except Overloaded as error:
+            kill = node.switch.covering(visit.subject)
+            refusal = messages.killed(kill) if kill else messages.overloaded(str(error))
+            return await self.journal.refused(refusal, request, agent, verdict)
         except StoreError:
             return await self.journal.refused(messages.store_down(), request, agent, verdict)
         verdict = replace(verdict, tier=1) if is_held else await previewer.counted(verdict)
@@ -199,6 +205,16 @@ class Gate:
             return 0
         wait = visit.policy.defaults.wait if self._wait is None else self._wait
         return patience.fit(wait, request)
+
+
+def _is_held(tx: Transaction, visit: Visit) -> bool:
+    """Raises Overloaded if it is not, and the origin would be read for a hold that cannot open."""
+    # Once a person has been asked, a lower count must not go round their answer.
+    if visits.has_a_hold(tx, visit):
+        return True
+    if reads_for(visit.verdict):
+        bounds.check(tx, visit.policy.limits, visit.agent, visit.description.size)
+    return False
 
 
 def _within_budget(tx: Transaction, visit: Visit, record: Work[None]) -> frozenset[str]:

@@ -11,6 +11,7 @@ from functools import cached_property
 from urllib.parse import quote, unquote
 
 from holdshort.actions import grpc
+from holdshort.actions.credential_names import CREDENTIAL_HEADERS
 from holdshort.actions.request import Request
 from holdshort.base import logs
 from holdshort.gate import vault
@@ -18,13 +19,6 @@ from holdshort.gate.masking import NO_MASK, Mask
 from holdshort.policy.credentials import SLOT, Credential
 from holdshort.policy.policy import Policy
 
-# By whole name, since the agent chooses the names: S3 would store an x-amz-meta-token.
-_HEADERS = frozenset(
-    {
-        *("authorization", "x-api-key", "api-key", "apikey", "x-goog-api-key", "x-auth-token"),
-        *("private-token", "x-shopify-access-token", "x-vault-token", "ocp-apim-subscription-key"),
-    }
-)
 _CODINGS = ("accept-encoding", "grpc-accept-encoding", "connect-accept-encoding")
 
 
@@ -88,7 +82,7 @@ class _Swap:
         return secret
 
     def header(self, name: str, value: str) -> str:
-        if name.lower() not in _HEADERS and name.lower() not in self.entry.headers:
+        if name.lower() not in CREDENTIAL_HEADERS and name.lower() not in self.entry.headers:
             return value
         scheme, space, token = value.rpartition(" ")
         if " " in scheme.strip():

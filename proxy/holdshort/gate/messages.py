@@ -2,9 +2,10 @@
 
 from holdshort.actions.redaction import is_redacted
 from holdshort.base.units import format_size, rfc3339
+from holdshort.gate import requested
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.holds.kills import Kill, Level
-from holdshort.holds.model import Answer, Decision, Dossier, Hold, State, Twin
+from holdshort.holds.model import Answer, Decision, Dossier, Hold, HoldKind, State, Twin
 from holdshort.policy.verdict import Verdict
 
 _NO_WAY_ROUND = "Do not retry it or look for another way to do the same thing."
@@ -14,7 +15,7 @@ _HOW_IT_ENDED = {
     State.SENT: "was approved and sent, so this one would do it a second time",
     State.SENDING: "was approved and is being sent, so this one would do it a second time",
     State.UNKNOWN: "was approved and may have arrived, so this one might do it a second time",
-    State.SUPERSEDED: "was approved, but what it would affect had changed, so it was not sent",
+    State.SUPERSEDED: "did not show what it would affect now, so it was not sent",
     State.PENDING: "is also waiting for a decision",
 }
 
@@ -56,6 +57,12 @@ def standing(dossier: Dossier) -> Refusal:
     """Where a hold stands, for an agent that asks after it."""
     hold = dossier.hold
     match hold.state:
+        case State.ANSWERED | State.CLOSED:
+            return requested.inquiry(dossier)
+        case _ if hold.kind != HoldKind.REQUEST:
+            return requested.inquiry(dossier)
+        case State.PENDING | State.APPROVED if hold.is_ahead:
+            return requested.ahead(dossier)
         case State.PENDING | State.APPROVED if hold.later:
             return queued(hold)
         case State.PENDING:

@@ -6,7 +6,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.base.people import FILE_ADMIN
 from holdshort.holds import endorsements, kills, queries, quorum, records, suggestions
 from holdshort.holds.errors import Conflict, NotAllowed, ReasonRequired
-from holdshort.holds.model import Dossier, Hold, State
+from holdshort.holds.model import Dossier, Hold, HoldKind, State
 from holdshort.holds.quorum import Quorum, Who
 from holdshort.store.interface import Transaction
 
@@ -28,9 +28,8 @@ def approve(
     in_force = [*local_kills, *kills.in_force(tx)]
     if bar := bar_to_approving(hold, _quorum(tx, hold), who, in_force):
         raise bar
-    if digest is not None and digest != hold.digest:
-        raise Conflict(f"That is not the digest of hold {hold.id}. Read the hold again.")
-    reason = _written(reason)
+    check_digest(hold, digest)
+    reason = written(reason)
     if hold.tier >= 2 and not reason:
         raise ReasonRequired(f"Hold {hold.id} is tier 2, so approving it needs a reason.")
     # The log must show an escalation before any approval that rests on it.
@@ -39,6 +38,8 @@ def approve(
     if not _quorum(tx, hold).is_met:
         records.audit(tx, hold, "hold.endorsed", who.person, reason=reason)
         return queries.dossier(tx, hold)
+    if hold.kind == HoldKind.DESCRIBED:
+        return queries.dossier(tx, records.move(tx, hold, State.CLOSED, who.person, reason))
     expires_at = tx.now + hold.approval_valid
     approved = records.move(tx, hold, State.APPROVED, who.person, reason, expires_at=expires_at)
     return queries.dossier(tx, approved)
@@ -51,11 +52,11 @@ def reject(
     hold = records.load(tx, hold_id)
     if bar := bar_to_deciding(hold, tx.now):
         raise bar
-    if not (written := _written(reason)):
+    if not (why := written(reason)):
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
-    suggest = suggestions.offer(tx, hold, who, written, suggest)
-    records.add_decision(tx, hold, who.person, "reject", written, suggest=suggest)
-    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, written))
+    suggest = suggestions.offer(tx, hold, who, why, suggest)
+    records.add_decision(tx, hold, who.person, "reject", why, suggest=suggest)
+    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, why))
 
 
 def revoke(tx: Transaction, hold_id: str, who: Who, *, reason: str | None = None) -> Dossier:
@@ -64,7 +65,7 @@ def revoke(tx: Transaction, hold_id: str, who: Who, *, reason: str | None = None
     given = _quorum(tx, hold)
     if bar := bar_to_revoking(hold, given, who):
         raise bar
-    reason = _written(reason)
+    reason = written(reason)
     records.add_decision(tx, hold, who.person, "revoke", reason)
     if hold.state is State.APPROVED:
         cause = f"A person took it back: {reason}" if reason else "A person took it back."
@@ -84,6 +85,11 @@ def withdraw(tx: Transaction, hold_id: str, agent: str) -> Dossier:
     return queries.dossier(tx, hold)
 
 
+def check_digest(hold: Hold, digest: str | None) -> None:
+    if digest is not None and digest != hold.digest:
+        raise Conflict(f"That is not the digest of hold {hold.id}. Read the hold again.")
+
+
 def bar_to_deciding(hold: Hold, now: float) -> HoldshortError | None:
     state = _state(hold, now)
     return None if state is State.PENDING else Conflict(f"Hold {hold.id} is already {state}.")
@@ -94,6 +100,8 @@ def bar_to_approving(
 ) -> HoldshortError | None:
     if bar := bar_to_deciding(hold, given.now):
         return bar
+    if hold.kind == HoldKind.QUESTION:
+        return Conflict(f"Hold {hold.id} is a question, so it takes an answer, not an approval.")
     if kill := kills.first_covering(in_force, hold.subject):
         return Conflict(f"Hold {hold.id} cannot be approved while kill {kill.id} is in force.")
     if own := given.given_by(who.person):
@@ -128,7 +136,7 @@ def _quorum(tx: Transaction, hold: Hold) -> Quorum:
     return quorum.load(tx, hold.id, hold.created_at)
 
 
-def _written(text: str | None) -> str | None:
+def written(text: str | None) -> str | None:
     """None unless it has something that can be seen."""
     if text and any(char.isprintable() and not char.isspace() for char in text):
         return text.strip()

@@ -4,6 +4,7 @@ import orjson
 
 from holdshort.holds import preview
 from holdshort.holds.model import Description
+from holdshort.holds.words import Ask, Question, Work
 from holdshort.store.interface import Transaction
 
 EXCERPT_BYTES = 64 << 10
@@ -17,7 +18,7 @@ def save(tx: Transaction, hold_id: str, description: Description) -> None:
         summary=description.summary,
         notes=orjson.dumps(description.notes).decode(),
         claimed_reason=description.claimed_reason,
-        claimed_run=description.claimed_run,
+        words=description.words.decode(),
         headers=orjson.dumps(description.headers).decode(),
         unreadable=description.unreadable,
         body_size=description.body_size,
@@ -33,12 +34,15 @@ def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Desc
     row = tx.row("SELECT * FROM descriptions WHERE hold = :hold", hold=hold_id)
     if row is None:
         return None
+    words = orjson.loads(row["words"])
     return Description(
         url=row["url"],
         summary=row["summary"],
         notes=tuple(orjson.loads(row["notes"])),
         claimed_reason=row["claimed_reason"],
-        claimed_run=row["claimed_run"],
+        work=Work(**words["work"]),
+        ask=words["ask"] and Ask(**words["ask"]),
+        question=words["question"] and Question(**words["question"]),
         headers=tuple((name, value) for name, value in orjson.loads(row["headers"])),
         unreadable=row["unreadable"],
         body_size=row["body_size"],
@@ -47,10 +51,15 @@ def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Desc
     )
 
 
+def preview_of(tx: Transaction, hold_id: str) -> preview.Preview | None:
+    row = tx.row("SELECT preview FROM descriptions WHERE hold = :hold", hold=hold_id)
+    return preview.loads(row["preview"]) if row and row["preview"] else None
+
+
 def basis(tx: Transaction, hold_id: str) -> preview.Basis | None:
     """What its preview showed of the origin, if anything."""
-    row = tx.row("SELECT preview FROM descriptions WHERE hold = :hold", hold=hold_id)
-    return (preview.loads(row["preview"]).basis or None) if row and row["preview"] else None
+    shown = preview_of(tx, hold_id)
+    return (shown.basis or None) if shown else None
 
 
 def whole_body(tx: Transaction, hold_id: str) -> bytes | None:

@@ -23,3 +23,11 @@ class BadSuggestion(HoldshortError):
 
 class ReasonRequired(HoldshortError):
     pass
+
+
+class BadForm(HoldshortError):
+    """A question's schema is not one of a form, or an answer does not fit it."""
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field

@@ -6,8 +6,7 @@ from holdshort.actions.effect import Effect
 from holdshort.base.ids import new_id
 from holdshort.holds import bounds, descriptions, evaluations, kills, opening, queries, records
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Description, Dossier, HoldKind, State, Subject
-from holdshort.holds.visits import REJECTION_SECONDS
+from holdshort.holds.model import REJECTION_SECONDS, Description, Dossier, HoldKind, State, Subject
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Transaction
 
@@ -37,7 +36,8 @@ def put(tx: Transaction, inquiry: Inquiry, local_kill: Kill | None = None) -> Do
         return kill
     same = "fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1"
     earlier = next(iter(records.select(tx, same, fingerprint=inquiry.fingerprint)), None)
-    if earlier and _still_stands(tx, last := queries.dossier(tx, _as_of_now(tx, earlier.id))):
+    last = earlier and queries.dossier(tx, records.expire_if_overdue(tx, earlier))
+    if last and _still_stands(tx, last):
         return last
     hold_id, description, defaults = new_id("h"), inquiry.description, inquiry.policy.defaults
     tier, description = evaluations.opening_terms(
@@ -67,6 +67,8 @@ def put(tx: Transaction, inquiry: Inquiry, local_kill: Kill | None = None) -> Do
     )
     descriptions.save(tx, hold_id, description)
     if inquiry.kind is HoldKind.DESCRIBED:
+        evaluations.want(tx, hold_id, inquiry.policy)
+    if description.ask:
         evaluations.want(tx, hold_id, inquiry.policy)
     hold = records.load(tx, hold_id)
     opening.announce(tx, hold, description, inquiry.policy)

@@ -2,17 +2,31 @@ from dataclasses import dataclass
 from enum import StrEnum
 from typing import Literal
 
+import orjson
+
 from holdshort.actions.differences import Difference
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint.likeness import Likeness
 from holdshort.actions.fingerprint.rounds import Round
+from holdshort.actions.fingerprint.sketch import Sketch
 from holdshort.actions.request import Headers
 from holdshort.holds.opinion import Evaluation
 from holdshort.holds.preview import Preview, dumps
 from holdshort.holds.quorum import Quorum
+from holdshort.holds.words import Ask, Outcome, Question, Reply, Work
 from holdshort.policy.policy import Policy
 from holdshort.policy.sequences import Sequence
 from holdshort.policy.verdict import Verdict
+
+AHEAD = "ahead:"
+REJECTION_SECONDS = 3600
+"""For how long the same thing gets the same refusal, with nobody asked again."""
+
+
+class HoldKind(StrEnum):
+    REQUEST = "request"
+    DESCRIBED = "described"
+    QUESTION = "question"
 
 
 class State(StrEnum):
@@ -26,10 +40,20 @@ class State(StrEnum):
     SENDING = "sending"
     SENT = "sent"
     UNKNOWN = "unknown"
+    ANSWERED = "answered"
+    CLOSED = "closed"
 
 
 TRANSITIONS = {
-    State.PENDING: {State.APPROVED, State.REJECTED, State.EXPIRED, State.WITHDRAWN},
+    State.PENDING: {
+        State.APPROVED,
+        State.REJECTED,
+        State.EXPIRED,
+        State.WITHDRAWN,
+        State.ANSWERED,
+        State.CLOSED,
+        State.SUPERSEDED,
+    },
     State.APPROVED: {
         State.SENDING,
         State.REVOKED,
@@ -68,6 +92,7 @@ class Hold:
     state: State
     agent: str
     method: str
+    """Empty unless it is a request. So is `host`, but for a server's question."""
     host: str
     tier: int
     effect: Effect
@@ -106,6 +131,11 @@ class Hold:
     """When the credential kept for that expires."""
 
     @property
+    def is_ahead(self) -> bool:
+        """Whether its agent asked for it, and has not yet made the real request."""
+        return self.fingerprint.startswith(AHEAD)
+
+    @property
     def deadline(self) -> float:
         return self.expires_at if self.stale_at is None else min(self.expires_at, self.stale_at)
 
@@ -122,25 +152,32 @@ class Description:
     summary: str
     notes: tuple[str, ...]
     claimed_reason: str | None
-    claimed_run: str | None
+    work: Work
     headers: Headers
     unreadable: str | None
     body_size: int
     body: bytes
     """Read from the store, only its start: compare its length with `body_size`."""
     preview: Preview | None = None
+    ask: Ask | None = None
+    question: Question | None = None
+
+    @property
+    def words(self) -> bytes:
+        return orjson.dumps({"work": self.work, "ask": self.ask, "question": self.question})
 
     @property
     def size(self) -> int:
         headers = sum(len(name) + len(value) for name, value in self.headers)
         preview = len(dumps(self.preview)) if self.preview else 0
-        return len(self.body) + headers + len(self.url) + len(self.summary) + preview
+        words = len(self.words) if self.ask or self.question else 0
+        return len(self.body) + headers + len(self.url) + len(self.summary) + preview + words
 
 
 @dataclass(frozen=True, slots=True)
 class Decision:
     person: str
-    verdict: Literal["approve", "reject", "revoke", "void"]
+    verdict: Literal["approve", "reject", "revoke", "void"] | Outcome
     """`revoke` takes an approval back. `void` is a kill's, and ends all that came before it."""
     reason: str | None
     suggest: str | None
@@ -170,6 +207,7 @@ class Dossier:
     earlier_state: State | None
     twin: Twin | None
     evaluation: Evaluation | None = None
+    reply: Reply | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -225,6 +263,7 @@ class Visit:
     remark: str | None = None
     """Something about this request that the agent should be told."""
     likeness: Likeness | None = None
+    sketch: Sketch | None = None
     step: Step | None = None
     round: Round | None = None
 

@@ -1,6 +1,6 @@
 """Opening a hold."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 
 from holdshort.base.ids import new_id
 from holdshort.holds import (
@@ -10,11 +10,13 @@ from holdshort.holds import (
     granting,
     quorum,
     records,
+    sketches,
     suggestions,
     twins,
 )
 from holdshort.holds.grants import Kind
-from holdshort.holds.model import Hold, State, Visit
+from holdshort.holds.model import Description, Hold, HoldKind, State, Visit
+from holdshort.policy.policy import Policy
 from holdshort.store.interface import Transaction
 
 
@@ -25,7 +27,9 @@ class PreviewNeeded(Exception):
 def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) -> Hold:
     visit = evaluations.carried(tx, visit)
     hold_id, description, defaults = new_id("h"), visit.description, visit.policy.defaults
-    grant = granting.find(tx, visit)
+    # An agent that asks wants a person, so no grant stands in for one.
+    is_asked = description.ask is not None
+    grant = None if is_asked else granting.find(tx, visit)
     if grant and grant.kind is Kind.SEQUENCE:
         # Nobody reads an upload's parts, and kept whole they would crowd out every other record.
         description = replace(description, body=description.body[: descriptions.EXCERPT_BYTES])
@@ -39,8 +43,8 @@ def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) ->
     tx.insert(
         "holds",
         id=hold_id,
-        kind="request",
-        raised_by="policy",
+        kind=HoldKind.REQUEST,
+        raised_by="agent" if is_asked else "policy",
         state=State.PENDING,
         agent=visit.agent,
         method=visit.method,
@@ -56,30 +60,46 @@ def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) ->
         expires_at=tx.now + defaults.expires,
         approval_valid=defaults.approval_valid,
         grant_id=grant and grant.id,
-        grantable=granting.is_grantable(visit),
+        grantable=not is_asked and granting.is_grantable(visit),
         earlier=replacing or (earlier and earlier["id"]),
     )
     descriptions.save(tx, hold_id, description)
     quorum.save(tx, hold_id, visit.verdict.approvers)
-    suggestions.save(tx, hold_id, visit.likeness)
-    twins.save(tx, hold_id, visit, is_repeat=earlier is not None)
+    remember(tx, hold_id, visit)
+    twins.save(tx, hold_id, visit, is_repeat=earlier is not None or (is_asked and bool(replacing)))
     if grant is None:
         evaluations.want(tx, hold_id, visit.policy)
     hold = records.load(tx, hold_id)
+    announce(tx, hold, description, visit.policy)
+    return granting.approve(tx, hold, grant, visit) if grant else hold
+
+
+def remember(tx: Transaction, hold_id: str, visit: Visit) -> None:
+    """Keep what a request is known by when it is written down, or has its body corrected."""
+    is_asked = visit.description.ask is not None
+    if visit.sketch:
+        sketches.save(tx, hold_id, visit.sketch, is_awaited=is_asked)
+    if not is_asked:
+        suggestions.save(tx, hold_id, visit.likeness)
+
+
+def announce(tx: Transaction, hold: Hold, description: Description, policy: Policy) -> None:
+    ask, question = description.ask, description.question
     details = {
-        "url": description.url,
+        "url": description.url or None,
         "summary": description.summary,
         "claimed_reason": description.claimed_reason,
-        "claimed_run": description.claimed_run,
+        "scope": {"agent": hold.agent, **asdict(description.work)},
+        **({"ask": asdict(ask)} if ask else {}),
+        **({"question": asdict(question)} if question else {}),
     }
     records.audit(
         tx,
         hold,
         "hold.opened",
-        visit.agent,
+        hold.agent,
         to=State.PENDING,
         earlier=hold.earlier,
-        policy=visit.policy.version,
+        policy=policy.version,
         details=details,
     )
-    return granting.approve(tx, hold, grant, visit) if grant else hold

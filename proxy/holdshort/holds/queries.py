@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass
 
+import orjson
+
 from holdshort.holds import descriptions, evaluations, quorum, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
+from holdshort.holds.words import Reply
 from holdshort.store.interface import Transaction
 
 LISTED_EXCERPT_BYTES = 2 << 10
@@ -85,6 +88,7 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         waiting=is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
         twin=twins.load(tx, hold.id),
+        reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
         evaluation=evaluations.load(tx, hold.id),
     )
 
@@ -96,6 +100,14 @@ def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:
         hold=hold.id,
     )
     return tuple(Decision(**row) for row in rows)
+
+
+def _reply(tx: Transaction, hold: Hold) -> Reply:
+    (row,) = tx.rows(
+        "SELECT verdict, content FROM decisions LEFT JOIN replies USING (hold) WHERE hold = :hold",
+        hold=hold.id,
+    )
+    return Reply(row["verdict"], row["content"] and orjson.loads(row["content"]))
 
 
 def is_attended(tx: Transaction, hold: Hold) -> bool:

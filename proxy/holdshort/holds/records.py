@@ -1,5 +1,6 @@
 """Reading a hold's row, and the one way to change its state."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -51,9 +52,15 @@ def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
 
 
 def move(
-    tx: Transaction, hold: Hold, to: State, actor: str, cause: str | None = None, **changes: Any
+    tx: Transaction,
+    hold: Hold,
+    to: State,
+    actor: str,
+    cause: str | None = None,
+    facts: Mapping[str, object] | None = None,
+    **changes: Any,
 ) -> Hold:
-    """Compare and swap the state, and audit it. `changes` are other columns to set."""
+    """Compare and swap the state. `facts` go in its audit event, and `changes` in its row."""
     columns = {**changes, "state": to, "changed_at": tx.now, "cause": cause}
     # An ended hold keeps no credential.
     if hold.later and to not in TRANSITIONS:
@@ -67,7 +74,7 @@ def move(
     if not swapped:
         raise Conflict(f"Hold {hold.id} is {hold.state}, so it cannot become {to}.")
     moved = replace(hold, **columns)
-    transition = {"from": hold.state, "to": to}
+    transition = {"from": hold.state, "to": to, **(facts or {})}
     audit(tx, moved, f"hold.{to}", actor, reason=cause, **transition)
     return moved
 
@@ -85,8 +92,10 @@ def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) ->
         actor,
         hold=hold.id,
         agent=hold.agent,
-        method=hold.method,
-        host=hold.host,
+        kind=hold.kind,
+        raised_by=hold.raised_by,
+        method=hold.method or None,
+        host=hold.host or None,
         tier=hold.tier,
         effect=hold.effect,
         rule=hold.rule,

@@ -7,7 +7,17 @@ from holdshort.store.interface import Transaction
 
 _BATCH = 100
 _DETAILS_BATCH = 5000
-_CONTENTS = ("descriptions", "bodies", "answers", "retry_keys", "twins", "evaluations", "envelopes")
+_CONTENTS = (
+    "descriptions",
+    "bodies",
+    "answers",
+    "retry_keys",
+    "twins",
+    "evaluations",
+    "envelopes",
+    "sketches",
+    "replies",
+)
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"
 
 

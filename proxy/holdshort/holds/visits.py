@@ -1,9 +1,10 @@
 """A request meets the holds: which one is its own, and may it be sent now."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from holdshort.audit import chain
 from holdshort.holds import (
+    ahead,
     bounds,
     descriptions,
     granting,
@@ -18,13 +19,12 @@ from holdshort.holds import (
     twins,
 )
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Decision, Hold, State, Twin, Visit
+from holdshort.holds.model import REJECTION_SECONDS, Decision, Hold, State, Twin, Visit
 from holdshort.holds.preview import Basis
 from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
 RETRY_SECONDS = 300
-REJECTION_SECONDS = 3600
 _RETRY_KEYS_PER_HOLD = 32
 
 _GONE_OUT = (State.SENDING, State.SENT, State.UNKNOWN)
@@ -48,13 +48,13 @@ class Standing:
 
 def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Standing | Kill:
     """Give the visit a place on a hold, which it keeps until `leave`."""
-    retried = _retried(tx, visit)
+    retried = [each for each in _retried(tx, visit) if not granting.may_repeat(tx, each, visit)]
     # Even under a kill, a retry hears the truth about what has already left.
     hold = _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN)
     if hold is None:
         if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
             return kill
-        hold = _existing(tx, visit, {each.id for each in retried})
+        hold = _existing(tx, visit, {each.id for each in retried}) or ahead.meet(tx, visit)
         hold = (
             granting.approve_if_covered(tx, hold, visit) if hold else opening.open_hold(tx, visit)
         )
@@ -117,7 +117,7 @@ def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
 
 def has_a_hold(tx: Transaction, visit: Visit) -> bool:
     """Whether `arrive` might give it anything but a new hold."""
-    return bool(_retried(tx, visit) or _standing_holds(tx, visit))
+    return bool(_retried(tx, visit) or _standing_holds(tx, visit) or ahead.awaiting(tx, visit))
 
 
 def _retried(tx: Transaction, visit: Visit) -> list[Hold]:
@@ -146,9 +146,11 @@ def _existing(tx: Transaction, visit: Visit, retried: set[str]) -> Hold | None:
 def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
     """The hold, after today's clock and today's policy have had their say."""
     hold = records.expire_if_overdue(tx, hold)
-    if hold.grant_id:
-        return granting.reviewed(tx, hold, visit)
     verdict = visit.verdict
+    if hold.state is State.APPROVED and verdict.may_be_raised:
+        verdict = raising.raised(verdict, descriptions.preview_of(tx, hold.id))
+    if hold.grant_id:
+        return granting.reviewed(tx, hold, replace(visit, verdict=verdict))
     if hold.state is State.APPROVED and _is_stricter(tx, verdict, hold):
         cause = f'The policy became stricter, by rule "{verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
@@ -157,9 +159,6 @@ def _reviewed(tx: Transaction, visit: Visit, hold: Hold) -> Hold:
 
 def _is_stricter(tx: Transaction, verdict: Verdict, hold: Hold) -> bool:
     """Whether today's verdict asks for more than this approved hold was given."""
-    if raising.may_be_raised(verdict):
-        description = descriptions.load(tx, hold.id, excerpt=0)
-        verdict = raising.raised(verdict, description.preview if description else None)
     if verdict.denial is not None or verdict.tier > hold.tier:
         return True
     if not verdict.approvers:

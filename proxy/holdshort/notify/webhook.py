@@ -11,6 +11,7 @@ from yarl import URL
 
 from holdshort.base.text import inert
 from holdshort.base.units import rfc3339
+from holdshort.holds import said
 from holdshort.holds.model import Dossier
 from holdshort.holds.opinion import NoOpinion, Opinion
 from holdshort.notify.notifier import Notice, Surroundings, Undelivered
@@ -86,11 +87,14 @@ def _hold(dossier: Dossier) -> dict[str, Any]:
     hold, description = dossier.hold, dossier.description
     preview, evaluation = description and description.preview, dossier.evaluation
     sections = [asdict(each) for each in preview.sections] if preview else []
-    names = "id kind state agent tier effect rule method host digest earlier".split()
+    names = "id kind raised_by state agent tier effect rule digest earlier".split()
     return {
         **{name: getattr(hold, name) for name in names},
         "grant": hold.grant_id,
-        "url": description and description.url,
+        "method": hold.method or None,
+        "host": hold.host or None,
+        "url": (description and description.url) or None,
+        **said.of(dossier),
         "summary": description and description.summary,
         "notes": description.notes if description else (),
         "preview": preview and {"headline": preview.headline, "sections": sections},
@@ -108,7 +112,7 @@ def _inert(value: object) -> object:
         case str():
             return inert(value, keep="\n")
         case dict():
-            return {name: _inert(each) for name, each in value.items()}
+            return {inert(name): _inert(each) for name, each in value.items()}
         case list() | tuple():
             return [_inert(each) for each in value]
     return value

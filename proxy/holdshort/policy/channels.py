@@ -18,7 +18,7 @@ HOLD_EVENTS = tuple(
     f"hold.{what}"
     for what in (
         "opened evaluated unevaluated escalated endorsed endorsement_revoked approved "
-        "rejected expired withdrawn revoked superseded sent unknown"
+        "rejected expired withdrawn revoked superseded sent unknown answered closed"
     ).split()
 )
 APPROVAL_EVENTS = ("approval.expired", "approval.unknown")

@@ -14,6 +14,7 @@ from holdshort.actions.request import Request
 from holdshort.base.haste import slow_step
 from holdshort.policy.hosts import names_matching
 from holdshort.policy.places import Place
+from holdshort.policy.readings import split
 from holdshort.policy.rules import Match, Rule, named
 from holdshort.policy.ruleset import RuleSet
 from holdshort.policy.schema import PackFile, PackHead, PackUse
@@ -63,7 +64,8 @@ class Shelf:
         for name, pack in self.packs.items():
             use = uses.get(name, _ON)
             own = [Place(host) for host in pack.head.hosts]
-            for place in dict.fromkeys([*own, *use.at, *use.trust]):
+            named = (*use.at, *use.trust, *use.annotate, *use.route_elicitation)
+            for place in dict.fromkeys([*own, *named]):
                 site = Site(pack, place, trusted=place in use.trust)
                 self._sites.setdefault(place.host.name, []).append(site)
 
@@ -78,6 +80,17 @@ class Shelf:
             for site in self._sites.get(name, ())
             if port is None or site.place.host.port in (None, port)
         ]
+
+    def places(self, pack: Pack) -> list[Place]:
+        return [site.place for sites in self._sites.values() for site in sites if site.pack is pack]
+
+    def takes_forms(self, request: Request) -> bool:
+        segments = split(request.path)
+        return any(
+            path.match(segments[site.place.depth :]) is not None
+            for site in self.at(request)
+            for path in site.pack.head.forms
+        )
 
 
 _ON = PackUse()

@@ -36,6 +36,11 @@ class SegmentPattern:
         captured[self.names[-1]] = segment[start:end]
         return start < end
 
+    @property
+    def text(self) -> str:
+        marks = (*(f"{{{name}}}" for name in self.names), "")
+        return "".join(literal + mark for literal, mark in zip(self.literals, marks, strict=True))
+
 
 type Run = tuple[SegmentPattern, ...]
 
@@ -78,6 +83,11 @@ class PathPattern:
                 return None
             start = at + len(run)
         return captured
+
+    @property
+    def text(self) -> str:
+        segments = [text for run in self.runs for text in ("**", *(each.text for each in run))]
+        return "/" + "/".join(segments[1:])
 
     @property
     def placeholders(self) -> list[str]:

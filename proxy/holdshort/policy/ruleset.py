@@ -28,6 +28,7 @@ from holdshort.policy.verdict import (
     Verdict,
     asking_all,
     gating_as_any,
+    no_room,
     previewed_as_any,
     strictest,
 )
@@ -183,8 +184,7 @@ def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool
     if rule.deliver or inherited.later:
         verdict = replace(verdict, later=True)
     if rule.budget and is_spent:
-        note = f'The budget of rule "{name}" has no room for this.'
-        verdict = replace(verdict, tier=1, notes=(*verdict.notes, note))
+        verdict = replace(verdict, tier=1, notes=(*verdict.notes, no_room(name)))
     elif rule.budget:
         try:
             verdict = replace(verdict, charges=(_charge(candidate, rule.budget, scope),))

@@ -13,7 +13,7 @@ from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.exposure import DetectorSettings
 from holdshort.policy.places import Place
 from holdshort.policy.previewing import Review
-from holdshort.policy.rules import Expects, Rule, SecretNames, Where
+from holdshort.policy.rules import Expects, Path, Rule, SecretNames, Where
 from holdshort.policy.section import (
     ANY_NUMBER,
     LIST,
@@ -165,6 +165,9 @@ class PackHead(Section):
         Varying(), description="What may change between two calls that are the same request."
     )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
+    forms: Annotated[tuple[Path, ...], ANY_NUMBER] = Field(
+        (), description="Paths that take a form, for an agent that writes a body as an object."
+    )
     sequences: Annotated[tuple[Sequence, ...], LIST] = Field(
         (), description="Calls that are covered by the approval of the one that began them."
     )

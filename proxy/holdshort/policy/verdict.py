@@ -71,6 +71,11 @@ class Verdict:
         return self.tier == 0
 
     @property
+    def may_be_raised(self) -> bool:
+        """Whether a preview's count can raise its tier."""
+        return any(plan.above for plan in self.plans)
+
+    @property
     def is_read(self) -> bool:
         """Whether a kill at level `writes` leaves it alone."""
         return self.tier == 0 and self.effect is Effect.READ
@@ -80,6 +85,11 @@ class Verdict:
         return self.denial is not None, self.tier, self.effect is not Effect.READ
 
 
+def no_room(rule: str) -> str:
+    """The note on a request that cannot pass on this rule's budget."""
+    return f'The budget of rule "{rule}" has no room for this.'
+
+
 def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     """Messages are gated if any verdict that might apply says so."""
     gates = any(each.gates_messages for each in verdicts)
@@ -87,8 +97,9 @@ def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
-    """It needs the approvers of every verdict that would hold it."""
-    asked = [need for each in verdicts if not each.passes for need in each.approvers]
+    """It needs the approvers of every verdict that would hold it, if only for its count."""
+    holding = (each for each in verdicts if not each.passes or each.may_be_raised)
+    asked = [need for each in holding for need in each.approvers]
     return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
 
 

@@ -57,7 +57,7 @@ _FIRST = (
         summary TEXT NOT NULL,
         notes TEXT NOT NULL,
         claimed_reason TEXT,
-        claimed_run TEXT,
+        words TEXT NOT NULL,
         headers TEXT NOT NULL,
         unreadable TEXT,
         body_size INTEGER NOT NULL,
@@ -166,6 +166,17 @@ _FIRST = (
         envelope TEXT NOT NULL,
         hidden TEXT NOT NULL
     )""",
+    # Keyed hashes by which a request that was written down is known as this hold's.
+    """CREATE TABLE sketches (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        key TEXT NOT NULL,
+        headers TEXT NOT NULL,
+        addable TEXT NOT NULL,
+        awaited BOOLEAN NOT NULL
+    )""",
+    "CREATE INDEX sketches_by_key ON sketches (key, awaited)",
+    # What a person answered to a question. It stands apart from the decision, to be purged.
+    "CREATE TABLE replies (hold TEXT PRIMARY KEY REFERENCES holds (id), content TEXT NOT NULL)",
     """CREATE TABLE kills (
         id TEXT PRIMARY KEY,
         level TEXT NOT NULL,

@@ -3,11 +3,13 @@ from functools import partial
 from aiohttp import web
 
 from holdshort.admin.call import SignedCall
-from holdshort.admin.inputs import Approval, HoldQuery, Rejection, Revocation
+from holdshort.admin.inputs import Answer, Approval, HoldQuery, Rejection, Revocation
 from holdshort.admin.preview_views import DeedView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.views import HoldList, HoldView
-from holdshort.holds import decisions, descriptions, queries, recent, records
+from holdshort.holds import answering, decisions, descriptions, queries, recent, records
+from holdshort.holds.model import HoldKind
+from holdshort.holds.words import Reply
 from holdshort.store.interface import Transaction
 
 
@@ -52,7 +54,7 @@ async def approve(call: SignedCall, approval: Approval) -> HoldView:
 
 async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
     work = partial(
-        decisions.reject,
+        answering.reject,
         hold_id=call.id,
         who=call.caller,
         reason=rejection.reason,
@@ -66,9 +68,24 @@ async def revoke_approval(call: SignedCall, revocation: Revocation) -> HoldView:
     return HoldView.of(await call.services.store.write(work), call.viewer)
 
 
+async def answer(call: SignedCall, given: Answer) -> HoldView:
+    work = partial(
+        answering.answer,
+        hold_id=call.id,
+        who=call.caller,
+        reply=Reply(given.action, given.content),
+        reason=given.reason,
+        digest=given.digest,
+        local_kills=call.services.switch.in_force,
+    )
+    return HoldView.of(await call.services.store.write(work), call.viewer)
+
+
 def _whole_body(tx: Transaction, hold_id: str) -> bytes:
     hold = records.load(tx, hold_id)
     description, body = descriptions.load(tx, hold.id), descriptions.whole_body(tx, hold.id)
+    if hold.kind != HoldKind.REQUEST:
+        raise ApiError(409, f"Hold {hold.id} is not a request, so it has no body.")
     if description is None or body is None:
         raise ApiError(410, f"The body of hold {hold.id} has been purged, or was not kept whole.")
     if description.unreadable:

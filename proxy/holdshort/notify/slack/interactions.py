@@ -11,7 +11,7 @@ from holdshort.access import tokens
 from holdshort.access.roles import Caller, Right, Role
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
-from holdshort.holds import decisions, kills, queries
+from holdshort.holds import answering, decisions, kills, queries
 from holdshort.holds.errors import NotAllowed
 from holdshort.holds.model import Dossier
 from holdshort.notify.notifier import Undelivered
@@ -84,7 +84,7 @@ class Interactions:
                 tx, choice.hold_id, who, reason=reason, digest=choice.digest, local_kills=local
             )
         else:
-            decisions.reject(tx, choice.hold_id, who, reason=reason)
+            answering.reject(tx, choice.hold_id, who, reason=reason)
 
     def _approver(self, tx: Transaction, member: str) -> Caller:
         """Rights and groups come from the person's tokens, so revoking those ends them here too."""

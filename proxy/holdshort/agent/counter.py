@@ -1,0 +1,115 @@
+"""What an agent can ask of Holdshort, whether over HTTP or MCP. Nothing here decides a hold."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+from holdshort.actions.request import Request
+from holdshort.agent import attachments, discovery
+from holdshort.agent.call import Problem
+from holdshort.agent.holds import OwnHolds, view
+from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope
+from holdshort.gate import claims
+from holdshort.gate.gate import Gate
+from holdshort.gate.node import Node
+from holdshort.gate.refusal import Refusal
+from holdshort.gate.wishes import LONGEST_WAIT, BadWish
+from holdshort.holds import decisions, forms, words
+from holdshort.holds.errors import BadForm, Conflict, NotFound
+from holdshort.holds.model import Dossier, Subject
+from holdshort.store.interface import StoreError
+
+type Json = dict[str, Any]
+
+_NO_WORK = words.Work()
+
+
+@contextmanager
+def as_problems() -> Iterator[None]:
+    try:
+        yield
+    except BadWish as error:
+        raise Problem(str(error), 400) from None
+    except NotFound as error:
+        raise Problem(str(error), 404) from None
+    except Conflict as error:
+        raise Problem(str(error), 409) from None
+    except BadForm as error:
+        raise Problem(str(error), 422) from None
+    except StoreError:
+        raise Problem("Holdshort's store is failing. Try again later.", 503) from None
+
+
+class Counter:
+    """Each method raises Problem. `work` is from the call's headers, and yields to its `scope`."""
+
+    def __init__(self, node: Node, gate: Gate) -> None:
+        self._node, self._asking = node, gate.asking
+        self._holds = OwnHolds(node, gate.room)
+
+    async def gates(self, agent: str, host: str | None = None) -> Json:
+        # Off the loop, since a pack's rules are read when they are first needed.
+        return await asyncio.to_thread(discovery.gates, self._node.policy(), agent, host)
+
+    async def preflight(self, agent: str, written: Preflight) -> Json:
+        node, policy, request = self._node, self._node.policy(), self._request(written)
+        verdict = discovery.tunnelled(policy, request, agent)
+        verdict = verdict or await node.judge(policy, request, agent)
+        kill = node.switch.covering(Subject(agent, request.host, verdict.rule, verdict.is_read))
+        return discovery.preflight(verdict, request, kill)
+
+    async def request_approval(
+        self, agent: str, wish: ApprovalRequest, work: words.Work = _NO_WORK
+    ) -> Json:
+        ask = words.Ask(wish.action, wish.risk, wish.context)
+        with as_problems():
+            if wish.request is None:
+                return _told(await self._asking.describe(agent, ask, _work(wish.scope, work)))
+            request = self._request(wish.request)
+            work = _work(wish.scope, work, claims.work_in(request.headers))
+            return _told(await self._asking.ahead_of(request, agent, ask, work))
+
+    async def ask(
+        self,
+        agent: str,
+        wish: Question,
+        work: words.Work = _NO_WORK,
+        *,
+        asked_by: str | None = None,
+    ) -> Json:
+        question = words.Question(
+            wish.question, wish.schema_ or forms.FREE_TEXT, wish.context, asked_by
+        )
+        with as_problems():
+            return _told(await self._asking.question(agent, question, _work(wish.scope, work)))
+
+    async def wait(
+        self, agent: str, hold_id: str, seconds: float, gone: asyncio.Future[None]
+    ) -> Json:
+        with as_problems():
+            return view(await self._holds.settled(agent, hold_id, min(seconds, LONGEST_WAIT), gone))
+
+    async def withdraw(self, agent: str, hold_id: str) -> Json:
+        withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=agent)
+        with as_problems():
+            return view(await self._node.store.write(withdraw))
+
+    def _request(self, written: Preflight) -> Request:
+        policy = self._node.policy()
+        return attachments.build(written.method, written.url, written.headers, written.body, policy)
+
+
+def _work(scope: Scope | None, *fallbacks: words.Work) -> words.Work:
+    sources = [dict(scope or Scope()), *map(asdict, fallbacks)]
+    return words.Work(
+        **{name: next(filter(None, (each[name] for each in sources)), None) for name in sources[0]}
+    )
+
+
+def _told(found: Dossier | Refusal) -> Json:
+    if isinstance(found, Refusal):
+        raise Problem.of(found, code=found.code)
+    return view(found)

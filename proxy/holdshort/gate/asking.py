@@ -1,0 +1,139 @@
+"""Holds that an agent opens for itself: ahead of a request, for a described action, or to ask."""
+
+from dataclasses import replace
+from functools import partial
+
+import orjson
+
+from holdshort.actions.credential_names import CREDENTIAL_HEADERS
+from holdshort.actions.fingerprint.outline import digest
+from holdshort.actions.request import Request
+from holdshort.base.ids import new_id
+from holdshort.base.text import clip
+from holdshort.gate import claims, messages
+from holdshort.gate.describing import LONGEST_SUMMARY, visit_of
+from holdshort.gate.journal import Journal
+from holdshort.gate.node import Node
+from holdshort.gate.previews import Previewer, wanting_a_preview
+from holdshort.gate.reading import Readers
+from holdshort.gate.refusal import Refusal
+from holdshort.holds import ahead, inquiries
+from holdshort.holds.bounds import Overloaded
+from holdshort.holds.inquiries import Inquiry
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import Description, Dossier, Visit
+from holdshort.holds.opening import PreviewNeeded
+from holdshort.holds.words import Ask, Question, Work
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict, no_room
+
+_UNGATED = (
+    "The policy does not hold this request: only the agent asks. Rejecting tells the agent no, "
+    "but does not stop the request."
+)
+
+
+class Asking:
+    """Each method redacts the agent's words itself, and may raise StoreError."""
+
+    def __init__(self, node: Node, journal: Journal, readers: Readers) -> None:
+        self._node, self._journal, self._readers = node, journal, readers
+
+    async def ahead_of(
+        self, request: Request, agent: str, ask: Ask, work: Work
+    ) -> Dossier | Refusal:
+        node, policy = self._node, self._node.policy()
+        verdict = await self._judged(policy, request, agent)
+        if verdict.denial is not None:
+            return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
+        visit = wanting_a_preview(await visit_of(node, request, agent, policy, verdict))
+        clean = claims.Cleaner(request, verdict.secrets)
+        description = replace(visit.description, ask=clean.ask(ask), work=clean.work(work))
+        previewer = Previewer(self._readers, _readable(request, agent, policy), agent)
+        try:
+            found = await self._open(replace(visit, description=description), previewer)
+        except Overloaded as error:
+            found = messages.overloaded(str(error))
+        if isinstance(found, Dossier):
+            return found
+        refusal = messages.killed(found) if isinstance(found, Kill) else found
+        return await self._journal.refused(refusal, request, agent, verdict)
+
+    async def describe(self, agent: str, ask: Ask, work: Work) -> Dossier | Refusal:
+        ask = claims.Cleaner().ask(ask)
+        return await self._inquire(agent, replace(_wordless(ask.action, work), ask=ask))
+
+    async def question(self, agent: str, question: Question, work: Work) -> Dossier | Refusal:
+        """Raises BadForm."""
+        question = claims.Cleaner().question(question)
+        return await self._inquire(
+            agent, replace(_wordless(question.text, work), question=question)
+        )
+
+    async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict:
+        """As the real request will be, which spends no budget once it has a hold."""
+        spent: set[str] = set()
+        verdict = await self._node.judge(policy, request, agent)
+        while verdict.passes and (charged := {each.rule for each in verdict.charges} - spent):
+            spent |= charged
+            verdict = await self._node.judge(policy, request, agent, spent)
+        notes = tuple(each for each in verdict.notes if each not in map(no_room, spent))
+        if verdict.passes and not verdict.may_be_raised:
+            notes += (_UNGATED,)
+        return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
+
+    async def _open(self, visit: Visit, previewer: Previewer) -> Dossier | Kill:
+        node = self._node
+        while True:
+            kill = node.switch.covering(visit.subject)
+            try:
+                return await node.store.write(partial(ahead.ask, visit=visit, local_kill=kill))
+            except PreviewNeeded:
+                visit = await previewer.previewed(visit)
+
+    async def _inquire(self, agent: str, description: Description) -> Dossier | Refusal:
+        node, question = self._node, description.question
+        said = orjson.dumps([agent, description.ask, question, description.work])
+        shown = digest(node.keys.fingerprint, "inquiry v1", said)
+        # A server that asks twice is asking about two calls, and each needs its own answer.
+        same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
+        inquiry = Inquiry(agent, description, same, shown, node.policy())
+        put = partial(inquiries.put, inquiry=inquiry)
+        try:
+            found = await node.store.write(
+                partial(put, local_kill=node.switch.covering(inquiry.subject))
+            )
+        except Overloaded as error:
+            refusal = messages.overloaded(str(error))
+        else:
+            if isinstance(found, Dossier):
+                return found
+            refusal = messages.killed(found)
+        self._journal.refused_unjudged(refusal, agent, inquiry.subject.host or None)
+        return refusal
+
+
+def _wordless(summary: str, work: Work) -> Description:
+    return Description(
+        url="",
+        summary=clip(" ".join(summary.split()), LONGEST_SUMMARY),
+        notes=(),
+        claimed_reason=None,
+        work=claims.Cleaner().work(work),
+        headers=(),
+        unreadable=None,
+        body_size=0,
+        body=b"",
+    )
+
+
+def _readable(request: Request, agent: str, policy: Policy) -> Request:
+    """With no credential stated, a preview's read takes the one that is injected there."""
+    entries = [e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)]
+    if len(entries) != 1 or (entry := entries[0]).path or entry.query:
+        return request
+    if any(map(request.values, (*CREDENTIAL_HEADERS, *entry.headers))):
+        return request
+    name = next(iter(entry.headers), "authorization")
+    value = f"Bearer {entry.placeholder}" if name == "authorization" else entry.placeholder
+    return replace(request, headers=(*request.headers, (name, value)))

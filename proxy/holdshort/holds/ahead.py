@@ -1,0 +1,102 @@
+"""A hold that an agent opens ahead, with its request written down, and the request that follows.
+
+Until that comes, the hold's fingerprint is no request's. Then it takes the real one's, and from
+there on is like any other hold.
+"""
+
+from dataclasses import replace
+
+from holdshort.audit import chain
+from holdshort.holds import (
+    descriptions,
+    kills,
+    opening,
+    queries,
+    quorum,
+    records,
+    sketches,
+)
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import AHEAD, REJECTION_SECONDS, Dossier, Hold, State, Visit
+from holdshort.holds.preview import Preview
+from holdshort.policy.verdict import no_room
+from holdshort.store.interface import Transaction
+
+_STANDING = (State.APPROVED, State.PENDING, State.REJECTED)
+_STRICTER = "The policy asks more of the real request than of the one written down."
+_UNSEEN = "The real request has a preview that its approver was not shown."
+
+
+def ask(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Dossier | Kill:
+    """The hold that this request has already, however it was opened, or else a new one."""
+    if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+        return kill
+    asked = visit.sketch
+    same = [
+        records.expire_if_overdue(tx, records.load(tx, each.hold))
+        for each in (sketches.like(tx, asked) if asked else ())
+        if asked
+        and (each.sketch.fulfils(asked) or (each.is_awaited and asked.fulfils(each.sketch)))
+    ]
+    if (hold := _best(tx, same)) is None:
+        unmatched = replace(visit, fingerprint=AHEAD + visit.fingerprint)
+        hold = opening.open_hold(tx, unmatched, replacing=same[0].id if same else None)
+    return queries.dossier(tx, hold, excerpt=0)
+
+
+def awaiting(tx: Transaction, visit: Visit) -> Hold | None:
+    """The hold that was opened ahead for this request, if one still stands."""
+    if (real := visit.sketch) is None:
+        return None
+    kept = sketches.like(tx, real, only_awaited=True)
+    return _best(tx, [records.load(tx, each.hold) for each in kept if real.fulfils(each.sketch)])
+
+
+def meet(tx: Transaction, visit: Visit) -> Hold | None:
+    """That hold, now this request's own; or the one that takes its place, if it showed too little.
+
+    Raises PreviewNeeded.
+    """
+    hold = awaiting(tx, visit)
+    if hold is None or hold.state is State.REJECTED:
+        return hold
+    if visit.lacks_preview:
+        raise opening.PreviewNeeded
+    if cause := _shortfall(tx, hold, visit):
+        hold = records.move(tx, hold, State.SUPERSEDED, chain.SYSTEM, cause)
+        new = opening.open_hold(tx, visit, replacing=hold.id)
+        records.amend(tx, hold, cause=f"{cause} Hold {new.id} takes its place.")
+        return new
+    opening.remember(tx, hold.id, visit)
+    records.audit(tx, hold, "request.matched", visit.agent)
+    return records.amend(tx, hold, fingerprint=visit.fingerprint)
+
+
+def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
+    def stands(hold: Hold) -> bool:
+        if hold.state is State.REJECTED:
+            return hold.changed_at >= tx.now - REJECTION_SECONDS
+        return hold.state in _STANDING and not records.is_overdue(tx, hold)
+
+    return min(filter(stands, holds), key=lambda hold: _STANDING.index(hold.state), default=None)
+
+
+def _shortfall(tx: Transaction, hold: Hold, visit: Visit) -> str | None:
+    """Why a decision on the hold is none on this request. Values are checked as it leaves."""
+    verdict, shown = visit.verdict, descriptions.load(tx, hold.id, excerpt=0)
+    if shown is None or not _made(visit.description.preview) <= _made(shown.preview):
+        return _UNSEEN
+    asked = quorum.load(tx, hold.id, hold.created_at).requirements
+    # Under another rule, it would be out of reach of a kill of that rule.
+    is_covered = (
+        verdict.rule == hold.rule
+        and verdict.tier <= hold.tier
+        and set(verdict.approvers) <= set(asked)
+        and set(visit.description.notes) <= {*shown.notes, no_room(verdict.rule)}
+    )
+    return None if is_covered else _STRICTER
+
+
+def _made(preview: Preview | None) -> set[str]:
+    sections = preview.sections if preview else ()
+    return {each.kind for each in sections if each.status in ("ok", "shortened")}
