@@ -10,6 +10,7 @@ from holdshort.gate import answers, messages
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
 from holdshort.gate.refusal import Refusal
+from holdshort.gate.rounds import RoundTap
 from holdshort.gate.sequences import SequenceTap
 from holdshort.gate.taps import Tap
 from holdshort.gate.terms import Lapse, Terms
@@ -108,7 +109,7 @@ class Release(Clearance):
         super().__init__(node, caller, visit.subject)
         self.hold_id = hold_id
         self.tier, self.gates_messages = visit.verdict.tier, visit.verdict.gates_messages
-        self.tap = SequenceTap.of(node, visit, hold_id)
+        self.tap = SequenceTap.of(node, visit, hold_id) or RoundTap.of(node, visit, hold_id)
         self._visit_id = visit.id
         self._head: Response | None = None
         self._body: bytearray | None = bytearray()

@@ -3,10 +3,22 @@
 Each is checked against the verdict on the request itself, so none outlasts a stricter policy.
 """
 
+from http import HTTPStatus
+
 from holdshort.audit import chain
-from holdshort.holds import descriptions, grants, kills, quorum, records, sequences, suggestions
+from holdshort.holds import (
+    continuations,
+    descriptions,
+    grants,
+    kills,
+    quorum,
+    records,
+    sequences,
+    suggestions,
+)
 from holdshort.holds.grants import Grant, GrantState, Kind
 from holdshort.holds.model import Hold, State, Visit
+from holdshort.holds.preview import Preview
 from holdshort.store.interface import Transaction
 
 # After one of these, the same request is for a person to look at.
@@ -23,12 +35,13 @@ def is_grantable(visit: Visit) -> bool:
     )
 
 
-def find(tx: Transaction, visit: Visit) -> Grant | None:
+def find(tx: Transaction, visit: Visit, now: Preview | None = None) -> Grant | None:
     """The narrowest first, so that a standing grant is not spent on what has its own."""
     step = visit.step
     offered = (
         *(sequences.with_room_for(tx, visit.agent, step) if step and step.id else ()),
-        *suggestions.followed_by(tx, visit),
+        *continuations.awaiting(tx, visit),
+        *suggestions.followed_by(tx, visit, now or visit.description.preview),
         *grants.active(tx, Kind.STANDING, visit.agent),
     )
     fitting = (each for each in offered if _suffices(tx, each, visit))
@@ -38,9 +51,12 @@ def find(tx: Transaction, visit: Visit) -> Grant | None:
 def approve(tx: Transaction, hold: Hold, grant: Grant, visit: Visit) -> Hold:
     size = visit.step.size if visit.step and grant.kind is Kind.SEQUENCE else 0
     grants.spend(tx, grant, hold, size)
+    if grant.kind is Kind.CONTINUATION:
+        continuations.punch(tx, grant)
     cause = {
         Kind.STANDING: f"Grant {grant.id} covers it.",
         Kind.SEQUENCE: f"It continues what hold {grant.hold} began.",
+        Kind.CONTINUATION: f"It answers the server's question in the call of hold {grant.hold}.",
         Kind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
     }[grant.kind]
     expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
@@ -51,12 +67,22 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, visit: Visit) -> Hold:
 
 def approve_if_covered(tx: Transaction, hold: Hold, visit: Visit) -> Hold:
     """For a request that comes again to a hold which is older than the grant."""
-    if hold.state is not State.PENDING or (grant := find(tx, visit)) is None:
+    if hold.state is not State.PENDING:
+        return hold
+    if (grant := find(tx, visit, descriptions.preview_of(tx, hold.id))) is None:
         return hold
     # What was asked of the hold when it opened still stands, though the policy may be laxer now.
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
     is_plain = hold.grantable and hold.rule == visit.verdict.rule and quorum.suffices(grant, asked)
     return approve(tx, hold, grant, visit) if is_plain else hold
+
+
+def may_repeat(tx: Transaction, hold: Hold, visit: Visit) -> bool:
+    """Whether the origin refused this step, and its sequence covers another try."""
+    if not (visit.step and hold.grant_id and (hold.answer_status or 0) >= HTTPStatus.BAD_REQUEST):
+        return False
+    grant = find(tx, visit)
+    return grant is not None and grant.id == hold.grant_id and grant.kind is Kind.SEQUENCE
 
 
 def reviewed(tx: Transaction, hold: Hold, visit: Visit) -> Hold:

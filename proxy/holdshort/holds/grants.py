@@ -20,6 +20,7 @@ class Kind(StrEnum):
     STANDING = "standing"
     SEQUENCE = "sequence"
     SUGGESTION = "suggestion"
+    CONTINUATION = "continuation"
 
 
 class GrantState(StrEnum):

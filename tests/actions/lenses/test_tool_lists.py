@@ -5,7 +5,8 @@ import zlib
 import brotli
 import pytest
 
-from holdshort.actions.lenses.tool_lists import MAX_BYTES, ToolHint, ToolListReader
+from holdshort.actions.lenses.rpc_answers import MAX_BYTES
+from holdshort.actions.lenses.tool_lists import ToolHint, ToolListReader
 
 TOOLS = [
     {"name": "get", "annotations": {"readOnlyHint": True}},

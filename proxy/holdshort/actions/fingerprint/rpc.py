@@ -8,7 +8,8 @@ from holdshort.actions.request import Request, Response
 from holdshort.actions.varies import Varies
 
 _META = ("progressToken", "traceparent", "tracestate", "claudecode/toolUseId")
-PLAN: Plan = {"id": token, "params": {"_meta": dict.fromkeys(_META, token)}}
+META: Plan = dict.fromkeys(_META, token)
+PLAN: Plan = {"id": token, "params": {"_meta": META}}
 
 _OF_THE_BYTES = ("content-encoding", "content-md5", "content-digest", "digest", "etag")
 
