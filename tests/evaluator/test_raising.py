@@ -1,5 +1,7 @@
 """What an opinion can do to a hold, and what it cannot."""
 
+from dataclasses import replace
+
 import pytest
 
 from holdshort.holds import decisions, evaluations, standing
@@ -81,6 +83,7 @@ async def test_neither_a_grant_nor_asking_afresh_shakes_off_a_raise(panel):
     panel.says(rating("low", 1))
     await grant(panel)
     assert not await leaves(panel, order())
+    assert not await leaves(panel, replace(order(), headers=(("X-Nonce", "1"),)))
 
     await panel.write(decisions.withdraw, raised.id, "agent")
     again = await panel.evaluated()

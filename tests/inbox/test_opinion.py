@@ -69,9 +69,10 @@ def test_a_described_action_gets_an_opinion_and_a_question_gets_none(product, or
     assert all(words in sent["messages"][1]["content"] for words in ask.values())
 
 
-def test_a_described_action_that_is_asked_afresh_keeps_its_raise(product, origin, agent):
+@pytest.mark.parametrize("attached", [{}, {"request": {"method": "POST", "url": f"{SHOP}/wipe"}}])
+def test_an_approval_that_is_asked_for_afresh_keeps_its_raise(product, origin, agent, attached):
     origin.answer(model.ROUTE, model.completion(model.rating("high")))
-    api, ask = "http://holdshort.internal/v1", {"action": "Wipe the disk", "risk": "None"}
+    api, ask = "http://holdshort.internal/v1", {"action": "Wipe it", "risk": "None", **attached}
     first = product.admin.wait_for(agent.post(f"{api}/approvals", json=ask).json(), tier=2)
     origin.answer(model.ROUTE, model.completion(model.rating("low")))
     agent.delete(f"{api}/holds/{first['id']}")

@@ -5,6 +5,7 @@ All that an opinion can do is in `_raise`: a pending hold goes from tier 1 to ti
 
 from dataclasses import dataclass, replace
 
+from holdshort.actions.fingerprint.sketch import Sketch
 from holdshort.audit import chain
 from holdshort.holds import records
 from holdshort.holds.model import Description, Hold, State, Visit
@@ -43,7 +44,7 @@ def want(tx: Transaction, hold_id: str, policy: Policy) -> None:
 
 def carried(tx: Transaction, visit: Visit) -> Visit:
     tier, shown = opening_terms(
-        tx, visit.policy, visit.fingerprint, visit.verdict.tier, visit.description
+        tx, visit.policy, visit.fingerprint, visit.verdict.tier, visit.description, visit.sketch
     )
     if shown is visit.description:
         return visit
@@ -51,14 +52,24 @@ def carried(tx: Transaction, visit: Visit) -> Visit:
 
 
 def opening_terms(
-    tx: Transaction, policy: Policy, fingerprint: str, tier: int, shown: Description
+    tx: Transaction,
+    policy: Policy,
+    fingerprint: str,
+    tier: int,
+    shown: Description,
+    sketch: Sketch | None = None,
 ) -> tuple[int, Description]:
     """Tier 2 and a note, if the same was lately raised: asking afresh must not shake that off."""
     if not policy.written.evaluator or tier >= _RAISED_TIER:
         return tier, shown
+    # The sketch finds it under other headers, and whether or not it was asked for ahead.
     earlier = tx.row(
         """SELECT id FROM holds JOIN evaluations ON evaluations.hold = holds.id
-        WHERE fingerprint = :fingerprint AND raised AND created_at >= :since LIMIT 1""",
+        WHERE raised AND created_at >= :since AND id IN (
+            SELECT id FROM holds WHERE fingerprint = :fingerprint
+            UNION SELECT hold FROM sketches WHERE key = :key
+        ) LIMIT 1""",
+        key=sketch.key if sketch else None,
         fingerprint=fingerprint,
         since=tx.now - CARRIED_SECONDS,
     )
