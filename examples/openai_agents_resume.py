@@ -16,7 +16,7 @@ from pathlib import Path
 import httpx
 from agents import Agent, RunContextWrapper, Runner, RunState, function_tool
 
-from holdshort.client import AsyncClient, Request, read_reply
+from holdshort.client import AsyncClient, HoldshortError, Request, read_reply
 
 holdshort = AsyncClient()
 
@@ -43,34 +43,42 @@ async def refund(order: str, cents: int) -> str:
 agent = Agent(name="Support", instructions="You handle refunds.", tools=[refund])
 
 
-async def decide(state: RunState, holds: dict[str, str]) -> None:
-    """Give each paused call its hold's decision. One that is still pending stays paused."""
+async def decide(state: RunState, holds: dict[str, str]) -> bool:
+    """Give each paused call a hold, and then its decision. False if all are still waiting."""
+    decided = False
     for call in state.get_interruptions():
+        if call.call_id not in holds:
+            request = refund_request(**json.loads(call.arguments))
+            try:
+                asked = await holdshort.request_approval(
+                    "Refund an order", risk="A refund cannot be taken back.", request=request
+                )
+            except HoldshortError as refusal:  # such as a kill
+                state.reject(call, rejection_message=str(refusal))
+                return True
+            holds[call.call_id] = asked.id
         hold = await holdshort.follow(holds[call.call_id])
         if hold.state == "approved":
             state.approve(call)
         elif hold.state != "pending":
             state.reject(call, rejection_message=hold.message)
+        decided |= hold.state != "pending"
+    return decided
 
 
 async def run(task: str | None, saved: dict) -> dict:
-    holds, start = saved.get("holds", {}), task
-    if saved:
-        start = await RunState.from_json(agent, saved["state"])
-        await decide(start, holds)
-    result = await Runner.run(agent, start)
-    for call in result.interruptions:
-        if call.call_id not in holds:
-            hold = await holdshort.request_approval(
-                "Refund an order",
-                risk="A refund cannot be taken back.",
-                request=refund_request(**json.loads(call.arguments)),
-            )
-            holds[call.call_id] = hold.id
+    """What to save, or nothing once the run has finished."""
+    start = task or await RunState.from_json(agent, saved["state"])
+    holds = saved.get("holds", {})
+    while isinstance(start, str) or await decide(start, holds):
+        result = await Runner.run(agent, start)
+        if not result.interruptions:
+            print(result.final_output)
+            return {}
+        start = result.to_state()
+    for call in start.get_interruptions():
         print(f"Paused on hold {holds[call.call_id]}")
-    if not result.interruptions:
-        print(result.final_output)
-    return {"state": result.to_state().to_json(), "holds": holds} if result.interruptions else {}
+    return {"state": start.to_json(), "holds": holds}
 
 
 def main(name: str, task: str | None = None) -> None:

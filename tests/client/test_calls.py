@@ -103,6 +103,7 @@ def test_gates_give_the_live_policy_and_guidance(client):
     gates = client.gates()
     assert "pending" in gates.guidance
     assert any("closed-server" in gate.values() for gate in gates.gates)
+    assert "closed-server" not in str(client.gates("api.stripe.com").gates)
 
 
 def test_preflight_judges_and_opens_nothing(client, admin, origin, url):
@@ -110,7 +111,7 @@ def test_preflight_judges_and_opens_nothing(client, admin, origin, url):
     write = client.preflight(Request("POST", url, headers={"X-Shop": "1"}, body={"qty": 1}))
     assert (write.tier, write.effect) == (1, "write")
     denied = client.preflight(Request("GET", "https://closed.example.com/"))
-    assert (denied.tier, denied.rule) == (None, "closed-server")
+    assert (denied.tier, denied.rule) == ("deny", "closed-server")
     assert "That server is closed." in denied.message
     assert not admin.holds(state="pending")
     origin.assert_untouched()
@@ -139,6 +140,18 @@ def test_a_question_gets_its_answer(client, admin, unique):
     assert (hold.kind, hold.answer) == ("question", None)
     admin.post(f"/v1/holds/{hold.id}/answer", action="accept", content={"qty": 3})
     assert client.follow(hold.id).answer == {"action": "accept", "content": {"qty": 3}}
+
+
+def test_asking_ahead_for_what_is_denied_or_killed_raises_with_the_status(client, admin, url):
+    def status_of_asking(url):
+        with pytest.raises(HoldshortError, match="did not send") as raised:
+            client.request_approval("Order", risk="It costs.", request=Request("POST", url))
+        return raised.value.status
+
+    assert status_of_asking("https://closed.example.com/") == "denied"
+    admin.kill()
+    assert status_of_asking(url) == "killed"
+    assert client.preflight(Request("POST", url)).killed
 
 
 def test_invalid_input_raises_with_the_proxys_message(client):

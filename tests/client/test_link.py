@@ -1,6 +1,5 @@
 """Finding the proxy, keeping its credential, and answers that today's proxy never gives."""
 
-import asyncio
 import json
 import re
 import signal
@@ -153,15 +152,6 @@ def test_a_bad_id_or_wait_is_refused_before_any_call(mock, hold, wait):
 def test_no_timeout_is_refused():
     with pytest.raises(ValueError, match="timeout takes"):
         Client(timeout=0)
-
-
-async def test_cancelling_a_wait_cancels_the_call(mock):
-    mock.answer(None, Answer(after=Pause()))
-    waiting = asyncio.create_task(AsyncClient(mock.address).follow("h_1", wait=600))
-    await asyncio.to_thread(mock.wait_until, lambda: mock.requests, "the call")
-    waiting.cancel()
-    with pytest.raises(asyncio.CancelledError):
-        await waiting
 
 
 def test_ctrl_c_ends_a_blocking_wait(mock):

@@ -1,17 +1,21 @@
 """The recipes in examples/, each step in a new process, with a scripted model."""
 
 import json
+import sqlite3
 import subprocess
 import sys
+from contextlib import closing
 from pathlib import Path
 
 import pytest
 
-from tests.support.origin import Answer
+from tests.support.forking import run_script
+from tests.support.origin import Answer, Pause
 from tests.support.product import environment
 from tests.support.waiting import PATIENCE
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
+LIBRARIES = ["agents", "aiohttp", "httpx", "langgraph.graph", "openai.resources.responses"]
 REFUNDED = '{"refund": "re_1"}'
 
 
@@ -59,17 +63,13 @@ def run(product, model, tmp_path):
         LANGSMITH_TRACING="false",
     )
 
-    def run(recipe, *arguments):
-        done = subprocess.run(
-            [sys.executable, EXAMPLES / recipe, *arguments],
-            cwd=tmp_path,
-            env=variables,
-            capture_output=True,
-            text=True,
-            timeout=PATIENCE * 3,
-        )
-        assert done.returncode == 0, done.stderr
-        return done.stdout.strip()
+    def run(recipe, *arguments, cold=False):
+        """A cold start costs seconds of imports, so only the resume that sends has one."""
+        command, options = [str(EXAMPLES / recipe), *arguments], {"cwd": tmp_path, "env": variables}
+        if not cold:
+            return run_script(command, preload=LIBRARIES, **options).strip()
+        command.insert(0, sys.executable)
+        return subprocess.check_output(command, text=True, timeout=PATIENCE * 3, **options).strip()
 
     return run
 
@@ -77,6 +77,11 @@ def run(product, model, tmp_path):
 def writes(origin):
     """Whatever reached any host, but for the model's turns."""
     return [json.loads(each.body) for each in origin.requests if each.path != "/v1/responses"]
+
+
+def copy_database(source, target):
+    with closing(sqlite3.connect(source)) as old, closing(sqlite3.connect(target)) as new:
+        old.backup(new)
 
 
 def test_langgraph_sends_the_approved_draft_once(run, model, admin, origin, unique):
@@ -87,9 +92,27 @@ def test_langgraph_sends_the_approved_draft_once(run, model, admin, origin, uniq
     assert writes(origin) == []
 
     admin.approve(hold)
-    assert run(*step) == REFUNDED
+    assert run(*step, cold=True) == run(*step) == REFUNDED
     assert writes(origin) == [{"order": unique, "note": "Draft 1"}]
     assert (model.turns, len(admin.holds())) == (1, before + 1)
+
+
+def test_langgraph_does_not_send_again_after_dying_in_the_send(
+    run, admin, origin, unique, tmp_path, background
+):
+    step, checkpoints = ("langgraph_interrupt.py", unique), tmp_path / "checkpoints.sqlite"
+    run(*step)
+    admin.approve(admin.wait_for_hold())
+    origin.answer("/refunds", Answer(REFUNDED.encode(), after=(pause := Pause())))
+    sending = background(run, *step)
+    origin.wait_for_request("/refunds")
+    copy_database(checkpoints, tmp_path / "in-the-send.sqlite")
+    pause.release()
+    sending.result()
+
+    copy_database(tmp_path / "in-the-send.sqlite", checkpoints)
+    assert run(*step) == REFUNDED
+    assert len(writes(origin)) == 1
 
 
 def test_langgraph_sends_nothing_after_a_rejection(run, admin, origin, unique):
@@ -99,7 +122,7 @@ def test_langgraph_sends_nothing_after_a_rejection(run, admin, origin, unique):
     assert writes(origin) == []
 
 
-def test_the_agents_sdk_sends_the_approved_call_once(run, model, admin, origin, unique):
+def test_the_agents_sdk_sends_the_approved_call_once(run, model, admin, origin, unique, tmp_path):
     before, step = len(admin.holds()), ("openai_agents_resume.py", "run.json")
     paused = run(*step, "Refund the order.")
     hold = admin.wait_for_hold()
@@ -107,9 +130,14 @@ def test_the_agents_sdk_sends_the_approved_call_once(run, model, admin, origin, 
     assert writes(origin) == []
 
     admin.approve(hold)
-    assert run(*step) == REFUNDED
+    stale = (tmp_path / "run.json").read_text()
+    assert run(*step, cold=True) == REFUNDED
+    assert model.turns == 2
+
+    (tmp_path / "run.json").write_text(stale)  # as if it had died just after the send
+    assert "was sent" in run(*step)
     assert writes(origin) == [{"order": unique, "cents": 4900}]
-    assert (model.turns, len(admin.holds())) == (2, before + 1)
+    assert len(admin.holds()) == before + 1
 
 
 def test_the_agents_sdk_tells_the_model_of_a_rejection(run, admin, origin):
@@ -117,3 +145,10 @@ def test_the_agents_sdk_tells_the_model_of_a_rejection(run, admin, origin):
     admin.reject(admin.wait_for_hold(), "Already refunded.")
     assert "Already refunded." in run("openai_agents_resume.py", "run.json")
     assert writes(origin) == []
+
+
+def test_the_agents_sdk_tells_the_model_of_a_kill_and_does_not_pause(run, admin, origin, tmp_path):
+    admin.kill()
+    assert "kill switch" in run("openai_agents_resume.py", "run.json", "Refund the order.")
+    assert writes(origin) == []
+    assert not (tmp_path / "run.json").exists()

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import wraps
 from typing import Any, Concatenate
+from urllib.parse import urlencode
 
 from holdshort.client._link import Link
 from holdshort.client._replies import read_reply
@@ -49,9 +50,10 @@ class AsyncClient:
     def __repr__(self) -> str:
         return f"<AsyncClient of {self._link}>"
 
-    async def gates(self) -> Gates:
-        """What is gated for this agent, and guidance for its system prompt."""
-        return self._read(Gates, await self._send("GET", "/v1/gates"))
+    async def gates(self, host: str | None = None) -> Gates:
+        """What is gated for this agent, on every host or on one, and guidance for its prompt."""
+        query = f"?{urlencode({'host': host})}" if host else ""
+        return self._read(Gates, await self._send("GET", f"/v1/gates{query}"))
 
     async def preflight(self, request: Request) -> Verdict:
         """The policy's verdict on a request. It sends nothing and opens no hold."""
@@ -116,8 +118,8 @@ class AsyncClient:
         raise self._failure(response)
 
     def _failure(self, response: Response) -> HoldshortError:
-        if "holdshort-status" in response.headers:
-            return HoldshortError(read_reply(response).message, response.code)
+        if status := response.headers.get("holdshort-status"):
+            return HoldshortError(read_reply(response).message, response.code, status)
         message = f"{self._link} answered {response.code}, but not as Holdshort does."
         return HoldshortError(message, response.code)
 

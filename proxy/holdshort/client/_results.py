@@ -7,11 +7,14 @@ from typing import Any, Self
 
 
 class HoldshortError(Exception):
-    """A call to the agent API failed. `code` is the HTTP status, or None if no answer came."""
+    """A call to the agent API failed, or was refused.
 
-    def __init__(self, message: str, code: int | None = None) -> None:
+    `code` is the HTTP status, and `status` the Holdshort-Status. Each is None if none came.
+    """
+
+    def __init__(self, message: str, code: int | None = None, status: str | None = None) -> None:
         super().__init__(message)
-        self.code = code
+        self.code, self.status = code, status
 
 
 class Outcome(StrEnum):
@@ -65,8 +68,9 @@ class Gates(Document):
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Verdict(Document):
-    tier: int | None = None
-    """None if the request would be refused outright."""
+    tier: int | str
+    """0, 1, 2 or "deny"."""
+    killed: bool = False
     effect: str | None = None
     rule: str | None = None
     message: str
