@@ -68,8 +68,6 @@ def put(tx: Transaction, inquiry: Inquiry, local_kill: Kill | None = None) -> Do
     descriptions.save(tx, hold_id, description)
     if inquiry.kind is HoldKind.DESCRIBED:
         evaluations.want(tx, hold_id, inquiry.policy)
-    if description.ask:
-        evaluations.want(tx, hold_id, inquiry.policy)
     hold = records.load(tx, hold_id)
     opening.announce(tx, hold, description, inquiry.policy)
     return queries.dossier(tx, hold)
