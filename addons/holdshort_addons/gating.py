@@ -5,6 +5,7 @@ from typing import Protocol
 
 from holdshort.actions import grpc
 from holdshort.actions.request import BodyNeeded, Request, Response
+from holdshort.agent.mcp.mediator import Mediator
 from holdshort.gate import patience
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal
@@ -12,6 +13,7 @@ from holdshort.gate.sockets import SocketPassage
 from holdshort.net.dialer import Dialer, DialError
 from holdshort_addons.errors import denied
 from holdshort_addons.exchange import Exchange
+from holdshort_addons.mcp.mediation import Mediation
 from holdshort_addons.websocket.conversation import Conversation
 
 _ADVICE = "That is the most that Holdshort holds for review; the operator sets it with --max-body."
@@ -31,7 +33,10 @@ class Gate(Protocol):
 
 
 class Gating:
-    def __init__(self, gate: Gate, dialer: Dialer, max_body: int) -> None:
+    def __init__(
+        self, gate: Gate, dialer: Dialer, max_body: int, mediator: Mediator | None
+    ) -> None:
+        self._mediator = mediator
         self._gate, self._dialer, self._max_body = gate, dialer, max_body
 
     async def request(self, request: Request, exchange: Exchange) -> Response | Refusal | None:
@@ -40,6 +45,10 @@ class Gating:
             await self._dialer.check(request.host, request.port)
         except DialError as error:
             raise denied(str(error)) from None
+        if (mediator := self._mediator) and (duties := mediator.duties(request)):
+            request = await self._whole(request, exchange)
+            if duties.concern(request):
+                return await Mediation(self._gate.admit, mediator, duties, request, exchange).run()
         try:
             outcome = await self._gate.admit(request, exchange.relay)
         except BodyNeeded:

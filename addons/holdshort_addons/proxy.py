@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from holdshort.access.agents import NOBODY, Agents
 from holdshort.agent.api import AgentApi
+from holdshort.agent.mcp.mediator import Mediator
 from holdshort.base import logs
 from holdshort.gate.injection import Injector
 from holdshort.net.ca import Authority
@@ -49,10 +50,11 @@ class Proxy:
         agents: Agents,
         injector: Injector,
         max_body: int,
+        mediator: Mediator | None = None,
     ) -> None:
         self._agents, self._injector, self._dialer = agents, injector, dialer
         self._tls = Tls(authority, trust)
-        gating = Gating(gate, dialer, max_body)
+        gating = Gating(gate, dialer, max_body, mediator)
         self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api), tunnelling)
         self._budget = Budget(max(_MIN_BUDGET, _BODIES_IN_BUDGET * max_body))
         self._listeners: dict[socket.socket, Welcome] = {}

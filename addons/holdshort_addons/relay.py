@@ -70,6 +70,12 @@ class Relay:
     def departed(self) -> bool:
         return self._origin is not None
 
+    def to(self, client: Client) -> "Relay":
+        """For one more request of this agent's, whose answer goes to `client`."""
+        relay = Relay(self.agent, client, self._origins, self._injector)
+        relay._interrupted = self._interrupted
+        return relay
+
     def has_left(self) -> bool:
         return self._origin is not None and self._origin.has_left()
 

@@ -10,6 +10,7 @@ from holdshort.agent import attachments, inputs
 from holdshort.agent.call import Call, Problem, json_response
 from holdshort.agent.counter import Counter, as_problems
 from holdshort.agent.holds import OwnHolds
+from holdshort.agent.mcp.endpoint import McpEndpoint
 from holdshort.agent.replies import render
 from holdshort.gate.claims import work_in
 from holdshort.gate.gate import Gate
@@ -28,6 +29,7 @@ class AgentApi:
         self._ca_certificate = ca_certificate
         holds = OwnHolds(node, gate.room)
         self.counter = Counter(node, gate)
+        mcp = McpEndpoint(self._serve)
         self._routes: dict[str, Handler] = {
             "GET /ca.pem": self._ca,
             "GET /v1/gates": self._gates,
@@ -37,13 +39,19 @@ class AgentApi:
             "GET /v1/holds/{hold_id}": holds.follow,
             "GET /v1/holds/{hold_id}/response": holds.collect,
             "DELETE /v1/holds/{hold_id}": holds.withdraw,
+            "POST /mcp": mcp.post,
+            "GET /mcp": mcp.no_session,
+            "DELETE /mcp": mcp.no_session,
         }
         self._patterns = {route: PathPattern.parse(route.split()[1]) for route in self._routes}
 
     async def handle(self, request: Request, caller: Caller) -> Response:
+        return await self._serve(Call(request, caller.agent, caller.gone))
+
+    async def _serve(self, call: Call) -> Response:
         try:
             with as_problems():
-                return await self._route(Call(request, caller.agent, caller.gone))
+                return await self._route(call)
         except Problem as problem:
             return render(problem.refusal, None)
 

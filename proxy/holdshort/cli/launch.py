@@ -93,24 +93,28 @@ def env(
 def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict[str, str]:
     from holdshort.cli import ca_bundle
 
-    address = address or _recorded_address(data_dir) or _DEFAULT_PROXY
-    proxy = Endpoint.parse(address if "://" in address else f"http://{address}", "--proxy")
-    url = _with_token(proxy.url)
+    proxy, token = find_proxy(data_dir, address), agent_token()
+    url = proxy.url.replace("://", f"://agent:{token}@", 1) if token else proxy.url
     bundle = ca_bundle.write(ca_bundle.find_ca(data_dir, proxy), bundle)
     proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], url)
     # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
     return proxies | {"NODE_USE_ENV_PROXY": "1"} | dict.fromkeys(_CA_VARIABLES, str(bundle))
 
 
-def _with_token(url: str) -> str:
+def find_proxy(data_dir: Path, address: str | None) -> Endpoint:
+    address = address or _recorded_address(data_dir) or _DEFAULT_PROXY
+    return Endpoint.parse(address if "://" in address else f"http://{address}", "--proxy")
+
+
+def agent_token() -> str | None:
     if not (token := os.environ.get(_AGENT_TOKEN, "").strip()):
-        return url
+        return None
     if not re.fullmatch(r"hst_[0-9a-f]{64}", token):
         raise Failure(
             Exit.USAGE,
             f"{_AGENT_TOKEN} is not a token. Make one: holdshort token create NAME --role agent",
         )
-    return url.replace("://", f"://agent:{token}@", 1)
+    return token
 
 
 def _recorded_address(data_dir: Path) -> str | None:

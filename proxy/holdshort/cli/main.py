@@ -7,9 +7,11 @@ import typer
 
 from holdshort.base.errors import HoldshortError
 from holdshort.cli import audit, grants, holds, kills, launch, terminal, tokens
+from holdshort.cli.answer import answer
 from holdshort.cli.capture import capture
 from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.mcp import mcp
 from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.review.command import review
 from holdshort.cli.run.command import run
@@ -24,12 +26,14 @@ app.command("exec", rich_help_panel="Start", context_settings={"allow_interspers
 )
 app.command(rich_help_panel="Start")(launch.env)
 app.command(rich_help_panel="Start")(capture)
+app.command(rich_help_panel="Start")(mcp)
 
 app.command(rich_help_panel="Decide")(review)
 app.command("list", rich_help_panel="Decide")(holds.list_)
 app.command(rich_help_panel="Decide")(holds.show)
 app.command(rich_help_panel="Decide")(holds.approve)
 app.command(rich_help_panel="Decide")(holds.reject)
+app.command(rich_help_panel="Decide")(answer)
 app.add_typer(grants.app, name="grant", rich_help_panel="Decide")
 app.command(rich_help_panel="Decide")(holds.revoke)
 

@@ -59,8 +59,9 @@ def _own_packs(written: PolicyFile, folder: Path, document: Document) -> dict[st
     packs = {}
     for name, use in written.packs.items():
         where = ("packs", name)
-        if use.trust and name != "mcp":
-            document.report((*where, "trust"), '"trust" is only for the mcp pack')
+        for key in ("trust", "annotate", "route_elicitation"):
+            if getattr(use, key) and name != "mcp":
+                document.report((*where, key), f'"{key}" is only for the mcp pack')
         if use.file is None:
             if name not in built_in():
                 document.report(where, unknown("pack", name, built_in()))

@@ -15,6 +15,7 @@ from holdshort.access.agents import Agents
 from holdshort.access.authenticator import Authenticator
 from holdshort.admin.app import Services, create_app
 from holdshort.agent.api import AgentApi
+from holdshort.agent.mcp.mediator import Mediator
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
 from holdshort.base import logs
@@ -100,9 +101,14 @@ async def _serve(
     agents = Agents(Authenticator(store), None if settings.gateway else settings.agent)
     feed.subscribe(agents.notice)
     injector = Injector(policy)
+    agent_api = AgentApi(node, gate, premises.authority.certificate_pem)
+    mediator = Mediator(
+        node, gate.room, agent_api.counter, lambda agent: proxy.errand(agent), settings.shadow
+    )
     proxy: Proxy = Proxy(
         gate=gate,
-        agent_api=AgentApi(node, gate, premises.authority.certificate_pem),
+        agent_api=agent_api,
+        mediator=mediator,
         authority=premises.authority,
         trust=premises.trust,
         dialer=dialer,

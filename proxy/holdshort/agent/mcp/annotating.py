@@ -1,0 +1,48 @@
+"""Tells a model, where it reads about a gated tool, that it need not ask before calling it."""
+
+import asyncio
+import json
+from typing import Any
+
+import orjson
+
+from holdshort.actions.lenses.mcp import CALL
+from holdshort.actions.request import Request
+from holdshort.agent.mcp import messages
+from holdshort.gate.node import Node
+
+LINE = (
+    "Holdshort asks a person for any approval that this tool needs, automatically, when you call "
+    "it. Do not ask for approval first."
+)
+
+
+async def annotated(node: Node, listing: Request, agent: str, data: bytes) -> bytes:
+    """`data` is a message in the answer to `listing`."""
+    if not isinstance(messages.at(messages.parsed(data), "result", "tools"), list):
+        return data
+    message = json.loads(data)  # orjson would round a schema's large integers
+    result, is_changed = message["result"], False
+    for tool in result["tools"]:
+        if _is_sound(tool) and await _is_gated(node, listing, agent, tool["name"]):
+            tool["description"] = f"{tool.get('description') or ''}\n\n{LINE}".lstrip()
+            is_changed = True
+        await asyncio.sleep(0)  # a server can list thousands
+    if "cacheScope" in result and is_changed:
+        result["cacheScope"] = "private"  # another agent has other gates
+    return json.dumps(message).encode() if is_changed else data
+
+
+def _is_sound(tool: Any) -> bool:
+    return isinstance(messages.at(tool, "name"), str) and isinstance(
+        tool.get("description"), str | None
+    )
+
+
+async def _is_gated(node: Node, listing: Request, agent: str, name: str) -> bool:
+    params = {"name": name, "arguments": {}}
+    call = orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": CALL, "params": params})
+    request = messages.with_body(listing, call, without=("mcp-method", "mcp-name"))
+    verdict = await node.judge(node.policy(), request, agent)
+    # A denial with a note is from a condition that found no arguments to read.
+    return not verdict.passes and (verdict.denial is None or bool(verdict.notes))

@@ -1,0 +1,127 @@
+"""A server's form elicitation, and the answer to it, in each revision of MCP.
+
+Until 2025-11-25 the server sends a request and waits. From 2026-07-28 it answers the call with
+`input_required`, and the client calls again with the answers.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import orjson
+
+from holdshort.actions.fingerprint import rounds
+from holdshort.actions.request import Request
+from holdshort.agent.dialects import mcp as dialect
+from holdshort.agent.mcp import messages
+from holdshort.base.ids import new_id
+from holdshort.gate.messages import unknown
+from holdshort.gate.refusal import Refusal
+from holdshort.holds.errors import BadForm
+from holdshort.holds.forms import fields_of
+
+CANCEL = {"action": "cancel"}
+
+_ELICIT = "elicitation/create"
+_CAPABILITIES = "io.modelcontextprotocol/clientCapabilities"
+_LONGEST_TEXT = 2000
+_MOST_FORMS = 8
+_OF_THE_CALL = ("mcp-method", "mcp-name", "last-event-id", "idempotency-key", "holdshort-deliver")
+
+
+@dataclass(frozen=True, slots=True)
+class Form:
+    text: str
+    schema: dict[str, Any]
+
+
+def form_in(message: Any) -> Form | None:
+    """None unless it is a form that the inbox can show whole."""
+    params = messages.at(message, "params")
+    text, schema = messages.at(params, "message"), messages.at(params, "requestedSchema")
+    if messages.at(message, "method") != _ELICIT or not isinstance(schema, dict):
+        return None
+    if params.get("mode", "form") != "form" or not isinstance(text, str):
+        return None
+    if not 0 < len(text.strip()) <= _LONGEST_TEXT or "\0" in text:
+        return None
+    try:
+        fields_of(schema)
+    except BadForm:
+        return None
+    return Form(text.strip(), schema)
+
+
+def id_of(message: Mapping[str, Any]) -> str | int | None:
+    return _id(message.get("id")) if message.get("method") == _ELICIT else None
+
+
+def cancelled(message: Mapping[str, Any]) -> str | int | None:
+    """The id of the request that the server takes back."""
+    is_cancellation = message.get("method") == "notifications/cancelled"
+    return _id(messages.at(message, "params", "requestId")) if is_cancellation else None
+
+
+def offering_forms(request: Request) -> Request:
+    """A server asks only a client that says it can show a form."""
+    call = messages.parsed(request.content)
+    method = call.get("method")
+    if method == "initialize":
+        path: tuple[str, ...] = ("params", "capabilities")
+    elif isinstance(method, str) and method in rounds.METHODS:
+        path = ("params", "_meta", _CAPABILITIES)
+    else:
+        return request
+    if not isinstance(capabilities := messages.at(call, *path), dict):
+        return request
+    modes = capabilities.get("elicitation")
+    offered = {"form": {}} | (modes if isinstance(modes, dict) else {})
+    body = messages.with_member(request.content, (*path, "elicitation"), offered)
+    return messages.with_body(request, body)
+
+
+def reply(stream: Request, asked_id: str | int, answer: object) -> Request:
+    """With the session and the credentials of the request on whose answer the question came."""
+    body = orjson.dumps({"jsonrpc": "2.0", "id": asked_id, "result": answer})
+    request = messages.with_body(replace(stream, method="POST"), body, without=_OF_THE_CALL)
+    request = messages.with_header(request, "content-type", "application/json")
+    return messages.with_header(request, "accept", "application/json, text/event-stream")
+
+
+@dataclass(frozen=True, slots=True)
+class Unfinished:
+    """An `input_required` result that asks for forms and nothing else."""
+
+    forms: Mapping[str, Form]
+    state: str | None
+
+    @classmethod
+    def of(cls, call: Request, result: Mapping[str, Any]) -> Self | None:
+        asked, state = result.get("inputRequests"), result.get(rounds.STATE)
+        if not (isinstance(asked, dict) and 0 < len(asked) <= _MOST_FORMS):
+            return None
+        forms = {name: form for name, each in asked.items() if (form := form_in(each))}
+        is_call = messages.parsed(call.content).get("method") in tuple(rounds.METHODS)
+        is_whole = len(forms) == len(asked) and isinstance(state, str | None)
+        return cls(forms, state) if is_call and is_whole else None
+
+    def answered(self, call: Request, answers: Mapping[str, Any]) -> tuple[str, Request]:
+        """The next round, which needs an id of its own."""
+        round_id = new_id("r")
+        body = messages.with_member(call.content, ["id"], round_id)
+        body = messages.with_member(body, ["params", rounds.ANSWERS], answers)
+        if self.state is not None or messages.at(messages.parsed(body), "params", rounds.STATE):
+            body = messages.with_member(body, ["params", rounds.STATE], self.state)
+        return round_id, messages.with_body(call, body)
+
+
+def failure(call: Request, refusal: Refusal | None) -> bytes:
+    """The last message to a client whose call did not get past a later round."""
+    refusal = refusal or unknown("The MCP server's answer had no result.")
+    said = f"The MCP server asked a question, and the call could not go on. {refusal.message}"
+    wording = dialect.word(replace(refusal, message=said), call)
+    return wording.body if wording else b""
+
+
+def _id(value: object) -> str | int | None:
+    return value if isinstance(value, str | int) else None

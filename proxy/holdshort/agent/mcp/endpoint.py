@@ -1,0 +1,52 @@
+"""`/mcp` on the agent API."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from dataclasses import replace
+from importlib import import_module
+
+from holdshort.actions.request import Response
+from holdshort.agent.call import Call, Problem
+from holdshort.agent.mcp.tools import ApiCall
+
+_FROM_A_PAGE = "A web page may not use this MCP server. Send no Origin header."
+
+
+class McpEndpoint:
+    def __init__(self, serve: Callable[[Call], Awaitable[Response]]) -> None:
+        """`serve` answers any other call to the agent API."""
+        self._serve = serve
+        self._import: asyncio.Task[object] | None = None
+
+    async def post(self, call: Call) -> Response:
+        if call.request.values("origin"):
+            raise Problem(_FROM_A_PAGE, 403)
+        await self._imported()
+        from holdshort.agent.mcp import transport
+
+        async def api(inner: ApiCall) -> Response:
+            own = (
+                pair for pair in call.request.headers if pair[0].lower().startswith("holdshort-")
+            )
+            headers = (("Content-Type", "application/json"), *own)
+            request = replace(
+                call.request,
+                method=inner.method,
+                target=inner.target,
+                headers=headers,
+                body=inner.body,
+            )
+            return await self._serve(replace(call, request=request))
+
+        return await transport.answer(call.request, call.gone, api)
+
+    async def no_session(self, call: Call) -> Response:
+        """How MCP says that there is no stream to listen to, and no session to close."""
+        return Response(405, "Method Not Allowed", (("Allow", "POST"),))
+
+    async def _imported(self) -> None:
+        """The SDK takes seconds to import, during which kills and other requests must go on."""
+        if self._import is None:
+            work = asyncio.to_thread(import_module, "holdshort.agent.mcp.transport")
+            self._import = asyncio.create_task(work)
+        await asyncio.shield(self._import)

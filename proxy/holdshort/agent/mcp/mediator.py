@@ -1,0 +1,75 @@
+"""What the policy asks Holdshort to do in an MCP server's traffic, beyond gating it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from holdshort.actions.request import Request
+from holdshort.agent.counter import Counter
+from holdshort.agent.mcp import annotating, elicitation, messages
+from holdshort.agent.mcp.inquiry import Inquiry
+from holdshort.gate.node import Node
+from holdshort.gate.reading import Errands
+from holdshort.gate.room import WaitingRoom
+from holdshort.holds.model import Subject
+from holdshort.policy.places import Place
+from holdshort.policy.readings import split
+
+
+@dataclass(frozen=True, slots=True)
+class Duties:
+    annotates: bool
+    routes: bool
+
+    def concern(self, request: Request) -> bool:
+        return self.routes or messages.parsed(request.content).get("method") == "tools/list"
+
+    def prepared(self, request: Request) -> Request:
+        """Done before the gate sees it, so that an approver is shown what would leave."""
+        request = messages.with_header(request, "accept-encoding", "identity")
+        return elicitation.offering_forms(request) if self.routes else request
+
+
+@dataclass(frozen=True, slots=True)
+class Mediator:
+    node: Node
+    room: WaitingRoom
+    counter: Counter
+    errands: Errands
+    shadow: bool
+    """Nothing is held then, so no tool may say that it will be."""
+
+    def duties(self, request: Request) -> Duties | None:
+        """From the headers alone."""
+        policy = self.node.policy()
+        use = policy.written.packs.get("mcp")
+        if use is None or not (use.annotate or use.route_elicitation):
+            return None
+        if not _is_streamable_http(request):
+            return None
+        segments = split(request.path)
+        here: set[Place] = {
+            site.place
+            for site in policy.shelf.at(request)
+            if site.pack is policy.shelf.packs.get("mcp")
+            and site.place.contains(segments, segments)
+        }
+        annotates = bool(here & {*use.annotate}) and not self.shadow
+        duties = Duties(annotates, bool(here & {*use.route_elicitation}))
+        return duties if duties.annotates or duties.routes else None
+
+    async def annotated(self, listing: Request, agent: str, data: bytes) -> bytes:
+        return await annotating.annotated(self.node, listing, agent, data)
+
+    def inquiry(
+        self, request: Request, agent: str, rule: str, gone: asyncio.Future[None]
+    ) -> Inquiry:
+        subject = Subject(agent, request.host, rule)
+        return Inquiry(self.node, self.room, self.counter, request, subject, gone)
+
+
+def _is_streamable_http(request: Request) -> bool:
+    if "text/event-stream" not in request.header("accept").lower() or request.values("upgrade"):
+        return False
+    return request.method == "POST" or (
+        request.method == "GET" and bool(request.header("mcp-session-id"))
+    )

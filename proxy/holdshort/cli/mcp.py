@@ -1,0 +1,55 @@
+"""`holdshort mcp`: the MCP server on standard input and output, for a proxy that is running."""
+
+from typing import TYPE_CHECKING
+
+from holdshort.cli import launch
+from holdshort.cli.options import DataDir
+
+if TYPE_CHECKING:
+    from holdshort.actions.request import Response
+    from holdshort.agent.mcp.tools import ApiCall
+
+_CONNECT_SECONDS = 5
+_ANSWER_SECONDS = 30
+
+
+def mcp(data_dir: DataDir, proxy: launch.Proxy = None) -> None:
+    """Serve the agent's tools to an MCP client, on standard input and output."""
+    import asyncio
+
+    asyncio.run(_serve(launch.find_proxy(data_dir, proxy).url, launch.agent_token()))
+
+
+async def _serve(url: str, token: str | None) -> None:
+    import aiohttp
+
+    from holdshort.actions.request import Response
+    from holdshort.agent.mcp.tools import LONGEST_WAIT, ToolFailed
+    from holdshort.agent.mcp.transport import serve_stdio
+
+    headers = {"Content-Type": "application/json"}
+    if token:
+        headers["Authorization"] = f"Bearer {token}"
+    patience = aiohttp.ClientTimeout(LONGEST_WAIT + _ANSWER_SECONDS, sock_connect=_CONNECT_SECONDS)
+
+    async def api(call: "ApiCall") -> "Response":
+        try:
+            async with session.request(
+                call.method, url + call.target, data=call.body or None, allow_redirects=False
+            ) as answer:
+                return Response(answer.status, body=await answer.read())
+        except (aiohttp.ClientConnectorError, aiohttp.ConnectionTimeoutError):
+            raise ToolFailed(
+                f"Holdshort cannot be reached at {url}, so nothing was done. Tell your user to "
+                "start it, or to correct --proxy."
+            ) from None
+        except (aiohttp.ClientError, TimeoutError):
+            raise ToolFailed(
+                f"Holdshort at {url} did not answer. The call may have taken effect. Try again."
+            ) from None
+
+    connector = aiohttp.TCPConnector(limit=0, force_close=True)
+    async with aiohttp.ClientSession(
+        connector=connector, headers=headers, timeout=patience
+    ) as session:
+        await serve_stdio(api)
