@@ -142,3 +142,27 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Shadow mode is on, so writes leave without approval.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_oldest_notification_age_seconds{channel="chat"}
+        values: 0+60x20
+      - series: holdshort_notifications_total{channel="chat",outcome="abandoned"}
+        values: 0 0 1x20
+      - series: holdshort_notifications_total{channel="chat",outcome="failed"}
+        values: 0+1x20
+    alert_rule_test:
+      - {alertname: HoldshortNotificationsStuck, eval_time: 10m, exp_alerts: []}
+      - alertname: HoldshortNotificationsStuck
+        eval_time: 11m
+        exp_alerts:
+          - exp_labels: {severity: warning, channel: chat}
+            exp_annotations:
+              summary: Channel chat is more than 10 minutes behind.
+      - {alertname: HoldshortNotificationsAbandoned, eval_time: 1m, exp_alerts: []}
+      - alertname: HoldshortNotificationsAbandoned
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, channel: chat, outcome: abandoned}
+            exp_annotations:
+              summary: A notification for channel chat was given up.

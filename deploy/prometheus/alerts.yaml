@@ -55,6 +55,18 @@ groups:
         annotations:
           summary: A hold has waited for more than 15 minutes.
 
+      - alert: HoldshortNotificationsStuck
+        expr: holdshort_oldest_notification_age_seconds > 600
+        labels: {severity: warning}
+        annotations:
+          summary: Channel {{ $labels.channel }} is more than 10 minutes behind.
+
+      - alert: HoldshortNotificationsAbandoned
+        expr: increase(holdshort_notifications_total{outcome="abandoned"}[1h]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A notification for channel {{ $labels.channel }} was given up.
+
       - alert: HoldshortPolicyRejected
         expr: holdshort_policy_rejected == 1
         for: 5m

@@ -18,6 +18,15 @@ async def test_pages_give_each_hold_once_newest_first_while_more_arrive(api):
     assert second.json()["next"] is None
 
 
+async def test_pages_can_begin_with_the_oldest(api):
+    opened = [await api.open_hold() for _ in range(3)]
+
+    first = await api.get("/v1/holds", order="oldest", limit=2)
+    second = await api.get("/v1/holds", order="oldest", cursor=first.json()["next"])
+
+    assert paths(first) + paths(second) == opened
+
+
 async def test_each_filter_narrows_the_list(api):
     rejected = await api.open_hold()
     await api.post(f"{rejected}/reject", reason="No.")

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import pytest
 
-from holdshort.admin.views import LONGEST_LIST
+from holdshort.admin.kill_views import LONGEST_LIST
 from holdshort.holds import kills
 from holdshort.holds.kills import Level, Scope
 from holdshort.holds.model import Subject

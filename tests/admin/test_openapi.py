@@ -13,7 +13,7 @@ async def test_the_served_document_is_valid_openapi(api):
 
     parameters = document["paths"]["/v1/holds"]["get"]["parameters"]
     names = {parameter["name"] for parameter in parameters}
-    assert names == {"state", "agent", "host", "tier", "limit", "cursor"}
+    assert names == {"state", "agent", "host", "tier", "order", "limit", "cursor"}
     assert not document["paths"]["/v1/kill"]["post"]["requestBody"]["required"]
     assert document["paths"]["/v1/resume"]["post"]["requestBody"]["required"]
 

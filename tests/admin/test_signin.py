@@ -16,6 +16,10 @@ ALLOWED = {
     "GET /v1/audit": {"auditor", "admin"},
     "POST /v1/holds/{id}/approve": {"approver", "admin"},
     "POST /v1/holds/{id}/reject": {"approver", "admin"},
+    "POST /v1/holds/{id}/revoke": {"approver", "admin"},
+    "GET /v1/grants": READERS,
+    "POST /v1/grants": {"approver", "admin"},
+    "POST /v1/grants/{id}/revoke": {"approver", "operator", "admin"},
     "POST /v1/kill": {"approver", "operator", "admin"},
     "POST /v1/resume": {"operator", "admin"},
 }
@@ -37,6 +41,8 @@ async def test_each_route_admits_exactly_its_roles(api, route):
         assert set(statuses.values()) == {200}
     elif route == "POST /v1/session/redeem":
         assert set(statuses.values()) == {422}
+    elif route == "POST /v1/slack/interactions":  # no token helps, and this policy has no app
+        assert set(statuses.values()) == {404}
     else:
         assert statuses.pop(None) == 401
         assert {role for role, status in statuses.items() if status != 403} == ALLOWED[route]

@@ -25,6 +25,9 @@ rules:
     match: {host: shop.example.com, method: DELETE, path: /customers}
     tier: 1
     preview: {affects: "/customers?{query}", count: response.total, above: {count: 100, tier: 2}}
+  - name: reprice
+    match: {host: shop.example.com, method: PATCH, path: "/products/{id}"}
+    preview: {before: "{path}"}
 packs: {mcp: {at: [mcp.example.com]}, kubernetes: {at: [k8s.example.com]}}
 """
 
@@ -102,6 +105,39 @@ def test_a_grant_does_not_cover_what_its_preview_raises(agent, admin, origin):
 
     assert outcomes == ["pending", "pending", 200]
     assert [each for each in origin.seen() if "DELETE" in each] == ["DELETE /customers?n=40"]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "now", "outcome"),
+    [
+        ("DELETE", "/customers", {"total": 40}, 200),
+        ("DELETE", "/customers", {"total": 4}, 200),
+        ("DELETE", "/customers", {"total": 90}, "pending"),
+        ("PATCH", "/products/1", {"price": 129000, "stock": 2}, 200),
+        ("PATCH", "/products/1", {"price": 500}, "pending"),
+        ("PATCH", "/products/1", "not json", "pending"),
+    ],
+)
+def test_a_suggestion_passes_only_while_what_its_author_saw_is_true(
+    agent, admin, origin, unique, method, path, now, outcome
+):
+    call = partial(agent.request, method, f"{SHOP}{path}?{unique}")
+    origin.answer(path, Answer(b'{"total": 40, "price": 129000}'))
+    call(json={"price": 12900})
+    admin.reject(admin.wait_for_hold(unique), suggest='{"price": 116100}').raise_for_status()
+    origin.answer(path, Answer((now if isinstance(now, str) else json.dumps(now)).encode()))
+
+    assert status(call(json={"price": 116100})) == outcome
+    assert sum(each.method == method for each in origin.requests) == (outcome == 200)
+
+
+def test_revoking_a_token_ends_its_grants_in_the_running_product(product, agent, origin, unique):
+    grant_for(product.person("approver", "leaver"))
+
+    product.revoke("leaver")
+
+    assert status(agent.post(f"{SHOP}/orders/{unique}")) == "pending"
+    origin.assert_untouched()
 
 
 def test_a_grant_releases_a_later_delivery(agent, admin, origin, unique):
@@ -225,6 +261,24 @@ def test_upload_file_of_200_mb_takes_one_approval(s3, admin, origin, tmp_path, u
     assert [hold["grant"] for hold in holds] == [grant["id"]] * 25 + [None]
     assert admin.get(f"/v1/holds/{holds[1]['id']}/body").status_code == 410
     file.unlink()
+
+
+def test_a_part_that_the_origin_refused_is_sent_again_by_its_retry(s3, admin, origin, unique):
+    bucket, refusals = Bucket("mine"), [Answer(b"<Error><Code>SlowDown</Code></Error>", 503)]
+    origin.answer(
+        f"/{unique}",
+        lambda got: refusals.pop() if got.method == "PUT" and refusals else bucket(got),
+    )
+    where = {"Bucket": "reports", "Key": unique}
+    with pytest.raises(botocore.exceptions.ClientError, match="HoldshortPending"):
+        s3.create_multipart_upload(**where)
+    admin.approve(admin.wait_for_hold(unique)).raise_for_status()
+    s3.create_multipart_upload(**where)
+
+    s3.upload_part(**where, UploadId="mine", PartNumber=1, Body=b"1")
+
+    assert origin.seen()[1:] == [f"PUT /{unique}?uploadId=mine&partNumber=1"] * 2
+    assert bucket.parts == {1: b"1"}
 
 
 def test_another_upload_is_held_and_an_abort_ends_the_sequence(s3, admin, origin, unique):

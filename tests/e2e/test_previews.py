@@ -307,11 +307,13 @@ def test_nothing_is_read_to_join_a_hold_past_the_bounds_or_under_a_kill(
 
     joined = hold_of("DELETE", f"/customers?{unique}0")
     over = agent.delete(f"{SHOP}/customers?{unique}5")
+    uncounted = agent.delete(f"{SHOP}/drafts")
     admin.kill(rule="drafts").raise_for_status()
     killed = agent.delete(f"{SHOP}/drafts")
 
     assert joined["id"] == holds[0]["id"]
-    assert [each.headers["holdshort-status"] for each in (over, killed)] == ["overloaded", "killed"]
+    statuses = [each.headers["holdshort-status"] for each in (over, uncounted, killed)]
+    assert statuses == ["overloaded", "overloaded", "killed"]
     assert len(origin.requests) == 4
 
 

@@ -130,3 +130,17 @@ async def test_a_part_is_covered_only_if_the_start_was_given_all_that_it_needs(
     await start(desk, person("approver-1"), *[person("approver-2")] * needs_two)
 
     assert await leaves(desk, part()) == is_covered
+
+
+@pytest.mark.parametrize(("status", "sends"), [(200, 1), (400, 3), (503, 3)])
+async def test_a_retry_is_sent_only_after_an_error_and_within_the_bounds(desk, status, sends):
+    use_own_pack(desk)
+    await start(desk, **OWN)
+
+    claims = 0
+    for _ in range(5):
+        visit, found = await desk.arrive(part(1, b"x", ("Idempotency-Key", "one"), **OWN))
+        claims += found.claimed
+        await desk.write(sending.mark_sent, visit.id, status)
+
+    assert (claims, found.hold.answer_status) == (sends, status)

@@ -2,6 +2,7 @@ import asyncio
 
 import pytest
 
+from holdshort.gate.describing import visit_for
 from holdshort.gate.tripwires import Tripwires
 from holdshort.holds import decisions, grants, sending, standing, visits
 from holdshort.holds.errors import Conflict, NotAllowed, Ungrantable
@@ -229,3 +230,15 @@ async def test_no_tripwire_counts_what_it_covers(desk):
         wires.notice(event)
 
     assert not desk.switch.in_force
+
+
+async def test_what_it_approved_is_taken_back_if_a_new_policy_would_raise_it(desk):
+    await give(desk)
+    request = post("/orders", {"ids": [1, 2, 3]})
+    hold = await given_back(desk, request)
+    preview = "preview: {count: size(body.ids), above: {count: 2}}"
+    desk.use_policy(f"rules: [{{name: orders, match: {{path: /orders}}, tier: 1, {preview}}}]")
+    visit = visit_for(desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent"))
+
+    assert not await desk.write(visits.collect, visit, hold.id)
+    assert await desk.state(hold) == "revoked"

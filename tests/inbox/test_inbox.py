@@ -261,6 +261,24 @@ def test_nothing_moves_under_the_pointer_as_holds_come_and_go(inbox, send, origi
     assert writes(origin) == []
 
 
+def test_a_long_queue_is_read_only_as_far_as_it_is_shown(inbox, agent, admin):
+    for number in range(103):
+        agent.post(f"{SHOP}/orders/{number}/", headers={"Holdshort-Wait": "0"})
+    desk = inbox("approver-1")
+    expect(desk.page.get_by_text("3 more waiting")).to_be_visible()
+    expect(desk.page).to_have_title("(103) Holdshort")
+    expect(desk.rows).to_have_count(100)
+
+    admin.reject(admin.holds(order="oldest", state="pending")[0]).raise_for_status()
+
+    expect(desk.page.get_by_text("2 more waiting")).to_be_visible()
+    expect(desk.rows.last).to_contain_text("/orders/100/")
+    assert all("limit=100" in each.url for each in desk.requests if "/v1/holds" in each.url)
+    desk.button("Show more").click()
+    expect(desk.rows).to_have_count(103)
+    expect(desk.button("Show more")).to_be_hidden()
+
+
 def test_buttons_that_have_just_appeared_ignore_a_click(inbox, send, people):
     hold, _ = send("POST", "/orders/1")
     desk = inbox().enter(people["approver-1"])

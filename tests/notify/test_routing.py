@@ -95,3 +95,15 @@ async def test_a_granted_hold_is_never_announced_but_its_giver_hears_if_it_is_lo
 
     assert sorted(office.types()) == ["approval.unknown", "hold.approved", "hold.unknown"]
     assert [post["channel"] for post in office.slack.posts] == ["U001"]
+
+
+async def test_a_hold_that_waited_is_announced_though_a_grant_has_since_covered_it(office):
+    await office.configure(office.hook(), rules=[ORDERS])
+    await office.ask()
+    terms = {"agent": "agent", "rule": "shop-orders", "host": None, "duration": 60, "count": 1}
+    await office.write(standing.give, person("approver-1"), office.policy, **terms)
+    await office.ask()
+
+    await office.deliver()
+
+    assert office.types()[:2] == ["hold.opened", "hold.approved"]

@@ -14,6 +14,10 @@ rules:
   - {match: {tool: erase}, tier: 2}
   - {match: {tool: invite}, approvers: {group: security}}
   - {match: {tool: publish}, approvers: {count: 3}}
+  - match: {tool: sweep}
+    tier: 0
+    approvers: {group: finance, count: 2}
+    preview: {count: size(args.ids), above: {count: 10}}
 """
 FINANCE = Requirement("finance", 2)
 
@@ -36,6 +40,7 @@ def post(path, body=b"", host="tools.example.com", method="POST"):
     [
         ("refund pay", [FINANCE]),
         ("erase pay", [FINANCE]),
+        ("erase sweep", [FINANCE]),
         ("invite pay", [FINANCE, Requirement("security")]),
         ("pay publish", [Requirement(None, 3), FINANCE]),
     ],

@@ -236,3 +236,24 @@ def test_odd_text_and_numbers_still_give_a_preview_that_can_be_stored(policy, ta
     preview = preview_of(policy, call(body, target), {"to": 1})
 
     assert loads(dumps(preview).decode()) == preview
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        {},
+        {"env": [{"name": "DB_PASSWORD", "value": "hunter-new"}], "applied": "{}"},
+        [{"op": "replace", "path": "/env/0/value", "value": "other"}],
+        [{"op": "replace", "path": "/password", "value": "hunter-new"}],
+    ],
+)
+def test_a_secret_that_a_pair_names_is_hidden_even_inside_a_string(policy, written):
+    env = [{"name": "DB_PASSWORD", "value": "hunter-1"}, {"name": "Arcade token", "value": 77}]
+    tags = [{"ParameterKey": "ApiKey", "ParameterValue": "hunter-2"}]
+    found = {"env": env, "tags": tags, "applied": json.dumps({"env": env})}
+
+    shown = dumps(preview_of(policy, call(written), found))
+
+    assert b"hunter" not in shown
+    assert b"[redacted]" in shown
+    assert written or b'"77"' in shown

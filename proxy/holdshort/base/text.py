@@ -16,12 +16,13 @@ def inert(text: str, *, keep: str = "") -> str:
     """`text` with visible escapes in place of whatever could steer a terminal or hide text."""
     if text.isprintable() and (text.isascii() or not _BLANK.search(text)):
         return text
-    return "".join(
-        char.encode("unicode_escape").decode()
+    escapes = {
+        ord(char): char.encode("unicode_escape").decode()
         if char not in keep and (unicodedata.category(char) in _ACTIVE or _BLANK.match(char))
         else char
-        for char in text
-    )
+        for char in set(text)
+    }
+    return text.translate(escapes)
 
 
 def clip(text: str, limit: int) -> str:

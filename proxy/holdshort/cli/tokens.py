@@ -67,11 +67,14 @@ def revoke(
     data_dir: DataDir,
 ) -> None:
     """Revoke a token. It stops working at once."""
-    from holdshort.access import tokens
+    from holdshort.admin.offboarding import revoke_token
 
-    work = partial(tokens.revoke, token_id=token_id, actor=_local_user())
-    token = with_store(data_dir, lambda store: store.write(work))
+    work = partial(revoke_token, token_id=token_id, actor=_local_user())
+    token, taken = with_store(data_dir, lambda store: store.write(work))
     terminal.say(f"Token {token.id} of {token.person} is revoked.")
+    if taken.grants or taken.approvals:
+        grants = terminal.counted(taken.grants, "grant")
+        terminal.say(f"So are {grants} and {terminal.counted(taken.approvals, 'unused approval')}.")
 
 
 def _view(token: "Token") -> dict[str, str | tuple[str, ...] | None]:

@@ -121,9 +121,11 @@ def _suffices(tx: Transaction, grant: Grant, visit: Visit) -> bool:
 def _is_overtaken(tx: Transaction, grant: Grant, visit: Visit) -> bool:
     """Whether, since the grant, a kill or the fate of the same request has spoken against it."""
     warning = tx.row(
-        f"""SELECT id FROM holds WHERE fingerprint = :fingerprint AND state IN {_WARNINGS}
-        AND changed_at >= :since
-        LIMIT 1""",
+        f"""SELECT id FROM holds WHERE state IN {_WARNINGS} AND changed_at >= :since AND seq IN (
+            SELECT seq FROM holds WHERE fingerprint = :fingerprint
+            UNION SELECT seq FROM sketches JOIN holds ON id = hold WHERE key = :sketch AND awaited
+        ) LIMIT 1""",
+        sketch=visit.sketch and visit.sketch.key,
         fingerprint=visit.fingerprint,
         since=grant.created_at,
     )

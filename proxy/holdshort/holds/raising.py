@@ -1,13 +1,9 @@
-"""What a preview's count means for the tier."""
+"""What a preview's count means for the tier, and for an approval."""
 
 from dataclasses import replace
 
-from holdshort.holds.preview import Preview
+from holdshort.holds.preview import Basis, Preview
 from holdshort.policy.verdict import Verdict
-
-
-def may_be_raised(verdict: Verdict) -> bool:
-    return any(plan.above for plan in verdict.plans)
 
 
 def raised(verdict: Verdict, preview: Preview | None) -> Verdict:
@@ -20,3 +16,10 @@ def raised(verdict: Verdict, preview: Preview | None) -> Verdict:
             note = f"Raised to tier {above.tier}, as {why}."
             verdict = replace(verdict, tier=above.tier, notes=(*verdict.notes, note))
     return verdict
+
+
+def count_has_moved(shown: Basis, now: Basis, verdict: Verdict) -> bool:
+    if shown.count is None or now.count is None or (now.is_at_least and not shown.is_at_least):
+        return True
+    tolerance = next((plan.tolerance for plan in verdict.plans if plan.count), None)
+    return not (tolerance.allows(shown.count, now.count) if tolerance else shown.count == now.count)

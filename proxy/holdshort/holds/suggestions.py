@@ -11,7 +11,10 @@ from holdshort.holds import descriptions, grants, kills, quorum
 from holdshort.holds.errors import BadSuggestion
 from holdshort.holds.grants import Grant, Kind, Terms
 from holdshort.holds.model import Description, Hold, Visit
+from holdshort.holds.preview import Basis, Preview
 from holdshort.holds.quorum import Who
+from holdshort.holds.raising import count_has_moved
+from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
 
@@ -58,8 +61,8 @@ def offer(tx: Transaction, hold: Hold, who: Who, reason: str, text: str | None) 
     return text
 
 
-def followed_by(tx: Transaction, visit: Visit) -> list[Grant]:
-    """The grants of the suggestions of which this is the corrected request."""
+def followed_by(tx: Transaction, visit: Visit, now: Preview | None) -> list[Grant]:
+    """The grants of the suggestions of which this, with this preview, is the corrected request."""
     likeness, shown = visit.likeness, visit.description
     if likeness is None or likeness.hidden == UNKNOWN:
         return []
@@ -73,9 +76,23 @@ def followed_by(tx: Transaction, visit: Visit) -> list[Grant]:
             grant
             for grant in grants.active(tx, Kind.SUGGESTION, visit.agent, key=key)
             if says(_suggested(tx, grant)) == says(shown.body)
+            and _is_within(tx, grant, now.basis if now else Basis(), visit.verdict)
         ]
     except Incomparable:
         return []
+
+
+def _is_within(tx: Transaction, grant: Grant, now: Basis, verdict: Verdict) -> bool:
+    """Whether it affects no more than its author was shown, and overwrites the same values."""
+    shown = descriptions.basis(tx, grant.hold) if grant.hold else None
+    if shown is None:
+        return True
+    if shown.fields is not None:
+        seals = {each.name: each.seal for each in shown.fields}
+        if now.fields is None or any(seals.get(e.name, e.seal) != e.seal for e in now.fields):
+            return False
+    is_fewer = now.count is not None and now.count < (shown.count or 0) and not now.is_at_least
+    return shown.count is None or is_fewer or not count_has_moved(shown, now, verdict)
 
 
 def _parsed(text: str, shown: Description) -> tuple[Values, str]:

@@ -23,7 +23,7 @@ def each_event(
 ) -> list[Topic]:
     """For a channel that gets a new message each time. `usual` are its events if it names none."""
     hold = records.load(tx, event["hold"])
-    if not (_is_news(hold, event) and _matches(tx, channel, hold, event)):
+    if not (_is_news(event) and _matches(tx, channel, hold, event)):
         return []
     personal = _personal(tx, hold, event)
     topics = [Topic(event["type"])]
@@ -34,7 +34,7 @@ def each_event(
 def one_post(channel: Channel, tx: Transaction, event: Event) -> list[Topic]:
     """For a channel that posts once, and then follows the hold even if its routes change."""
     hold = records.load(tx, event["hold"])
-    is_wanted = _is_news(hold, event) and (
+    is_wanted = _is_news(event) and (
         outbox.has_announced(tx, channel.name, hold.id)
         or (event["type"] in SUMMONSES and _matches(tx, channel, hold, event))
     )
@@ -47,9 +47,9 @@ def directly(people: Collection[str], tx: Transaction, event: Event) -> list[Top
     return [each for each in topics if each.person in people]
 
 
-def _is_news(hold: Hold, event: Event) -> bool:
+def _is_news(event: Event) -> bool:
     if event["type"] == "hold.opened":
-        return hold.grant_id is None
+        return event.get("grant") is None  # as it was then: a grant can cover it afterwards
     # A send that never left gives its approval back, and may do so on every retry.
     return (event.get("from"), event.get("to")) != (State.SENDING, State.APPROVED)
 

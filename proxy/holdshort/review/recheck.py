@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from holdshort.holds.preview import Basis, Fact, Preview, Row, Section
-from holdshort.holds.raising import raised
+from holdshort.holds.raising import count_has_moved, raised
 from holdshort.policy.verdict import Verdict
 from holdshort.review import diff, radius
 from holdshort.review.values import MOST_ROWS
@@ -28,7 +28,7 @@ def change(
     basis = now.basis if now else Basis()
     rows = _fields(shown, basis)
     if shown.count is not None and (
-        raised(verdict, now).tier > tier or _has_moved(shown, basis, verdict)
+        raised(verdict, now).tier > tier or count_has_moved(shown, basis, verdict)
     ):
         before = radius.amount(shown.count, is_at_least=shown.is_at_least)
         after = (
@@ -45,13 +45,6 @@ def change(
     return Section(
         "change", title, "shortened" if is_cut else "ok", note, rows=tuple(rows[:MOST_ROWS])
     )
-
-
-def _has_moved(shown: Basis, now: Basis, verdict: Verdict) -> bool:
-    if shown.count is None or now.count is None or (now.is_at_least and not shown.is_at_least):
-        return True
-    tolerance = next((plan.tolerance for plan in verdict.plans if plan.count), None)
-    return not (tolerance.allows(shown.count, now.count) if tolerance else shown.count == now.count)
 
 
 def _fields(shown: Basis, now: Basis) -> list[Row]:

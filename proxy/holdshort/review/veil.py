@@ -51,18 +51,40 @@ class Veil:
 
     def _masked(self, value: Any, *, is_secret: bool = False) -> Any:
         if isinstance(value, dict):
+            secret = self._secret_fields(value)
             return {
-                key: self._masked(each, is_secret=is_secret or self._names_a_secret(key))
+                key: self._masked(each, is_secret=is_secret or key in secret)
                 for key, each in value.items()
             }
         if isinstance(value, list):
             return [self._masked(each, is_secret=is_secret) for each in value]
-        return HIDDEN if is_secret and not isinstance(value, bool | None) else value
+        if is_secret and not isinstance(value, bool | None):
+            return HIDDEN
+        return self._masked_text(value) if isinstance(value, str) else value
+
+    def _masked_text(self, text: str) -> str:
+        """JSON kept in a string, as in an annotation that repeats the whole resource."""
+        if text.startswith(("{", "[")):
+            with suppress(orjson.JSONDecodeError):
+                if (masked := self._masked(inner := orjson.loads(text))) != inner:
+                    return orjson.dumps(masked).decode()
+        return text
+
+    def _secret_fields(self, fields: dict[str, Any]) -> set[str]:
+        """By their own names, and the value of a pair such as {"name": "DB_PASSWORD", "value"}."""
+        secret = set(filter(self._names_a_secret, fields))
+        for key, name in fields.items():
+            is_name = isinstance(name, str) and key.lower().endswith(("name", "key", "path"))
+            # With a space it is more likely a product, such as an arcade token, and its worth.
+            if is_name and " " not in name and self._names_a_secret(name.rpartition("/")[2]):
+                secret.update(each for each in fields if each.lower().endswith("value"))
+        return secret
 
     def _secrets_in(self, value: Any, *, is_secret: bool = False) -> Iterator[str]:
         if isinstance(value, dict):
+            secret = self._secret_fields(value)
             for key, each in value.items():
-                yield from self._secrets_in(each, is_secret=is_secret or self._names_a_secret(key))
+                yield from self._secrets_in(each, is_secret=is_secret or key in secret)
         elif isinstance(value, list):
             for each in value:
                 yield from self._secrets_in(each, is_secret=is_secret)

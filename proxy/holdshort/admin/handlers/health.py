@@ -2,9 +2,10 @@ from aiohttp import web
 
 from holdshort.admin import vitals
 from holdshort.admin.call import Call, SignedCall
+from holdshort.admin.kill_views import KillView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.version import version
-from holdshort.admin.views import CallerView, Health, KillView, OpenHolds, Status
+from holdshort.admin.views import CallerView, Health, OpenHolds, Status
 from holdshort.holds.model import State
 from holdshort.holds.queries import Census
 

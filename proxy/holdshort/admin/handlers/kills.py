@@ -2,8 +2,8 @@ from collections.abc import Iterator
 
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import KillOrder, Resumption
+from holdshort.admin.kill_views import KillResult, KillView, ResumeResult
 from holdshort.admin.services import PolicyFacts
-from holdshort.admin.views import KillResult, KillView, ResumeResult
 from holdshort.holds.kills import Scope
 from holdshort.holds.switch import KillReport
 

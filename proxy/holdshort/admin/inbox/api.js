@@ -17,15 +17,15 @@ export async function get(path, query = {}) {
   return (await send(given.length ? `${path}?${new URLSearchParams(given)}` : path)).json();
 }
 
-/** Every page of a list, whose items are under `name`. */
-export async function getAll(path, name, query) {
+/** Every page of a list, whose items are under `name`, or the `most` that come first. */
+export async function getAll(path, name, query, most = Infinity) {
   const items = [];
   let cursor = null;
   do {
-    const page = await get(path, { ...query, limit: 500, cursor });
+    const page = await get(path, { ...query, limit: Math.min(500, most - items.length), cursor });
     items.push(...page[name]);
     cursor = page.next;
-  } while (cursor);
+  } while (cursor && items.length < most);
   return items;
 }
 
@@ -34,7 +34,7 @@ export async function post(path, body = {}, headers = {}) {
   return (await send(path, { method: "POST", body: JSON.stringify(body), headers: json })).json();
 }
 
-/** Throws an Error whose message is for a person. */
+/** Throws an Error whose message is for a person, and whose `field` may say where to put it. */
 export async function send(path, { headers = {}, ...options } = {}) {
   const bySession = session && !headers.Authorization;
   const response = await fetch(`v1/${path}`, {
@@ -48,7 +48,8 @@ export async function send(path, { headers = {}, ...options } = {}) {
   if (response.ok) return response;
   if (response.status === 401 && bySession) restart(null);
   const problem = await response.json().catch(() => ({}));
-  throw new Error(problem.detail ?? `Holdshort answered ${response.status}.`);
+  const error = new Error(problem.detail ?? `Holdshort answered ${response.status}.`);
+  throw Object.assign(error, { field: problem.field });
 }
 
 export async function signIn(token) {

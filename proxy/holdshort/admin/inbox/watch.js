@@ -3,7 +3,11 @@
 import { get, getAll } from "./api.js";
 import { on, paced, tell } from "./live.js";
 
-/** `pending` is oldest first. Each error is why its neighbour may be out of date. */
+// Each change reads the queue again, so only its head is read, however many are waiting.
+const STEP = 100;
+let most = STEP;
+
+/** `pending` is the oldest of them. Each error is why its neighbour may be out of date. */
 export const latest = { status: null, statusError: null, pending: null, pendingError: null };
 
 export const readStatus = paced(async () => {
@@ -17,13 +21,25 @@ export const readStatus = paced(async () => {
 
 const readPending = paced(async () => {
   try {
-    const holds = await getAll("holds", "holds", { state: "pending" });
-    Object.assign(latest, { pending: holds.reverse(), pendingError: null });
+    const holds = await getAll("holds", "holds", { state: "pending", order: "oldest" }, most);
+    Object.assign(latest, { pending: holds, pendingError: null });
+    if (holds.length === most) readStatus();
   } catch (error) {
     latest.pendingError = error.message;
   }
   tell("queue");
 });
+
+/** How many pending holds come after those that were read. */
+export function unlisted() {
+  const listed = latest.pending?.length ?? 0;
+  return listed < most ? 0 : Math.max((latest.status?.holds?.pending ?? 0) - listed, 0);
+}
+
+export function listMore() {
+  most += STEP;
+  readPending();
+}
 
 export function watch() {
   const readBoth = () => [readStatus(), readPending()];

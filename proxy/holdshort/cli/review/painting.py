@@ -6,9 +6,10 @@ from rich.cells import cell_len, set_cell_size
 
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_duration
-from holdshort.cli import approver_text, hold_text, kills, preview_text, terminal
+from holdshort.cli import approver_text, claim_text, form, hold_text, kills, preview_text, terminal
 from holdshort.cli.api import Document
 from holdshort.cli.lines import Line, labelled, wrapped
+from holdshort.cli.review.queue import is_theirs
 from holdshort.cli.review.session import Prompt, Session, Step
 
 type Fragments = list[tuple[str, str]]
@@ -21,6 +22,16 @@ _KEYS = (
     "a approve  r reject  f fix  u take back  v raw  n next  c clear  q quit",
     "a approve  r reject  v raw  q quit",
 )
+_OTHER_KEYS = {
+    "described": (
+        "a approve  r reject  u take back  n next  c clear  q quit",
+        "a approve  r reject  n next  q quit",
+    ),
+    "question": (
+        "a answer  r decline  x cancel  n next  c clear  q quit",
+        "a answer  r decline  x cancel  q quit",
+    ),
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -59,6 +70,8 @@ class Painter:
         session = self._session
         caller = session.status["caller"]
         left = f" Holdshort   {session.queue.pending:,} pending"
+        if session.unlisted:
+            left += f", and {session.unlisted:,} behind them"
         right = inert(f"{caller['person']} ({', '.join([caller['role'], *caller['groups']])}) ")
         gap = " " * max(width - cell_len(left + right), 2)
         return _bar("bar", left + gap + right, width)
@@ -87,7 +100,8 @@ class Painter:
         if not session.queue.selected:
             return ""
         parts = [session.queue.selected, f"{session.queue.place + 1} of {len(session.queue.rows)}"]
-        parts += ["raw request"] * session.is_raw
+        is_request = session.queue.rows[session.queue.selected]["kind"] == "request"
+        parts += ["raw request"] * (session.is_raw and is_request)
         parts += [f"{terminal.counted(above, 'line')} above: b or PgUp"] if above else []
         return ", ".join(parts)
 
@@ -97,6 +111,17 @@ class Painter:
             is_empty = session.has_listed and not session.queue.rows
             text = "Nothing is waiting. Holds appear as they arrive." if is_empty else "Reading…"
             return [Line(text, "quiet")]
+        if session.prompt and session.prompt.filling:
+            return _form(session.prompt.hold, session.prompt.filling)
+        if hold["kind"] != "request":
+            return [
+                Line(claim_text.title(hold), "title", "» "),
+                *(Line(note, "warning", "  ! ") for note in hold["notes"]),
+                *claim_text.said(hold),
+                Line(),
+                *labelled(hold_text.brief(hold), _LABEL),
+                *preview_text.recent(hold),
+            ]
         if session.is_raw:
             return hold_text.request(hold)
         headline, effect = hold_text.headline(hold), preview_text.preview(hold)
@@ -110,6 +135,7 @@ class Painter:
             *labelled(hold_text.brief(hold), _LABEL),
             Line(),
             *hold_text.body(hold),
+            *claim_text.said(hold),
             *preview_text.recent(hold),
         ]
 
@@ -118,7 +144,20 @@ class Painter:
         notice = Line(clip(session.notice.text, 2 * width - 20), session.notice.tone)
         if session.prompt:
             return [*([notice] if notice.text else []), Line(_question(session.prompt), "title")]
-        return [notice, Line(next((each for each in _KEYS if len(each) <= width), ""), "quiet")]
+        keys = _OTHER_KEYS.get(session.hold["kind"], _KEYS) if session.hold else _KEYS
+        return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
+
+
+def _form(hold: Document, filling: form.Draft) -> list[Line]:
+    """What is being asked comes first, so that a long question cannot push it off the screen."""
+    if filling.field:
+        lines = [Line(filling.place, "title", "» "), *form.offer(filling.field)]
+    else:
+        lines = [
+            Line("Your answer", "title", "» "),
+            *form.answered(filling.fields, filling.content),
+        ]
+    return [*lines, Line(), *claim_text.question(hold)]
 
 
 def _question(prompt: Prompt) -> str:
@@ -137,22 +176,31 @@ def _question(prompt: Prompt) -> str:
             return f"Correct the body. Enter rejects with it, Ctrl-J breaks a line, {end}"
         case Step.REVOKE:
             return f"Take back the approval of {hold['id']}? Enter does, {end}"
+        case Step.FILL:
+            field = prompt.filling and prompt.filling.field
+            return f"{form.how_to_skip(field) if field else ''} ↑ goes back, Esc leaves.".lstrip()
+        case Step.SEND:
+            return f"Send this answer to {hold['id']}? Enter sends, ↑ goes back, Esc leaves."
+        case Step.DECLINE:
+            return f"Decline {hold['id']}? A reason is optional. Enter declines, {end}"
+        case Step.CANCEL:
+            return f"End {hold['id']} with no choice made? Enter does, Esc leaves it open."
 
 
 def _row(hold: Document, is_selected: bool, width: int) -> Fragments:
     is_pending = hold["state"] == "pending"
     state = f"pending {approver_text.progress(hold)}" if is_pending else hold["state"]
     age = format_duration(terminal.seconds_since(hold["created_at"]))
-    cells = (state, age, str(hold["tier"]), hold["effect"], hold["agent"], hold_text.headline(hold))
+    nature, headline = hold_text.nature(hold), hold_text.headline(hold)
+    cells = (state, age, str(hold["tier"]), nature, hold["agent"], headline)
     text = _columns(">" if is_selected else " ", *cells, width)
-    is_theirs = is_pending and hold["you"]["may_approve"]
-    return _bar("selected" if is_selected else "plain" if is_theirs else "quiet", text, width)
+    return _bar("selected" if is_selected else "plain" if is_theirs(hold) else "quiet", text, width)
 
 
 def _columns(
     mark: str, state: str, age: str, tier: str, effect: str, agent: str, summary: str, width: int
 ) -> str:
-    middle = f"{effect:7} {_fitted(agent, 12 if width >= 100 else 8)} " if width >= 72 else ""
+    middle = f"{effect:9} {_fitted(agent, 12 if width >= 100 else 8)} " if width >= 72 else ""
     return f"{mark} {state:11} {age:>4} {tier:^4} {middle}{summary}"
 
 

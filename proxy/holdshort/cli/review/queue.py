@@ -8,6 +8,12 @@ ENDED = "ended"
 """Stands for the state of a hold that left the queue while nobody had it open."""
 
 
+def is_theirs(hold: Document) -> bool:
+    """Whether it waits for the reader."""
+    you = hold["you"]
+    return hold["state"] == "pending" and bool(you["may_approve"] or you["may_answer"])
+
+
 class Queue:
     def __init__(self) -> None:
         self.rows: dict[str, Document] = {}
@@ -23,8 +29,8 @@ class Queue:
         return sum(hold["state"] == "pending" for hold in self.rows.values())
 
     def merge(self, pending: Sequence[Document]) -> None:
-        """`pending` is all of them, newest first. Arrivals go to the end."""
-        listed = {hold["id"]: hold for hold in reversed(pending)}
+        """`pending` is the oldest of them, in order. Arrivals go to the end."""
+        listed = {hold["id"]: hold for hold in pending}
         for hold_id, hold in self.rows.items():
             if hold["state"] == "pending" and hold_id not in listed:
                 self.rows[hold_id] = {**hold, "state": ENDED}
@@ -40,11 +46,11 @@ class Queue:
             self.selected = ids[min(max(self.place + by, 0), len(ids) - 1)]
 
     def move_to_next(self) -> bool:
-        """To the next hold that this person may approve, going round. Returns whether any is."""
+        """To the next hold that this person may decide, going round. Returns whether any is."""
         ids, after = list(self.rows), self.place + 1
         for hold_id in ids[after:] + ids[: after - 1]:
             hold = self.rows[hold_id]
-            if hold["state"] == "pending" and hold["you"]["may_approve"]:
+            if is_theirs(hold):
                 self.selected = hold_id
                 return True
         return False

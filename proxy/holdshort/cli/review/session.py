@@ -7,14 +7,16 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from holdshort.base.text import inert
-from holdshort.cli import hold_text
-from holdshort.cli.api import AdminApi, Document, hold_path
+from holdshort.cli import form, hold_text
+from holdshort.cli.api import AdminApi, Document, Refusal, hold_path
 from holdshort.cli.exits import Failure
 from holdshort.cli.lines import Line
 from holdshort.cli.review.queue import Queue
 
 # A key that comes sooner than this after a hold was drawn was not a response to it.
 SETTLE_SECONDS = 0.5
+# The queue is read each second, so only its head is, however many are waiting.
+LISTED = 200
 
 
 class Step(Enum):
@@ -23,6 +25,14 @@ class Step(Enum):
     REJECT_THEN_FIX = auto()
     FIX = auto()
     REVOKE = auto()
+    FILL = auto()
+    SEND = auto()
+    DECLINE = auto()
+    CANCEL = auto()
+
+
+_FOR_A_QUESTION = {Step.APPROVE: Step.FILL, Step.REJECT: Step.DECLINE}
+_NEEDING_NO_TEXT = {Step.REVOKE, Step.SEND, Step.DECLINE, Step.CANCEL}
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,6 +43,7 @@ class Prompt:
     reason: str = ""
     draft: str = ""
     """What the answer starts as."""
+    filling: form.Draft | None = None
 
 
 class Session:
@@ -42,6 +53,8 @@ class Session:
         self._api, self._clock = api, clock
         self.status = status
         self.queue = Queue()
+        self.unlisted = 0
+        """How many pending holds come after those in the queue."""
         self.hold: Document | None = None
         """The selected hold, once it has been read in full."""
         self.prompt: Prompt | None = None
@@ -53,12 +66,14 @@ class Session:
         self._drawn: tuple[str, str] | None = None
         self._settles_at = self._strays_until = 0.0
         self._decisions = 0
+        self._forms: dict[str, form.Draft] = {}
+        """By hold, so that Esc loses no field that was entered."""
 
     async def refresh(self) -> None:
         decisions = self._decisions
         try:
             self.status = await asyncio.to_thread(self._api.get, "/v1/status", "caller")
-            pending = await asyncio.to_thread(lambda: list(self._api.holds(state="pending")))
+            pending = await asyncio.to_thread(self._head_of_the_queue)
         except Failure as failure:
             self.trouble = str(failure)
             return
@@ -66,6 +81,14 @@ class Session:
         if decisions == self._decisions:  # or the list may be from before the last one
             self.queue.merge(pending)
         await self.read_selected()
+
+    def _head_of_the_queue(self) -> list[Document]:
+        page = self._api.get("/v1/holds", "holds", state="pending", order="oldest", limit=LISTED)
+        holds: list[Document] = page["holds"]
+        self.unlisted = 0
+        if page["next"] and (counts := self.status.get("holds")):
+            self.unlisted = max(counts["pending"] - len(holds), 0)
+        return holds
 
     async def read_selected(self) -> None:
         hold_id, decisions = self.queue.selected, self._decisions
@@ -100,6 +123,8 @@ class Session:
 
     def ask(self, step: Step) -> None:
         hold = self.hold
+        if hold and hold["kind"] == "question":
+            step = _FOR_A_QUESTION.get(step, step)
         is_drawn = hold is not None and self._drawn == (hold["id"], hold["digest"])
         if hold is None or not is_drawn or self._clock() < self._settles_at:
             self.stray_key()
@@ -107,8 +132,23 @@ class Session:
         elif refusal := _refusal(step, hold):
             self.stray_key()
             self._warn(refusal)
+        elif step is Step.FILL:
+            filling = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
+            filling.start_over()
+            self._go_on(hold, filling)
         else:
             self.prompt, self.notice = Prompt(step, hold), Line()
+
+    def go_back(self) -> None:
+        """To the form's previous field."""
+        if self.prompt and self.prompt.filling:
+            self.prompt.filling.go_back()
+            self._go_on(self.prompt.hold, self.prompt.filling)
+
+    def _go_on(self, hold: Document, filling: form.Draft) -> None:
+        step = Step.FILL if filling.field else Step.SEND
+        self.prompt = Prompt(step, hold, draft=filling.text, filling=filling)
+        self.notice, self.scroll = Line(), 0
 
     def cancel(self) -> None:
         self.prompt, self.notice = None, Line("Nothing was decided.", "quiet")
@@ -118,9 +158,15 @@ class Session:
         if (prompt := self.prompt) is None:
             return None
         step, hold = prompt.step, prompt.hold
-        is_optional = step is Step.REVOKE or (step is Step.APPROVE and hold["tier"] < 2)
+        is_optional = step in _NEEDING_NO_TEXT or (step is Step.APPROVE and hold["tier"] < 2)
         if self._drawn != (hold["id"], hold["digest"]):
             self._warn("The hold is no longer on screen.")
+        elif step is Step.FILL and prompt.filling:
+            try:
+                prompt.filling.enter(text)
+                self._go_on(hold, prompt.filling)
+            except form.Unfit as error:
+                self._warn(str(error))
         elif step is Step.FIX and text.strip() in ("", prompt.draft.strip()):
             self._warn("Correct the body first, or press Esc.")
         elif not (text.strip() or is_optional):
@@ -138,6 +184,9 @@ class Session:
         try:
             decided = await asyncio.to_thread(self._api.post, path, "digest", **fields)
         except Failure as failure:
+            filling = self.prompt and self.prompt.filling
+            if filling and isinstance(failure, Refusal) and filling.reopen(failure.field):
+                self._go_on(hold, filling)
             self._warn(str(failure))  # the prompt stays, so that nothing typed is lost
         else:
             self.prompt, self.notice = (
@@ -156,19 +205,32 @@ class Session:
 
 def _refusal(step: Step, hold: Document) -> str | None:
     you = hold["you"]
+    if step is Step.REJECT_THEN_FIX and hold["kind"] != "request":
+        return "There is no request here to fix."
+    if step is Step.CANCEL and hold["kind"] != "question":
+        return "Only a question can be cancelled."
+    if step in (Step.FILL, Step.CANCEL):
+        return None if you["may_answer"] else you["why_not"]
     if step is Step.REVOKE:
         return None if you["may_revoke"] else "There is no approval here that you may take back."
     return None if you["may_approve" if step is Step.APPROVE else "may_reject"] else you["why_not"]
 
 
 def _order(prompt: Prompt, text: str) -> tuple[str, Document]:
+    seen = {"digest": prompt.hold["digest"]}
     match prompt.step:
         case Step.APPROVE:
-            return "approve", {"reason": text, "digest": prompt.hold["digest"]}
+            return "approve", {"reason": text, **seen}
         case Step.REVOKE:
             return "revoke", {"reason": text}
         case Step.FIX:
             return "reject", {"reason": prompt.reason, "suggest": text}
+        case Step.SEND if prompt.filling:
+            return "answer", {"action": "accept", "content": prompt.filling.content, **seen}
+        case Step.DECLINE if not text.strip():
+            return "answer", {"action": "decline", **seen}
+        case Step.CANCEL:
+            return "answer", {"action": "cancel", **seen}
         case _:
             return "reject", {"reason": text}
 

@@ -1,0 +1,100 @@
+"""Kills, and what they did, as the admin API gives them."""
+
+from typing import Self
+
+from pydantic import Field
+
+from holdshort.admin.view import Time, View, moment
+from holdshort.holds.kills import Kill, Level, Source
+from holdshort.holds.switch import Casualty, Fate, KillReport
+
+LONGEST_LIST = 100
+
+
+class KillView(View):
+    """A standing order. Each of `agent`, `host` and `rule` that is not null narrows it."""
+
+    id: str
+    level: str = Field(examples=list(Level))
+    agent: str | None
+    host: str | None
+    rule: str | None
+    source: str = Field(examples=list(Source))
+    actor: str
+    reason: str | None
+    created_at: Time
+
+    @classmethod
+    def of(cls, kill: Kill) -> "KillView":
+        return KillView(
+            id=kill.id,
+            level=kill.scope.level,
+            agent=kill.scope.agent,
+            host=kill.scope.host,
+            rule=kill.scope.rule,
+            source=kill.source,
+            actor=kill.actor,
+            reason=kill.reason,
+            created_at=moment(kill.created_at),
+        )
+
+
+class FlightView(View):
+    """Something that was under way when a kill came."""
+
+    hold: str | None
+    agent: str
+    host: str
+    rule: str
+
+    @classmethod
+    def of(cls, casualty: Casualty) -> Self:
+        subject = casualty.subject
+        return cls(hold=casualty.hold_id, agent=subject.agent, host=subject.host, rule=subject.rule)
+
+
+class Flights(View):
+    count: int
+    items: list[FlightView] = Field(max_length=LONGEST_LIST)
+
+
+class HoldIds(View):
+    count: int
+    items: list[str] = Field(max_length=LONGEST_LIST)
+
+
+class KillResult(KillView):
+    """A new kill, and what it did. Each `count` is exact, however short its list."""
+
+    recorded: bool
+    """False if the store is down or slow: the kill acts, but until it lands a restart loses it."""
+    stopped: Flights
+    """None of these had left, and none will."""
+    cut: Flights
+    """These were partly through."""
+    already_left: Flights
+    revoked: HoldIds
+    """The holds that lost their approval."""
+    warnings: list[str]
+
+    @classmethod
+    def of_report(cls, report: KillReport, warnings: list[str]) -> Self:
+        def flights(fate: Fate) -> Flights:
+            met = [casualty for casualty in report.casualties if casualty.fate is fate]
+            return Flights(count=len(met), items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
+
+        return cls(
+            **dict(KillView.of(report.kill)),
+            recorded=report.recorded,
+            stopped=flights(Fate.STOPPED),
+            cut=flights(Fate.CUT),
+            already_left=flights(Fate.LEFT),
+            revoked=HoldIds(count=len(report.revoked), items=list(report.revoked[:LONGEST_LIST])),
+            warnings=warnings,
+        )
+
+
+class ResumeResult(View):
+    lifted: list[KillView]
+    kills: list[KillView]
+    """Those still in force."""
