@@ -42,7 +42,7 @@ async def test_the_message_shows_the_preview_the_body_and_the_claim_as_unverifie
         "price: 129,000 → 12,900  ⚠ 10 times smaller",
         "Reach [failed]\nA 500.",
         "qty=1",
-        "(unverified): A sale",
+        "(unverified):\nReason: A sale",
     ):
         assert part in words(post)
     assert "not all of it" not in words(post)

@@ -50,10 +50,16 @@ def make_people(product):
             for name, (role, groups) in _PEOPLE.items()
         }
 
+    return write_beside(product, create)
+
+
+def write_beside(product, work):
+    """Run a transaction on a running product's store."""
+
     async def write():
         store = SqliteStore.open(product.data_dir)
         try:
-            return await store.write(create)
+            return await store.write(work)
         finally:
             await store.close()
 

@@ -27,6 +27,14 @@ _EXITS = {
 }
 
 
+class Refusal(Failure):
+    """The API's own error. `field` is the part of an answer that it is about."""
+
+    def __init__(self, code: Exit, message: str, field: str | None) -> None:
+        super().__init__(code, message)
+        self.field = field
+
+
 class AdminApi:
     """`expect` is a field of the answer: a wrong server's 200 must not pass for success."""
 
@@ -67,10 +75,11 @@ class AdminApi:
     def _accepted(self, reply: Reply) -> bytes:
         if HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
             return reply.body
-        detail = _parsed(reply.body).get("detail")
-        if not isinstance(detail, str):
+        problem = _parsed(reply.body)
+        if not isinstance(detail := problem.get("detail"), str):
             raise self._stranger(reply)
-        raise Failure(_EXITS.get(reply.status, Exit.FAILED), clip(detail, _LONGEST_DETAIL))
+        code = _EXITS.get(reply.status, Exit.FAILED)
+        raise Refusal(code, clip(detail, _LONGEST_DETAIL), problem.get("field"))
 
     def _stranger(self, reply: Reply) -> Failure:
         return Failure(

@@ -4,18 +4,25 @@ from collections.abc import Sequence
 
 from holdshort.base.text import clip
 from holdshort.base.units import format_duration, format_size
-from holdshort.cli import approver_text, opinion_text, preview_text, terminal
+from holdshort.cli import approver_text, claim_text, opinion_text, preview_text, terminal
 from holdshort.cli.api import Document
 from holdshort.cli.lines import MARGIN, Line, wrapped
 
 _LONGEST_HEADLINE = 200
+_ANSWERS = {"accept": "Answered", "decline": "Declined", "cancel": "Cancelled"}
 
 type Fields = list[tuple[str, object]]
 
 
 def headline(hold: Document) -> str:
-    said = _effect(hold) or hold["summary"] or f"{hold['method']} {hold['host']}"
-    return clip(said, _LONGEST_HEADLINE)
+    said = claim_text.headline(hold) or _effect(hold) or hold["summary"]
+    return clip(said or f"{hold['method']} {hold['host']}", _LONGEST_HEADLINE)
+
+
+def nature(hold: Document) -> str:
+    """A request's effect. Holdshort knows of none for any other kind."""
+    word: str = hold["effect" if hold["kind"] == "request" else "kind"]
+    return word
 
 
 def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
@@ -26,7 +33,7 @@ def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
             **({"STATE": hold["state"]} if with_state else {}),
             "AGE": format_duration(terminal.seconds_since(hold["created_at"])),
             "TIER": hold["tier"],
-            "EFFECT": hold["effect"],
+            "EFFECT": nature(hold),
             **({"APPROVALS": approver_text.progress(hold) or None} if with_quorum else {}),
             "AGENT": hold["agent"],
             "SUMMARY": headline(hold),
@@ -37,11 +44,12 @@ def say_list(holds: Sequence[Document], *, with_state: bool) -> None:
 
 
 def say_hold(hold: Document) -> None:
+    is_request = hold["kind"] == "request"
     terminal.say_fields(
         [
             ("Hold", hold["id"]),
             ("Effect", _effect(hold)),
-            ("Summary", hold["summary"]),
+            ("Summary", hold["summary"] if is_request else claim_text.title(hold)),
             *(("Note", note) for note in hold["notes"]),
             *_standing(hold),
             ("Created", hold["created_at"]),
@@ -50,7 +58,8 @@ def say_hold(hold: Document) -> None:
             ("Digest", hold["digest"]),
         ]
     )
-    lines = [*preview_text.preview(hold), *preview_text.recent(hold), Line(), *request(hold)]
+    lines = [*preview_text.preview(hold), *claim_text.said(hold), *preview_text.recent(hold)]
+    lines += [Line(), *request(hold)] if is_request else []
     width = terminal.width()
     terminal.say(*map(str, wrapped(lines, width) if width else lines))
 
@@ -59,9 +68,12 @@ def brief(hold: Document) -> Fields:
     """What matters beside the headline, the notes and the preview."""
     left = format_duration(-terminal.seconds_since(hold["expires_at"]))
     target = f"{hold['method']} {hold['url'] or hold['host']}"
-    return [
+    sent = [
         ("Summary", None if hold["summary"] in (headline(hold), target) else hold["summary"]),
         ("Request", None if target == headline(hold) else target),
+    ]
+    return [
+        *(sent if hold["kind"] == "request" else []),
         *_standing(hold),
         ("Expires", f"in {left}" if hold["state"] in ("pending", "approved") else None),
         *_history(hold),
@@ -71,13 +83,15 @@ def brief(hold: Document) -> Fields:
 def claims(hold: Document) -> Fields:
     return [
         ("Agent says", _claim(hold["claimed_reason"])),
-        ("Agent's run", _claim(hold["claimed_run"])),
+        *((name.title(), _claim(hold["scope"][name])) for name in ("run", "task", "session")),
     ]
 
 
 def outcome(hold: Document, verb: str) -> list[str]:
     """What came of a decision."""
     hold_id, state = hold["id"], hold["state"]
+    if hold["answer"]:
+        return [f"{_ANSWERS[hold['answer']['action']]} {hold_id}."]
     if verb == "reject":
         return [f"Rejected {hold_id}."]
     if verb == "revoke" and state == "pending":
@@ -85,8 +99,13 @@ def outcome(hold: Document, verb: str) -> list[str]:
     if verb == "revoke":
         return [f"Revoked {hold_id}.", "Nothing was sent."]
     if state == "pending":
-        needs = f"Nothing is sent until it has {approver_text.awaited(hold)}."
-        return [f"Recorded your approval of {hold_id}.", needs]
+        until = "Nothing is sent until it has" if hold["kind"] == "request" else "It still needs"
+        return [f"Recorded your approval of {hold_id}.", f"{until} {approver_text.awaited(hold)}."]
+    if state == "closed":
+        return [f"Approved {hold_id}.", "The agent is told yes, and nothing was released."]
+    if state == "approved" and hold["raised_by"] == "agent":
+        leaves = f"It leaves if the agent makes this very request before {hold['expires_at']}."
+        return [f"Approved {hold_id}.", leaves]
     if hold["deliver"]:
         return [f"Approved {hold_id}.", "Holdshort will send it now."]
     if state == "approved" and not hold["waiting"]:
@@ -104,11 +123,12 @@ def _effect(hold: Document) -> str | None:
 
 def _standing(hold: Document) -> Fields:
     earlier, is_pending = hold["earlier"], hold["state"] == "pending"
+    you = hold["you"]
     return [
         ("State", _state(hold)),
-        ("Verdict", f"tier {hold['tier']}, {hold['effect']}, by rule {hold['rule']}"),
+        ("Verdict", _verdict(hold)),
         *approver_text.fields(hold),
-        ("You", hold["you"]["why_not"] if is_pending else None),
+        ("You", you["why_not"] if is_pending and not you["may_answer"] else None),
         ("Grant", hold.get("grant")),
         ("Agent", hold["agent"]),
         *claims(hold),
@@ -116,6 +136,13 @@ def _standing(hold: Document) -> Fields:
         ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
         *_twin(hold["twin"]),
     ]
+
+
+def _verdict(hold: Document) -> str | None:
+    if hold["kind"] != "request":
+        return None if hold["kind"] == "question" else f"tier {hold['tier']}"
+    ahead = "; the agent asked ahead" if hold["raised_by"] == "agent" else ""
+    return f"tier {hold['tier']}, {hold['effect']}, by rule {hold['rule']}{ahead}"
 
 
 def _history(hold: Document) -> Fields:

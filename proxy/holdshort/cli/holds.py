@@ -50,7 +50,7 @@ def show(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Show a hold, and the request that it would send."""
+    """Show a hold, and the request that it would send or the question that it asks."""
     if as_json and (body or raw):
         raise Failure(Exit.USAGE, "Give --json or --body, not both.")
     api = AdminApi(url, url_ca)
@@ -58,6 +58,8 @@ def show(
     if as_json:
         terminal.say_json(hold)
     elif body or raw:
+        if hold["kind"] != "request":
+            raise Failure(Exit.FAILED, f"Hold {hold['id']} has no request, and so no body.")
         # Printing nothing would pass for an empty body.
         if hold["request"] and (why := hold["request"]["unreadable"]):
             raise Failure(Exit.FAILED, f"The body cannot be shown: {why}")

@@ -30,6 +30,12 @@ def labelled(fields: Sequence[tuple[str, object]], width: int) -> list[Line]:
     ]
 
 
+def quoted(text: str, lead: str) -> list[Line]:
+    """Text of several lines. Only the first has the label in `lead`, but all have the margin."""
+    first, *rest = text.replace("\r\n", "\n").removesuffix("\n").split("\n")
+    return [Line(first, lead=lead), *(Line(each, lead=MARGIN.ljust(len(lead))) for each in rest)]
+
+
 def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
     """Inert, and no wider than `width`. What runs over stays behind its margin."""
     from rich.cells import cell_len

@@ -39,7 +39,8 @@ def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
     deeds = []
     for row in rows:
         event, details = orjson.loads(row["event"]), orjson.loads(row["details"] or "{}")
-        if "method" not in event:  # a count of refusals, or one that was never judged
+        # A count of refusals, one that was never judged, or words with no request behind them.
+        if not event.get("method"):
             continue
         outcome = row["state"] or event["type"].removeprefix("request.")
         summary = details.get("summary") or (

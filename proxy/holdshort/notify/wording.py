@@ -1,6 +1,6 @@
 """Sentences about a hold. They quote only names that an operator chose, and no agent's text."""
 
-from holdshort.holds.model import Dossier, State
+from holdshort.holds.model import Dossier, HoldKind, State
 from holdshort.notify.notifier import Notice
 
 _STATES = {
@@ -14,11 +14,19 @@ _STATES = {
     State.SENDING: "is being sent",
     State.SENT: "was sent",
     State.UNKNOWN: "may or may not have arrived",
+    State.CLOSED: "was approved, which released nothing",
 }
+_OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was cancelled"}
 
 
 def standing(dossier: Dossier) -> str:
     hold = dossier.hold
+    if dossier.reply:
+        return f"Hold {hold.id} {_OUTCOMES[dossier.reply.action]}"
+    if hold.kind == HoldKind.QUESTION and hold.state is State.PENDING:
+        return f"Hold {hold.id} needs an answer"
+    if hold.kind != HoldKind.REQUEST and hold.state is State.EXPIRED:
+        return f"Hold {hold.id} expired"
     return f"Hold {hold.id} {_STATES.get(hold.state, f'is {hold.state}')}"
 
 
@@ -35,6 +43,8 @@ def headline(notice: Notice) -> str:
 
 def advice(dossier: Dossier) -> str | None:
     match dossier.hold.state:
+        case State.PENDING if dossier.hold.kind == HoldKind.QUESTION:
+            return "Answer it in the inbox. The agent gets the answer, so give no secrets."
         case State.PENDING:
             return f"It needs {dossier.quorum.awaited()}."
         case State.UNKNOWN:
@@ -44,4 +54,12 @@ def advice(dossier: Dossier) -> str | None:
 
 def verdict(dossier: Dossier) -> str:
     hold = dossier.hold
-    return f"Agent {hold.agent}, tier {hold.tier}, {hold.effect}, rule {hold.rule}."
+    if hold.kind == HoldKind.QUESTION:
+        return f"Agent {hold.agent} has a question{' from an MCP server' if hold.host else ''}."
+    if hold.kind == HoldKind.DESCRIBED:
+        return (
+            f"Agent {hold.agent} describes an action. There is no request, so Holdshort has "
+            "checked none of it, and approving releases nothing."
+        )
+    ahead = " It asks ahead of making the request." if hold.raised_by == "agent" else ""
+    return f"Agent {hold.agent}, tier {hold.tier}, {hold.effect}, rule {hold.rule}.{ahead}"

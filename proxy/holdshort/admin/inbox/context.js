@@ -1,10 +1,17 @@
-// What surrounds a hold: warnings, the agent's claim, who decides, and what came before.
+// What surrounds a hold: warnings, who decides, and what came before.
 
 import { h, lines } from "./dom.js";
 import { section } from "./preview.js";
 import { badge, counted, holdPath, when } from "./words.js";
 
-const VERDICTS = { approve: "approved", reject: "rejected", revoke: "took an approval back" };
+const VERDICTS = {
+  approve: "approved",
+  reject: "rejected",
+  revoke: "took an approval back",
+  accept: "answered",
+  decline: "declined",
+  cancel: "cancelled",
+};
 const UNCOMPARED = {
   credential: "It is another credential.",
   hidden: "Perhaps in a part that is redacted, or too far into the body to compare.",
@@ -13,29 +20,23 @@ const UNCOMPARED = {
 export function notices(hold) {
   const { earlier } = hold;
   return [
+    hold.kind === "described" &&
+      h(
+        "p.callout",
+        null,
+        "There is no request, so Holdshort has checked none of this. ",
+        "Approving tells the agent yes, and releases nothing.",
+      ),
     hold.notes.map((note) => h("p.callout", null, note)),
     earlier &&
       h(
         "p.callout",
         null,
-        "This request was held before, as ",
+        hold.kind === "request" ? "This request was held before, as " : "This was asked before, as ",
         link(earlier.id),
         `, which is ${earlier.state}.`,
       ),
   ];
-}
-
-export function claim(hold) {
-  return (
-    (hold.claimed_reason || hold.claimed_run) &&
-    h(
-      "section.panel.claim",
-      null,
-      h("div.spread", null, h("h3", null, "The agent says"), badge("unverified", "plain")),
-      hold.claimed_reason && h("blockquote", null, hold.claimed_reason),
-      hold.claimed_run && h("p.quiet", null, "In run ", h("bdi", null, hold.claimed_run)),
-    )
-  );
 }
 
 export function twin({ twin: near }) {
@@ -65,7 +66,7 @@ export function facts(hold) {
     ["Hold", h("code", null, hold.id)],
     ["Opened", when(hold.created_at)],
     ["Expires", open && when(hold.expires_at)],
-    ["If approved", hold.state === "pending" && delivery(hold)],
+    ["If approved", hold.state === "pending" && hold.kind === "request" && delivery(hold)],
     ["Released by", hold.grant && ["grant ", h("code", null, hold.grant)]],
     ["Digest", h("code", null, hold.digest)],
   ].filter(([, value]) => value);
@@ -162,6 +163,7 @@ function requirements({ approvers }) {
 
 function delivery(hold) {
   if (hold.deliver === "later") return "Holdshort sends it, with no client attached.";
+  if (hold.raised_by === "agent") return "It leaves when the agent makes this very request.";
   return hold.waiting ? "It leaves at once." : "It leaves when the agent sends it again.";
 }
 

@@ -5,6 +5,7 @@ import { quorum } from "./context.js";
 import { fill, h, hasUnseen, refill } from "./dom.js";
 import { ask, field, LONGEST_REASON, reasonField } from "./forms.js";
 import { askToGrant } from "./grants.js";
+import { askToCancel, askToDecline, caution } from "./question.js";
 import { counted, headline } from "./words.js";
 
 // Longer than a double click, so that the second click cannot land on a button that has just come.
@@ -14,13 +15,19 @@ const OUTCOMES = {
   approved: "Approved, and not sent yet.",
   sending: "Approved, and on its way.",
   sent: "Sent.",
+  closed: "Approved. The agent is told yes, and nothing was released.",
   rejected: "Rejected. Nothing was sent.",
   unknown: "It may have arrived: check the origin.",
   superseded: "Not sent: what it would do has changed, so a new hold asks again.",
 };
+const ANSWERS = {
+  accept: "Answered.",
+  decline: "Declined. The agent is told no.",
+  cancel: "Cancelled. The agent is told that no choice was made.",
+};
 
-/** `changed` is called after each try at a decision. */
-export function decisionBar(changed) {
+/** `question` is the hold's form. `changed` is called after each try at a decision. */
+export function decisionBar(question, changed) {
   const standing = h("p.standing", { role: "status" });
   const problem = h("p.problem", { role: "alert" });
   const reason = h("input", {
@@ -30,6 +37,7 @@ export function decisionBar(changed) {
     onkeydown,
   });
   const approveButton = h("button.approve", { onclick: approve }, "Approve");
+  const sendButton = h("button.primary", { onclick: answer });
   const offers = [
     [reason, ({ you }) => you.may_approve],
     [
@@ -42,9 +50,22 @@ export function decisionBar(changed) {
     ],
     [
       h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"),
-      ({ you }) => you.may_reject,
+      ({ you, kind }) => you.may_reject && kind !== "question",
     ],
     [approveButton, ({ you }) => you.may_approve],
+    [
+      h("button", { onclick: () => askToCancel(hold, changed), "data-key": "x" }, "Cancel…"),
+      ({ you, kind }) => you.may_reject && kind === "question",
+    ],
+    [
+      h(
+        "button.reject",
+        { onclick: () => askToDecline(hold, changed), "data-key": "r" },
+        "Decline…",
+      ),
+      ({ you, kind }) => you.may_reject && kind === "question",
+    ],
+    [sendButton, ({ you }) => you.may_answer],
   ];
   const controls = h("div.controls");
   const element = h(
@@ -53,6 +74,7 @@ export function decisionBar(changed) {
     h("div.page", null, problem, standing, controls),
   );
   let hold, granted, arming;
+  question.element.addEventListener("keydown", onkeydown);
 
   function show(fresh) {
     hold = fresh;
@@ -60,6 +82,7 @@ export function decisionBar(changed) {
     reason.required = hold.tier > 1;
     reason.ariaLabel = "Reason for approving";
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
+    refill(sendButton, hold.question?.fields.length ? "Send answer" : "Accept");
     refill(standing, outcome(hold), granted);
     const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
     const same =
@@ -82,7 +105,20 @@ export function decisionBar(changed) {
 
   // Not Enter alone: someone who types why they object must not approve by habit.
   function onkeydown(event) {
-    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) approveButton.click();
+    const button = [approveButton, sendButton].find((each) => each.isConnected);
+    if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) button?.click();
+  }
+
+  async function answer() {
+    element.previousElementSibling.focus();
+    disarm();
+    try {
+      await question.send();
+      fill(problem);
+    } catch (error) {
+      fill(problem, error.message);
+    }
+    changed();
   }
 
   async function approve() {
@@ -110,12 +146,15 @@ export function decisionBar(changed) {
 }
 
 function outcome(hold) {
+  if (hold.answer) return h("strong", null, ANSWERS[hold.answer.action]);
+  // Here, no length of question can push it out of sight.
+  if (hold.you.may_answer) return h("strong.caution", null, caution(hold));
   if (hold.state === "pending") {
     const words = [quorum(hold), hold.you.why_not].filter(Boolean).join(" ");
     return words || "This needs one approval.";
   }
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
-  const cause = hold.state !== "rejected" && hold.cause && ` ${hold.cause}`;
+  const cause = !["rejected", "closed"].includes(hold.state) && hold.cause && ` ${hold.cause}`;
   return [h("strong", null, OUTCOMES[hold.state] ?? `This hold is ${hold.state}.`), answer, cause];
 }
 
@@ -145,7 +184,7 @@ function askToReject(hold, changed) {
     fields: [
       h("blockquote", null, headline(hold)),
       reasonField("Reason", { required: true, hint: "The agent is told this." }),
-      fix,
+      hold.kind === "request" && fix,
     ],
     async submit({ reason }) {
       // The body as it came is no fix: suggesting it would let the rejected request through.

@@ -40,8 +40,8 @@ export function form({ fields, buttons, submit, problem }) {
 }
 
 /** Asks in a dialog, which closes once `submit` has succeeded. */
-export function ask(title, { fields, verb, tone = "primary", submit }) {
-  const cancel = h("button", { type: "button", onclick: () => opened.close() }, "Cancel");
+export function ask(title, { fields, verb, tone = "primary", back = "Cancel", submit }) {
+  const cancel = h("button", { type: "button", onclick: () => opened.close() }, back);
   const opened = dialog(
     title,
     form({

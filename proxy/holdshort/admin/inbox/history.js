@@ -11,6 +11,8 @@ const STATES = [
   "approved",
   "sending",
   "sent",
+  "answered",
+  "closed",
   "rejected",
   "expired",
   "withdrawn",

@@ -1,20 +1,26 @@
 // One hold. It is fetched only because a person opened it, and this element never shows another.
 
 import { get } from "./api.js";
-import { claim, facts, notices, people, recent, twin } from "./context.js";
+import { claim } from "./claims.js";
+import { facts, notices, people, recent, twin } from "./context.js";
 import { decisionBar } from "./decide.js";
 import { fill, h, refill } from "./dom.js";
 import { on, paced } from "./live.js";
 import { opinionPanel, raisedFlag } from "./opinion.js";
 import { previewSections } from "./preview.js";
+import { questionForm } from "./question.js";
 import { rawRequest } from "./request.js";
 import { latest } from "./watch.js";
-import { badge, headline, summary, tierBadge } from "./words.js";
+import { badge, headline, kindBadge, route, summary } from "./words.js";
+
+// A title is Holdshort's own word, and these have only the agent's.
+const TITLES = { described: "An action that the agent describes", question: "A question for you" };
 
 export function holdView(id, list, signal) {
   const problem = h("p.problem", { role: "alert" });
   const [top, effect, around] = [h("div.stack"), h("div.stack"), h("div.stack")];
-  const bar = decisionBar(() => read());
+  const question = questionForm();
+  const bar = decisionBar(question, () => read());
   let hold;
 
   const read = paced(async () => {
@@ -33,6 +39,7 @@ export function holdView(id, list, signal) {
     hold = fresh;
     refill(top, title(hold), raisedFlag(hold), notices(hold));
     refill(around, opinionPanel(hold), people(hold), recent(hold), facts(hold));
+    question.show(hold);
     bar.show(hold);
   }
 
@@ -57,6 +64,7 @@ export function holdView(id, list, signal) {
         h("a.back", { href: `#/${list.path}`, "data-key": "Escape" }, `← ${list.title}`),
         problem,
         top,
+        question.element,
         effect,
         around,
       ),
@@ -70,6 +78,8 @@ function standing(hold) {
 }
 
 function title(hold) {
+  const isRequest = hold.kind === "request";
+  const rule = [" · rule ", h("bdi", null, hold.rule)];
   const open = ["pending", "approved"].includes(hold.state);
   return h(
     "div.title",
@@ -78,22 +88,15 @@ function title(hold) {
       "p.line",
       null,
       badge(hold.state),
-      tierBadge(hold),
+      kindBadge(hold),
+      hold.kind === "request" && hold.raised_by === "agent" && badge("asked ahead", "plain"),
       open &&
         (hold.waiting
           ? h("span.waiting.cut", null, "agent waiting")
           : h("small.cut", null, "agent not connected")),
     ),
-    h("h2", null, headline(hold)),
-    headline(hold) !== summary(hold) && h("p", null, summary(hold)),
-    h(
-      "p.quiet",
-      null,
-      h("bdi", null, hold.agent),
-      " → ",
-      hold.host,
-      " · rule ",
-      h("bdi", null, hold.rule),
-    ),
+    h("h2", null, TITLES[hold.kind] ?? headline(hold)),
+    isRequest && headline(hold) !== summary(hold) && h("p", null, summary(hold)),
+    h("p.quiet", null, isRequest ? [route(hold), rule] : ["From ", route(hold)]),
   );
 }

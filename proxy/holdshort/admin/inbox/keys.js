@@ -5,9 +5,10 @@ import { h } from "./dom.js";
 const SWITCHED_OFF = "holdshort.keys-off";
 const KEYS = [
   [["j", "k"], "Open the next or the previous hold"],
-  [["a"], "Go to the approval's reason"],
-  [["Ctrl", "Enter"], "Approve, from that reason"],
-  [["r"], "Reject"],
+  [["a"], "Go to the approval's reason, or a question's form"],
+  [["Ctrl", "Enter"], "Approve from that reason, or send that form"],
+  [["r"], "Reject, or decline a question"],
+  [["x"], "Cancel a question"],
   [["g"], "Grant"],
   [["v"], "Show the raw request"],
   [["c"], "Clear decided holds from the queue"],

@@ -6,6 +6,7 @@ import { counted } from "./words.js";
 
 export function rawRequest(hold) {
   const { request } = hold;
+  if (hold.kind !== "request") return null;
   if (!request) return h("p.panel.quiet", null, "The request has been purged.");
   const statuses = hold.preview?.sections.map((section) => section.status) ?? [];
   const previewed =

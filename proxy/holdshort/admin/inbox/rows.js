@@ -2,7 +2,7 @@
 
 import { h, refill } from "./dom.js";
 import { on } from "./live.js";
-import { badge, headline, holdPath, tierBadge, when } from "./words.js";
+import { badge, headline, holdPath, kindBadge, route, when } from "./words.js";
 
 export class Rows {
   element = h("ul.rows");
@@ -60,13 +60,13 @@ function content(hold) {
     h(
       "span.line.quiet",
       null,
-      h("span.cut", null, h("bdi", null, hold.agent), " → ", hold.host),
+      h("span.cut", null, route(hold)),
       when(hold.created_at),
     ),
     h(
       "span.line",
       null,
-      tierBadge(hold),
+      kindBadge(hold),
       hold.state !== "pending"
         ? badge(hold.state)
         : [

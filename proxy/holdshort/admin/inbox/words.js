@@ -12,6 +12,8 @@ const TONES = {
   approved: "good",
   sending: "good",
   sent: "good",
+  answered: "good",
+  closed: "good",
   passed: "good",
   active: "good",
   rejected: "bad",
@@ -39,8 +41,15 @@ export function badge(text, tone = TONES[text]) {
   return h("span.badge", { "data-tone": tone }, text);
 }
 
-export function tierBadge(hold) {
-  return badge(`tier ${hold.tier} · ${hold.effect}`, hold.tier > 1 ? "bad" : "plain");
+export function kindBadge({ kind, tier, effect }) {
+  if (kind === "question") return badge("question", "ask");
+  return badge(`tier ${tier} · ${kind === "request" ? effect : kind}`, tier > 1 ? "bad" : "plain");
+}
+
+/** Whose it is, and where it goes or came from. */
+export function route({ agent, kind, host, question }) {
+  const server = question?.asked_by;
+  return [h("bdi", null, agent), kind === "request" ? ` → ${host}` : server && ` ← ${server}`];
 }
 
 /** The host always stands beside this, so a plain "METHOD URL" leaves room for its path. */
@@ -52,6 +61,10 @@ export function summary(hold) {
 }
 
 export function headline(hold) {
+  const { kind, ask, question } = hold;
+  const quoted = (text) => `“${text.trim().replace(/\r?\n/g, " ")}”`;
+  if (kind === "described") return ask ? `Describes ${quoted(ask.action)}` : "A described action";
+  if (kind === "question") return question ? `Asks ${quoted(question.text)}` : "A question";
   return hold.preview?.headline ?? summary(hold);
 }
 

@@ -22,7 +22,13 @@ from holdshort.cli.review.session import Session, Step
 
 _POLL_SECONDS = 1
 _FIX_ROWS = 6
-_DECISIONS = {"a": Step.APPROVE, "r": Step.REJECT, "f": Step.REJECT_THEN_FIX, "u": Step.REVOKE}
+_DECISIONS = {
+    "a": Step.APPROVE,
+    "r": Step.REJECT,
+    "f": Step.REJECT_THEN_FIX,
+    "u": Step.REVOKE,
+    "x": Step.CANCEL,
+}
 # The terminal's own colours, which suit its background.
 _STYLES = {
     "bar": "reverse",
@@ -121,6 +127,8 @@ class Screen:
         bind("enter", self._submit, typing)
         bind("c-j", self._break_line, typing)
         bind("escape", self._cancel, typing)
+        in_form = Condition(lambda: bool(session.prompt and session.prompt.filling))
+        bind("up", self._go_back, typing & in_form)
         return keys
 
     def _quit(self) -> None:
@@ -159,6 +167,10 @@ class Screen:
         self._session.cancel()
         self._open_field()
 
+    def _go_back(self) -> None:
+        self._session.go_back()
+        self._open_field()
+
     def _break_line(self) -> None:
         if self._session.prompt and self._session.prompt.step is Step.FIX:
             self._answer.insert_text("\n")
@@ -171,8 +183,9 @@ class Screen:
             self._open_field()
 
     async def _send(self, hold: Document, verb: str, fields: Document) -> None:
+        prompt = self._session.prompt
         await self._session.send(hold, verb, fields)
-        if self._session.prompt is None:
+        if self._session.prompt is not prompt:
             self._open_field()
         self._app.invalidate()
 

@@ -209,7 +209,7 @@ def _refusal(step: Step, hold: Document) -> str | None:
         return "There is no request here to fix."
     if step is Step.CANCEL and hold["kind"] != "question":
         return "Only a question can be cancelled."
-    if step in (Step.FILL, Step.CANCEL):
+    if step is Step.FILL:
         return None if you["may_answer"] else you["why_not"]
     if step is Step.REVOKE:
         return None if you["may_revoke"] else "There is no approval here that you may take back."

@@ -13,7 +13,9 @@ _LONGEST_LINE = 600
 def asking_why(choice: Choice, dossier: Dossier) -> Json:
     description, verb = dossier.description, choice.verdict.capitalize()
     headline = description.preview.headline if description and description.preview else None
-    lines = filter(None, (headline, description.summary if description else None))
+    lines = [each for each in (headline, description.summary if description else None) if each]
+    if description and description.ask and not description.url:
+        lines = [f"The agent says (unverified): {description.ask.action}"]
     hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
     field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
     return {

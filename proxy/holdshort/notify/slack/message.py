@@ -1,11 +1,11 @@
 """A hold as a Slack message."""
 
 from holdshort.base.units import format_size
-from holdshort.holds.model import Description, Dossier, State
+from holdshort.holds.model import Description, Dossier, HoldKind, State
 from holdshort.holds.preview import Row, Section
 from holdshort.notify import wording
 from holdshort.notify.notifier import Notice
-from holdshort.notify.slack import opinion
+from holdshort.notify.slack import claims, opinion
 from holdshort.notify.slack.api import Json
 from holdshort.notify.slack.blocks import Sheet, button, label, rich, shown, text
 
@@ -20,7 +20,9 @@ def about(dossier: Dossier, link: str) -> Json:
     sheet = Sheet()
     _status(sheet, dossier)
     if dossier.description:
-        _description(sheet, dossier, dossier.description)
+        if dossier.hold.kind == HoldKind.REQUEST:
+            _request(sheet, dossier, dossier.description)
+        claims.add(sheet, dossier.description)
     blocks = [
         _header(wording.standing(dossier)),
         *sheet.blocks,
@@ -65,6 +67,7 @@ def _status(sheet: Sheet, dossier: Dossier) -> None:
     if given := dossier.quorum.endorsements:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
+    lines += (f"Decided by {d.person}." for d in dossier.decisions if dossier.reply)
     lines.append(hold.cause and f"Reason: {hold.cause}")
     lines.append(f"The origin answered {hold.answer_status}." if hold.answer_status else None)
     if hold.earlier:
@@ -74,7 +77,7 @@ def _status(sheet: Sheet, dossier: Dossier) -> None:
     sheet.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
 
 
-def _description(sheet: Sheet, dossier: Dossier, description: Description) -> None:
+def _request(sheet: Sheet, dossier: Dossier, description: Description) -> None:
     """What matters most comes first, since the sheet may fill."""
     preview = description.preview
     if preview and preview.headline:
@@ -95,9 +98,6 @@ def _description(sheet: Sheet, dossier: Dossier, description: Description) -> No
         body = description.body.decode(errors="backslashreplace")
         sheet.add(text(f"Body, {format_size(description.body_size)}", bold=True))
         sheet.add(text(sheet.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
-    if description.claimed_reason:
-        claim = shown(description.claimed_reason, _LONGEST_VALUE)
-        sheet.add(text("The agent says (unverified): ", bold=True), text(claim), kind="quote")
 
 
 def _section(sheet: Sheet, section: Section) -> None:
@@ -131,6 +131,9 @@ def _row(sheet: Sheet, row: Row) -> list[Json]:
 
 def _buttons(dossier: Dossier, link: str) -> Json:
     hold, buttons = dossier.hold, []
+    if hold.state is State.PENDING and hold.kind == HoldKind.QUESTION:
+        answer = button("Answer in the inbox", "open", url=link, style="primary")
+        return {"type": "actions", "elements": [answer]}
     if hold.state is State.PENDING:
         seen = f"{hold.id} {hold.digest}"
         buttons += [

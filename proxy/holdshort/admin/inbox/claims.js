@@ -1,0 +1,48 @@
+// What an agent says. It all stands in a dashed panel, which nothing that Holdshort found ever does.
+
+import { h, lines } from "./dom.js";
+import { badge } from "./words.js";
+
+const SCOPE = { run: "Run", task: "Task", session: "Session" };
+
+export function claim(hold) {
+  const { ask, kind, scope, claimed_reason: reason } = hold;
+  const said = ([label, text]) => [label, h("span.value", null, lines(text))];
+  const rows = [
+    ask &&
+      kind !== "question" && [
+        said(["Action", ask.action]),
+        said(["Risk", ask.risk]),
+        ...contextRows(ask.context),
+      ],
+    reason && [said(["Reason", reason])],
+    Object.keys(SCOPE)
+      .filter((name) => scope[name])
+      .map((name) => [SCOPE[name], h("code", null, scope[name])]),
+  ].flatMap((each) => each || []);
+  return rows.length > 0 && agentSays("The agent says", fields(rows));
+}
+
+export function agentSays(title, ...content) {
+  return h(
+    "section.panel.claim",
+    null,
+    h("div.spread", null, h("h3", null, title), badge("unverified", "plain")),
+    content,
+  );
+}
+
+/** The agent's keys stay inside our one row, so that none can pass for a label of ours. */
+export function contextRows(context) {
+  const text = (value) => h("span.value", null, lines(String(value)));
+  if (typeof context === "string") return context ? [["Context", text(context)]] : [];
+  const pairs = Object.entries(context ?? {}).map(([name, value]) =>
+    h("li", null, h("code.quiet", null, `${name}: `), text(value)),
+  );
+  return pairs.length ? [["Context", h("ul.pairs", null, pairs)]] : [];
+}
+
+export function fields(rows) {
+  const row = ([label, value]) => h("div", null, h("dt", null, label), h("dd", null, value));
+  return rows.length > 0 && h("dl.fields", null, rows.map(row));
+}
