@@ -7,6 +7,7 @@
 # - Regional hosts, such as api.dublin.ie1.twilio.com, have the same paths, so rules name no host.
 description: Twilio messaging, voice, phone numbers, Verify and accounts
 hosts: ["*.twilio.com"]
+forms: [/2010-04-01/**]
 secrets: [AuthToken, ApiKey, Secret, PrivateKey]
 rules:
   - name: own-token

@@ -13,6 +13,7 @@ import re2
 from holdshort.actions import values
 from holdshort.actions.formats.choice import FORM
 from holdshort.actions.request import Request
+from holdshort.agent.call import Problem
 from holdshort.base.units import format_size
 from holdshort.policy.cases import WrittenRequest
 from holdshort.policy.policy import Policy
@@ -22,8 +23,13 @@ type Stated = Mapping[str, str | int] | None
 OWN_HOST = "holdshort.internal"
 
 _LONGEST_URL = 8000
+_LONGEST_FIELD = 500
 _MOST_HEADERS = 50
 _LONGEST_HEADERS = 16_000
+_TOO_LARGE = (
+    f"The body is larger than {format_size(values.LARGEST)}. Just make the call: "
+    "if it needs approval, it is held"
+)
 _TOKEN = re2.compile(r"[\w!#$%&'*+.^`|~-]{1,100}")
 _CONTROL = re2.compile(r"[\x00-\x08\x0a-\x1f\x7f]")
 _OF_THE_CONNECTION = frozenset(
@@ -73,14 +79,11 @@ def check(url: str, stated: Stated, body: object) -> None:
     if str(_lowered(stated).get("host", authority)).lower() != authority:
         raise ValueError("The Host header must be that of the URL. Leave it out")
     if len(body.encode() if isinstance(body, str) else orjson.dumps(body)) > values.LARGEST:
-        raise ValueError(
-            f"The body is larger than {format_size(values.LARGEST)}. Just make the call: "
-            "if it needs approval, it is held"
-        )
+        raise ValueError(_TOO_LARGE)
 
 
 def build(method: str, url: str, stated: Stated, body: Any, policy: Policy) -> Request:
-    """With a Content-Type if it has a body, so that it has one reading."""
+    """With a Content-Type if it has a body, so that it has one reading. Raises Problem."""
     request = replace(_bare(url), method=method)
     content_type = str(_lowered(stated).get("content-type", ""))
     if body is None or isinstance(body, str):
@@ -89,7 +92,7 @@ def build(method: str, url: str, stated: Stated, body: Any, policy: Policy) -> R
     elif isinstance(body, dict) and (
         content_type.lower().startswith(FORM) if content_type else policy.shelf.takes_forms(request)
     ):
-        content, implied = urlencode(list(_pairs(body)), safe="[]").encode(), FORM
+        content, implied = _form(body), FORM
     else:
         content, implied = orjson.dumps(body), "application/json"
     kept = [
@@ -117,8 +120,20 @@ def _type_of(content: bytes) -> str:
     return FORM if re2.fullmatch(rb"[^\s=&<]+=\S*", content) else "text/plain"
 
 
+def _form(fields: object) -> bytes:
+    """Each item repeats the names above it, so a form can be far larger than its JSON."""
+    pieces, size = [], -1
+    for name, value in _pairs(fields):
+        pieces.append(urlencode({name: value}, safe="[]"))
+        if (size := size + len(pieces[-1]) + 1) > values.LARGEST:
+            raise Problem(f"{_TOO_LARGE}.", 422)
+    return "&".join(pieces).encode()
+
+
 def _pairs(value: object, name: str = "") -> Iterator[tuple[str, str]]:
     """Nested values are named as in `items[0][price]`."""
+    if len(name) > _LONGEST_FIELD:
+        raise Problem(f"The body has a field whose name is over {_LONGEST_FIELD} characters.", 422)
     if isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _pairs(item, f"{name}[{step}]" if name else str(step))

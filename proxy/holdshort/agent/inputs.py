@@ -153,7 +153,8 @@ def _explained(fault: Mapping[str, Any], model: type[Input]) -> str:
         return f'"{field}" must be an object.'
     if fault["type"] != "extra_forbidden":
         return f'"{field}": {message[0].lower()}{message[1:]}.'
-    names = _names({"request": Preflight, "scope": Scope}[place[0]] if place[1:] else model)
+    nested: dict[str, type[Input]] = {"request": Preflight, "scope": Scope}
+    names = _names(nested[place[0]] if place[1:] else model)
     if near := difflib.get_close_matches(place[-1][:60], names, 1):
         return f'Unknown field "{field}"; did you mean "{near[0]}"?'
     return f'Unknown field "{field}"; the fields are {", ".join(names)}.'

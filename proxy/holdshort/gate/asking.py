@@ -1,5 +1,6 @@
 """Holds that an agent opens for itself: ahead of a request, for a described action, or to ask."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -16,12 +17,12 @@ from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.gate.previews import Previewer, wanting_a_preview
 from holdshort.gate.reading import Readers
-from holdshort.gate.refusal import Refusal
+from holdshort.gate.refusal import Refusal, Status
 from holdshort.holds import ahead, inquiries
 from holdshort.holds.bounds import Overloaded
 from holdshort.holds.inquiries import Inquiry
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import Description, Dossier, Visit
+from holdshort.holds.model import Description, Dossier, Subject, Visit
 from holdshort.holds.opening import PreviewNeeded
 from holdshort.holds.words import Ask, Question, Work
 from holdshort.policy.policy import Policy
@@ -30,6 +31,11 @@ from holdshort.policy.verdict import Verdict, no_room
 _UNGATED = (
     "The policy does not hold this request: only the agent asks. Rejecting tells the agent no, "
     "but does not stop the request."
+)
+
+_ONLY_ON_BUDGET = (
+    "No person can approve this request: it passes while its rule's budget lasts, and is then "
+    "denied. Just make the call, or ask again without attaching it."
 )
 
 
@@ -44,20 +50,18 @@ class Asking:
     ) -> Dossier | Refusal:
         node, policy = self._node, self._node.policy()
         verdict = await self._judged(policy, request, agent)
+        if verdict is None:
+            return Refusal(Status.ERROR, _ONLY_ON_BUDGET, code=409)
         if verdict.denial is not None:
             return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
         visit = wanting_a_preview(await visit_of(node, request, agent, policy, verdict))
         clean = claims.Cleaner(request, verdict.secrets)
         description = replace(visit.description, ask=clean.ask(ask), work=clean.work(work))
         previewer = Previewer(self._readers, _readable(request, agent, policy), agent)
-        try:
-            found = await self._open(replace(visit, description=description), previewer)
-        except Overloaded as error:
-            found = messages.overloaded(str(error))
-        if isinstance(found, Dossier):
-            return found
-        refusal = messages.killed(found) if isinstance(found, Kill) else found
-        return await self._journal.refused(refusal, request, agent, verdict)
+        found = await self._open(replace(visit, description=description), previewer)
+        if isinstance(found, Refusal):
+            return await self._journal.refused(found, request, agent, verdict)
+        return found
 
     async def describe(self, agent: str, ask: Ask, work: Work) -> Dossier | Refusal:
         ask = claims.Cleaner().ask(ask)
@@ -70,24 +74,27 @@ class Asking:
             agent, replace(_wordless(question.text, work), question=question)
         )
 
-    async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict:
-        """As the real request will be, which spends no budget once it has a hold."""
+    async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
+        """As the real request will be, which spends no budget once it has a hold.
+
+        None if only a budget keeps it from being denied.
+        """
         spent: set[str] = set()
         verdict = await self._node.judge(policy, request, agent)
         while verdict.passes and (charged := {each.rule for each in verdict.charges} - spent):
             spent |= charged
             verdict = await self._node.judge(policy, request, agent, spent)
+        if spent and verdict.denial is not None:
+            return None
         notes = tuple(each for each in verdict.notes if each not in map(no_room, spent))
         if verdict.passes and not verdict.may_be_raised:
             notes += (_UNGATED,)
         return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
 
-    async def _open(self, visit: Visit, previewer: Previewer) -> Dossier | Kill:
-        node = self._node
+    async def _open(self, visit: Visit, previewer: Previewer) -> Dossier | Refusal:
         while True:
-            kill = node.switch.covering(visit.subject)
             try:
-                return await node.store.write(partial(ahead.ask, visit=visit, local_kill=kill))
+                return await self._write(partial(ahead.ask, visit=visit), visit.subject)
             except PreviewNeeded:
                 visit = await previewer.previewed(visit)
 
@@ -98,19 +105,20 @@ class Asking:
         # A server that asks twice is asking about two calls, and each needs its own answer.
         same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
         inquiry = Inquiry(agent, description, same, shown, node.policy())
-        put = partial(inquiries.put, inquiry=inquiry)
+        found = await self._write(partial(inquiries.put, inquiry=inquiry), inquiry.subject)
+        if isinstance(found, Refusal):
+            self._journal.refused_unjudged(found, agent, inquiry.subject.host or None)
+        return found
+
+    async def _write(
+        self, step: Callable[..., Dossier | Kill], subject: Subject
+    ) -> Dossier | Refusal:
+        node = self._node
         try:
-            found = await node.store.write(
-                partial(put, local_kill=node.switch.covering(inquiry.subject))
-            )
+            found = await node.store.write(partial(step, local_kill=node.switch.covering(subject)))
         except Overloaded as error:
-            refusal = messages.overloaded(str(error))
-        else:
-            if isinstance(found, Dossier):
-                return found
-            refusal = messages.killed(found)
-        self._journal.refused_unjudged(refusal, agent, inquiry.subject.host or None)
-        return refusal
+            return messages.overloaded(str(error))
+        return messages.killed(found) if isinstance(found, Kill) else found
 
 
 def _wordless(summary: str, work: Work) -> Description:
@@ -130,7 +138,7 @@ def _wordless(summary: str, work: Work) -> Description:
 def _readable(request: Request, agent: str, policy: Policy) -> Request:
     """With no credential stated, a preview's read takes the one that is injected there."""
     entries = [e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)]
-    if len(entries) != 1 or (entry := entries[0]).path or entry.query:
+    if request.scheme != "https" or len(entries) != 1 or (entry := entries[0]).path or entry.query:
         return request
     if any(map(request.values, (*CREDENTIAL_HEADERS, *entry.headers))):
         return request

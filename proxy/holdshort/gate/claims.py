@@ -10,6 +10,7 @@ from holdshort.actions.redaction import NO_REQUEST, REDACTED, redact_text
 from holdshort.actions.request import Headers, Request
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.base.text import clip
+from holdshort.holds import forms
 from holdshort.holds.errors import BadForm
 from holdshort.holds.words import Ask, Context, Question, Work
 
@@ -45,6 +46,7 @@ class Cleaner:
 
     def question(self, question: Question) -> Question:
         """Raises BadForm."""
+        forms.check(question.schema)
         for field in question.fields:
             if field.type == "string" and is_credential_name(field.name.encode()):
                 raise BadForm(
@@ -55,10 +57,12 @@ class Cleaner:
             values = (field.name, field.pattern or "", *(each.value for each in field.options))
             if any(self._text(each) != each for each in values):
                 raise BadForm("The schema has a credential in a name or a choice. Take it out.")
+        schema = self._value(question.schema)
+        forms.check(schema)  # a mark can be longer than what it stands for
         return replace(
             question,
             text=self._text(question.text),
-            schema=self._value(question.schema),
+            schema=schema,
             context=self._context(question.context),
         )
 

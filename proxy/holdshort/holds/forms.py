@@ -5,13 +5,17 @@ A keyword that would not be enforced is refused, so nothing is ever fetched.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, Literal
 
+import orjson
+
 from holdshort.base.text import clip
+from holdshort.base.units import format_size
 from holdshort.holds.answer_checks import FORMATS, compiled, fault_in
 from holdshort.holds.errors import BadForm
 
+LARGEST = 32 << 10
 MOST_FIELDS = 20
 MOST_OPTIONS = 100
 FREE_TEXT: Mapping[str, Any] = {
@@ -59,8 +63,16 @@ class Field:
     max_length: int | None = None
 
 
+def check(schema: Mapping[str, Any]) -> None:
+    """For a new question. Raises BadForm, with a message for the agent."""
+    if len(orjson.dumps(schema)) > LARGEST:
+        raise BadForm(f"The schema is larger than {format_size(LARGEST)}. Ask for less.")
+    for field in fields_of(schema):
+        _check_answerable(field)
+
+
 def fields_of(schema: Mapping[str, Any]) -> tuple[Field, ...]:
-    """Raises BadForm, with a message for the agent."""
+    """Raises BadForm."""
     properties, required = schema.get("properties"), schema.get("required") or []
     if schema.get("type", "object") != "object" or not isinstance(properties, dict):
         raise BadForm(
@@ -76,7 +88,7 @@ def fields_of(schema: Mapping[str, Any]) -> tuple[Field, ...]:
 
 
 def _field(name: str, written: object, is_required: bool) -> Field:
-    where = f'The schema\'s property "{clip(name, _LONGEST_NAME)}"'
+    where = _where(name)
     if not (0 < len(name) <= _LONGEST_NAME and name.isprintable()):
         raise BadForm(f"{where} needs a name of 1 to {_LONGEST_NAME} visible characters.")
     if not isinstance(written, dict):
@@ -85,12 +97,13 @@ def _field(name: str, written: object, is_required: bool) -> Field:
     type_ = _type(spec, where)
     _only(spec, (*_OF_ANY_FIELD, *_KEYWORDS[type_]), where)
     shortest, longest = ("minItems", "maxItems") if "items" in spec else ("minLength", "maxLength")
-    field = Field(
+    return Field(
         name=name,
         title=_text(spec, "title", where) or name,
         description=_text(spec, "description", where),
         type=type_,
         required=is_required,
+        default=spec.get("default"),
         options=_options(spec, type_, where),
         format=_text(spec, "format", where),
         pattern=_text(spec, "pattern", where),
@@ -99,10 +112,6 @@ def _field(name: str, written: object, is_required: bool) -> Field:
         min_length=_count(spec, shortest, where),
         max_length=_count(spec, longest, where),
     )
-    _check_answerable(field, where)
-    if (default := spec.get("default")) is not None and (fault := fault_in(default, field)):
-        raise BadForm(f'{where} has a "default" that does not fit: it {fault}.')
-    return replace(field, default=default)
 
 
 def _without_null(spec: dict[str, Any]) -> dict[str, Any]:
@@ -151,7 +160,8 @@ def _options(spec: Mapping[str, Any], type_: str, where: str) -> tuple[Option, .
     return options
 
 
-def _check_answerable(field: Field, where: str) -> None:
+def _check_answerable(field: Field) -> None:
+    where = _where(field.name)
     if field.format not in (None, *FORMATS):
         raise BadForm(f'{where} has an unknown "format". Use one of {", ".join(FORMATS)}.')
     if field.pattern and compiled(field.pattern) is None:
@@ -164,6 +174,12 @@ def _check_answerable(field: Field, where: str) -> None:
     ):
         if low is not None and high is not None and low > high:
             raise BadForm(f"{where} has limits that no answer can meet.")
+    if field.default is not None and (fault := fault_in(field.default, field)):
+        raise BadForm(f'{where} has a "default" that does not fit: it {fault}.')
+
+
+def _where(name: str) -> str:
+    return f'The schema\'s property "{clip(name, _LONGEST_NAME)}"'
 
 
 def _only(spec: Mapping[str, Any], known: tuple[str, ...] | list[str], where: str) -> None:

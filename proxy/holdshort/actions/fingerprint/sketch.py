@@ -15,7 +15,7 @@ from holdshort.actions.fingerprint.outline import Outline, digest
 from holdshort.actions.formats import aws_chunked
 from holdshort.actions.formats.choice import FORM
 from holdshort.actions.request import Request
-from holdshort.actions.values import Incomparable, Values, values_of
+from holdshort.actions.values import LARGEST, Incomparable, Values, values_of
 from holdshort.actions.varies import Varies
 
 # By whole name, since the agent chooses the names. None picks an account, a target or a method.
@@ -24,6 +24,7 @@ ROUTINE = frozenset(
     {
         *("accept", "accept-charset", "accept-encoding", "accept-language", "sec-fetch-mode"),
         *("user-agent", "x-amz-user-agent", "x-goog-api-client", "x-stripe-client-user-agent"),
+        "x-twilio-client",
         *("anthropic-version", "notion-version", "stripe-version", "x-github-api-version"),
         *(f"x-stainless-{name}" for name in _STAINLESS.split()),
         *headers.RETRY_KEYS,
@@ -58,8 +59,10 @@ def sketch(
     varies: Varies,
     identity: str | None,
     carriers: Collection[str] = (),
-) -> Sketch:
-    """`carriers` are more headers that carry a credential to this origin."""
+) -> Sketch | None:
+    """None if it is too large to be written down. `carriers` are more credential headers."""
+    if len(request.content) > LARGEST:
+        return None
     counted: dict[str, list[Outline]] = {}
     for name, value in headers.outline(request, varies.headers, is_linked=identity is not None):
         counted.setdefault(name, []).append((value, identity or "") if name in _SIGNING else value)
