@@ -33,7 +33,9 @@ class Client(Protocol):
     """The side of an exchange that gives the body and takes the answer."""
 
     gone: asyncio.Future[None]
-    closed: bool
+
+    @property
+    def closed(self) -> bool: ...
 
     @property
     def speaks_http2(self) -> bool: ...

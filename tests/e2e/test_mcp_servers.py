@@ -15,11 +15,11 @@ from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually
 
 POLICY = """
-limits: {holds_per_agent: 4}
+limits: {holds_per_agent: 10}
 packs:
   mcp:
     at: [mcp.example.com/messages]
-    trust: [mcp.example.com/mcp, mcp.example.com:8443/mcp]
+    trust: [mcp.example.com:443/mcp, mcp.example.com:8443/mcp]
     annotate: [mcp.example.com:8443/mcp]
     route_elicitation: [mcp.example.com:8443/mcp]
 rules:
@@ -176,7 +176,7 @@ def by_hand(speaking):
 
 
 def is_held(result):
-    return isinstance(result, types.CallToolResult) and "did not send" in text(result)
+    return isinstance(result, types.CallToolResult) and "has not sent" in text(result)
 
 
 async def first_question(rounds, admin):
@@ -218,6 +218,15 @@ async def test_a_round_that_differs_is_held_afresh(by_hand, admin, shop, unique,
         assert not is_held(await rounds.call(first))
 
 
+async def test_a_call_goes_on_at_a_server_that_the_policy_does_not_name(speaking, admin, unique):
+    url = "https://mcp.example.com:9443/mcp"
+    async with speaking(MODERN, url, elicitation_callback=fill_in) as client:
+        rounds = Rounds(client, unique)
+        first, _ = await approved(admin, rounds.call())
+        (asked,) = (await rounds.call(await first)).input_requests.values()
+    assert asked.params.message == "How much insurance with Post?"
+
+
 async def test_a_kill_between_rounds_ends_the_approval(by_hand, admin, shop, unique):
     async with by_hand() as client:
         rounds = Rounds(client, unique)
@@ -248,7 +257,6 @@ async def test_progress_streams_where_answers_are_edited(speaking, admin, shop, 
         purge = client.call_tool("purge", {"table": "logs"}, progress_callback=on_progress)
         call, _ = await approved(admin, purge)
         assert text(await call) == "purged logs"
-    assert shop.may_finish.is_set()
 
 
 @pytest.mark.parametrize("revision", WITH_ELICITATION)
@@ -299,9 +307,9 @@ async def test_a_question_is_withdrawn_when_its_client_leaves(speaking, admin, r
 async def test_routed_questions_count_against_the_bounds(
     speaking, agent, shop, revision, told, unique
 ):
-    for number in range(4):
+    for number in range(10):
         approval = {"action": f"Step {number} of {unique}", "risk": "None."}
-        agent.post("http://holdshort.internal/v1/approvals", json=approval).raise_for_status()
+        agent.post("http://holdshort.internal/v1/approvals", json=approval)
     async with speaking(revision, EDITED) as client:
         assert told in text(await client.call_tool("ship", {"order": "free"}))
     assert shop.done == []

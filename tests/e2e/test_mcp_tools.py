@@ -74,7 +74,7 @@ async def test_asking_ahead_costs_the_approver_one_decision(
         assert (await waiting)["state"] == "approved"
         origin.assert_untouched()
 
-        with pytest.raises(stripe.PermissionError, match="did not send"):
+        with pytest.raises(stripe.PermissionError, match="has not sent"):
             refund(charge=unique, amount=490000)
         assert refund(charge=unique, amount=4900).id == "re_1"
         assert (await use(client, "wait", hold_id=hold["id"]))["state"] == "sent"

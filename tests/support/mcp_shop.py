@@ -71,7 +71,7 @@ class Shop:
         async def purge(table: str, ctx: Context) -> str:
             """Empty a table."""
             await ctx.report_progress(1, 2, "half")
-            await asyncio.to_thread(self.may_finish.wait, PATIENCE)
+            assert await asyncio.to_thread(self.may_finish.wait, PATIENCE)
             self.done.append(("purge", table))
             return f"purged {table}"
 

@@ -75,7 +75,7 @@ def offering_forms(request: Request) -> Request:
     if not isinstance(capabilities := messages.at(call, *path), dict):
         return request
     modes = capabilities.get("elicitation")
-    offered = {"form": {}} | (modes if isinstance(modes, dict) else {})
+    offered: dict[str, Any] = {"form": {}} | (modes if isinstance(modes, dict) else {})
     body = messages.with_member(request.content, (*path, "elicitation"), offered)
     return messages.with_body(request, body)
 
