@@ -14,7 +14,7 @@ rules:
     match: {host: closed.example.com}
     deny: That server is closed.
 """
-NOT_INHERITED = ("AWS_", "OPENAI_", "ANTHROPIC_", "SSL_CERT_", "LANGCHAIN_", "LANGSMITH_")
+NOT_INHERITED = ("AWS_", "OPENAI_", "ANTHROPIC_", "SSL_CERT_")
 
 
 @pytest.fixture(scope="session")

@@ -9,13 +9,14 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.forking import run_script
+from tests.client.warm_python import warm_python
 from tests.support.origin import Answer, Pause
 from tests.support.product import environment
 from tests.support.waiting import PATIENCE
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 LIBRARIES = ["agents", "aiohttp", "httpx", "langgraph.graph", "openai.resources.responses"]
+NOT_INHERITED = ("OPENAI_", "LANGCHAIN_", "LANGSMITH_")
 REFUNDED = '{"refund": "re_1"}'
 
 
@@ -52,24 +53,35 @@ def model(origin, unique):
     return model
 
 
-@pytest.fixture
-def run(product, model, tmp_path):
-    variables = environment(
-        HTTPS_PROXY=product.proxy_url,
-        HTTP_PROXY=product.proxy_url,
-        SSL_CERT_FILE=product.ca_file,
-        OPENAI_API_KEY="dummy",
-        OPENAI_AGENTS_DISABLE_TRACING="1",
-        LANGSMITH_TRACING="false",
-    )
+@pytest.fixture(scope="module")
+def variables(shared_product):
+    inherited = environment().items()
+    return {name: value for name, value in inherited if not name.startswith(NOT_INHERITED)} | {
+        "HTTPS_PROXY": shared_product.proxy_url,
+        "HTTP_PROXY": shared_product.proxy_url,
+        "SSL_CERT_FILE": str(shared_product.ca_file),
+        "OPENAI_API_KEY": "dummy",
+        "OPENAI_AGENTS_DISABLE_TRACING": "1",
+        "LANGSMITH_TRACING": "false",
+    }
 
+
+@pytest.fixture(scope="module")
+def run_warm(variables):
+    with warm_python(LIBRARIES, variables) as run:
+        yield run
+
+
+@pytest.fixture
+def run(model, variables, run_warm, tmp_path):
     def run(recipe, *arguments, cold=False):
-        """A cold start costs seconds of imports, so only the resume that sends has one."""
-        command, options = [str(EXAMPLES / recipe), *arguments], {"cwd": tmp_path, "env": variables}
+        """A cold start costs seconds of imports, so only one resume of each recipe has one."""
+        command = [str(EXAMPLES / recipe), *arguments]
         if not cold:
-            return run_script(command, preload=LIBRARIES, **options).strip()
-        command.insert(0, sys.executable)
-        return subprocess.check_output(command, text=True, timeout=PATIENCE * 3, **options).strip()
+            return run_warm(command, tmp_path).strip()
+        return subprocess.check_output(
+            [sys.executable, *command], cwd=tmp_path, env=variables, text=True, timeout=PATIENCE * 3
+        ).strip()
 
     return run
 
