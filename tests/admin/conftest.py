@@ -22,6 +22,7 @@ from holdshort.audit.feed import Feed
 from holdshort.holds import opening
 from holdshort.holds.model import Description, Visit
 from holdshort.holds.switch import KillSwitch
+from holdshort.holds.words import Work
 from holdshort.policy.loader import load_policy
 from holdshort.policy.verdict import Verdict
 from holdshort.store.backlog import Backlog
@@ -98,7 +99,7 @@ class Api:
             route="route",
             credential="credential",
             description=Description(
-                url, f"POST {url}", (), None, None, headers, unreadable, len(body), body
+                url, f"POST {url}", (), None, Work(), headers, unreadable, len(body), body
             ),
             digest="d" * 64,
             verdict=Verdict(tier, Effect.WRITE, "default"),

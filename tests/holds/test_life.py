@@ -12,7 +12,7 @@ from holdshort.holds.model import State
 from tests.support.desk import order
 
 ALLOWED = {
-    "pending": "approved rejected expired withdrawn",
+    "pending": "approved rejected expired withdrawn answered closed superseded",
     "approved": "sending revoked superseded expired withdrawn",
     "sending": "sent unknown approved revoked",
 }

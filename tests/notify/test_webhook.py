@@ -6,6 +6,7 @@ import pytest
 from standardwebhooks import Webhook, WebhookVerificationError
 
 from holdshort.holds.preview import Preview, Row, Section
+from holdshort.holds.words import Ask, Work
 from holdshort.policy.channels import EVENTS
 from tests.support.origin import Answer
 
@@ -30,6 +31,18 @@ async def test_the_payload_verifies_and_has_the_hold_with_its_preview(office):
     assert told["preview"]["sections"][0]["rows"][0]["before"] == "129,000"
     for name in (*payload, *payload["data"], *told, *EVENTS):
         assert re.search(rf'[`"]{name}[`"]', MANUAL), f"the manual lacks {name}"
+
+
+async def test_the_payload_says_who_asked_and_keeps_their_words_apart(office):
+    await office.configure(office.hook())
+    await office.describe(ask=Ask("Order", "Costs", {"a\x1b": 1}), work=Work(task="t1"))
+
+    await office.deliver()
+
+    told = office.heard()[0]["data"]["hold"]
+    assert (told["kind"], told["raised_by"]) == ("request", "agent")
+    assert told["scope"] == {"agent": "agent", "run": None, "task": "t1", "session": None}
+    assert told["ask"] == {"action": "Order", "risk": "Costs", "context": {r"a\x1b": 1}}
 
 
 async def test_while_a_key_is_rotated_both_verify_and_no_other_does(office):
