@@ -59,7 +59,7 @@ def test_no_line_or_key_of_the_agents_can_pass_for_a_label():
     ]
 
     assert [each for each in lines if each.startswith(("Risk", "  | Risk"))] == [
-        "  | Risk     High"
+        "  | Risk      High"
     ]
 
 

@@ -1,9 +1,11 @@
 """Holds that an agent made, in a terminal. Judged by what the agent is told."""
 
 import json
+from subprocess import CompletedProcess
 
 import pytest
 
+from holdshort.cli.main import main
 from holdshort.cli.review.session import SETTLE_SECONDS
 from tests.support.asking import ESCAPED, Asker, hostile_ask, hostile_question
 from tests.support.terminal import Terminal
@@ -23,17 +25,32 @@ def signed_in(product):
     return {"HOLDSHORT_URL": product.admin_url, "HOLDSHORT_TOKEN": product.admin.token}
 
 
+@pytest.fixture
+def run(signed_in, monkeypatch, capsys):
+    """A command with no terminal, in this process: a new one costs more than the command does."""
+    for name, value in signed_in.items():
+        monkeypatch.setenv(name, value)
+
+    def run(*arguments):
+        monkeypatch.setattr("sys.argv", ["holdshort", *arguments])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return CompletedProcess(arguments, ended.value.code, *capsys.readouterr())
+
+    return run
+
+
 def converse(terminal, *turns):
     for seen, keys in turns:
         terminal.wait_for(seen)
         terminal.press(keys)
 
 
-def test_a_described_action_is_shown_as_the_agents_word(product, asker):
+def test_a_described_action_is_shown_as_the_agents_word(run, asker):
     hold = asker.approval()
 
-    shown = product.cli("show", hold["id"]).stdout
-    done = product.cli("approve", hold["id"]).stdout
+    shown = run("show", hold["id"]).stdout
+    done = run("approve", hold["id"]).stdout
 
     assert "The agent says (unverified):\n  | Action    Drop the staging database\n" in shown
     assert shown.count("Drop the staging") == 1
@@ -43,30 +60,50 @@ def test_a_described_action_is_shown_as_the_agents_word(product, asker):
     assert "nothing was released" in done
 
 
-def test_a_script_answers_by_flags_and_is_told_which_field_is_wrong(product, asker):
+def test_a_script_answers_by_flags_and_is_told_which_field_is_wrong(run, asker):
     hold = asker.question()
     settings = "region=us days=30 notify=x@example.com parts=orders parts=notes".split()
 
-    unsaid = product.cli("answer", hold["id"])
-    wrong = product.cli("answer", hold["id"], "--content", '{"region": "eu", "days": 91}')
-    done = product.cli("answer", hold["id"], "--json", *(f"--set={each}" for each in settings))
+    unsaid = run("answer", hold["id"])
+    wrong = run("answer", hold["id"], "--content", '{"region": "eu", "days": 91}')
+    done = run("answer", hold["id"], "--json", *(f"--set={each}" for each in settings))
 
     assert (unsaid.returncode, wrong.returncode) == (2, 2)
     assert "days" in wrong.stderr
     assert json.loads(done.stdout)["state"] == "answered"
     assert asker.view(hold)["answer"] == {"action": "accept", "content": ANSWER}
-    assert product.cli("answer", hold["id"], "--cancel").returncode == 6
+    assert run("answer", hold["id"], "--cancel").returncode == 6
 
 
-def test_a_script_declines_or_cancels_only_a_question_that_has_its_digest(product, asker):
+def test_a_script_declines_or_cancels_only_a_question_that_has_its_digest(run, asker):
     holds = {"decline": asker.question(), "cancel": asker.question(schema=None)}
 
-    refused = product.cli("answer", holds["decline"]["id"], "--cancel", "--digest", "0" * 64)
+    refused = run("answer", holds["decline"]["id"], "--cancel", "--digest", "0" * 64)
 
     assert refused.returncode == 6
     for action, hold in holds.items():
-        product.cli("answer", hold["id"], f"--{action}", "--digest", hold["digest"])
+        run("answer", hold["id"], f"--{action}", "--digest", hold["digest"])
         assert asker.view(hold)["answer"] == {"action": action, "content": None}
+
+
+@pytest.mark.parametrize(
+    ("flags", "said"),
+    [
+        (["--decline", "--cancel"], "only one of"),
+        (["--set", "regoin=eu"], "Names: region, days"),
+        (["--set", "days=1", "--set", "days=2"], "given twice"),
+        (["--set", "days=soon"], "--set days: Give a whole number"),
+        (["--content", "{"], "not JSON"),
+        (["--content", "[]"], "must be a JSON object"),
+    ],
+)
+def test_wrong_flags_are_named_and_leave_the_question_open(run, asker, flags, said):
+    hold = asker.question()
+
+    done = run("answer", hold["id"], *flags)
+
+    assert (done.returncode, asker.view(hold)["state"]) == (2, "pending")
+    assert said in done.stderr
 
 
 def test_prompts_ask_for_each_field_and_again_only_for_a_wrong_one(asker, signed_in):
@@ -147,11 +184,11 @@ def test_review_answers_cancels_declines_and_approves(asker, signed_in):
     assert (actions, asker.view(described)["state"]) == (["cancel", "decline"], "closed")
 
 
-def test_hostile_text_in_every_new_field_cannot_steer_the_terminal(product, asker):
+def test_hostile_text_in_every_new_field_cannot_steer_the_terminal(run, asker):
     holds = asker.approval(hostile_ask()), asker.question(hostile_question())
 
-    shown = [product.cli("show", hold["id"]).stdout for hold in holds]
-    listed = product.cli("list").stdout
+    shown = [run("show", hold["id"]).stdout for hold in holds]
+    listed = run("list").stdout
 
     assert [text.count(ESCAPED) for text in (*shown, listed)] == [6, 9, 2]
     assert all(text.replace("\n", "").isprintable() for text in (*shown, listed))

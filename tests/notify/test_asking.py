@@ -1,6 +1,7 @@
 """Messages about holds that an agent made."""
 
 import json
+from functools import partial
 
 import pytest
 
@@ -21,7 +22,7 @@ async def office(office):
 
 
 async def announce(office, **said):
-    hold = await office.write(inquire, policy=office.policy, **said)
+    hold = await office.write(partial(inquire, policy=office.policy, **said))
     await office.deliver()
     return hold, office.slack.posts[-1]
 
