@@ -1,7 +1,7 @@
 """A short form of the crash harness, and proof that it can fail."""
 
 from tests.bench.crash import windows
-from tests.bench.crash.launcher import break_compare_and_swap
+from tests.bench.crash.sabotage import break_compare_and_swap
 from tests.bench.crash.trial import trial
 
 

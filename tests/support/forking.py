@@ -1,37 +1,68 @@
-"""Runs a script in a new process without paying again for its slow imports.
+"""The `holdshort` command as a fork of one idle process that has done the importing.
 
-Each is forked from a server that has imported the libraries and run nothing, so no state carries
-over from one to the next.
+Importing is most of a start. The demo, install, image and capture tests still start it cold.
 """
 
-import contextlib
 import multiprocessing
+import multiprocessing.connection
 import os
-import runpy
+import subprocess
 import sys
+import threading
+from pathlib import Path
 
-from tests.support.waiting import PATIENCE
+# Or each fork would compile again whatever it imports on first use.
+sys.dont_write_bytecode = False
 
-
-def run_script(command, *, preload, cwd, env):
-    """Like `python COMMAND`. It must succeed, and its output is returned."""
-    forks = multiprocessing.get_context("forkserver")
-    forks.set_forkserver_preload(preload)
-    process = forks.Process(target=_run, args=(command, cwd, env))
-    process.start()
-    try:
-        process.join(PATIENCE * 3)
-        assert process.exitcode == 0, (cwd / "stderr").read_text()
-    finally:
-        process.kill()
-    return (cwd / "stdout").read_text()
+_FORKS = multiprocessing.get_context("forkserver")
+_FORKS.set_forkserver_preload(
+    [__name__, "holdshort.cli.main", "holdshort.cli.run.service", "pytest"]
+)
+# An exit code can be read only once, and starting one process polls all the others.
+_POLLING = threading.Lock()
 
 
-def _run(command, cwd, env):
-    os.chdir(cwd)
+class Forked:
+    """As much of Popen as the tests use. Its output is appended to two files."""
+
+    def __init__(self, arguments, env, stdout, stderr, prepare=None):
+        """`prepare` runs in the new process, before the command."""
+        self.args = [str(argument) for argument in arguments]
+        self._process = _FORKS.Process(
+            target=_run, args=(self.args, env, stdout, stderr, prepare), daemon=True
+        )
+        with _POLLING:
+            self._process.start()
+        self.pid = self._process.pid
+
+    def poll(self):
+        with _POLLING:
+            return self._process.exitcode
+
+    def wait(self, timeout=None):
+        if self.poll() is None:
+            multiprocessing.connection.wait([self._process.sentinel], timeout)
+        if (code := self.poll()) is None:
+            raise subprocess.TimeoutExpired(self.args, timeout)
+        return code
+
+    def send_signal(self, number):
+        if self.poll() is None:
+            try:
+                os.kill(self.pid, number)
+            except ProcessLookupError:
+                self.wait()
+
+
+def _run(arguments, env, stdout, stderr, prepare):
+    from holdshort.cli.main import main
+
+    for number, path, mode in ((0, os.devnull, "rb"), (1, stdout, "ab"), (2, stderr, "ab")):
+        with Path(path).open(mode) as file:
+            os.dup2(file.fileno(), number)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv = command
-    sys.stderr = (cwd / "stderr").open("w")
-    with (cwd / "stdout").open("w") as stdout, contextlib.redirect_stdout(stdout):
-        runpy.run_path(command[0], run_name="__main__")
+    sys.argv = ["holdshort", *arguments]
+    if prepare:
+        prepare()
+    main()

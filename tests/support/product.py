@@ -6,9 +6,12 @@ import signal
 import ssl
 import subprocess
 import sys
+import tempfile
+from pathlib import Path
 
 import httpx
 
+from tests.support.forking import Forked
 from tests.support.waiting import PATIENCE, eventually
 
 HOLDSHORT = (sys.executable, "-m", "holdshort")
@@ -28,14 +31,14 @@ def environment(**extra):
 
 def cli(*arguments, **variables):
     """Run `holdshort ARGUMENTS` to its end, with `variables` in its environment."""
-    return subprocess.run(
-        [*HOLDSHORT, *map(str, arguments)],
-        env=environment(**variables),
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-        timeout=PATIENCE * 2,
-    )
+    with tempfile.TemporaryDirectory() as folder:
+        stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
+        process = Forked(arguments, environment(**variables), stdout, stderr)
+        try:
+            code = process.wait(PATIENCE * 2)
+        finally:
+            process.send_signal(signal.SIGKILL)
+        return subprocess.CompletedProcess(arguments, code, stdout.read_text(), stderr.read_text())
 
 
 class Admin:
@@ -137,14 +140,7 @@ class Product:
         """Start, or start again on the same data folder. The ports change each time."""
         addresses = self.data_dir / "addresses.json"
         addresses.unlink(missing_ok=True)
-        with self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
-            self.process = subprocess.Popen(
-                self.command,
-                env=environment(**variables),
-                stdin=subprocess.DEVNULL,
-                stdout=stdout,
-                stderr=stderr,
-            )
+        self.process = self._spawn(environment(**variables))
 
         def listening():
             assert self.process.poll() is None, f"holdshort run exited:\n{self.stderr()}"
@@ -162,6 +158,14 @@ class Product:
         self.smtp_address = found.get("smtp")
         self.proxy_url = f"http://{self.proxy_address}"
         return self
+
+    def _spawn(self, env):
+        with self._stdout.open("ab") as stdout, self._stderr.open("ab") as stderr:
+            if tuple(self.command[: len(HOLDSHORT)]) == HOLDSHORT:
+                return Forked(self.command[len(HOLDSHORT) :], env, self._stdout, self._stderr)
+            return subprocess.Popen(
+                self.command, env=env, stdin=subprocess.DEVNULL, stdout=stdout, stderr=stderr
+            )
 
     def stop(self, signal_number=signal.SIGTERM):
         """Signal the process and return its exit code."""

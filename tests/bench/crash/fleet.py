@@ -2,18 +2,14 @@
 
 import asyncio
 import json
-import multiprocessing
+import signal
 import socket
 import ssl
 import time
 
-from tests.bench.crash.launcher import launch
-from tests.support.product import cli
+from tests.support.forking import Forked
+from tests.support.product import cli, environment
 from tests.support.waiting import PATIENCE
-
-# Importing is most of a start, so one idle process does it and each life is a fork of that.
-_FORKS = multiprocessing.get_context("forkserver")
-_FORKS.set_forkserver_preload([launch.__module__, "holdshort.cli.run.service", "pytest"])
 
 
 class Node:
@@ -32,10 +28,7 @@ class Node:
     def start(self):
         (self.data_dir / "addresses.json").unlink(missing_ok=True)
         self.born = time.time()
-        self._process = _FORKS.Process(
-            target=launch, args=(self._arguments, self.log, self._sabotage), daemon=True
-        )
-        self._process.start()
+        self._process = Forked(self._arguments, environment(), self.log, self.log, self._sabotage)
 
     def is_listening(self):
         return (self.data_dir / "addresses.json").exists()
@@ -48,14 +41,13 @@ class Node:
         self.is_up = True
 
     def assert_alive(self):
-        assert self._process.is_alive(), f"holdshort run exited:\n{self.log.read_text()[-2000:]}"
+        assert self._process.poll() is None, f"It exited:\n{self.log.read_text()[-2000:]}"
 
     def kill(self):
         self.is_up = False
         if self._process:
-            self._process.kill()
-            self._process.join()
-            self._process.close()
+            self._process.send_signal(signal.SIGKILL)
+            self._process.wait()
             self._process = None
 
     def close(self):
