@@ -102,12 +102,12 @@ def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:
     return tuple(Decision(**row) for row in rows)
 
 
-def _reply(tx: Transaction, hold: Hold) -> Reply:
-    (row,) = tx.rows(
+def _reply(tx: Transaction, hold: Hold) -> Reply | None:
+    row = tx.row(
         "SELECT verdict, content FROM decisions LEFT JOIN replies USING (hold) WHERE hold = :hold",
         hold=hold.id,
     )
-    return Reply(row["verdict"], row["content"] and orjson.loads(row["content"]))
+    return Reply(row["verdict"], row["content"] and orjson.loads(row["content"])) if row else None
 
 
 def is_attended(tx: Transaction, hold: Hold) -> bool:
