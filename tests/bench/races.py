@@ -44,7 +44,7 @@ class BareOrigin:
 
 
 def race(folder, count, seed=1, **options):
-    """How each race ended: the hold's state, or "LEFT LATE"."""
+    """How each race ended: the hold's state, or "LEFT LATE", which ends the series."""
     bare, chance, endings = BareOrigin(), random.Random(seed), Counter()
     route = [f"::127.0.0.1:{bare.listener.getsockname()[1]}"]
     with (
@@ -77,6 +77,8 @@ def race(folder, count, seed=1, **options):
                 late |= bare.has_bytes() and not before
             late |= bare.has_bytes() and not before
             endings["LEFT LATE" if late else admin.hold(hold)["state"]] += 1
+            if late:
+                break
             # Keep the kills near the moment of departure, however fast the machine is.
             lead *= 0.9 if before else 1.1
             admin.resume().raise_for_status()

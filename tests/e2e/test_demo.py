@@ -133,3 +133,16 @@ def test_an_interrupt_leaves_nothing_behind(tmp_path):
     assert demo.returncode == 130
     assert "Traceback" not in output
     assert list(tmp_path.iterdir()) == []
+
+
+def test_a_closed_output_ends_the_demo_quietly_and_leaves_nothing(tmp_path):
+    with subprocess.Popen(
+        [*HOLDSHORT, "demo", "--auto"],
+        env=environment(TMPDIR=tmp_path),
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    ) as demo:
+        demo.stdout.readline()
+        demo.stdout.close()
+        assert (demo.stderr.read(), demo.wait(PATIENCE)) == (b"", 1)
+    assert list(tmp_path.iterdir()) == []

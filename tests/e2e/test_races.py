@@ -27,4 +27,4 @@ def test_no_request_starts_to_leave_after_a_kill_is_acknowledged(tmp_path):
 
 
 def test_the_race_catches_a_kill_that_misses_a_send(tmp_path):
-    assert race(tmp_path, 8, command=(sys.executable, "-c", DEAF))["LEFT LATE"] > 0
+    assert race(tmp_path, 60, command=(sys.executable, "-c", DEAF))["LEFT LATE"] > 0

@@ -366,7 +366,9 @@ def test_the_five_promises_hold_after_every_step(tmp_path):
         policies[tier] = load_policy(file)
 
     # Past its tenth example Hypothesis mostly varies earlier ones, so short runs reach further.
-    for number in range(5):
+    for number in range(30):
+        if number >= 4 and reached.keys() >= MUST_BE_REACHED:
+            break
         machine = seed(number)(lambda: Promises(tmp_path, policies, reached))
         run_state_machine_as_test(
             machine, settings=settings(max_examples=10, stateful_step_count=15)

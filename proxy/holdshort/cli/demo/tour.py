@@ -37,6 +37,8 @@ async def _until_signalled(screen: Screen, auto: bool) -> int:
     try:
         return await tour
     except asyncio.CancelledError:
+        if not signals:
+            raise  # the output was closed, and the program is already exiting
         screen.closing("\nStopped. The demo's proxy, shop and files are gone.")
         return 128 + signals[0]
     except DemoError as error:
