@@ -174,6 +174,8 @@ class KillOrder(Input):
     """A host on every port, or `*.example.com` for its subdomains."""
     rule: Name | None = None
     reason: Reason | None = None
+    drill: StrictBool = False
+    """Marks it as practice, for the report. It acts like any other kill."""
 
 
 class Resumption(Input):

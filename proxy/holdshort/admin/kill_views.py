@@ -22,6 +22,8 @@ class KillView(View):
     source: str = Field(examples=list(Source))
     actor: str
     reason: str | None
+    drill: bool
+    """Given as practice. It acts like any other."""
     created_at: Time
 
     @classmethod
@@ -35,6 +37,7 @@ class KillView(View):
             source=kill.source,
             actor=kill.actor,
             reason=kill.reason,
+            drill=kill.drill,
             created_at=moment(kill.created_at),
         )
 

@@ -34,15 +34,17 @@ def kill(
     ] = None,
     rule: Annotated[str | None, typer.Option(metavar="NAME", help="Only this rule.")] = None,
     reason: Annotated[str | None, typer.Option(metavar="TEXT", help="For the audit log.")] = None,
+    drill: Annotated[
+        bool, typer.Option("--drill", help="Record it as practice. It acts all the same.")
+    ] = False,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
     """Stop every write now, until someone resumes."""
+    order = {"level": level, "agent": agent, "host": host, "rule": rule, "reason": reason}
     try:
-        result = AdminApi(url, url_ca).post(
-            "/v1/kill", "recorded", level=level, agent=agent, host=host, rule=rule, reason=reason
-        )
+        result = AdminApi(url, url_ca).post("/v1/kill", "recorded", **order, drill=drill or None)
     except Failure as failure:
         raise Failure(failure.code, f"THE KILL IS NOT CONFIRMED. {failure}") from failure
     try:
@@ -154,7 +156,8 @@ def scope(kill: Document) -> str:
     level: str = kill["level"]
     limits = [f"{word} {kill[part]}" for part, word in _NARROWINGS.items() if kill[part]]
     stops = _LEVELS.get(level, level)
-    return " ".join([stops, *limits]) if limits else f"all {stops}"
+    words = " ".join([stops, *limits]) if limits else f"all {stops}"
+    return f"{words} (a drill)" if kill.get("drill") else words
 
 
 def _open_holds(holds: Document | None) -> str:

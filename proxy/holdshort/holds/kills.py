@@ -59,6 +59,8 @@ class Kill:
     actor: str
     reason: str | None
     created_at: float
+    drill: bool = False
+    """Only a label: a drill acts like any other kill."""
 
 
 def first_covering(kills: Iterable[Kill], subject: Subject) -> Kill | None:
@@ -83,6 +85,7 @@ def _select(tx: Transaction, condition: str, /, **values: object) -> list[Kill]:
             actor=row["actor"],
             reason=row["reason"],
             created_at=row["created_at"],
+            drill=bool(row["drill"]),
         )
         for row in tx.rows(f"SELECT * FROM kills WHERE {condition} ORDER BY created_at", **values)
     ]
@@ -93,6 +96,8 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     if tx.row("SELECT id FROM kills WHERE id = :id", id=kill.id):
         return []
     facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source, "reason": kill.reason}
+    if kill.drill:
+        facts["drill"] = True
     tx.insert("kills", id=kill.id, actor=kill.actor, created_at=kill.created_at, **facts)
     # It may be recorded well after it acted, if the store was down.
     acted_at = rfc3339(kill.created_at)

@@ -86,8 +86,10 @@ class KillSwitch:
     def untrack(self, flight: Flight) -> None:
         self._flights.discard(flight)
 
-    async def kill(self, scope: Scope, actor: str, reason: str | None = None) -> KillReport:
-        return await self._record(*self._act(scope, actor, reason, Source.API))
+    async def kill(
+        self, scope: Scope, actor: str, reason: str | None = None, *, drill: bool = False
+    ) -> KillReport:
+        return await self._record(*self._act(scope, actor, reason, Source.API, drill=drill))
 
     def trip(self, scope: Scope, actor: str, reason: str | None, source: Source) -> Kill:
         """As `kill`, for code that cannot wait for the record. It has acted on return."""
@@ -119,9 +121,9 @@ class KillSwitch:
         return lifted
 
     def _act(
-        self, scope: Scope, actor: str, reason: str | None, source: Source
+        self, scope: Scope, actor: str, reason: str | None, source: Source, *, drill: bool = False
     ) -> tuple[Kill, tuple[Casualty, ...]]:
-        kill = Kill(new_id("k"), scope, source, actor, reason, time.time())
+        kill = Kill(new_id("k"), scope, source, actor, reason, time.time(), drill)
         self.in_force += (kill,)
         casualties = tuple(self._stop_flights(kill))
         fates = Counter(casualty.fate.value for casualty in casualties)

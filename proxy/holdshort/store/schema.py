@@ -187,7 +187,8 @@ _FIRST = (
         actor TEXT NOT NULL,
         reason TEXT,
         created_at REAL NOT NULL,
-        lifted_at REAL
+        lifted_at REAL,
+        drill BOOLEAN NOT NULL DEFAULT FALSE
     )""",
     "CREATE INDEX kills_in_force ON kills (created_at) WHERE lifted_at IS NULL",
     "CREATE TABLE spending (budget TEXT NOT NULL, amount REAL NOT NULL, until REAL NOT NULL)",

@@ -10,7 +10,8 @@ from holdshort.holds.switch import KillReport
 
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     scope = Scope(order.level, order.agent, order.host, order.rule)
-    report = await call.services.switch.kill(scope, call.caller.person, order.reason)
+    switch = call.services.switch
+    report = await switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
     return KillResult.of_report(report, list(_warnings(report, call.services.policy())))
 
 

@@ -7,7 +7,8 @@ import { latest, readStatus } from "./watch.js";
 import { counted, when } from "./words.js";
 
 export function describeKill(kill) {
-  return `${scope(kill)}, by ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
+  const by = kill.drill ? "in a drill by" : "by";
+  return `${scope(kill)}, ${by} ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
 }
 
 export function askToKill() {
@@ -40,9 +41,15 @@ export function askToKill() {
         narrowing("Host", "host"),
         narrowing("Rule", "rule"),
       ),
+      h(
+        "label.check",
+        null,
+        h("input", { type: "checkbox", name: "drill" }),
+        "Record it as a drill. It acts all the same.",
+      ),
     ],
-    async submit(order) {
-      report(await post("kill", order));
+    async submit({ drill, ...order }) {
+      report(await post("kill", { ...order, drill: Boolean(drill) }));
       readStatus();
     },
   });
