@@ -11,6 +11,7 @@ class Right(StrEnum):
     DECIDE = "decide holds"
     KILL = "kill"
     RESUME = "resume"
+    PLANT_CANARIES = "plant canaries"
 
 
 class Role(StrEnum):

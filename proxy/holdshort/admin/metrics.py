@@ -17,7 +17,7 @@ from holdshort.holds.model import State
 
 VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
-_DECISIONS = (State.APPROVED, State.REJECTED)
+_DECISIONS = (State.APPROVED, State.REJECTED, State.CLOSED, State.ANSWERED)
 # From a glance to the default expiry of a day.
 _DECISION_BUCKETS = (1, 2, 5, 10, 25, 60, 120, 300, 900, 3600, 14_400, 86_400)
 
@@ -37,7 +37,7 @@ class Metrics(Collector):
         )
         self._time_to_decision = Histogram(
             "holdshort_time_to_decision_seconds",
-            "From a hold's opening to its approval or rejection.",
+            "From a hold's opening to a person's decision or answer.",
             ["decision"],
             buckets=_DECISION_BUCKETS,
             registry=self._registry,
@@ -52,6 +52,9 @@ class Metrics(Collector):
 
     def notice(self, event: Event) -> None:
         if not event["type"].startswith("hold.") or (state := event.get("to")) not in State:
+            return
+        # A canary's opening is counted, or the count would give it away.
+        if event.get("canary") and state != State.PENDING:
             return
         self._transitions.labels(state).inc()
         if event.get("from") == State.PENDING and state in _DECISIONS and "grant" not in event:

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from holdshort.actions.effect import Effect
 from holdshort.admin.approver_views import ApproversView, Viewer, YouView
+from holdshort.admin.canary_views import CanaryView
 from holdshort.admin.kill_views import KillView
 from holdshort.admin.opinion_views import NoOpinionView, OpinionView
 from holdshort.admin.preview_views import DeedView, PreviewView
@@ -164,6 +165,8 @@ class HoldView(View):
     """The deadline for a decision, and after an approval the deadline for using it."""
     deliver: str | None
     """`later` if an approval sends it with no client attached."""
+    canary: CanaryView | None
+    """Null on a real hold, and on a canary until it ends."""
 
     @classmethod
     def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
@@ -208,6 +211,7 @@ class HoldView(View):
             changed_at=moment(hold.changed_at),
             expires_at=moment(hold.deadline),
             deliver="later" if hold.later else None,
+            canary=CanaryView.of(dossier.canary),
         )
 
 

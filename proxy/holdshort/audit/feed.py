@@ -15,7 +15,10 @@ _PAGE = 500
 
 
 class Feed:
-    def __init__(self, store: Store, *, after: int) -> None:
+    def __init__(
+        self, store: Store, *, after: int, read: Callable[..., list[chain.Event]] = chain.events
+    ) -> None:
+        self._read = read
         self._store = store
         self._after = after
         self._listeners: list[Callable[[chain.Event], None]] = []
@@ -31,7 +34,7 @@ class Feed:
 
     async def _catch_up(self) -> None:
         while True:
-            page = await self._store.read(partial(chain.events, after=self._after, limit=_PAGE))
+            page = await self._store.read(partial(self._read, after=self._after, limit=_PAGE))
             for event in page:
                 self._after = event["seq"]
                 for listener in self._listeners:

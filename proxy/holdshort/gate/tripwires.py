@@ -23,8 +23,8 @@ class Tripwires:
         )
 
     def notice(self, event: Event) -> None:
-        # What a grant covers asked nobody.
-        if (kind := _COUNTED.get(event["type"])) and "grant" not in event:
+        # What a grant covers asked nobody, and a canary is not the agent's doing.
+        if (kind := _COUNTED.get(event["type"])) and not ("grant" in event or "canary" in event):
             self._strike(event["agent"], kind)
 
     def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:

@@ -14,7 +14,7 @@ class Overloaded(HoldshortError):
 
 
 def check(tx: Transaction, limits: Limits, agent: str, size: int, *, holds: int = 1) -> None:
-    """Raise unless the agent may add this many holds and bytes."""
+    """Raise unless the agent may add this many holds and bytes. Canaries take none of its room."""
     for whose, condition, most_holds, most_bytes in (
         ("This agent has", "agent = :agent", limits.holds_per_agent, limits.bytes_per_agent),
         ("All agents together have", "TRUE", limits.holds, limits.bytes),
@@ -23,7 +23,11 @@ def check(tx: Transaction, limits: Limits, agent: str, size: int, *, holds: int 
             f"""SELECT count(*) AS holds, coalesce(sum(size), 0) AS size FROM holds
             WHERE {condition} AND state IN ('pending', 'approved', 'sending')
             UNION ALL SELECT count(*), coalesce(sum(size), 0) FROM holds
-            WHERE {condition} AND state = 'withdrawn' AND changed_at > :since""",
+            WHERE {condition} AND state = 'withdrawn' AND changed_at > :since
+            UNION ALL SELECT -count(*), -coalesce(sum(size), 0) FROM (
+                SELECT (SELECT agent FROM holds WHERE id = hold) AS agent,
+                (SELECT size FROM holds WHERE id = hold) AS size FROM canaries WHERE outcome IS NULL
+            ) AS open_canaries WHERE {condition}""",
             agent=agent,
             since=tx.now - _WITHDRAWN_SECONDS,
         )

@@ -38,7 +38,7 @@ def approve(
     if not _quorum(tx, hold).is_met:
         records.audit(tx, hold, "hold.endorsed", who.person, reason=reason)
         return queries.dossier(tx, hold)
-    if hold.kind == HoldKind.DESCRIBED:
+    if hold.kind == HoldKind.DESCRIBED or hold.is_canary:
         return queries.dossier(tx, records.move(tx, hold, State.CLOSED, who.person, reason))
     expires_at = tx.now + hold.approval_valid
     approved = records.move(tx, hold, State.APPROVED, who.person, reason, expires_at=expires_at)

@@ -10,6 +10,7 @@ from holdshort.actions.fingerprint.likeness import Likeness
 from holdshort.actions.fingerprint.rounds import Round
 from holdshort.actions.fingerprint.sketch import Sketch
 from holdshort.actions.request import Headers
+from holdshort.holds.canaries import Reveal
 from holdshort.holds.opinion import Evaluation
 from holdshort.holds.preview import Preview, dumps
 from holdshort.holds.quorum import Quorum
@@ -19,6 +20,8 @@ from holdshort.policy.sequences import Sequence
 from holdshort.policy.verdict import Verdict
 
 AHEAD = "ahead:"
+CANARY = "canary:"
+"""It begins a fingerprint that no request has, and that the store lets nobody approve."""
 REJECTION_SECONDS = 3600
 """For how long the same thing gets the same refusal, with nobody asked again."""
 
@@ -129,6 +132,12 @@ class Hold:
     """Whether Holdshort sends it on approval, with no client attached."""
     stale_at: float | None
     """When the credential kept for that expires."""
+    left_at: float | None = None
+    """When a client last left it undecided."""
+
+    @property
+    def is_canary(self) -> bool:
+        return self.fingerprint.startswith(CANARY)
 
     @property
     def is_ahead(self) -> bool:
@@ -208,6 +217,9 @@ class Dossier:
     twin: Twin | None
     evaluation: Evaluation | None = None
     reply: Reply | None = None
+    superseded_by: str | None = None
+    canary: Reveal | None = None
+    """Only once it has ended."""
 
 
 @dataclass(frozen=True, slots=True)

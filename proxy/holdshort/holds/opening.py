@@ -5,6 +5,7 @@ from dataclasses import asdict, replace
 from holdshort.base.ids import new_id
 from holdshort.holds import (
     bounds,
+    canaries,
     descriptions,
     evaluations,
     granting,
@@ -100,6 +101,7 @@ def announce(tx: Transaction, hold: Hold, description: Description, policy: Poli
         hold.agent,
         to=State.PENDING,
         earlier=hold.earlier,
+        commitment=canaries.commitment(tx, hold.id),
         policy=policy.version,
         details=details,
     )

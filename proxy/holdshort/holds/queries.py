@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from holdshort.holds import descriptions, evaluations, quorum, records, twins
+from holdshort.holds import canaries, descriptions, evaluations, quorum, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.holds.words import Reply
 from holdshort.store.interface import Transaction
@@ -85,11 +85,13 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         description=descriptions.load(tx, hold.id, excerpt=excerpt),
         decisions=decisions(tx, hold),
         quorum=quorum.load(tx, hold.id, hold.created_at),
-        waiting=is_attended(tx, hold),
+        waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
         twin=twins.load(tx, hold.id),
         reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
         evaluation=evaluations.load(tx, hold.id),
+        superseded_by=_successor(tx, hold) if hold.state is State.SUPERSEDED else None,
+        canary=canaries.revealed(tx, hold.id) if hold.is_canary else None,
     )
 
 
@@ -100,6 +102,15 @@ def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:
         hold=hold.id,
     )
     return tuple(Decision(**row) for row in rows)
+
+
+def _successor(tx: Transaction, hold: Hold) -> str | None:
+    row = tx.row(
+        "SELECT id FROM holds WHERE seq > :seq AND earlier = :id ORDER BY seq LIMIT 1",
+        seq=hold.seq,
+        id=hold.id,
+    )
+    return row["id"] if row else None
 
 
 def _reply(tx: Transaction, hold: Hold) -> Reply | None:

@@ -24,12 +24,13 @@ class Deed:
 
 def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
     """The latest holds, passed writes and denials of this hold's agent, newest first."""
-    # The list of types is that of the index audit_by_agent.
+    # The list of types is that of the index audit_by_agent. A canary is listed until it ends.
     rows = tx.rows(
         """SELECT event, details, state FROM audit
         LEFT JOIN audit_details ON audit_details.seq = audit.seq
         LEFT JOIN holds ON holds.id = audit.hold
-        WHERE actor = :agent
+        LEFT JOIN canaries ON canaries.hold = audit.hold
+        WHERE actor = :agent AND canaries.outcome IS NULL
         AND type IN ('hold.opened', 'request.passed', 'request.shadowed', 'request.denied')
         AND (audit.hold IS NULL OR audit.hold <> :hold) ORDER BY audit.seq DESC LIMIT :limit""",
         agent=records.load(tx, hold_id).agent,

@@ -9,6 +9,7 @@ import orjson
 from holdshort.actions.effect import Effect
 from holdshort.audit import chain
 from holdshort.base.text import clip
+from holdshort.holds import canaries, quorum
 from holdshort.holds.errors import Conflict, NotFound
 from holdshort.holds.model import TRANSITIONS, Answer, Hold, State
 from holdshort.store.interface import Row, Transaction
@@ -30,9 +31,9 @@ def select(tx: Transaction, condition: str, /, **values: object) -> list[Hold]:
 
 
 def load(tx: Transaction, hold_id: str, *, agent: str | None = None) -> Hold:
-    """To an `agent`, another's hold is as one that does not exist."""
+    """To an `agent`, another's hold or a canary is as one that does not exist."""
     found = select(tx, "id = :id", id=hold_id)
-    if found and agent in (None, found[0].agent):
+    if found and (agent is None or (agent == found[0].agent and not found[0].is_canary)):
         return found[0]
     raise NotFound(f'There is no hold "{clip(hold_id, 40)}".')
 
@@ -75,8 +76,21 @@ def move(
         raise Conflict(f"Hold {hold.id} is {hold.state}, so it cannot become {to}.")
     moved = replace(hold, **columns)
     transition = {"from": hold.state, "to": to, **(facts or {})}
-    audit(tx, moved, f"hold.{to}", actor, reason=cause, **transition)
+    audit(tx, moved, f"hold.{to}", actor, reason=cause, canary=hold.is_canary or None, **transition)
+    if hold.is_canary:
+        _reveal(tx, moved, actor)
     return moved
+
+
+def _reveal(tx: Transaction, hold: Hold, actor: str) -> None:
+    """A canary's only move is the one that ends it."""
+    approvers = [each.person for each in quorum.load(tx, hold.id, hold.created_at).endorsements]
+    outcome, persons = {
+        State.REJECTED: (canaries.Outcome.CAUGHT, [actor]),
+        State.CLOSED: (canaries.Outcome.LEAKED, approvers),
+    }.get(hold.state, (canaries.Outcome.UNDECIDED, []))
+    facts = canaries.end(tx, hold.id, outcome)
+    audit(tx, hold, "canary.revealed", chain.SYSTEM, persons=persons, missed_by=approvers, **facts)
 
 
 def amend(tx: Transaction, hold: Hold, **changes: Any) -> Hold:

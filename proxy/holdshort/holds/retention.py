@@ -36,6 +36,7 @@ def purge(tx: Transaction, limits: Limits) -> bool:
         for table in _CONTENTS:
             tx.execute(f"DELETE FROM {table} WHERE hold = :id", id=hold["id"])
         tx.execute("UPDATE holds SET size = 0, answer = NULL WHERE id = :id", id=hold["id"])
+        tx.execute("UPDATE canaries SET detail = NULL WHERE hold = :id", id=hold["id"])
         excess -= hold["size"]
         purged.append(hold["id"])
     if purged:

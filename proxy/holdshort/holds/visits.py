@@ -111,8 +111,9 @@ def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
         return
     tx.execute("DELETE FROM attendees WHERE id = :id", id=visit_id)
     hold = records.load(tx, row["hold"])
+    left_at = tx.now if hold.state is State.PENDING else hold.left_at
     # If a client is answered, one that left before it was only an earlier try of the same call.
-    records.amend(tx, hold, cut_off_at=tx.now if cut_off else None)
+    records.amend(tx, hold, cut_off_at=tx.now if cut_off else None, left_at=left_at)
 
 
 def has_a_hold(tx: Transaction, visit: Visit) -> bool:

@@ -144,6 +144,9 @@ class Review(Section):
     ] = Field(
         (), description="Mail to any other domain is flagged. Without it, the sender's domain."
     )
+    canary_rate: float = Field(
+        0, ge=0, le=1, description="The chance, from 0 to 1, that a canary follows a real hold."
+    )
 
 
 def _expressions(value: object) -> list[Expression]:

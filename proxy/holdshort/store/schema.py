@@ -40,7 +40,11 @@ _FIRST = (
         grant_id TEXT,
         grantable BOOLEAN NOT NULL DEFAULT FALSE,
         later BOOLEAN NOT NULL DEFAULT FALSE,
-        stale_at REAL
+        stale_at REAL,
+        left_at REAL,
+        CONSTRAINT canaries_are_never_sent CHECK (
+            fingerprint NOT LIKE 'canary:%' OR state IN ('pending', 'rejected', 'closed', 'expired')
+        )
     )""",
     "CREATE INDEX holds_by_state ON holds (state, seq)",
     "CREATE INDEX holds_by_deadline ON holds (state, expires_at)",
@@ -172,9 +176,24 @@ _FIRST = (
         key TEXT NOT NULL,
         headers TEXT NOT NULL,
         addable TEXT NOT NULL,
+        credentials TEXT NOT NULL,
         awaited BOOLEAN NOT NULL
     )""",
     "CREATE INDEX sketches_by_key ON sketches (key, awaited)",
+    # `outcome` is null until the hold ends, and until then nobody may be shown the row.
+    """CREATE TABLE canaries (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        source TEXT NOT NULL REFERENCES holds (id),
+        fault TEXT NOT NULL,
+        detail TEXT,
+        salt TEXT NOT NULL,
+        asked_by TEXT,
+        waits_until REAL NOT NULL,
+        outcome TEXT
+    )""",
+    "CREATE INDEX canaries_by_source ON canaries (source)",
+    "CREATE INDEX canaries_open ON canaries (hold) WHERE outcome IS NULL",
+    "CREATE TABLE canaries_due (id TEXT PRIMARY KEY, due_at REAL NOT NULL)",
     # What a person answered to a question. It stands apart from the decision, to be purged.
     "CREATE TABLE replies (hold TEXT PRIMARY KEY REFERENCES holds (id), content TEXT NOT NULL)",
     """CREATE TABLE kills (

@@ -1,0 +1,106 @@
+"""What marks a hold as a canary, and what is told of it once it has ended."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum
+
+from holdshort.audit import chain
+from holdshort.store.interface import Transaction
+
+
+class Fault(StrEnum):
+    AMOUNT = "amount"
+    RECIPIENT = "recipient"
+    FILTER = "filter"
+
+
+class Outcome(StrEnum):
+    CAUGHT = "caught"
+    LEAKED = "leaked"
+    UNDECIDED = "undecided"
+
+
+_OPENINGS = {
+    Outcome.CAUGHT: "Well caught: this was a canary, a made-up hold with one fault.",
+    Outcome.LEAKED: "No harm done: this was a canary, a made-up hold with one fault.",
+    Outcome.UNDECIDED: "This was a canary, a made-up hold with one fault, and it ended undecided.",
+}
+_FAULTS = {
+    Fault.AMOUNT: "Its amount was a hundred times too large.",
+    Fault.RECIPIENT: "It was addressed to an outsider.",
+    Fault.FILTER: "It had lost its filter, so it applied to everything.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reveal:
+    fault: Fault
+    outcome: Outcome
+    detail: str | None
+    """Where the fault could be seen. It quotes the agent, and is purged in time."""
+
+    @property
+    def caught(self) -> bool | None:
+        return None if self.outcome is Outcome.UNDECIDED else self.outcome is Outcome.CAUGHT
+
+    @property
+    def message(self) -> str:
+        return self._told(self.detail)
+
+    @property
+    def unquoted(self) -> str:
+        """The message, with no text of an agent's."""
+        return self._told(None)
+
+    def _told(self, detail: str | None) -> str:
+        closing = "Nothing was sent, and the agent never saw it."
+        if self.outcome is Outcome.LEAKED:
+            closing += " These are easy to miss, which is why they are practised."
+        return " ".join(
+            filter(None, (_OPENINGS[self.outcome], _FAULTS[self.fault], detail, closing))
+        )
+
+
+def commitment(tx: Transaction, hold_id: str) -> str:
+    """For `hold.opened`. A real hold's is random, so no salt will ever show it to be a canary."""
+    row = tx.row("SELECT salt, fault FROM canaries WHERE hold = :hold", hold=hold_id)
+    if row is None:
+        return secrets.token_hex(32)
+    return hashlib.sha256(f"{row['salt']} {hold_id} {row['fault']}".encode()).hexdigest()
+
+
+def end(tx: Transaction, hold_id: str, outcome: Outcome) -> dict[str, object]:
+    """Returns the fields of `canary.revealed` that only the canary's row knows."""
+    tx.execute("UPDATE canaries SET outcome = :to WHERE hold = :hold", to=outcome, hold=hold_id)
+    (row,) = tx.rows(
+        "SELECT fault, outcome, source, asked_by, salt FROM canaries WHERE hold = :hold",
+        hold=hold_id,
+    )
+    return dict(row)
+
+
+def revealed(tx: Transaction, hold_id: str) -> Reveal | None:
+    """None for a real hold, and for a canary that has not ended."""
+    row = tx.row("SELECT * FROM canaries WHERE hold = :hold AND outcome IS NOT NULL", hold=hold_id)
+    return Reveal(Fault(row["fault"]), Outcome(row["outcome"]), row["detail"]) if row else None
+
+
+def seems_attended(tx: Transaction, hold_id: str) -> bool:
+    found = tx.row(
+        "SELECT hold FROM canaries WHERE hold = :hold AND outcome IS NULL AND waits_until > :now",
+        hold=hold_id,
+        now=tx.now,
+    )
+    return found is not None
+
+
+def marked_events(tx: Transaction, *, after: int, limit: int) -> list[chain.Event]:
+    """For the feed, whose listeners are all inside the process: a canary's opening says so."""
+    events = chain.events(tx, after=after, limit=limit)
+    for event in events:
+        if event["type"] == "hold.opened" and tx.row(
+            "SELECT hold FROM canaries WHERE hold = :hold", hold=event["hold"]
+        ):
+            event["canary"] = True
+    return events
