@@ -9,7 +9,7 @@ import orjson
 
 from holdshort.base.ids import new_id
 from holdshort.base.units import rfc3339
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 VERSION = 1
 GENESIS = "0" * 64
@@ -63,14 +63,23 @@ def lines(
     tx: Transaction, *, after: int = 0, limit: int, hold: str | None = None
 ) -> list[tuple[int, bytes]]:
     """Each event's place and JSON text. Nothing is parsed, so a damaged one still comes out."""
-    rows = tx.rows(
-        f"""SELECT seq, event, details FROM audit LEFT JOIN audit_details USING (seq)
+    return [(row["seq"], line_of(row)) for row in rows(tx, after=after, limit=limit, hold=hold)]
+
+
+def rows(tx: Transaction, *, after: int, limit: int, hold: str | None = None) -> list[Row]:
+    return tx.rows(
+        f"""SELECT seq, type, actor, hold, event, details
+        FROM audit LEFT JOIN audit_details USING (seq)
         WHERE seq > :after {"AND hold = :hold" if hold else ""} ORDER BY seq LIMIT :limit""",
         after=after,
         limit=limit,
         hold=hold,
     )
-    return [(row["seq"], _joined(row["event"], row["details"])) for row in rows]
+
+
+def line_of(row: Row) -> bytes:
+    event, details = str(row["event"]), row["details"]
+    return (f'{event[:-1]},"details":{details}}}' if details else event).encode()
 
 
 def digest(value: Mapping[str, object]) -> str:
@@ -79,7 +88,3 @@ def digest(value: Mapping[str, object]) -> str:
 
 def _canonical(value: Mapping[str, object]) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
-
-
-def _joined(event: str, details: str | None) -> bytes:
-    return (f'{event[:-1]},"details":{details}}}' if details else event).encode()

@@ -1,80 +1,224 @@
 """Checking a chain, in flat memory, from the store or from an export."""
 
-from collections.abc import AsyncIterator, Iterable
+from collections.abc import AsyncIterator, Callable, Iterable
+from dataclasses import dataclass
 from functools import partial
+from typing import TYPE_CHECKING
 
 import orjson
 
 from holdshort.audit import chain
 from holdshort.base.errors import HoldshortError
-from holdshort.store.interface import Store
+from holdshort.base.text import clip
+from holdshort.store.interface import Row, Store, Transaction
 
-_PAGE = 2000
+if TYPE_CHECKING:
+    from holdshort.audit.evidence import Evidence
+
+_PAGE = 500
+# Queries find events by these columns, so a change to one could hide an event.
+_FILED_BY = ("seq", "type", "actor", "hold")
+
+type Progress = Callable[[int, int], None]
+"""Told how much is done, and of how much."""
 
 
 class BrokenChain(HoldshortError):
-    def __init__(self, seq: int, fault: str) -> None:
-        super().__init__(f"The audit chain is broken at event {seq}: {fault}.")
-        self.seq = seq
+    """The first bad event is `seq`, or where the evidence is less exact, `seq` to `through`."""
+
+    def __init__(self, seq: int, fault: str, *, through: int | None = None) -> None:
+        self.seq, self.through = seq, through or seq
+        place = f"event {seq}" if self.through == seq else f"one of events {seq} to {through}"
+        super().__init__(f"The audit chain is broken at {place}: {fault}.")
+
+
+class Incomplete(BrokenChain):
+    """Broken in a way that filtering an export would explain."""
+
+
+@dataclass(frozen=True, slots=True)
+class ChainStatus:
+    count: int
+    """The events that were checked and passed, up to any fault."""
+    head: str
+    chain: str | None
+    fault: str | None
+    first_bad: int | None
+    signed: int
+    """How many of `count` a checkpoint vouches for."""
+    unsigned: int
+    signed_at: str | None
 
 
 class Verifier:
     """Takes events in order, and raises BrokenChain at the first that is wrong."""
 
-    def __init__(self) -> None:
-        self.count = 0
-        self.head = chain.GENESIS
+    def __init__(self, evidence: "Evidence | None" = None, *, allow_gaps: bool = False) -> None:
+        self.seq, self.head = 0, chain.GENESIS
+        self.chain: str | None = None
+        self.count = self.signed = self.gaps = 0
+        self._evidence, self._allow_gaps = evidence, allow_gaps
+        self._claims = evidence.claims() if evidence else iter(())
+        self._claim = next(self._claims, None)
+        # The latest events that follow one another, and that no checkpoint has yet vouched for.
+        self._unvouched = 0
 
-    def check(self, line: bytes) -> None:
-        seq = self.count + 1
+    def check(self, line: bytes, row: Row | None = None) -> chain.Event:
+        """Returns the event, less its `hash` and `details`."""
         try:
             event = orjson.loads(line)
         except orjson.JSONDecodeError:
-            raise BrokenChain(seq, "it is not JSON") from None
+            raise BrokenChain(self.seq + 1, "it is not JSON") from None
         if not isinstance(event, dict):
-            raise BrokenChain(seq, "it is not an event")
-        stated, details = event.pop("hash", None), event.pop("details", None)
-        if event.get("seq") != seq:
-            raise BrokenChain(seq, "it is missing or out of order")
-        try:
-            actual = chain.digest(event)
-            details_digest = None if details is None else chain.digest(details)
-        except orjson.JSONEncodeError:
-            raise BrokenChain(seq, "it is nested too deeply to be an event") from None
-        if actual != stated:
-            raise BrokenChain(seq, "it does not match its hash")
-        if event.get("previous") != self.head:
-            raise BrokenChain(seq, "it does not follow the event before it")
-        if details is not None and details_digest != event.get("details_digest"):
-            raise BrokenChain(seq, "its details do not match their digest")
-        self.count, self.head = seq, stated
+            raise BrokenChain(self.seq + 1, "it is not an event")
+        self.take(event, row)
+        return event
+
+    def take(self, event: chain.Event, row: Row | None = None) -> None:
+        """Removes the event's `hash` and `details`. `row` is where the store keeps it."""
+        seq = self._place_of(event)
+        stated = _own_hash(event, seq)
+        if seq > self.seq + 1:
+            self.gaps, self._unvouched = self.gaps + 1, 0
+        elif event.get("previous") != self.head:
+            doubt = ", so one of the two was changed" if self._unvouched else ""
+            raise BrokenChain(seq, f"it does not follow the event before it{doubt}")
+        self._check_chain_id(event, seq)
+        is_vouched = self._is_claimed(seq, stated)
+        if row and any(row[name] != event.get(name) for name in _FILED_BY):
+            raise BrokenChain(seq, "it is filed under what it does not say")
+        self._unvouched += 1
+        if is_vouched:
+            self.signed, self._unvouched = self.signed + self._unvouched, 0
+        self.seq, self.head, self.count = seq, stated, self.count + 1
+
+    def finish(self) -> None:
+        """There are no more events."""
+        latest = self._evidence and self._evidence.latest
+        if latest and latest.seq > self.seq and not self._allow_gaps:
+            raise Incomplete(
+                self.seq + 1 - self._unvouched,
+                f"the chain ends at event {self.seq}, but a checkpoint signed at "
+                f"{latest.signed_at} says that it had reached event {latest.seq}",
+                through=self.seq + 1,
+            )
+
+    def _place_of(self, event: chain.Event) -> int:
+        seq = event.get("seq")
+        if type(seq) is int and (seq > self.seq if self._allow_gaps else seq == self.seq + 1):
+            return seq
+        if type(seq) is not int:
+            raise BrokenChain(self.seq + 1, "it has no number")
+        if self._allow_gaps:
+            raise BrokenChain(seq, "it is repeated or out of order")
+        raise Incomplete(self.seq + 1, "it is missing or out of order")
+
+    def _check_chain_id(self, event: chain.Event, seq: int) -> None:
+        own = str(event.get("chain"))
+        if self.chain is None:
+            if self._evidence and (others := self._evidence.chains - {own}):
+                raise BrokenChain(
+                    seq,
+                    f"it is of chain {clip(own, 40)}, but the log has checkpoints of "
+                    f"{min(others)}. The store was replaced, or the log mixes several stores",
+                )
+            self.chain = own
+        elif own != self.chain:
+            raise BrokenChain(seq, "it is of another chain")
+
+    def _is_claimed(self, seq: int, hash_: str) -> bool:
+        is_vouched = False
+        while self._claim and self._claim[0] <= seq:
+            claimed_seq, mark = self._claim
+            if claimed_seq == seq and not hash_.startswith(mark):
+                fault = "it is not the event that a checkpoint signed"
+                raise BrokenChain(seq - self._unvouched, fault, through=seq)
+            is_vouched = claimed_seq == seq
+            self._claim = next(self._claims, None)
+        return is_vouched
 
 
-def verify_lines(lines: Iterable[bytes]) -> Verifier:
-    verifier = Verifier()
+def _own_hash(event: chain.Event, seq: int) -> str:
+    stated, details = event.pop("hash", None), event.pop("details", None)
+    try:
+        actual = chain.digest(event)
+        details_digest = None if details is None else chain.digest(details)
+    except orjson.JSONEncodeError:
+        raise BrokenChain(seq, "it is nested too deeply to be an event") from None
+    if actual != stated:
+        raise BrokenChain(seq, "it does not match its hash")
+    if details is not None and details_digest != event.get("details_digest"):
+        raise BrokenChain(seq, "its details do not match their digest")
+    return actual
+
+
+def verify_lines(lines: Iterable[bytes], verifier: Verifier | None = None) -> Verifier:
+    verifier = verifier or Verifier()
     for line in lines:
         if line.strip():
             verifier.check(line)
+    verifier.finish()
     return verifier
 
 
-async def verify_store(store: Store) -> Verifier:
-    """Also catches events cut from the end, which an export cannot show."""
-    last, last_hash = await store.read(chain.head)
-    verifier = Verifier()
-    async for line in export(store):
-        verifier.check(line)
-        if verifier.count == last and verifier.head != last_hash:
-            raise BrokenChain(last, "it is not the head that the store recorded")
-    if verifier.count < last:
-        raise BrokenChain(verifier.count + 1, "it is missing")
+async def verify_store(
+    store: Store, verifier: Verifier | None = None, progress: Progress | None = None
+) -> Verifier:
+    verifier = verifier or Verifier()
+    head = await store.read(recorded_head)
+    async for _ in follow(store, verifier, head):
+        if progress and verifier.seq % _PAGE == 0:
+            progress(verifier.seq, head.seq)
+    verifier.finish()
     return verifier
 
 
-async def export(store: Store) -> AsyncIterator[bytes]:
-    """Every event as a line of JSON, without its line break."""
-    after = 0
-    while page := await store.read(partial(chain.lines, after=after, limit=_PAGE)):
-        for _, line in page:
-            yield line
-        after = page[-1][0]
+async def status(store: Store, evidence: "Evidence | None" = None) -> ChainStatus:
+    """As `verify_store`, but a broken chain is an answer and not an error."""
+    verifier, fault, first_bad = Verifier(evidence), None, None
+    try:
+        await verify_store(store, verifier)
+    except BrokenChain as broken:
+        fault, first_bad = str(broken), broken.seq
+    return ChainStatus(
+        count=verifier.count,
+        head=verifier.head,
+        chain=verifier.chain,
+        fault=fault,
+        first_bad=first_bad,
+        signed=verifier.signed,
+        unsigned=verifier.count - verifier.signed,
+        signed_at=evidence.latest.signed_at if evidence and evidence.latest else None,
+    )
+
+
+@dataclass(frozen=True, slots=True)
+class Head:
+    seq: int
+    hash: str
+
+
+def recorded_head(tx: Transaction) -> Head:
+    """The head that the store keeps, provided that no event lies outside it."""
+    head = Head(*chain.head(tx))
+    stray = tx.row("SELECT seq FROM audit WHERE seq > :seq ORDER BY seq LIMIT 1", seq=head.seq)
+    if stray := stray or tx.row("SELECT seq FROM audit WHERE seq < 1 LIMIT 1"):
+        raise BrokenChain(stray["seq"], "it lies outside the chain that the store recorded")
+    return head
+
+
+async def follow(store: Store, verifier: Verifier, head: Head) -> AsyncIterator[chain.Event]:
+    """The stored events from where `verifier` stands up to `head`, each once it is checked."""
+    while verifier.seq < head.seq:
+        after = verifier.seq
+        page = await store.read(
+            partial(chain.rows, after=after, limit=min(_PAGE, head.seq - after))
+        )
+        if not page:
+            raise BrokenChain(after + 1, "it is missing")
+        for row in page:
+            if row["seq"] <= verifier.seq:
+                continue  # It was given to the verifier while the page was read.
+            yield verifier.check(chain.line_of(row), row)
+    if verifier.seq == head.seq and verifier.head != head.hash:
+        raise BrokenChain(head.seq, "it is not the head that the store recorded")

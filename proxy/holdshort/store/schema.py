@@ -1,12 +1,19 @@
 """The schema, as the steps that build it. A released step never changes: add another."""
 
 
-def _append_only(table: str) -> tuple[str, ...]:
-    return tuple(
-        f"""CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table}
+def _refuse(table: str, name: str, change: str, when: str = "TRUE") -> str:
+    return f"""CREATE TRIGGER {table}_no_{name} BEFORE {change} ON {table} WHEN {when}
         BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"""
-        for change in ("UPDATE", "DELETE")
-    )
+
+
+def _unchanging(table: str) -> tuple[str, ...]:
+    # INSERT OR REPLACE removes the old row without firing a trigger on DELETE.
+    is_taken = f"EXISTS (SELECT seq FROM {table} WHERE seq = NEW.seq)"
+    return _refuse(table, "update", "UPDATE"), _refuse(table, "replace", "INSERT", is_taken)
+
+
+def _append_only(table: str) -> tuple[str, ...]:
+    return *_unchanging(table), _refuse(table, "delete", "DELETE")
 
 
 _FIRST = (
@@ -235,6 +242,9 @@ _FIRST = (
     )""",
     # One row: the chain's id and its head.
     "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
+    _refuse("chain", "update", "UPDATE", "NEW.id <> OLD.id OR NEW.seq <> OLD.seq + 1"),
+    _refuse("chain", "replace", "INSERT", "EXISTS (SELECT id FROM chain)"),
+    _refuse("chain", "delete", "DELETE"),
     """CREATE TABLE audit (
         seq INTEGER PRIMARY KEY,
         type TEXT NOT NULL,
@@ -253,6 +263,7 @@ _FIRST = (
         details TEXT NOT NULL
     )""",
     "CREATE INDEX audit_details_by_age ON audit_details (written_at)",
+    *_unchanging("audit_details"),
     "CREATE TABLE outbox_cursors (channel TEXT PRIMARY KEY, seq INTEGER NOT NULL)",
     # While a message is leased, `due_at` is when the lease runs out.
     """CREATE TABLE outbox (

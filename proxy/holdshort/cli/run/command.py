@@ -78,6 +78,10 @@ def run(
         Path | None,
         _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
     ] = None,
+    signing_key: Annotated[
+        Path | None,
+        _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
+    ] = None,
     admin_cert: Annotated[
         Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
     ] = None,
@@ -141,6 +145,7 @@ def run(
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
         ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
         secret_file=secret_file,
+        signing_key=signing_key,
         admin_tls=(admin_cert, admin_key) if admin_cert and admin_key else None,
         admin_token_file=admin_token_file,
         shadow=shadow,

@@ -8,7 +8,10 @@ from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
 from holdshort.access import token_file
+from holdshort.audit import keys as signing
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
@@ -31,6 +34,7 @@ class Premises:
     trust: Trust
     authority: Authority
     keys: Keys
+    signing_key: Ed25519PrivateKey
     proxy_socket: socket.socket
     admin_socket: socket.socket
     admin_tls: ServerTls | None
@@ -61,6 +65,9 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
         authority = Authority.load(*settings.ca) if settings.ca else Authority.kept_in(folder)
         keys = Keys.load(settings.secret_file) if settings.secret_file else Keys.kept_in(folder)
         publish(folder / "ca.pem", authority.certificate_pem)
+        given = settings.signing_key
+        signing_key = signing.load_private(given) if given else signing.kept_in(folder)
+        publish(folder / signing.PUBLIC_FILE, signing.public_pem(signing_key.public_key()))
     except OSError as error:
         raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
     return Premises(
@@ -68,6 +75,7 @@ def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
         trust,
         authority,
         keys,
+        signing_key,
         proxy_socket,
         admin_socket,
         admin_tls,

@@ -18,6 +18,7 @@ from holdshort.agent.api import AgentApi
 from holdshort.agent.mcp.mediator import Mediator
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
+from holdshort.audit.signer import Signer
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.ids import new_id
@@ -28,6 +29,7 @@ from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import Settings
 from holdshort.evaluator.service import Evaluations
+from holdshort.gate.canaries import Planter
 from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
 from holdshort.gate.housekeeping import keep_house, tidy
@@ -37,7 +39,7 @@ from holdshort.gate.recording import Recorder
 from holdshort.gate.reloading import LivePolicy
 from holdshort.gate.terms import review_all
 from holdshort.gate.tunnels import Tunnels
-from holdshort.holds import kills, upkeep
+from holdshort.holds import canaries, kills, upkeep
 from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
 from holdshort.net.listeners import address_of
@@ -69,8 +71,9 @@ async def _serve(
     for number in (signal.SIGTERM, signal.SIGINT):
         asyncio.get_running_loop().add_signal_handler(number, stopping.set)
 
-    feed = Feed(store, after=(await store.read(chain.head))[0])
+    feed = Feed(store, after=(await store.read(chain.head))[0], read=canaries.marked_events)
     node_id, backlog = new_id("n"), Backlog(store)
+    signer = Signer(store, premises.signing_key, settings.data_dir, node_id)
     # On a full disk this waits for room, and reads are served meanwhile.
     await backlog.write(partial(upkeep.recover, node=node_id))
     if premises.admin_token_hash:
@@ -91,6 +94,7 @@ async def _serve(
         gate.journal.observers.append(recorder.notice)
     feed.subscribe(gate.room.notice)
     feed.subscribe(_log_change)
+    feed.subscribe(signer.notice)
     kill_file = triggers.arm(node, gate.journal, feed, settings.kill_file)
 
     dialer = Dialer(settings.connect_to, lambda *to: policy().reach.allows_link_local(*to))
@@ -129,6 +133,7 @@ async def _serve(
     feed.subscribe(notifications.notice)
     evaluations = Evaluations(store, policy, tls=lambda: premises.trust.context)
     feed.subscribe(evaluations.notice)
+    planter = Planter(store, policy, gate.journal.counts, wait=settings.wait)
     services = Services(
         store=store,
         switch=switch,
@@ -140,6 +145,7 @@ async def _serve(
         shadow=settings.shadow,
         notifications=notifications,
         evaluation_counts=evaluations.outcomes,
+        plant_canary=planter.plant,
     )
     admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
     await admin.setup()
@@ -147,10 +153,12 @@ async def _serve(
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
         chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
+        chores.append(group.create_task(signer.run()))
         chores.append(group.create_task(courier.run()))
         chores.append(group.create_task(policy.run()))
         chores.append(group.create_task(notifications.run()))
         chores.append(group.create_task(evaluations.run()))
+        chores.append(group.create_task(planter.run()))
         if kill_file:
             chores.append(group.create_task(kill_file.run()))
         if settings.shadow:
@@ -177,6 +185,7 @@ async def _serve(
             chore.cancel()
     gate.journal.tick(last=True)
     await tidy(node)
+    await signer.stop()
     await store.close()
     if backlog:
         raise HoldshortError(

@@ -29,6 +29,7 @@ class Settings:
     ca: tuple[Path, Path] | None
     """The operator's certificate and key."""
     secret_file: Path | None
+    signing_key: Path | None
     admin_tls: tuple[Path, Path] | None
     """The admin API's certificate and key."""
     admin_token_file: Path | None
