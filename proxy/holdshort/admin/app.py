@@ -43,6 +43,7 @@ def create_app(services: Services) -> web.Application:
     app.add_routes(web.route(r.method, r.path, partial(dispatcher.serve, r)) for r in ROUTES)
     app.add_routes(page.routes())
     app.on_shutdown.append(streams.close)
+    app.on_cleanup.append(lambda _: metrics.vigilance.close())
     app.cleanup_ctx.append(partial(_copying_tokens, authenticator))
     app.on_response_prepare.append(_protect)
     return app
@@ -72,7 +73,7 @@ class _Dispatcher:
         else:
             answer = await route.handler(call, parsing.from_body(route.takes, request, body))
         if isinstance(answer, View):
-            return web.json_response(text=answer.model_dump_json())
+            return web.json_response(text=answer.model_dump_json(), status=route.status)
         return answer
 
     async def _admit(self, route: Route, request: web.Request) -> Call:

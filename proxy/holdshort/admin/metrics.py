@@ -1,5 +1,6 @@
 """Prometheus metrics. Every label's values are a fixed set: none comes from an agent."""
 
+import asyncio
 from collections.abc import Iterator
 from itertools import product
 
@@ -11,6 +12,7 @@ from prometheus_client.registry import Collector
 from holdshort.actions.effect import Effect
 from holdshort.admin import vitals
 from holdshort.admin.services import Services
+from holdshort.admin.vigilance_metrics import VigilanceGauges
 from holdshort.audit.chain import Event
 from holdshort.holds.kills import Level
 from holdshort.holds.model import State
@@ -28,6 +30,7 @@ class Metrics(Collector):
     def __init__(self, services: Services) -> None:
         self._services = services
         self._vitals = vitals.Vitals(store_up=False, census=None)
+        self.vigilance = VigilanceGauges(services.store)
         self._registry = CollectorRegistry()
         self._transitions = Counter(
             "holdshort_hold_transitions",
@@ -62,7 +65,9 @@ class Metrics(Collector):
 
     async def render(self, accept: str) -> tuple[bytes, str]:
         """The page and its content type, in the format that the scraper asks for."""
-        self._vitals = await vitals.take(self._services.store)
+        self._vitals, _ = await asyncio.gather(
+            vitals.take(self._services.store), self.vigilance.refresh()
+        )
         encode, content_type = choose_encoder(accept)
         return encode(self._registry), content_type
 
@@ -71,6 +76,7 @@ class Metrics(Collector):
         yield self._kills()
         yield from self._notifications()
         yield self._evaluations()
+        yield from self.vigilance.collect()
         yield GaugeMetricFamily(
             "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
         )

@@ -8,9 +8,13 @@ from aiohttp import web
 from holdshort.access.roles import Right
 from holdshort.admin import grant_views, inputs, kill_views, openapi, views
 from holdshort.admin.call import Call
+from holdshort.admin.canary_views import Planted
 from holdshort.admin.handlers import audit, events, grants, health, holds, kills, sessions
+from holdshort.admin.handlers.canaries import plant
 from holdshort.admin.handlers.slack import slack_interaction
+from holdshort.admin.handlers.vigilance import get_vigilance
 from holdshort.admin.route import Route
+from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
 
 _NO_HOLD = {404: "There is no such hold."}
 
@@ -99,6 +103,16 @@ ROUTES = (
         problems=_NO_HOLD | {409: "There is no approval to take back."},
     ),
     Route(
+        "POST",
+        "/v1/canaries",
+        plant,
+        "Plant a canary: a made-up hold with one fault, which can never be sent",
+        right=Right.PLANT_CANARIES,
+        gives=Planted,
+        status=201,
+        problems={409: "No recent hold can carry a fault."},
+    ),
+    Route(
         "GET",
         "/v1/grants",
         grants.list_grants,
@@ -164,6 +178,16 @@ ROUTES = (
         right=Right.READ_AUDIT,
         takes=inputs.AuditQuery,
         gives=views.AuditPage,
+    ),
+    Route(
+        "GET",
+        "/v1/vigilance",
+        get_vigilance,
+        "Measure whether approvers still read, by period, rule and person",
+        right=Right.READ_HOLDS,
+        takes=VigilanceQuery,
+        gives=VigilanceView,
+        problems={429: "Too many measurements are under way."},
     ),
     Route(
         "GET",

@@ -1,18 +1,13 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from aiohttp import web
 
 from holdshort.audit.feed import Feed
-from holdshort.holds.standing import Rules
 from holdshort.holds.switch import KillSwitch
+from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store
-
-
-class PolicyFacts(Rules, Protocol):
-    @property
-    def version(self) -> str: ...
 
 
 class ChannelFigures(Protocol):
@@ -41,13 +36,19 @@ class Services:
     store: Store
     switch: KillSwitch
     feed: Feed
-    policy: Callable[[], PolicyFacts]
+    policy: Callable[[], Policy]
     is_listening: Callable[[], bool]
     request_counts: Mapping[tuple[str, str], int]
     """Live, by verdict and effect."""
     policy_error: Callable[[], str | None] = lambda: None
     """Why the policy's files were rejected, while they are."""
+    audit_calls: Callable[[], Awaitable[None]] | None = None
+    """Puts this process's latest call counts in the store and the log."""
+    measuring: list[object] = field(default_factory=list)
+    """The measurements of vigilance that are under way."""
     shadow: bool = False
     notifications: Notifications | None = None
     evaluation_counts: Mapping[str, int] = field(default_factory=dict)
     """Live, by outcome."""
+    plant_canary: Callable[[str], Awaitable[str]] | None = None
+    """Takes the person who asks, and gives the hold's id."""

@@ -15,6 +15,7 @@ from holdshort.cli.mcp import mcp
 from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.review.command import review
 from holdshort.cli.run.command import run
+from holdshort.cli.vigilance import vigilance
 
 # Plain tracebacks, because a frame's locals may hold a token.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
@@ -40,6 +41,7 @@ app.command(rich_help_panel="Decide")(holds.revoke)
 app.command(rich_help_panel="Operate")(kills.kill)
 app.command(rich_help_panel="Operate")(kills.resume)
 app.command(rich_help_panel="Operate")(kills.status)
+app.command(rich_help_panel="Operate")(vigilance)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(policy_app, name="policy", rich_help_panel="Operate")
 app.add_typer(audit.app, name="audit", rich_help_panel="Operate")

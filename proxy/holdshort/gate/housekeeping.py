@@ -12,12 +12,14 @@ from holdshort.store.interface import StoreError
 
 _TICK_SECONDS = 1
 _LONGEST_PURGE_GAP = 60
+_TICKS_PER_COUNT_EVENT = 600
 
 
 async def keep_house(node: Node, journal: Journal) -> None:
     for tick in count():
         journal.tick()
         await tidy(node)
+        await journal.calls.save(audit=tick % _TICKS_PER_COUNT_EVENT == 0)
         if tick % max(round(min(node.policy().limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0:
             await purge(node)
         await asyncio.sleep(_TICK_SECONDS)

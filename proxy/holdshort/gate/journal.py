@@ -11,6 +11,7 @@ from holdshort.actions.request import Request
 from holdshort.audit import chain
 from holdshort.base import logs
 from holdshort.base.text import clip
+from holdshort.gate.counting import CallCounter
 from holdshort.gate.describing import redacted
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal, Status
@@ -32,6 +33,7 @@ class Journal:
         self._ticks = 0
         self.counts: Counter[tuple[str, str]] = Counter()
         """Requests by verdict and effect."""
+        self.calls = CallCounter(node.store, node.id)
         self.observers: list[Callable[[str, Request, str, Verdict], None]] = []
         """Told each judged request's outcome and agent. They must neither block nor raise."""
 
@@ -97,6 +99,8 @@ class Journal:
 
     def _count(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
         self.counts[outcome, verdict.effect] += 1
+        if outcome in ("passed", "shadowed"):
+            self.calls.count(verdict.rule, is_shadowed=outcome == "shadowed")
         for observer in self.observers:
             observer(outcome, request, agent, verdict)
 

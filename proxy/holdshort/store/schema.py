@@ -54,6 +54,7 @@ _FIRST = (
         )
     )""",
     "CREATE INDEX holds_by_state ON holds (state, seq)",
+    "CREATE INDEX holds_by_opening ON holds (created_at)",
     "CREATE INDEX holds_by_deadline ON holds (state, expires_at)",
     "CREATE INDEX holds_going_stale ON holds (state, stale_at) WHERE stale_at IS NOT NULL",
     "CREATE INDEX holds_by_change ON holds (state, changed_at, size)",
@@ -122,6 +123,7 @@ _FIRST = (
         decided_at REAL NOT NULL,
         group_names TEXT NOT NULL DEFAULT '[]'
     )""",
+    "CREATE INDEX decisions_by_time ON decisions (decided_at)",
     "CREATE INDEX decisions_by_hold ON decisions (hold)",
     *_append_only("decisions"),
     # A hold with no row here needs any one approver. `due_at` is of an escalation still to come.
@@ -220,6 +222,19 @@ _FIRST = (
     "CREATE TABLE spending (budget TEXT NOT NULL, amount REAL NOT NULL, until REAL NOT NULL)",
     "CREATE INDEX spending_by_budget ON spending (budget, until, amount)",
     "CREATE INDEX spending_by_age ON spending (until)",
+    # Calls that left with no hold. The `audited_` columns say how many of them the log has.
+    """CREATE TABLE call_counts (
+        hour BIGINT NOT NULL,
+        node TEXT NOT NULL,
+        rule TEXT NOT NULL,
+        passed BIGINT NOT NULL,
+        shadowed BIGINT NOT NULL,
+        audited_passed BIGINT NOT NULL DEFAULT 0,
+        audited_shadowed BIGINT NOT NULL DEFAULT 0,
+        is_audited BOOLEAN NOT NULL DEFAULT FALSE,
+        PRIMARY KEY (hour, node, rule)
+    )""",
+    "CREATE INDEX call_counts_to_audit ON call_counts (hour) WHERE NOT is_audited",
     """CREATE TABLE tokens (
         id TEXT PRIMARY KEY,
         hash TEXT NOT NULL UNIQUE,

@@ -3,9 +3,9 @@ from collections.abc import Iterator
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import KillOrder, Resumption
 from holdshort.admin.kill_views import KillResult, KillView, ResumeResult
-from holdshort.admin.services import PolicyFacts
 from holdshort.holds.kills import Scope
 from holdshort.holds.switch import KillReport
+from holdshort.policy.policy import Policy
 
 
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
@@ -24,7 +24,7 @@ async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
     )
 
 
-def _warnings(report: KillReport, policy: PolicyFacts) -> Iterator[str]:
+def _warnings(report: KillReport, policy: Policy) -> Iterator[str]:
     rule = report.kill.scope.rule
     if rule is not None and not policy.knows_rule(rule):
         yield f'The policy has no rule "{rule}", so this kill may stop nothing.'

@@ -142,6 +142,7 @@ async def _serve(
         is_listening=lambda: not stopping.is_set(),
         request_counts=gate.journal.counts,
         policy_error=lambda: policy.error,
+        audit_calls=partial(gate.journal.calls.save, audit=True),
         shadow=settings.shadow,
         notifications=notifications,
         evaluation_counts=evaluations.outcomes,
@@ -185,6 +186,7 @@ async def _serve(
             chore.cancel()
     gate.journal.tick(last=True)
     await tidy(node)
+    await gate.journal.calls.save(audit=True)
     await signer.stop()
     await store.close()
     if backlog:

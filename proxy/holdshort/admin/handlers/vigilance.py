@@ -1,0 +1,34 @@
+import asyncio
+from dataclasses import replace
+
+from holdshort.access.roles import Right
+from holdshort.admin.call import SignedCall
+from holdshort.admin.problems import ApiError
+from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.review.vigilance import BadSpan, Span, measure_in_steps
+from holdshort.review.vigilance.span import DAY, USUAL_DAYS
+
+_MOST_AT_ONCE = 8
+
+
+async def get_vigilance(call: SignedCall, query: VigilanceQuery) -> VigilanceView:
+    services, caller = call.services, call.caller
+    until = query.until or await services.store.read(lambda tx: tx.now)
+    try:
+        span = Span(query.since or until - USUAL_DAYS * DAY, until, query.period)
+    except BadSpan as error:
+        raise ApiError(422, str(error)) from None
+    if len(services.measuring) >= _MOST_AT_ONCE:
+        raise ApiError(429, "Too many measurements are under way. Try again shortly.")
+    services.measuring.append(span)
+    try:
+        # So that an export taken afterwards has every call that is counted here.
+        if services.audit_calls:
+            await services.audit_calls()
+        found = await measure_in_steps(services.store, span, services.policy())
+    finally:
+        services.measuring.remove(span)
+    if not caller.may(Right.READ_AUDIT):
+        own = tuple(each for each in found.people if each.person == caller.person)
+        found = replace(found, people=own)
+    return await asyncio.to_thread(VigilanceView.of, found)

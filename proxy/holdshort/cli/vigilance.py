@@ -1,0 +1,117 @@
+"""`holdshort vigilance`."""
+
+from enum import StrEnum
+from typing import Annotated
+
+import typer
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+
+_TITLES = ("DECISIONS", "REJECTED", "UNOPENED", "READING", "TO DECIDE", "BUSIEST DAY")
+
+
+class _Period(StrEnum):
+    HOUR = "hour"
+    DAY = "day"
+    WEEK = "week"
+
+
+def vigilance(
+    since: Annotated[
+        str | None,
+        typer.Option(metavar="TIME", help="A date or a time, in UTC. By default, 30 days back."),
+    ] = None,
+    until: Annotated[
+        str | None, typer.Option(metavar="TIME", help="The first moment to leave out.")
+    ] = None,
+    period: Annotated[
+        _Period | None, typer.Option(help="Also list each such period that had any activity.")
+    ] = None,
+    as_json: Json = False,
+    url: Url = DEFAULT_URL,
+    url_ca: UrlCa = None,
+) -> None:
+    """Show whether approvers still read what they approve."""
+    found = AdminApi(url, url_ca).get(
+        "/v1/vigilance", "warnings", since=since, until=until, period=period and period.value
+    )
+    if as_json:
+        terminal.say_json(found)
+        return
+    total = found["total"]
+    terminal.say_fields(
+        [
+            ("From", f"{found['since']} to {found['until']}"),
+            ("Gated", _gated(total) or "No calls"),
+            ("Holds", f"{total['holds']:,}, of which {total['expired']:,} expired undecided"),
+            ("Decisions", f"{total['decisions']:,}"),
+            ("Rejected", _percent(total["reject_rate"])),
+            ("Approved unopened", f"{total['unopened']:,}"),
+            ("Reading time", _spread(total["reading_seconds"])),
+            ("Time to decide", _spread(total["decision_seconds"])),
+            ("Canaries leaked", _leaked(total) or "None was decided"),
+        ]
+    )
+    if period:
+        active = [each for each in found["periods"] if each["calls"] or each["decisions"]]
+        _say_table("start", active)
+    _say_table("rule", found["rules"])
+    _say_table("person", found["people"])
+    for warning in found["warnings"]:
+        terminal.say("", f"Warning: {warning['message']}")
+        if warning["change"]:
+            terminal.say("", *warning["change"].splitlines())
+
+
+def _say_table(key: str, entries: list[Document]) -> None:
+    if not entries:
+        return
+    last = {"CANARIES LEAKED": _leaked} | ({} if key == "person" else {"GATED": _gated})
+    rows = [[each[key], *_row(each), *(cell(each) for cell in last.values())] for each in entries]
+    terminal.say("")
+    terminal.say_table((key.upper(), *_TITLES, *last), rows)
+
+
+def _row(figures: Document) -> list[object]:
+    return [
+        f"{figures['decisions']:,}",
+        _percent(figures["reject_rate"]),
+        f"{figures['unopened']:,}",
+        _seconds(figures["reading_seconds"]["median"]),
+        _seconds(figures["decision_seconds"]["median"]),
+        figures["load"]["busiest_day"],
+    ]
+
+
+def _gated(figures: Document) -> str | None:
+    if not figures["calls"]:
+        return None
+    return f"{figures['gated_share']:.1%} of {terminal.counted(figures['calls'], 'call')}"
+
+
+def _leaked(figures: Document) -> str | None:
+    canaries = figures["canaries"]
+    if not canaries["decided"]:
+        return None
+    interval = f"{canaries['low']:.0%} to {canaries['high']:.0%}"
+    return f"{canaries['leaked']:,} of {canaries['decided']:,} ({interval})"
+
+
+def _spread(spread: Document) -> str | None:
+    if not spread["count"]:
+        return None
+    median, low, high = (_seconds(spread[key]) for key in ("median", "p10", "p90"))
+    return f"median {median}, and 8 in 10 between {low} and {high}"
+
+
+def _percent(share: float | None) -> str | None:
+    return None if share is None else f"{share:.1%}"
+
+
+def _seconds(seconds: float | None) -> str | None:
+    if seconds is None:
+        return None
+    return f"{seconds:.1f}s" if seconds < 10 else format_duration(seconds)
