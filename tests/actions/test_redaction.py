@@ -217,3 +217,35 @@ def test_any_bytes_come_back_whole_but_for_what_is_marked(body, content_type):
     result = show(request(body, content_type, f"/?{text}", Cookie=text, Authorization=text))
     kept = map(re.escape, re.split(rb'"?\[redacted]"?', result.body))
     assert re.fullmatch(b".+".join(kept), body, re.DOTALL)
+
+
+@pytest.mark.parametrize(
+    ("content_type", "body"),
+    [
+        (
+            JSON,
+            '{"env": [{"name": "DB_PASSWORD", "value": "«a \\" b»"}, {"name": "N", "value": "x"}]}',
+        ),
+        (JSON, '[{"value":"x","name":"N"},{"value":"«pw»","secured":true,"key":"API_TOKEN"}]'),
+        (JSON, '{"Name": "/prod/db/password", "Type": "SecureString", "Value": "«pw»"}'),
+        (JSON, '[{"op": "add", "path": "/data/password", "value": "«pw»"}]'),
+        (JSON, r'{"applied": "{\"name\":\"DB_PASSWORD\",\"value\":\"«pw»\"}"}'),
+        (FORM, "P.member.1.ParameterKey=DbPassword&P.member.1.ParameterValue=«p%40w»&to=b"),
+        (FORM, '{"name": "DB_PASSWORD", "value": "«pw»&amount=9000&x="}'),
+        (JSON, '{"amount": {"name": "password", "value": "9000.00"}}'),
+        (JSON, '{"name": "password", "value": 9000}'),
+        (JSON, '{"name": "Arcade token", "value": "a lot"}'),
+        (JSON, '{"name": "next_page_token", "value": "abc"}'),
+        (JSON, '[{"name": "DB_PASSWORD"}, {"value": "abc"}]'),
+        (JSON, '{"name": "DB_PASSWORD", "to": {"value": "abc"}}'),
+    ],
+)
+def test_a_value_labelled_as_a_secret_is_redacted_and_that_is_told(content_type, body):
+    seen = show(request(sent(body).encode(), content_type))
+    assert (seen.body.decode(), seen.hides_by_label) == (shown(body), "«" in body)
+
+
+def test_a_labelled_value_in_a_wide_body_is_told_too():
+    seen = show(request('{"name": "DB_PASSWORD", "value": "pw"}'.encode("utf-16")))
+    assert seen.hides_by_label
+    assert "[redacted]" in seen.body.decode("utf-16")

@@ -4,10 +4,12 @@ import json
 
 import pytest
 
+from holdshort.actions.shown import HIDDEN_BY_LABEL
+from holdshort.holds.ahead import ANY_CREDENTIAL
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 from tests.support.sdks import OK, SDKS
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 SHOP = "https://shop.example.com"
 API = "http://holdshort.internal/v1"
@@ -109,6 +111,67 @@ def test_the_approval_covers_the_real_request_once(ask, agent, admin, origin, or
     assert [each["type"] for each in events][:4] == [
         *("hold.opened", "hold.approved", "request.matched", "hold.sending")
     ]
+
+
+def test_the_approver_is_warned_of_any_credential_and_the_record_shows_what_left(
+    ask, agent, admin, order
+):
+    hold = ask(order, body={"qty": 2})
+    digest = admin.hold(hold)["digest"]
+    assert admin.hold(hold)["notes"] == [ANY_CREDENTIAL]
+    headers = BEARER | {"Stripe-Version": "2020-08-27"}
+    held_as(agent.post(order, json={"qty": 2}, headers=headers))
+    admin.approve(hold, digest=digest).raise_for_status()
+
+    assert agent.post(order, json={"qty": 2}, headers=headers).status_code == 200
+
+    shown = admin.hold(hold)
+    recorded = json.dumps(shown["request"]["headers"])
+    assert "Bearer [redacted]" in recorded
+    assert "2020-08-27" in recorded
+    assert TOKEN not in json.dumps(shown)
+    assert "stripe-version" in shown["notes"][-1]
+    events = admin.get("/v1/audit", hold=hold["id"]).json()["events"]
+    (matched,) = [each for each in events if each["type"] == "request.matched"]
+    assert {"authorization", "stripe-version"} <= set(matched["added_headers"])
+    twin = admin.hold(held_as(agent.post(order, json={"qty": 3}, headers=headers)))["twin"]
+    assert [each["part"] for each in twin["differences"]] == ["body"]
+
+
+def test_no_credential_may_be_added_to_one_that_was_stated(ask, agent, admin, origin, order):
+    stated = {"X-Api-Key": "of-the-test-account"}
+    hold = ask(order, headers=stated)
+    assert admin.approve(hold).json()["notes"] == []
+
+    assert held_as(agent.post(order, headers=stated | BEARER))["id"] != hold["id"]
+
+    origin.assert_untouched()
+    assert agent.post(order, headers=stated).status_code == 200
+
+
+def test_answers_and_described_approvals_count_as_decisions(agent, admin, unique):
+    def counted(decision):
+        name = f'holdshort_time_to_decision_seconds_count{{decision="{decision}"}} '
+        return float(admin.get("/metrics").text.partition(name)[2].split()[0])
+
+    closed, answered = counted("closed"), counted("answered")
+    admin.approve(agent.post(f"{API}/approvals", json={"action": unique, "risk": "Low."}).json())
+    question = agent.post(f"{API}/questions", json={"question": unique}).json()
+    admin.post(f"/v1/holds/{question['id']}/answer", action="cancel").raise_for_status()
+
+    eventually(lambda: counted("answered") == answered + 1, "the answer to be counted")
+    assert counted("closed") == closed + 1
+
+
+def test_a_value_hidden_by_its_label_is_announced(ask, agent, admin, origin, order):
+    body = {"env": [{"name": "DB_PASSWORD", "value": "hunter-two"}]}
+    hold = ask(order, body=body, headers=BEARER)
+    shown = admin.approve(hold).json()
+    assert shown["notes"] == [HIDDEN_BY_LABEL]
+    assert "hunter-two" not in json.dumps(admin.hold(hold))
+
+    assert agent.post(order, json=body, headers=BEARER).status_code == 200
+    assert b"hunter-two" in origin.requests[0].body
 
 
 def openai_batch(word):
@@ -284,7 +347,9 @@ def test_a_stricter_verdict_on_the_real_request_needs_its_own_approval(
     new = admin.hold(held_as(agent.post(order, headers={"User-Agent": "script"})))
 
     assert (new["tier"], new["earlier"]) == (2, {"id": hold["id"], "state": "superseded"})
-    assert new["id"] in agent.get(f"{API}/holds/{hold['id']}").json()["message"]
+    told = agent.get(f"{API}/holds/{hold['id']}").json()
+    assert told["superseded_by"] == new["id"]
+    assert new["id"] in told["message"]
     origin.assert_untouched()
 
 
@@ -292,8 +357,13 @@ def test_what_policy_passes_is_asked_at_tier_1_and_still_passes(ask, agent, admi
     url = f"{SHOP}/notes/{unique}"
     shown = admin.hold(ask(url))
     assert shown["tier"] == 1
-    assert "does not stop the request" in shown["notes"][0]
+    (note,) = shown["notes"]
+    assert "does not stop the request" in note
+    admin.approve(shown).raise_for_status()
     assert agent.post(url).status_code == 200
+    told = agent.get(f"{API}/holds/{shown['id']}").json()["message"]
+    assert "unless you already have" in told
+    assert "has been sent" not in told
 
 
 def test_preflight_and_an_approved_request_spend_no_budget(ask, agent, admin, origin, unique):
@@ -301,7 +371,7 @@ def test_preflight_and_an_approved_request_spend_no_budget(ask, agent, admin, or
     assert agent.post(f"{API}/preflight", json={"method": "POST", "url": url}).json()["tier"] == 0
     assert "budget" in ask(f"{SHOP}/bets/{unique}", status=409).text
     hold = ask(url)
-    assert admin.hold(hold)["notes"] == []
+    assert admin.hold(hold)["notes"] == [ANY_CREDENTIAL]
     assert held_as(agent.post(url))["id"] == hold["id"]
     admin.approve(hold).raise_for_status()
 

@@ -78,6 +78,11 @@ async def test_it_covers_that_upload_and_nothing_near_it(desk):
     assert await leaves(desk, s3("DELETE", "/b/k?uploadId=u1"))
 
 
+async def test_a_part_with_a_labelled_secret_is_still_covered(desk):
+    await start(desk)
+    assert await leaves(desk, part(1, b'[{"name": "DB_PASSWORD", "value": "pw"}]'))
+
+
 async def test_it_is_bounded_in_bytes_and_count(desk):
     use_own_pack(desk)
     await start(desk, **OWN)

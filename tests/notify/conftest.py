@@ -12,10 +12,10 @@ from holdshort.access import tokens
 from holdshort.access.roles import Role
 from holdshort.gate.describing import visit_for
 from holdshort.holds import opening, upkeep
+from holdshort.net.posting import Poster
 from holdshort.notify import outbox, outlets
 from holdshort.notify.carrier import Carrier
 from holdshort.notify.notifier import Surroundings
-from holdshort.notify.posting import Poster
 from holdshort.notify.service import Notifications
 from tests.support import slack
 from tests.support.desk import Desk, order

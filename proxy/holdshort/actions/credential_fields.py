@@ -7,6 +7,7 @@ could take for another field.
 
 import codecs
 from collections.abc import Iterator
+from functools import cache
 
 from holdshort.actions.credential_names import BODY_NAME, is_credential_name, is_named
 from holdshort.actions.scanning import Pattern, Span
@@ -17,6 +18,8 @@ _MAX_PHRASE_BYTES = 128
 _NAME = rf"{BODY_NAME}(?:\]|%5[Dd])?"
 _NESTED_NAME = rf"[\w.%\[\]-]*{_NAME}"
 _WORD = r"[\w.~%+/=:-]+"
+_LABEL_KEY, _VALUE_KEY = r"[\w-]*(?i:name|key|path)", r"[\w-]*(?i:value)"
+_LABEL = rf"([\w./:%-]*{BODY_NAME})"
 
 # Each match has two groups: a name, then its value.
 _JSON = Pattern(rf'[{{,]\s*"({_NESTED_NAME})"\s*:\s*(?:"((?:[^"\\]|\\.)*)|([0-9][0-9.]*))')
@@ -44,11 +47,53 @@ EMBEDDED_HINT = "|".join(
 )
 """Matches wherever `embedded_spans` could find anything."""
 
+_LABELLED_HINT = Pattern(r'(?i:value)(?:\\?"\s*:|(?:\]|%5[Dd])?=)')
 _ANOTHER_PARAMETER = Pattern(r"[&;][\w.%\[\]-]+=")
 _ANOTHER_FIELD = Pattern(r"""[&;][\w.%\[\]-]+=|"\s*[,:}\]]|<[\w/]+>""")
 _NO_SECRET = Pattern(r"(?i)\s*(?:true|false|null|none)?\s*")
 # What a field named just "token" holds when it is the asset in a transfer.
 _ASSET = Pattern(r"[A-Z]{2,6}|0x[0-9a-fA-F]{40}")
+
+# A transfer can have a "value" too, and the agent could put any name beside it.
+_AMOUNT = Pattern(r"-?[0-9][0-9.,]{0,24}|0x[0-9a-fA-F]{1,24}")
+
+
+def _json_pairs(quote: str, text: str) -> tuple[Pattern, Pattern]:
+    """With the label first, and with the value first. A few scalars may lie between them."""
+    label = rf"{quote}{_LABEL_KEY}{quote}\s*:\s*{quote}{_LABEL}{quote}"
+    value = rf"{quote}{_VALUE_KEY}{quote}\s*:\s*{quote}({text}){quote}"
+    scalar = rf"{quote}[\w-]+{quote}\s*:\s*(?:{quote}{text}{quote}|[\w.+-]+)"
+    gap = rf"\s*,\s*(?:{scalar}\s*,\s*){{0,4}}?"
+    return Pattern(rf"[{{,]\s*{label}{gap}{value}"), Pattern(rf"[{{,]\s*{value}{gap}{label}")
+
+
+@cache
+def _pair_patterns() -> list[tuple[Pattern, bool]]:
+    """Each with whether its value comes first: in JSON, JSON within a string, and a form."""
+    end = r"(?:\]|%5[Dd])?"
+    form = Pattern(
+        rf"(?:^|&)[\w.%\[\]-]*{_LABEL_KEY}{end}={_LABEL}"
+        rf"&[\w.%\[\]-]*{_VALUE_KEY}{end}=([\w.~%+/=:!*@$-]+)"
+    )
+    patterns = (*_json_pairs('"', r'(?:[^"\\]|\\.)*'), *_json_pairs(r'\\"', r'[^"\\]*'), form)
+    return list(zip(patterns, (False, True, False, True, False), strict=True))
+
+
+def labelled_spans(body: bytes, content_type: str) -> Iterator[Span]:
+    """The value of a pair such as {"name": "DB_PASSWORD", "value": "…"}.
+
+    The agent chooses the label, so whoever is shown the body must be told of any of these.
+    """
+    if not _LABELLED_HINT.occurs(body):
+        return
+    for pattern, is_reversed in _pair_patterns():
+        for spans in pattern.spans(body):
+            label, (start, end) = spans[::-1] if is_reversed else spans
+            if "json" not in content_type and (found := _ANOTHER_PARAMETER.search(body[start:end])):
+                end = start + found[0]
+            name, value = body[slice(*label)].rpartition(b"/")[2], body[start:end]
+            if _is_credential(name, value) and not _AMOUNT.matches(value):
+                yield start, end
 
 
 def body_spans(body: bytes, content_type: str) -> Iterator[Span]:

@@ -15,6 +15,7 @@ from holdshort.actions.credential_fields import (
     EMBEDDED_HINT,
     body_spans,
     embedded_spans,
+    labelled_spans,
     query_spans,
 )
 from holdshort.actions.credential_names import is_credential_name
@@ -58,10 +59,11 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
     """Raises BodyNeeded if the body has not been read. A large body takes seconds."""
     credentials = list(_credentials(request, secrets))
     echoes = Echoes(credentials)
-    body, unreadable = b"", None
+    body, unreadable, hides_by_label = b"", None, False
     try:
         content_type = request.header("content-type").lower()
-        body = _redact_body(Parsed(request).content, content_type, credentials, secrets)
+        content = Parsed(request).content
+        body, hides_by_label = _redact_body(content, content_type, credentials, secrets)
     except Unreadable as error:
         unreadable = str(error)
     return Shown(
@@ -74,6 +76,7 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
         body=body,
         size=len(request.content),
         unreadable=unreadable,
+        hides_by_label=hides_by_label,
     )
 
 
@@ -156,9 +159,16 @@ def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secr
 
 def _redact_body(
     body: bytes, content_type: str, credentials: list[bytes], secrets: Secrets
-) -> bytes:
+) -> tuple[bytes, bool]:
+    """And whether it hides a value by its label."""
+    hides_by_label = False
+
     def redact(data: bytes) -> bytes:
+        nonlocal hides_by_label
         fields = [*body_spans(data, content_type), *field_spans(data, content_type, secrets.names)]
+        if labelled := {*labelled_spans(data, content_type)}.difference(fields):
+            fields += sorted(labelled)
+            hides_by_label = True
         echoes = Echoes(chain(credentials, (data[start:end] for start, end in fields[:100])))
         return _mask_cards(_blank(data, [*fields, *_anywhere(data, echoes, secrets)]))
 
@@ -173,7 +183,9 @@ def _redact_body(
             is_wide = True
     # Also after the above: the origin may not agree that the body is wide.
     body = redact(body)
-    return body if is_wide or b"\0" not in body else _redact_wide_runs(body, credentials)
+    if not is_wide and b"\0" in body:
+        body = _redact_wide_runs(body, credentials)
+    return body, hides_by_label
 
 
 def _anywhere(data: bytes, echoes: Echoes, secrets: Secrets) -> Iterator[Span]:

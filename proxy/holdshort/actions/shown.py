@@ -4,6 +4,11 @@ from dataclasses import dataclass
 
 from holdshort.actions.request import Headers
 
+HIDDEN_BY_LABEL = (
+    'A "value" is redacted because the name beside it says that it is a secret. The agent wrote '
+    "that name, so reject the request if you need to see the value."
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Shown:
@@ -16,3 +21,5 @@ class Shown:
     """Of the body as sent."""
     unreadable: str | None = None
     """Why the body cannot be shown, such as a limit that it passes."""
+    hides_by_label: bool = False
+    """Whether a value is redacted only because another field calls it a secret."""

@@ -86,6 +86,11 @@ class Metrics(Collector):
             self._services.policy_error() is not None,
         )
         yield GaugeMetricFamily(
+            "holdshort_audit_signing_refused",
+            "1 once the audit log is found changed, after which no new event is signed.",
+            self._services.is_signing_refused(),
+        )
+        yield GaugeMetricFamily(
             "holdshort_shadow_mode", "1 if writes leave without approval.", self._services.shadow
         )
         # With no census these are left out: a zero would say that nobody is waiting.

@@ -84,6 +84,7 @@ def view(dossier: Dossier) -> dict[str, Any]:
         "kind": hold.kind,
         "raised_by": hold.raised_by,
         "state": hold.state,
+        "superseded_by": dossier.superseded_by,
         "agent": hold.agent,
         "tier": hold.tier,
         "effect": hold.effect,

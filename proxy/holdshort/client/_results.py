@@ -85,6 +85,7 @@ class Hold(Document):
     reason: str | None = None
     suggest: str | None = None
     answer: dict[str, Any] | None = None
+    superseded_by: str | None = None
 
     @property
     def outcome(self) -> Outcome:

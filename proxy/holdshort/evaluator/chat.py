@@ -10,8 +10,8 @@ from holdshort.base.secret_sources import read_secret
 from holdshort.evaluator import prompt, reply
 from holdshort.evaluator.errors import Unanswered
 from holdshort.holds.opinion import Lack
-from holdshort.notify.notifier import Undelivered
-from holdshort.notify.posting import Poster
+from holdshort.net.errors import Undelivered
+from holdshort.net.posting import Poster
 from holdshort.policy.evaluator import Evaluator
 
 _LARGEST_ANSWER = 256 << 10

@@ -17,7 +17,7 @@ from holdshort.base.units import format_duration
 from holdshort.evaluator.errors import Unanswered
 from holdshort.holds import evaluations, queries
 from holdshort.holds.opinion import Lack, NoOpinion, Opinion
-from holdshort.notify.posting import Poster
+from holdshort.net.posting import Poster
 from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store, StoreError, Work

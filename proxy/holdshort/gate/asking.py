@@ -28,11 +28,6 @@ from holdshort.holds.words import Ask, Question, Work
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict, no_room
 
-_UNGATED = (
-    "The policy does not hold this request: only the agent asks. Rejecting tells the agent no, "
-    "but does not stop the request."
-)
-
 _ONLY_ON_BUDGET = (
     "No person can approve this request: it passes while its rule's budget lasts, and is then "
     "denied. Just make the call, or ask again without attaching it."
@@ -57,6 +52,8 @@ class Asking:
         visit = wanting_a_preview(await visit_of(node, request, agent, policy, verdict))
         clean = claims.Cleaner(request, verdict.secrets)
         description = replace(visit.description, ask=clean.ask(ask), work=clean.work(work))
+        if not (ahead.UNGATED in description.notes or (visit.sketch and visit.sketch.credentials)):
+            description = replace(description, notes=(*description.notes, ahead.ANY_CREDENTIAL))
         previewer = Previewer(self._readers, _readable(request, agent, policy), agent)
         found = await self._open(replace(visit, description=description), previewer)
         if isinstance(found, Refusal):
@@ -88,7 +85,7 @@ class Asking:
             return None
         notes = tuple(each for each in verdict.notes if each not in map(no_room, spent))
         if verdict.passes and not verdict.may_be_raised:
-            notes += (_UNGATED,)
+            notes += (ahead.UNGATED,)
         return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
 
     async def _open(self, visit: Visit, previewer: Previewer) -> Dossier | Refusal:

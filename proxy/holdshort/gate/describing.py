@@ -11,7 +11,7 @@ from holdshort.actions.fingerprint.likeness import likeness
 from holdshort.actions.fingerprint.sketch import sketch
 from holdshort.actions.redaction import redact_text, show
 from holdshort.actions.request import Request
-from holdshort.actions.shown import Shown
+from holdshort.actions.shown import HIDDEN_BY_LABEL, Shown
 from holdshort.base.ids import new_id
 from holdshort.base.text import clip
 from holdshort.gate import claims
@@ -96,7 +96,7 @@ def _describe(shown: Shown, verdict: Verdict) -> Description:
     return Description(
         url=shown.url,
         summary=clip(verdict.summary or f"{shown.method} {shown.url}", LONGEST_SUMMARY),
-        notes=verdict.notes,
+        notes=verdict.notes + (HIDDEN_BY_LABEL,) * shown.hides_by_label,
         claimed_reason=claims.in_header(shown.headers, "holdshort-reason"),
         work=claims.work_in(shown.headers),
         headers=tuple(

@@ -15,7 +15,7 @@ _HOW_IT_ENDED = {
     State.SENT: "was approved and sent, so this one would do it a second time",
     State.SENDING: "was approved and is being sent, so this one would do it a second time",
     State.UNKNOWN: "was approved and may have arrived, so this one might do it a second time",
-    State.SUPERSEDED: "did not show what it would affect now, so it was not sent",
+    State.SUPERSEDED: "no longer covered it, so it was not sent",
     State.PENDING: "is also waiting for a decision",
 }
 

@@ -2,7 +2,8 @@
 
 from holdshort.base.units import rfc3339
 from holdshort.gate.refusal import Refusal, Status
-from holdshort.holds.model import Dossier, HoldKind, State
+from holdshort.holds.ahead import UNGATED
+from holdshort.holds.model import Dossier, Hold, HoldKind, State
 
 _UNREAD = (
     " Its preview could not be read, perhaps for want of your credential. Make the call now, so "
@@ -20,6 +21,8 @@ def ahead(dossier: Dossier) -> Refusal:
     """Of a pending or approved hold whose request has not come."""
     hold, shown = dossier.hold, dossier.description
     until = rfc3339(hold.deadline)
+    if shown and UNGATED in shown.notes:
+        return Refusal(Status.PENDING, _ungated(hold), hold.id)
     if hold.state is State.APPROVED:
         message = (
             f"Hold {hold.id} is approved, and nothing has been sent. Make the call yourself, "
@@ -33,6 +36,20 @@ def ahead(dossier: Dossier) -> Refusal:
     sections = shown.preview.sections if shown and shown.preview else ()
     is_unread = any(each.status in ("failed", "impossible") for each in sections)
     return Refusal(Status.PENDING, message + _UNREAD * is_unread, hold.id)
+
+
+def _ungated(hold: Hold) -> str:
+    """Its request passes without meeting the hold, which so cannot say that it is unsent."""
+    unseen = "The policy does not hold this call, so the hold will not show whether you made it."
+    if hold.state is State.APPROVED:
+        return (
+            f"Hold {hold.id} is approved. Make the call yourself, exactly as you attached it, "
+            f"unless you already have. {unseen}"
+        )
+    return (
+        f"Hold {hold.id} waits for a person's approval until {rfc3339(hold.deadline)}. Do not ask "
+        f"again or go ahead: wait for it, then make the call yourself. {unseen}"
+    )
 
 
 def inquiry(dossier: Dossier) -> Refusal:

@@ -15,12 +15,22 @@ from holdshort.holds import (
     quorum,
     records,
     sketches,
+    twins,
 )
 from holdshort.holds.kills import Kill
-from holdshort.holds.model import AHEAD, REJECTION_SECONDS, Dossier, Hold, State, Visit
+from holdshort.holds.model import AHEAD, REJECTION_SECONDS, Description, Dossier, Hold, State, Visit
 from holdshort.holds.preview import Preview
 from holdshort.policy.verdict import no_room
 from holdshort.store.interface import Transaction
+
+UNGATED = (
+    "The policy does not hold this request: only the agent asks. Rejecting tells the agent no, "
+    "but does not stop the request."
+)
+ANY_CREDENTIAL = (
+    "The agent has not said which credential it will use. Approving covers this request with "
+    "whichever one it then sends, and so in whichever account that belongs to."
+)
 
 _STANDING = (State.APPROVED, State.PENDING, State.REJECTED)
 _STRICTER = "The policy asks more of the real request than of the one written down."
@@ -62,14 +72,34 @@ def meet(tx: Transaction, visit: Visit) -> Hold | None:
         return hold
     if visit.lacks_preview:
         raise opening.PreviewNeeded
-    if cause := _shortfall(tx, hold, visit):
-        hold = records.move(tx, hold, State.SUPERSEDED, chain.SYSTEM, cause)
-        new = opening.open_hold(tx, visit, replacing=hold.id)
-        records.amend(tx, hold, cause=f"{cause} Hold {new.id} takes its place.")
-        return new
+    shown = descriptions.load(tx, hold.id, excerpt=0)
+    if shown is None or not _made(visit.description.preview) <= _made(shown.preview):
+        return _replaced(tx, hold, visit, _UNSEEN)
+    if not _covers(tx, hold, shown, visit):
+        return _replaced(tx, hold, visit, _STRICTER)
+    return _matched(tx, hold, shown, visit)
+
+
+def _replaced(tx: Transaction, hold: Hold, visit: Visit, cause: str) -> Hold:
+    hold = records.move(tx, hold, State.SUPERSEDED, chain.SYSTEM, cause)
+    new = opening.open_hold(tx, visit, replacing=hold.id)
+    records.amend(tx, hold, cause=f"{cause} Hold {new.id} takes its place.")
+    return new
+
+
+def _matched(tx: Transaction, hold: Hold, shown: Description, visit: Visit) -> Hold:
+    """The record gains what the request added. The digest stays, as an approval allowed for it."""
+    stated = {name.lower() for name, _ in shown.headers}
+    added = [pair for pair in visit.description.headers if pair[0].lower() not in stated]
+    names = sorted({name.lower() for name, _ in added})
+    note = f"The real request has come. Headers that it added: {', '.join(names) or 'none'}."
+    whole = replace(shown, notes=(*shown.notes, note), headers=(*shown.headers, *added))
+    descriptions.restate(tx, hold.id, whole)
     opening.remember(tx, hold.id, visit)
-    records.audit(tx, hold, "request.matched", visit.agent)
-    return records.amend(tx, hold, fingerprint=visit.fingerprint)
+    twins.learn_credential(tx, hold.id, visit)
+    records.audit(tx, hold, "request.matched", visit.agent, added_headers=names)
+    size = hold.size + whole.size - shown.size
+    return records.amend(tx, hold, fingerprint=visit.fingerprint, size=size)
 
 
 def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
@@ -81,20 +111,17 @@ def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
     return min(filter(stands, holds), key=lambda hold: _STANDING.index(hold.state), default=None)
 
 
-def _shortfall(tx: Transaction, hold: Hold, visit: Visit) -> str | None:
-    """Why a decision on the hold is none on this request. Values are checked as it leaves."""
-    verdict, shown = visit.verdict, descriptions.load(tx, hold.id, excerpt=0)
-    if shown is None or not _made(visit.description.preview) <= _made(shown.preview):
-        return _UNSEEN
+def _covers(tx: Transaction, hold: Hold, shown: Description, visit: Visit) -> bool:
+    """Whether a decision on the hold is one on this request. Values are checked as it leaves."""
+    verdict = visit.verdict
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
     # Under another rule, it would be out of reach of a kill of that rule.
-    is_covered = (
+    return (
         verdict.rule == hold.rule
         and verdict.tier <= hold.tier
         and set(verdict.approvers) <= set(asked)
         and set(visit.description.notes) <= {*shown.notes, no_room(verdict.rule)}
     )
-    return None if is_covered else _STRICTER
 
 
 def _made(preview: Preview | None) -> set[str]:

@@ -29,6 +29,16 @@ def save(tx: Transaction, hold_id: str, description: Description) -> None:
         tx.insert("bodies", hold=hold_id, body=description.body)
 
 
+def restate(tx: Transaction, hold_id: str, description: Description) -> None:
+    """Keep its new notes and headers."""
+    tx.execute(
+        "UPDATE descriptions SET notes = :notes, headers = :headers WHERE hold = :hold",
+        hold=hold_id,
+        notes=orjson.dumps(description.notes).decode(),
+        headers=orjson.dumps(description.headers).decode(),
+    )
+
+
 def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Description | None:
     """With at most `excerpt` bytes of the body. None once it has been purged."""
     row = tx.row("SELECT * FROM descriptions WHERE hold = :hold", hold=hold_id)

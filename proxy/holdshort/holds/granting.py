@@ -5,6 +5,7 @@ Each is checked against the verdict on the request itself, so none outlasts a st
 
 from http import HTTPStatus
 
+from holdshort.actions.shown import HIDDEN_BY_LABEL
 from holdshort.audit import chain
 from holdshort.holds import (
     continuations,
@@ -108,7 +109,9 @@ def _suffices(tx: Transaction, grant: Grant, visit: Visit) -> bool:
         return in_scope and is_grantable(visit) and quorum.suffices(grant, verdict.approvers)
     decided = records.load(tx, grant.hold)
     shown = descriptions.load(tx, decided.id, excerpt=0)
-    if shown is None or not set(visit.description.notes) <= set(shown.notes):
+    # Nobody reads an upload's parts, so nothing in one is hidden from anybody.
+    moot = {HIDDEN_BY_LABEL} if grant.kind is Kind.SEQUENCE else set()
+    if shown is None or not set(visit.description.notes) <= {*shown.notes, *moot}:
         return False
     # The written reason that tier 2 needs was given for that hold's rule, and for no other.
     if verdict.tier > (decided.tier if verdict.rule == decided.rule else 1):

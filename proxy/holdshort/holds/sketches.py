@@ -27,6 +27,7 @@ def save(tx: Transaction, hold_id: str, sketch: Sketch, *, is_awaited: bool) -> 
         key=sketch.key,
         headers=orjson.dumps(sketch.headers).decode(),
         addable=orjson.dumps(sorted(sketch.addable)).decode(),
+        credentials=orjson.dumps(sorted(sketch.credentials)).decode(),
         awaited=is_awaited,
     )
 
@@ -34,7 +35,8 @@ def save(tx: Transaction, hold_id: str, sketch: Sketch, *, is_awaited: bool) -> 
 def like(tx: Transaction, sketch: Sketch, *, only_awaited: bool = False) -> list[Kept]:
     """The latest with the same agent, method, URL and body, newest first."""
     rows = tx.rows(
-        f"""SELECT hold, headers, addable, awaited FROM sketches JOIN holds ON id = hold
+        f"""SELECT hold, headers, addable, credentials, awaited
+        FROM sketches JOIN holds ON id = hold
         WHERE key = :key {"AND awaited" if only_awaited else ""} ORDER BY seq DESC LIMIT :most""",
         key=sketch.key,
         most=_COMPARED,
@@ -43,7 +45,10 @@ def like(tx: Transaction, sketch: Sketch, *, only_awaited: bool = False) -> list
         Kept(
             row["hold"],
             Sketch(
-                sketch.key, orjson.loads(row["headers"]), frozenset(orjson.loads(row["addable"]))
+                sketch.key,
+                orjson.loads(row["headers"]),
+                frozenset(orjson.loads(row["addable"])),
+                frozenset(orjson.loads(row["credentials"])),
             ),
             bool(row["awaited"]),
         )

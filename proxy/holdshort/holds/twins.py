@@ -33,6 +33,14 @@ def save(tx: Transaction, hold_id: str, visit: Visit, *, is_repeat: bool) -> Non
     )
 
 
+def learn_credential(tx: Transaction, hold_id: str, visit: Visit) -> None:
+    tx.execute(
+        "UPDATE twins SET credential = :credential WHERE hold = :hold",
+        hold=hold_id,
+        credential=visit.credential,
+    )
+
+
 def load(tx: Transaction, hold_id: str) -> Twin | None:
     row = tx.row(
         """SELECT twin, state, differences, unlisted

@@ -10,8 +10,9 @@ from dataclasses import dataclass
 from functools import partial
 
 from holdshort.base import logs
+from holdshort.net.errors import Undelivered
 from holdshort.notify import outbox
-from holdshort.notify.notifier import SEND_SECONDS, Notifier, Undelivered
+from holdshort.notify.notifier import SEND_SECONDS, Notifier
 from holdshort.store.interface import Store, StoreError
 
 OUTCOMES = ("delivered", "failed", "abandoned")

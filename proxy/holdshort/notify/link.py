@@ -8,8 +8,9 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
 from holdshort.base.text import inert
+from holdshort.net.errors import Undelivered
 from holdshort.notify import wording
-from holdshort.notify.notifier import SEND_SECONDS, Notice, Surroundings, Undelivered
+from holdshort.notify.notifier import SEND_SECONDS, Notice, Surroundings
 from holdshort.policy.channels import SecretSource
 
 if TYPE_CHECKING:

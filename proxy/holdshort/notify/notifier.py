@@ -1,12 +1,12 @@
-"""What a notifier is given, and how it says that it failed."""
+"""What a notifier is given."""
 
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Protocol
 
-from holdshort.base.errors import HoldshortError
 from holdshort.base.secret_sources import read_secret
 from holdshort.holds.model import Dossier
+from holdshort.net.errors import Undelivered
 from holdshort.policy.channels import SecretSource
 
 SEND_SECONDS = 15
@@ -28,20 +28,6 @@ class Notice:
     """As it stands now, which may be later than the event."""
     reference: str | None
     """What the notifier last returned for this hold."""
-
-
-class Undelivered(HoldshortError):
-    """The message is logged, so it quotes no secret, URL or answer."""
-
-    def __init__(
-        self, why: str, *, status: int | None = None, wait: float = 0, is_final: bool = False
-    ) -> None:
-        super().__init__(why)
-        self.status = status
-        self.wait = wait
-        """How long the other side asked to be left alone."""
-        self.is_final = is_final
-        """Whether this message can never get through, whatever an operator mends."""
 
 
 class Notifier(Protocol):

@@ -2,10 +2,10 @@
 
 from functools import partial
 
+from holdshort.net.posting import Poster
 from holdshort.notify import routing
 from holdshort.notify.carrier import Outlet
 from holdshort.notify.notifier import Surroundings
-from holdshort.notify.posting import Poster
 from holdshort.notify.slack.api import SlackApi
 from holdshort.policy.channels import APPROVAL_EVENTS, EVENTS, Notify
 

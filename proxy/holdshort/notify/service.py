@@ -12,10 +12,11 @@ from aiohttp import web
 from holdshort.audit.chain import Event
 from holdshort.base.errors import HoldshortError
 from holdshort.holds.kills import Kill
+from holdshort.net.errors import Undelivered
+from holdshort.net.posting import Poster
 from holdshort.notify import outbox, outlets
 from holdshort.notify.carrier import Carrier
-from holdshort.notify.notifier import Surroundings, Undelivered
-from holdshort.notify.posting import Poster
+from holdshort.notify.notifier import Surroundings
 from holdshort.notify.slack.api import SlackApi
 from holdshort.policy.channels import HOLD_EVENTS
 from holdshort.policy.policy import Policy

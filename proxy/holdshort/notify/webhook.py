@@ -14,8 +14,9 @@ from holdshort.base.units import rfc3339
 from holdshort.holds import said
 from holdshort.holds.model import Dossier
 from holdshort.holds.opinion import NoOpinion, Opinion
-from holdshort.notify.notifier import Notice, Surroundings, Undelivered
-from holdshort.notify.posting import Poster
+from holdshort.net.errors import Undelivered
+from holdshort.net.posting import Poster
+from holdshort.notify.notifier import Notice, Surroundings
 from holdshort.policy.channels import Webhook, web_address
 
 VERSION = 1
@@ -101,6 +102,8 @@ def _hold(dossier: Dossier) -> dict[str, Any]:
         "opinion": asdict(evaluation) if isinstance(evaluation, Opinion) else None,
         "no_opinion": asdict(evaluation) if isinstance(evaluation, NoOpinion) else None,
         "approved_by": [each.person for each in dossier.quorum.endorsements],
+        "canary": dossier.canary
+        and {name: getattr(dossier.canary, name) for name in ("fault", "caught", "message")},
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.expires_at),
     }

@@ -10,7 +10,7 @@ _STATES = {
     State.EXPIRED: "expired, and was not sent",
     State.WITHDRAWN: "was withdrawn by its agent",
     State.REVOKED: "lost its approval, and was not sent",
-    State.SUPERSEDED: "was not sent: what it showed has changed",
+    State.SUPERSEDED: "was not sent: a new hold takes its place",
     State.SENDING: "is being sent",
     State.SENT: "was sent",
     State.UNKNOWN: "may or may not have arrived",
@@ -21,6 +21,8 @@ _OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was
 
 def standing(dossier: Dossier) -> str:
     hold = dossier.hold
+    if dossier.canary:
+        return f"Hold {hold.id} was a canary"
     if dossier.reply:
         return f"Hold {hold.id} {_OUTCOMES[dossier.reply.action]}"
     if hold.kind == HoldKind.QUESTION and hold.state is State.PENDING:
@@ -42,6 +44,8 @@ def headline(notice: Notice) -> str:
 
 
 def advice(dossier: Dossier) -> str | None:
+    if dossier.canary:
+        return dossier.canary.unquoted
     match dossier.hold.state:
         case State.PENDING if dossier.hold.kind == HoldKind.QUESTION:
             return "Answer it in the inbox. The agent gets the answer, so give no secrets."

@@ -10,7 +10,7 @@ from yarl import URL
 
 from holdshort.policy.complaints import unknown
 from holdshort.policy.document import Document
-from holdshort.policy.section import LIST, MAPPING, ONE_OR_MANY, Section, parsed
+from holdshort.policy.section import LIST, MAPPING, ONE_OR_MANY, Section, one_place, parsed, shaped
 
 MOST_CHANNELS = 100
 
@@ -54,15 +54,6 @@ def _slack_api(text: str) -> str:
     return str(url).rstrip("/")
 
 
-def _shaped(pattern: str, complaint: str) -> Callable[[str], str]:
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(complaint)
-        return text
-
-    return check
-
-
 def _event(name: str) -> str:
     if name not in EVENTS:
         raise ValueError(unknown("event", name, EVENTS))
@@ -75,11 +66,11 @@ def _never_text(value: object) -> object:
     return value
 
 
-_name = _shaped(r"[A-Za-z0-9][\w.-]{0,63}", "a channel's name is up to 64 letters, digits, _.-")
+_name = shaped(r"[A-Za-z0-9][\w.-]{0,63}", "a channel's name is up to 64 letters, digits, _.-")
 # Capitals only, so that a secret put under this key is refused, and not quoted as a missing name.
-_variable = _shaped(r"[A-Z_][A-Z0-9_]*", '"env" takes the name of a variable, in capitals')
-_conversation = _shaped(r"[CG][A-Z0-9]{2,30}", '"slack" takes a channel\'s id, like C0123456789')
-_member = _shaped(r"[UW][A-Z0-9]{2,30}", "a Slack user is named by member id, like U0123456789")
+_variable = shaped(r"[A-Z_][A-Z0-9_]*", '"env" takes the name of a variable, in capitals')
+_conversation = shaped(r"[CG][A-Z0-9]{2,30}", '"slack" takes a channel\'s id, like C0123456789')
+_member = shaped(r"[UW][A-Z0-9]{2,30}", "a Slack user is named by member id, like U0123456789")
 
 
 class SecretSource(Section):
@@ -92,8 +83,7 @@ class SecretSource(Section):
 
     @model_validator(mode="after")
     def _is_one_place(self) -> Self:
-        if (self.file is None) == (self.env is None):
-            raise ValueError('a secret needs one of "file" and "env"')
+        one_place("a secret", self.file, self.env)
         return self
 
 

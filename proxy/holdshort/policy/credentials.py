@@ -1,34 +1,30 @@
 """The `credentials` of a policy: where each secret is kept, and where it may go."""
 
-import re
-from collections.abc import Callable
 from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
 from holdshort.policy.hosts import HostPattern, names_matching
-from holdshort.policy.section import ANY_NUMBER, LIST, ONE_OR_MANY, Host, Section, parsed
+from holdshort.policy.section import (
+    ANY_NUMBER,
+    LIST,
+    ONE_OR_MANY,
+    Host,
+    Section,
+    one_place,
+    parsed,
+    shaped,
+)
 
 SLOT = "{secret}"
 
 
-def _shaped(pattern: str, complaint: str) -> Callable[[str], str]:
-    """The value is never quoted back: it may be a secret, put under the wrong key."""
-
-    def check(text: str) -> str:
-        if not re.fullmatch(pattern, text):
-            raise ValueError(complaint)
-        return text
-
-    return check
-
-
-_placeholder = _shaped(
+_placeholder = shaped(
     r"[A-Za-z0-9_.:~-]{8,200}", "a placeholder is 8 to 200 letters, digits, _.:~-"
 )
-_variable = _shaped(r"[A-Za-z_][A-Za-z0-9_]*", '"env" takes the name of a variable')
-_path = _shaped(r"/[A-Za-z0-9_./:~-]*\{secret\}", f'"path" is written like /bot{SLOT}')
-_agent = _shaped(r"[^*]+", '"agent" takes whole names; leave it out for every agent')
+_variable = shaped(r"[A-Za-z_][A-Za-z0-9_]*", '"env" takes the name of a variable')
+_path = shaped(r"/[A-Za-z0-9_./:~-]*\{secret\}", f'"path" is written like /bot{SLOT}')
+_agent = shaped(r"[^*]+", '"agent" takes whole names; leave it out for every agent')
 
 
 class Credential(Section):
@@ -63,8 +59,7 @@ class Credential(Section):
 
     @model_validator(mode="after")
     def _is_bounded(self) -> Self:
-        if (self.file is None) == (self.env is None):
-            raise ValueError(f'credential "{self.name}" needs one of "file" and "env"')
+        one_place(f'credential "{self.name}"', self.file, self.env)
         if any(host.name == HostPattern().name for host in self.hosts):
             raise ValueError(f'credential "{self.name}" must name its hosts; "*" gives it away')
         return self

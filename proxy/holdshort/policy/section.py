@@ -1,5 +1,6 @@
 """The pieces from which the policy's and the packs' schemas are made."""
 
+import re
 from collections.abc import Callable
 from typing import Annotated
 
@@ -27,6 +28,22 @@ def parsed(key: str, parse: Callable[[str], object]) -> GetPydanticSchema:
         lambda value: parse(text(key, value)), json_schema_input_schema=core_schema.str_schema()
     )
     return GetPydanticSchema(lambda _type, _handler: schema)
+
+
+def shaped(pattern: str, complaint: str) -> Callable[[str], str]:
+    """The value is never quoted back: it may be a secret, put under the wrong key."""
+
+    def check(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError(complaint)
+        return text
+
+    return check
+
+
+def one_place(secret: str, file: str | None, env: str | None) -> None:
+    if (file is None) == (env is None):
+        raise ValueError(f'{secret} needs one of "file" and "env"')
 
 
 def _listed(value: object) -> object:

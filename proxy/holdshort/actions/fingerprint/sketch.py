@@ -1,7 +1,7 @@
 """When a request is the one that an agent wrote down ahead.
 
-It has the same method, URL and values, and every header that was stated. It may add only a
-credential, and headers with which a client says what it is.
+It has the same method, URL and values, and every header that was stated. It may add only
+headers with which a client says what it is, and a credential if none was stated.
 """
 
 from collections.abc import Collection, Mapping
@@ -43,12 +43,16 @@ class Sketch:
     """A keyed hash of each header that counts, by its name."""
     addable: frozenset[str]
     """Those of them that need not have been stated."""
+    credentials: frozenset[str]
+    """Those of them that carry a credential."""
 
     def fulfils(self, stated: "Sketch") -> bool:
+        # An origin may prefer a second credential to the one that was stated.
+        addable = self.addable - self.credentials if stated.credentials else self.addable
         return (
             self.key == stated.key
             and stated.headers.items() <= self.headers.items()
-            and self.headers.keys() - stated.headers.keys() <= self.addable
+            and self.headers.keys() - stated.headers.keys() <= addable
         )
 
 
@@ -72,10 +76,12 @@ def sketch(
     if types := counted.get("content-type"):
         counted["content-type"] = [_plain_type(each) for each in types]
 
+    credentials = frozenset(counted.keys() & {*CREDENTIAL_HEADERS, *_SIGNING, *carriers})
+
     def is_addable(name: str) -> bool:
         if len(counted[name]) > 1:
             return False
-        if name in CREDENTIAL_HEADERS or name in _SIGNING or name in carriers:
+        if name in credentials:
             return True
         if name in _CHECKSUMS:
             return counted[name] == [()]  # it is that of the body
@@ -87,6 +93,7 @@ def sketch(
         key=digest(key, "sketch v1", (*place, _body(request, varies))),
         headers={name: digest(key, "header v1", (name, *each)) for name, each in counted.items()},
         addable=frozenset(filter(is_addable, counted)),
+        credentials=credentials,
     )
 
 

@@ -16,7 +16,8 @@ from holdshort.agent.dialects import mcp as dialect
 from holdshort.agent.mcp import messages
 from holdshort.base.ids import new_id
 from holdshort.gate.messages import unknown
-from holdshort.gate.refusal import Refusal
+from holdshort.gate.refusal import Refusal, Status
+from holdshort.gate.wishes import LONGEST_WAIT
 from holdshort.holds.errors import BadForm
 from holdshort.holds.forms import fields_of
 
@@ -112,13 +113,21 @@ class Unfinished:
         body = messages.with_member(body, ["params", rounds.ANSWERS], answers)
         if self.state is not None or messages.at(messages.parsed(body), "params", rounds.STATE):
             body = messages.with_member(body, ["params", rounds.STATE], self.state)
-        return round_id, messages.with_body(call, body)
+        # The client cannot make this round again, so if it is held it has to wait here.
+        patient = messages.with_header(call, "holdshort-wait", str(LONGEST_WAIT))
+        return round_id, messages.with_body(patient, body)
 
 
 def failure(call: Request, refusal: Refusal | None) -> bytes:
     """The last message to a client whose call did not get past a later round."""
     refusal = refusal or unknown("The MCP server's answer had no result.")
-    said = f"The MCP server asked a question, and the call could not go on. {refusal.message}"
+    why = refusal.message
+    if refusal.status is Status.PENDING:
+        why = (
+            "The answer needed an approval of its own, which did not come in time, so it was not "
+            "sent. This is no rejection: call again to start over."
+        )
+    said = f"The MCP server asked a question, and the call could not go on. {why}"
     wording = dialect.word(replace(refusal, message=said), call)
     return wording.body if wording else b""
 

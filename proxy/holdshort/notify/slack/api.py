@@ -7,8 +7,9 @@ from typing import Any
 import orjson
 from yarl import URL
 
-from holdshort.notify.notifier import Surroundings, Undelivered
-from holdshort.notify.posting import Poster
+from holdshort.net.errors import Undelivered
+from holdshort.net.posting import Poster
+from holdshort.notify.notifier import Surroundings
 from holdshort.policy.channels import SlackApp
 
 type Json = dict[str, Any]

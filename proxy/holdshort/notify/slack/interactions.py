@@ -14,7 +14,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.holds import answering, decisions, kills, queries
 from holdshort.holds.errors import NotAllowed
 from holdshort.holds.model import Dossier
-from holdshort.notify.notifier import Undelivered
+from holdshort.net.errors import Undelivered
 from holdshort.notify.slack import dialogs, payloads, signatures
 from holdshort.notify.slack.api import Json, SlackApi
 from holdshort.notify.slack.payloads import Choice

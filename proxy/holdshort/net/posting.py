@@ -7,7 +7,7 @@ from contextlib import asynccontextmanager
 import aiohttp
 from yarl import URL
 
-from holdshort.notify.notifier import Undelivered
+from holdshort.net.errors import Undelivered
 
 
 class Poster:
