@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run demo test crash bench-kills lint format lock
+.PHONY: help setup run demo test crash bench-audit bench-kills bench-vigilance lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
@@ -24,6 +24,12 @@ test: $(READY) ## Run the tests on every core
 
 crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
 	$(BIN)/python -m tests.bench.crash $(ARGS)
+
+bench-audit: $(READY) ## Verify, replay and export a million audit events
+	$(BIN)/python -m tests.bench.audit $(ARGS)
+
+bench-vigilance: $(READY) ## Time vigilance over a million holds
+	$(BIN)/python -m tests.bench.vigilance
 
 bench-kills: $(READY) ## Time a kill under a flood, and race it against approvals
 	$(BIN)/python -m tests.bench.kills $(ARGS)

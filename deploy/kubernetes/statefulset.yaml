@@ -57,6 +57,7 @@ spec:
             - --ca-cert=/etc/holdshort/keys/ca.crt
             - --ca-key=/etc/holdshort/keys/ca.key
             - --secret-file=/etc/holdshort/keys/secret
+            - --signing-key=/etc/holdshort/keys/signing.key
             - --policy=/etc/holdshort/policy/policy.yaml
             - --kill-file=/var/lib/holdshort/KILL
             - --grace=20s

@@ -132,6 +132,19 @@ tests:
 
   - interval: 1m
     input_series:
+      - series: holdshort_audit_signing_refused
+        values: 0 1
+    alert_rule_test:
+      - {alertname: HoldshortAuditChanged, eval_time: 0m, exp_alerts: []}
+      - alertname: HoldshortAuditChanged
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: The audit log was changed, so new events are not signed.
+
+  - interval: 1m
+    input_series:
       - series: holdshort_shadow_mode
         values: 0 1
     alert_rule_test:
@@ -166,3 +179,29 @@ tests:
           - exp_labels: {severity: warning, channel: chat, outcome: abandoned}
             exp_annotations:
               summary: A notification for channel chat was given up.
+
+  - interval: 1m
+    input_series:
+      - series: holdshort_vigilance_warnings{kind="gated_share"}
+        values: 0 1x70
+      - series: holdshort_vigilance_warnings{kind="always_approved"}
+        values: 2x70
+      - series: holdshort_vigilance_canary_leak_ratio{bound="low"}
+        values: 0 0.21 0.34
+      - series: holdshort_vigilance_canary_leak_ratio{bound="high"}
+        values: 1 1 1
+    alert_rule_test:
+      - {alertname: HoldshortGatingTooMuch, eval_time: 60m, exp_alerts: []}
+      - alertname: HoldshortGatingTooMuch
+        eval_time: 61m
+        exp_alerts:
+          - exp_labels: {severity: warning, kind: gated_share}
+            exp_annotations:
+              summary: Over 10% of the last week's calls needed a person.
+      - {alertname: HoldshortCanariesLeaking, eval_time: 1m, exp_alerts: []}
+      - alertname: HoldshortCanariesLeaking
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, bound: low}
+            exp_annotations:
+              summary: Approvers are passing more than a quarter of canaries.

@@ -74,8 +74,27 @@ groups:
         annotations:
           summary: A change to the policy has not taken effect.
 
+      - alert: HoldshortAuditChanged
+        expr: holdshort_audit_signing_refused == 1
+        labels: {severity: critical}
+        annotations:
+          summary: The audit log was changed, so new events are not signed.
+
       - alert: HoldshortShadowMode
         expr: holdshort_shadow_mode == 1
         labels: {severity: warning}
         annotations:
           summary: Shadow mode is on, so writes leave without approval.
+
+      - alert: HoldshortGatingTooMuch
+        expr: holdshort_vigilance_warnings{kind="gated_share"} > 0
+        for: 1h
+        labels: {severity: warning}
+        annotations:
+          summary: Over 10% of the last week's calls needed a person.
+
+      - alert: HoldshortCanariesLeaking
+        expr: holdshort_vigilance_canary_leak_ratio{bound="low"} > 0.25
+        labels: {severity: warning}
+        annotations:
+          summary: Approvers are passing more than a quarter of canaries.

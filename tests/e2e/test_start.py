@@ -82,6 +82,7 @@ def test_a_bad_policy_stops_the_start_naming_file_and_line(fail_to_start, tmp_pa
         (["--upstream-ca", __file__], "no PEM certificate"),
         (["--ca-cert", __file__], "both or neither"),
         (["--secret-file", "/dev/null"], "32 characters"),
+        (["--signing-key", __file__], "Ed25519 private key"),
     ],
 )
 def test_a_bad_flag_stops_the_start(fail_to_start, flags, complaint):

@@ -47,6 +47,7 @@ class Services:
     measuring: list[object] = field(default_factory=list)
     """The measurements of vigilance that are under way."""
     shadow: bool = False
+    is_signing_refused: Callable[[], bool] = lambda: False
     notifications: Notifications | None = None
     evaluation_counts: Mapping[str, int] = field(default_factory=dict)
     """Live, by outcome."""

@@ -32,6 +32,7 @@ MOST_MARKS = 128
 """Keeps a line well under the 16 KiB at which container runtimes split one."""
 
 _TICK_SECONDS = 10
+_PAUSE_SECONDS = 0.05
 _IDLE_SECONDS = 600
 _STOP_SECONDS = 3
 
@@ -60,36 +61,39 @@ class Signer:
         self._latest: Checkpoint | None = None
         self._kept: Checkpoint | None = None
         self._signed_at = 0.0
+        self._has_news = asyncio.Event()
         # The last event that this key is known to have signed, in this run or the one before.
         self._after = 0
         self.refusal: str | None = None
         """Why it follows the store no further. Only a restart clears this."""
         self._recall()
 
-    def notice(self, event: chain.Event) -> None:
-        """See each event as it is committed, which leaves almost no time to change it unseen."""
-        if self._latest and not self.refusal and event["seq"] == self._verifier.seq + 1:
-            try:
-                self._verifier.take(dict(event))
-            except BrokenChain as broken:
-                self.refusal = str(broken)
-            else:
-                self._mark()
+    def notice(self, _: chain.Event) -> None:
+        self._has_news.set()
 
     async def run(self, every: float = _TICK_SECONDS) -> None:
+        clock = asyncio.get_running_loop().time
         while True:
             await self.tick()
-            await asyncio.sleep(every)
+            due = clock() + every
+            # Reading each event soon after its commit leaves little time to change it unseen.
+            while clock() < due:
+                with suppress(TimeoutError):
+                    async with asyncio.timeout_at(due):
+                        await self._has_news.wait()
+                self._has_news.clear()
+                await self.catch_up()
+                await asyncio.sleep(_PAUSE_SECONDS)
 
     async def tick(self) -> None:
-        await self._catch_up()
+        await self.catch_up()
         is_due = self._clock() - self._signed_at >= _IDLE_SECONDS
         await self._conclude("running" if self._marks or is_due else None)
 
     async def stop(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
-                await self._catch_up()
+                await self.catch_up()
         await self._conclude("stop")
 
     def _recall(self) -> None:
@@ -110,7 +114,7 @@ class Signer:
         self._verifier.seq, self._verifier.head = kept.seq, kept.hash
         self._verifier.chain = kept.chain or None
 
-    async def _catch_up(self) -> None:
+    async def catch_up(self) -> None:
         if self.refusal:
             return
         try:

@@ -27,7 +27,7 @@ class BrokenChain(HoldshortError):
     """The first bad event is `seq`, or where the evidence is less exact, `seq` to `through`."""
 
     def __init__(self, seq: int, fault: str, *, through: int | None = None) -> None:
-        self.seq, self.through = seq, through or seq
+        self.seq, self.through = seq, seq if through is None else through
         place = f"event {seq}" if self.through == seq else f"one of events {seq} to {through}"
         super().__init__(f"The audit chain is broken at {place}: {fault}.")
 
@@ -64,18 +64,13 @@ class Verifier:
         self._unvouched = 0
 
     def check(self, line: bytes, row: Row | None = None) -> chain.Event:
-        """Returns the event, less its `hash` and `details`."""
+        """Returns the event, less its `hash` and `details`. `row` is where a store keeps it."""
         try:
             event = orjson.loads(line)
         except orjson.JSONDecodeError:
             raise BrokenChain(self.seq + 1, "it is not JSON") from None
         if not isinstance(event, dict):
             raise BrokenChain(self.seq + 1, "it is not an event")
-        self.take(event, row)
-        return event
-
-    def take(self, event: chain.Event, row: Row | None = None) -> None:
-        """Removes the event's `hash` and `details`. `row` is where the store keeps it."""
         seq = self._place_of(event)
         stated = _own_hash(event, seq)
         if seq > self.seq + 1:
@@ -91,6 +86,7 @@ class Verifier:
         if is_vouched:
             self.signed, self._unvouched = self.signed + self._unvouched, 0
         self.seq, self.head, self.count = seq, stated, self.count + 1
+        return event
 
     def finish(self) -> None:
         """There are no more events."""
@@ -217,8 +213,6 @@ async def follow(store: Store, verifier: Verifier, head: Head) -> AsyncIterator[
         if not page:
             raise BrokenChain(after + 1, "it is missing")
         for row in page:
-            if row["seq"] <= verifier.seq:
-                continue  # It was given to the verifier while the page was read.
             yield verifier.check(chain.line_of(row), row)
     if verifier.seq == head.seq and verifier.head != head.hash:
         raise BrokenChain(head.seq, "it is not the head that the store recorded")

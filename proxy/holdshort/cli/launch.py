@@ -29,7 +29,7 @@ _CA_VARIABLES = (
 )
 _REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN")
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
-_PRIVATE_FILES = ("holdshort.db", "secret.key")
+_PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
 
 Proxy = Annotated[
     str | None,

@@ -21,6 +21,7 @@ _SCHEMA = "CREATE TABLE rebuilt (id TEXT PRIMARY KEY, seq INTEGER, facts BLOB, i
 # What each of a hold's events says of it as it then stands, and the column that should agree.
 _SAME_NAME = "agent kind raised_by method host tier effect rule digest node answer_status".split()
 _COLUMNS = {name: name for name in _SAME_NAME} | {"grant": "grant_id"}
+_OF_A_DECISION = ("reason", "digest", "reading_ms", "policy")
 _VERDICTS = {"hold.endorsed": "approve", "hold.closed": "approve", "hold.rejected": "reject"}
 
 type _Facts = dict[str, Any]
@@ -70,13 +71,13 @@ def _page(tx: Transaction, after: int | None) -> tuple[verify.Head, int, dict[st
     decided = defaultdict(list)
     # A row that takes approvals back can stand for several events, so `endorsers` checks those.
     for row in tx.rows(
-        """SELECT hold, person, verdict, reason FROM decisions JOIN holds ON id = hold
+        """SELECT decisions.* FROM decisions JOIN holds ON id = hold
         WHERE holds.seq BETWEEN :first AND :last AND verdict NOT IN ('revoke', 'void')
         ORDER BY decisions.seq""",
         first=first,
         last=last,
     ):
-        decided[row["hold"]].append([row["person"], row["verdict"], row["reason"]])
+        decided[row["hold"]].append([row[name] for name in ("person", "verdict", *_OF_A_DECISION)])
     stored = {
         row["id"]: {name: _given(row[column]) for name, column in _COLUMNS.items()}
         | {"state": row["state"], "decisions": decided[row["id"]], "endorsers": _endorsers(tx, row)}
@@ -109,7 +110,7 @@ def _apply(db: sqlite3.Connection, event: chain.Event) -> Discrepancy | None:
     facts |= {"state": event.get("to", before["state"]), "decisions": before["decisions"]}
     facts["endorsers"] = _endorsers_after(before["endorsers"], event)
     if verdict := _verdict(event):
-        facts["decisions"].append([event["actor"], verdict, event.get("reason")])
+        facts["decisions"].append([event["actor"], verdict, *map(event.get, _OF_A_DECISION)])
     db.execute(
         """INSERT INTO rebuilt VALUES (?, ?, ?, FALSE)
         ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, facts = excluded.facts""",

@@ -142,6 +142,7 @@ async def _serve(
         is_listening=lambda: not stopping.is_set(),
         request_counts=gate.journal.counts,
         policy_error=lambda: policy.error,
+        is_signing_refused=lambda: signer.refusal is not None,
         audit_calls=partial(gate.journal.calls.save, audit=True),
         shadow=settings.shadow,
         notifications=notifications,

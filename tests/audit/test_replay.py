@@ -1,0 +1,104 @@
+"""The store's guards, and how replay shows what was done round them."""
+
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from holdshort.audit.verify import Verifier
+from holdshort.holds import decisions, replay
+from tests.support.desk import order, person
+from tests.support.tampering import rehashed, rewrite, unguarded
+
+FIRST, SECOND = person("approver-1"), person("approver-2")
+
+
+@pytest.fixture
+async def holds(desk, monkeypatch):
+    monkeypatch.setattr(replay, "_PAGE", 2)
+    desk.use_policy("rules: [{name: orders, approvers: {count: 2}}]")
+    names = ("sending", "rejected", "taken back")
+    sending, rejected, taken_back = [await desk.ask(order(name.encode())) for name in names]
+    for who in (FIRST, SECOND):
+        await desk.approve(sending, who)
+    await desk.ask(order(b"sending"))
+    await desk.reject(rejected)
+    await desk.approve(taken_back, FIRST)
+    await desk.write(decisions.revoke, taken_back.id, FIRST)
+    return [sending.id, rejected.id, taken_back.id]
+
+
+async def faults(desk):
+    run = replay.Replay(desk.store, Verifier())
+    return [(each.hold, each.fault) async for each in run.discrepancies()]
+
+
+@pytest.mark.parametrize(
+    "sql",
+    [
+        *(f"UPDATE {t} SET seq = seq" for t in ("audit", "audit_details", "decisions", "chain")),
+        *(f"DELETE FROM {t}" for t in ("audit", "decisions", "chain")),
+        *(
+            f"INSERT OR REPLACE INTO {t} SELECT * FROM {t}"
+            for t in ("audit", "audit_details", "decisions", "chain")
+        ),
+        "INSERT INTO audit SELECT * FROM audit WHERE TRUE ON CONFLICT DO UPDATE SET actor = 'x'",
+    ],
+)
+async def test_the_store_refuses_to_change_the_record(desk, holds, sql):
+    with (
+        closing(sqlite3.connect(desk.folder / "holdshort.db")) as db,
+        pytest.raises(sqlite3.IntegrityError, match="append-only"),
+    ):
+        db.execute(sql)
+
+
+async def test_an_untouched_store_agrees_even_while_it_is_written_to(desk, holds, monkeypatch):
+    read, late = desk.store.read, [b"a", b"b", b"c"]
+
+    async def read_then_write(work):
+        found = await read(work)
+        if late:
+            await desk.reject(await desk.ask(order(late.pop())))
+        return found
+
+    monkeypatch.setattr(desk.store, "read", read_then_write)
+
+    assert await faults(desk) == []
+    assert not late
+
+
+@pytest.mark.parametrize(
+    ("sql", "which", "words"),
+    [
+        ("UPDATE holds SET state = 'approved' WHERE seq = 2", 1, '"rejected" in the log, but "app'),
+        ("UPDATE holds SET digest = 'other' WHERE seq = 3", 2, "digest:"),
+        ("UPDATE holds SET tier = 0 WHERE seq = 1", 0, "tier: 1 in the log, but 0"),
+        ("DELETE FROM holds WHERE seq = 2", 1, "but not in the store"),
+        ("UPDATE decisions SET person = 'other' WHERE seq = 1", 0, "decisions:"),
+        ("UPDATE decisions SET reading_ms = 60000 WHERE seq = 1", 0, "decisions:"),
+        ("DELETE FROM decisions WHERE verdict = 'revoke'", 2, "endorsers: [] in the log"),
+    ],
+)
+async def test_a_change_to_the_store_alone_names_its_hold(desk, holds, sql, which, words):
+    with unguarded(desk.folder) as db:
+        db.execute(sql)
+
+    ((hold, fault),) = await faults(desk)
+
+    assert hold == holds[which]
+    assert words in fault
+
+
+async def test_a_hold_with_no_events_is_found(desk, holds):
+    with unguarded(desk.folder) as db:
+        db.execute("DELETE FROM audit_details")
+    rewrite(desk.folder, lambda events: rehashed(e for e in events if e["hold"] != holds[1]))
+
+    assert await faults(desk) == [(holds[1], "it is in the store, but has no events")]
+
+
+async def test_a_send_with_no_approval_before_it_is_found(desk, holds):
+    rewrite(desk.folder, lambda events: rehashed(e for e in events if e.get("to") != "approved"))
+
+    assert (holds[0], "event 5 is hold.sending, but it was pending") in await faults(desk)
