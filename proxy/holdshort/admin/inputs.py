@@ -146,6 +146,8 @@ class GrantOrder(Input):
     duration: Annotated[float, BeforeValidator(_grant_seconds, json_schema_input_type=str | float)]
     """Such as `15m`. A number is seconds."""
     count: int = Field(ge=1, le=standing.MOST_USES, strict=True)
+    hold: Name | None = None
+    """The hold that prompted it. If that is a canary, it counts as approved and none is given."""
     reason: Reason | None = None
 
 

@@ -89,7 +89,7 @@ def _responses(route: Route) -> Json:
     success = {gives: {}} if isinstance(gives, str) else _content("application/json", gives)
     problem = _content(problems.MEDIA_TYPE, Problem)
     return {
-        "200": {"description": "Done.", "content": success},
+        str(route.status): {"description": "Done.", "content": success},
         **{
             str(status): {"description": meaning, "content": problem}
             for status, meaning in sorted(failures.items())

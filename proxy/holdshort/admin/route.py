@@ -23,6 +23,7 @@ class Route:
     """A view, or the media type of a response that the handler makes itself."""
     takes: type[Input] | None = None
     """From the query of a GET, or the body of a POST."""
+    status: int = 200
     emergency: bool = False
     """Whether signing in must work with the store down."""
     problems: Mapping[int, str] = field(default_factory=dict)

@@ -9,10 +9,11 @@ from holdshort.access.roles import Right
 from holdshort.admin import grant_views, inputs, kill_views, openapi, views
 from holdshort.admin.call import Call
 from holdshort.admin.canary_views import Planted
+from holdshort.admin.chart_views import ChartsView
 from holdshort.admin.handlers import audit, events, grants, health, holds, kills, sessions
 from holdshort.admin.handlers.canaries import plant
 from holdshort.admin.handlers.slack import slack_interaction
-from holdshort.admin.handlers.vigilance import get_vigilance
+from holdshort.admin.handlers.vigilance import get_charts, get_vigilance
 from holdshort.admin.route import Route
 from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
 
@@ -42,7 +43,7 @@ ROUTES = (
         "GET",
         "/v1/holds/{id}",
         holds.get_hold,
-        "Read a hold",
+        "Read a hold, which starts the caller's reading time",
         right=Right.READ_HOLDS,
         gives=views.HoldView,
         problems=_NO_HOLD,
@@ -67,8 +68,9 @@ ROUTES = (
         problems=_NO_HOLD
         | {
             403: "The caller's role may not decide, or the hold needs another group.",
-            409: "It is not pending, it is a question, a kill covers it, the digest differs, or "
-            "it has this person's approval.",
+            409: "It is not pending, it is a question, a kill covers it, the digest differs, "
+            "it has this person's approval, or they have not read it for its `min_reading`.",
+            429: "The person has reached the daily cap.",
         },
     ),
     Route(
@@ -129,7 +131,7 @@ ROUTES = (
         right=Right.DECIDE,
         takes=inputs.GrantOrder,
         gives=grant_views.GrantView,
-        problems={409: "A kill covers some of it."},
+        problems=_NO_HOLD | {409: "A kill covers some of it, or its hold was a canary."},
     ),
     Route(
         "POST",
@@ -187,6 +189,16 @@ ROUTES = (
         right=Right.READ_HOLDS,
         takes=VigilanceQuery,
         gives=VigilanceView,
+        problems={429: "Too many measurements are under way."},
+    ),
+    Route(
+        "GET",
+        "/v1/vigilance/charts",
+        get_charts,
+        "The same as charts, for the inbox alone: its shape may change in any release",
+        right=Right.READ_HOLDS,
+        takes=VigilanceQuery,
+        gives=ChartsView,
         problems={429: "Too many measurements are under way."},
     ),
     Route(

@@ -90,6 +90,8 @@ def claims(hold: Document) -> Fields:
 def outcome(hold: Document, verb: str) -> list[str]:
     """What came of a decision."""
     hold_id, state = hold["id"], hold["state"]
+    if canary := hold.get("canary"):
+        return [f"Hold {hold_id} was a canary.", canary["message"]]
     if hold["answer"]:
         return [f"{_ANSWERS[hold['answer']['action']]} {hold_id}."]
     if verb == "reject":
@@ -126,6 +128,7 @@ def _standing(hold: Document) -> Fields:
     you = hold["you"]
     return [
         ("State", _state(hold)),
+        ("Canary", hold.get("canary") and hold["canary"]["message"]),
         ("Verdict", _verdict(hold)),
         *approver_text.fields(hold),
         ("You", you["why_not"] if is_pending and not you["may_answer"] else None),
@@ -147,6 +150,7 @@ def _verdict(hold: Document) -> str | None:
 
 def _history(hold: Document) -> Fields:
     return [
+        *approver_text.own(hold),
         *(field for decision in hold["decisions"] for field in _decision(decision)),
         ("Answer", hold["answer_status"] and f"the origin answered {hold['answer_status']}"),
     ]
@@ -187,8 +191,9 @@ def _claim(text: str | None) -> str | None:
 
 
 def _decision(decision: Document) -> Fields:
+    made = f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"
     return [
-        ("Decision", f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"),
+        ("Decision", made + approver_text.reading(decision)),
         ("Reason", decision["reason"]),
         ("Suggestion", decision["suggest"]),
     ]

@@ -107,7 +107,7 @@ def reject(
     api = AdminApi(url, url_ca)
     hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
     _say_outcome(hold, "reject", as_json)
-    if suggest and not as_json:
+    if suggest and not (as_json or hold.get("canary")):
         terminal.say(fate_of_suggestion(api, hold["id"]))
 
 

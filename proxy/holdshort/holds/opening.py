@@ -6,6 +6,7 @@ from holdshort.base.ids import new_id
 from holdshort.holds import (
     bounds,
     canaries,
+    canary_timing,
     descriptions,
     evaluations,
     granting,
@@ -27,7 +28,7 @@ class PreviewNeeded(Exception):
 
 def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) -> Hold:
     visit = evaluations.carried(tx, visit)
-    hold_id, description, defaults = new_id("h"), visit.description, visit.policy.defaults
+    hold_id, description = new_id("h"), visit.description
     # An agent that asks wants a person, so no grant stands in for one.
     is_asked = description.ask is not None
     grant = None if is_asked else granting.find(tx, visit)
@@ -41,11 +42,32 @@ def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) ->
         "SELECT id FROM holds WHERE fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1",
         fingerprint=visit.fingerprint,
     )
+    write_down(
+        tx,
+        hold_id,
+        replace(visit, description=description),
+        grant_id=grant and grant.id,
+        grantable=not is_asked and granting.is_grantable(visit),
+        earlier=replacing or (earlier and earlier["id"]),
+        raised_by="agent" if is_asked else "policy",
+    )
+    remember(tx, hold_id, visit)
+    twins.save(tx, hold_id, visit, is_repeat=earlier is not None or (is_asked and bool(replacing)))
+    if grant is None:
+        evaluations.want(tx, hold_id, visit.policy)
+        canary_timing.maybe_order(tx, 0 if is_asked else visit.policy.written.review.canary_rate)
+    hold = records.load(tx, hold_id)
+    announce(tx, hold, description, visit.policy)
+    return granting.approve(tx, hold, grant, visit) if grant else hold
+
+
+def write_down(tx: Transaction, hold_id: str, visit: Visit, **columns: object) -> None:
+    """What a real hold and a canary must have alike."""
+    description, defaults = visit.description, visit.policy.defaults
     tx.insert(
         "holds",
         id=hold_id,
         kind=HoldKind.REQUEST,
-        raised_by="agent" if is_asked else "policy",
         state=State.PENDING,
         agent=visit.agent,
         method=visit.method,
@@ -60,19 +82,11 @@ def open_hold(tx: Transaction, visit: Visit, *, replacing: str | None = None) ->
         changed_at=tx.now,
         expires_at=tx.now + defaults.expires,
         approval_valid=defaults.approval_valid,
-        grant_id=grant and grant.id,
-        grantable=not is_asked and granting.is_grantable(visit),
-        earlier=replacing or (earlier and earlier["id"]),
+        min_reading=visit.verdict.min_reading,
+        **columns,
     )
     descriptions.save(tx, hold_id, description)
     quorum.save(tx, hold_id, visit.verdict.approvers)
-    remember(tx, hold_id, visit)
-    twins.save(tx, hold_id, visit, is_repeat=earlier is not None or (is_asked and bool(replacing)))
-    if grant is None:
-        evaluations.want(tx, hold_id, visit.policy)
-    hold = records.load(tx, hold_id)
-    announce(tx, hold, description, visit.policy)
-    return granting.approve(tx, hold, grant, visit) if grant else hold
 
 
 def remember(tx: Transaction, hold_id: str, visit: Visit) -> None:
@@ -103,5 +117,6 @@ def announce(tx: Transaction, hold: Hold, description: Description, policy: Poli
         earlier=hold.earlier,
         commitment=canaries.commitment(tx, hold.id),
         policy=policy.version,
+        min_reading_ms=round(hold.min_reading * 1000) or None,
         details=details,
     )

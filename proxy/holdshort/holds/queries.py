@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import orjson
 
-from holdshort.holds import canaries, descriptions, evaluations, quorum, records, twins
+from holdshort.holds import canaries, descriptions, evaluations, quorum, reading, records, twins
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.holds.words import Reply
 from holdshort.store.interface import Transaction
@@ -87,6 +87,7 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
         quorum=quorum.load(tx, hold.id, hold.created_at),
         waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else is_attended(tx, hold),
         earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
+        openings=reading.openings(tx, hold.id),
         twin=twins.load(tx, hold.id),
         reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
         evaluation=evaluations.load(tx, hold.id),
@@ -97,8 +98,8 @@ def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_
 
 def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:
     rows = tx.rows(
-        """SELECT person, verdict, reason, suggest, digest, decided_at FROM decisions
-        WHERE hold = :hold ORDER BY seq""",
+        """SELECT person, verdict, reason, suggest, digest, decided_at, reading_ms, policy
+        FROM decisions WHERE hold = :hold ORDER BY seq""",
         hold=hold.id,
     )
     return tuple(Decision(**row) for row in rows)

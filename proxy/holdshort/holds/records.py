@@ -9,7 +9,7 @@ import orjson
 from holdshort.actions.effect import Effect
 from holdshort.audit import chain
 from holdshort.base.text import clip
-from holdshort.holds import canaries, quorum
+from holdshort.holds import canaries, quorum, reading
 from holdshort.holds.errors import Conflict, NotFound
 from holdshort.holds.model import TRANSITIONS, Answer, Hold, State
 from holdshort.store.interface import Row, Transaction
@@ -131,7 +131,10 @@ def add_decision(
     *,
     suggest: str | None = None,
     groups: tuple[str, ...] = (),
-) -> None:
+    policy: str | None = None,
+) -> dict[str, Any]:
+    """Returns what its audit event must say as well."""
+    facts = {"reading_ms": reading.milliseconds(tx, hold.id, person), "policy": policy}
     tx.insert(
         "decisions",
         hold=hold.id,
@@ -142,7 +145,9 @@ def add_decision(
         digest=hold.digest,
         decided_at=tx.now,
         group_names=orjson.dumps(groups).decode(),
+        **facts,
     )
+    return facts
 
 
 def erase_parcel(tx: Transaction, hold: Hold) -> int:

@@ -2,13 +2,14 @@
 
 import hmac
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from decimal import Decimal
 from typing import Any
 
 import orjson
 
 from holdshort.base.text import clip
-from holdshort.holds.preview import Basis, Fact, Row, Section, Status
+from holdshort.holds.preview import Basis, Fact, Preview, Row, Section, Status
 from holdshort.review import values
 from holdshort.review.values import MOST_ROWS, Path
 from holdshort.review.veil import HIDDEN, LONGEST_VALUE, Veil
@@ -75,6 +76,27 @@ def compare(
     title = f"{TITLE} in {now.name}" if now.name else TITLE
     section = Section("diff", title, status, note, rows=rows)
     return Diff(section, _headline(now.name, rows, len(changed)), _basis(writes, now, veil, key))
+
+
+def with_amount(preview: Preview, old: Decimal, new: Decimal) -> Preview | None:
+    """Had `new` been written in place of `old`. None unless it is one whole diff that shows it."""
+    if [(each.kind, each.status) for each in preview.sections] != [("diff", "ok")]:
+        return None
+    (section,) = preview.sections
+    shows = [row for row in section.rows if _number(row.value) == old]
+    if len(shows) != 1:
+        return None
+    (row,) = shows
+    changed = replace(row, value=f"{new:,}", flag=magnitude(str(_number(row.before)), str(new)))
+    rows = [changed if each is row else each for each in section.rows]
+    rows.sort(key=lambda each: each.flag is None)
+    name = section.title.removeprefix(TITLE).removeprefix(" in ") or None
+    headline = preview.headline and _headline(name, tuple(rows), len(rows))
+    return replace(preview, headline=headline, sections=(replace(section, rows=tuple(rows)),))
+
+
+def _number(text: str | None) -> Decimal | None:
+    return values.number_in(text.replace(",", "")) if text else None
 
 
 def magnitude(before: Any, after: Any) -> str | None:

@@ -3,7 +3,9 @@ from functools import partial
 from holdshort.admin.call import SignedCall
 from holdshort.admin.grant_views import GrantList, GrantView
 from holdshort.admin.inputs import GrantOrder, GrantQuery, GrantRevocation
+from holdshort.admin.problems import ApiError
 from holdshort.holds import grants, standing
+from holdshort.holds.canaries import Reveal
 
 
 async def create(call: SignedCall, order: GrantOrder) -> GrantView:
@@ -14,7 +16,10 @@ async def create(call: SignedCall, order: GrantOrder) -> GrantView:
         **dict(order),
         local_kills=call.services.switch.in_force,
     )
-    return GrantView.of(await call.services.store.write(work))
+    given = await call.services.store.write(work)
+    if isinstance(given, Reveal):
+        raise ApiError(409, f"{given.message} No grant was given.")
+    return GrantView.of(given)
 
 
 async def list_grants(call: SignedCall, query: GrantQuery) -> GrantList:

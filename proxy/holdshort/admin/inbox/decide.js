@@ -2,6 +2,7 @@
 
 import { post } from "./api.js";
 import { quorum } from "./context.js";
+import { countdown } from "./countdown.js";
 import { fill, h, hasUnseen, refill } from "./dom.js";
 import { ask, field, LONGEST_REASON, reasonField } from "./forms.js";
 import { askToGrant } from "./grants.js";
@@ -73,6 +74,7 @@ export function decisionBar(question, changed) {
     { "aria-label": "Decision", hidden: true },
     h("div.page", null, problem, standing, controls),
   );
+  const clock = countdown(showWait);
   let hold, granted, arming;
   question.element.addEventListener("keydown", onkeydown);
 
@@ -83,7 +85,8 @@ export function decisionBar(question, changed) {
     reason.ariaLabel = "Reason for approving";
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
     refill(sendButton, hold.question?.fields.length ? "Send answer" : "Accept");
-    refill(standing, outcome(hold), granted);
+    refill(standing, outcome(hold), allowance(hold), granted);
+    clock.set(hold.you.reading_left);
     const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
     const same =
       offered.length === controls.children.length &&
@@ -93,6 +96,14 @@ export function decisionBar(question, changed) {
     fill(controls, offered);
     if (focused) (focused.isConnected ? focused : element.previousElementSibling).focus();
     disarm();
+  }
+
+  // Not `disabled`, which is for arming, and would hide the countdown from a keyboard's user.
+  function showWait(seconds) {
+    approveButton.ariaDisabled = seconds ? "true" : null;
+    refill(approveButton, seconds ? `Approve in ${seconds}s` : "Approve");
+    // If the store missed the opening, this is what records it.
+    if (!seconds && hold.you.reading_left && !hold.you.opened_at && element.isConnected) changed();
   }
 
   function disarm() {
@@ -122,6 +133,7 @@ export function decisionBar(question, changed) {
   }
 
   async function approve() {
+    if (approveButton.ariaDisabled) return;
     reason.value = reason.value.trim();
     if (!reason.reportValidity()) return;
     element.previousElementSibling.focus();
@@ -146,6 +158,7 @@ export function decisionBar(question, changed) {
 }
 
 function outcome(hold) {
+  if (hold.canary) return h("strong", null, hold.canary.message);
   if (hold.answer) return h("strong", null, ANSWERS[hold.answer.action]);
   // Here, no length of question can push it out of sight.
   if (hold.you.may_answer) return h("strong.caution", null, caution(hold));
@@ -156,6 +169,11 @@ function outcome(hold) {
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
   const cause = !["rejected", "closed"].includes(hold.state) && hold.cause && ` ${hold.cause}`;
   return [h("strong", null, OUTCOMES[hold.state] ?? `This hold is ${hold.state}.`), answer, cause];
+}
+
+function allowance({ you }) {
+  if (!you.may_approve || you.approvals_left === null) return null;
+  return ` You have ${counted(you.approvals_left, "approval")} left under the daily cap.`;
 }
 
 function askToReject(hold, changed) {

@@ -102,6 +102,7 @@ export function askToGrant(hold, done) {
         await post("grants", {
           agent: hold.agent,
           rule: hold.rule,
+          hold: hold.id,
           count: Number(count),
           ...terms,
         }),

@@ -74,7 +74,8 @@ export function holdView(id, list, signal) {
 }
 
 function standing(hold) {
-  return JSON.stringify([hold?.state, hold?.waiting, hold?.approvers, hold?.you, hold?.no_opinion]);
+  const you = { ...hold?.you, reading_left: null };
+  return JSON.stringify([hold?.state, hold?.waiting, hold?.approvers, you, hold?.no_opinion]);
 }
 
 function title(hold) {
@@ -89,6 +90,7 @@ function title(hold) {
       null,
       badge(hold.state),
       kindBadge(hold),
+      hold.canary && badge("canary", "plain"),
       hold.kind === "request" && hold.raised_by === "agent" && badge("asked ahead", "plain"),
       open &&
         (hold.waiting

@@ -67,6 +67,7 @@ function content(hold) {
       "span.line",
       null,
       kindBadge(hold),
+      hold.canary && badge("canary", "plain"),
       hold.state !== "pending"
         ? badge(hold.state)
         : [

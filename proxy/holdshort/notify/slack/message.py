@@ -1,7 +1,7 @@
 """A hold as a Slack message."""
 
 from holdshort.base.units import format_size
-from holdshort.holds.model import Description, Dossier, HoldKind, State
+from holdshort.holds.model import Description, Dossier, Hold, HoldKind, State
 from holdshort.holds.preview import Row, Section
 from holdshort.notify import wording
 from holdshort.notify.notifier import Notice
@@ -17,20 +17,26 @@ _CUT = "This is not all of it. Open the hold to read the rest before you decide.
 
 
 def about(dossier: Dossier, link: str) -> Json:
+    title = wording.standing(dossier)
+    return _message(title, [_header(title), *contents(dossier), _buttons(dossier, link)])
+
+
+def opens_a_dialog(hold: Hold) -> bool:
+    """Whether approving takes more than a click."""
+    return hold.tier >= 2 or hold.min_reading > 0
+
+
+def contents(dossier: Dossier) -> list[Json]:
     sheet = Sheet()
     _status(sheet, dossier)
     if dossier.description:
         if dossier.hold.kind == HoldKind.REQUEST:
             _request(sheet, dossier, dossier.description)
         claims.add(sheet, dossier.description)
-    blocks = [
-        _header(wording.standing(dossier)),
-        *sheet.blocks,
-        *opinion.blocks(dossier.evaluation),
-    ]
+    blocks = [*sheet.blocks, *opinion.blocks(dossier.evaluation)]
     if sheet.is_cut and dossier.hold.state is State.PENDING:
         blocks.append(_cut(dossier.description))
-    return _message(wording.standing(dossier), [*blocks, _buttons(dossier, link)])
+    return blocks
 
 
 def to_approver(notice: Notice, link: str) -> Json:
@@ -64,6 +70,7 @@ def _cut(description: Description | None) -> Json:
 def _status(sheet: Sheet, dossier: Dossier) -> None:
     hold = dossier.hold
     lines = [wording.verdict(dossier), wording.advice(dossier)]
+    lines.append(dossier.canary and dossier.canary.detail)
     if given := dossier.quorum.endorsements:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
@@ -138,7 +145,10 @@ def _buttons(dossier: Dossier, link: str) -> Json:
         seen = f"{hold.id} {hold.digest}"
         buttons += [
             button(
-                "Approve…" if hold.tier >= 2 else "Approve", "approve", value=seen, style="primary"
+                "Approve…" if opens_a_dialog(hold) else "Approve",
+                "approve",
+                value=seen,
+                style="primary",
             ),
             button("Reject…", "reject", value=seen, style="danger"),
         ]

@@ -1,0 +1,9 @@
+from holdshort.admin.call import SignedCall
+from holdshort.admin.canary_views import Planted
+from holdshort.admin.problems import ApiError
+
+
+async def plant(call: SignedCall) -> Planted:
+    if call.services.plant_canary is None:
+        raise ApiError(409, "This process plants no canaries.")
+    return Planted(id=await call.services.plant_canary(call.caller.person))
