@@ -57,9 +57,10 @@ def gates(policy: Policy, agent: str, host: str | None = None) -> Json:
     }
     if written.hosts:
         others = "deny" if written.hosts.others == "deny" else 1
-        default["hosts"] = {"allow": _few(map(_host, written.hosts.allow), 50), "others": others}
+        allowed = (each.text for each in written.hosts.allow)
+        default["hosts"] = {"allow": _few(allowed, 50), "others": others}
     if written.tunnel:
-        default["tunnel"] = {"host": _few(map(_host, written.tunnel), 50), "tier": 0}
+        default["tunnel"] = {"host": _few((each.text for each in written.tunnel), 50), "tier": 0}
     return {
         "gates": listed,
         "unlisted": len(rules) + len(packs) - len(listed),
@@ -148,11 +149,11 @@ def _rule(entry: Entry) -> Json:
         "rule": entry.name,
         "tier": "deny" if rule.deny else "inherited" if rule.tier is None else rule.tier,
         "effect": rule.effect,
-        "host": _few(map(_host, match.host)),
+        "host": _few(each.text for each in match.host),
         "method": list(match.method),
         "path": _few(each.text for each in match.path),
-        "operation": _few("*".join(each.literals) for each in match.operation),
-        "tool": _few("*".join(each.literals) for each in match.tool),
+        "operation": _few(each.text for each in match.operation),
+        "tool": _few(each.text for each in match.tool),
         "when": rule.when and clip(" ".join(rule.when.source.split()), _LONGEST_CONDITION),
         "budget": True if rule.budget else None,
         "reason": rule.deny,
@@ -160,13 +161,8 @@ def _rule(entry: Entry) -> Json:
     return {name: value for name, value in fields.items() if value not in (None, [])}
 
 
-def _host(pattern: HostPattern) -> str:
-    name = f"[{pattern.name}]" if ":" in pattern.name else pattern.name
-    return f"{name}:{pattern.port}" if pattern.port else name
-
-
 def _place(place: Place) -> str:
-    return _host(place.host) + (place.prefix.text if place.prefix else "")
+    return place.host.text + (place.prefix.text if place.prefix else "")
 
 
 def _few(values: Iterable[str], most: int = _MOST_LISTED) -> list[str]:

@@ -4,10 +4,8 @@ import codecs
 import csv
 import io
 import os
-import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from datetime import UTC, datetime
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -15,10 +13,11 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.base.units import parse_duration, rfc3339
+from holdshort.base.units import rfc3339
 from holdshort.cli import audit_text, progress, terminal
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.moments import Since, Until, moment
 from holdshort.cli.options import DataDir
 from holdshort.store.interface import Store
 
@@ -51,13 +50,8 @@ class Format(StrEnum):
 @app.command()
 def export(
     data_dir: DataDir,
-    since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="From this date or time, or this long ago, such as 7d."),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="Up to this time, and not including it.")
-    ] = None,
+    since: Since = None,
+    until: Until = None,
     agent: Annotated[
         str | None, typer.Option(metavar="NAME", help="Only the events that name this agent.")
     ] = None,
@@ -203,16 +197,7 @@ def evidence_from(
 
 
 def _moment(flag: str, text: str | None) -> str | None:
-    if text is None:
-        return None
-    try:
-        if text[-1:] in ("s", "m", "h", "d"):
-            return rfc3339(time.time() - parse_duration(text))
-        moment = datetime.fromisoformat(text.strip().upper())
-        return rfc3339(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp())
-    except (ValueError, OverflowError):
-        problem = "write it like 2026-03-01, 2026-03-01T09:30:00Z, or 7d for seven days ago"
-        raise typer.BadParameter(problem, param_hint=flag) from None
+    return None if text is None else rfc3339(moment(flag, text))
 
 
 def _write_rows(rows: Iterable[Sequence[str]]) -> None:

@@ -13,6 +13,7 @@ from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.mcp import mcp
 from holdshort.cli.policy.app import app as policy_app
+from holdshort.cli.report import report
 from holdshort.cli.review.command import review
 from holdshort.cli.run.command import run
 from holdshort.cli.vigilance import vigilance
@@ -45,6 +46,7 @@ app.command(rich_help_panel="Operate")(vigilance)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
 app.add_typer(policy_app, name="policy", rich_help_panel="Operate")
 app.add_typer(audit.app, name="audit", rich_help_panel="Operate")
+app.command(rich_help_panel="Operate")(report)
 
 
 def _print_version(wanted: bool) -> None:

@@ -38,6 +38,11 @@ class HostPattern:
             raise ValueError(f'host "{text}" can never match: a port is from 1 to 65535')
         return cls(name, port)
 
+    @property
+    def text(self) -> str:
+        name = f"[{self.name}]" if ":" in self.name else self.name
+        return f"{name}:{self.port}" if self.port else name
+
 
 def names_matching(host: str) -> list[str]:
     """The name of every pattern that matches `host`."""

@@ -16,6 +16,10 @@ class NamePattern:
         return cls(tuple(text.split("*")))
 
     @property
+    def text(self) -> str:
+        return "*".join(self.literals)
+
+    @property
     def names_sockets(self) -> bool:
         return self.literals[0] in (websocket.UPGRADE, f"{websocket.UPGRADE}.", websocket.MESSAGE)
 

@@ -3,15 +3,24 @@ from dataclasses import replace
 
 from holdshort.access.roles import Right
 from holdshort.admin.call import SignedCall
+from holdshort.admin.chart_views import ChartsView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
-from holdshort.review.vigilance import BadSpan, Span, measure_in_steps
+from holdshort.review.vigilance import BadSpan, Span, Vigilance, measure_in_steps
 from holdshort.review.vigilance.span import DAY, USUAL_DAYS
 
 _MOST_AT_ONCE = 8
 
 
 async def get_vigilance(call: SignedCall, query: VigilanceQuery) -> VigilanceView:
+    return await asyncio.to_thread(VigilanceView.of, await _measure(call, query))
+
+
+async def get_charts(call: SignedCall, query: VigilanceQuery) -> ChartsView:
+    return await asyncio.to_thread(ChartsView.of, await _measure(call, query))
+
+
+async def _measure(call: SignedCall, query: VigilanceQuery) -> Vigilance:
     services, caller = call.services, call.caller
     until = query.until or await services.store.read(lambda tx: tx.now)
     try:
@@ -31,4 +40,4 @@ async def get_vigilance(call: SignedCall, query: VigilanceQuery) -> VigilanceVie
     if not caller.may(Right.READ_AUDIT):
         own = tuple(each for each in found.people if each.person == caller.person)
         found = replace(found, people=own)
-    return await asyncio.to_thread(VigilanceView.of, found)
+    return found

@@ -6,9 +6,11 @@
 import { grantsView } from "./grants.js";
 import { historyView } from "./history.js";
 import { queueView } from "./queue.js";
+import { vigilanceView } from "./vigilance.js";
 
 export const VIEWS = [
   { path: "queue", title: "Queue", create: queueView, listsHolds: true },
   { path: "history", title: "History", create: historyView, listsHolds: true },
   { path: "grants", title: "Grants", create: grantsView },
+  { path: "vigilance", title: "Vigilance", create: vigilanceView },
 ];
