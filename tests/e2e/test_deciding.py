@@ -114,7 +114,10 @@ def test_review_decides_holds_as_they_arrive(ask, signed_in, people, admin, orig
     with Terminal("review", **signed_in) as terminal:
         terminal.wait_for("Nothing is waiting")
         payout, call = ask("payouts")
-        terminal.wait_for(payout["id"], "0 of 2 from group finance", "the agent is waiting")
+        terminal.wait_for(payout["id"], "Press Enter to open it.")
+        assert people["approver-1"].holds(state="pending")[0]["you"]["opened_at"] is None
+        terminal.press(ENTER)
+        terminal.wait_for("0 of 2 from group finance", "the agent is waiting")
         order, refusal = ask("orders")
         terminal.wait_for("2 pending")
         terminal.watch(READING)

@@ -287,7 +287,7 @@ class Promises(RuleBasedStateMachine):
     async def _approve(self, hold):
         def approve(tx, local_kills=self.process.switch.in_force):
             who = person(next(self.names))
-            shown = decisions.approve(tx, hold.id, who, reason="Ok", local_kills=local_kills)
+            shown = decisions.approve(tx, hold.id, who, reason="Read.", local_kills=local_kills)
             people = self._endorsers(tx, hold)
             people.add(who.person.lower())
             self._expect(hold.id not in self.verdicts, "1: a hold was decided twice")

@@ -4,6 +4,7 @@ from aiohttp import web
 from holdshort.access import tokens
 from holdshort.access.roles import Role
 from holdshort.holds import queries
+from tests.support.desk import person
 from tests.support.slack import buttons, click, signed, submit, words
 
 USERS = {"U001": "approver-1", "U011": "approver-1", "U002": "approver-2", "U003": "outsider"}
@@ -132,3 +133,39 @@ async def test_the_link_button_decides_nothing_and_a_dialog_that_fails_is_an_err
         await office.from_slack(signed(click("U001", post, "approve")))
 
     assert await decisions_on(office, hold) == []
+
+
+async def test_a_minimum_reading_time_runs_from_the_dialog_which_shows_the_hold(office):
+    hold, post = await posted(office, min_reading="20s")
+    office.now += 60
+
+    await office.from_slack(signed(click("U001", post, "approve")))
+    (dialog,) = office.slack.dialogs
+    office.now += 8
+    early = await office.from_slack(signed(submit("U001", dialog, None)))
+    office.now += 12
+
+    assert "qty=1" in words(dialog)
+    assert "in 12s" in early["errors"]["reason"]
+    assert await office.from_slack(signed(submit("U001", dialog, None))) == {}
+    (decision,) = (await office.write(queries.get, hold.id)).decisions
+    assert (decision.reading_ms, decision.policy) == (20_000, office.policy.version)
+
+
+async def test_the_daily_cap_stops_a_click_and_a_dialog_that_was_already_open(office):
+    rules, review = [{"match": {"method": "POST"}, "tier": 2}], {"daily_cap": 1}
+    channel = {"name": "chat", "slack": "C001"}
+    await office.configure(channel, users=USERS, rules=rules, review=review)
+    await office.token("approver-1")
+    hold = await office.ask()
+    await office.deliver()
+    (post,) = office.slack.posts
+    await office.from_slack(signed(click("U001", post, "approve")))
+    await office.approve(await office.ask(agent="other"), person("approver-1"), reason="Mine.")
+
+    late = await office.from_slack(signed(submit("U001", office.slack.dialogs[0], "Checked.")))
+    await office.from_slack(signed(click("U011", post, "approve")))
+
+    assert "daily cap" in late["errors"]["reason"]
+    assert "daily cap" in words(office.slack.dialogs[1])
+    assert await office.state(hold) == "pending"

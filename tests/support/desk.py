@@ -59,7 +59,9 @@ class Desk:
         return standing.hold
 
     async def approve(self, hold, who=APPROVER, **options):
-        return await self.write(decisions.approve, hold.id, who, **options)
+        return await self.write(
+            decisions.approve, hold.id, who, policy=self.policy.oversight, **options
+        )
 
     async def reject(self, hold):
         return await self.write(decisions.reject, hold.id, APPROVER, reason="No.")

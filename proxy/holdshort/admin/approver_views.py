@@ -6,7 +6,8 @@ from typing import Any, Self
 
 from holdshort.access.roles import Caller, Right
 from holdshort.admin.view import Time, View, moment
-from holdshort.holds import answering, decisions
+from holdshort.holds import answering, decisions, reading
+from holdshort.holds.caps import Allowance
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Dossier, HoldKind, State
 from holdshort.policy.approvers import Requirement
@@ -17,6 +18,7 @@ class Viewer:
     caller: Caller
     kills: Sequence[Kill]
     """Those in force."""
+    allowance: Allowance | None
 
 
 class RequirementView(View):
@@ -64,11 +66,20 @@ class YouView(View):
     """What the caller may do with the hold now."""
 
     may_approve: bool
+    """Whether they may, once `reading_left` is 0."""
     may_reject: bool
     may_revoke: bool
     may_answer: bool
     why_not: str | None
     """Why they may not approve, or answer a question."""
+    opened_at: Time | None = None
+    """When they first read the hold by its id. Listing it does not count."""
+    may_approve_at: Time | None = None
+    """When the hold's `min_reading` is over. Null without one, or until they open it."""
+    reading_left: float = 0
+    """The seconds of `min_reading` still to go, for a countdown that needs no true clock."""
+    approvals_left: int | None = None
+    """Under the daily cap. Null if there is none."""
 
     @classmethod
     def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
@@ -80,6 +91,10 @@ class YouView(View):
             )
         hold, quorum = dossier.hold, dossier.quorum
         bar = decisions.bar_to_approving(hold, quorum, caller, viewer.kills)
+        allowance, opened_at = viewer.allowance, reading.opened_at(dossier.openings, caller.person)
+        bar = bar or (allowance.bar() if allowance else None)
+        ready_at = opened_at + hold.min_reading if opened_at and hold.min_reading else None
+        left = 0 if bar else reading.seconds_left(hold, opened_at, quorum.now)
         unanswerable = answering.bar_to_answering(hold, quorum.now, viewer.kills)
         why_not = unanswerable if hold.kind == HoldKind.QUESTION else bar
         return cls(
@@ -88,4 +103,8 @@ class YouView(View):
             may_reject=decisions.bar_to_deciding(hold, quorum.now) is None,
             may_revoke=decisions.bar_to_revoking(hold, quorum, caller) is None,
             why_not=None if why_not is None else str(why_not),
+            opened_at=None if opened_at is None else moment(opened_at),
+            may_approve_at=None if bar or ready_at is None else moment(ready_at),
+            reading_left=round(left, 3),
+            approvals_left=allowance.left if allowance else None,
         )

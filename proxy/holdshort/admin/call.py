@@ -8,6 +8,8 @@ from holdshort.admin.metrics import Metrics
 from holdshort.admin.services import Services
 from holdshort.admin.streams import Streams
 from holdshort.base.text import inert
+from holdshort.holds import caps
+from holdshort.store.interface import Work
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,9 +31,10 @@ class SignedCall(Call):
     """A request from someone who has the route's right."""
 
     caller: Caller
-
-    @property
-    def viewer(self) -> Viewer:
-        return Viewer(self.caller, self.services.switch.in_force)
-
     streams: Streams
+
+    def viewed[T](self, work: Work[T]) -> Work[tuple[T, Viewer]]:
+        """`work`, and then where the caller stands, in one transaction."""
+        cap, kills = self.services.policy().oversight.daily_cap, self.services.switch.in_force
+        person = self.caller.person
+        return lambda tx: (work(tx), Viewer(self.caller, kills, caps.allowance(tx, person, cap)))

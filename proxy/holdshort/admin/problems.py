@@ -1,5 +1,6 @@
 """Every failure, as RFC 9457 problem details."""
 
+import math
 from collections.abc import Mapping
 from http import HTTPStatus
 
@@ -13,9 +14,11 @@ from holdshort.base.text import inert
 from holdshort.holds.errors import (
     BadForm,
     BadSuggestion,
+    CapReached,
     Conflict,
     NotAllowed,
     NotFound,
+    NotYet,
     ReasonRequired,
     Ungrantable,
 )
@@ -43,6 +46,9 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return _problem(404, str(error))
     except Conflict as error:
         return _problem(409, str(error))
+    except NotYet as error:
+        wait = {"Retry-After": str(math.ceil(error.retry_after))} if error.retry_after else None
+        return _problem(429 if isinstance(error, CapReached) else 409, str(error), wait)
     except (ReasonRequired, BadSuggestion, Ungrantable) as error:
         return _problem(422, str(error))
     except BadForm as error:

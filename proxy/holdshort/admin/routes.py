@@ -131,7 +131,11 @@ ROUTES = (
         right=Right.DECIDE,
         takes=inputs.GrantOrder,
         gives=grant_views.GrantView,
-        problems=_NO_HOLD | {409: "A kill covers some of it, or its hold was a canary."},
+        problems=_NO_HOLD
+        | {
+            409: "A kill covers some of it, or its hold was a canary.",
+            429: "The daily cap has no room for it.",
+        },
     ),
     Route(
         "POST",

@@ -67,6 +67,10 @@ class DecisionView(View):
     suggest: str | None
     digest: str
     decided_at: Time
+    reading_ms: int | None
+    """Since the person first opened the hold. Null if they never did."""
+    policy: str | None
+    """The version in force. Null where a kill or a token's revocation decided."""
 
     @classmethod
     def of(cls, decision: Decision) -> Self:
@@ -77,6 +81,8 @@ class DecisionView(View):
             suggest=decision.suggest,
             digest=decision.digest,
             decided_at=moment(decision.decided_at),
+            reading_ms=decision.reading_ms,
+            policy=decision.policy,
         )
 
 
@@ -149,6 +155,8 @@ class HoldView(View):
     digest: str
     """Of what is shown. Send it with an approval to approve exactly this."""
     approvers: ApproversView
+    min_reading: float
+    """The seconds for which each approver must have had it open."""
     you: YouView
     decisions: list[DecisionView]
     grant: str | None
@@ -200,6 +208,7 @@ class HoldView(View):
             no_opinion=NoOpinionView.of(dossier.evaluation),
             digest=hold.digest,
             approvers=ApproversView.of(dossier),
+            min_reading=hold.min_reading,
             you=YouView.of(dossier, viewer),
             decisions=[DecisionView.of(decision) for decision in dossier.decisions],
             grant=hold.grant_id,

@@ -1,5 +1,7 @@
 """Who must approve a hold, in words."""
 
+import math
+
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
 from holdshort.cli.api import Document
@@ -12,6 +14,29 @@ def fields(hold: Document) -> list[tuple[str, object]]:
         if each["group"] or each["count"] > 1 or each["escalates_to"]:
             found += [("Approvals", _standing(each)), ("Escalation", _escalation(hold, each))]
     return found
+
+
+def own(hold: Document) -> list[tuple[str, object]]:
+    """The reader's own limits on approving it."""
+    if hold["state"] != "pending" or hold["kind"] == "question":
+        return []
+    left = hold["you"]["approvals_left"]
+    cap = None if left is None else f"you have {terminal.counted(left, 'approval')} left"
+    return [("Reading", countdown(hold)), ("Daily cap", cap)]
+
+
+def countdown(hold: Document) -> str | None:
+    seconds = math.ceil(hold["you"]["reading_left"])
+    return f"you can approve in {seconds}s" if seconds else None
+
+
+def reading(decision: Document) -> str:
+    """To follow the words for a decision."""
+    if decision["verdict"] not in ("approve", "reject"):
+        return ""
+    if decision["reading_ms"] is None:
+        return ", unopened"
+    return f", {format_duration(decision['reading_ms'] / 1000)} after opening it"
 
 
 def progress(hold: Document) -> str:

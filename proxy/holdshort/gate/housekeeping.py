@@ -8,6 +8,7 @@ from itertools import count
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.holds import endorsements, retention, upkeep
+from holdshort.review import relief
 from holdshort.store.interface import StoreError
 
 _TICK_SECONDS = 1
@@ -32,6 +33,9 @@ async def tidy(node: Node) -> None:
             pass
         while await node.store.write(endorsements.escalate_due):
             pass
+        if cap := node.policy().oversight.daily_cap:
+            while await node.store.write(partial(relief.escalate_stranded, cap=cap)):
+                pass
 
 
 async def purge(node: Node) -> None:

@@ -212,7 +212,8 @@ class Waiting:
             # A laxer policy releases nothing that is already held.
             if verdict.strictness < visit.verdict.strictness:
                 approvers = verdict.approvers or visit.verdict.approvers
-                verdict = replace(visit.verdict, approvers=approvers)
+                reading = max(verdict.min_reading, visit.verdict.min_reading)
+                verdict = replace(visit.verdict, approvers=approvers, min_reading=reading)
             self._visit = wanting_a_preview(replace(visit, policy=policy, verdict=verdict))
             self._kill = self._kill or self._node.switch.covering(self.subject)
 

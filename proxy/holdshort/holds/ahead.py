@@ -119,6 +119,7 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, visit: Visit) -> bo
     return (
         verdict.rule == hold.rule
         and verdict.tier <= hold.tier
+        and verdict.min_reading <= hold.min_reading
         and set(verdict.approvers) <= set(asked)
         and set(visit.description.notes) <= {*shown.notes, no_room(verdict.rule)}
     )

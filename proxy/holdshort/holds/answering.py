@@ -10,6 +10,7 @@ from holdshort.holds.errors import BadForm, Conflict
 from holdshort.holds.model import Dossier, Hold, HoldKind, State
 from holdshort.holds.quorum import Who
 from holdshort.holds.words import Reply
+from holdshort.policy.oversight import NO_POLICY, Oversight
 from holdshort.store.interface import Transaction
 
 
@@ -22,6 +23,7 @@ def answer(
     reason: str | None = None,
     digest: str | None = None,
     local_kills: Iterable[kills.Kill] = (),
+    policy: Oversight = NO_POLICY,
 ) -> Dossier:
     hold = records.load(tx, hold_id)
     # An agent may take an accepted answer for a yes, which a kill must stop. A no is always safe.
@@ -38,21 +40,29 @@ def answer(
     elif reply.content:
         raise BadForm('Only "accept" takes "content".')
     reason = decisions.written(reason)
-    records.add_decision(tx, hold, who.person, reply.action, reason, groups=who.groups)
+    facts = records.add_decision(
+        tx, hold, who.person, reply.action, reason, groups=who.groups, policy=policy.version
+    )
     # The content stands beside the chain, to be purged with the question.
-    facts = {"answer": reply.action, "details": {"content": content} if content else None}
+    facts |= {"answer": reply.action, "details": {"content": content} if content else None}
     return queries.dossier(tx, records.move(tx, hold, State.ANSWERED, who.person, reason, facts))
 
 
 def reject(
-    tx: Transaction, hold_id: str, who: Who, *, reason: str, suggest: str | None = None
+    tx: Transaction,
+    hold_id: str,
+    who: Who,
+    *,
+    reason: str,
+    suggest: str | None = None,
+    policy: Oversight = NO_POLICY,
 ) -> Dossier:
     """A rejection of any kind of hold. To reject a question is to decline it."""
     if records.load(tx, hold_id).kind != HoldKind.QUESTION:
-        return decisions.reject(tx, hold_id, who, reason=reason, suggest=suggest)
+        return decisions.reject(tx, hold_id, who, reason=reason, suggest=suggest, policy=policy)
     if suggest:
         raise BadForm("A question has no body to correct. Answer it, or give only a reason.")
-    return answer(tx, hold_id, who, Reply("decline"), reason=reason)
+    return answer(tx, hold_id, who, Reply("decline"), reason=reason, policy=policy)
 
 
 def bar_to_answering(

@@ -4,11 +4,27 @@ from collections.abc import Iterable
 
 from holdshort.base.errors import HoldshortError
 from holdshort.base.people import FILE_ADMIN
-from holdshort.holds import endorsements, kills, queries, quorum, records, suggestions
+from holdshort.holds import (
+    caps,
+    endorsements,
+    kills,
+    queries,
+    quorum,
+    reading,
+    reasons,
+    records,
+    suggestions,
+)
 from holdshort.holds.errors import Conflict, NotAllowed, ReasonRequired
 from holdshort.holds.model import Dossier, Hold, HoldKind, State
 from holdshort.holds.quorum import Quorum, Who
+from holdshort.policy.oversight import NO_POLICY, Oversight
 from holdshort.store.interface import Transaction
+
+_SAY_MORE = (
+    "Hold {} is tier 2, so its reason is kept for whoever reviews it later. Please say in a few "
+    'words why it is right, such as "matches invoice 1042".'
+)
 
 
 def approve(
@@ -19,6 +35,7 @@ def approve(
     reason: str | None = None,
     digest: str | None = None,
     local_kills: Iterable[kills.Kill] = (),
+    policy: Oversight = NO_POLICY,
 ) -> Dossier:
     """The hold stays pending until its quorum is met.
 
@@ -29,24 +46,38 @@ def approve(
     if bar := bar_to_approving(hold, _quorum(tx, hold), who, in_force):
         raise bar
     check_digest(hold, digest)
+    if wait := caps.bar(tx, who.person, policy.daily_cap) or reading.bar(tx, hold, who.person):
+        raise wait
     reason = written(reason)
     if hold.tier >= 2 and not reason:
         raise ReasonRequired(f"Hold {hold.id} is tier 2, so approving it needs a reason.")
+    if hold.tier >= 2 and reason and reasons.is_token(reason):
+        raise ReasonRequired(_SAY_MORE.format(hold.id))
     # The log must show an escalation before any approval that rests on it.
     endorsements.escalate(tx, hold)
-    records.add_decision(tx, hold, who.person, "approve", reason, groups=who.groups)
+    facts = records.add_decision(
+        tx, hold, who.person, "approve", reason, groups=who.groups, policy=policy.version
+    )
     if not _quorum(tx, hold).is_met:
-        records.audit(tx, hold, "hold.endorsed", who.person, reason=reason)
+        records.audit(tx, hold, "hold.endorsed", who.person, reason=reason, **facts)
         return queries.dossier(tx, hold)
     if hold.kind == HoldKind.DESCRIBED or hold.is_canary:
-        return queries.dossier(tx, records.move(tx, hold, State.CLOSED, who.person, reason))
+        return queries.dossier(tx, records.move(tx, hold, State.CLOSED, who.person, reason, facts))
     expires_at = tx.now + hold.approval_valid
-    approved = records.move(tx, hold, State.APPROVED, who.person, reason, expires_at=expires_at)
+    approved = records.move(
+        tx, hold, State.APPROVED, who.person, reason, facts, expires_at=expires_at
+    )
     return queries.dossier(tx, approved)
 
 
 def reject(
-    tx: Transaction, hold_id: str, who: Who, *, reason: str, suggest: str | None = None
+    tx: Transaction,
+    hold_id: str,
+    who: Who,
+    *,
+    reason: str,
+    suggest: str | None = None,
+    policy: Oversight = NO_POLICY,
 ) -> Dossier:
     """Anyone who decides may, in whatever group: they could as well kill."""
     hold = records.load(tx, hold_id)
@@ -54,24 +85,33 @@ def reject(
         raise bar
     if not (why := written(reason)):
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
-    suggest = suggestions.offer(tx, hold, who, why, suggest)
-    records.add_decision(tx, hold, who.person, "reject", why, suggest=suggest)
-    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, why))
+    suggest = suggestions.offer(tx, hold, who, why, suggest, daily_cap=policy.daily_cap)
+    facts = records.add_decision(
+        tx, hold, who.person, "reject", why, suggest=suggest, policy=policy.version
+    )
+    return queries.dossier(tx, records.move(tx, hold, State.REJECTED, who.person, why, facts))
 
 
-def revoke(tx: Transaction, hold_id: str, who: Who, *, reason: str | None = None) -> Dossier:
+def revoke(
+    tx: Transaction,
+    hold_id: str,
+    who: Who,
+    *,
+    reason: str | None = None,
+    policy: Oversight = NO_POLICY,
+) -> Dossier:
     """End an approved hold, or take back one's own approval of a pending one."""
     hold = records.load(tx, hold_id)
     given = _quorum(tx, hold)
     if bar := bar_to_revoking(hold, given, who):
         raise bar
     reason = written(reason)
-    records.add_decision(tx, hold, who.person, "revoke", reason)
+    facts = records.add_decision(tx, hold, who.person, "revoke", reason, policy=policy.version)
     if hold.state is State.APPROVED:
         cause = f"A person took it back: {reason}" if reason else "A person took it back."
-        hold = records.move(tx, hold, State.REVOKED, who.person, cause)
+        hold = records.move(tx, hold, State.REVOKED, who.person, cause, facts)
     elif own := given.given_by(who.person):
-        facts = {"person": own.person, "reason": reason}
+        facts |= {"person": own.person, "reason": reason}
         records.audit(tx, hold, "hold.endorsement_revoked", who.person, **facts)
     return queries.dossier(tx, hold)
 

@@ -8,6 +8,7 @@ from holdshort.holds.model import Hold, State, Subject
 from holdshort.store.interface import Transaction
 
 _BATCH = 200
+_CAPPED = "Too few of its approvers have any approvals left under the daily cap."
 
 
 def escalate_due(tx: Transaction) -> bool:
@@ -20,6 +21,18 @@ def escalate_due(tx: Transaction) -> bool:
     for row in due:
         escalate(tx, records.load(tx, row["hold"]))
     return len(due) == _BATCH
+
+
+def hasten(tx: Transaction, hold: Hold, place: int) -> None:
+    """Escalate one requirement now, since its own approvers are at their daily cap."""
+    tx.execute(
+        """UPDATE requirements SET due_at = :now, hastened_at = :now
+        WHERE hold = :hold AND place = :place AND due_at > :now""",
+        hold=hold.id,
+        place=place,
+        now=tx.now,
+    )
+    escalate(tx, hold)
 
 
 def escalate(tx: Transaction, hold: Hold) -> None:
@@ -36,7 +49,8 @@ def escalate(tx: Transaction, hold: Hold) -> None:
         is_open = hold.state is State.PENDING and not records.is_overdue(tx, hold)
         if is_claimed and is_open and state.missing(requirement):
             groups = {"group": requirement.group, "escalated_to": requirement.escalates_to}
-            records.audit(tx, hold, "hold.escalated", chain.SYSTEM, **groups)
+            why = _CAPPED if requirement in dict(state.hastened) else None
+            records.audit(tx, hold, "hold.escalated", chain.SYSTEM, reason=why, **groups)
 
 
 def void(

@@ -32,6 +32,7 @@ def is_grantable(visit: Visit) -> bool:
     return (
         verdict.tier == 1
         and not (verdict.notes or verdict.is_mixed or visit.description.notes)
+        and not verdict.min_reading
         and all(each.count == 1 for each in verdict.approvers)
     )
 
@@ -61,8 +62,16 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, visit: Visit) -> Hold:
         Kind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
     }[grant.kind]
     expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
+    facts = {"policy": visit.policy.version}
     return records.move(
-        tx, hold, State.APPROVED, grant.person, cause, grant_id=grant.id, expires_at=expires_at
+        tx,
+        hold,
+        State.APPROVED,
+        grant.person,
+        cause,
+        facts,
+        grant_id=grant.id,
+        expires_at=expires_at,
     )
 
 
@@ -115,6 +124,8 @@ def _suffices(tx: Transaction, grant: Grant, visit: Visit) -> bool:
         return False
     # The written reason that tier 2 needs was given for that hold's rule, and for no other.
     if verdict.tier > (decided.tier if verdict.rule == decided.rule else 1):
+        return False
+    if verdict.min_reading > decided.min_reading:
         return False
     if grant.kind is Kind.SUGGESTION:
         return quorum.suffices(grant, verdict.approvers)

@@ -134,6 +134,8 @@ class Hold:
     """When the credential kept for that expires."""
     left_at: float | None = None
     """When a client last left it undecided."""
+    min_reading: float = 0
+    """The seconds for which each approver must have had it open."""
 
     @property
     def is_canary(self) -> bool:
@@ -192,6 +194,16 @@ class Decision:
     suggest: str | None
     digest: str
     decided_at: float
+    reading_ms: int | None = None
+    """Since the person first opened the hold. None if they never did."""
+    policy: str | None = None
+    """The version in force. None where a kill or a token's revocation decided."""
+
+
+@dataclass(frozen=True, slots=True)
+class Opening:
+    person: str
+    opened_at: float
 
 
 @dataclass(frozen=True, slots=True)
@@ -217,6 +229,7 @@ class Dossier:
     twin: Twin | None
     evaluation: Evaluation | None = None
     reply: Reply | None = None
+    openings: tuple[Opening, ...] = ()
     superseded_by: str | None = None
     canary: Reveal | None = None
     """Only once it has ended."""

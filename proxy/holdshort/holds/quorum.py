@@ -28,6 +28,7 @@ class Endorsement:
     person: str
     groups: tuple[str, ...]
     at: float
+    reading_ms: int | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,6 +39,8 @@ class Quorum:
     endorsements: tuple[Endorsement, ...]
     opened_at: float
     now: float
+    hastened: tuple[tuple[Requirement, float], ...] = ()
+    """Those that escalated ahead of their time, and when."""
 
     @property
     def is_met(self) -> bool:
@@ -46,6 +49,10 @@ class Quorum:
     def meets(self, requirements: Iterable[Requirement]) -> bool:
         return not any(self.missing(each) for each in requirements)
 
+    def has_read(self, seconds: float) -> bool:
+        """Whether everyone who approved had the hold open for so long."""
+        return all((each.reading_ms or 0) >= round(seconds * 1000) for each in self.endorsements)
+
     def missing(self, requirement: Requirement) -> int:
         return max(requirement.count - len(self.towards(requirement)), 0)
 
@@ -53,7 +60,9 @@ class Quorum:
         return [each for each in self.endorsements if self._counts(each, requirement)]
 
     def escalates_at(self, requirement: Requirement) -> float | None:
-        return self.opened_at + requirement.escalates_after if requirement.escalates_to else None
+        if not requirement.escalates_to:
+            return None
+        return dict(self.hastened).get(requirement, self.opened_at + requirement.escalates_after)
 
     def has_escalated(self, requirement: Requirement, at: float) -> bool:
         due = self.escalates_at(requirement)
@@ -117,7 +126,9 @@ def load(tx: Transaction, hold_id: str, opened_at: float) -> Quorum:
         Requirement(row["group_name"], row["count"], row["escalates_to"], row["escalates_after"])
         for row in rows
     )
-    return Quorum(requirements or (ANYONE,), _standing(tx, hold_id), opened_at, tx.now)
+    times = zip(requirements, (row["hastened_at"] for row in rows), strict=True)
+    hastened = tuple((each, at) for each, at in times if at is not None)
+    return Quorum(requirements or (ANYONE,), _standing(tx, hold_id), opened_at, tx.now, hastened)
 
 
 def _standing(tx: Transaction, hold_id: str) -> tuple[Endorsement, ...]:
@@ -126,7 +137,9 @@ def _standing(tx: Transaction, hold_id: str) -> tuple[Endorsement, ...]:
     for row in tx.rows("SELECT * FROM decisions WHERE hold = :hold ORDER BY seq", hold=hold_id):
         if row["verdict"] == "approve":
             groups = tuple(orjson.loads(row["group_names"]))
-            standing.append(Endorsement(row["person"], groups, row["decided_at"]))
+            standing.append(
+                Endorsement(row["person"], groups, row["decided_at"], row["reading_ms"])
+            )
         elif row["verdict"] == "revoke":
             standing = [each for each in standing if not same_person(each.person, row["person"])]
         elif row["verdict"] == "void":

@@ -7,7 +7,7 @@ from holdshort.actions.redaction import REDACTED, is_redacted, show
 from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
 from holdshort.actions.values import Format, Incomparable, Leaf, Values, format_of, values_of
-from holdshort.holds import descriptions, grants, kills, quorum
+from holdshort.holds import caps, descriptions, grants, kills, quorum, reading
 from holdshort.holds.errors import BadSuggestion
 from holdshort.holds.grants import Grant, Kind, Terms
 from holdshort.holds.model import Description, Hold, Visit
@@ -23,7 +23,9 @@ def save(tx: Transaction, hold_id: str, likeness: Likeness | None) -> None:
         tx.insert("envelopes", hold=hold_id, envelope=likeness.envelope, hidden=likeness.hidden)
 
 
-def offer(tx: Transaction, hold: Hold, who: Who, reason: str, text: str | None) -> str | None:
+def offer(
+    tx: Transaction, hold: Hold, who: Who, reason: str, text: str | None, *, daily_cap: int | None
+) -> str | None:
     """For the transaction that rejects the hold. Returns the suggestion as the agent is told it.
 
     Raises BadSuggestion.
@@ -43,6 +45,7 @@ def offer(tx: Transaction, hold: Hold, who: Who, reason: str, text: str | None) 
         row
         and quorum.suffices(who, quorum.load(tx, hold.id, hold.created_at).requirements)
         and not kills.first_covering(kills.in_force(tx), hold.subject)
+        and not (caps.bar(tx, who.person, daily_cap) or reading.bar(tx, hold, who.person))
     ):
         terms = Terms(
             kind=Kind.SUGGESTION,

@@ -162,10 +162,11 @@ def _is_stricter(tx: Transaction, verdict: Verdict, hold: Hold) -> bool:
     """Whether today's verdict asks for more than this approved hold was given."""
     if verdict.denial is not None or verdict.tier > hold.tier:
         return True
-    if not verdict.approvers:
+    if not (verdict.approvers or verdict.min_reading > hold.min_reading):
         return False
     given = quorum.load(tx, hold.id, hold.created_at)
-    return not given.meets(set(verdict.approvers) - set(given.requirements))
+    unasked = set(verdict.approvers) - set(given.requirements)
+    return not (given.meets(unasked) and given.has_read(verdict.min_reading))
 
 
 def _join(tx: Transaction, visit: Visit, hold: Hold) -> Hold:

@@ -81,7 +81,8 @@ class Notifications:
         from holdshort.notify.slack.interactions import Interactions
 
         api = SlackApi(app, _around(policy, self._public_url), self._poster)
-        return await Interactions(self._store, api, self._local_kills).answer(headers, body)
+        interactions = Interactions(self._store, api, self._local_kills, policy.oversight)
+        return await interactions.answer(headers, body)
 
     async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:
         wanted = outlets.of(policy.written.notify, _around(policy, self._public_url), self._poster)

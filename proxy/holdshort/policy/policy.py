@@ -13,6 +13,7 @@ from holdshort.policy import defaults, exposure, reach
 from holdshort.policy.hints import ToolHints
 from holdshort.policy.hosts import HostPattern, names_matching
 from holdshort.policy.judgement import Judgement
+from holdshort.policy.oversight import Oversight
 from holdshort.policy.packs import Shelf
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.reach import UNLISTED_RULE, Reach
@@ -37,6 +38,7 @@ class Policy:
         self.sources = tuple(sources)
         """The operator's files that it was read from."""
         self.version = _digest(written, rules, shelf)
+        self.oversight = Oversight(self.version, written.review.daily_cap)
         self.rules = RuleSet(rules)
         self.reach = Reach(written, self.rules, shelf)
         allowed = written.hosts.allow if written.hosts else ()

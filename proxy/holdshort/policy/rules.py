@@ -22,6 +22,7 @@ from holdshort.policy.section import (
     Host,
     Lifetime,
     Section,
+    Wait,
     parsed,
     text,
 )
@@ -182,6 +183,9 @@ class Rule(Section):
     budget: Budget | None = Field(None, description="Bounds what a tier 0 rule lets through.")
     approvers: Approvers | None = Field(None, description="Who must approve, and how many.")
     escalate: Escalation | None = Field(None, description="Who else may, after a delay.")
+    min_reading: Wait | None = Field(
+        None, description="How long each approver must have had the hold open, such as 20s."
+    )
     deliver: Literal["later"] | None = Field(
         None, description="Answer `queued` at once, and send on approval with no client attached."
     )
@@ -220,7 +224,7 @@ class Rule(Section):
         if self.preview and self.deny:
             raise ValueError('"preview" is for a rule that holds')
         may_hold = self.tier != 0 or self.budget or (self.preview and self.preview.above)
-        for key in ("deliver", "approvers", "escalate"):
+        for key in ("deliver", "approvers", "escalate", "min_reading"):
             if getattr(self, key) and (self.deny or not may_hold):
                 raise ValueError(f'"{key}" is for a rule that holds')
         if self.approvers and self.escalate and self.approvers.group == self.escalate.to:

@@ -156,6 +156,7 @@ def _verdict(candidate: Candidate, inherited: Verdict) -> Verdict:
         notes=inherited.notes,
         plans=inherited.plans,
         approvers=required(rule.approvers, rule.escalate, inherited.approvers),
+        min_reading=inherited.min_reading if rule.min_reading is None else rule.min_reading,
         gates_messages=inherited.gates_messages or rule.messages is not None,
         expects=inherited.expects.union(rule.expects),
         varies=rule.varies.added_to(inherited.varies),

@@ -45,6 +45,8 @@ class Verdict:
     """Whether a hold is to be delivered on approval, with no client attached."""
     approvers: tuple[Requirement, ...] = ()
     """All of these must be met, if it is held. Without any, one approver will do."""
+    min_reading: float = 0
+    """The seconds for which each approver must have had its hold open."""
     gates_messages: bool = False
     """Whether each message is judged, on the WebSocket that this opens."""
     charges: tuple[Charge, ...] = ()
@@ -97,8 +99,10 @@ def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
-    """It needs the approvers of every verdict that would hold it, if only for its count."""
-    holding = (each for each in verdicts if not each.passes or each.may_be_raised)
+    """It needs the approvers and reading of each verdict that would hold it, if only by count."""
+    holding = [each for each in verdicts if not each.passes or each.may_be_raised]
+    if (longest := max((each.min_reading for each in holding), default=0)) > chosen.min_reading:
+        chosen = replace(chosen, min_reading=longest)
     asked = [need for each in holding for need in each.approvers]
     return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
 

@@ -48,6 +48,7 @@ _FIRST = (
         grantable BOOLEAN NOT NULL DEFAULT FALSE,
         later BOOLEAN NOT NULL DEFAULT FALSE,
         stale_at REAL,
+        min_reading REAL NOT NULL DEFAULT 0,
         left_at REAL,
         CONSTRAINT canaries_are_never_sent CHECK (
             fingerprint NOT LIKE 'canary:%' OR state IN ('pending', 'rejected', 'closed', 'expired')
@@ -121,11 +122,21 @@ _FIRST = (
         suggest TEXT,
         digest TEXT NOT NULL,
         decided_at REAL NOT NULL,
-        group_names TEXT NOT NULL DEFAULT '[]'
+        group_names TEXT NOT NULL DEFAULT '[]',
+        reading_ms BIGINT,
+        policy TEXT
     )""",
+    "CREATE INDEX approvals_by_time ON decisions (decided_at) WHERE verdict = 'approve'",
     "CREATE INDEX decisions_by_time ON decisions (decided_at)",
     "CREATE INDEX decisions_by_hold ON decisions (hold)",
     *_append_only("decisions"),
+    # When someone who may decide first opened a pending hold.
+    """CREATE TABLE openings (
+        hold TEXT NOT NULL REFERENCES holds (id),
+        person TEXT NOT NULL,
+        opened_at REAL NOT NULL,
+        PRIMARY KEY (hold, person)
+    )""",
     # A hold with no row here needs any one approver. `due_at` is of an escalation still to come.
     """CREATE TABLE requirements (
         hold TEXT NOT NULL REFERENCES holds (id),
@@ -135,6 +146,7 @@ _FIRST = (
         escalates_to TEXT,
         escalates_after REAL NOT NULL,
         due_at REAL,
+        hastened_at REAL,
         PRIMARY KEY (hold, place)
     )""",
     "CREATE INDEX requirements_by_due ON requirements (due_at) WHERE due_at IS NOT NULL",
@@ -172,6 +184,7 @@ _FIRST = (
         created_at REAL NOT NULL,
         expires_at REAL NOT NULL
     )""",
+    "CREATE INDEX grants_by_age ON grants (kind, created_at)",
     "CREATE INDEX grants_in_force ON grants (agent, kind, expires_at) WHERE state = 'active'",
     # Keyed hashes by which a request is known as this hold's with another body.
     """CREATE TABLE envelopes (

@@ -1,14 +1,16 @@
+from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
 
+from holdshort.access.roles import Right
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import Answer, Approval, HoldQuery, Rejection, Revocation
 from holdshort.admin.preview_views import DeedView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.views import HoldList, HoldView
-from holdshort.holds import answering, decisions, descriptions, queries, recent, records
-from holdshort.holds.model import HoldKind
+from holdshort.holds import answering, decisions, descriptions, queries, reading, recent, records
+from holdshort.holds.model import Dossier, HoldKind
 from holdshort.holds.words import Reply
 from holdshort.store.interface import Transaction
 
@@ -16,16 +18,21 @@ from holdshort.store.interface import Transaction
 async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
     wanted = queries.Filter(query.state, query.agent, query.host, query.tier)
     read = partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
-    page = await call.services.store.read(partial(read, oldest_first=query.order == "oldest"))
+    read = partial(read, oldest_first=query.order == "oldest")
+    page, viewer = await call.services.store.read(call.viewed(read))
     return HoldList(
-        holds=[HoldView.of(dossier, call.viewer) for dossier in page.dossiers],
+        holds=[HoldView.of(dossier, viewer) for dossier in page.dossiers],
         next=None if page.next is None else str(page.next),
     )
 
 
 async def get_hold(call: SignedCall) -> HoldView:
-    dossier = await call.services.store.read(partial(queries.get, hold_id=call.id))
-    hold = HoldView.of(dossier, call.viewer)
+    store, caller = call.services.store, call.caller
+    read = call.viewed(partial(queries.get, hold_id=call.id))
+    dossier, viewer = await store.read(read)
+    if caller.may(Right.DECIDE) and await reading.note(store, dossier, caller.person, within=1):
+        dossier, viewer = await store.read(read)
+    hold = HoldView.of(dossier, viewer)
     deeds = await call.services.store.read(partial(recent.beside, hold_id=call.id))
     return hold.model_copy(update={"recent": [DeedView.of(deed) for deed in deeds]})
 
@@ -49,7 +56,7 @@ async def approve(call: SignedCall, approval: Approval) -> HoldView:
         digest=approval.digest,
         local_kills=call.services.switch.in_force,
     )
-    return HoldView.of(await call.services.store.write(work), call.viewer)
+    return await _decide(call, work)
 
 
 async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
@@ -60,12 +67,12 @@ async def reject(call: SignedCall, rejection: Rejection) -> HoldView:
         reason=rejection.reason,
         suggest=rejection.suggest,
     )
-    return HoldView.of(await call.services.store.write(work), call.viewer)
+    return await _decide(call, work)
 
 
 async def revoke_approval(call: SignedCall, revocation: Revocation) -> HoldView:
     work = partial(decisions.revoke, hold_id=call.id, who=call.caller, reason=revocation.reason)
-    return HoldView.of(await call.services.store.write(work), call.viewer)
+    return await _decide(call, work)
 
 
 async def answer(call: SignedCall, given: Answer) -> HoldView:
@@ -78,7 +85,12 @@ async def answer(call: SignedCall, given: Answer) -> HoldView:
         digest=given.digest,
         local_kills=call.services.switch.in_force,
     )
-    return HoldView.of(await call.services.store.write(work), call.viewer)
+    return await _decide(call, work)
+
+
+async def _decide(call: SignedCall, decision: Callable[..., Dossier]) -> HoldView:
+    work = partial(decision, policy=call.services.policy().oversight)
+    return HoldView.of(*await call.services.store.write(call.viewed(work)))
 
 
 def _whole_body(tx: Transaction, hold_id: str) -> bytes:

@@ -94,6 +94,13 @@ export function quorum(hold) {
     .join(" ");
 }
 
+function reading({ verdict, reading_ms: ms }) {
+  if (!["approve", "reject"].includes(verdict)) return null;
+  if (ms === null) return ", without opening it";
+  const took = ms < 120_000 ? `${Math.floor(ms / 1000)}s` : `${Math.floor(ms / 60_000)}m`;
+  return `, ${took} after opening it`;
+}
+
 export function people(hold) {
   const { decisions } = hold;
   const escalating = requirements(hold).filter(
@@ -122,6 +129,7 @@ export function people(hold) {
             h("strong", null, decision.person),
             ` ${VERDICTS[decision.verdict] ?? decision.verdict} `,
             when(decision.decided_at),
+            reading(decision),
           ),
           decision.reason && h("blockquote", null, decision.reason),
           decision.suggest && [

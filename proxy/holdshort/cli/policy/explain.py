@@ -97,10 +97,11 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
         for each in verdict.charges
     ]
     approvers = [] if verdict.passes or verdict.denial else list(map(str, verdict.approvers))
+    reading = 0 if verdict.passes or verdict.denial else verdict.min_reading
     if as_json:
         said = {"summary": verdict.summary, "denial": verdict.denial, "notes": verdict.notes}
         found = {"operations": operations, "budgets": budgets, "approvers": approvers}
-        terminal.say_json(Ruling.of(verdict)._asdict() | said | found)
+        terminal.say_json(Ruling.of(verdict)._asdict() | said | found | {"min_reading": reading})
         return
     terminal.say_fields(
         [
@@ -109,6 +110,7 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
             ("Effect", verdict.effect),
             ("Rule", verdict.rule),
             *(("Approvers", each) for each in approvers),
+            ("Reading", f"at least {reading:g}s" if reading else None),
             ("Agent is told", verdict.denial),
             ("Summary", verdict.summary),
             ("Operations", ", ".join(operations) or None),

@@ -110,6 +110,8 @@ class Painter:
         if (hold := session.hold) is None:
             is_empty = session.has_listed and not session.queue.rows
             text = "Nothing is waiting. Holds appear as they arrive." if is_empty else "Reading…"
+            if session.queue.selected and not session.queue.is_open:
+                text = "Press Enter to open it."
             return [Line(text, "quiet")]
         if session.prompt and session.prompt.filling:
             return _form(session.prompt.hold, session.prompt.filling)
@@ -144,6 +146,8 @@ class Painter:
         notice = Line(clip(session.notice.text, 2 * width - 20), session.notice.tone)
         if session.prompt:
             return [*([notice] if notice.text else []), Line(_question(session.prompt), "title")]
+        if session.hold and (wait := approver_text.countdown(session.hold)):
+            notice = Line(f"{notice.text} Keep reading: {wait}.".lstrip(), notice.tone)
         keys = _OTHER_KEYS.get(session.hold["kind"], _KEYS) if session.hold else _KEYS
         return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
 

@@ -19,6 +19,8 @@ class Queue:
         self.rows: dict[str, Document] = {}
         """By id, oldest first."""
         self.selected: str | None = None
+        self.is_open = True
+        """Whether the reader chose the selected hold. Only then is it fetched, and timed."""
 
     @property
     def place(self) -> int:
@@ -36,6 +38,8 @@ class Queue:
                 self.rows[hold_id] = {**hold, "state": ENDED}
         self.rows |= listed
         self.selected = self.selected or next(iter(self.rows), None)
+        # They may have left an empty list on the screen, and walked away.
+        self.is_open = self.is_open and self.selected is not None
 
     def update(self, hold: Document) -> None:
         if hold["id"] in self.rows:

@@ -111,6 +111,8 @@ class Screen:
 
         for other in (Keys.Any, Keys.BracketedPaste, Keys.Enter, Keys.Backspace):
             keys.add(other, filter=browsing)(lambda _: session.stray_key())
+        is_shut = Condition(lambda: queue.selected is not None and not queue.is_open)
+        bind("enter", partial(self._select, partial(queue.move, 0)), browsing & is_shut)
         bind("q", self._quit)
         bind("c-c", self._quit, True)
         bind("j down", partial(self._select, partial(queue.move, 1)))
@@ -139,8 +141,11 @@ class Screen:
         session, before = self._session, self._session.queue.selected
         session.notice = Line()
         move()
-        if session.queue.selected != before:
-            session.follow_selection()
+        session.follow_selection()
+        if session.queue.selected and (
+            session.queue.selected != before or not session.queue.is_open
+        ):
+            session.queue.is_open = True
             self._app.create_background_task(self._read(session.queue.selected))
 
     async def _read(self, hold_id: str | None) -> None:

@@ -92,7 +92,7 @@ class Session:
 
     async def read_selected(self) -> None:
         hold_id, decisions = self.queue.selected, self._decisions
-        if hold_id is None:
+        if hold_id is None or not self.queue.is_open:
             return
         try:
             hold = await asyncio.to_thread(self._api.get, hold_path(hold_id), "digest")
@@ -126,7 +126,9 @@ class Session:
         if hold and hold["kind"] == "question":
             step = _FOR_A_QUESTION.get(step, step)
         is_drawn = hold is not None and self._drawn == (hold["id"], hold["digest"])
-        if hold is None or not is_drawn or self._clock() < self._settles_at:
+        if self.queue.selected and not self.queue.is_open:
+            self._warn("Open the hold first, with Enter.")
+        elif hold is None or not is_drawn or self._clock() < self._settles_at:
             self.stray_key()
             self._warn("That key came before a hold could be read, and did nothing.")
         elif refusal := _refusal(step, hold):
@@ -209,6 +211,8 @@ def _refusal(step: Step, hold: Document) -> str | None:
         return "There is no request here to fix."
     if step is Step.CANCEL and hold["kind"] != "question":
         return "Only a question can be cancelled."
+    if step is Step.APPROVE and you["reading_left"]:
+        return "Its rule asks for time to read it first."
     if step is Step.FILL:
         return None if you["may_answer"] else you["why_not"]
     if step is Step.REVOKE:

@@ -1,6 +1,8 @@
 """The dialogs that answer a click."""
 
+from holdshort.holds import reading
 from holdshort.holds.model import Dossier
+from holdshort.notify.slack import message
 from holdshort.notify.slack.api import Json
 from holdshort.notify.slack.blocks import label, rich, shown, text
 from holdshort.notify.slack.payloads import REASON, Choice
@@ -18,6 +20,12 @@ def asking_why(choice: Choice, dossier: Dossier) -> Json:
         lines = [f"The agent says (unverified): {description.ask.action}"]
     hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
     field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
+    blocks = [rich(text(shown(line, _LONGEST_LINE))) for line in lines]
+    hold, is_approval = dossier.hold, choice.verdict == "approve"
+    if is_approval and hold.min_reading:
+        wait = reading.in_words(hold.min_reading)
+        asked = f"Please read this. You can approve it {wait} after you first opened it."
+        blocks = [rich(text(asked, bold=True)), *message.contents(dossier)]
     return {
         "type": "modal",
         "callback_id": choice.verdict,
@@ -26,10 +34,11 @@ def asking_why(choice: Choice, dossier: Dossier) -> Json:
         "submit": label(verb),
         "close": label("Cancel"),
         "blocks": [
-            *(rich(text(shown(line, _LONGEST_LINE))) for line in lines),
+            *blocks,
             {
                 "type": "input",
                 "block_id": REASON,
+                "optional": is_approval and hold.tier < 2,
                 "label": label("Reason"),
                 "hint": label(hint),
                 "element": {**field, "action_id": REASON},

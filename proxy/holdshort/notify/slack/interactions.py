@@ -11,17 +11,19 @@ from holdshort.access import tokens
 from holdshort.access.roles import Caller, Right, Role
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
-from holdshort.holds import answering, decisions, kills, queries
+from holdshort.holds import answering, caps, decisions, kills, queries, reading
 from holdshort.holds.errors import NotAllowed
 from holdshort.holds.model import Dossier
 from holdshort.net.errors import Undelivered
-from holdshort.notify.slack import dialogs, payloads, signatures
+from holdshort.notify.slack import dialogs, message, payloads, signatures
 from holdshort.notify.slack.api import Json, SlackApi
 from holdshort.notify.slack.payloads import Choice
+from holdshort.policy.oversight import Oversight
 from holdshort.store.interface import Store, StoreError, Transaction
 
 # Slack waits three seconds for an answer, and a trigger lasts as long.
 _DIALOG_SECONDS = 2.5
+_NOTING_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
@@ -29,6 +31,7 @@ class Interactions:
     store: Store
     api: SlackApi
     local_kills: Callable[[], Iterable[kills.Kill]]
+    policy: Oversight
 
     async def answer(self, headers: Mapping[str, str], body: bytes) -> web.Response:
         """Raises web.HTTPError and StoreError."""
@@ -58,8 +61,10 @@ class Interactions:
         local = tuple(self.local_kills())
         if choice.trigger:
             dossier = await self.store.read(partial(self._decidable, choice=choice, local=local))
-            if choice.verdict == "reject" or dossier.hold.tier >= 2:
+            if choice.verdict == "reject" or message.opens_a_dialog(dossier.hold):
                 await self._open(choice, dialogs.asking_why(choice, dossier))
+                person = self.api.app.users[choice.member]
+                await reading.note(self.store, dossier, person, within=_NOTING_SECONDS)
                 return
         await self.store.write(partial(self._decide, choice=choice, local=local))
 
@@ -69,6 +74,7 @@ class Interactions:
         if choice.verdict == "approve":
             in_force = [*local, *kills.in_force(tx)]
             bar = decisions.bar_to_approving(dossier.hold, dossier.quorum, who, in_force)
+            bar = bar or caps.bar(tx, who.person, self.policy.daily_cap)
         else:
             bar = decisions.bar_to_deciding(dossier.hold, tx.now)
         if bar:
@@ -81,10 +87,16 @@ class Interactions:
             raise HoldshortError(f"A reason has at most {dialogs.LONGEST_REASON:,} characters.")
         if choice.verdict == "approve":
             decisions.approve(
-                tx, choice.hold_id, who, reason=reason, digest=choice.digest, local_kills=local
+                tx,
+                choice.hold_id,
+                who,
+                reason=reason,
+                digest=choice.digest,
+                local_kills=local,
+                policy=self.policy,
             )
         else:
-            answering.reject(tx, choice.hold_id, who, reason=reason)
+            answering.reject(tx, choice.hold_id, who, reason=reason, policy=self.policy)
 
     def _approver(self, tx: Transaction, member: str) -> Caller:
         """Rights and groups come from the person's tokens, so revoking those ends them here too."""

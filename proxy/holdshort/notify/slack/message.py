@@ -70,7 +70,7 @@ def _cut(description: Description | None) -> Json:
 def _status(sheet: Sheet, dossier: Dossier) -> None:
     hold = dossier.hold
     lines = [wording.verdict(dossier), wording.advice(dossier)]
-    lines.append(dossier.canary and dossier.canary.detail)
+    lines.append(dossier.canary.detail if dossier.canary else None)
     if given := dossier.quorum.endorsements:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")

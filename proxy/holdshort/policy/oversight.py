@@ -1,0 +1,12 @@
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, slots=True)
+class Oversight:
+    """What the policy in force has to do with a person's decision."""
+
+    version: str | None = None
+    daily_cap: int | None = None
+
+
+NO_POLICY = Oversight()

@@ -1,0 +1,58 @@
+"""Escalating at once the holds whose own approvers have reached the daily cap."""
+
+from collections.abc import Iterable
+
+from holdshort.access import tokens
+from holdshort.access.roles import Right
+from holdshort.base.people import FILE_ADMIN, same_person
+from holdshort.holds import caps, endorsements, quorum, records
+from holdshort.store.interface import Transaction
+
+_BATCH = 200
+_WAITING = """requirements JOIN holds ON id = hold
+    WHERE due_at > :now AND state = 'pending' AND expires_at > :now"""
+
+
+def escalate_stranded(tx: Transaction, cap: int) -> bool:
+    """Escalate some that too few people have approvals left for. Returns whether there are more."""
+    demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
+    if not demands:
+        return False
+    callers = (token.caller for token in tokens.live(tx).values())
+    deciders = [each for each in callers if each.may(Right.DECIDE) and each.person != FILE_ADMIN]
+    capped = caps.exhausted(tx, {each.person for each in deciders}, cap)
+    done = 0
+    for demand in demands:
+        members = {e.person for e in deciders if demand["group_name"] in (None, *e.groups)}
+        free = _different(members - capped)
+        if members.isdisjoint(capped) or len(free) >= demand["count"]:
+            continue
+        for row in tx.rows(
+            f"""SELECT hold, place FROM {_WAITING}
+            AND coalesce(group_name, '') = :group_name AND count = :count""",
+            now=tx.now,
+            group_name=demand["group_name"] or "",
+            count=demand["count"],
+        ):
+            done += _relieve(tx, row["hold"], row["place"], free, members & capped)
+            if done == _BATCH:
+                return True
+    return False
+
+
+def _relieve(tx: Transaction, hold_id: str, place: int, free: list[str], capped: set[str]) -> bool:
+    hold = records.load(tx, hold_id)
+    given = quorum.load(tx, hold.id, hold.created_at)
+    able = sum(given.given_by(person) is None for person in free)
+    is_short = able < given.missing(given.requirements[place])
+    if is_stranded := is_short and any(given.given_by(person) is None for person in capped):
+        endorsements.hasten(tx, hold, place)
+    return is_stranded
+
+
+def _different(names: Iterable[str]) -> list[str]:
+    people: list[str] = []
+    for name in sorted(names):
+        if not any(same_person(name, other) for other in people):
+            people.append(name)
+    return people
