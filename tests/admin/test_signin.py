@@ -18,6 +18,7 @@ ALLOWED = {
     "POST /v1/holds/{id}/reject": {"approver", "admin"},
     "POST /v1/holds/{id}/revoke": {"approver", "admin"},
     "GET /v1/grants": READERS,
+    "POST /v1/canaries": {"admin"},
     "POST /v1/grants": {"approver", "admin"},
     "POST /v1/grants/{id}/revoke": {"approver", "operator", "admin"},
     "POST /v1/kill": {"approver", "operator", "admin"},

@@ -9,6 +9,7 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.inbox import make_people
 from tests.support.origin import Answer
+from tests.support.product import cli
 from tests.support.waiting import eventually
 
 SHOP = "https://shop.example.com"
@@ -120,6 +121,7 @@ def test_a_canary_reads_field_for_field_as_the_real_request_would(shop):
         ["approver"],
         "admin",
     )
+    assert cli("audit", "replay", "--data-dir", shop.data_dir).returncode == 0
     assert shop.origin.requests == []
 
 
