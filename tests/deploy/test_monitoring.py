@@ -71,6 +71,7 @@ def test_a_real_prometheus_has_data_for_every_panel_and_alert(
         assert values("ALERTS{alertstate='firing'}") == []
 
         hold = agent.post("https://shop.example.com/orders").headers["Holdshort-Hold"]
+        operate("show", hold)
         operate("reject", hold, "--reason", "No.")
         operate("kill")
         firing = "ALERTS{alertname='HoldshortKillInForce', alertstate='firing', level='writes'}"

@@ -32,7 +32,7 @@ def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
             message = f"more than {MAX_COMBINATIONS:,} combinations of agent, host, method and path"
             document.report(("rules", place), message)
             return
-        if shadows := _shadows(rule.match, earlier):
+        if shadows := shadowing(rule.match, earlier):
             names = " and ".join(
                 f'"{rules[each].name}" (line {document.line(("rules", each))})' for each in shadows
             )
@@ -67,7 +67,7 @@ def _is_for_mail(match: Match) -> bool:
     return any(each.literals[0].startswith(f"{submission.SCHEME}.") for each in match.operation)
 
 
-def _shadows(match: Match, earlier: RuleIndex) -> list[int]:
+def shadowing(match: Match, earlier: RuleIndex) -> list[int]:
     """The places of the rules that between them take all of `match`, if any do."""
     places = set()
     for host, agent, path in product(

@@ -1,7 +1,7 @@
 """A rule that lets pass what people always approve, and as little else as can be."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from io import StringIO
 from itertools import takewhile
@@ -9,10 +9,13 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML
+from ruamel.yaml import YAML, CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from holdshort.actions.effect import Effect
+from holdshort.policy.checks import shadowing
 from holdshort.policy.hosts import HostPattern, names_matching
+from holdshort.policy.index import RuleIndex
 from holdshort.policy.names import NamePattern
 from holdshort.policy.packs import Site
 from holdshort.policy.paths import PathPattern, SegmentPattern
@@ -72,8 +75,23 @@ def quieting(policy: Policy, name: str, seen: Sequence[Example], *, per_day: int
         raise NoSafeChange("Its requests cannot be written as a rule") from None
     for site in sites:
         _check_against(site, rule, match)
-    place = f'just above rule "{name}"' if is_own else "last"
-    return f"# Put this {place} in the policy's rules.\n{_dumped({'rules': [written]})}"
+    earlier = takewhile(lambda each: each is not rule, (e.rule for e in policy.rules.entries))
+    if _is_taken(match, earlier):
+        raise NoSafeChange("Another rule has since taken over its requests")
+    place = "last in the policy's rules"
+    if is_own:
+        is_emptied = _is_taken(rule.match, [rule.model_copy(update={"match": match})])
+        place = f'{"in place of" if is_emptied else "just above"} rule "{name}"'
+    return f"# Put this {place}.\n{_dumped(written)}"
+
+
+def _is_taken(match: Match, by: Iterable[Rule]) -> bool:
+    """Whether the policy would be refused, for a rule that can never match."""
+    index = RuleIndex()
+    for place, rule in enumerate(by):
+        if not (rule.when or rule.match.needs_a_lens):
+            index.add(place, rule.match)
+    return bool(shadowing(match, index))
 
 
 def _quiet_name(name: str) -> str:
@@ -137,12 +155,17 @@ def _paths_seen(match: Match, seen: Sequence[Example]) -> list[str]:
 
 
 def _written(name: str, rule: Rule, match: dict[str, list[str]], per_day: int) -> dict[str, Any]:
+    summaries = [
+        "".join(part if isinstance(part, str) else f"{{{part.source}}}" for part in each.parts)
+        for each in rule.summary
+    ]
     keys = {
         "name": _quiet_name(name),
         "match": match,
         "when": rule.when and rule.when.source,
         "tier": 0,
         "effect": rule.effect and rule.effect.value,
+        "summary": summaries or None,
         "secrets": list(rule.secrets) or None,
         "expects": list(rule.expects) or None,
         "budget": {"limit": per_day, "per": "1d", "by": []},
@@ -206,10 +229,18 @@ def _texts_meet(one: NamePattern | SegmentPattern, other: NamePattern | SegmentP
     return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
 
 
-def _dumped(value: object) -> str:
-    yaml, text = YAML(typ="safe", pure=True), StringIO()
-    yaml.representer.sort_base_mapping_type_on_output = False
+def _dumped(rule: dict[str, Any]) -> str:
+    def styled(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: styled(each) for key, each in value.items()}
+        if isinstance(value, list):
+            items = CommentedSeq(map(DoubleQuotedScalarString, value))
+            items.fa.set_flow_style()
+            return items
+        return value
+
+    yaml, text = YAML(), StringIO()
     yaml.indent(mapping=2, sequence=4, offset=2)
-    yaml.width = 1000
-    yaml.dump(value, text)
+    yaml.width = 10_000
+    yaml.dump({"rules": [styled(rule)]}, text)
     return text.getvalue()

@@ -104,8 +104,8 @@ class Scan:
     def _read_calls(self, tx: Transaction, start: int, end: int) -> None:
         for row in tx.rows(_CALLS, start=start, end=end):
             for tally in self._tallies(start, row["rule"]):
-                tally.calls += row["passed"] + row["shadowed"]
-                tally.gated += row["shadowed"]
+                tally.calls += int(row["passed"] + row["shadowed"])
+                tally.gated += int(row["shadowed"])
 
     def _read_holds(self, tx: Transaction, start: float, end: float) -> None:
         span = self.span
