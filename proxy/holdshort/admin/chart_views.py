@@ -2,8 +2,8 @@
 
 from typing import Self
 
-from holdshort.admin.vigilance_views import WarningView
 from holdshort.admin.view import View
+from holdshort.admin.vigilance_views import WarningView
 from holdshort.review.charts.board import draw
 from holdshort.review.charts.model import Section, Tile
 from holdshort.review.vigilance import Vigilance

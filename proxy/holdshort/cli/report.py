@@ -40,6 +40,8 @@ def report(
 
     end = time.time() if until is None else moment("--until", until)
     start = end - USUAL_DAYS * DAY if since is None else moment("--since", since)
+    if start < 0:
+        raise Failure(Exit.USAGE, "The period cannot begin before 1970.")
     rules = load_policy(policy)
     try:
         with evidence_from(public_key, checkpoints) as evidence:

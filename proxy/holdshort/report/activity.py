@@ -59,6 +59,7 @@ class Grant:
 @dataclass(frozen=True, slots=True)
 class Activity:
     held: Listing[Held]
+    tiers: tuple[tuple[int, int], ...]
     states: tuple[tuple[str, int], ...]
     """How the holds that opened in the period stand now, commonest first."""
     refusals: Listing[Decision]
@@ -80,6 +81,7 @@ def read(tx: Transaction, since: float, until: float) -> Activity:
         f"SELECT state, count(*) AS holds {_HOLDS} GROUP BY state ORDER BY holds DESC, state",
         **span,
     )
+    tiers = tx.rows(f"SELECT tier, count(*) AS holds {_HOLDS} GROUP BY tier ORDER BY tier", **span)
     (shadowed,) = tx.rows(
         """SELECT coalesce(sum(shadowed), 0) AS calls FROM call_counts
         WHERE hour + 3600 > :since AND hour < :until""",
@@ -92,9 +94,10 @@ def read(tx: Transaction, since: float, until: float) -> Activity:
             lambda row: Held(**row),
             f"""SELECT rule, tier, effect, count(*) AS holds, count(DISTINCT agent) AS agents,
             count(DISTINCT NULLIF(host, '')) AS hosts {_HOLDS} GROUP BY rule, tier, effect""",
-            "tier DESC, holds DESC, rule, effect",
+            "holds DESC, rule, tier, effect",
             **span,
         ),
+        tiers=tuple((row["tier"], row["holds"]) for row in tiers),
         states=tuple((row["state"], row["holds"]) for row in states),
         refusals=decisions("d.verdict IN ('reject', 'revoke', 'decline')"),
         grave_approvals=decisions("d.verdict = 'approve' AND h.tier = 2"),

@@ -4,6 +4,7 @@ import { get, may } from "./api.js";
 import { chartView } from "./chart.js";
 import { fill, h, lines } from "./dom.js";
 import { field, select } from "./forms.js";
+import { counted } from "./words.js";
 
 const HOUR_MS = 3_600_000;
 const SPANS = {
@@ -13,6 +14,7 @@ const SPANS = {
   "90 days": { period: "day", ms: 24 * HOUR_MS, count: 90 },
   "52 weeks": { period: "week", ms: 24 * HOUR_MS, count: 364 },
 };
+const MOST_WARNINGS = 3;
 const FIRST_SPAN = "30 days";
 
 export function vigilanceView() {
@@ -35,7 +37,7 @@ export function vigilanceView() {
     if (asked !== newest) return;
     content.ariaBusy = null;
     fill(problem, error);
-    fill(content, found && [tiles(found), found.warnings.map(warning), sections(found)]);
+    fill(content, found && [tiles(found), warnings(found.warnings), sections(found)]);
   }
 
   function sections({ sections: all }) {
@@ -88,6 +90,20 @@ function tiles({ tiles: all }) {
       h("dd", null, h("strong", null, value), h("small", null, sample), h("small", null, spread)),
     );
   return h("dl.tiles", null, all.map(tile));
+}
+
+function warnings(all) {
+  const rest = all.slice(MOST_WARNINGS);
+  return [
+    all.slice(0, MOST_WARNINGS).map(warning),
+    rest.length > 0 &&
+      h(
+        "details",
+        null,
+        h("summary", null, counted(rest.length, "more warning")),
+        h("div.stack", null, rest.map(warning)),
+      ),
+  ];
 }
 
 function warning({ message, change }) {

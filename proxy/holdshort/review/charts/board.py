@@ -13,17 +13,17 @@ from holdshort.review.vigilance.figures import Figures, Period, Vigilance
 MOST_DRAWN = 12
 MOST_LISTED = 100
 _FEW = 10
-_BARS = ("first", "second", "rest")
 _ATTENTION = (gauges.REJECTED, gauges.READING, gauges.LEAKED, gauges.WAITING)
 _BY_PERIOD = (gauges.DECISIONS, *_ATTENTION, gauges.GATED)
 _BY_RULE = (gauges.DECISIONS, *_ATTENTION, gauges.UNOPENED)
 _BY_PERSON = (gauges.LOAD, *_ATTENTION, gauges.UNOPENED)
 # In full, and under an axis.
 _DATES = {
-    Period.HOUR: ("{0:%Y-%m-%d %H:%M}", "{0.day} {0:%b %H:%M}"),
+    Period.HOUR: ("{0:%Y-%m-%d %H:%M}", "{0:%a %H:%M}"),
     Period.DAY: ("{0:%Y-%m-%d}", "{0.day} {0:%b}"),
-    Period.WEEK: ("Week of {0:%Y-%m-%d}", "{0.day} {0:%b %Y}"),
+    Period.WEEK: ("Week of {0:%Y-%m-%d}", "{0.day} {0:%b}"),
 }
+_OVER_A_YEAR = 366 * 86_400
 _SWATCH = Pen(geometry.of_counts([1]), upright=False)
 
 type _Rows = Sequence[tuple[str, Figures]]
@@ -43,16 +43,19 @@ def draw(found: Vigilance) -> Board:
 
 
 def _tiles(total: Figures) -> Iterator[Tile]:
-    split = f"{total.approvals:,} approved, {total.rejections:,} rejected"
-    yield Tile("Decisions", f"{total.decisions:,}", split, "")
+    split = (f"{total.approvals:,} approved", f"{total.rejections:,} rejected")
+    yield Tile("Decisions", f"{total.decisions:,}", *split)
     for gauge in (gauges.REJECTED, gauges.READING, gauges.LEAKED, gauges.UNOPENED, gauges.GATED):
         reading = gauge.read(total)
-        spread = reading.spread and f"{gauge.headings[2]}: {reading.spread}"
+        unbroken = reading.spread.replace(" ", "\N{NO-BREAK SPACE}")
+        spread = unbroken and f"{gauge.headings[2]}: {unbroken}"
         yield Tile(gauge.title, reading.value, reading.sample, spread)
 
 
 def _over_time(found: Vigilance) -> Section:
     full, short = _DATES[found.period]
+    if found.until - found.since > _OVER_A_YEAR:
+        short = "{0:%b %Y}"
     starts = [datetime.fromtimestamp(each.start, UTC) for each in found.periods]
     rows = list(zip(map(full.format, starts), found.periods, strict=True))
     dates = tuple(geometry.dates([short.format(start) for start in starts]))
@@ -89,7 +92,7 @@ def _chart(gauge: Gauge, rows: _Rows, drawn: int, dates: tuple[Shape, ...] | Non
             reading.sample,
             reading.spread,
             reading.count,
-            tuple(_marks(pen, reading)) if place < drawn else (),
+            tuple(_marks(pen, gauge, reading)) if place < drawn else (),
         )
         for place, ((label, _), reading) in enumerate(zip(rows, readings, strict=True))
     )
@@ -104,9 +107,9 @@ def _chart(gauge: Gauge, rows: _Rows, drawn: int, dates: tuple[Shape, ...] | Non
     )
 
 
-def _marks(pen: Pen, reading: Reading) -> Iterator[Shape]:
+def _marks(pen: Pen, gauge: Gauge, reading: Reading) -> Iterator[Shape]:
     start = 0.0
-    for style, size in zip(_BARS, reading.stack, strict=False):
+    for (style, _), size in zip(gauge.stack, reading.stack, strict=False):
         if size:
             yield pen.bar(style, start, start + size)
         start += size
@@ -117,7 +120,7 @@ def _marks(pen: Pen, reading: Reading) -> Iterator[Shape]:
 
 
 def _legend(gauge: Gauge, readings: Sequence[Reading]) -> Iterator[Key]:
-    for style, meaning in zip(_BARS, gauge.stack, strict=False):
+    for style, meaning in gauge.stack:
         yield Key(_SWATCH.bar(style, 0, 1), meaning)
     if gauge.limit is not None:
         yield Key(_SWATCH.span("limit", 0, 1), f"Warns past {percent(gauge.limit)}")

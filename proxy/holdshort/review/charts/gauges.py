@@ -13,7 +13,7 @@ from holdshort.review.vigilance.tally import wilson
 @dataclass(frozen=True, slots=True)
 class Reading:
     value: str = NOTHING
-    sample: str = "none"
+    sample: str = "no sample"
     spread: str = ""
     count: int = 0
     stack: tuple[float, ...] = ()
@@ -35,8 +35,8 @@ class Gauge:
     empty: str
     read: Callable[[Figures], Reading]
     scale: Callable[[Sequence[float]], geometry.Scale]
-    stack: tuple[str, ...] = ()
-    """What each bar means."""
+    stack: tuple[tuple[str, str], ...] = ()
+    """Each bar's style, and what it means."""
     limit: float | None = None
 
 
@@ -82,12 +82,12 @@ _TIME = ("Median", "Sample", "Middle 80%")
 
 DECISIONS = Gauge(
     "Decisions",
-    "Beside the holds that expired with none.",
+    "With the holds that expired undecided.",
     ("Decisions", "Of those", "Expired"),
     "Nothing was decided.",
     _decisions,
     geometry.of_counts,
-    stack=("Approved", "Rejected", "Expired"),
+    stack=(("first", "Approved"), ("second", "Rejected"), ("rest", "Expired")),
 )
 LOAD = Gauge(
     "Load",
@@ -96,11 +96,11 @@ LOAD = Gauge(
     "Nothing was decided.",
     _load,
     geometry.of_counts,
-    stack=("Average day", "Busiest day"),
+    stack=(("first", "Average day"), ("rest", "Busiest day")),
 )
 REJECTED = Gauge(
     "Reject rate",
-    "Near zero, either the agent is good or nobody reads.",
+    "Near zero, the agent is good or nobody reads.",
     _SHARE,
     "Nothing was approved or rejected.",
     lambda figures: _share(figures.rejections, figures.approvals + figures.rejections),
@@ -108,7 +108,7 @@ REJECTED = Gauge(
 )
 LEAKED = Gauge(
     "Canary leak rate",
-    "Holds made wrong on purpose that were approved. Lower is better.",
+    "Planted faults that were approved. Lower is better.",
     _SHARE,
     "No canary was decided.",
     lambda figures: _share(figures.canaries.leaked, figures.canaries.decided),
@@ -145,6 +145,6 @@ GATED = Gauge(
     "No call was counted.",
     _gated,
     geometry.of_shares,
-    stack=("Gated",),
+    stack=(("first", "Gated"),),
     limit=MOST_GATED,
 )

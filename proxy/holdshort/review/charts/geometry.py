@@ -102,7 +102,7 @@ class Pen:
 def dates(labels: Sequence[str]) -> Iterator[Shape]:
     """Under evenly spaced columns, and clear of the chart's edges."""
     every = math.ceil(len(labels) / _MOST_DATES)
-    for at in range(every // 2, len(labels) - every // 3, every):
+    for at in range(len(labels) - 1 - every // 3, -1, -every):
         yield _shape("text", "below", labels[at], x=(at + 0.5) / len(labels), y=1)
 
 
