@@ -1,4 +1,8 @@
+import asyncio
+
 import pytest
+
+from holdshort.admin.handlers import vigilance
 
 
 async def test_with_no_data_every_rate_is_null_and_no_day_is_missing(api):
@@ -45,3 +49,19 @@ async def test_with_the_store_down_no_old_figure_is_served(api):
 
     assert (await api.get("/v1/vigilance")).status_code == 503
     assert "holdshort_vigilance" not in (await api.get("/metrics")).text
+
+
+async def test_a_ninth_measurement_at_once_is_refused_until_the_others_end(api, monkeypatch):
+    measure, go = vigilance.measure_in_steps, asyncio.Event()
+
+    async def slowly(*arguments):
+        await go.wait()
+        return await measure(*arguments)
+
+    monkeypatch.setattr(vigilance, "measure_in_steps", slowly)
+    asked = [asyncio.create_task(api.get("/v1/vigilance")) for _ in range(9)]
+    await asyncio.wait(asked, return_when=asyncio.FIRST_COMPLETED)
+    go.set()
+
+    assert sorted(each.status_code for each in await asyncio.gather(*asked)) == [200] * 8 + [429]
+    assert (await api.get("/v1/vigilance")).status_code == 200

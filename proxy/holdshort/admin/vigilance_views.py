@@ -110,7 +110,8 @@ class VigilanceView(View):
 
     @classmethod
     def of(cls, found: Vigilance) -> Self:
-        fields = asdict(found) | {"since": moment(found.since), "until": moment(found.until)}
+        fields = asdict(found)
+        fields.update(since=moment(found.since), until=moment(found.until))
         for period in fields["periods"]:
             period["start"] = moment(period["start"])
         return cls.model_validate(fields)

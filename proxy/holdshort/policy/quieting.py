@@ -9,7 +9,8 @@ from typing import Any
 from urllib.parse import urlsplit
 
 from pydantic import ValidationError
-from ruamel.yaml import YAML, CommentedSeq
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
 from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from holdshort.actions.effect import Effect
@@ -147,7 +148,7 @@ def _paths_seen(match: Match, seen: Sequence[Example]) -> list[str]:
         parts = [s if _WORD.fullmatch(s) else f"{{id{at}}}" for at, s in enumerate(segments, 1)]
         if parts and not any(map(_WORD.fullmatch, segments)):
             raise NoSafeChange("Its paths have no fixed part to match on")
-        if not match.path or any(each.match(tuple(parts)) is not None for each in match.path):
+        if not match.path or any(each.match(parts) is not None for each in match.path):
             paths.add("/" + "/".join(parts))
     if len(paths) > _MOST_PATHS:
         raise NoSafeChange(f"It holds over {_MOST_PATHS} kinds of request. Give each a rule")

@@ -7,7 +7,7 @@ from functools import partial
 
 from holdshort.holds.canaries import Outcome
 from holdshort.review.vigilance.span import DAY, Span
-from holdshort.review.vigilance.tally import Tally, coarse
+from holdshort.review.vigilance.tally import Decision, Tally, coarse
 from holdshort.store.interface import Row, Transaction, Work
 
 SLICE_ROWS = 1000
@@ -28,8 +28,8 @@ _HOLDS = """
         AND c.outcome IS NULL
     GROUP BY h.rule, h.tier, h.effect, h.raised_by"""
 _DECISIONS = """
-    SELECT d.hold, h.rule, d.person, d.verdict, d.reading_ms, d.decided_at - h.created_at AS waited,
-        c.outcome
+    SELECT d.hold, h.rule, d.person, d.verdict, d.reading_ms, c.outcome,
+        round((d.decided_at - h.created_at) * 1000) AS waited_ms
     FROM decisions d JOIN holds h ON h.id = d.hold LEFT JOIN canaries c ON c.hold = d.hold
     WHERE d.decided_at >= :start AND d.decided_at < :end AND h.kind <> 'question'
         AND d.verdict IN ('approve', 'reject', 'revoke')
@@ -121,29 +121,27 @@ class Scan:
             history.is_raised_by_policy |= row["raised_by"] == "policy"
 
     def _read_decisions(self, tx: Transaction, start: float, end: float) -> None:
-        alike: defaultdict[tuple[str, str, str], list[Row]] = defaultdict(list)
+        by_rule: defaultdict[str, list[Decision]] = defaultdict(list)
+        by_person: defaultdict[str, list[Decision]] = defaultdict(list)
         for row in tx.rows(_DECISIONS, start=start, end=end):
-            if row["outcome"] is None:
-                alike[row["rule"], row["person"], row["verdict"]].append(row)
-            elif row["verdict"] != "revoke":
-                self._add_canary(row, self._tallies(start, row["rule"]))
-        for (rule, person, verdict), rows in alike.items():
+            rule, verdict, reading = row["rule"], row["verdict"], row["reading_ms"]
             if verdict == "revoke":
-                self.histories[rule].is_regretted = True
-                continue
-            reading = [coarse(row["reading_ms"]) for row in rows if row["reading_ms"] is not None]
-            waited = [coarse(round(row["waited"] * 1000)) for row in rows]
-            for tally in (*self._tallies(start, rule), self.people[person]):
-                tally.reading_ms.update(reading)
-                tally.decision_ms.update(waited)
-                tally.days[int(start // DAY)] += len(rows)
-                if verdict == "approve":
-                    tally.approvals += len(rows)
-                    tally.unopened += len(rows) - len(reading)
-                else:
-                    tally.rejections += len(rows)
-            if verdict == "approve":
-                self.histories[rule].approved.extend(row["hold"] for row in rows)
+                self.histories[rule].is_regretted |= row["outcome"] is None
+            elif row["outcome"] is not None:
+                self._add_canary(row, self._tallies(start, rule))
+            else:
+                is_approval = verdict == "approve"
+                decision = is_approval, reading and coarse(reading), coarse(int(row["waited_ms"]))
+                by_rule[rule].append(decision)
+                by_person[row["person"]].append(decision)
+                if is_approval:
+                    self.histories[rule].approved.append(row["hold"])
+        day = int(start // DAY)
+        for rule, decisions in by_rule.items():
+            for tally in self._tallies(start, rule):
+                tally.add_decisions(day, decisions)
+        for person, decisions in by_person.items():
+            self.people[person].add_decisions(day, decisions)
 
     def _add_canary(self, row: Row, shared: tuple[Tally, ...]) -> None:
         """The team is judged by how it ended, and each person by their first decision on it."""

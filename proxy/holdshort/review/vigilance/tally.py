@@ -4,14 +4,17 @@ import math
 from bisect import bisect_right
 from collections import Counter
 from dataclasses import dataclass, field, fields
-from itertools import accumulate
+from itertools import accumulate, compress
 from statistics import NormalDist
 from typing import Any
 
 from holdshort.review.vigilance.figures import Canaries, Load, Spread
 
 _Z = NormalDist().inv_cdf(0.975)
-_DIGITS = 3
+_STEPS = tuple(10**power for power in range(3, 19))
+
+type Decision = tuple[bool, int | None, int]
+"""Whether it approves, and its coarse times: of reading, and since the hold opened."""
 
 
 @dataclass(slots=True)
@@ -29,6 +32,15 @@ class Tally:
     decision_ms: Counter[int] = field(default_factory=Counter)
     days: Counter[int] = field(default_factory=Counter)
     """Decisions on each."""
+
+    def add_decisions(self, day: int, decisions: list[Decision]) -> None:
+        approves, readings, waits = zip(*decisions, strict=True)
+        self.approvals += sum(approves)
+        self.rejections += len(decisions) - sum(approves)
+        self.unopened += list(compress(readings, approves)).count(None)
+        self.reading_ms.update([each for each in readings if each is not None])
+        self.decision_ms.update(waits)
+        self.days[day] += len(decisions)
 
     def add(self, other: "Tally") -> None:
         for name in (each.name for each in fields(self)):
@@ -65,9 +77,8 @@ class Tally:
 
 def coarse(milliseconds: int) -> int:
     """To three significant digits, so that few distinct values are ever kept."""
-    if milliseconds < 10**_DIGITS:
-        return max(milliseconds, 0)
-    return round(milliseconds, _DIGITS - len(str(milliseconds)))
+    step: int = 10 ** bisect_right(_STEPS, milliseconds)
+    return (milliseconds + step // 2) // step * step if milliseconds > 0 else 0
 
 
 def wilson(hits: int, trials: int) -> tuple[float, float]:
