@@ -21,7 +21,7 @@ _BY_PERSON = (gauges.LOAD, *_ATTENTION, gauges.UNOPENED)
 _DATES = {
     Period.HOUR: ("{0:%Y-%m-%d %H:%M}", "{0:%a %H:%M}"),
     Period.DAY: ("{0:%Y-%m-%d}", "{0.day} {0:%b}"),
-    Period.WEEK: ("Week of {0:%Y-%m-%d}", "{0.day} {0:%b}"),
+    Period.WEEK: ("Week of {0.day} {0:%b %Y}", "{0.day} {0:%b}"),
 }
 _OVER_A_YEAR = 366 * 86_400
 _SWATCH = Pen(geometry.of_counts([1]), upright=False)

@@ -106,7 +106,7 @@ def dates(labels: Sequence[str]) -> Iterator[Shape]:
         yield _shape("text", "below", labels[at], x=(at + 0.5) / len(labels), y=1)
 
 
-def _shape(tag: str, style: str, text: str = "", **places: float | str) -> Shape:
+def _shape(tag: str, style: str, text: str = "", /, **places: float | str) -> Shape:
     written = {
         name: place if isinstance(place, str) else f"{round(place * 100, 1):g}%"
         for name, place in places.items()
