@@ -1,7 +1,9 @@
 """The daily cap and reading time, as the API tells of them."""
 
+from holdshort.access.roles import Role
 from holdshort.policy.loader import load_policy
 from holdshort.store.interface import StoreError
+from tests.support.history import History
 
 
 async def you(api, path, role="approver"):
@@ -49,3 +51,24 @@ async def test_at_the_cap_approving_and_granting_answer_429_and_stopping_works(a
     assert (await api.post("/v1/grants", **terms)).status_code == 429
     assert (await api.post(f"{second}/reject", reason="No.")).status_code == 200
     assert (await api.post("/v1/kill")).is_success
+
+
+async def test_reading_times_and_missed_canaries_are_not_shown_to_other_approvers(api):
+    def story(tx):
+        past = History(tx)
+        real = past.hold()
+        canary = past.canary(real)
+        for hold in (real, canary):
+            past.decide(hold, "the-approver")
+        return real.id, canary.id
+
+    real, canary = await api.store.write(story)
+    _, api.secrets["other"] = await api.create_token("other", Role.APPROVER)
+
+    for role in ("approver", "auditor", "admin", "other", "operator"):
+        listed = (await api.request("GET", "/v1/holds", role)).json()["holds"]
+        holds, may_see = {each["id"]: each for each in listed}, role not in ("other", "operator")
+        (decision,) = holds[real]["decisions"]
+        figures = (True, 5000) if may_see else (None, None)
+        assert (decision["opened"], decision["reading_ms"]) == figures
+        assert ("the-approver" in str(holds[canary])) is may_see

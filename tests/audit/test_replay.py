@@ -5,9 +5,11 @@ from contextlib import closing
 
 import pytest
 
+from holdshort.audit import chain
 from holdshort.audit.verify import Verifier
 from holdshort.holds import decisions, replay
 from tests.support.desk import order, person
+from tests.support.history import History
 from tests.support.tampering import rehashed, rewrite, unguarded
 
 FIRST, SECOND = person("approver-1"), person("approver-2")
@@ -24,7 +26,7 @@ async def holds(desk, monkeypatch):
     await desk.ask(order(b"sending"))
     await desk.reject(rejected)
     await desk.approve(taken_back, FIRST)
-    await desk.write(decisions.revoke, taken_back.id, FIRST)
+    await desk.decide(decisions.revoke, taken_back.id, FIRST)
     return [sending.id, rejected.id, taken_back.id]
 
 
@@ -102,3 +104,41 @@ async def test_a_send_with_no_approval_before_it_is_found(desk, holds):
     rewrite(desk.folder, lambda events: rehashed(e for e in events if e.get("to") != "approved"))
 
     assert (holds[0], "event 5 is hold.sending, but it was pending") in await faults(desk)
+
+
+@pytest.fixture
+async def leaked(desk):
+    """A real hold, and a canary. Both were approved."""
+
+    def story(tx):
+        past = History(tx)
+        real = past.hold()
+        canary = past.canary(real)
+        for hold in (real, canary):
+            past.decide(hold, "approver-1")
+        return real.id, canary.id
+
+    holds = await desk.write(story)
+    assert await faults(desk) == []
+    return holds
+
+
+@pytest.mark.parametrize("sql", ["UPDATE canaries SET outcome = 'caught'", "DELETE FROM canaries"])
+async def test_a_leak_that_was_hidden_from_the_figures_is_found(desk, leaked, sql):
+    with unguarded(desk.folder) as db:
+        db.execute(sql)
+
+    ((hold, fault),) = await faults(desk)
+
+    assert hold == leaked[1]
+    assert fault.startswith('canary: "leaked" in the log')
+
+
+async def test_a_real_hold_that_is_called_a_canary_afterwards_is_found(desk, leaked):
+    facts = {"hold": leaked[0], "fault": "amount", "outcome": "undecided", "salt": "00"}
+    await desk.write(chain.append, "canary.revealed", chain.SYSTEM, **facts)
+
+    ((hold, fault),) = await faults(desk)
+
+    assert hold == leaked[0]
+    assert "did not open as one" in fault

@@ -71,11 +71,12 @@ def test_wheel_adds_only_holdshorts_own_packages_to_site_packages(wheel):
     assert packages - {"holdshort_rules"} == {"holdshort", "holdshort_addons"}
 
 
-def test_wheel_has_every_file_of_the_inbox(wheel):
+@pytest.mark.parametrize("folder", ["holdshort/admin/inbox/", "holdshort/report/templates/"])
+def test_wheel_has_every_file_of_its_pages(wheel, folder):
     with zipfile.ZipFile(wheel) as archive:
-        packed = {Path(name).name for name in archive.namelist() if "/admin/inbox/" in name}
+        packed = {Path(name).name for name in archive.namelist() if name.startswith(folder)}
 
-    assert packed == {file.name for file in (CHECKOUT / "proxy/holdshort/admin/inbox").iterdir()}
+    assert packed == {file.name for file in (CHECKOUT / "proxy" / folder).iterdir()}
 
 
 def test_install_from_the_wheel_passes_the_demo(wheel, tmp_path):

@@ -98,7 +98,7 @@ async def test_neither_a_grant_nor_asking_afresh_shakes_off_a_raise(panel):
 async def test_what_a_person_granted_or_suggested_leaves_with_no_model_asked(panel):
     panel.says(rating("high"))
     hold = (await panel.evaluated(post("/orders", {"qty": 900}))).hold
-    await panel.write(decisions.reject, hold.id, APPROVER, reason="Fix.", suggest='{"qty": 9}')
+    await panel.decide(decisions.reject, hold.id, APPROVER, reason="Fix.", suggest='{"qty": 9}')
     assert await leaves(panel, post("/orders", {"qty": 9}))
     await grant(panel)
     granted = await panel.evaluated(post("/orders", {"qty": 8}))

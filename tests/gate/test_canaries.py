@@ -17,6 +17,7 @@ from holdshort.holds.model import State
 from holdshort.store.interface import StoreError
 from tests.gate.conftest import Caller
 from tests.support.desk import APPROVER
+from tests.support.history import History
 
 JSON, FORM = "application/json", "application/x-www-form-urlencoded"
 SENDGRID = {
@@ -64,6 +65,18 @@ async def planted(desk):
             "reason said otherwise",
         ),
         (request({"unitPrice": "19.90"}), "amount", "/orders", "near twin"),
+        (
+            # The reason names it, but the preview stays the same and the raw request is folded.
+            request(
+                "amount=500&metadata[qty]=3",
+                "Refund 3 chairs",
+                line="POST api.stripe.com /v1/refunds",
+                kind=FORM,
+            ),
+            "amount",
+            "/v1/refunds",
+            "was 300, in place of 3. Its near twin",
+        ),
         (
             request(SENDGRID, line="POST api.sendgrid.com /v3/mail/send"),
             "recipient",
@@ -132,7 +145,8 @@ async def test_approving_a_thousand_while_the_agent_sends_those_very_requests_se
     def approve_twenty(tx):
         for _ in range(20):
             canary = planting.plant(tx, forgery, "admin")
-            assert decisions.approve(tx, canary.id, APPROVER).canary.caught is False
+            ended = decisions.approve(tx, canary.id, APPROVER, policy=desk.policy.oversight)
+            assert ended.canary.caught is False
             assert not visits.look_again(tx, visit, waiting.hold.id).claimed
 
     for _ in range(50):
@@ -171,6 +185,15 @@ async def test_its_agent_seems_to_wait_for_as_long_as_the_real_one_did(desk):
     assert (await desk.write(queries.get, canary.hold.id)).waiting
     desk.now += 2
     assert not (await desk.write(queries.get, canary.hold.id)).waiting
+
+
+@pytest.mark.parametrize(("agent", "still_waits"), [("agent", False), ("another", True)])
+async def test_its_agent_seems_to_leave_at_a_kill_as_a_real_one_does(desk, agent, still_waits):
+    await desk.arrive(request({"amount": 42}, wait="30"))
+    canary = await planted(desk)
+    assert canary.waiting
+    await desk.write(lambda tx: History(tx).kill("Stop.", agent=agent))
+    assert (await desk.write(queries.get, canary.hold.id)).waiting is still_waits
 
 
 async def test_one_that_expires_is_revealed_and_its_quotes_are_purged_in_time(desk):

@@ -287,7 +287,8 @@ class Promises(RuleBasedStateMachine):
     async def _approve(self, hold):
         def approve(tx, local_kills=self.process.switch.in_force):
             who = person(next(self.names))
-            shown = decisions.approve(tx, hold.id, who, reason="Read.", local_kills=local_kills)
+            terms = {"local_kills": local_kills, "policy": self.policy.oversight}
+            shown = decisions.approve(tx, hold.id, who, reason="Read.", **terms)
             people = self._endorsers(tx, hold)
             people.add(who.person.lower())
             self._expect(hold.id not in self.verdicts, "1: a hold was decided twice")
@@ -303,7 +304,7 @@ class Promises(RuleBasedStateMachine):
     async def _revoke(self, hold):
         def revoke(tx):
             who = person(next(self.names))
-            state = decisions.revoke(tx, hold.id, who).hold.state
+            state = decisions.revoke(tx, hold.id, who, policy=self.policy.oversight).hold.state
             self._endorsers(tx, hold).discard(who.person.lower())
             return state
 
@@ -319,7 +320,7 @@ class Promises(RuleBasedStateMachine):
     async def _reject(self, hold):
         with suppress(Conflict):
             reject = partial(decisions.reject, hold_id=hold.id, who=APPROVER, reason="No.")
-            await self.process.store.write(reject)
+            await self.process.store.write(partial(reject, policy=self.policy.oversight))
             self.verdicts[hold.id] = "reject"
 
     async def _withdraw(self, hold):

@@ -41,8 +41,8 @@ async def grant(desk, count):
 
 async def suggest(desk, amount):
     hold = await desk.ask(post("/pay", {"amount": amount * 100}))
-    fix = {"suggest": json.dumps({"amount": amount}), "policy": desk.policy.oversight}
-    await desk.write(decisions.reject, hold.id, APPROVER, reason="Too much.", **fix)
+    fix = {"suggest": json.dumps({"amount": amount})}
+    await desk.decide(decisions.reject, hold.id, APPROVER, reason="Too much.", **fix)
     return await leaves(desk, post("/pay", {"amount": amount}))
 
 
@@ -62,7 +62,7 @@ async def test_racing_approvals_under_several_spellings_stop_at_the_cap(desk):
     refused = [h for h, each in zip(holds, results, strict=True) if isinstance(each, CapReached)]
     assert len(refused) == 6
     assert (await desk.approve(refused[0], person("approver-2"))).hold.state == "approved"
-    rejected = await desk.write(decisions.reject, refused[1].id, person(names[0]), reason="No.")
+    rejected = await desk.decide(decisions.reject, refused[1].id, person(names[0]), reason="No.")
     assert rejected.hold.state == "rejected"
 
 
@@ -70,7 +70,7 @@ async def test_each_approval_counts_for_24_hours_even_if_taken_back(desk):
     use(desk, cap=2)
     first, second, third = await several(desk, 3)
     await desk.approve(first)
-    await desk.write(decisions.revoke, first.id, APPROVER)
+    await desk.decide(decisions.revoke, first.id, APPROVER)
     desk.now += 5 * HOUR
     await desk.approve(second)
 
@@ -203,7 +203,7 @@ async def test_a_token_phrase_is_refused_only_for_a_tier_2_approval(desk):
     hold = await desk.ask(order(b"qty=2"))
     with pytest.raises(ReasonRequired, match="Please say in a few words"):
         await desk.approve(hold, reason="ok")
-    assert (await desk.write(decisions.reject, hold.id, APPROVER, reason="no")).hold.cause == "no"
+    assert (await desk.decide(decisions.reject, hold.id, APPROVER, reason="no")).hold.cause == "no"
 
 
 def test_token_phrases_are_told_from_short_reasons_in_any_script():

@@ -31,7 +31,7 @@ async def test_nothing_unused_outlasts_a_persons_last_token(desk, token):
     await give(desk, LEAVER)
     await give(desk, STAYER, "other")
     fixed = await desk.ask(post("/fixed", {"qty": 9}))
-    await desk.write(decisions.reject, fixed.id, LEAVER, reason="Fix.", suggest='{"qty": 1}')
+    await desk.decide(decisions.reject, fixed.id, LEAVER, reason="Fix.", suggest='{"qty": 1}')
     alone, others = await desk.ask(post("/alone", {})), await desk.ask(post("/others", {}))
     pair = await desk.ask(post("/pair", {}))
     for hold, who in ((alone, LEAVER), (others, STAYER), (pair, LEAVER)):

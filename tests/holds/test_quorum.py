@@ -4,7 +4,7 @@ from holdshort.base.people import FILE_ADMIN
 from holdshort.holds import decisions, endorsements, kills, queries, visits
 from holdshort.holds.errors import Conflict, NotAllowed
 from holdshort.holds.model import State
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 from tests.support.desk import order, person
 
 FIRST, SECOND = person("approver-1", "finance"), person("approver-2", "finance")
@@ -63,7 +63,7 @@ async def test_someone_outside_the_group_cannot_approve_but_one_rejection_ends_i
 
     with pytest.raises(NotAllowed, match='1 more approval from group "finance"'):
         await desk.approve(hold, OUTSIDER)
-    await desk.write(decisions.reject, hold.id, OUTSIDER, reason="No.")
+    await desk.decide(decisions.reject, hold.id, OUTSIDER, reason="No.")
 
     with pytest.raises(Conflict, match="already rejected"):
         await desk.approve(hold, SECOND)
@@ -88,7 +88,7 @@ async def test_an_escalation_that_fell_due_while_it_was_down_is_audited_once(des
     await desk.reject(ended)
     await desk.store.close()
     desk.now += 1000
-    desk.store = SqliteStore.open(desk.folder, clock=lambda: desk.now)
+    desk.store = stores.open_in(desk.folder, clock=lambda: desk.now)
 
     for _ in range(2):
         await desk.write(endorsements.escalate_due)
@@ -102,8 +102,8 @@ async def test_a_partial_approval_can_be_taken_back_by_its_giver_alone(desk):
     await desk.approve(hold, FIRST)
 
     with pytest.raises(Conflict, match="no approval of yours"):
-        await desk.write(decisions.revoke, hold.id, SECOND)
-    await desk.write(decisions.revoke, hold.id, person("Approver-1"))
+        await desk.decide(decisions.revoke, hold.id, SECOND)
+    await desk.decide(decisions.revoke, hold.id, person("Approver-1"))
     await desk.approve(hold, SECOND)
     assert await desk.state(hold) is State.PENDING
 
@@ -116,7 +116,7 @@ async def test_after_an_approval_is_taken_back_the_request_must_ask_again(desk):
     hold = await desk.ask()
     await desk.approve(hold)
 
-    await desk.write(decisions.revoke, hold.id, OUTSIDER, reason="Wrong account.")
+    await desk.decide(decisions.revoke, hold.id, OUTSIDER, reason="Wrong account.")
 
     again = await desk.ask()
     assert (again.state, again.earlier) == (State.PENDING, hold.id)
@@ -129,7 +129,7 @@ async def test_an_approval_in_use_cannot_be_taken_back(desk):
     await desk.arrive()
 
     with pytest.raises(Conflict, match="already sending"):
-        await desk.write(decisions.revoke, hold.id, OUTSIDER)
+        await desk.decide(decisions.revoke, hold.id, OUTSIDER)
 
 
 async def test_a_kill_voids_the_partial_approvals_in_its_scope(desk):

@@ -40,7 +40,7 @@ async def start(desk, *people, meanwhile=None, **options):
     request = s3("POST", "/b/k?uploads", **options)
     hold = await desk.ask(request)
     for who in people or [person()]:
-        await desk.write(decisions.approve, hold.id, who, reason="Checked.")
+        await desk.decide(decisions.approve, hold.id, who, reason="Checked.")
     visit, _ = await desk.arrive(request)
     await desk.write(sending.mark_sent, visit.id, 200)
     if meanwhile:

@@ -168,7 +168,7 @@ async def test_it_overrides_neither_a_rejection_nor_an_approval_taken_back(desk)
     await desk.reject(await desk.ask(post("/orders", {"n": 1})))
     await give(desk)
     unsent = await given_back(desk, post("/orders", {"n": 2}))
-    await desk.write(decisions.revoke, unsent.id, person())
+    await desk.decide(decisions.revoke, unsent.id, person())
 
     assert (await desk.ask(post("/orders", {"n": 1}))).state == "rejected"
     for _ in range(2):

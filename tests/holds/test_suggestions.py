@@ -32,7 +32,9 @@ def _policy(desk):
 async def correct(desk, request, body, who=None):
     hold = await desk.ask(request)
     text = body if isinstance(body, str) else json.dumps(body)
-    return await desk.write(decisions.reject, hold.id, who or person(), reason="Fix.", suggest=text)
+    return await desk.decide(
+        decisions.reject, hold.id, who or person(), reason="Fix.", suggest=text
+    )
 
 
 async def test_only_the_same_call_with_those_values_passes_and_only_once(desk):
@@ -108,7 +110,7 @@ async def test_under_a_kill_it_is_only_advice(desk):
     hold = await desk.ask(post("/orders", {"qty": 100}))
     await desk.switch.kill(Scope(), "operator", None)
 
-    await desk.write(decisions.reject, hold.id, person(), reason="Fix.", suggest='{"qty": 1}')
+    await desk.decide(decisions.reject, hold.id, person(), reason="Fix.", suggest='{"qty": 1}')
 
     assert (await desk.state(hold), await all_grants(desk)) == ("rejected", [])
 

@@ -21,3 +21,11 @@ def test_a_canary_is_revealed_on_approving_it_and_on_asking_for_a_grant(product,
     expect(desk.dialog).to_contain_text("No grant was given.")
     expect(desk.page.locator(".decide")).to_contain_text("this was a canary")
     assert product.admin.get("/v1/grants").json()["grants"] == []
+
+
+def test_a_fault_that_shows_only_beside_its_twin_needs_no_click(product, agent, inbox):
+    for quantity in (7, 700):
+        agent.post(f"{SHOP}/orders/twin", json={"qty": quantity}, headers={"Holdshort-Wait": "0"})
+    desk = inbox("approver-1")
+    desk.open(product.admin.get("/v1/holds").json()["holds"][0])
+    expect(desk.hold.locator("del", has_text="7")).to_be_visible()

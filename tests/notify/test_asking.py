@@ -53,7 +53,7 @@ async def test_a_question_links_to_its_form_and_its_answer_is_not_posted(office)
     ]
     assert json.loads(office.tries("pager")[0].body)["title"] == f"Hold {hold.id} needs an answer"
     reply = Reply("accept", {"region": "eu", "days": 3, "notify": "owner@example.com"})
-    await office.write(answering.answer, hold.id, APPROVER, reply)
+    await office.decide(answering.answer, hold.id, APPROVER, reply)
     await office.deliver()
     assert post["text"] == f"Hold {hold.id} was answered"
     assert b"owner@" not in office.origin.received()

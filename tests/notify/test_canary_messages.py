@@ -20,6 +20,8 @@ async def test_a_canary_is_announced_like_a_real_hold_and_then_revealed(office):
         return body.replace(hold.id, "ID").replace(hold.digest, "DIGEST")
 
     assert posted(canary, "chat.postMessage") == posted(real, "chat.postMessage")
+    # With no reason and no preview, only the true value beside it shows the fault.
+    assert '"text":"3","style":{"code":true}' in posted(canary, "chat.postMessage")
     _, *heard = (each["data"]["hold"] | {"id": "", "digest": ""} for each in office.heard())
     assert heard[0] == heard[1]
 
@@ -31,3 +33,4 @@ async def test_a_canary_is_announced_like_a_real_hold_and_then_revealed(office):
     update = posted(canary, "chat.update")
     assert json.loads(update)["text"] == "Hold ID was a canary"
     assert "was 300, in place of 3" in update
+    assert "Approved by" not in update

@@ -10,8 +10,11 @@ import pytest
 
 from holdshort.audit import chain
 from holdshort.cli.main import main
+from holdshort.holds import standing
 from holdshort.policy.loader import load_policy
+from holdshort.report import events
 from holdshort.store.sqlite import FILE_NAME, SqliteStore
+from tests.support.desk import person
 from tests.support.history import DAY, History
 
 NOW = 1_767_225_600.0  # 2026-01-01
@@ -99,6 +102,24 @@ def test_it_holds_the_periods_decisions_kills_and_drills_and_no_others(happen, r
     assert "Shadow mode was on. 3 requests" in text
     assert "Long ago" not in text
     assert "An old one" not in text
+
+
+def test_it_lists_grants_and_counts_the_periods_denials(happen, report, monkeypatch):
+    def story(past):
+        past.now -= 60 * DAY
+        chain.append(past, "request.denied", "buyer", rule="no-drops")
+        past.now += 60 * DAY
+        for facts in ({"rule": "no-drops"}, {"rule": "no-drops", "count": 1200}, {}):
+            chain.append(past, "request.denied", "buyer", **facts)
+        terms = {"agent": HOSTILE, "rule": "default", "host": "a.test", "reason": "Restocking."}
+        standing.give(past, person("approver-1"), past.policy, **terms, duration=3600, count=20)
+
+    monkeypatch.setattr(events, "_PAGE", 2)
+    happen(story)
+    page = report()
+    assert "Requests no-drops buyer 1,201 Before any rule buyer 1 " in page.text
+    assert re.search(r"for 1 h.* approver-1 .*default , on a.test 0 of 20 Restocking", page.text)
+    assert "script" not in page.tags
 
 
 def test_all_text_stays_text_and_the_page_loads_nothing(happen, report, tmp_path):

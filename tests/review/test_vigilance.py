@@ -19,7 +19,7 @@ WHY = "Checked it against the ticket."
 
 
 @pytest.fixture
-async def desk(tmp_path):
+async def desk(tmp_path, store_kind):
     desk = Desk(tmp_path)
     yield desk
     await desk.store.close()
@@ -198,7 +198,7 @@ async def test_a_rule_is_named_only_with_enough_approvals_and_no_second_thought(
     last = await approve_many(desk, "PUT shop.example.com /notes/x{}", 1)
     assert [each.rule for each in await on_rules(desk)] == ["default"]
 
-    await desk.write(decisions.revoke, last.id, APPROVER)
+    await desk.decide(decisions.revoke, last.id, APPROVER)
     assert await on_rules(desk) == []
 
 

@@ -12,7 +12,7 @@ from holdshort.holds import decisions, queries, visits
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.loader import load_policy
 from holdshort.store.backlog import Backlog
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 
 
 def person(name, *groups):
@@ -32,7 +32,7 @@ class Desk:
         self.folder = folder
         self.now = 1_800_000_000.0
         self.policy = load_policy(None)
-        self.store = SqliteStore.open(folder, clock=lambda: self.now)
+        self.store = stores.open_in(folder, clock=lambda: self.now)
         backlog = Backlog(self.store)
         self.switch = KillSwitch(self.store, backlog, ())
         keys = Keys.kept_in(folder)
@@ -58,13 +58,14 @@ class Desk:
         await self.write(visits.leave, visit.id, cut_off=cut_off)
         return standing.hold
 
+    async def decide(self, decision, *arguments, **options):
+        return await self.write(decision, *arguments, policy=self.policy.oversight, **options)
+
     async def approve(self, hold, who=APPROVER, **options):
-        return await self.write(
-            decisions.approve, hold.id, who, policy=self.policy.oversight, **options
-        )
+        return await self.decide(decisions.approve, hold.id, who, **options)
 
     async def reject(self, hold):
-        return await self.write(decisions.reject, hold.id, APPROVER, reason="No.")
+        return await self.decide(decisions.reject, hold.id, APPROVER, reason="No.")
 
     async def state(self, hold):
         return (await self.write(queries.get, hold.id)).hold.state

@@ -38,7 +38,7 @@ class History:
             reading.record(self, hold.id, who)
             self.now += reads
         decide = decisions.approve if approve else decisions.reject
-        decide(self, hold.id, person(who), reason=reason)
+        decide(self, hold.id, person(who), reason=reason, policy=self.policy.oversight)
 
     def kill(self, reason, *, lasts=None, drill=False, **scope):
         kill = kills.Kill(

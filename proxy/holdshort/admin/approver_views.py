@@ -1,7 +1,7 @@
 """Who must approve a hold, and what the caller may do about it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
 from holdshort.access.roles import Caller, Right
@@ -19,6 +19,21 @@ class Viewer:
     kills: Sequence[Kill]
     """Those in force."""
     allowance: Allowance | None
+
+    def may_see_figures_of(self, person: str) -> bool:
+        return person == self.caller.person or self.caller.may(Right.READ_AUDIT)
+
+    def sees(self, dossier: Dossier) -> Dossier:
+        """How others did on a canary would add up to their leak rates."""
+        if dossier.canary is None:
+            return dossier
+        quorum, is_shown = dossier.quorum, self.may_see_figures_of
+        endorsements = tuple(each for each in quorum.endorsements if is_shown(each.person))
+        return replace(
+            dossier,
+            decisions=tuple(each for each in dossier.decisions if is_shown(each.person)),
+            quorum=replace(quorum, endorsements=endorsements),
+        )
 
 
 class RequirementView(View):

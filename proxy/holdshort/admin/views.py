@@ -67,13 +67,16 @@ class DecisionView(View):
     suggest: str | None
     digest: str
     decided_at: Time
+    opened: bool | None
+    """Whether the person had opened the hold. Null but for auditors, admins and that person."""
     reading_ms: int | None
-    """Since the person first opened the hold. Null if they never did."""
+    """Since they first did. Null unless `opened` is true."""
     policy: str | None
     """The version in force. Null where a kill or a token's revocation decided."""
 
     @classmethod
-    def of(cls, decision: Decision) -> Self:
+    def of(cls, decision: Decision, viewer: Viewer) -> Self:
+        is_shown = viewer.may_see_figures_of(decision.person)
         return cls(
             person=decision.person,
             verdict=decision.verdict,
@@ -81,7 +84,8 @@ class DecisionView(View):
             suggest=decision.suggest,
             digest=decision.digest,
             decided_at=moment(decision.decided_at),
-            reading_ms=decision.reading_ms,
+            opened=decision.reading_ms is not None if is_shown else None,
+            reading_ms=decision.reading_ms if is_shown else None,
             policy=decision.policy,
         )
 
@@ -178,6 +182,7 @@ class HoldView(View):
 
     @classmethod
     def of(cls, dossier: Dossier, viewer: Viewer) -> Self:
+        dossier = viewer.sees(dossier)
         hold, description = dossier.hold, dossier.description
         preview = description.preview if description else None
         sent = description if hold.kind == HoldKind.REQUEST else None
@@ -210,7 +215,7 @@ class HoldView(View):
             approvers=ApproversView.of(dossier),
             min_reading=hold.min_reading,
             you=YouView.of(dossier, viewer),
-            decisions=[DecisionView.of(decision) for decision in dossier.decisions],
+            decisions=[DecisionView.of(decision, viewer) for decision in dossier.decisions],
             grant=hold.grant_id,
             grantable=hold.grantable,
             earlier=earlier,
@@ -241,6 +246,8 @@ class OpenHolds(View):
 class CallerView(View):
     person: str
     role: str
+    """The first of `roles`."""
+    roles: list[str]
     groups: list[str]
 
 

@@ -32,7 +32,7 @@ def countdown(hold: Document) -> str | None:
 
 def reading(decision: Document) -> str:
     """To follow the words for a decision."""
-    if decision["verdict"] not in ("approve", "reject"):
+    if decision["opened"] is None or decision["verdict"] not in ("approve", "reject"):
         return ""
     if decision["reading_ms"] is None:
         return ", unopened"

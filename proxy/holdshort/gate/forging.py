@@ -110,6 +110,9 @@ def _visit(source: Source, description: Description, verdict: Verdict, policy: P
 
 
 def _where_it_shows(edit: Edit, source: Description, canary: Description) -> str | None:
+    # Beside a preview the raw request is folded away, so a change that only it shows is hidden.
+    if canary.preview and (canary.summary, canary.preview) == (source.summary, source.preview):
+        return None
     if edit.is_against_reason:
         return "The agent's reason said otherwise."
     return "The preview flagged it." if _flags(canary.preview) > _flags(source.preview) else None

@@ -10,7 +10,7 @@ from holdshort.holds.errors import BadForm, Conflict
 from holdshort.holds.model import Dossier, Hold, HoldKind, State
 from holdshort.holds.quorum import Who
 from holdshort.holds.words import Reply
-from holdshort.policy.oversight import NO_POLICY, Oversight
+from holdshort.policy.oversight import Oversight
 from holdshort.store.interface import Transaction
 
 
@@ -23,7 +23,7 @@ def answer(
     reason: str | None = None,
     digest: str | None = None,
     local_kills: Iterable[kills.Kill] = (),
-    policy: Oversight = NO_POLICY,
+    policy: Oversight,
 ) -> Dossier:
     hold = records.load(tx, hold_id)
     # An agent may take an accepted answer for a yes, which a kill must stop. A no is always safe.
@@ -55,7 +55,7 @@ def reject(
     *,
     reason: str,
     suggest: str | None = None,
-    policy: Oversight = NO_POLICY,
+    policy: Oversight,
 ) -> Dossier:
     """A rejection of any kind of hold. To reject a question is to decline it."""
     if records.load(tx, hold_id).kind != HoldKind.QUESTION:

@@ -8,6 +8,8 @@ from enum import StrEnum
 from holdshort.audit import chain
 from holdshort.store.interface import Transaction
 
+ATTENDED = "SELECT hold FROM canaries WHERE outcome IS NULL AND waits_until > :now"
+
 
 class Fault(StrEnum):
     AMOUNT = "amount"
@@ -67,7 +69,11 @@ def commitment(tx: Transaction, hold_id: str) -> str:
     row = tx.row("SELECT salt, fault FROM canaries WHERE hold = :hold", hold=hold_id)
     if row is None:
         return secrets.token_hex(32)
-    return hashlib.sha256(f"{row['salt']} {hold_id} {row['fault']}".encode()).hexdigest()
+    return seal(row["salt"], hold_id, row["fault"])
+
+
+def seal(salt: object, hold_id: str, fault: object) -> str:
+    return hashlib.sha256(f"{salt} {hold_id} {fault}".encode()).hexdigest()
 
 
 def end(tx: Transaction, hold_id: str, outcome: Outcome) -> dict[str, object]:
@@ -87,12 +93,13 @@ def revealed(tx: Transaction, hold_id: str) -> Reveal | None:
 
 
 def seems_attended(tx: Transaction, hold_id: str) -> bool:
-    found = tx.row(
-        "SELECT hold FROM canaries WHERE hold = :hold AND outcome IS NULL AND waits_until > :now",
-        hold=hold_id,
-        now=tx.now,
+    return tx.row(f"{ATTENDED} AND hold = :hold", hold=hold_id, now=tx.now) is not None
+
+
+def end_waiting(tx: Transaction, hold_id: str) -> None:
+    tx.execute(
+        "UPDATE canaries SET waits_until = :now WHERE hold = :hold", hold=hold_id, now=tx.now
     )
-    return found is not None
 
 
 def marked_events(tx: Transaction, *, after: int, limit: int) -> list[chain.Event]:

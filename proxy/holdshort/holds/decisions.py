@@ -18,7 +18,7 @@ from holdshort.holds import (
 from holdshort.holds.errors import Conflict, NotAllowed, ReasonRequired
 from holdshort.holds.model import Dossier, Hold, HoldKind, State
 from holdshort.holds.quorum import Quorum, Who
-from holdshort.policy.oversight import NO_POLICY, Oversight
+from holdshort.policy.oversight import Oversight
 from holdshort.store.interface import Transaction
 
 _SAY_MORE = (
@@ -35,7 +35,7 @@ def approve(
     reason: str | None = None,
     digest: str | None = None,
     local_kills: Iterable[kills.Kill] = (),
-    policy: Oversight = NO_POLICY,
+    policy: Oversight,
 ) -> Dossier:
     """The hold stays pending until its quorum is met.
 
@@ -77,7 +77,7 @@ def reject(
     *,
     reason: str,
     suggest: str | None = None,
-    policy: Oversight = NO_POLICY,
+    policy: Oversight,
 ) -> Dossier:
     """Anyone who decides may, in whatever group: they could as well kill."""
     hold = records.load(tx, hold_id)
@@ -98,7 +98,7 @@ def revoke(
     who: Who,
     *,
     reason: str | None = None,
-    policy: Oversight = NO_POLICY,
+    policy: Oversight,
 ) -> Dossier:
     """End an approved hold, or take back one's own approval of a pending one."""
     hold = records.load(tx, hold_id)

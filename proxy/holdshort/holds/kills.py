@@ -7,7 +7,7 @@ from typing import Any
 
 from holdshort.audit import chain
 from holdshort.base.units import rfc3339
-from holdshort.holds import endorsements, grants, records
+from holdshort.holds import canaries, endorsements, grants, records
 from holdshort.holds.model import State, Subject
 from holdshort.store.interface import Transaction
 
@@ -113,6 +113,12 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
                 tx, hold, State.REVOKED, kill.actor, revocation(kill.id), killed_by=kill.id
             )
             revoked.append(hold.id)
+    # A kill answers every client that waits, so a canary's must seem to leave too.
+    for hold in records.select(
+        tx, f"state = 'pending' AND id IN ({canaries.ATTENDED})", now=tx.now
+    ):
+        if kill.scope.covers(hold.subject):
+            canaries.end_waiting(tx, hold.id)
     for grant in grants.all_active(tx):
         if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
             grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")

@@ -11,7 +11,7 @@ import orjson
 
 from holdshort.audit import chain, verify
 from holdshort.audit.verify import Progress, Verifier
-from holdshort.holds import quorum
+from holdshort.holds import canaries, quorum
 from holdshort.holds.model import TRANSITIONS, State
 from holdshort.store.interface import Row, Store, Transaction
 from holdshort.store.scratch import scratch
@@ -23,6 +23,7 @@ _SAME_NAME = "agent kind raised_by method host tier effect rule digest node answ
 _COLUMNS = {name: name for name in _SAME_NAME} | {"grant": "grant_id"}
 _OF_A_DECISION = ("reason", "digest", "reading_ms", "policy")
 _VERDICTS = {"hold.endorsed": "approve", "hold.closed": "approve", "hold.rejected": "reject"}
+_OUTCOMES = {State.REJECTED: canaries.Outcome.CAUGHT, State.CLOSED: canaries.Outcome.LEAKED}
 
 type _Facts = dict[str, Any]
 
@@ -66,7 +67,12 @@ class Replay:
 
 def _page(tx: Transaction, after: int | None) -> tuple[verify.Head, int, dict[str, _Facts]]:
     rest = "" if after is None else "WHERE seq > :after"
-    rows = tx.rows(f"SELECT * FROM holds {rest} ORDER BY seq LIMIT :n", after=after, n=_PAGE)
+    rows = tx.rows(
+        f"""SELECT holds.*, outcome FROM holds LEFT JOIN canaries ON canaries.hold = holds.id
+        {rest} ORDER BY seq LIMIT :n""",
+        after=after,
+        n=_PAGE,
+    )
     first, last = (rows[0]["seq"], rows[-1]["seq"]) if rows else (1, 0)
     decided = defaultdict(list)
     # A row that takes approvals back can stand for several events, so `endorsers` checks those.
@@ -81,6 +87,7 @@ def _page(tx: Transaction, after: int | None) -> tuple[verify.Head, int, dict[st
     stored = {
         row["id"]: {name: _given(row[column]) for name, column in _COLUMNS.items()}
         | {"state": row["state"], "decisions": decided[row["id"]], "endorsers": _endorsers(tx, row)}
+        | {"canary": row["outcome"]}
         for row in rows
     }
     return verify.recorded_head(tx), last, stored
@@ -102,6 +109,8 @@ def _endorsers_after(before: list[str], event: chain.Event) -> list[str]:
 
 
 def _apply(db: sqlite3.Connection, event: chain.Event) -> Discrepancy | None:
+    if event["type"] == "canary.revealed":
+        return _reveal(db, event)
     if not event["type"].startswith("hold."):
         return None
     hold_id = str(event.get("hold"))
@@ -109,17 +118,35 @@ def _apply(db: sqlite3.Connection, event: chain.Event) -> Discrepancy | None:
     facts = {name: _given(event.get(name)) for name in _COLUMNS}
     facts |= {"state": event.get("to", before["state"]), "decisions": before["decisions"]}
     facts["endorsers"] = _endorsers_after(before["endorsers"], event)
+    facts["commitment"] = before.get("commitment", event.get("commitment"))
+    facts["canary"] = before.get("canary")
     if verdict := _verdict(event):
         facts["decisions"].append([event["actor"], verdict, *map(event.get, _OF_A_DECISION)])
+    _keep(db, hold_id, event, facts)
+    if _can_follow(before["state"], event):
+        return None
+    was = before["state"] or "never opened"
+    return Discrepancy(hold_id, f"event {event['seq']} is {event['type']}, but it was {was}")
+
+
+def _reveal(db: sqlite3.Connection, event: chain.Event) -> Discrepancy | None:
+    hold_id, said = str(event.get("hold")), f"event {event['seq']} calls it a canary"
+    facts = _rebuilt(db, hold_id)
+    sealed = canaries.seal(event.get("salt"), hold_id, event.get("fault"))
+    if facts is None or facts["commitment"] != sealed:
+        return Discrepancy(hold_id, f"{said}, but it did not open as one")
+    _keep(db, hold_id, event, facts | {"canary": event.get("outcome")})
+    if event.get("outcome") != _OUTCOMES.get(facts["state"], canaries.Outcome.UNDECIDED):
+        return Discrepancy(hold_id, f"{said}, {event.get('outcome')}, but it was {facts['state']}")
+    return None
+
+
+def _keep(db: sqlite3.Connection, hold_id: str, event: chain.Event, facts: _Facts) -> None:
     db.execute(
         """INSERT INTO rebuilt VALUES (?, ?, ?, FALSE)
         ON CONFLICT (id) DO UPDATE SET seq = excluded.seq, facts = excluded.facts""",
         (hold_id, event["seq"], orjson.dumps(facts)),
     )
-    if _can_follow(before["state"], event):
-        return None
-    was = before["state"] or "never opened"
-    return Discrepancy(hold_id, f"event {event['seq']} is {event['type']}, but it was {was}")
 
 
 def _can_follow(state: Any, event: chain.Event) -> bool:

@@ -5,8 +5,5 @@ from dataclasses import dataclass
 class Oversight:
     """What the policy in force has to do with a person's decision."""
 
-    version: str | None = None
-    daily_cap: int | None = None
-
-
-NO_POLICY = Oversight()
+    version: str
+    daily_cap: int | None

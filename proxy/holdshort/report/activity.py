@@ -51,6 +51,7 @@ class Grant:
     person: str
     agent: str
     rule: str
+    host: str | None
     reason: str | None
     used: int
     count: int
@@ -107,7 +108,7 @@ def read(tx: Transaction, since: float, until: float) -> Activity:
         grants=select(
             tx,
             lambda row: Grant(**row),
-            """SELECT id, created_at, expires_at, person, agent, rule, reason, used, count
+            """SELECT id, created_at, expires_at, person, agent, rule, host, reason, used, count
             FROM grants WHERE kind = 'standing' AND created_at < :until AND expires_at > :since""",
             "seq DESC",
             **span,

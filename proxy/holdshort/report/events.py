@@ -1,5 +1,6 @@
 """What only the audit log knows."""
 
+from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -11,6 +12,16 @@ from holdshort.base.units import rfc3339
 from holdshort.report.listing import MOST_ROWS, Listing, first
 from holdshort.store.interface import Transaction
 
+_PAGE = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Denied:
+    rule: str
+    """Empty if the request never reached the policy."""
+    agent: str
+    requests: int
+
 
 @dataclass(frozen=True, slots=True)
 class PolicyChange:
@@ -20,10 +31,26 @@ class PolicyChange:
 
 def of_type(tx: Transaction, type_: str) -> Iterator[Event]:
     """Oldest first. A damaged event is skipped: the chain's status tells of it."""
-    for row in tx.rows("SELECT event FROM audit WHERE type = :type ORDER BY seq", type=type_):
-        with suppress(orjson.JSONDecodeError):
-            if isinstance(event := orjson.loads(row["event"]), dict):
-                yield event
+    query = "SELECT seq, event FROM audit WHERE type = :type AND seq > :after ORDER BY seq LIMIT :n"
+    after = 0
+    while rows := tx.rows(query, type=type_, after=after, n=_PAGE):
+        after = rows[-1]["seq"]
+        for row in rows:
+            with suppress(orjson.JSONDecodeError):
+                if isinstance(event := orjson.loads(row["event"]), dict):
+                    yield event
+
+
+def denials(tx: Transaction, since: float, until: float) -> Listing[Denied]:
+    """Commonest first. In a flood, one event stands for many requests."""
+    start, end = rfc3339(since), rfc3339(until)
+    counts: Counter[tuple[str, str]] = Counter()
+    for event in of_type(tx, "request.denied"):
+        if start <= str(event.get("time")) < end:
+            count = event.get("count")
+            key = str(event.get("rule") or ""), str(event.get("actor"))
+            counts[key] += count if isinstance(count, int) else 1
+    return first([Denied(*key, count) for key, count in counts.most_common()], MOST_ROWS)
 
 
 def policy_changes(tx: Transaction, since: float, until: float) -> Listing[PolicyChange]:

@@ -27,6 +27,7 @@ class Report:
     inventory: inventory.Inventory
     policies: Listing[events.PolicyChange]
     activity: activity.Activity
+    denials: Listing[events.Denied]
     board: Board
     warnings: Listing[vigilance.Advice]
     stops: stops.Stops
@@ -58,6 +59,7 @@ async def gather(
             inventory=inventory.take(policy),
             policies=events.policy_changes(tx, since, until),
             activity=activity.read(tx, since, until),
+            denials=events.denials(tx, since, until),
             board=draw(found),
             warnings=first(found.warnings, _MOST_WARNINGS),
             stops=stops.read(tx, since, until),

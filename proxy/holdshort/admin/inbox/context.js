@@ -49,7 +49,8 @@ export function twin({ twin: near }) {
   const note = near.unlisted > 0 && `It also differs in ${counted(near.unlisted, "other place")}.`;
   return h(
     "details.panel",
-    null,
+    // A canary's fault may show nowhere else.
+    { open: true },
     h(
       "summary",
       null,
@@ -94,8 +95,8 @@ export function quorum(hold) {
     .join(" ");
 }
 
-function reading({ verdict, reading_ms: ms }) {
-  if (!["approve", "reject"].includes(verdict)) return null;
+function reading({ verdict, opened, reading_ms: ms }) {
+  if (opened === null || !["approve", "reject"].includes(verdict)) return null;
   if (ms === null) return ", without opening it";
   const took = ms < 120_000 ? `${Math.floor(ms / 1000)}s` : `${Math.floor(ms / 60_000)}m`;
   return `, ${took} after opening it`;

@@ -35,7 +35,7 @@ export function holdView(id, list, signal) {
 
   function show(fresh) {
     // What it would send never changes, so this part keeps whatever the reader has unfolded.
-    if (!hold) fill(effect, previewSections(fresh), rawRequest(fresh), twin(fresh), claim(fresh));
+    if (!hold) fill(effect, previewSections(fresh), rawRequest(fresh), claim(fresh), twin(fresh));
     hold = fresh;
     refill(top, title(hold), raisedFlag(hold), notices(hold));
     refill(around, opinionPanel(hold), people(hold), recent(hold), facts(hold));

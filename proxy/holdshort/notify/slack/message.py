@@ -1,7 +1,7 @@
 """A hold as a Slack message."""
 
 from holdshort.base.units import format_size
-from holdshort.holds.model import Description, Dossier, Hold, HoldKind, State
+from holdshort.holds.model import Description, Dossier, Hold, HoldKind, State, Twin
 from holdshort.holds.preview import Row, Section
 from holdshort.notify import wording
 from holdshort.notify.notifier import Notice
@@ -33,6 +33,8 @@ def contents(dossier: Dossier) -> list[Json]:
         if dossier.hold.kind == HoldKind.REQUEST:
             _request(sheet, dossier, dossier.description)
         claims.add(sheet, dossier.description)
+    if dossier.twin:
+        _twin(sheet, dossier.twin)
     blocks = [*sheet.blocks, *opinion.blocks(dossier.evaluation)]
     if sheet.is_cut and dossier.hold.state is State.PENDING:
         blocks.append(_cut(dossier.description))
@@ -71,7 +73,8 @@ def _status(sheet: Sheet, dossier: Dossier) -> None:
     hold = dossier.hold
     lines = [wording.verdict(dossier), wording.advice(dossier)]
     lines.append(dossier.canary.detail if dossier.canary else None)
-    if given := dossier.quorum.endorsements:
+    # Who fell for a canary is that person's own figure, and no news for a channel.
+    if (given := dossier.quorum.endorsements) and not dossier.canary:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
     lines += (f"Decided by {d.person}." for d in dossier.decisions if dossier.reply)
@@ -105,6 +108,12 @@ def _request(sheet: Sheet, dossier: Dossier, description: Description) -> None:
         body = description.body.decode(errors="backslashreplace")
         sheet.add(text(f"Body, {format_size(description.body_size)}", bold=True))
         sheet.add(text(sheet.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
+
+
+def _twin(sheet: Sheet, twin: Twin) -> None:
+    compared = (each for each in twin.differences if each.before or each.after)
+    if rows := [Row(f"{e.part} {e.name}".strip(), e.after, e.before) for e in compared]:
+        _section(sheet, Section("change", f"Since hold {twin.id}", "ok", None, rows=tuple(rows)))
 
 
 def _section(sheet: Sheet, section: Section) -> None:
