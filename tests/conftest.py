@@ -9,7 +9,7 @@ from hypothesis import HealthCheck, settings
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support import requirements  # noqa: E402
+from tests.support import postgres, requirements, stores  # noqa: E402
 from tests.support.origin import Origin  # noqa: E402
 from tests.support.product import Product  # noqa: E402
 
@@ -26,12 +26,31 @@ settings.load_profile("seeded")
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "requires(programs, root): see tests.support.requirements")
+    config.addinivalue_line("markers", "sqlite_only(reason): skipped on PostgreSQL")
 
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtest_setup(item):
     for mark in item.iter_markers("requires"):
         requirements.enforce(**mark.kwargs)
+    parameters = item.callspec.params if hasattr(item, "callspec") else {}
+    for mark in item.iter_markers("sqlite_only"):
+        if parameters.get("store_kind", stores.KINDS[0]) != "sqlite":
+            pytest.skip(f"SQLite only: {mark.args[0]}")
+
+
+@pytest.fixture(params=stores.KINDS)
+def store_kind(request):
+    """Runs the test once on each store: whatever makes a store in it makes that kind."""
+    with stores.using(request.param):
+        yield request.param
+
+
+@pytest.fixture
+def database():
+    """The URL of an empty store on PostgreSQL."""
+    yield (url := postgres.fresh_database())
+    postgres.drop_database(url)
 
 
 @pytest.fixture(scope="session")

@@ -1,10 +1,10 @@
 import pytest
 
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 
 
 @pytest.fixture
-async def store(tmp_path):
-    store = SqliteStore.open(tmp_path)
+async def store(tmp_path, store_kind):
+    store = stores.open_in(tmp_path)
     yield store
     await store.close()

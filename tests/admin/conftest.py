@@ -27,22 +27,26 @@ from holdshort.policy.loader import load_policy
 from holdshort.policy.verdict import Verdict
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import StoreError
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 from tests.support.waiting import PATIENCE
 
 DOCUMENT = openapi.document(ROUTES)
 
 
-class BreakableStore(SqliteStore):
-    is_broken = False
+class BreakableStore:
+    def __init__(self, store):
+        self._store, self.is_broken = store, False
+
+    def __getattr__(self, name):
+        return getattr(self._store, name)
 
     async def read(self, work):
         self._fail_if_broken()
-        return await super().read(work)
+        return await self._store.read(work)
 
     async def write(self, work, **options):
         self._fail_if_broken()
-        return await super().write(work, **options)
+        return await self._store.write(work, **options)
 
     def _fail_if_broken(self):
         if self.is_broken:
@@ -51,7 +55,7 @@ class BreakableStore(SqliteStore):
 
 class Api:
     def __init__(self, folder):
-        self.store = BreakableStore.open(folder)
+        self.store = BreakableStore(stores.open_in(folder))
         self.switch = KillSwitch(self.store, Backlog(self.store), ())
         self.feed = Feed(self.store, after=0)
         self.policy = load_policy(None)
@@ -134,7 +138,7 @@ def assert_documented(reply):
 
 
 @pytest.fixture
-async def api(tmp_path):
+async def api(store_kind, tmp_path):
     api = Api(tmp_path)
     for role in Role:
         _, api.secrets[role] = await api.create_token(f"the-{role}", role)

@@ -16,7 +16,7 @@ class Caller:
 
 
 @pytest.fixture
-async def desk(tmp_path):
+async def desk(tmp_path, store_kind):
     desk = Desk(tmp_path)
     yield desk
     await desk.store.close()

@@ -5,7 +5,7 @@ from holdshort.audit import chain
 from holdshort.gate import reloading
 from holdshort.policy.loader import load_policy
 from holdshort.store.backlog import Backlog
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 
 POLICY = "packs: {shop: {file: shop.yaml}}\n"
 PACK = "hosts: [shop.example.com]\nrules: [{tier: %d}]\n"
@@ -13,7 +13,7 @@ PACK = "hosts: [shop.example.com]\nrules: [{tier: %d}]\n"
 
 class Folder:
     def __init__(self, path):
-        self.path, self.store = path, SqliteStore.open(path)
+        self.path, self.store = path, stores.open_in(path)
         self.write(policy=POLICY, shop=PACK % 1)
         self.backlog = Backlog(self.store)
         self.live = reloading.LivePolicy(load_policy(path / "policy.yaml"), self.backlog)

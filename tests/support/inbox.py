@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from holdshort.access import tokens
 from holdshort.access.roles import Role
-from holdshort.store.sqlite import SqliteStore
+from tests.support import stores
 from tests.support.product import Admin
 from tests.support.waiting import PATIENCE
 
@@ -57,7 +57,7 @@ def write_beside(product, work):
     """Run a transaction on a running product's store."""
 
     async def write():
-        store = SqliteStore.open(product.data_dir)
+        store = stores.open_in(product.data_dir)
         try:
             return await store.write(work)
         finally:

@@ -1,5 +1,7 @@
 """A real PostgreSQL that a test starts for itself."""
 
+import atexit
+import itertools
 import os
 import shutil
 import signal
@@ -7,6 +9,7 @@ import socket
 import subprocess
 import tempfile
 from contextlib import ExitStack
+from functools import cache
 from pathlib import Path
 
 from holdshort.net.ca import Authority
@@ -14,6 +17,8 @@ from tests.support import requirements
 from tests.support.waiting import PATIENCE, eventually
 
 USER = "holdshort"
+_TEMPLATE = "migrated"
+_NUMBERS = itertools.count(1)
 
 
 def program(name):
@@ -25,19 +30,25 @@ def program(name):
 
 
 class Postgres:
-    """Use as a context manager. It asks for no password, offers TLS, and keeps nothing."""
+    """Use as a context manager. It asks for no password, offers TLS, and keeps nothing.
 
-    def __init__(self, host="127.0.0.1", port=0, *, certificate_for="localhost"):
+    Only a `durable` one waits for the disk. The others still outlive a crash of their own.
+    """
+
+    def __init__(self, host="127.0.0.1", port=0, *, certificate_for="localhost", durable=False):
         self.host, self.port = host, port or _free_port(host)
         self.address = f"{host}:{self.port}"
         self.url = f"postgresql://{USER}@{self.address}/postgres"
         self.authority = Authority.generate("Test database CA")
-        self._name = certificate_for
+        self._name, self._durable = certificate_for, durable
+        self._has_template = False
 
     def __enter__(self):
         requirements.enforce([program(name) for name in ("initdb", "postgres", "psql")])
         with ExitStack() as stack:
-            self._start(Path(stack.enter_context(tempfile.TemporaryDirectory())), stack)
+            self._prepare(Path(stack.enter_context(tempfile.TemporaryDirectory())), stack)
+            stack.callback(self.stop)
+            self.start()
             self._stack = stack.pop_all()
         return self
 
@@ -50,11 +61,33 @@ class Postgres:
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
 
+    def create_database(self, *, migrated=True):
+        """The URL of a new database: an empty store, or nothing at all."""
+        from holdshort.store.postgresql.address import Address
+        from holdshort.store.postgresql.migrating import migrate
+
+        if migrated and not self._has_template:
+            self.execute(f"CREATE DATABASE {_TEMPLATE}")
+            migrate(Address.parse(self.url_of(_TEMPLATE)), create=True)
+            self._has_template = True
+        name, template = f"store_{next(_NUMBERS)}", _TEMPLATE if migrated else "template0"
+        self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
+        return self.url_of(name)
+
+    def url_of(self, database):
+        return f"postgresql://{USER}@{self.address}/{database}"
+
+    def execute(self, sql):
+        import psycopg
+
+        with psycopg.connect(self.url, autocommit=True, sslmode="disable") as connection:
+            connection.execute(sql)
+
     def _psql(self, sql):
         command = [program("psql"), "-XAtq", self.url, "-c", sql]
         return subprocess.run(command, capture_output=True, text=True, timeout=PATIENCE)
 
-    def _start(self, folder, stack):
+    def _prepare(self, folder, stack):
         data, pem, log = folder / "data", folder / "tls.pem", folder / "log"
         pem.write_bytes(self.authority.issue_pem(self._name))
         pem.chmod(0o600)
@@ -69,18 +102,44 @@ class Postgres:
         assert made.returncode == 0, log.read_text()
         (data / "pg_hba.conf").write_text("host all all samenet trust\n")
 
-        flags = [f"--listen_addresses={self.host}", f"--port={self.port}", "--fsync=off"]
+        flags = [f"--listen_addresses={self.host}", f"--port={self.port}"]
+        flags += [f"--fsync={'on' if self._durable else 'off'}", "--max_connections=200"]
         flags += ["--ssl=on", f"--ssl_cert_file={pem}", f"--ssl_key_file={pem}"]
         flags += ["--unix_socket_directories="]
-        server = subprocess.Popen([program("postgres"), "-D", data, *flags], **options)
-        stack.callback(server.wait, PATIENCE)
-        stack.callback(server.send_signal, signal.SIGQUIT)
+        command = [program("postgres"), "-D", data, *flags]
+        self._spawn, self._log = lambda: subprocess.Popen(command, **options), log
+
+    def start(self):
+        """Start, or start again with the same data and port."""
+        seen = self._log.stat().st_size
+        self.process = self._spawn()
 
         def is_ready():
-            assert server.poll() is None, log.read_text()
-            return "ready to accept connections" in log.read_text()
+            assert self.process.poll() is None, self._log.read_text()
+            return b"ready to accept connections" in self._log.read_bytes()[seen:]
 
         eventually(is_ready, "PostgreSQL to start")
+
+    def stop(self, signal_number=signal.SIGQUIT):
+        """By default with no checkpoint, so that the next start recovers as after a crash."""
+        self.process.send_signal(signal_number)
+        self.process.wait(PATIENCE)
+
+
+@cache
+def shared():
+    """This test worker's server. A test that stops one starts its own."""
+    server = Postgres().__enter__()
+    atexit.register(server.__exit__)
+    return server
+
+
+def fresh_database(*, migrated=True):
+    return shared().create_database(migrated=migrated)
+
+
+def drop_database(url):
+    shared().execute(f"DROP DATABASE {url.rpartition('/')[2]} WITH (FORCE)")
 
 
 def _free_port(host):

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import httpx
 
+from tests.support import stores
 from tests.support.forking import Forked
 from tests.support.waiting import PATIENCE, eventually
 
@@ -31,6 +32,10 @@ def environment(**extra):
 
 def cli(*arguments, **variables):
     """Run `holdshort ARGUMENTS` to its end, with `variables` in its environment."""
+    if "--data-dir" in arguments[:-1]:
+        folder = arguments[arguments.index("--data-dir") + 1]
+        if url := stores.known_url(folder):
+            variables = {"HOLDSHORT_STORE": url} | variables
     with tempfile.TemporaryDirectory() as folder:
         stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
         process = Forked(arguments, environment(**variables), stdout, stderr)
@@ -100,14 +105,23 @@ class Product:
     """`holdshort run` in a subprocess, with its files under `folder`.
 
     Every host is routed to `origin` unless `connect_to` says otherwise, so a test cannot reach
-    anything else. `command` replaces `python -m holdshort`.
+    anything else. `command` replaces `python -m holdshort`. `store` is a database's URL.
     """
 
     def __init__(
-        self, folder, origin, *flags, wait="60s", policy=None, connect_to=None, command=HOLDSHORT
+        self,
+        folder,
+        origin,
+        *flags,
+        wait="60s",
+        policy=None,
+        connect_to=None,
+        command=HOLDSHORT,
+        store=None,
     ):
         self.origin = origin
         self.data_dir = folder / "data"
+        self.store = stores.assign(self.data_dir, store) if store else stores.url_for(self.data_dir)
         self.ca_file = self.data_dir / "ca.pem"
         self.policy_file = folder / "policy.yaml"
         self.process = None
@@ -122,6 +136,8 @@ class Product:
         self.command += ["--data-dir", self.data_dir, "--upstream-ca", origin_ca]
         for route in connect_to or [f"::{origin.address}"]:
             self.command += ["--connect-to", route]
+        if self.store:
+            self.command += ["--store", self.store]
         if wait is not None:
             self.command += ["--wait", wait]
         if policy is not None:

@@ -17,7 +17,7 @@ from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal
 from holdshort.holds import kills, upkeep
 from holdshort.holds.switch import KillSwitch
-from holdshort.store import sqlite
+from holdshort.store import queued, sqlite
 from holdshort.store.backlog import Backlog
 
 
@@ -140,7 +140,7 @@ class Process:
         self._onlooker = asyncio.new_event_loop()
         self._is_alive = True
         with (
-            mock.patch.object(sqlite, "ThreadPoolExecutor", _Inline),
+            mock.patch.object(queued, "ThreadPoolExecutor", _Inline),
             mock.patch.object(sqlite, "Database", _Unsynced),
         ):
             self.store = store = sqlite.SqliteStore.open(folder, clock=lambda: world.now)

@@ -18,7 +18,7 @@ from holdshort.cli import audit_text, progress, terminal
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.moments import Since, Until, moment
-from holdshort.cli.options import DataDir
+from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.store.interface import Store
 
 if TYPE_CHECKING:
@@ -50,6 +50,7 @@ class Format(StrEnum):
 @app.command()
 def export(
     data_dir: DataDir,
+    store_url: StoreUrl = None,
     since: Since = None,
     until: Until = None,
     agent: Annotated[
@@ -79,13 +80,14 @@ def export(
                 terminal.write("".join(lines).encode())
         return count
 
-    if not with_store(data_dir, print_events) and wanted != Filter():
+    if not with_store(data_dir, store_url, print_events) and wanted != Filter():
         terminal.note("No event matches.")
 
 
 @app.command()
 def verify(
     data_dir: DataDir,
+    store_url: StoreUrl = None,
     file: Annotated[
         Path | None,
         typer.Option("--file", metavar="FILE", help="Check this export, and not the store."),
@@ -110,7 +112,9 @@ def verify(
                 except Incomplete as error:
                     raise HoldshortError(f"{error} {audit_text.FILTER_HINT}") from None
             else:
-                with_store(data_dir, lambda store: verify_store(store, verifier, advance))
+                with_store(
+                    data_dir, store_url, lambda store: verify_store(store, verifier, advance)
+                )
         if file and not verifier.count:
             raise HoldshortError(f"{file} holds no events, and an empty file proves nothing.")
         terminal.say(*audit_text.findings(verifier, evidence, filtered=filtered))
@@ -118,7 +122,10 @@ def verify(
 
 @app.command()
 def replay(
-    data_dir: DataDir, public_key: PublicKeys = None, checkpoints: Checkpoints = None
+    data_dir: DataDir,
+    store_url: StoreUrl = None,
+    public_key: PublicKeys = None,
+    checkpoints: Checkpoints = None,
 ) -> None:
     """Rebuild every hold from the events, and compare with the store. Exits 1 if they differ."""
     from holdshort.audit.verify import Verifier
@@ -137,7 +144,7 @@ def replay(
     with evidence_from(public_key, checkpoints) as evidence:
         verifier = Verifier(evidence)
         with progress.bar("Replaying events") as advance:
-            holds, count = with_store(data_dir, compare)
+            holds, count = with_store(data_dir, store_url, compare)
         if count:
             terminal.say(*shown)
             rest = f" The first {len(shown)} are shown." if count > len(shown) else ""

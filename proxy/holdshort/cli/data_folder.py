@@ -3,39 +3,32 @@
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 
-from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir
 from holdshort.cli.exits import Exit, Failure
-from holdshort.store.interface import Store
+from holdshort.store.interface import NoStore, Store
+from holdshort.store.opening import open_store
+
+# A report on a year of holds may take a while, and no agent is waiting for it.
+_READ_SECONDS = 600
 
 
-def with_store[T](folder: Path, use: Callable[[Store], Awaitable[T]], *, create: bool = False) -> T:
-    """Unless `create`, a folder with no store is an error, and not an empty store."""
+def with_store[T](
+    folder: Path, url: str | None, use: Callable[[Store], Awaitable[T]], *, create: bool = False
+) -> T:
+    """Unless `create`, a place with no store is an error, and not an empty store."""
     import asyncio
 
-    from holdshort.store.sqlite import FILE_NAME, SqliteStore
+    if create and url is None:
+        prepare_data_dir(folder)
+    try:
+        store = open_store(url, folder, create=create, read_seconds=_READ_SECONDS)
+    except NoStore as error:
+        raise Failure(Exit.NOT_FOUND, str(error)) from None
 
-    async def open_and_use() -> T:
-        store = SqliteStore.open(folder)
+    async def use_and_close() -> T:
         try:
             return await use(store)
         finally:
             await store.close()
 
-    if create:
-        prepare_data_dir(folder)
-    else:
-        _require(folder / FILE_NAME)
-    return asyncio.run(open_and_use())
-
-
-def _require(store_file: Path) -> None:
-    try:
-        store_file.stat()
-    except (FileNotFoundError, NotADirectoryError):
-        raise Failure(
-            Exit.NOT_FOUND,
-            f"There is no store in {store_file.parent}. Name the data folder with --data-dir.",
-        ) from None
-    except OSError as error:
-        raise HoldshortError(f"Cannot read {store_file}: {error.strerror}.") from error
+    return asyncio.run(use_and_close())

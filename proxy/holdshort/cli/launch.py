@@ -27,7 +27,7 @@ _CA_VARIABLES = (
     "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",
 )
-_REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN")
+_REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN", "HOLDSHORT_STORE")
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
 

@@ -21,6 +21,15 @@ DataDir = Annotated[
         help="The folder with the store, the keys and the CA.",
     ),
 ]
+StoreUrl = Annotated[
+    str | None,
+    typer.Option(
+        "--store",
+        envvar="HOLDSHORT_STORE",
+        metavar="URL",
+        help="A postgresql:// database to use as the store. Default: SQLite in the data folder.",
+    ),
+]
 Url = Annotated[
     str, typer.Option("--url", envvar="HOLDSHORT_URL", metavar="URL", help="The admin API.")
 ]

@@ -13,7 +13,7 @@ from holdshort.cli.audit import Checkpoints, PublicKeys, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.moments import Since, Until, moment
-from holdshort.cli.options import DataDir
+from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.cli.policy.inputs import PolicyPath
 
 
@@ -28,6 +28,7 @@ def report(
     ] = None,
     public_key: PublicKeys = None,
     checkpoints: Checkpoints = None,
+    store_url: StoreUrl = None,
 ) -> None:
     """Write an oversight report as one HTML page. Exits 1 if the audit chain is broken.
 
@@ -45,7 +46,9 @@ def report(
     rules = load_policy(policy)
     try:
         with evidence_from(public_key, checkpoints) as evidence:
-            found = with_store(data_dir, lambda store: gather(store, rules, start, end, evidence))
+            found = with_store(
+                data_dir, store_url, lambda store: gather(store, rules, start, end, evidence)
+            )
     except BadSpan as error:
         raise Failure(Exit.USAGE, str(error)) from None
     page = render(found).encode()

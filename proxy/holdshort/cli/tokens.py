@@ -1,4 +1,4 @@
-"""`holdshort token`. It works on the store, so whoever can write the data folder may use it."""
+"""`holdshort token`. It works on the store, so whoever can write to that may use it."""
 
 import os
 import pwd
@@ -11,7 +11,8 @@ from holdshort.access.roles import Role
 from holdshort.base.units import rfc3339
 from holdshort.cli import terminal
 from holdshort.cli.data_folder import with_store
-from holdshort.cli.options import DataDir, Json
+from holdshort.cli.options import DataDir, Json, StoreUrl
+from holdshort.store.interface import Store
 
 if TYPE_CHECKING:
     from holdshort.access.tokens import Token
@@ -31,6 +32,7 @@ def create(
         ),
     ],
     data_dir: DataDir,
+    store_url: StoreUrl = None,
     groups: Annotated[
         list[str] | None,
         typer.Option("--group", metavar="GROUP", help="A group of this person's. May be repeated."),
@@ -40,17 +42,23 @@ def create(
     from holdshort.access import tokens
 
     work = partial(tokens.create, person=name, role=role, groups=groups or (), actor=_local_user())
-    token, secret = with_store(data_dir, lambda store: store.write(work), create=True)
+
+    async def make(store: Store) -> tuple["Token", str, str]:
+        return *await store.write(work), store.name if store.is_shared else str(data_dir)
+
+    token, secret, place = with_store(data_dir, store_url, make, create=True)
     terminal.say(secret)
-    terminal.note(f"Made token {token.id} for {token.person} ({token.role}) in {data_dir}.")
+    terminal.note(f"Made token {token.id} for {token.person} ({token.role}) in {place}.")
 
 
 @app.command("list")
-def list_(data_dir: DataDir, as_json: Json = False) -> None:
+def list_(data_dir: DataDir, store_url: StoreUrl = None, as_json: Json = False) -> None:
     """List the tokens, without their secrets."""
     from holdshort.access import tokens
 
-    issued = [_view(token) for token in with_store(data_dir, lambda s: s.read(tokens.issued))]
+    issued = [
+        _view(token) for token in with_store(data_dir, store_url, lambda s: s.read(tokens.issued))
+    ]
     if as_json:
         terminal.say_json({"tokens": issued})
     elif issued:
@@ -65,12 +73,13 @@ def list_(data_dir: DataDir, as_json: Json = False) -> None:
 def revoke(
     token_id: Annotated[str, typer.Argument(metavar="ID", help="From `holdshort token list`.")],
     data_dir: DataDir,
+    store_url: StoreUrl = None,
 ) -> None:
     """Revoke a token. It stops working at once."""
     from holdshort.admin.offboarding import revoke_token
 
     work = partial(revoke_token, token_id=token_id, actor=_local_user())
-    token, taken = with_store(data_dir, lambda store: store.write(work))
+    token, taken = with_store(data_dir, store_url, lambda store: store.write(work))
     terminal.say(f"Token {token.id} of {token.person} is revoked.")
     if taken.grants or taken.approvals:
         grants = terminal.counted(taken.grants, "grant")

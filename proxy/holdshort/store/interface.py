@@ -1,7 +1,11 @@
 from collections.abc import Callable, Mapping
-from typing import Any, Protocol
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any, Protocol
 
 from holdshort.base.errors import HoldshortError
+
+if TYPE_CHECKING:
+    import asyncio
 
 type Row = Mapping[str, Any]
 type Work[T] = Callable[[Transaction], T]
@@ -9,6 +13,10 @@ type Work[T] = Callable[[Transaction], T]
 
 class StoreError(HoldshortError):
     """The store did not confirm the work. Act as though it both did and did not happen."""
+
+
+class NoStore(StoreError):
+    pass
 
 
 class Transaction(Protocol):
@@ -29,6 +37,14 @@ class Transaction(Protocol):
 
 
 class Store(Protocol):
+    @property
+    def name(self) -> str:
+        """Where it is, with no password."""
+
+    @property
+    def is_shared(self) -> bool:
+        """Whether other nodes may be running on it."""
+
     async def read[T](self, work: Work[T]) -> T:
         """Run `work` on one snapshot."""
 
@@ -38,8 +54,17 @@ class Store(Protocol):
         Urgent work goes ahead of the queue, and is never refused for the queue's length.
         """
 
+    async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
+        """Write a node's own rows, beside other nodes' writes. It must not add to the audit log."""
+
+    def nudges(self) -> AbstractContextManager["asyncio.Event"]:
+        """An event that any node's `write_aside(nudge=True)` sets. One may be lost, so poll too."""
+
     async def changed(self, within: float) -> None:
-        """Return after a write since the last call, or after `within` seconds. For one caller."""
+        """Return after a write since the last call, or after `within` seconds. For one caller.
+
+        On a shared store, another node's write counts if it added to the audit log.
+        """
 
     @property
     def is_failing(self) -> bool:

@@ -1,22 +1,28 @@
 """The schema, as the steps that build it. A released step never changes: add another."""
 
+from holdshort.store.dialects import Only, Refusal, Step, sqlite_trigger
 
-def _refuse(table: str, name: str, change: str, when: str = "TRUE") -> str:
-    return f"""CREATE TRIGGER {table}_no_{name} BEFORE {change} ON {table} WHEN {when}
-        BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"""
+AUDIT_CHANNEL = "holdshort_audit"
 
 
-def _unchanging(table: str) -> tuple[str, ...]:
+def _unchanging(table: str) -> tuple[Step, ...]:
     # INSERT OR REPLACE removes the old row without firing a trigger on DELETE.
     is_taken = f"EXISTS (SELECT seq FROM {table} WHERE seq = NEW.seq)"
-    return _refuse(table, "update", "UPDATE"), _refuse(table, "replace", "INSERT", is_taken)
+    no_replace = Only(sqlite=sqlite_trigger(table, "replace", "INSERT", is_taken))
+    return Refusal(table, "UPDATE"), Refusal(table, "TRUNCATE"), no_replace
 
 
-def _append_only(table: str) -> tuple[str, ...]:
-    return *_unchanging(table), _refuse(table, "delete", "DELETE")
+def _append_only(table: str) -> tuple[Step, ...]:
+    return *_unchanging(table), Refusal(table, "DELETE")
 
 
-_FIRST = (
+_FIRST: tuple[Step, ...] = (
+    Only(postgresql="CREATE TABLE schema_version AS SELECT 0 AS version"),
+    Only(
+        postgresql="""CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            RAISE integrity_constraint_violation USING MESSAGE = TG_TABLE_NAME || ' is append-only';
+        END $$"""
+    ),
     """CREATE TABLE holds (
         seq INTEGER PRIMARY KEY,
         id TEXT NOT NULL UNIQUE,
@@ -257,10 +263,22 @@ _FIRST = (
         created_at REAL NOT NULL,
         revoked_at REAL
     )""",
+    """CREATE TABLE accounts (
+        id TEXT PRIMARY KEY,
+        issuer TEXT NOT NULL,
+        subject TEXT NOT NULL,
+        person TEXT NOT NULL,
+        provider_groups TEXT NOT NULL,
+        vouched_at REAL NOT NULL,
+        blocked_at REAL,
+        UNIQUE (issuer, subject)
+    )""",
+    # Each stands on a token or on an account.
     """CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         hash TEXT NOT NULL UNIQUE,
-        token TEXT NOT NULL REFERENCES tokens (id),
+        token TEXT REFERENCES tokens (id),
+        account TEXT REFERENCES accounts (id),
         expires_at REAL NOT NULL
     )""",
     """CREATE TABLE sign_in_links (
@@ -270,9 +288,13 @@ _FIRST = (
     )""",
     # One row: the chain's id and its head.
     "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
-    _refuse("chain", "update", "UPDATE", "NEW.id <> OLD.id OR NEW.seq <> OLD.seq + 1"),
-    _refuse("chain", "replace", "INSERT", "EXISTS (SELECT id FROM chain)"),
-    _refuse("chain", "delete", "DELETE"),
+    Refusal("chain", "UPDATE", "NEW.id <> OLD.id OR NEW.seq <> OLD.seq + 1"),
+    Refusal("chain", "DELETE"),
+    Refusal("chain", "TRUNCATE"),
+    Only(
+        sqlite=sqlite_trigger("chain", "replace", "INSERT", "EXISTS (SELECT id FROM chain)"),
+        postgresql="CREATE UNIQUE INDEX chain_is_append_only ON chain ((TRUE))",
+    ),
     """CREATE TABLE audit (
         seq INTEGER PRIMARY KEY,
         type TEXT NOT NULL,
@@ -285,6 +307,12 @@ _FIRST = (
     """CREATE INDEX audit_by_agent ON audit (actor, seq)
         WHERE type IN ('hold.opened', 'request.passed', 'request.shadowed', 'request.denied')""",
     *_append_only("audit"),
+    Only(
+        postgresql=f"""CREATE FUNCTION announce_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
+            NOTIFY {AUDIT_CHANNEL}; RETURN NULL;
+        END $$;
+        CREATE TRIGGER audit_announced AFTER INSERT ON audit EXECUTE FUNCTION announce_event()"""
+    ),
     """CREATE TABLE audit_details (
         seq INTEGER PRIMARY KEY REFERENCES audit (seq),
         written_at REAL NOT NULL,
@@ -318,4 +346,4 @@ _FIRST = (
     "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )
 
-MIGRATIONS: tuple[tuple[str, ...], ...] = (_FIRST,)
+MIGRATIONS: tuple[tuple[Step, ...], ...] = (_FIRST,)

@@ -1,34 +1,30 @@
 """The store as one SQLite file, with a thread that writes and a thread that reads."""
 
-import asyncio
 import shutil
 import sqlite3
 import time
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from sqlite_utils import Database
 
+from holdshort.store import dialects
 from holdshort.store.interface import Row, StoreError, Work
+from holdshort.store.queued import Job, QueuedStore, Statements, failure
 from holdshort.store.schema import MIGRATIONS
 
 FILE_NAME = "holdshort.db"
 
 _LOCK_SECONDS = 2
-_LONGEST_QUEUE = 10_000
-# Writes that wait together share one fsync. The bound keeps an urgent one from waiting long.
-_LARGEST_BATCH = 32
 _WAL_BYTES = 16 << 20
 _INDEX_BYTES = 32 << 10
 
 
 @dataclass(frozen=True, slots=True)
-class _Transaction:
+class _Transaction(Statements):
     db: Database
     now: float
 
@@ -40,32 +36,16 @@ class _Transaction:
         names = [column[0] for column in cursor.description]
         return [dict(zip(names, row, strict=True)) for row in cursor]
 
-    def row(self, sql: str, /, **values: object) -> Row | None:
-        return next(iter(self.rows(sql, **values)), None)
 
-    def insert(self, table: str, /, **values: object) -> None:
-        marks = ", ".join(f":{name}" for name in values)
-        self.execute(f"INSERT INTO {table} ({', '.join(values)}) VALUES ({marks})", **values)
+class SqliteStore(QueuedStore):
+    is_shared = False
 
-
-@dataclass(slots=True)
-class _Job:
-    work: Work[Any]
-    done: asyncio.Future[Any]
-    result: Any = None
-    error: Exception | None = None
-
-
-class SqliteStore:
-    def __init__(self, writer: Database, reader: Database, clock: Callable[[], float]) -> None:
+    def __init__(
+        self, file: Path, writer: Database, reader: Database, clock: Callable[[], float]
+    ) -> None:
+        super().__init__()
+        self.name = str(file)
         self._writer, self._reader, self._clock = writer, reader, clock
-        self._write_thread = ThreadPoolExecutor(1, "store-write")
-        self._read_thread = ThreadPoolExecutor(1, "store-read")
-        self._urgent: deque[_Job] = deque()
-        self._routine: deque[_Job] = deque()
-        self._draining: asyncio.Task[None] | None = None
-        self._changed = asyncio.Event()
-        self.is_failing = False
 
     @classmethod
     def open(cls, folder: Path, *, clock: Callable[[], float] = time.time) -> Self:
@@ -81,59 +61,21 @@ class SqliteStore:
             reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
             raise StoreError(f"Cannot open the store {file}: {_cause(error, folder)}.") from error
-        return cls(writer, reader, clock)
+        return cls(file, writer, reader, clock)
 
-    async def read[T](self, work: Work[T]) -> T:
-        return await asyncio.wrap_future(self._read_thread.submit(self._read, work))
+    async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
+        result = await self.write(work, urgent=True)
+        if nudge:
+            self._nudge()
+        return result
 
-    async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
-        if not urgent and len(self._routine) >= _LONGEST_QUEUE:
-            raise StoreError("The store has too many writes waiting.")
-        done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        (self._urgent if urgent else self._routine).append(_Job(work, done))
-        if self._draining is None or self._draining.done():
-            self._draining = asyncio.create_task(self._drain())
-        try:
-            return await done
-        finally:
-            del done  # or its error and this frame would keep each other, and a request's body
+    def _close_reader(self) -> None:
+        self._reader.close()
 
-    async def changed(self, within: float) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(within):
-                await self._changed.wait()
-        self._changed.clear()
+    def _close_writer(self) -> None:
+        self._writer.close()
 
-    async def close(self) -> None:
-        if self._draining:
-            await self._draining
-        await asyncio.wrap_future(self._read_thread.submit(self._reader.close))
-        await asyncio.wrap_future(self._write_thread.submit(self._writer.close))
-        self._read_thread.shutdown()
-        self._write_thread.shutdown()
-
-    async def _drain(self) -> None:
-        while queue := self._urgent or self._routine:
-            batch = [queue.popleft() for _ in range(min(len(queue), _LARGEST_BATCH))]
-            try:
-                changed = await asyncio.wrap_future(self._write_thread.submit(self._commit, batch))
-            except Exception as error:
-                self.is_failing = True
-                for job in batch:
-                    job.error = StoreError(f"The store failed: {error}.")
-            else:
-                self.is_failing = False
-                if changed:
-                    self._changed.set()
-            for job in batch:
-                if job.done.cancelled():
-                    continue
-                if job.error:
-                    job.done.set_exception(job.error)
-                else:
-                    job.done.set_result(job.result)
-
-    def _commit(self, batch: list[_Job]) -> bool:
+    def _commit(self, batch: list[Job]) -> bool:
         db = self._writer
         before = db.conn.total_changes
         try:
@@ -159,12 +101,12 @@ class SqliteStore:
             raise
         return db.conn.total_changes != before
 
-    def _read[T](self, work: Work[T]) -> T:
+    def _read[T](self, work: Work[T], asked_at: float) -> T:
         try:
             with self._reader.atomic():
                 return work(_Transaction(self._reader, self._clock()))
         except sqlite3.Error as error:
-            raise StoreError(f"The store failed: {error}.") from error
+            raise failure(error) from error
 
 
 def _cause(error: Exception, folder: Path) -> object:
@@ -188,11 +130,7 @@ def _connect(file: Path) -> Database:
 def _migrate(db: Database, file: Path) -> None:
     def version() -> int:
         found: int = db.execute("PRAGMA user_version").fetchone()[0]
-        if found > len(MIGRATIONS):
-            raise StoreError(
-                f"The store {file} has schema {found}, and this Holdshort knows only up to "
-                f"{len(MIGRATIONS)}. Upgrade Holdshort."
-            )
+        dialects.refuse_newer(file, found, len(MIGRATIONS))
         return found
 
     if version() == len(MIGRATIONS):
@@ -200,8 +138,8 @@ def _migrate(db: Database, file: Path) -> None:
     _enable_wal(db)
     db.execute("BEGIN IMMEDIATE")
     # Read again under the lock: another process may have migrated meanwhile.
-    for statements in MIGRATIONS[version() :]:
-        for statement in statements:
+    for steps in MIGRATIONS[version() :]:
+        for statement in dialects.for_sqlite(steps):
             db.execute(statement)
     db.execute(f"PRAGMA user_version = {len(MIGRATIONS)}")
     db.execute("COMMIT")

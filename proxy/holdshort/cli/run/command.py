@@ -6,7 +6,7 @@ from typing import Annotated, Any
 
 import typer
 
-from holdshort.cli.options import DataDir
+from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.smtp.settings import MailSettings, Security
 
 
@@ -17,6 +17,7 @@ def _flag(name: str, metavar: str, help_: str) -> Any:
 
 def run(
     data_dir: DataDir,
+    store: StoreUrl = None,
     listen: Annotated[
         str, _flag("listen", "HOST:PORT", "Where agents connect.")
     ] = "127.0.0.1:8080",
@@ -133,6 +134,7 @@ def run(
             _parsed("--dns-upstream", parse_resolver, t) for t in dns_upstream or ()
         ),
         data_dir=data_dir,
+        store=store,
         policy=policy,
         agent=agent,
         gateway=gateway,

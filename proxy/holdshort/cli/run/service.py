@@ -46,7 +46,7 @@ from holdshort.net.listeners import address_of
 from holdshort.notify.service import Notifications
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
-from holdshort.store.sqlite import SqliteStore
+from holdshort.store.opening import open_store
 from holdshort_addons.proxy import Proxy
 from holdshort_addons.tunnel import Tunnelling
 
@@ -54,7 +54,7 @@ from holdshort_addons.tunnel import Tunnelling
 def run(settings: Settings) -> None:
     with ExitStack() as cleanup:
         premises = prepare(settings, cleanup)
-        store = SqliteStore.open(settings.data_dir)
+        store = open_store(settings.store, settings.data_dir)
         cleanup.enter_context(logs.to_stdout())
         recorder = None
         if settings.record:

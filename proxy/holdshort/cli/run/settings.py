@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 from holdshort.net.dialer import Route
@@ -16,6 +16,8 @@ class Settings:
     dns: tuple[str, int] | None
     dns_upstream: tuple[tuple[str, int], ...]
     data_dir: Path
+    store: str | None = field(repr=False)
+    """A URL, which may hold a password."""
     policy: Path | None
     agent: str
     gateway: bool

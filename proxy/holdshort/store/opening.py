@@ -1,0 +1,45 @@
+"""Choosing a store: the data folder's file, or the database that a URL names."""
+
+from pathlib import Path
+
+from holdshort.store.interface import NoStore, Store, StoreError
+
+_SCHEMES = ("postgresql://", "postgres://")
+
+
+def open_store(
+    url: str | None, data_dir: Path, *, create: bool = True, read_seconds: float = 5
+) -> Store:
+    """This blocks. Unless `create`, a place with no store is an error, and not an empty store.
+
+    `read_seconds` bounds each statement of a read on PostgreSQL.
+    """
+    if url is None:
+        from holdshort.store.sqlite import FILE_NAME, SqliteStore
+
+        if not create:
+            _require(data_dir / FILE_NAME)
+        return SqliteStore.open(data_dir)
+    if not url.startswith(_SCHEMES):
+        # It is not quoted, since it may hold a password.
+        raise StoreError("--store takes a postgresql:// URL. Leave it out to use SQLite.")
+    try:
+        from holdshort.store.postgresql.store import PostgresStore
+    except ImportError as error:
+        raise StoreError(
+            "A PostgreSQL store needs its driver. Install Holdshort with the extra: "
+            "pip install 'holdshort[postgresql]'."
+        ) from error
+    return PostgresStore.open(url, create=create, read_seconds=read_seconds)
+
+
+def _require(file: Path) -> None:
+    try:
+        file.stat()
+    except (FileNotFoundError, NotADirectoryError):
+        raise NoStore(
+            f"There is no store in {file.parent}. Name the data folder with --data-dir, "
+            "or the database with --store."
+        ) from None
+    except OSError as error:
+        raise StoreError(f"Cannot read {file}: {error.strerror}.") from error

@@ -1,0 +1,144 @@
+"""One connection, which comes back when it is lost and never waits without end."""
+
+import math
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import psycopg
+from psycopg.abc import PQGen
+from psycopg.pq import TransactionStatus
+from psycopg.types.numeric import Int8BinaryDumper
+
+from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.queued import failure
+
+SILENCE_SECONDS = 4.0
+
+_SETTINGS = {
+    "jit": "off",
+    "standard_conforming_strings": "on",
+    # So that the server too gives up on a link that has gone.
+    "tcp_keepalives_idle": "10",
+    "tcp_keepalives_interval": "2",
+    "tcp_user_timeout": "20000",
+}
+# A name that this version of the server lacks is skipped.
+_CONFIGURE = """SELECT set_config(name, wanted, FALSE)
+    FROM unnest($1::text[], $2::text[]) AS given (name, wanted)
+    WHERE current_setting(name, TRUE) IS NOT NULL
+    UNION ALL SELECT set_config('synchronous_commit', 'on', FALSE)
+    WHERE current_setting('synchronous_commit') <> 'remote_apply'"""
+
+
+class Silence(psycopg.OperationalError):
+    pass
+
+
+class Connection(psycopg.Connection[tuple[Any, ...]]):
+    """Gives up on a silent server. TCP alone would wait for ever on one that is frozen."""
+
+    patience = SILENCE_SECONDS
+
+    def wait[T](self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
+        try:
+            return super().wait(self._bounded(gen), *arguments, **options)
+        except Silence:
+            self.close()
+            raise
+
+    def _bounded[T](self, steps: PQGen[T]) -> PQGen[T]:
+        # psycopg resumes this several times a second, with nothing ready if nothing came.
+        heard_at = time.monotonic()
+        try:
+            wanted = next(steps)
+            while True:
+                if ready := (yield wanted):
+                    heard_at = time.monotonic()
+                elif time.monotonic() - heard_at > self.patience:
+                    raise Silence(f"the database did not answer for {self.patience:g} s")
+                wanted = steps.send(ready)
+        except StopIteration as end:
+            result: T = end.value
+            return result
+
+
+def connect(address: Address, settings: Mapping[str, str]) -> Connection:
+    connection = Connection.connect(
+        **address.parameters, autocommit=True, prepare_threshold=1, cursor_factory=psycopg.RawCursor
+    )
+    try:
+        connection.prepared_max = 256
+        # Or a small number would go as a smallint, and a sum of two could overflow.
+        connection.adapters.register_dumper(int, Int8BinaryDumper)
+        wanted = {**_SETTINGS, **settings}
+        connection.execute(_CONFIGURE, [list(wanted), list(wanted.values())])
+    except BaseException:
+        connection.close()
+        raise
+    return connection
+
+
+def script(connection: Connection, sql: str) -> tuple[Any, ...]:
+    """Run several statements in one round trip. Returns the last row that any gave."""
+    cursor = connection.execute(sql, prepare=False)
+    last: tuple[Any, ...] = ()
+    while True:
+        if cursor.rownumber is not None:
+            last = cursor.fetchone() or last
+        if not cursor.nextset():
+            return last
+
+
+class Link:
+    """For one thread."""
+
+    def __init__(self, address: Address, settings: Mapping[str, str]) -> None:
+        self._address, self._settings = address, settings
+        self._connection: Connection | None = None
+        self._gave_up_at, self._reason = -math.inf, ""
+
+    @contextmanager
+    def guarded(self, asked_at: float) -> Iterator[None]:
+        """Leaves no transaction open, and turns the driver's errors into a StoreError."""
+        # What queued behind a wait that ran out shares its fate, or the waits would add up.
+        if asked_at < self._gave_up_at:
+            raise failure(self._reason)
+        try:
+            yield
+        except psycopg.Error as error:
+            if self._connection is None or isinstance(
+                error, Silence | psycopg.errors.LockNotAvailable
+            ):
+                self._gave_up_at, self._reason = time.monotonic(), cause(error)
+            raise failure(cause(error)) from None
+        finally:
+            self.roll_back()
+
+    def begin(self, sql: str) -> tuple[Connection, tuple[Any, ...]]:
+        """`sql` must change nothing: it is sent again if the connection was lost while idle."""
+        if (kept := self._connection) and not kept.closed:
+            kept.patience = SILENCE_SECONDS
+            try:
+                return kept, script(kept, sql)
+            except psycopg.Error as error:
+                if isinstance(error, Silence) or not kept.closed:
+                    raise
+        self.close()
+        self._connection = fresh = connect(self._address, self._settings)
+        return fresh, script(fresh, sql)
+
+    def roll_back(self) -> None:
+        connection = self._connection
+        if connection and connection.pgconn.transaction_status != TransactionStatus.IDLE:
+            connection.patience = SILENCE_SECONDS
+            with suppress(psycopg.Error):
+                connection.rollback()
+                return
+            connection.close()
+
+    def close(self) -> None:
+        if self._connection:
+            self._connection.close()
+        self._connection = None

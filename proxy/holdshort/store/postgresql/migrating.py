@@ -1,0 +1,57 @@
+"""Bringing a database to this version's schema, however many nodes try at once."""
+
+import psycopg
+
+from holdshort.store import dialects, schema
+from holdshort.store.interface import NoStore, StoreError
+from holdshort.store.postgresql import lock
+from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.postgresql.link import Connection, connect, script
+
+_LONGEST_SECONDS = 600
+_SETTINGS = {
+    "idle_in_transaction_session_timeout": str(lock.IDLE_MS),
+    "lock_timeout": "60s",
+    "statement_timeout": f"{_LONGEST_SECONDS}s",
+}
+# From the catalogue itself: to_regclass would answer from a cache that predates the lock.
+_EXISTS = """SELECT count(*) FROM pg_tables
+    WHERE tablename = 'schema_version' AND schemaname = ANY (current_schemas(FALSE))"""
+
+
+def migrate(address: Address, *, create: bool) -> None:
+    try:
+        with connect(address, _SETTINGS) as connection:
+            found = _version(connection, address)
+            if not found and not create:
+                raise NoStore(f"There is no store in {address}. Check the database's name.")
+            if found < len(schema.MIGRATIONS):
+                _upgrade(connection, address)
+    except psycopg.errors.InsufficientPrivilege as error:
+        raise StoreError(
+            f"This role cannot set up or upgrade the store {address}: {cause(error)}. "
+            "Run `holdshort store migrate --store URL` as the database's owner."
+        ) from None
+    except psycopg.Error as error:
+        raise StoreError(f"Cannot open the store {address}: {cause(error)}.") from None
+
+
+def _version(connection: Connection, address: Address) -> int:
+    if script(connection, _EXISTS) == (0,):
+        return 0
+    found: int = script(connection, "SELECT version FROM schema_version")[0]
+    dialects.refuse_newer(address, found, len(schema.MIGRATIONS))
+    return found
+
+
+def _upgrade(connection: Connection, address: Address) -> None:
+    if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
+        raise StoreError(f"The database {address} is in {encoding}. Make it with ENCODING 'UTF8'.")
+    connection.patience = _LONGEST_SECONDS
+    script(connection, f"BEGIN ISOLATION LEVEL READ COMMITTED; {lock.TAKE}")
+    # Read again under the lock: another node may have migrated meanwhile.
+    if pending := schema.MIGRATIONS[_version(connection, address) :]:
+        statements = [sql for steps in pending for sql in dialects.for_postgresql(steps)]
+        statements.append(f"UPDATE schema_version SET version = {len(schema.MIGRATIONS)}")
+        script(connection, ";\n".join(statements))
+    connection.commit()

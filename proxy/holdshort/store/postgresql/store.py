@@ -1,0 +1,171 @@
+"""Transactions on PostgreSQL, over three connections: to write, to read and to listen."""
+
+import asyncio
+import time
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from functools import partial
+from typing import Any, Self
+
+import psycopg
+from psycopg.pq import TransactionStatus
+
+from holdshort.store import dialects, schema
+from holdshort.store.interface import Work
+from holdshort.store.postgresql import lock
+from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.postgresql.link import Connection, Link, script
+from holdshort.store.postgresql.listener import Listener
+from holdshort.store.postgresql.migrating import migrate
+from holdshort.store.postgresql.transaction import PostgresTransaction
+from holdshort.store.queued import Job, QueuedStore, failure
+
+_NUDGES = "holdshort_nudges"
+_STATE = "SELECT date_part('epoch', clock_timestamp()), version FROM schema_version"
+# Each statement then sees all that was committed before the lock was granted.
+_BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
+_BEGIN_WRITE = f"{_BEGIN}; {lock.TAKE}; {_STATE}; SAVEPOINT job"
+_BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_STATE}"
+_BEGIN_ASIDE = f"{_BEGIN}; SET LOCAL idle_in_transaction_session_timeout = {lock.IDLE_MS}; {_STATE}"
+# These come of one job's statement, and say nothing of the database's health.
+_OF_ONE_JOB = (
+    psycopg.DataError,
+    psycopg.IntegrityError,
+    psycopg.ProgrammingError,
+    psycopg.errors.InFailedSqlTransaction,
+    psycopg.errors.ProgramLimitExceeded,
+)
+
+type Clock = Callable[[], float]
+
+
+class PostgresStore(QueuedStore):
+    is_shared = True
+
+    def __init__(self, address: Address, clock: Clock | None, read_seconds: float) -> None:
+        super().__init__()
+        self._address, self._clock, self._read_seconds = address, clock, read_seconds
+        self.name = str(address)
+        reading = {
+            "statement_timeout": f"{read_seconds}s",
+            "idle_in_transaction_session_timeout": f"{max(read_seconds, 30)}s",
+        }
+        self._writer, self._reader = Link(address, lock.SETTINGS), Link(address, reading)
+        self._listener = Listener(address)
+
+    @classmethod
+    def open(
+        cls, url: str, *, create: bool = True, clock: Clock | None = None, read_seconds: float = 5
+    ) -> Self:
+        """Open the store, migrating it as needed. This blocks. `clock` replaces the database's."""
+        address = Address.parse(url)
+        migrate(address, create=create)
+        return cls(address, clock, read_seconds)
+
+    async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
+        # Not on the writer's connection, which may be waiting for the lock.
+        writing = self._read_thread.submit(self._write_aside, work, nudge, time.monotonic())
+        result = await asyncio.wrap_future(writing)
+        if nudge:
+            self._nudge()
+        return result
+
+    async def changed(self, within: float) -> None:
+        self._listen(schema.AUDIT_CHANNEL, self._changed.set)
+        await super().changed(within)
+
+    def nudges(self) -> AbstractContextManager[asyncio.Event]:
+        self._listen(_NUDGES, self._nudge)
+        return super().nudges()
+
+    def _listen(self, channel: str, callback: Callable[[], None]) -> None:
+        self._listener.listen(channel, partial(_call_on, asyncio.get_running_loop(), callback))
+
+    def _commit(self, batch: list[Job]) -> bool:
+        with self._writer.guarded(batch[-1].asked_at):
+            connection, clock = self._begin_write()
+            has_changed = False
+            for job in batch:
+                if job is not batch[0]:
+                    script(connection, "RELEASE job; SAVEPOINT job")
+                has_changed |= _attempt(job, PostgresTransaction(connection, clock()))
+            # With an id, even work that changes nothing commits as a write, and proves a recovery.
+            _finish(connection, "SELECT pg_current_xact_id();" if self.is_failing else "")
+            return has_changed
+
+    def _begin_write(self) -> tuple[Connection, Clock]:
+        try:
+            return self._begin(self._writer, _BEGIN_WRITE)
+        except psycopg.errors.LockNotAvailable:
+            with suppress(psycopg.errors.InsufficientPrivilege):
+                if lock.evict_stalled(self._writer):
+                    return self._begin(self._writer, _BEGIN_WRITE)
+            raise
+
+    def _read[T](self, work: Work[T], asked_at: float) -> T:
+        with self._reader.guarded(asked_at):
+            connection, clock = self._begin(self._reader, _BEGIN_READ)
+            connection.patience = self._read_seconds + 1
+            result = _run(work, PostgresTransaction(connection, clock()))
+            # Not a rollback, at which psycopg forgets its prepared statements.
+            script(connection, "COMMIT")
+            return result
+
+    def _write_aside[T](self, work: Work[T], nudge: bool, asked_at: float) -> T:
+        with self._reader.guarded(asked_at):
+            connection, clock = self._begin(self._reader, _BEGIN_ASIDE)
+            result = _run(work, PostgresTransaction(connection, clock()))
+            _finish(connection, f"NOTIFY {_NUDGES};" if nudge else "")
+            return result
+
+    def _begin(self, link: Link, sql: str) -> tuple[Connection, Clock]:
+        connection, (now, version) = link.begin(sql)
+        dialects.refuse_newer(self._address, version, len(schema.MIGRATIONS))
+        offset = now - time.monotonic()
+        return connection, self._clock or (lambda: offset + time.monotonic())
+
+    def _close_reader(self) -> None:
+        self._reader.close()
+        self._listener.close()
+
+    def _close_writer(self) -> None:
+        self._writer.close()
+
+
+def _run[T](work: Work[T], tx: PostgresTransaction) -> T:
+    result = work(tx)
+    # COMMIT would roll such a transaction back, and report no error.
+    if tx.connection.pgconn.transaction_status == TransactionStatus.INERROR:
+        raise psycopg.errors.InFailedSqlTransaction("work went on after a statement had failed")
+    return result
+
+
+def _attempt(job: Job, tx: PostgresTransaction) -> bool:
+    """Returns whether it changed anything."""
+    try:
+        job.result = _run(job.work, tx)
+    except _OF_ONE_JOB as error:
+        job.error = failure(cause(error))
+    except psycopg.Error:
+        raise
+    except Exception as error:
+        job.error = error
+    else:
+        return tx.has_changed
+    if tx.has_changed or tx.connection.pgconn.transaction_status != TransactionStatus.INTRANS:
+        script(tx.connection, "ROLLBACK TO job")
+    return False
+
+
+def _finish(connection: Connection, last: str) -> None:
+    try:
+        script(connection, f"{last} COMMIT")
+    except psycopg.Error as error:
+        if connection.closed:
+            raise failure(f"{cause(error)}, so a commit may or may not have landed") from None
+        raise
+
+
+def _call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], Any]) -> None:
+    with suppress(RuntimeError):  # the loop has closed
+        loop.call_soon_threadsafe(callback)
