@@ -1,13 +1,14 @@
 """The store's guards, and how replay shows what was done round them."""
 
 import sqlite3
-from contextlib import closing
 
+import psycopg
 import pytest
 
 from holdshort.audit import chain
 from holdshort.audit.verify import Verifier
 from holdshort.holds import decisions, replay
+from tests.support import stores
 from tests.support.desk import order, person
 from tests.support.history import History
 from tests.support.tampering import rehashed, rewrite, unguarded
@@ -47,10 +48,12 @@ async def faults(desk):
         "INSERT INTO audit SELECT * FROM audit WHERE TRUE ON CONFLICT DO UPDATE SET actor = 'x'",
     ],
 )
-async def test_the_store_refuses_to_change_the_record(desk, holds, sql):
+async def test_the_store_refuses_to_change_the_record(desk, holds, sql, store_kind):
+    if store_kind == "postgresql" and sql.startswith("INSERT"):
+        pytest.skip("SQLite only: it is in SQLite's own syntax")
     with (
-        closing(sqlite3.connect(desk.folder / "holdshort.db")) as db,
-        pytest.raises(sqlite3.IntegrityError, match="append-only"),
+        pytest.raises((sqlite3.IntegrityError, psycopg.IntegrityError), match="append-only"),
+        stores.connected(desk.folder) as db,
     ):
         db.execute(sql)
 

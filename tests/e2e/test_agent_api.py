@@ -5,6 +5,7 @@ import json
 import httpx
 import pytest
 
+from tests.support import stores
 from tests.support.asking import ASK, QUESTION
 from tests.support.origin import Origin
 from tests.support.product import Product
@@ -208,7 +209,7 @@ def test_credentials_in_an_agents_words_are_kept_nowhere(product, billing, admin
     ]
     assert [each.status_code for each in replies] == [201] * 3
 
-    kept = b"".join(file.read_bytes() for file in product.data_dir.glob("holdshort.db*"))
+    kept = stores.contents(product.data_dir)
     kept += (product.stdout() + json.dumps(admin.holds())).encode()
     assert b"Is [redacted] right?" in kept
     assert [each for each in (KEY, opaque, "hunter2") if each.encode() in kept] == []

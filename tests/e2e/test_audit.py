@@ -159,6 +159,7 @@ def test_a_file_that_is_no_export_does_not_pass(verify, content, code, words):
     assert words in done.stderr
 
 
+@pytest.mark.sqlite_only("it copies its file")
 def test_events_cut_from_the_stores_end_are_noticed(history, events, tmp_path):
     with (
         closing(sqlite3.connect(history.data_dir / "holdshort.db")) as original,

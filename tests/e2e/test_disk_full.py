@@ -15,7 +15,10 @@ SHOP, BANK = "https://shop.example.com", "https://bank.example.com"
 POLICY = "rules: [{name: free, match: {path: /free}, tier: 0}]"
 DISK_BYTES = 8 << 20
 
-pytestmark = requires("mount", "umount", root=True)
+pytestmark = [
+    requires("mount", "umount", root=True),
+    pytest.mark.sqlite_only("it fills the disk under its file"),
+]
 
 
 @pytest.fixture

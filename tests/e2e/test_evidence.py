@@ -41,6 +41,8 @@ def history(tmp_path_factory):
 
 @pytest.fixture
 def copy(history, tmp_path):
+    if history.store:
+        pytest.skip("SQLite only: it copies its file")
     return shutil.copytree(history.data_dir, tmp_path / "data")
 
 

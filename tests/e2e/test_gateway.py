@@ -6,7 +6,7 @@ import sys
 import httpx
 import pytest
 
-from tests.support import wire
+from tests.support import stores, wire
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product, cli
 from tests.support.waiting import PATIENCE
@@ -82,7 +82,7 @@ def test_token_reaches_no_origin_log_or_store(product, origin, token, unique):
         leak = client.get(f"{SHOP}/{unique}", params={"note": token})
     assert leak.headers["holdshort-status"] == "pending"
     assert origin.seen() == ["GET /plain", "GET /tunnelled"]
-    stored = b"".join(file.read_bytes() for file in product.data_dir.iterdir())
+    stored = stores.contents(product.data_dir)
     everywhere = origin.received() + stored + product.stdout().encode()
     assert token.encode() not in everywhere
     assert base64.b64encode(f"any:{token}".encode()) not in everywhere

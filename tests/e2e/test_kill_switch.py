@@ -2,13 +2,12 @@
 
 import signal
 import socket
-import sqlite3
 from contextlib import closing
 
 import httpx
 import pytest
 
-from tests.support import wire
+from tests.support import stores, wire
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product
 from tests.support.waiting import eventually
@@ -143,8 +142,7 @@ def test_sigusr1_kills_writes_until_someone_resumes(product, agent, admin):
 
 
 def test_a_kill_file_acts_with_the_store_down_and_only_its_removal_lifts_it(product, agent, admin):
-    with closing(sqlite3.connect(product.data_dir / "holdshort.db")) as other:
-        other.execute("BEGIN IMMEDIATE")
+    with stores.locked(product.data_dir):
         product.kill_file.write_text("level: all\nreason: Drill.\n")
 
         eventually(lambda: "Drill." in product.stdout(), "the kill")

@@ -3,12 +3,11 @@
 import base64
 import json
 import socket
-import sqlite3
 import time
-from contextlib import closing
 
 import pytest
 
+from tests.support import stores
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 from tests.support.waiting import eventually
@@ -37,7 +36,7 @@ def queue(agent, path, **headers):
 
 
 def parcels(product):
-    with closing(sqlite3.connect(product.data_dir / "holdshort.db")) as db:
+    with stores.connected(product.data_dir) as db:
         return [hold for (hold,) in db.execute("SELECT hold FROM parcels")]
 
 
@@ -48,7 +47,7 @@ def test_it_is_sent_on_approval_and_its_answer_is_kept(product, admin, origin, u
         hold = queue(agent, f"/{unique}", Authorization=CREDENTIAL)
         assert queue(agent, f"/{unique}", Authorization=CREDENTIAL) == hold
         assert agent.get(f"{HOLDS}/{hold['id']}/response").status_code == 409
-        stored = b"".join(file.read_bytes() for file in product.data_dir.iterdir())
+        stored = stores.contents(product.data_dir)
         origin.assert_untouched()
 
         admin.approve(hold).raise_for_status()

@@ -1,13 +1,12 @@
 import base64
 import json
 import re
-import sqlite3
-from contextlib import closing
 
 import pytest
 from standardwebhooks import Webhook
 
 from tests.support import slack as mock
+from tests.support import stores
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product, cli
 from tests.support.waiting import eventually
@@ -138,7 +137,7 @@ def test_after_a_crash_mid_send_nothing_is_lost_and_the_approver_is_told(
         assert call.exception()
     receiver.answer(SECRET_PATH, Answer())
     # As though every wait and lease had run out.
-    with closing(sqlite3.connect(product.data_dir / "holdshort.db")) as store, store:
+    with stores.connected(product.data_dir) as store:
         store.execute("UPDATE outbox SET due_at = 0")
     product.start()
 

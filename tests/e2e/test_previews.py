@@ -5,6 +5,7 @@ import json
 
 import pytest
 
+from tests.support import stores
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually
@@ -380,7 +381,7 @@ def test_no_credential_is_shown_kept_or_logged_and_a_secret_field_is_still_reche
     assert "password" in [
         row[0] for row in rows(hold_of("PATCH", path, headers, json=body), "change")
     ]
-    kept = b"".join(file.read_bytes() for file in product.data_dir.iterdir())
+    kept = stores.contents(product.data_dir)
     everything = json.dumps(hold) + product.stdout() + kept.decode("latin-1")
     assert [each for each in ("newHunter", "thirdHunter", REAL_SECRET) if each in everything] == []
     assert "oldHunter" not in json.dumps(hold)

@@ -2,9 +2,8 @@
 
 import json
 import os
-import sqlite3
 import threading
-from contextlib import closing, suppress
+from contextlib import suppress
 from itertools import count
 
 import boto3
@@ -13,7 +12,7 @@ import botocore.exceptions
 import httpx
 import pytest
 
-from tests.support import wire
+from tests.support import stores, wire
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product
 
@@ -252,9 +251,7 @@ def test_an_sts_refresh_and_a_new_client_token_keep_the_approval(
 def test_a_new_token_is_kept_from_the_client_until_its_link_is_stored(
     product, origin, background, unique
 ):
-    (file,) = product.data_dir.glob("*.db")
-    with closing(sqlite3.connect(file)) as store:
-        store.execute("BEGIN IMMEDIATE")
+    with stores.locked(product.data_dir):
         refreshing = background(oauth_refresh, product, unique, 1)
         origin.wait_for_request("/token")
         with product.client() as client:

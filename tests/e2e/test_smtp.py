@@ -7,6 +7,7 @@ from email.utils import formatdate, make_msgid
 
 import pytest
 
+from tests.support import stores
 from tests.support.mail import RELAY, MailServer
 from tests.support.origin import Origin, Pause
 from tests.support.product import Product, cli
@@ -224,7 +225,7 @@ def test_rules_judge_the_envelope_and_not_the_headers(product, server, unique):
 def test_relay_login_is_the_injected_secret_or_the_clients_own(product, server, given, relayed):
     assert send(product, letter("Hello", "a@team.example.com"), given)[0] == 250
     assert server.mails[0].login == relayed
-    kept = b"".join(file.read_bytes() for file in product.data_dir.iterdir())
+    kept = stores.contents(product.data_dir)
     assert relayed[1].encode() not in kept + product.stdout().encode()
 
 

@@ -1,30 +1,20 @@
 """The product while its store takes no writes, because another process holds the lock."""
 
-import sqlite3
-from contextlib import closing, contextmanager
-
-from holdshort.store.sqlite import FILE_NAME
+from tests.support import stores
 from tests.support.waiting import eventually
 
 SHOP = "https://shop.example.com"
-
-
-@contextmanager
-def locked(product):
-    with closing(sqlite3.connect(product.data_dir / FILE_NAME, isolation_level=None)) as db:
-        db.execute("BEGIN IMMEDIATE")
-        yield
 
 
 def wait_until_ready(product):
     eventually(lambda: product.anonymous.get("/readyz").is_success, "the product to be ready")
 
 
-def test_writes_are_refused_and_reads_go_on_until_the_store_is_back(launch, background):
+def test_writes_are_refused_and_reads_go_on_until_the_store_is_back(launch, background, store_kind):
     product = launch(policy="rules: [{name: free, match: {path: /free}, tier: 0}]")
     admin, origin = product.admin, product.origin
     with product.client() as agent:
-        with locked(product):
+        with stores.locked(product.data_dir):
             calls = [background(agent.post, f"{SHOP}/{path}") for path in ("gated", "free")]
 
             for reply in (call.result() for call in calls):
@@ -49,7 +39,7 @@ def test_an_approval_that_was_not_stored_releases_nothing(launch, background):
         call = background(agent.post, f"{SHOP}/orders")
         hold = admin.wait_for_hold()
 
-        with locked(product):
+        with stores.locked(product.data_dir):
             assert admin.approve(hold).status_code == 503
             assert product.anonymous.get("/readyz").status_code == 503
 
@@ -68,7 +58,7 @@ def test_a_kill_acts_at_once_and_is_recorded_when_the_store_is_back(launch):
         hold = admin.wait_for_hold()
         admin.approve(hold).raise_for_status()
 
-        with locked(product):
+        with stores.locked(product.data_dir):
             kill = operator.kill(reason="Runaway agent.").raise_for_status().json()
 
             assert not kill["recorded"]

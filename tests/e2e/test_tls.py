@@ -73,6 +73,7 @@ def test_the_ca_made_at_first_start_is_kept(launch):
     assert b"PRIVATE KEY" not in first
 
 
+@pytest.mark.sqlite_only("it checks the mode of its file")
 def test_keys_and_the_store_are_private(product, held):
     public = {"ca.pem", "addresses.json"}
     files = [path for path in product.data_dir.rglob("*") if path.is_file()]

@@ -2,15 +2,12 @@
 
 import os
 import socket
-import sqlite3
 import ssl
 import struct
-from contextlib import closing
 
 import pytest
 
-from holdshort.store.sqlite import FILE_NAME
-from tests.support import wire
+from tests.support import stores, wire
 from tests.support.origin import Origin
 from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually
@@ -188,10 +185,8 @@ def test_a_port_that_is_not_listed_is_read_as_usual(product, origin):
 
 
 def test_no_tunnel_opens_unrecorded(product, origin):
-    with closing(sqlite3.connect(product.data_dir / FILE_NAME, isolation_level=None)) as store:
-        store.execute("BEGIN IMMEDIATE")
-        with wire.dial(product) as sock:
-            reply = wire.connect(sock, "mirror.example.com:443")
+    with stores.locked(product.data_dir), wire.dial(product) as sock:
+        reply = wire.connect(sock, "mirror.example.com:443")
     eventually(lambda: product.anonymous.get("/readyz").is_success, "the store to be back")
 
     assert (reply.status, reply.headers["holdshort-status"]) == (403, "error")

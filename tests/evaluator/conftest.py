@@ -75,7 +75,7 @@ def endpoint():
 
 
 @pytest.fixture
-async def panel(tmp_path, endpoint):
+async def panel(store_kind, tmp_path, endpoint):
     endpoint.reset()
     panel = Panel(tmp_path, endpoint)
     panel.start()

@@ -1,8 +1,6 @@
 """A kill while the store is slow to take it."""
 
 import asyncio
-import sqlite3
-from contextlib import closing, contextmanager
 
 import pytest
 
@@ -11,24 +9,21 @@ from holdshort.holds.kills import Scope
 from holdshort.holds.model import State
 from holdshort.store import sqlite
 from holdshort.store.interface import StoreError
+from holdshort.store.postgresql import lock
+from tests.support import stores
 from tests.support.desk import Desk
 from tests.support.waiting import PATIENCE
 
 
 @pytest.fixture
-async def desk(request, tmp_path, monkeypatch):
+async def desk(request, tmp_path, monkeypatch, store_kind):
     """Its store waits for the lock as long as the test says, by default very long."""
-    monkeypatch.setattr(sqlite, "_LOCK_SECONDS", getattr(request, "param", PATIENCE))
+    seconds = getattr(request, "param", PATIENCE)
+    monkeypatch.setattr(sqlite, "_LOCK_SECONDS", seconds)
+    monkeypatch.setitem(lock.SETTINGS, "lock_timeout", f"{seconds or 0.001}s")
     desk = Desk(tmp_path)
     yield desk
     await desk.store.close()
-
-
-@contextmanager
-def locked(desk):
-    with closing(sqlite3.connect(desk.folder / sqlite.FILE_NAME, isolation_level=None)) as db:
-        db.execute("BEGIN IMMEDIATE")
-        yield
 
 
 async def kill_events(desk):
@@ -36,7 +31,7 @@ async def kill_events(desk):
 
 
 async def test_a_kill_is_answered_before_the_store_gives_up_and_still_lands(desk):
-    with locked(desk):
+    with stores.locked(desk.folder):
         report = await desk.switch.kill(Scope(), "operator")
 
         assert not report.recorded
@@ -51,7 +46,7 @@ async def test_a_kill_is_answered_before_the_store_gives_up_and_still_lands(desk
 async def test_resuming_an_unrecorded_kill_first_revokes_its_approvals(desk):
     hold = await desk.ask()
     await desk.approve(hold)
-    with locked(desk):
+    with stores.locked(desk.folder):
         assert not (await desk.switch.kill(Scope(), "operator")).recorded
 
     await desk.switch.resume(None, "operator", "Over.")
@@ -63,7 +58,7 @@ async def test_resuming_an_unrecorded_kill_first_revokes_its_approvals(desk):
 
 @pytest.mark.parametrize("desk", [0], indirect=True)
 async def test_a_kill_is_recorded_although_its_caller_was_cancelled(desk):
-    with locked(desk):
+    with stores.locked(desk.folder):
         killing = asyncio.create_task(desk.switch.kill(Scope(), "operator"))
         await asyncio.sleep(0)
         killing.cancel()

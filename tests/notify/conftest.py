@@ -95,7 +95,7 @@ class Office(Desk):
 
 
 @pytest.fixture
-async def office(tmp_path):
+async def office(store_kind, tmp_path):
     with Origin() as origin:
         office = Office(tmp_path, origin)
         yield office

@@ -2,7 +2,6 @@
 
 import asyncio
 import re
-import sqlite3
 import sys
 from html.parser import HTMLParser
 
@@ -13,9 +12,10 @@ from holdshort.cli.main import main
 from holdshort.holds import standing
 from holdshort.policy.loader import load_policy
 from holdshort.report import events
-from holdshort.store.sqlite import FILE_NAME, SqliteStore
+from tests.support import stores
 from tests.support.desk import person
 from tests.support.history import DAY, History
+from tests.support.tampering import unguarded
 
 NOW = 1_767_225_600.0  # 2026-01-01
 HOSTILE = '</td><script>alert(1)</script><img src=x onerror="y"> {{ 7 * 7 }} \u202egnp\x1b[2J'
@@ -38,11 +38,11 @@ class Page(HTMLParser):
 
 
 @pytest.fixture
-def happen(tmp_path):
+def happen(tmp_path, store_kind):
     """`happen(story)` writes what the story does, as of ten days before NOW."""
 
     async def write(story):
-        store = SqliteStore.open(tmp_path, clock=lambda: NOW - 10 * DAY)
+        store = stores.open_in(tmp_path, clock=lambda: NOW - 10 * DAY)
         await store.write(lambda tx: story(History(tx)))
         await store.close()
 
@@ -54,6 +54,7 @@ def happen(tmp_path):
 def report(tmp_path, happen, monkeypatch, capfd):
     def run(*flags, exits=0):
         command = ["holdshort", "report", "--data-dir", tmp_path, "--until", "2026-01-01", *flags]
+        monkeypatch.setenv("HOLDSHORT_STORE", stores.url_for(tmp_path) or "")
         monkeypatch.setattr(sys, "argv", list(map(str, command)))
         with pytest.raises(SystemExit) as ended:
             main()
@@ -65,9 +66,9 @@ def report(tmp_path, happen, monkeypatch, capfd):
 
 
 def tamper(folder, script):
-    db = sqlite3.connect(folder / FILE_NAME)
-    db.executescript(script)
-    db.close()
+    with unguarded(folder) as db:
+        for statement in script.split(";"):
+            db.execute(statement)
 
 
 def test_an_empty_store_gives_a_page_that_claims_nothing(report):
@@ -164,9 +165,7 @@ def test_an_undecided_canary_reads_as_a_real_hold_and_a_decided_one_only_as_a_le
 def test_a_broken_chain_is_in_the_title_and_the_exit_code(happen, report, tmp_path, damage):
     happen(lambda past: past.kill("Practice", lasts=5))
     assert "hashes are intact over 2 events" in report().text
-    tamper(
-        tmp_path, f"DROP TRIGGER audit_no_update; UPDATE audit SET event = {damage} WHERE seq = 2"
-    )
+    tamper(tmp_path, f"UPDATE audit SET event = {damage} WHERE seq = 2")
 
     report("--output", tmp_path / "report.html", exits=1)
     text = Page((tmp_path / "report.html").read_text()).text

@@ -7,6 +7,7 @@ import ssl
 import subprocess
 import sys
 import tempfile
+from itertools import pairwise
 from pathlib import Path
 
 import httpx
@@ -32,10 +33,9 @@ def environment(**extra):
 
 def cli(*arguments, **variables):
     """Run `holdshort ARGUMENTS` to its end, with `variables` in its environment."""
-    if "--data-dir" in arguments[:-1]:
-        folder = arguments[arguments.index("--data-dir") + 1]
-        if url := stores.known_url(folder):
-            variables = {"HOLDSHORT_STORE": url} | variables
+    folder = dict(pairwise(arguments)).get("--data-dir", variables.get("HOLDSHORT_DATA_DIR"))
+    if folder and (url := stores.known_url(folder)):
+        variables = {"HOLDSHORT_STORE": url} | variables
     with tempfile.TemporaryDirectory() as folder:
         stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
         process = Forked(arguments, environment(**variables), stdout, stderr)

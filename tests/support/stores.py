@@ -5,11 +5,13 @@ HOLDSHORT_TEST_STORE=postgresql puts every test there. Otherwise those that use 
 """
 
 import os
+import sqlite3
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
-from holdshort.store.sqlite import SqliteStore
+from holdshort.audit import chain
+from holdshort.store.sqlite import FILE_NAME, SqliteStore
 from tests.support import postgres
 
 BOTH = ("sqlite", "postgresql")
@@ -62,3 +64,58 @@ def open_at(url, **options):
     from holdshort.store.postgresql.store import PostgresStore
 
     return PostgresStore.open(url, **options)
+
+
+@contextmanager
+def connected(folder):
+    """The driver's own connection to a folder's store, which commits at the end."""
+    if url := known_url(folder):
+        import psycopg
+
+        with psycopg.connect(url) as db:
+            yield db
+    else:
+        with closing(sqlite3.connect(folder / FILE_NAME)) as db, db:
+            yield db
+
+
+@contextmanager
+def locked(folder):
+    """The store takes no writes meanwhile, because another process has the lock."""
+    with connected(folder) as db:
+        if known_url(folder):
+            from holdshort.store.postgresql import lock
+
+            # A holder that only waits would be evicted, so this one keeps the server busy.
+            db.pgconn.exec_(f"BEGIN; {lock.TAKE}".encode())
+            db.pgconn.send_query(b"SELECT pg_sleep(3600)")
+            try:
+                yield
+            finally:
+                postgres.shared().execute(
+                    f"SELECT pg_terminate_backend({db.info.backend_pid}, 5000)"
+                )
+                db.close()
+        else:
+            db.execute("BEGIN IMMEDIATE")
+            yield
+
+
+def contents(folder):
+    """Every byte of the folder's files and of its database's rows, to look for secrets in."""
+    kept = b"".join(file.read_bytes() for file in folder.iterdir() if file.is_file())
+    if known_url(folder):
+        with connected(folder) as db:
+            tables = db.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
+            for (table,) in tables.fetchall():
+                for row in db.execute(f"SELECT * FROM {table}"):
+                    kept += b" ".join(v if isinstance(v, bytes) else str(v).encode() for v in row)
+    return kept
+
+
+def note(name):
+    return lambda tx: chain.append(tx, name, "test")
+
+
+async def noted(store):
+    return [event["type"] for event in await store.read(lambda tx: chain.events(tx, limit=100))]

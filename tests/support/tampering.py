@@ -1,20 +1,22 @@
 """What someone with write access to a store can do to it."""
 
 import json
-import sqlite3
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 
 from holdshort.audit import chain
+from tests.support import stores
 
 
 @contextmanager
 def unguarded(folder):
     """The store, with its triggers gone."""
-    with closing(sqlite3.connect(folder / "holdshort.db")) as db, db:
-        for (name,) in db.execute(
-            "SELECT name FROM sqlite_master WHERE type = 'trigger'"
-        ).fetchall():
-            db.execute(f"DROP TRIGGER {name}")
+    with stores.connected(folder) as db:
+        if stores.known_url(folder):
+            db.execute("SET session_replication_role = replica")
+        else:
+            triggers = db.execute("SELECT name FROM sqlite_master WHERE type = 'trigger'")
+            for (name,) in triggers.fetchall():
+                db.execute(f"DROP TRIGGER {name}")
         yield db
 
 
@@ -36,6 +38,7 @@ def edited(events, seq, **changes):
 
 def rewrite(folder, change):
     """Put `change(events)` in place of the stored events, with a head to match."""
+    mark = "%s" if stores.known_url(folder) else "?"
     with unguarded(folder) as db:
         rows = db.execute("SELECT event FROM audit ORDER BY seq")
         events = change([json.loads(text) for (text,) in rows])
@@ -43,5 +46,6 @@ def rewrite(folder, change):
         for event in events:
             filed = [event.get(name) for name in ("seq", "type", "actor", "hold")]
             text = json.dumps(event, separators=(",", ":"))
-            db.execute("INSERT INTO audit VALUES (?, ?, ?, ?, ?)", [*filed, text])
-        db.execute("UPDATE chain SET id = :chain, seq = :seq, hash = :hash", events[-1])
+            db.execute(f"INSERT INTO audit VALUES ({', '.join([mark] * 5)})", [*filed, text])
+        head = [events[-1][name] for name in ("chain", "seq", "hash")]
+        db.execute(f"UPDATE chain SET id = {mark}, seq = {mark}, hash = {mark}", head)

@@ -112,6 +112,9 @@ class Link:
                 error, Silence | psycopg.errors.LockNotAvailable
             ):
                 self._gave_up_at, self._reason = time.monotonic(), cause(error)
+            # After a failover, the URL may lead to the server that now writes.
+            if isinstance(error, psycopg.errors.ReadOnlySqlTransaction):
+                self.close()
             raise failure(cause(error)) from None
         finally:
             self.roll_back()

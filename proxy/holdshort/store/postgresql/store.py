@@ -11,8 +11,8 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from holdshort.store import dialects, schema
-from holdshort.store.interface import Work
-from holdshort.store.postgresql import lock
+from holdshort.store.interface import Refused, Work
+from holdshort.store.postgresql import lock, role
 from holdshort.store.postgresql.address import Address, cause
 from holdshort.store.postgresql.link import Connection, Link, script
 from holdshort.store.postgresql.listener import Listener
@@ -145,7 +145,9 @@ def _attempt(job: Job, tx: PostgresTransaction) -> bool:
     try:
         job.result = _run(job.work, tx)
     except _OF_ONE_JOB as error:
-        job.error = failure(cause(error))
+        why = cause(error)
+        is_refused = why.startswith(role.REFUSAL)
+        job.error = Refused(f"The store refused: {why}.") if is_refused else failure(why)
     except psycopg.Error:
         raise
     except Exception as error:

@@ -40,7 +40,7 @@ class PostgresTransaction(Statements):
     def _run(self, sql: str, values: Mapping[str, object]) -> Cursor[tuple[Any, ...]]:
         nulls = frozenset(name for name, value in values.items() if value is None)
         numbered, names = _numbered(sql, nulls)
-        parameters = [_dumped(values[name]) for name in names]
+        parameters = [dumped(values[name]) for name in names]
         cursor = self.connection.execute(numbered, parameters, binary=True)
         if not self.has_changed and cursor.rowcount > 0:
             self.has_changed = not (cursor.statusmessage or "").startswith("SELECT")
@@ -60,7 +60,7 @@ def _numbered(sql: str, nulls: frozenset[str]) -> tuple[bytes, tuple[str, ...]]:
     return _PARAMETER.sub(mark, sql).encode(), tuple(places)
 
 
-def _dumped(value: object) -> object:
+def dumped(value: object) -> object:
     if isinstance(value, Enum):
         value = value.value
     if isinstance(value, str):
