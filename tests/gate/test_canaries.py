@@ -11,9 +11,18 @@ from holdshort.gate.canaries import Planter
 from holdshort.gate.forging import forgeries
 from holdshort.gate.gate import Gate
 from holdshort.gate.refusal import Refusal
-from holdshort.holds import decisions, planting, queries, records, retention, upkeep, visits
+from holdshort.holds import (
+    decisions,
+    parcels,
+    planting,
+    queries,
+    records,
+    retention,
+    upkeep,
+    visits,
+)
 from holdshort.holds.errors import Conflict
-from holdshort.holds.model import State
+from holdshort.holds.model import Parcel, State
 from holdshort.store.interface import StoreError
 from tests.gate.conftest import Caller
 from tests.support.desk import APPROVER
@@ -194,6 +203,17 @@ async def test_its_agent_seems_to_leave_at_a_kill_as_a_real_one_does(desk, agent
     assert canary.waiting
     await desk.write(lambda tx: History(tx).kill("Stop.", agent=agent))
     assert (await desk.write(queries.get, canary.hold.id)).waiting is still_waits
+
+
+async def test_one_for_later_delivery_has_the_events_of_its_source_and_no_parcel(desk):
+    source = (await held(desk, request({"amount": 42}))).hold
+    await desk.write(parcels.queue, source, Parcel(b"sealed", None, asked=True))
+    canary = (await planted(desk)).hold
+    events = await desk.events()
+    for hold in (source, canary):
+        types = [each["type"] for each in events if each.get("hold") == hold.id]
+        assert types == ["hold.opened", "delivery.queued"]
+    assert await desk.write(parcels.kept, canary) is None
 
 
 async def test_one_that_expires_is_revealed_and_its_quotes_are_purged_in_time(desk):

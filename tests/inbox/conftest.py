@@ -32,6 +32,13 @@ def shared_product(tmp_path_factory):
         yield product
 
 
+@pytest.fixture
+def agent(agent):
+    """A held call waits through many steps in the browser, and each may take all of PATIENCE."""
+    agent.timeout = 4 * PATIENCE
+    return agent
+
+
 @pytest.fixture(scope="module")
 def people(shared_product):
     return make_people(shared_product)

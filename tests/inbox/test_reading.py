@@ -50,7 +50,7 @@ def test_the_inbox_counts_down_and_the_cap_then_escalates(origin, agent, backgro
     page = inbox("approver-1").load(f"/#/holds/{hold['id']}").page
     button = page.locator("button.approve")
     expect(button).to_have_text(re.compile(r"Approve in \ds"))
-    expect(page.locator(".standing")).to_contain_text("1 approval left")
+    expect(page.locator(".standing")).to_contain_text("reading time. You have 1 approval left")
     expect(button).to_have_text("Approve")
     assert origin.requests == []
 

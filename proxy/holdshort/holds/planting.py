@@ -100,4 +100,7 @@ def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
     evaluations.want(tx, hold_id, visit.policy)
     hold = records.load(tx, hold_id)
     opening.announce(tx, hold, visit.description, visit.policy)
+    if hold.later:
+        # Nothing is queued. Its lack would show in the log, and in the event stream's ids.
+        records.audit(tx, hold, "delivery.queued", hold.agent)
     return hold

@@ -115,7 +115,7 @@ def _apply(db: sqlite3.Connection, event: chain.Event) -> Discrepancy | None:
         return None
     hold_id = str(event.get("hold"))
     before = _rebuilt(db, hold_id) or {"state": None, "decisions": [], "endorsers": []}
-    facts = {name: _given(event.get(name)) for name in _COLUMNS}
+    facts: _Facts = {name: _given(event.get(name)) for name in _COLUMNS}
     facts |= {"state": event.get("to", before["state"]), "decisions": before["decisions"]}
     facts["endorsers"] = _endorsers_after(before["endorsers"], event)
     facts["commitment"] = before.get("commitment", event.get("commitment"))

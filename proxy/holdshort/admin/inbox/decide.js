@@ -85,7 +85,7 @@ export function decisionBar(question, changed) {
     reason.ariaLabel = "Reason for approving";
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
     refill(sendButton, hold.question?.fields.length ? "Send answer" : "Accept");
-    refill(standing, outcome(hold), allowance(hold), granted);
+    refill(standing, outcome(hold), readingTime(hold), allowance(hold), granted);
     clock.set(hold.you.reading_left);
     const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
     const same =
@@ -169,6 +169,10 @@ function outcome(hold) {
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
   const cause = !["rejected", "closed"].includes(hold.state) && hold.cause && ` ${hold.cause}`;
   return [h("strong", null, OUTCOMES[hold.state] ?? `This hold is ${hold.state}.`), answer, cause];
+}
+
+function readingTime({ you, min_reading: seconds }) {
+  return you.may_approve && seconds > 0 && " Its rule sets a minimum reading time.";
 }
 
 function allowance({ you }) {
