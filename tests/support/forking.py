@@ -16,7 +16,14 @@ sys.dont_write_bytecode = False
 
 _FORKS = multiprocessing.get_context("forkserver")
 _FORKS.set_forkserver_preload(
-    [__name__, "holdshort.cli.main", "holdshort.cli.run.service", "pytest"]
+    [
+        __name__,
+        "holdshort.cli.main",
+        "holdshort.cli.run.service",
+        "holdshort.cli.run.proxy_side",
+        "holdshort.cli.run.admin_side",
+        "pytest",
+    ]
 )
 # An exit code can be read only once, and starting one process polls all the others.
 _POLLING = threading.Lock()

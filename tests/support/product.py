@@ -170,7 +170,8 @@ class Product:
         except BaseException:
             self.crash()
             raise
-        self.proxy_address, self.admin_url = found["proxy"], found["admin"]
+        self.proxy_address, self.admin_url = found.get("proxy"), found.get("admin")
+        self.monitor_url = f"http://{found.get('monitor')}"
         self.smtp_address = found.get("smtp")
         self.proxy_url = f"http://{self.proxy_address}"
         return self

@@ -22,8 +22,14 @@ class CannotTell(Unidentified):
 class Agents:
     """Subscribe `notice` to the feed."""
 
-    def __init__(self, authenticator: Authenticator, default: str | None) -> None:
-        """`default` names a client with no token. Without it, each client needs one."""
+    def __init__(
+        self, authenticator: Authenticator, default: str | None, *, is_leased: bool = False
+    ) -> None:
+        """`default` names a client with no token. Without it, each client needs one.
+
+        With a lease to bound how stale it can be, the copy of a token is taken at its word.
+        """
+        self._is_leased = is_leased
         self._authenticator, self._default = authenticator, default
         self._holders: dict[Callable[[], None], set[str]] = {}
 
@@ -33,9 +39,10 @@ class Agents:
             if self._default is None:
                 raise Unidentified("This gateway needs an agent's token, as the password.")
             return self._default
+        token = self._authenticator.recall(secret) if self._is_leased else None
         try:
             # Reads go on while the store is down, so its copy may stand in.
-            token = await self._authenticator.find(secret, emergency=True)
+            token = token or await self._authenticator.find(secret, emergency=True)
         except (StoreError, TimeoutError):
             raise CannotTell(
                 "Its store is failing, so it cannot check a new token. Try again later."
@@ -44,6 +51,10 @@ class Agents:
             raise Unidentified("The token is unknown, revoked, or not of the role agent.")
         self._holders.setdefault(hang_up, set()).add(token.id)
         return token.person
+
+    def serves(self, agent: str) -> bool:
+        """Whether this agent is one that is known to use this node, or on a gateway may."""
+        return agent == self._default or self._authenticator.recalls(agent, Role.AGENT)
 
     def forget(self, hang_up: Callable[[], None]) -> None:
         self._holders.pop(hang_up, None)

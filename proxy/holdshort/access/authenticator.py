@@ -4,7 +4,7 @@ import asyncio
 from functools import partial
 
 from holdshort.access import tokens
-from holdshort.access.roles import Caller
+from holdshort.access.roles import Caller, Role
 from holdshort.audit.chain import Event
 from holdshort.store.interface import Store, StoreError
 
@@ -24,6 +24,13 @@ class Authenticator:
     async def identify(self, secret: str, *, emergency: bool = False) -> Caller | None:
         token = await self.find(secret, emergency=emergency)
         return token.caller if token else None
+
+    def recall(self, secret: str) -> tokens.Token | None:
+        """From the copy alone, which the feed keeps up to date."""
+        return self._copy.get(tokens.hashed(secret))
+
+    def recalls(self, person: str, role: Role) -> bool:
+        return any(each.person == person and each.role is role for each in self._copy.values())
 
     async def find(self, secret: str, *, emergency: bool = False) -> tokens.Token | None:
         """None unless the token is live. Raises StoreError if that cannot be told.

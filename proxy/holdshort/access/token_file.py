@@ -36,11 +36,13 @@ def adopt(tx: Transaction, secret_hash: str) -> None:
         raise tokens.TokenError(
             f"--admin-token-file holds the token of {known['person']}. Give it a secret of its own."
         )
+    if known and known["revoked_at"] is not None:
+        # It revokes nothing: a replica that still has the old file must not lock everyone out.
+        logs.warning("admin_token_revoked", message="Put a new secret in --admin-token-file.")
+        return
     for live_hash, token in tokens.live(tx).items():
         if token.person == PERSON and live_hash != secret_hash:
             tokens.revoke(tx, token.id, chain.SYSTEM)
     if known is None:
         token = tokens.Token(new_id("t"), PERSON, Role.ADMIN, (), tx.now)
         tokens.record(tx, token, secret_hash, chain.SYSTEM)
-    elif known["revoked_at"] is not None:
-        logs.warning("admin_token_revoked", message="Put a new secret in --admin-token-file.")

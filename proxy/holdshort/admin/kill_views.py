@@ -1,10 +1,13 @@
 """Kills, and what they did, as the admin API gives them."""
 
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field
 
+from holdshort.admin.node_views import NodeView
 from holdshort.admin.view import Time, View, moment
+from holdshort.holds.confirmations import Confirmation, Toll
 from holdshort.holds.kills import Kill, Level, Source
 from holdshort.holds.switch import Casualty, Fate, KillReport
 
@@ -66,11 +69,55 @@ class HoldIds(View):
     items: list[str] = Field(max_length=LONGEST_LIST)
 
 
+class ConfirmationView(NodeView):
+    """A proxy that has obeyed a kill, with how many requests of each kind the kill met there."""
+
+    confirmed_at: Time
+    stopped: int
+    cut: int
+    already_left: int
+
+
+class RollView(View):
+    """The proxies that were running when a kill was recorded."""
+
+    confirmed: list[ConfirmationView]
+    unconfirmed: list[NodeView]
+    """Each of these may still be letting through what the kill covers, until its lease ends."""
+
+    @classmethod
+    def of(cls, roll: Sequence[Confirmation]) -> Self:
+        return cls(
+            confirmed=[
+                ConfirmationView(
+                    **dict(NodeView.of(each.node)),
+                    confirmed_at=moment(each.confirmed_at),
+                    stopped=each.toll.counts.get(Fate.STOPPED, 0),
+                    cut=each.toll.counts.get(Fate.CUT, 0),
+                    already_left=each.toll.counts.get(Fate.LEFT, 0),
+                )
+                for each in roll
+                if each.confirmed_at is not None
+            ],
+            unconfirmed=[NodeView.of(each.node) for each in roll if each.confirmed_at is None],
+        )
+
+
+class KillProgress(KillView):
+    """A kill, and how far it has reached."""
+
+    in_force: bool
+    nodes: RollView
+    """Both lists are empty with SQLite, and for a kill file's kill."""
+
+
 class KillResult(KillView):
     """A new kill, and what it did. Each `count` is exact, however short its list."""
 
     recorded: bool
     """False if the store is down or slow: the kill acts, but until it lands a restart loses it."""
+    nodes: RollView | None
+    """Null if a fleet's store cannot say, in which case only this node is known to obey."""
     stopped: Flights
     """None of these had left, and none will."""
     cut: Flights
@@ -81,14 +128,22 @@ class KillResult(KillView):
     warnings: list[str]
 
     @classmethod
-    def of_report(cls, report: KillReport, warnings: list[str]) -> Self:
+    def of_report(
+        cls,
+        report: KillReport,
+        roll: Sequence[Confirmation] | None,
+        tolls: Sequence[Toll],
+        warnings: list[str],
+    ) -> Self:
         def flights(fate: Fate) -> Flights:
-            met = [casualty for casualty in report.casualties if casualty.fate is fate]
-            return Flights(count=len(met), items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
+            met = [each for toll in tolls for each in toll.casualties if each.fate is fate]
+            count = sum(toll.counts.get(fate, 0) for toll in tolls)
+            return Flights(count=count, items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
 
         return cls(
             **dict(KillView.of(report.kill)),
             recorded=report.recorded,
+            nodes=None if roll is None else RollView.of(roll),
             stopped=flights(Fate.STOPPED),
             cut=flights(Fate.CUT),
             already_left=flights(Fate.LEFT),

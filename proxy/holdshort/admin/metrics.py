@@ -16,6 +16,7 @@ from holdshort.admin.vigilance_metrics import VigilanceGauges
 from holdshort.audit.chain import Event
 from holdshort.holds.kills import Level
 from holdshort.holds.model import State
+from holdshort.holds.nodes import Presence, Role
 
 VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
@@ -56,6 +57,8 @@ class Metrics(Collector):
     def notice(self, event: Event) -> None:
         if not event["type"].startswith("hold.") or (state := event.get("to")) not in State:
             return
+        if (membership := self._services.membership) and not membership.is_steward:
+            return
         # A canary's opening is counted, or the count would give it away.
         if event.get("canary") and state != State.PENDING:
             return
@@ -66,8 +69,14 @@ class Metrics(Collector):
     async def render(self, accept: str) -> tuple[bytes, str]:
         """The page and its content type, in the format that the scraper asks for."""
         self._vitals, _ = await asyncio.gather(
-            vitals.take(self._services.store), self.vigilance.refresh()
+            vitals.take(self._services), self.vigilance.refresh()
         )
+        encode, content_type = choose_encoder(accept)
+        return encode(self._registry), content_type
+
+    def render_own(self, accept: str, *, store_up: bool) -> tuple[bytes, str]:
+        """As `render`, less all that would have to be read from the store."""
+        self._vitals = vitals.Vitals(store_up, census=None)
         encode, content_type = choose_encoder(accept)
         return encode(self._registry), content_type
 
@@ -93,6 +102,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "holdshort_shadow_mode", "1 if writes leave without approval.", self._services.shadow
         )
+        yield from self._fleet()
         # With no census these are left out: a zero would say that nobody is waiting.
         if census := self._vitals.census:
             holds = GaugeMetricFamily("holdshort_open_holds", "Open holds.", labels=["state"])
@@ -141,6 +151,27 @@ class Metrics(Collector):
         for outcome, count in self._services.evaluation_counts.items():
             family.add_metric([outcome], count)
         return family
+
+    def _fleet(self) -> Iterator[Metric]:
+        yield GaugeMetricFamily(
+            "holdshort_lease_ended",
+            "1 while this node has been out of contact with the store for longer than its lease.",
+            self._services.switch.lapsed is not None,
+        )
+        if self._vitals.census is None:
+            return
+        family = GaugeMetricFamily(
+            "holdshort_nodes", "The fleet's nodes.", labels=["role", "state"]
+        )
+        found = [(each.role, each.presence) for each in self._vitals.nodes]
+        for labels in product(Role, (Presence.LIVE, Presence.SILENT, Presence.LOST)):
+            family.add_metric(labels, found.count(labels))
+        yield family
+        yield GaugeMetricFamily(
+            "holdshort_unconfirmed_kills",
+            "Kills in force that a running proxy has yet to confirm.",
+            self._vitals.unconfirmed_kills,
+        )
 
     def _kills(self) -> Metric:
         family = GaugeMetricFamily("holdshort_kills_in_force", "Kills in force.", labels=["level"])

@@ -10,13 +10,15 @@ from holdshort.admin import grant_views, inputs, kill_views, openapi, views
 from holdshort.admin.call import Call
 from holdshort.admin.canary_views import Planted
 from holdshort.admin.chart_views import ChartsView
-from holdshort.admin.handlers import audit, events, grants, health, holds, kills, sessions
+from holdshort.admin.handlers import audit, company, events, grants, health, holds, kills, sessions
 from holdshort.admin.handlers.canaries import plant
 from holdshort.admin.handlers.slack import slack_interaction
 from holdshort.admin.handlers.vigilance import get_charts, get_vigilance
+from holdshort.admin.node_views import NodeList
 from holdshort.admin.route import Route
 from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
 
+_NO_COMPANY = {404: "The policy names no provider.", 503: "The provider or the store is down."}
 _NO_HOLD = {404: "There is no such hold."}
 
 
@@ -156,6 +158,24 @@ ROUTES = (
         takes=inputs.KillOrder,
         gives=kill_views.KillResult,
         emergency=True,
+        problems={503: "This node has no proxy, and could not record the kill for those that do."},
+    ),
+    Route(
+        "GET",
+        "/v1/kills/{id}",
+        kills.get_kill,
+        "One kill, and which nodes have confirmed it",
+        right=Right.READ_STATUS,
+        gives=kill_views.KillProgress,
+        problems={404: "There is no such kill."},
+    ),
+    Route(
+        "GET",
+        "/v1/nodes",
+        health.list_nodes,
+        "The nodes, with their version, policy and last contact",
+        right=Right.READ_STATUS,
+        gives=NodeList,
     ),
     Route(
         "POST",
@@ -239,6 +259,37 @@ ROUTES = (
         takes=sessions.Redemption,
         gives=sessions.SessionView,
         problems={410: "The link has been used, or has expired.", 503: "The store is down."},
+    ),
+    Route(
+        "GET",
+        "/v1/session/company",
+        company.describe_company,
+        "Say whether there is company sign-in",
+        right=None,
+        gives=company.CompanyView,
+    ),
+    Route(
+        "POST",
+        "/v1/session/company/begin",
+        company.begin_sign_in,
+        "Begin a browser's sign-in at the company's provider",
+        right=None,
+        gives=company.Begun,
+        problems=_NO_COMPANY,
+    ),
+    Route(
+        "POST",
+        "/v1/session/company/finish",
+        company.finish_sign_in,
+        "Trade the provider's code for a session",
+        right=None,
+        takes=company.Return,
+        gives=sessions.SessionView,
+        problems=_NO_COMPANY
+        | {
+            403: "The person has no role, no usable name, or is blocked.",
+            410: "The code is used, expired or from another attempt, or its ID token is not sound.",
+        },
     ),
     Route(
         "POST",

@@ -1,3 +1,4 @@
+import ssl
 from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
@@ -5,6 +6,8 @@ from typing import Protocol
 from aiohttp import web
 
 from holdshort.audit.feed import Feed
+from holdshort.gate.membership import Membership
+from holdshort.holds.nodes import Member, Role
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store
@@ -46,6 +49,11 @@ class Services:
     """Puts this process's latest call counts in the store and the log."""
     measuring: list[object] = field(default_factory=list)
     """The measurements of vigilance that are under way."""
+    public_url: str = ""
+    """Where people reach the inbox."""
+    tls: Callable[[], ssl.SSLContext] = ssl.create_default_context
+    """For calls to the company's provider."""
+    membership: Membership | None = None
     shadow: bool = False
     is_signing_refused: Callable[[], bool] = lambda: False
     notifications: Notifications | None = None
@@ -53,3 +61,13 @@ class Services:
     """Live, by outcome."""
     plant_canary: Callable[[str], Awaitable[str]] | None = None
     """Takes the person who asks, and gives the hold's id."""
+
+    @property
+    def has_proxy(self) -> bool:
+        return self.membership is None or self.membership.identity.role is Role.PROXY
+
+    def alone(self) -> list[Member]:
+        """The fleet of one that a store with no list of nodes stands for."""
+        if self.membership is None or self.store.is_shared:
+            return []
+        return [self.membership.alone(self.policy().version)]

@@ -9,6 +9,7 @@ from holdshort.actions.effect import Effect
 from holdshort.admin.approver_views import ApproversView, Viewer, YouView
 from holdshort.admin.canary_views import CanaryView
 from holdshort.admin.kill_views import KillView
+from holdshort.admin.node_views import NodeView
 from holdshort.admin.opinion_views import NoOpinionView, OpinionView
 from holdshort.admin.preview_views import DeedView, PreviewView
 from holdshort.admin.view import Time, View, moment
@@ -264,6 +265,8 @@ class Status(View):
     """Whether what would be held leaves without approval."""
     kills: list[KillView]
     """Those in force."""
+    nodes: list[NodeView] | None
+    """Null if the store cannot be read."""
     holds: OpenHolds | None
     """Null if the store cannot be read."""
     caller: CallerView

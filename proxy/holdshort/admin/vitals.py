@@ -1,10 +1,13 @@
 """How the store is, found out in bounded time and without failing."""
 
 import asyncio
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
-from holdshort.holds import queries
-from holdshort.store.interface import Store, StoreError
+from holdshort.admin.services import Services
+from holdshort.holds import confirmations, nodes, queries
+from holdshort.holds.nodes import Member
+from holdshort.store.interface import StoreError, Transaction
 
 _PATIENCE_SECONDS = 2
 
@@ -14,12 +17,19 @@ class Vitals:
     store_up: bool
     """Whether it answers reads and took the latest write."""
     census: queries.Census | None
+    nodes: Sequence[Member] = ()
+    unconfirmed_kills: int = 0
 
 
-async def take(store: Store) -> Vitals:
+async def take(services: Services) -> Vitals:
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
-            census = await store.read(queries.census)
+            found = await services.store.read(_read)
     except (StoreError, TimeoutError):
         return Vitals(store_up=False, census=None)
-    return Vitals(store_up=not store.is_failing, census=census)
+    members = found.nodes or services.alone()
+    return replace(found, store_up=not services.store.is_failing, nodes=members)
+
+
+def _read(tx: Transaction) -> Vitals:
+    return Vitals(True, queries.census(tx), nodes.listed(tx), confirmations.outstanding(tx))

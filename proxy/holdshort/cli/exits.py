@@ -13,6 +13,7 @@ class Exit(IntEnum):
     NOT_FOUND = 5
     CONFLICT = 6
     KILL_NOT_RECORDED = 7
+    KILL_NOT_CONFIRMED = 8
     # These three are as a shell's.
     CANNOT_EXECUTE = 126
     COMMAND_NOT_FOUND = 127

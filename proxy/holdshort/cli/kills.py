@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 from holdshort.base.units import format_duration
-from holdshort.cli import terminal
+from holdshort.cli import nodes, terminal
 from holdshort.cli.api import AdminApi, Document
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
@@ -61,6 +61,9 @@ def kill(
                 "restart before the store recovers would lift it."
             )
             raise typer.Exit(Exit.KILL_NOT_RECORDED)
+        if doubt := nodes.doubt(result["nodes"]):
+            terminal.warn(f"THE KILL IS NOT CONFIRMED. {doubt}")
+            raise typer.Exit(Exit.KILL_NOT_CONFIRMED)
 
 
 def resume(
@@ -94,7 +97,10 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
         terminal.say_fields(
             [
                 ("Holdshort", f"{found['version']} at {url}"),
-                ("Proxy", "listening" if found["listening"] else "NOT LISTENING"),
+                (
+                    "Proxy" if len(found.get("nodes") or ()) < 2 else "This node",
+                    "listening" if found["listening"] else "NOT LISTENING",
+                ),
                 ("Store", "up" if found["store_up"] else "DOWN, so writes are refused"),
                 ("Policy", found["policy_version"]),
                 ("Holds", _open_holds(found["holds"])),
@@ -102,6 +108,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
             ]
         )
         terminal.say("")
+        nodes.say_fleet(found.get("nodes") or ())
         _say_alarms(found)
         _say_kills(found["kills"])
     if not found["ready"]:
@@ -125,6 +132,7 @@ def _say_result(result: Document) -> None:
         ]
         _say_counted(title, result[fate]["count"], flights)
     _say_counted("Approvals revoked", result["revoked"]["count"], result["revoked"]["items"])
+    nodes.say_roll(result["nodes"])
     terminal.say(f"To lift it: holdshort resume {result['id']} --reason TEXT")
 
 

@@ -6,22 +6,24 @@ from typing import Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.cli import audit, grants, holds, kills, launch, terminal, tokens
+from holdshort.cli import accounts, audit, grants, holds, kills, launch, store, terminal, tokens
 from holdshort.cli.answer import answer
 from holdshort.cli.capture import capture
 from holdshort.cli.demo.command import demo
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.mcp import mcp
+from holdshort.cli.nodes import nodes
 from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.report import report
 from holdshort.cli.review.command import review
-from holdshort.cli.run.command import run
+from holdshort.cli.run.command import run, serve
 from holdshort.cli.vigilance import vigilance
 
 # Plain tracebacks, because a frame's locals may hold a token.
 app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_enable=False)
 
 app.command(rich_help_panel="Start")(run)
+app.command(rich_help_panel="Start")(serve)
 app.command(rich_help_panel="Start")(demo)
 app.command("exec", rich_help_panel="Start", context_settings={"allow_interspersed_args": False})(
     launch.exec_
@@ -42,9 +44,12 @@ app.command(rich_help_panel="Decide")(holds.revoke)
 app.command(rich_help_panel="Operate")(kills.kill)
 app.command(rich_help_panel="Operate")(kills.resume)
 app.command(rich_help_panel="Operate")(kills.status)
+app.command(rich_help_panel="Operate")(nodes)
 app.command(rich_help_panel="Operate")(vigilance)
 app.add_typer(tokens.app, name="token", rich_help_panel="Operate")
+app.add_typer(accounts.app, name="account", rich_help_panel="Operate")
 app.add_typer(policy_app, name="policy", rich_help_panel="Operate")
+app.add_typer(store.app, name="store", rich_help_panel="Operate")
 app.add_typer(audit.app, name="audit", rich_help_panel="Operate")
 app.command(rich_help_panel="Operate")(report)
 

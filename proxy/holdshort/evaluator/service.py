@@ -46,8 +46,13 @@ class Evaluations:
     """Subscribe `notice` to the feed. With no evaluator in the policy, it sleeps."""
 
     def __init__(
-        self, store: Store, policy: Callable[[], Policy], tls: Callable[[], ssl.SSLContext]
+        self,
+        store: Store,
+        policy: Callable[[], Policy],
+        tls: Callable[[], ssl.SSLContext],
+        is_steward: Callable[[], bool] = lambda: True,
     ) -> None:
+        self._is_steward = is_steward
         self._store, self._policy, self._poster = store, policy, Poster(tls)
         self._chat: Chat | None = None
         self._news = asyncio.Event()
@@ -58,11 +63,11 @@ class Evaluations:
         match event["type"]:
             case "policy.loaded":
                 self._news.set()
-            case "hold.opened" if self._policy().written.evaluator:
+            case "hold.opened" if self._policy().written.evaluator or self._store.is_shared:
                 self._news.set()
-            case "hold.evaluated":
+            case "hold.evaluated" if self._is_steward():
                 self.outcomes["raised" if event["raised"] else "answered"] += 1
-            case "hold.unevaluated":
+            case "hold.unevaluated" if self._is_steward():
                 self.outcomes[event["cause"]] += 1
 
     async def run(self) -> None:
@@ -92,8 +97,10 @@ class Evaluations:
             return None
         policy = self._policy()
         settings = policy.written.evaluator
-        if found.due_in <= 0 or (found.has_queue and not settings):
-            await self._store.write(partial(evaluations.give_up, is_on=settings is not None))
+        # In a fleet, another node may have the evaluator that this one lacks.
+        is_on = settings is not None or self._store.is_shared
+        if found.due_in <= 0 or (found.has_queue and not is_on):
+            await self._store.write(partial(evaluations.give_up, is_on=is_on))
             return 0
         if not (found.has_queue and settings and self._asking < settings.concurrency):
             return found.due_in

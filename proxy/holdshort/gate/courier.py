@@ -1,6 +1,7 @@
 """Sends approved holds that asked for later delivery, with no client attached."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -23,12 +24,17 @@ from holdshort.store.interface import StoreError
 
 _AT_ONCE = 8
 _LOOK_SECONDS = 1
+# A fleet has many couriers, and the feed rings for each approval.
+_IDLE_FLEET_SECONDS = 30
 _LONGEST_PAUSE = 60
 
 
 class Courier:
-    def __init__(self, node: Node, sender: Sender) -> None:
-        self._node, self._sender = node, sender
+    def __init__(
+        self, node: Node, sender: Sender, serves: Callable[[str], bool] = lambda _: True
+    ) -> None:
+        """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
+        self._node, self._sender, self._serves = node, sender, serves
         self._readers = Readers(node, sender.errand)
         self._bell = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], Errand]] = {}
@@ -37,21 +43,25 @@ class Courier:
         self._is_closing = False
 
     def notice(self, event: Event) -> None:
-        if event["type"] in ("hold.approved", "delivery.queued"):
+        if event["type"] in ("hold.approved", "delivery.queued") and self._serves(event["agent"]):
             self._bell.set()
 
     async def run(self) -> None:
         while True:
             self._bell.clear()
+            is_idle = False
             with suppress(StoreError):
                 await self.dispatch()
+                is_idle = self._node.store.is_shared and not self._pauses
             with suppress(TimeoutError):
-                async with asyncio.timeout(_LOOK_SECONDS):
+                async with asyncio.timeout(_IDLE_FLEET_SECONDS if is_idle else _LOOK_SECONDS):
                     await self._bell.wait()
 
     async def dispatch(self) -> None:
         """Start on what is approved, oldest first."""
-        due = await self._node.store.read(parcels.due)
+        due = [
+            hold for hold in await self._node.store.read(parcels.due) if self._serves(hold.agent)
+        ]
         now = asyncio.get_running_loop().time()
         live = {hold.id for hold in due} | self._under_way.keys()
         self._pauses = {key: pause for key, pause in self._pauses.items() if key in live}

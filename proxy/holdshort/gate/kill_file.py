@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -25,12 +25,18 @@ type Order = tuple[Scope, str | None]
 
 
 class KillFile:
-    def __init__(self, path: Path, switch: KillSwitch, knows_rule: Callable[[str], bool]) -> None:
+    def __init__(
+        self,
+        path: Path,
+        switch: KillSwitch,
+        knows_rule: Callable[[str], bool],
+        inherited: Iterable[str] = (),
+    ) -> None:
+        """`inherited` kills are from before a restart. The file decides whether they stay."""
         self._path, self._switch, self._knows_rule = path, switch, knows_rule
         self._content: bytes | None = None
         self._lifting: asyncio.Task[None] | None = None
-        # From before a restart. The file, as it is now, decides whether they stay.
-        self._outdated = {kill.id for kill in switch.in_force if kill.source is Source.FILE}
+        self._outdated = set(inherited)
         self._current: Kill | None = None
 
     async def run(self) -> None:
@@ -40,7 +46,8 @@ class KillFile:
 
     def look(self) -> None:
         content = self._read()
-        if content != self._content:
+        if content != self._content or self._switch.overruled:
+            self._switch.overruled.clear()
             self._content = content
             self._obey(None if content is None else parse(content, self._knows_rule))
         # Apart from the watch, so that a slow store cannot delay the next kill.

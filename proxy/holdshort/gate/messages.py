@@ -4,7 +4,7 @@ from holdshort.actions.redaction import is_redacted
 from holdshort.base.units import format_size, rfc3339
 from holdshort.gate import requested
 from holdshort.gate.refusal import Refusal, Status, not_sent
-from holdshort.holds.kills import Kill, Level
+from holdshort.holds.kills import LEASE_OVER, Kill, Level
 from holdshort.holds.model import Answer, Decision, Dossier, Hold, HoldKind, State, Twin
 from holdshort.policy.verdict import Verdict
 
@@ -133,6 +133,12 @@ def denied(verdict: Verdict, hold_id: str | None = None) -> Refusal:
 
 
 def killed(kill: Kill, hold_id: str | None = None) -> Refusal:
+    if kill is LEASE_OVER:
+        cause = (
+            "It has been out of contact with its store for too long to know whether a kill is "
+            "in force. Try again later."
+        )
+        return not_sent(Status.ERROR, cause, hold=hold_id)
     stopped = "requests" if kill.scope.level is Level.ALL else "writes"
     reason = f" Reason: {_sentence(kill.reason)}" if kill.reason else ""
     cause = (

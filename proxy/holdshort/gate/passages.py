@@ -62,6 +62,7 @@ class Clearance:
         self._caller.cut()
 
     def depart(self) -> bool:
+        self._kill = self._kill or self._node.switch.lapsed
         may_leave = not (self._kill or self._lapse or self._caller.gone.done())
         self._departed |= may_leave
         return may_leave
@@ -95,7 +96,7 @@ class Clearance:
 
     def _why(self, cause: str) -> str:
         if self._kill:
-            return f"Kill {self._kill.id} cut it off."
+            return self._kill.cutting
         return self._lapse.cause if self._lapse else cause
 
 
@@ -148,7 +149,7 @@ class Release(Clearance):
         elif self._departed:
             await self._settle(partial(sending.mark_unknown, sender=sender, cause=why))
         else:
-            kill_id = self._kill.id if self._kill else None
+            kill_id = self._kill.recorded_id if self._kill else None
             await self._settle(
                 partial(sending.give_back, sender=sender, cause=why, kill_id=kill_id)
             )

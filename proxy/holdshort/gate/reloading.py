@@ -17,12 +17,13 @@ from holdshort.actions.request import Request
 from holdshort.audit import chain
 from holdshort.base import logs
 from holdshort.base.text import clip
+from holdshort.holds import nodes
 from holdshort.policy.document import MAX_BYTES, Document, PolicyError, Problem
 from holdshort.policy.loader import load_policy
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema import PolicyFile
 from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store, Transaction
+from holdshort.store.interface import Store, Transaction, Work
 
 _POLL_SECONDS = 0.5
 # The first half of a policy is often a valid, laxer policy, so a change must first hold still.
@@ -37,8 +38,9 @@ type _Snapshot = dict[Path, bytes | None]
 class LivePolicy:
     """Call it for the policy in force."""
 
-    def __init__(self, policy: Policy, backlog: Backlog) -> None:
-        self._policy, self._backlog = policy, backlog
+    def __init__(self, policy: Policy, backlog: Backlog, node: str | None = None) -> None:
+        """`node` is this one's id, in a fleet."""
+        self._policy, self._backlog, self._node = policy, backlog, node
         self._watched = policy.sources
         # Unknown at first: the files may have changed since `policy` was read.
         self._tried: _Snapshot | None = None
@@ -57,6 +59,9 @@ class LivePolicy:
         before = await store.read(_last_loaded)
         if before != self._policy.version and (before or self._policy.sources):
             self._loaded(before)
+        elif self._node:
+            version = self._policy.version
+            self._backlog.post(partial(nodes.take_up_policy, node_id=self._node, version=version))
 
     def ask(self) -> None:
         """Reload without waiting for the files to hold still: someone says that they are whole."""
@@ -106,15 +111,22 @@ class LivePolicy:
         self.error = clip(redact_text(error, _NO_REQUEST), _LONGEST_ERROR)
         logs.warning("policy.rejected", policy=self._policy.version, reason=self.error)
         if is_new:
-            self._audit("policy.rejected", reason=self.error)
+            self._backlog.post(self._event("policy.rejected", reason=self.error, node=self._node))
 
     def _loaded(self, before: str | None) -> None:
         logs.info("policy.loaded", policy=self._policy.version, previous_policy=before)
-        self._audit("policy.loaded", previous_policy=before)
+        event = self._event("policy.loaded", previous_policy=before)
+        node, version = self._node, self._policy.version
 
-    def _audit(self, type_: str, **fields: str | None) -> None:
+        def audit_if_first(tx: Transaction) -> None:
+            if node is None or nodes.take_up_policy(tx, node, version):
+                event(tx)
+
+        self._backlog.post(audit_if_first)
+
+    def _event(self, type_: str, **fields: str | None) -> Work[None]:
         event = partial(chain.append, type_=type_, actor=chain.SYSTEM, details=None)
-        self._backlog.post(partial(event, policy=self._policy.version, **fields))
+        return partial(event, policy=self._policy.version, **fields)
 
 
 def _snapshot(files: Iterable[Path]) -> _Snapshot:

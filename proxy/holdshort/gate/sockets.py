@@ -83,7 +83,7 @@ class SocketPassage:
     async def fail(self, cause: str) -> Refusal:
         self._node.switch.untrack(self)
         cause = self._lapse.cause if self._lapse else cause
-        why = f"Kill {self._kill.id} cut it off." if self._kill else cause
+        why = self._kill.cutting if self._kill else cause
         if not self._is_open:
             return await self._upgrade.fail(why)
         self._record_close(why)

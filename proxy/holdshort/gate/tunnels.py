@@ -38,7 +38,7 @@ class TunnelPass:
         self._departed = False
 
     def stop(self, kill: Kill) -> Fate:
-        self._end(messages.killed(kill), f"Kill {kill.id} cut it off.")
+        self._end(messages.killed(kill), kill.cutting)
         return Fate.CUT if self._departed else Fate.STOPPED
 
     def renewed(self) -> Subject | Lapse:
@@ -49,6 +49,8 @@ class TunnelPass:
 
     def depart(self) -> bool:
         """The last check, once connected."""
+        if self.refusal is None and (lapsed := self._node.switch.lapsed):
+            self.refusal, self._ending = messages.killed(lapsed), lapsed.cutting
         self._departed = self.refusal is None
         return self._departed
 

@@ -236,7 +236,7 @@ class Waiting:
 
     def _abandonment(self, *, cut_off: bool) -> Work[None]:
         """It may be owed for long, so it keeps ids and not the request."""
-        visit_id, kill_id = self._visit.id, self._kill.id if self._kill else None
+        visit_id, kill_id = self._visit.id, self._kill.recorded_id if self._kill else None
 
         def abandon(tx: Transaction) -> None:
             # A claim can have been committed although the store reported a failure.

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import asdict, dataclass, replace
+from datetime import datetime
 from enum import StrEnum
 from typing import Any
 
@@ -61,6 +62,38 @@ class Kill:
     created_at: float
     drill: bool = False
     """Only a label: a drill acts like any other kill."""
+    node: str | None = None
+    """In a fleet, the node whose kill file holds it in force."""
+
+    @property
+    def recorded_id(self) -> str | None:
+        """The id under which it revokes an approval. The end of a lease revokes none."""
+        return None if self is LEASE_OVER else self.id
+
+    @property
+    def cutting(self) -> str:
+        """Why something under way has ended, as a sentence."""
+        if self is LEASE_OVER:
+            return "Holdshort cut it off, having lost contact with its store."
+        return f"Kill {self.id} cut it off."
+
+
+LEASE_OVER = Kill("lease", Scope(Level.ALL), Source.TRIPWIRE, chain.SYSTEM, None, 0)
+"""Stands in for whatever kill a node may have missed while cut off. It is never stored."""
+
+
+def from_event(event: chain.Event) -> Kill:
+    """The kill that a `kill.set` event tells of."""
+    return Kill(
+        id=event["kill"],
+        scope=Scope(Level(event["level"]), *map(event.get, ("agent", "host", "rule"))),
+        source=Source(event["source"]),
+        actor=event["actor"],
+        reason=event.get("reason"),
+        created_at=datetime.fromisoformat(event["acted_at"]).timestamp(),
+        drill=event.get("drill", False),
+        node=event.get("node"),
+    )
 
 
 def first_covering(kills: Iterable[Kill], subject: Subject) -> Kill | None:
@@ -76,6 +109,23 @@ def since(tx: Transaction, time: float) -> list[Kill]:
     return _select(tx, "(lifted_at IS NULL OR lifted_at > :time)", time=time)
 
 
+def find(tx: Transaction, kill_id: str) -> Kill | None:
+    return next(iter(_select(tx, "id = :id", id=kill_id)), None)
+
+
+def pinned(tx: Transaction) -> set[str]:
+    """Those that the kill file of a running node holds in force."""
+    running = "node IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
+    return {kill.id for kill in _select(tx, f"lifted_at IS NULL AND {running}")}
+
+
+def inherited(tx: Transaction, seat: str | None) -> set[str]:
+    """Those that a kill file set before this node's restart."""
+    here = "(node IS NULL OR node IN (SELECT id FROM nodes WHERE seat = :seat))"
+    found = _select(tx, f"lifted_at IS NULL AND source = 'file' AND {here}", seat=seat)
+    return {kill.id for kill in found}
+
+
 def _select(tx: Transaction, condition: str, /, **values: object) -> list[Kill]:
     return [
         Kill(
@@ -86,6 +136,7 @@ def _select(tx: Transaction, condition: str, /, **values: object) -> list[Kill]:
             reason=row["reason"],
             created_at=row["created_at"],
             drill=bool(row["drill"]),
+            node=row["node"],
         )
         for row in tx.rows(f"SELECT * FROM kills WHERE {condition} ORDER BY created_at", **values)
     ]
@@ -98,7 +149,16 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source, "reason": kill.reason}
     if kill.drill:
         facts["drill"] = True
+    if kill.node:
+        facts["node"] = kill.node
     tx.insert("kills", id=kill.id, actor=kill.actor, created_at=kill.created_at, **facts)
+    # A proxy that joins later has it before it listens. Nobody waits to hear of a file's kill.
+    if kill.source is not Source.FILE:
+        tx.execute(
+            """INSERT INTO kill_confirmations (kill, node)
+            SELECT :kill, id FROM nodes WHERE ended_at IS NULL AND role = 'proxy'""",
+            kill=kill.id,
+        )
     # It may be recorded well after it acted, if the store was down.
     acted_at = rfc3339(kill.created_at)
     chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)

@@ -1,6 +1,7 @@
 """The kill switch. It acts in memory first, so that it needs nothing else to be working."""
 
 import asyncio
+import math
 import time
 from collections import Counter
 from collections.abc import Collection, Iterable
@@ -14,13 +15,18 @@ from holdshort.base.ids import new_id
 from holdshort.base.text import clip
 from holdshort.holds import kills
 from holdshort.holds.errors import Conflict, NotFound, ReasonRequired
-from holdshort.holds.kills import Kill, Scope, Source
+from holdshort.holds.kills import LEASE_OVER, Kill, Scope, Source
 from holdshort.holds.model import Subject
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 
 # Whoever kills is waiting to hear that it acted, which does not depend on the store.
 _RECORD_SECONDS = 0.2
+# In a fleet it does: only the store can carry it to the other nodes.
+_FLEET_RECORD_SECONDS = 3
+
+uptime = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+"""A clock that nobody sets, and that runs on while the machine is suspended."""
 
 
 class Fate(StrEnum):
@@ -64,7 +70,11 @@ class KillReport:
 
 
 class KillSwitch:
-    def __init__(self, store: Store, backlog: Backlog, in_force: Iterable[Kill]) -> None:
+    def __init__(
+        self, store: Store, backlog: Backlog, in_force: Iterable[Kill], node: str | None = None
+    ) -> None:
+        """`node` is this one's id, in a fleet."""
+        self._node = node
         self._store = store
         self._backlog = backlog
         self._flights: set[Flight] = set()
@@ -72,9 +82,55 @@ class KillSwitch:
         self.in_force = tuple(in_force)
         self.pinned: set[str] = set()
         """Kills that a file holds in force, which nobody can lift until it is removed."""
+        self.overruled: set[str] = set()
+        """Pinned kills that were lifted in the store while this node was given up for lost."""
+        self.unrecorded: set[str] = set()
+        """Kills given here that the store is not known to have."""
+        self.leased_until = math.inf
+        self._is_fenced = False
+        self._met: dict[str, tuple[Casualty, ...]] = {}
+        self._adopted: set[str] = set()
 
     def covering(self, subject: Subject) -> Kill | None:
-        return kills.first_covering(self.in_force, subject) if self.in_force else None
+        kill = kills.first_covering(self.in_force, subject) if self.in_force else None
+        return kill or self.lapsed
+
+    @property
+    def lapsed(self) -> Kill | None:
+        """Read from the clock, because a process that was frozen has run no timer."""
+        return LEASE_OVER if uptime() >= self.leased_until else None
+
+    def fence(self) -> None:
+        """Stop everything, until `renew`."""
+        self.leased_until = 0
+        fates = Counter(casualty.fate.value for casualty in self._stop_flights(LEASE_OVER))
+        if not self._is_fenced:
+            self._is_fenced = True
+            logs.warning("lease.ended", node=self._node, **fates)
+
+    def renew(self, until: float) -> None:
+        self.leased_until = until
+        if self._is_fenced and not self.lapsed:
+            self._is_fenced = False
+            logs.warning("lease.regained", node=self._node)
+
+    def adopt(self, kill: Kill) -> tuple[Casualty, ...] | None:
+        """Obey a kill that the store has. Returns what it met here, the first time."""
+        if kill.id in self._adopted:
+            return None
+        self._adopted.add(kill.id)
+        self.unrecorded.discard(kill.id)
+        if kill.id in self._met:
+            return self._met.pop(kill.id)
+        return () if any(each.id == kill.id for each in self.in_force) else self._enforce(kill)
+
+    def forget(self, kill_id: str) -> None:
+        """For a kill that the store shows as lifted."""
+        self._adopted.add(kill_id)
+        if kill_id in self.pinned:
+            self.overruled.add(kill_id)
+        else:
+            self.in_force = tuple(kill for kill in self.in_force if kill.id != kill_id)
 
     @property
     def flights(self) -> Collection[Flight]:
@@ -89,12 +145,26 @@ class KillSwitch:
     async def kill(
         self, scope: Scope, actor: str, reason: str | None = None, *, drill: bool = False
     ) -> KillReport:
-        return await self._record(*self._act(scope, actor, reason, Source.API, drill=drill))
+        kill = Kill(new_id("k"), scope, Source.API, actor, reason, time.time(), drill)
+        return await self._record(kill, self._act(kill))
 
-    def trip(self, scope: Scope, actor: str, reason: str | None, source: Source) -> Kill:
-        """As `kill`, for code that cannot wait for the record. It has acted on return."""
-        kill, casualties = self._act(scope, actor, reason, source)
-        task = asyncio.create_task(self._record(kill, casualties))
+    def trip(
+        self,
+        scope: Scope,
+        actor: str,
+        reason: str | None,
+        source: Source,
+        kill_id: str | None = None,
+    ) -> Kill:
+        """As `kill`, for code that cannot wait for the record. It has acted on return.
+
+        Nodes that give the same `kill_id` make one kill between them.
+        """
+        holder = self._node if source is Source.FILE else None
+        kill = Kill(kill_id or new_id("k"), scope, source, actor, reason, time.time(), node=holder)
+        if kill.id in self._adopted:
+            return kill
+        task = asyncio.create_task(self._record(kill, self._act(kill)))
         self._recording.add(task)
         task.add_done_callback(self._recording.discard)
         return kill
@@ -103,9 +173,13 @@ class KillSwitch:
         """Lift one kill, or all if `kill_id` is None. Raises StoreError with the store down."""
         if not reason.strip():
             raise ReasonRequired("Resuming needs a reason.")
-        if kill_id in self.pinned:
+        standing, pinned = self.in_force, self.pinned
+        if self._store.is_shared:
+            own = {kill.id for kill in standing if kill.node == self._node}
+            pinned = pinned | (await self._store.read(kills.pinned) - own)
+        if kill_id in pinned:
             raise Conflict(f"Kill {kill_id} is held by the kill file. Remove the file to lift it.")
-        liftable = (kill for kill in self.in_force if kill.id not in self.pinned)
+        liftable = (kill for kill in standing if kill.id not in pinned)
         lifted = tuple(kill for kill in liftable if kill_id in (None, kill.id))
         if kill_id is not None and not lifted:
             raise NotFound(f'No kill "{clip(kill_id, 40)}" is in force.')
@@ -120,18 +194,24 @@ class KillSwitch:
             logs.warning("resume", kill=kill.id, actor=actor, reason=reason)
         return lifted
 
-    def _act(
-        self, scope: Scope, actor: str, reason: str | None, source: Source, *, drill: bool = False
-    ) -> tuple[Kill, tuple[Casualty, ...]]:
-        kill = Kill(new_id("k"), scope, source, actor, reason, time.time(), drill)
+    def _act(self, kill: Kill) -> tuple[Casualty, ...]:
+        self.unrecorded.add(kill.id)
+        self._met[kill.id] = self._enforce(kill)
+        return self._met[kill.id]
+
+    def _enforce(self, kill: Kill) -> tuple[Casualty, ...]:
         self.in_force += (kill,)
         casualties = tuple(self._stop_flights(kill))
         fates = Counter(casualty.fate.value for casualty in casualties)
-        logs.warning("kill", kill=kill.id, scope=scope, actor=actor, reason=reason, **fates)
-        return kill, casualties
+        order = {"scope": kill.scope, "actor": kill.actor, "reason": kill.reason}
+        logs.warning("kill", kill=kill.id, **order, **fates)
+        return casualties
 
     async def _record(self, kill: Kill, casualties: tuple[Casualty, ...]) -> KillReport:
-        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=_RECORD_SECONDS)
+        within = _FLEET_RECORD_SECONDS if self._store.is_shared else _RECORD_SECONDS
+        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=within)
+        if revoked is not None:
+            self.unrecorded.discard(kill.id)
         return KillReport(kill, casualties, tuple(revoked or ()), recorded=revoked is not None)
 
     def _stop_flights(self, kill: Kill) -> Iterable[Casualty]:

@@ -1,12 +1,27 @@
 """What the passing of time, or the death of a process, does to holds."""
 
 from holdshort.audit import chain
-from holdshort.holds import budgets, records, sending, visits
+from holdshort.holds import budgets, nodes, records, sending, visits
 from holdshort.holds.model import State
 from holdshort.store.interface import Transaction
 
 _BATCH = 200
 _STOPPED = "Holdshort stopped before the origin's answer was recorded."
+_OF_THE_DEAD = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
+_OF_THE_SILENT = f"node NOT IN (SELECT id FROM nodes WHERE {nodes.IS_LIVE})"
+
+
+def is_time_up(tx: Transaction) -> bool:
+    """Whether anything is to expire or escalate. Asking takes no lock."""
+    found = tx.row(
+        """SELECT 1 AS found WHERE EXISTS (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND expires_at <= :now
+        ) OR EXISTS (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND stale_at <= :now
+        ) OR EXISTS (SELECT hold FROM requirements WHERE due_at <= :now)""",
+        now=tx.now,
+    )
+    return found is not None
 
 
 def expire(tx: Transaction) -> bool:
@@ -28,10 +43,29 @@ def expire(tx: Transaction) -> bool:
 
 
 def recover(tx: Transaction, *, node: str = "") -> None:
-    """Settle what earlier processes left under way. Only `node` may be sending from this store."""
-    for hold in records.select(tx, "state = 'sending' AND node <> :node", node=node):
+    """Settle what was left under way by any but `node` and the running nodes of a fleet."""
+    for hold in records.select(tx, f"state = 'sending' AND {_OF_THE_DEAD}", node=node):
         records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
-    for hold in records.select(tx, "answer = 'coming' AND node <> :node", node=node):
+    for hold in records.select(tx, f"answer = 'coming' AND {_OF_THE_DEAD}", node=node):
         sending.lose_answer(tx, hold.id, _STOPPED)
-    for attendee in tx.rows("SELECT id FROM attendees WHERE node <> :node", node=node):
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_DEAD}", node=node):
+        visits.leave(tx, attendee["id"], cut_off=True)
+
+
+def is_any_stranded(tx: Transaction) -> bool:
+    """Whether `sweep` has work."""
+    return nodes.is_any_overdue(tx) or bool(
+        tx.row(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT} LIMIT 1", now=tx.now)
+        or records.select(
+            tx, f"(state = 'sending' OR answer = 'coming') AND {_OF_THE_DEAD} LIMIT 1", node=""
+        )
+    )
+
+
+def sweep(tx: Transaction) -> None:
+    """Clear up after the nodes of a fleet that have stopped answering."""
+    nodes.give_up_overdue(tx)
+    recover(tx)
+    # Long before their node is given up, so that a retry elsewhere finds its hold free.
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT}", now=tx.now):
         visits.leave(tx, attendee["id"], cut_off=True)

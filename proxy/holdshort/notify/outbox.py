@@ -8,7 +8,7 @@ import orjson
 
 from holdshort.audit import chain
 from holdshort.base.ids import new_id
-from holdshort.holds import queries
+from holdshort.holds import nodes, queries
 from holdshort.holds.model import TRANSITIONS
 from holdshort.notify.notifier import SEND_SECONDS, Notice
 from holdshort.policy.channels import HOLD_EVENTS
@@ -62,7 +62,8 @@ def channels(tx: Transaction) -> set[str]:
 def keep_only(tx: Transaction, names: Collection[str], policy_version: str) -> None:
     """A new channel hears of everything since the policy that named it, and of nothing before."""
     known = channels(tx)
-    for name in known.difference(names):
+    # Another node's policy may still name it, or name it already.
+    for name in known.difference(names) if nodes.admins_agree_on(tx, policy_version) else ():
         for table in ("outbox", "outbox_posts", "outbox_cursors"):
             tx.execute(f"DELETE FROM {table} WHERE channel = :channel", channel=name)
     row = tx.row("SELECT event FROM audit WHERE type = 'policy.loaded' ORDER BY seq DESC LIMIT 1")

@@ -60,6 +60,10 @@ class Notifications:
             for carrier in self.channels.values():
                 carrier.wake()
 
+    async def reload(self) -> None:
+        """For a new policy here, which in a fleet may be no news to the log."""
+        self._reloaded.set()
+
     async def run(self) -> None:
         try:
             async with asyncio.TaskGroup() as group:
@@ -81,7 +85,9 @@ class Notifications:
         from holdshort.notify.slack.interactions import Interactions
 
         api = SlackApi(app, _around(policy, self._public_url), self._poster)
-        interactions = Interactions(self._store, api, self._local_kills, policy.oversight)
+        interactions = Interactions(
+            self._store, api, self._local_kills, policy.oversight, policy.written.signin
+        )
         return await interactions.answer(headers, body)
 
     async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:

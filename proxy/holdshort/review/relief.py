@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from holdshort.access import tokens
+from holdshort.access import accounts
 from holdshort.access.roles import Right
 from holdshort.base.people import FILE_ADMIN, same_person
 from holdshort.holds import caps, endorsements, quorum, records
+from holdshort.policy.signin import Signin
 from holdshort.store.interface import Transaction
 
 _BATCH = 200
@@ -13,12 +14,17 @@ _WAITING = """requirements JOIN holds ON id = hold
     WHERE due_at > :now AND state = 'pending' AND expires_at > :now"""
 
 
-def escalate_stranded(tx: Transaction, cap: int) -> bool:
+def is_any_waiting(tx: Transaction) -> bool:
+    return tx.row(f"SELECT hold FROM {_WAITING} LIMIT 1", now=tx.now) is not None
+
+
+def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None = None) -> bool:
     """Escalate some that too few people have approvals left for. Returns whether there are more."""
     demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
     if not demands:
         return False
-    callers = (token.caller for token in tokens.live(tx).values())
+    # Someone whose sign-in has lapsed can sign in again, so they are still there to ask.
+    callers = accounts.callers(tx, signin, lapsed_too=True)
     deciders = [each for each in callers if each.may(Right.DECIDE) and each.person != FILE_ADMIN]
     capped = caps.exhausted(tx, {each.person for each in deciders}, cap)
     done = 0

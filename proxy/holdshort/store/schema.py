@@ -68,6 +68,7 @@ _FIRST: tuple[Step, ...] = (
     "CREATE INDEX holds_with_content ON holds (changed_at, state, size) WHERE size > 0",
     "CREATE INDEX holds_by_agent ON holds (agent, state, changed_at, size)",
     "CREATE INDEX holds_by_fingerprint ON holds (fingerprint, seq)",
+    "CREATE INDEX holds_by_grant ON holds (grant_id) WHERE grant_id IS NOT NULL",
     "CREATE INDEX holds_awaiting_answers ON holds (answer) WHERE answer = 'coming'",
     # What a person reads. It stands apart from the hold so that it can be purged.
     """CREATE TABLE descriptions (
@@ -235,8 +236,39 @@ _FIRST: tuple[Step, ...] = (
         reason TEXT,
         created_at REAL NOT NULL,
         lifted_at REAL,
-        drill BOOLEAN NOT NULL DEFAULT FALSE
+        drill BOOLEAN NOT NULL DEFAULT FALSE,
+        node TEXT
     )""",
+    # No index has `last_contact`, so that a heartbeat rewrites none.
+    """CREATE TABLE nodes (
+        id TEXT PRIMARY KEY,
+        name TEXT NOT NULL,
+        role TEXT NOT NULL,
+        agent TEXT,
+        version TEXT NOT NULL,
+        policy TEXT NOT NULL,
+        has_admin BOOLEAN NOT NULL,
+        precedence INTEGER NOT NULL,
+        seat TEXT,
+        secret TEXT,
+        lease REAL NOT NULL,
+        beat REAL NOT NULL,
+        started_at REAL NOT NULL,
+        last_contact REAL NOT NULL,
+        ended_at REAL,
+        is_lost BOOLEAN NOT NULL DEFAULT FALSE
+    )""",
+    "CREATE INDEX nodes_running ON nodes (precedence, started_at) WHERE ended_at IS NULL",
+    "CREATE INDEX nodes_ended ON nodes (ended_at) WHERE ended_at IS NOT NULL",
+    # No foreign key: checking one would lock a row that the kill's or the node's writer needs.
+    """CREATE TABLE kill_confirmations (
+        kill TEXT NOT NULL,
+        node TEXT NOT NULL,
+        confirmed_at REAL,
+        toll TEXT,
+        PRIMARY KEY (kill, node)
+    )""",
+    "CREATE INDEX confirmations_awaited ON kill_confirmations (node) WHERE confirmed_at IS NULL",
     "CREATE INDEX kills_in_force ON kills (created_at) WHERE lifted_at IS NULL",
     "CREATE TABLE spending (budget TEXT NOT NULL, amount REAL NOT NULL, until REAL NOT NULL)",
     "CREATE INDEX spending_by_budget ON spending (budget, until, amount)",
@@ -342,6 +374,12 @@ _FIRST: tuple[Step, ...] = (
         hold TEXT NOT NULL REFERENCES holds (id),
         reference TEXT NOT NULL,
         PRIMARY KEY (channel, hold)
+    )""",
+    # Where the store last was, by which a restored copy knows itself.
+    """CREATE TABLE whereabouts (
+        id INT PRIMARY KEY CHECK (id = 1),
+        place TEXT NOT NULL,
+        restored_at REAL
     )""",
     "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )

@@ -3,17 +3,21 @@ from aiohttp import web
 from holdshort.admin import vitals
 from holdshort.admin.call import Call, SignedCall
 from holdshort.admin.kill_views import KillView
+from holdshort.admin.node_views import NodeList, NodeView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.version import version
 from holdshort.admin.views import CallerView, Health, OpenHolds, Status
+from holdshort.holds import nodes
 from holdshort.holds.model import State
 from holdshort.holds.queries import Census
 
 
 async def status(call: SignedCall) -> Status:
     services, caller = call.services, call.caller
-    found = await vitals.take(services.store)
+    found = await vitals.take(services)
     listening = services.is_listening()
+    # With no proxy here, a kill that the store lacks has stopped nothing.
+    inert = () if services.has_proxy else services.switch.unrecorded
     return Status(
         version=version(),
         ready=listening and found.store_up,
@@ -22,10 +26,21 @@ async def status(call: SignedCall) -> Status:
         policy_version=services.policy().version,
         policy_error=services.policy_error(),
         shadow=services.shadow,
-        kills=[KillView.of(kill) for kill in services.switch.in_force],
+        kills=[KillView.of(kill) for kill in services.switch.in_force if kill.id not in inert],
+        nodes=[NodeView.of(each) for each in found.nodes] if found.census else None,
         holds=_open_holds(found.census) if found.census else None,
-        caller=CallerView(person=caller.person, role=caller.role, groups=list(caller.groups)),
+        caller=CallerView(
+            person=caller.person,
+            role=caller.role,
+            roles=list(caller.roles),
+            groups=list(caller.groups),
+        ),
     )
+
+
+async def list_nodes(call: SignedCall) -> NodeList:
+    members = await call.services.store.read(nodes.listed) or call.services.alone()
+    return NodeList(nodes=[NodeView.of(each) for each in members])
 
 
 async def healthz(call: Call) -> Health:
@@ -35,7 +50,7 @@ async def healthz(call: Call) -> Health:
 async def readyz(call: Call) -> Health:
     if not call.services.is_listening():
         raise ApiError(503, "The proxy is not listening.")
-    if not (await vitals.take(call.services.store)).store_up:
+    if not (await vitals.take(call.services)).store_up:
         raise ApiError(503, "The store is down, so writes are refused.")
     return Health(status="ok")
 

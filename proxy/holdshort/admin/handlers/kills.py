@@ -1,18 +1,61 @@
+import asyncio
 from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
 
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import KillOrder, Resumption
-from holdshort.admin.kill_views import KillResult, KillView, ResumeResult
+from holdshort.admin.kill_views import KillProgress, KillResult, KillView, ResumeResult, RollView
+from holdshort.admin.problems import ApiError
+from holdshort.admin.services import Services
+from holdshort.base.text import clip
+from holdshort.holds import confirmations, kills
+from holdshort.holds.confirmations import Confirmation, Toll
+from holdshort.holds.errors import NotFound
 from holdshort.holds.kills import Scope
 from holdshort.holds.switch import KillReport
-from holdshort.policy.policy import Policy
+from holdshort.store.interface import Store, StoreError, Transaction
+
+# Longer than the feed's poll, which stands in for a notification that was lost.
+_CONFIRMATION_SECONDS = 2
+# Polled, since a notification for each confirmation would go to every node.
+_POLL_SECONDS = 0.015
 
 
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
+    services = call.services
     scope = Scope(order.level, order.agent, order.host, order.rule)
-    switch = call.services.switch
-    report = await switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
-    return KillResult.of_report(report, list(_warnings(report, call.services.policy())))
+    report = await services.switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
+    if not (report.recorded or services.has_proxy):
+        raise ApiError(
+            503,
+            f"The store is down or slow, so kill {report.kill.id} may have reached no proxy. It "
+            "will be recorded if the store returns while this process runs. Give it again.",
+        )
+    here = Toll.of(report.casualties)
+    roll: list[Confirmation] | None = None
+    if not services.store.is_shared:
+        roll = [Confirmation(node, report.kill.created_at, here) for node in services.alone()]
+    elif report.recorded:
+        roll = await _call_the_roll(services.store, report.kill.id)
+    own_id = services.membership.identity.id if services.membership else None
+    tolls = [here, *(each.toll for each in roll or () if each.node.id != own_id)]
+    return KillResult.of_report(report, roll, tolls, list(_warnings(report, services)))
+
+
+async def get_kill(call: SignedCall) -> KillProgress:
+    kill_id = call.request.match_info["id"]
+
+    def progress(tx: Transaction) -> KillProgress:
+        if (found := kills.find(tx, kill_id)) is None:
+            raise NotFound(f'There is no kill "{clip(kill_id, 40)}".')
+        return KillProgress(
+            **dict(KillView.of(found)),
+            in_force=found in kills.in_force(tx),
+            nodes=RollView.of(confirmations.roll(tx, kill_id)),
+        )
+
+    return await call.services.store.read(progress)
 
 
 async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
@@ -24,12 +67,29 @@ async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
     )
 
 
-def _warnings(report: KillReport, policy: Policy) -> Iterator[str]:
+async def _call_the_roll(store: Store, kill_id: str) -> list[Confirmation] | None:
+    """Once all have confirmed, or have had their time. None if the store cannot say."""
+    clock = asyncio.get_running_loop().time
+    deadline = clock() + _CONFIRMATION_SECONDS
+    is_any_awaited = partial(confirmations.is_any_awaited, kill_id=kill_id)
+    with suppress(StoreError, TimeoutError):
+        async with asyncio.timeout(2 * _CONFIRMATION_SECONDS):
+            while clock() < deadline:
+                if not await store.read(is_any_awaited):
+                    break
+                await asyncio.sleep(_POLL_SECONDS)
+            return await store.read(partial(confirmations.roll, kill_id=kill_id))
+    return None
+
+
+def _warnings(report: KillReport, services: Services) -> Iterator[str]:
     rule = report.kill.scope.rule
-    if rule is not None and not policy.knows_rule(rule):
+    if rule is not None and not services.policy().knows_rule(rule):
         yield f'The policy has no rule "{rule}", so this kill may stop nothing.'
     if not report.recorded:
         yield (
             "The store is down or slow. The kill is in force and will be recorded as soon as "
             "it can be, but a restart before then loses it."
         )
+        if services.store.is_shared:
+            yield "Until it is recorded, it reaches no other node."

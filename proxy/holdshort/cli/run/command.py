@@ -1,18 +1,50 @@
-"""The flags of `holdshort run`."""
+"""The flags of `holdshort run` and `holdshort serve`."""
 
+import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.smtp.settings import MailSettings, Security
 
+if TYPE_CHECKING:
+    from holdshort.cli.run.settings import AdminSettings
+
 
 def _flag(name: str, metavar: str, help_: str) -> Any:
     variable = "HOLDSHORT_" + name.upper().replace("-", "_")
     return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help_)
+
+
+PublicUrl = Annotated[
+    str | None,
+    _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+]
+PolicyFile = Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")]
+UpstreamCa = Annotated[
+    list[Path] | None,
+    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
+]
+SigningKey = Annotated[
+    Path | None,
+    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
+]
+AdminCert = Annotated[
+    Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
+]
+AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
+AdminTokenFile = Annotated[
+    Path | None,
+    _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
+]
+NodeName = Annotated[
+    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.")
+]
+_ADMIN = "127.0.0.1:8081"
+_LONGEST_NAME = 253
 
 
 def run(
@@ -21,13 +53,16 @@ def run(
     listen: Annotated[
         str, _flag("listen", "HOST:PORT", "Where agents connect.")
     ] = "127.0.0.1:8080",
-    admin: Annotated[
-        str, _flag("admin", "HOST:PORT", "Where the admin API listens.")
-    ] = "127.0.0.1:8081",
-    public_url: Annotated[
-        str | None,
-        _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+    admin: Annotated[str, _flag("admin", "HOST:PORT|off", "Where the admin API listens.")] = _ADMIN,
+    monitor: Annotated[
+        str | None, _flag("monitor", "HOST:PORT", "Serve only probes and its own metrics here.")
     ] = None,
+    node: NodeName = None,
+    lease: Annotated[
+        str | None,
+        _flag("lease", "DURATION", "How long reads go on with --store out of reach. Default: 30s."),
+    ] = None,
+    public_url: PublicUrl = None,
     transparent: Annotated[
         str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
     ] = None,
@@ -38,7 +73,7 @@ def run(
         list[str] | None,
         _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
     ] = None,
-    policy: Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")] = None,
+    policy: PolicyFile = None,
     agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
     gateway: Annotated[
         bool, _flag("gateway", "", "Serve many agents: each needs a token, which names it.")
@@ -63,10 +98,7 @@ def run(
     max_body: Annotated[
         str, _flag("max-body", "SIZE", "The largest body that it will read or hold.")
     ] = "64MiB",
-    upstream_ca: Annotated[
-        list[Path] | None,
-        _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
-    ] = None,
+    upstream_ca: UpstreamCa = None,
     connect_to: Annotated[
         list[str] | None,
         _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
@@ -79,20 +111,10 @@ def run(
         Path | None,
         _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
     ] = None,
-    signing_key: Annotated[
-        Path | None,
-        _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
-    ] = None,
-    admin_cert: Annotated[
-        Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
-    ] = None,
-    admin_key: Annotated[
-        Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")
-    ] = None,
-    admin_token_file: Annotated[
-        Path | None,
-        _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
-    ] = None,
+    signing_key: SigningKey = None,
+    admin_cert: AdminCert = None,
+    admin_key: AdminKey = None,
+    admin_token_file: AdminTokenFile = None,
     shadow: Annotated[
         bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
     ] = False,
@@ -110,12 +132,14 @@ def run(
     from holdshort.cli.run.settings import Settings
     from holdshort.net.dialer import Route
     from holdshort.net.names import parse_address, parse_resolver
-    from holdshort.policy.channels import open_address
 
     if (ca_cert is None) != (ca_key is None):
         raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
-    if (admin_cert is None) != (admin_key is None):
-        raise typer.BadParameter("give both or neither", param_hint="--admin-cert and --admin-key")
+    if admin == "off" and not store:
+        problem = "nobody could approve: it needs --store, and `holdshort serve` on that store"
+        raise typer.BadParameter(problem, param_hint="--admin off")
+    if lease and not store:
+        raise typer.BadParameter("it needs --store", param_hint="--lease")
     check_name(agent, "an agent")
     if gateway and agent != "agent":
         raise typer.BadParameter("on a gateway, tokens name the agents", param_hint="--agent")
@@ -126,8 +150,10 @@ def run(
         raise typer.BadParameter("it needs --dns or --transparent", param_hint="--dns-upstream")
     settings = Settings(
         listen=_parsed("--listen", parse_address, listen),
-        admin=_parsed("--admin", parse_address, admin),
-        public_url=_parsed("--public-url", open_address, public_url) if public_url else None,
+        admin=_admin(admin, public_url, admin_cert, admin_key, admin_token_file, signing_key),
+        monitor=_parsed("--monitor", parse_address, monitor) if monitor else None,
+        node=_parsed("--node", _name, node or ""),
+        lease=_parsed("--lease", _lease, lease or ""),
         transparent=_parsed("--transparent", parse_address, transparent) if transparent else None,
         dns=_parsed("--dns", parse_address, dns) if dns else None,
         dns_upstream=tuple(
@@ -147,9 +173,6 @@ def run(
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
         ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
         secret_file=secret_file,
-        signing_key=signing_key,
-        admin_tls=(admin_cert, admin_key) if admin_cert and admin_key else None,
-        admin_token_file=admin_token_file,
         shadow=shadow,
         record=record,
         record_limit=_parsed("--record-limit", parse_size, record_limit),
@@ -158,6 +181,94 @@ def run(
     from holdshort.cli.run import service
 
     service.run(settings)
+
+
+def serve(
+    data_dir: DataDir,
+    store: StoreUrl = None,
+    admin: Annotated[str, _flag("admin", "HOST:PORT", "Where the admin API listens.")] = _ADMIN,
+    public_url: PublicUrl = None,
+    policy: PolicyFile = None,
+    node: NodeName = None,
+    upstream_ca: UpstreamCa = None,
+    signing_key: SigningKey = None,
+    admin_cert: AdminCert = None,
+    admin_key: AdminKey = None,
+    admin_token_file: AdminTokenFile = None,
+) -> None:
+    """Run a fleet's admin API and inbox, with no proxy."""
+    from holdshort.cli.run.settings import NodeSettings
+    from holdshort.holds.nodes import DEFAULT_LEASE
+
+    if not store:
+        problem = "give the fleet's postgresql:// URL. With SQLite, `holdshort run` does it all"
+        raise typer.BadParameter(problem, param_hint="--store")
+    if admin == "off":
+        raise typer.BadParameter("the admin API is all that it serves", param_hint="--admin off")
+    settings = NodeSettings(
+        data_dir=data_dir,
+        store=store,
+        policy=policy,
+        node=_parsed("--node", _name, node or ""),
+        lease=DEFAULT_LEASE,
+        upstream_ca=tuple(upstream_ca or ()),
+        admin=_admin(admin, public_url, admin_cert, admin_key, admin_token_file, signing_key),
+        monitor=None,
+    )
+
+    from holdshort.cli.run import service
+
+    service.run(settings)
+
+
+def _admin(
+    listen: str,
+    public_url: str | None,
+    cert: Path | None,
+    key: Path | None,
+    token_file: Path | None,
+    signing_key: Path | None,
+) -> "AdminSettings | None":
+    from holdshort.cli.run.settings import AdminSettings
+    from holdshort.net.names import parse_address
+    from holdshort.policy.channels import open_address
+
+    if (cert is None) != (key is None):
+        raise typer.BadParameter("give both or neither", param_hint="--admin-cert and --admin-key")
+    if listen == "off":
+        unused = {
+            "--public-url": public_url,
+            "--admin-cert": cert,
+            "--admin-token-file": token_file,
+            "--signing-key": signing_key,
+        }
+        for flag in filter(unused.get, unused):
+            problem = "with --admin off it has no use: give it to `holdshort serve`"
+            raise typer.BadParameter(problem, param_hint=flag)
+        return None
+    return AdminSettings(
+        listen=_parsed("--admin", parse_address, listen),
+        public_url=_parsed("--public-url", open_address, public_url) if public_url else None,
+        tls=(cert, key) if cert and key else None,
+        token_file=token_file,
+        signing_key=signing_key,
+    )
+
+
+def _name(text: str) -> str:
+    if len(text) > _LONGEST_NAME or not text.isprintable():
+        raise ValueError(f"give at most {_LONGEST_NAME} printable characters")
+    return text or socket.gethostname()
+
+
+def _lease(text: str) -> float:
+    from holdshort.base.units import parse_duration
+    from holdshort.holds.nodes import DEFAULT_LEASE, SHORTEST_LEASE
+
+    seconds = parse_duration(text) if text else DEFAULT_LEASE
+    if seconds < SHORTEST_LEASE:
+        raise ValueError(f"it must be {SHORTEST_LEASE:g}s or more")
+    return seconds
 
 
 def _mail(listen: str | None, relay: str | None, security: Security) -> MailSettings | None:

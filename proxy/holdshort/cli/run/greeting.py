@@ -1,4 +1,4 @@
-"""What `holdshort run` tells the person who started it."""
+"""What a node tells the person who started it."""
 
 import shlex
 from collections.abc import Mapping, Sequence
@@ -6,40 +6,49 @@ from collections.abc import Mapping, Sequence
 from holdshort.base.files import default_data_dir
 from holdshort.base.text import inert
 from holdshort.cli.run import shadow
-from holdshort.cli.run.settings import Settings
+from holdshort.cli.run.settings import NodeSettings, Settings
 from holdshort.holds.kills import Kill
 
 
 def greeting(
-    settings: Settings, addresses: Mapping[str, str], has_tokens: bool, kills: Sequence[Kill]
+    settings: NodeSettings, addresses: Mapping[str, str], has_tokens: bool, kills: Sequence[Kill]
 ) -> str:
     folder = settings.data_dir.absolute()
     where = "" if folder == default_data_dir() else f" --data-dir {shlex.quote(str(folder))}"
-    for_agent = f"holdshort token create NAME --role agent{where}"
-    lines = [
-        "Holdshort is running.",
-        f"  Proxy      http://{addresses['proxy']}",
-        f"  Admin API  {addresses['admin']}",
-        f"  Inbox      {addresses['admin']}/",
-        *([f"  SMTP       {addresses['smtp']}"] if settings.smtp else []),
-        *([f"  Capture    {addresses['transparent']}"] if settings.transparent else []),
-        *([f"  DNS        {addresses['dns']}"] if "dns" in addresses else []),
-        f"  CA         {folder / 'ca.pem'}",
-        f"  Policy     {settings.policy or 'built in: reads pass, writes wait for a person'}",
-        *([f"  Recording  {settings.record}"] if settings.record else []),
-        "",
-        "Put an agent behind it:",
-        *([f"  export HOLDSHORT_AGENT_TOKEN=$({for_agent})"] if settings.gateway else []),
-        f"  holdshort exec{where} -- COMMAND",
-    ]
+    # The URL may hold a password.
+    in_store = " --store URL" if settings.store else where
+    proxy = settings if isinstance(settings, Settings) else None
+    fields = {
+        "Proxy": proxy and f"http://{addresses['proxy']}",
+        "Admin API": addresses.get("admin"),
+        "Inbox": settings.admin and f"{addresses['admin']}/",
+        "Monitor": settings.monitor and f"http://{addresses['monitor']}",
+        "SMTP": addresses.get("smtp"),
+        "Capture": addresses.get("transparent"),
+        "DNS": addresses.get("dns"),
+        "CA": proxy and folder / "ca.pem",
+        "Policy": settings.policy or "built in: reads pass, writes wait for a person",
+        "Node": settings.store and settings.node,
+        "Recording": proxy and proxy.record,
+    }
+    lines = ["Holdshort is running."]
+    lines += [f"  {name:<11}{value}" for name, value in fields.items() if value]
+    if proxy:
+        for_agent = f"holdshort token create NAME --role agent{in_store}"
+        lines += [
+            "",
+            "Put an agent behind it:",
+            *([f"  export HOLDSHORT_AGENT_TOKEN=$({for_agent})"] if proxy.gateway else []),
+            f"  holdshort exec{where} -- COMMAND",
+        ]
     if not has_tokens:
-        create = f'holdshort token create "$(whoami)" --role admin{where}'
+        create = f'holdshort token create "$(whoami)" --role admin{in_store}'
         lines += [
             "",
             "Nobody can approve yet. Make a token:",
             f"  export HOLDSHORT_TOKEN=$({create})",
         ]
-    if settings.shadow:
+    if proxy and proxy.shadow:
         lines += ["", shadow.WARNING]
     for kill in kills:
         reason = f": {inert(kill.reason)}" if kill.reason else ""

@@ -3,11 +3,12 @@
 from typing import TYPE_CHECKING
 
 from holdshort.access.agents import Agents
-from holdshort.cli.run.premises import Premises
+from holdshort.cli.run.premises import ProxyPremises
 from holdshort.cli.run.settings import Settings
 from holdshort.gate.gate import Gate
 from holdshort.gate.injection import Injector
 from holdshort.net.dialer import Dialer
+from holdshort.net.trust import Trust
 
 if TYPE_CHECKING:
     from holdshort.smtp.listener import MailListener
@@ -15,7 +16,8 @@ if TYPE_CHECKING:
 
 async def serve(
     settings: Settings,
-    premises: Premises,
+    premises: ProxyPremises,
+    trust: Trust,
     gate: Gate,
     agents: Agents,
     injector: Injector,
@@ -33,7 +35,7 @@ async def serve(
         agents=agents,
         injector=injector,
         authority=premises.authority,
-        relay=Relay(*settings.smtp.relay, settings.smtp.security, premises.trust.context, dialer),
+        relay=Relay(*settings.smtp.relay, settings.smtp.security, trust.context, dialer),
         max_body=settings.max_body,
     )
     await listener.serve(premises.smtp_socket)

@@ -4,9 +4,11 @@ import fcntl
 import os
 import resource
 import socket
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
@@ -15,74 +17,124 @@ from holdshort.audit import keys as signing
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
-from holdshort.cli.run.capturing import CaptureSockets
-from holdshort.cli.run.settings import Settings
+from holdshort.cli.run.settings import AdminSettings, NodeSettings, Settings
 from holdshort.evaluator import service as evaluator
 from holdshort.gate import vault
 from holdshort.net.ca import Authority
-from holdshort.net.listeners import bind
+from holdshort.net.listeners import address_of, bind
 from holdshort.net.server_tls import ServerTls
 from holdshort.net.trust import Trust
 from holdshort.notify import service as notify
 from holdshort.policy.loader import load_policy
 from holdshort.policy.policy import Policy
 
+if TYPE_CHECKING:
+    from holdshort.cli.run.capturing import CaptureSockets
+
+
+@dataclass(frozen=True)
+class ProxyPremises:
+    authority: Authority
+    keys: Keys
+    proxy_socket: socket.socket
+    smtp_socket: socket.socket | None
+    capture: "CaptureSockets"
+
+
+@dataclass(frozen=True)
+class AdminPremises:
+    socket: socket.socket
+    url: str
+    public_url: str
+    tls: ServerTls | None
+    token_hash: str | None
+    signing_key: Ed25519PrivateKey
+
 
 @dataclass(frozen=True)
 class Premises:
     policy: Policy
     trust: Trust
-    authority: Authority
-    keys: Keys
-    signing_key: Ed25519PrivateKey
-    proxy_socket: socket.socket
-    admin_socket: socket.socket
-    admin_tls: ServerTls | None
-    admin_token_hash: str | None
-    smtp_socket: socket.socket | None
-    capture: CaptureSockets
+    proxy: ProxyPremises | None
+    admin: AdminPremises | None
+    monitor_socket: socket.socket | None
+
+    @property
+    def sockets(self) -> list[socket.socket]:
+        """The listeners that no agent may reach."""
+        return [each for each in (self.admin and self.admin.socket, self.monitor_socket) if each]
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        found = {"admin": self.admin.url} if self.admin else {}
+        if proxy := self.proxy:
+            found = {"proxy": address_of(proxy.proxy_socket), **found, **proxy.capture.addresses}
+            if proxy.smtp_socket:
+                found["smtp"] = address_of(proxy.smtp_socket)
+        if self.monitor_socket:
+            found["monitor"] = address_of(self.monitor_socket)
+        return found
 
 
-def prepare(settings: Settings, cleanup: ExitStack) -> Premises:
+def prepare(settings: NodeSettings, cleanup: ExitStack) -> Premises:
+    """The data folder is touched last, so that a mistake in a flag leaves nothing behind."""
     folder = settings.data_dir
     policy = load_policy(settings.policy)
-    vault.check(policy)
-    notify.check(policy)
-    evaluator.check(policy)
     trust = Trust.load(settings.upstream_ca)
-    admin_tls = ServerTls(*settings.admin_tls) if settings.admin_tls else None
-    token_hash = token_file.read(settings.admin_token_file) if settings.admin_token_file else None
-    proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
-    admin_socket = cleanup.enter_context(bind(*settings.admin, flag="--admin"))
-    smtp_socket = None
-    if settings.smtp:
-        smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
-    capture = CaptureSockets.bind(settings, cleanup)
+    proxy = _bind_proxy(settings, policy, cleanup) if isinstance(settings, Settings) else None
+    admin = _bind_admin(settings.admin, policy, cleanup) if settings.admin else None
+    monitor_socket = None
+    if settings.monitor:
+        monitor_socket = cleanup.enter_context(bind(*settings.monitor, flag="--monitor"))
     prepare_data_dir(folder)
     cleanup.callback(os.close, _lock(folder))
     _allow_many_connections()
     try:
+        sides = proxy(folder) if proxy else None, admin(folder) if admin else None
+    except OSError as error:
+        raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
+    return Premises(policy, trust, *sides, monitor_socket)
+
+
+def _bind_proxy(
+    settings: Settings, policy: Policy, cleanup: ExitStack
+) -> Callable[[Path], ProxyPremises]:
+    from holdshort.cli.run.capturing import CaptureSockets
+
+    vault.check(policy)
+    proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
+    smtp_socket = None
+    if settings.smtp:
+        smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
+    capture = CaptureSockets.bind(settings, cleanup)
+
+    def move_in(folder: Path) -> ProxyPremises:
         authority = Authority.load(*settings.ca) if settings.ca else Authority.kept_in(folder)
         keys = Keys.load(settings.secret_file) if settings.secret_file else Keys.kept_in(folder)
         publish(folder / "ca.pem", authority.certificate_pem)
+        return ProxyPremises(authority, keys, proxy_socket, smtp_socket, capture)
+
+    return move_in
+
+
+def _bind_admin(
+    settings: AdminSettings, policy: Policy, cleanup: ExitStack
+) -> Callable[[Path], AdminPremises]:
+    notify.check(policy)
+    evaluator.check(policy)
+    tls = ServerTls(*settings.tls) if settings.tls else None
+    token_hash = token_file.read(settings.token_file) if settings.token_file else None
+    listener = cleanup.enter_context(bind(*settings.listen, flag="--admin"))
+    url = f"{'https' if tls else 'http'}://{address_of(listener)}"
+    public_url = (settings.public_url or url).rstrip("/")
+
+    def move_in(folder: Path) -> AdminPremises:
         given = settings.signing_key
         signing_key = signing.load_private(given) if given else signing.kept_in(folder)
         publish(folder / signing.PUBLIC_FILE, signing.public_pem(signing_key.public_key()))
-    except OSError as error:
-        raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
-    return Premises(
-        policy,
-        trust,
-        authority,
-        keys,
-        signing_key,
-        proxy_socket,
-        admin_socket,
-        admin_tls,
-        token_hash,
-        smtp_socket,
-        capture,
-    )
+        return AdminPremises(listener, url, public_url, tls, token_hash, signing_key)
+
+    return move_in
 
 
 def publish(file: Path, content: bytes) -> None:

@@ -1,220 +1,152 @@
-"""Starting, serving and stopping."""
+"""Starting, serving and stopping a node: a proxy, an admin API, or both."""
 
 import asyncio
-import signal
 import sys
+from collections import Counter
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from functools import partial
+from typing import TYPE_CHECKING
 
 import orjson
 import uvloop
 from aiohttp import web
 
-from holdshort.access import token_file, tokens
-from holdshort.access.agents import Agents
-from holdshort.access.authenticator import Authenticator
-from holdshort.admin.app import Services, create_app
-from holdshort.agent.api import AgentApi
-from holdshort.agent.mcp.mediator import Mediator
-from holdshort.audit import chain
-from holdshort.audit.feed import Feed
-from holdshort.audit.signer import Signer
+from holdshort.access import tokens
+from holdshort.admin.monitor import create_monitor
+from holdshort.admin.services import Services
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
-from holdshort.base.ids import new_id
-from holdshort.cli.run import mail, shadow, triggers
-from holdshort.cli.run.capturing import Capturing
+from holdshort.cli.run.core import Core
 from holdshort.cli.run.greeting import greeting
+from holdshort.cli.run.identity import identify
 from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
-from holdshort.cli.run.settings import Settings
-from holdshort.evaluator.service import Evaluations
-from holdshort.gate.canaries import Planter
-from holdshort.gate.courier import Courier
-from holdshort.gate.gate import Gate
-from holdshort.gate.housekeeping import keep_house, tidy
-from holdshort.gate.injection import Injector
-from holdshort.gate.node import Node
+from holdshort.cli.run.settings import NodeSettings, Settings
 from holdshort.gate.recording import Recorder
-from holdshort.gate.reloading import LivePolicy
-from holdshort.gate.terms import review_all
-from holdshort.gate.tunnels import Tunnels
-from holdshort.holds import canaries, kills, upkeep
-from holdshort.holds.switch import KillSwitch
-from holdshort.net.dialer import Dialer
-from holdshort.net.listeners import address_of
-from holdshort.notify.service import Notifications
-from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store
+from holdshort.store.interface import Store, StoreError
 from holdshort.store.opening import open_store
-from holdshort_addons.proxy import Proxy
-from holdshort_addons.tunnel import Tunnelling
+
+if TYPE_CHECKING:
+    from holdshort.cli.run.admin_side import AdminSide
+    from holdshort.cli.run.proxy_side import ProxySide
 
 
-def run(settings: Settings) -> None:
+def run(settings: NodeSettings) -> None:
     with ExitStack() as cleanup:
         premises = prepare(settings, cleanup)
         store = open_store(settings.store, settings.data_dir)
         cleanup.enter_context(logs.to_stdout())
-        recorder = None
-        if settings.record:
-            recorder = Recorder(settings.record, settings.record_limit)
-            cleanup.callback(recorder.close)
+        # Each half is imported only by a node that has it, and before its lease begins.
+        make_proxy = make_admin = None
+        if isinstance(settings, Settings) and premises.proxy:
+            from holdshort.cli.run.proxy_side import ProxySide
+
+            recorder = None
+            if settings.record:
+                recorder = Recorder(settings.record, settings.record_limit)
+                cleanup.callback(recorder.close)
+            make_proxy = partial(
+                ProxySide,
+                settings=settings,
+                premises=premises,
+                own=premises.proxy,
+                recorder=recorder,
+            )
+        if premises.admin:
+            from holdshort.cli.run.admin_side import AdminSide
+
+            make_admin = partial(
+                AdminSide,
+                own=premises.admin,
+                folder=settings.data_dir,
+                trust=premises.trust,
+                wait=settings.wait if isinstance(settings, Settings) else None,
+            )
         shorten_pauses()
-        uvloop.run(_serve(settings, premises, store, recorder))
+        uvloop.run(_serve(settings, premises, store, make_proxy, make_admin))
 
 
 async def _serve(
-    settings: Settings, premises: Premises, store: Store, recorder: Recorder | None
+    settings: NodeSettings,
+    premises: Premises,
+    store: Store,
+    make_proxy: Callable[[Core], "ProxySide"] | None,
+    make_admin: Callable[..., "AdminSide"] | None,
 ) -> None:
-    stopping = asyncio.Event()
-    for number in (signal.SIGTERM, signal.SIGINT):
-        asyncio.get_running_loop().add_signal_handler(number, stopping.set)
-
-    feed = Feed(store, after=(await store.read(chain.head))[0], read=canaries.marked_events)
-    node_id, backlog = new_id("n"), Backlog(store)
-    signer = Signer(store, premises.signing_key, settings.data_dir, node_id)
-    # On a full disk this waits for room, and reads are served meanwhile.
-    await backlog.write(partial(upkeep.recover, node=node_id))
-    if premises.admin_token_hash:
-        await backlog.write(partial(token_file.adopt, secret_hash=premises.admin_token_hash))
-    switch = KillSwitch(store, backlog, await store.read(kills.in_force))
-    policy = LivePolicy(premises.policy, backlog)
-    asyncio.get_running_loop().add_signal_handler(signal.SIGHUP, policy.ask)
-    await policy.audit_start(store)
-    node = Node(node_id, store, backlog, switch, premises.keys, policy)
-    gate = Gate(
-        node,
-        wait=settings.wait,
-        shadow=settings.shadow,
-        max_body=settings.max_body,
-        errands=lambda agent: proxy.errand(agent),  # which is made below, and needs the gate
-    )
-    if recorder:
-        gate.journal.observers.append(recorder.notice)
-    feed.subscribe(gate.room.notice)
-    feed.subscribe(_log_change)
-    feed.subscribe(signer.notice)
-    kill_file = triggers.arm(node, gate.journal, feed, settings.kill_file)
-
-    dialer = Dialer(settings.connect_to, lambda *to: policy().reach.allows_link_local(*to))
-    dialer.protect([premises.proxy_socket, premises.admin_socket])
-    policy.observers += [dialer.review, partial(review_all, node)]
-    capturing = Capturing(premises.capture, dialer, settings.agent)
-    tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
-    agents = Agents(Authenticator(store), None if settings.gateway else settings.agent)
-    feed.subscribe(agents.notice)
-    injector = Injector(policy)
-    agent_api = AgentApi(node, gate, premises.authority.certificate_pem)
-    mediator = Mediator(
-        node, gate.room, agent_api.counter, lambda agent: proxy.errand(agent), settings.shadow
-    )
-    proxy: Proxy = Proxy(
-        gate=gate,
-        agent_api=agent_api,
-        mediator=mediator,
-        authority=premises.authority,
-        trust=premises.trust,
-        dialer=dialer,
-        tunnelling=tunnelling,
-        agents=agents,
-        injector=injector,
-        max_body=settings.max_body,
-    )
-    courier = Courier(node, proxy)
-    feed.subscribe(courier.notice)
-    notifications = Notifications(
-        store,
-        policy,
-        public_url=(settings.public_url or _admin_url(premises)).rstrip("/"),
-        tls=lambda: premises.trust.context,
-        local_kills=lambda: switch.in_force,
-    )
-    feed.subscribe(notifications.notice)
-    evaluations = Evaluations(store, policy, tls=lambda: premises.trust.context)
-    feed.subscribe(evaluations.notice)
-    planter = Planter(store, policy, gate.journal.counts, wait=settings.wait)
+    core = await Core.start(identify(settings, premises), store, premises.policy)
+    proxy = make_proxy(core) if make_proxy else None
+    counts = proxy.journal.counts if proxy else Counter()
     services = Services(
         store=store,
-        switch=switch,
-        feed=feed,
-        policy=node.policy,
-        is_listening=lambda: not stopping.is_set(),
-        request_counts=gate.journal.counts,
-        policy_error=lambda: policy.error,
-        is_signing_refused=lambda: signer.refusal is not None,
-        audit_calls=partial(gate.journal.calls.save, audit=True),
-        shadow=settings.shadow,
-        notifications=notifications,
-        evaluation_counts=evaluations.outcomes,
-        plant_canary=planter.plant,
+        switch=core.switch,
+        feed=core.feed,
+        policy=core.policy,
+        is_listening=core.is_listening,
+        request_counts=counts,
+        policy_error=lambda: core.policy.error,
+        audit_calls=partial(proxy.journal.calls.save, audit=True) if proxy else None,
+        membership=core.membership,
+        shadow=isinstance(settings, Settings) and settings.shadow,
     )
-    admin = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
-    await admin.setup()
+    admin = make_admin(core, services=services, request_counts=counts) if make_admin else None
+    sides = [side for side in (proxy, admin) if side]
+    for side in sides:
+        await side.prepare()
+    monitor = await _monitor(premises, services, core)
 
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
-        chores = [group.create_task(job) for job in (feed.run(), keep_house(node, gate.journal))]
-        chores.append(group.create_task(signer.run()))
-        chores.append(group.create_task(courier.run()))
-        chores.append(group.create_task(policy.run()))
-        chores.append(group.create_task(notifications.run()))
-        chores.append(group.create_task(evaluations.run()))
-        chores.append(group.create_task(planter.run()))
-        if kill_file:
-            chores.append(group.create_task(kill_file.run()))
-        if settings.shadow:
-            await shadow.audit_start(node)
-            chores.append(group.create_task(shadow.keep_warning()))
-        await proxy.serve([premises.proxy_socket])
-        await capturing.serve(node, gate, proxy, tunnelling)
-        smtp = await mail.serve(settings, premises, gate, agents, injector, dialer)
-        if tls := premises.admin_tls:
-            chores.append(group.create_task(tls.run()))
-        context = tls.context if tls else None
-        await web.SockSite(admin, premises.admin_socket, ssl_context=context).start()
-        await _announce(settings, premises, node)
-        await stopping.wait()
+        chores = [group.create_task(job) for part in (core, *sides) for job in part.chores()]
+        for side in sides:
+            await side.listen()
+        await _announce(settings, premises, core)
+        await core.stopping.wait()
 
-        proxy.stop_accepting()
-        gate.room.close()
-        closing = [each.close(settings.grace) for each in smtp]
-        closing.append(capturing.close(settings.grace))
-        await asyncio.gather(proxy.close(settings.grace), courier.close(settings.grace), *closing)
+        if proxy:
+            await proxy.drain()
         # Last, so that a kill can still stop what is draining.
-        await admin.cleanup()
+        if admin:
+            await admin.close()
+        if monitor:
+            await monitor.cleanup()
         for chore in chores:
             chore.cancel()
-    gate.journal.tick(last=True)
-    await tidy(node)
-    await gate.journal.calls.save(audit=True)
-    await signer.stop()
-    await store.close()
-    if backlog:
+    await _finish(core, proxy, admin)
+
+
+async def _monitor(premises: Premises, services: Services, core: Core) -> web.AppRunner | None:
+    if premises.monitor_socket is None:
+        return None
+    app = create_monitor(services, core.membership)
+    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
+    await runner.setup()
+    await web.SockSite(runner, premises.monitor_socket).start()
+    return runner
+
+
+async def _finish(core: Core, proxy: "ProxySide | None", admin: "AdminSide | None") -> None:
+    if proxy:
+        await proxy.finish()
+    if core.store.is_shared:
+        with suppress(StoreError):
+            await core.backlog.flush()
+            await core.membership.leave()
+    if admin:
+        await admin.finish()
+    await core.store.close()
+    if core.backlog:
         raise HoldshortError(
-            f"The store is failing, so {len(backlog)} changes were not recorded. A kill may be "
-            "among them: check `holdshort status` after the next start."
+            f"The store is failing, so {len(core.backlog)} changes were not recorded. A kill may "
+            "be among them: check `holdshort status` after the next start."
         )
 
 
-async def _announce(settings: Settings, premises: Premises, node: Node) -> None:
-    proxy = address_of(premises.proxy_socket)
-    admin = _admin_url(premises)
-    addresses = {"proxy": proxy, "admin": admin, **premises.capture.addresses}
-    if premises.smtp_socket:
-        addresses["smtp"] = address_of(premises.smtp_socket)
-    has_tokens = bool(await node.store.read(tokens.live))
-    sys.stderr.write(greeting(settings, addresses, has_tokens, node.switch.in_force))
+async def _announce(settings: NodeSettings, premises: Premises, core: Core) -> None:
+    addresses = premises.addresses
+    lacks_tokens = premises.admin is not None and not await core.store.read(tokens.live)
+    sys.stderr.write(greeting(settings, addresses, not lacks_tokens, core.switch.in_force))
     sys.stderr.flush()
-    logs.info("started", node=node.id, policy=node.policy().version, **addresses)
+    logs.info("started", node=core.id, policy=core.policy().version, **addresses)
     with suppress(OSError):
         publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
-
-
-def _admin_url(premises: Premises) -> str:
-    return f"{'https' if premises.admin_tls else 'http'}://{address_of(premises.admin_socket)}"
-
-
-def _log_change(event: chain.Event) -> None:
-    if event["type"].startswith("hold.") and event["type"] != "hold.opened":
-        logs.info(event["type"], **{name: event[name] for name in ("hold", "agent", "actor")})

@@ -6,19 +6,38 @@ from holdshort.smtp.settings import MailSettings
 
 
 @dataclass(frozen=True)
-class Settings:
-    """The flags of `holdshort run`, parsed."""
-
+class AdminSettings:
     listen: tuple[str, int]
-    admin: tuple[str, int]
     public_url: str | None
-    transparent: tuple[str, int] | None
-    dns: tuple[str, int] | None
-    dns_upstream: tuple[tuple[str, int], ...]
+    tls: tuple[Path, Path] | None
+    """The admin API's certificate and key."""
+    token_file: Path | None
+    signing_key: Path | None
+
+
+@dataclass(frozen=True)
+class NodeSettings:
+    """The flags of `holdshort serve`, parsed."""
+
     data_dir: Path
     store: str | None = field(repr=False)
     """A URL, which may hold a password."""
     policy: Path | None
+    node: str
+    lease: float
+    upstream_ca: tuple[Path, ...]
+    admin: AdminSettings | None
+    monitor: tuple[str, int] | None
+
+
+@dataclass(frozen=True)
+class Settings(NodeSettings):
+    """The flags of `holdshort run`, parsed."""
+
+    listen: tuple[str, int]
+    transparent: tuple[str, int] | None
+    dns: tuple[str, int] | None
+    dns_upstream: tuple[tuple[str, int], ...]
     agent: str
     gateway: bool
     smtp: MailSettings | None
@@ -26,15 +45,10 @@ class Settings:
     grace: float
     kill_file: Path | None
     max_body: int
-    upstream_ca: tuple[Path, ...]
     connect_to: tuple[Route, ...]
     ca: tuple[Path, Path] | None
     """The operator's certificate and key."""
     secret_file: Path | None
-    signing_key: Path | None
-    admin_tls: tuple[Path, Path] | None
-    """The admin API's certificate and key."""
-    admin_token_file: Path | None
     shadow: bool
     record: Path | None
     record_limit: int

@@ -1,0 +1,67 @@
+"""`holdshort nodes`, and the nodes in other commands' answers."""
+
+from collections import Counter
+from collections.abc import Sequence
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+
+_MOST_IN_STATUS = 20
+
+
+def nodes(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -> None:
+    """List the fleet's nodes, with their version, policy and last contact."""
+    found = AdminApi(url, url_ca).get("/v1/nodes", "nodes")
+    if as_json:
+        terminal.say_json(found)
+    else:
+        _say_table(found["nodes"])
+
+
+def say_fleet(fleet: Sequence[Document]) -> None:
+    """Nothing for a lone proxy. Those in trouble come first."""
+    if [node["role"] for node in fleet] in ([], ["proxy"]):
+        return
+    states = Counter(node["state"] for node in fleet)
+    tally = ", ".join(f"{count:,} {state}" for state, count in states.items())
+    terminal.say(f"{terminal.counted(len(fleet), 'node')}: {tally}")
+    _say_table(sorted(fleet, key=lambda node: node["state"] == "live")[:_MOST_IN_STATUS])
+    if len(fleet) > _MOST_IN_STATUS:
+        terminal.say(f"and {len(fleet) - _MOST_IN_STATUS:,} more: holdshort nodes")
+    terminal.say("")
+
+
+def say_roll(roll: Document | None) -> None:
+    if roll is None:
+        return
+    confirmed, unconfirmed = len(roll["confirmed"]), roll["unconfirmed"]
+    terminal.say(f"Proxies that confirmed: {confirmed:,} of {confirmed + len(unconfirmed):,}")
+    if unconfirmed:
+        terminal.say("These did not:")
+        _say_table(unconfirmed)
+
+
+def doubt(roll: Document | None) -> str | None:
+    """Why a kill cannot be relied on everywhere, if so."""
+    if roll is None:
+        return "The store did not say which nodes have it."
+    if count := len(roll["unconfirmed"]):
+        return (
+            f"{terminal.counted(count, 'node')} did not answer. Such a node starts no new write, "
+            "but what it had begun, and its reads, can go on until its lease ends."
+        )
+    return None
+
+
+def _say_table(fleet: Sequence[Document]) -> None:
+    plain = ("name", "id", "role", "agent", "version", "policy", "state")
+    rows = [
+        (
+            *(node[column] for column in plain),
+            f"{format_duration(terminal.seconds_since(node['last_contact']))} ago",
+        )
+        for node in fleet
+    ]
+    terminal.say_table((*map(str.upper, plain), "LAST CONTACT"), rows)

@@ -1,0 +1,81 @@
+"""The half of a node that people meet: the admin API, and the jobs that speak to them."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from aiohttp import web
+
+from holdshort.access import token_file
+from holdshort.admin.app import Services, create_app
+from holdshort.audit.signer import Signer
+from holdshort.cli.run.core import Chore, Core
+from holdshort.cli.run.premises import AdminPremises
+from holdshort.evaluator.service import Evaluations
+from holdshort.gate.canaries import Planter
+from holdshort.net.trust import Trust
+from holdshort.notify.service import Notifications
+
+
+class AdminSide:
+    """Call `prepare`, run its `chores`, then `listen`. To stop: `close`, then `finish`."""
+
+    def __init__(
+        self,
+        core: Core,
+        own: AdminPremises,
+        services: Services,
+        *,
+        folder: Path,
+        trust: Trust,
+        request_counts: Counter[tuple[str, str]],
+        wait: float | None,
+    ) -> None:
+        self._core, self._own = core, own
+        store, policy = core.store, core.policy
+        signer = self._signer = Signer(store, own.signing_key, folder, core.id)
+        self._notifications = Notifications(
+            store,
+            policy,
+            public_url=own.public_url,
+            tls=lambda: trust.context,
+            local_kills=lambda: core.switch.in_force,
+        )
+        policy.observers.append(self._notifications.reload)
+        self._evaluations = Evaluations(
+            store, policy, lambda: trust.context, lambda: core.membership.is_steward
+        )
+        self._planter = Planter(store, policy, request_counts, wait=wait)
+        for listener in (signer, self._notifications, self._evaluations):
+            core.feed.subscribe(listener.notice)
+        services = replace(
+            services,
+            is_signing_refused=lambda: signer.refusal is not None,
+            notifications=self._notifications,
+            evaluation_counts=self._evaluations.outcomes,
+            plant_canary=self._planter.plant,
+            public_url=own.public_url,
+            tls=lambda: trust.context,
+        )
+        self._runner = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
+
+    async def prepare(self) -> None:
+        if self._own.token_hash:
+            adopt = partial(token_file.adopt, secret_hash=self._own.token_hash)
+            await self._core.backlog.write(adopt)
+        await self._runner.setup()
+
+    def chores(self) -> list[Chore]:
+        jobs = (self._signer, self._notifications, self._evaluations, self._planter, self._own.tls)
+        return [job.run() for job in jobs if job]
+
+    async def listen(self) -> None:
+        context = self._own.tls.context if self._own.tls else None
+        await web.SockSite(self._runner, self._own.socket, ssl_context=context).start()
+
+    async def close(self) -> None:
+        await self._runner.cleanup()
+
+    async def finish(self) -> None:
+        await self._signer.stop()

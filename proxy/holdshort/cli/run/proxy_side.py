@@ -1,0 +1,149 @@
+"""The half of a node that agents meet."""
+
+import asyncio
+from functools import partial
+
+from holdshort.access.agents import Agents
+from holdshort.access.authenticator import Authenticator
+from holdshort.agent.api import AgentApi
+from holdshort.agent.mcp.mediator import Mediator
+from holdshort.cli.run import mail, shadow, triggers
+from holdshort.cli.run.capturing import Capturing
+from holdshort.cli.run.core import Chore, Core
+from holdshort.cli.run.premises import Premises, ProxyPremises
+from holdshort.cli.run.settings import Settings
+from holdshort.gate.courier import Courier
+from holdshort.gate.gate import Gate
+from holdshort.gate.housekeeping import keep_house, tidy
+from holdshort.gate.injection import Injector
+from holdshort.gate.kill_file import KillFile
+from holdshort.gate.node import Node
+from holdshort.gate.recording import Recorder
+from holdshort.gate.stewardship import keep_books
+from holdshort.gate.terms import review_all
+from holdshort.gate.tunnels import Tunnels
+from holdshort.holds import kills
+from holdshort.net.dialer import Dialer
+from holdshort_addons.proxy import Proxy
+from holdshort_addons.tunnel import Tunnelling
+
+
+class ProxySide:
+    """Call `prepare`, run its `chores`, then `listen`. To stop: `drain`, then `finish`."""
+
+    def __init__(
+        self,
+        core: Core,
+        settings: Settings,
+        premises: Premises,
+        own: ProxyPremises,
+        recorder: Recorder | None,
+    ) -> None:
+        self._core, self._settings, self._premises, self._own = core, settings, premises, own
+        store, policy = core.store, core.policy
+        node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy)
+        gate = self._gate = Gate(
+            node,
+            wait=settings.wait,
+            shadow=settings.shadow,
+            max_body=settings.max_body,
+            errands=lambda agent: self._proxy.errand(agent),  # made below, and needs the gate
+        )
+        self.journal = gate.journal
+        if recorder:
+            gate.journal.observers.append(recorder.notice)
+
+        dialer = self._dialer = Dialer(
+            settings.connect_to, lambda *to: policy().reach.allows_link_local(*to)
+        )
+        dialer.protect([own.proxy_socket, *premises.sockets])
+        policy.observers += [dialer.review, partial(review_all, node)]
+        self._capturing = Capturing(own.capture, dialer, settings.agent)
+        self._tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
+        self._tokens = Authenticator(store)
+        default_agent = None if settings.gateway else settings.agent
+        self._agents = Agents(self._tokens, default_agent, is_leased=store.is_shared)
+        self._injector = Injector(policy)
+        agent_api = AgentApi(node, gate, own.authority.certificate_pem)
+        mediator = Mediator(
+            node,
+            gate.room,
+            agent_api.counter,
+            lambda agent: self._proxy.errand(agent),
+            settings.shadow,
+        )
+        self._proxy: Proxy = Proxy(
+            gate=gate,
+            agent_api=agent_api,
+            mediator=mediator,
+            authority=own.authority,
+            trust=premises.trust,
+            dialer=dialer,
+            tunnelling=self._tunnelling,
+            agents=self._agents,
+            injector=self._injector,
+            max_body=settings.max_body,
+        )
+        self._courier = Courier(node, self._proxy, self._serves)
+        self._kill_file: KillFile | None = None
+        for listener in (gate.room, self._agents, self._courier):
+            core.feed.subscribe(listener.notice)
+        triggers.arm(node, gate.journal, core.feed, self._serves)
+
+    async def prepare(self) -> None:
+        core, settings = self._core, self._settings
+        if settings.kill_file:
+            seat = core.membership.identity.seat
+            inherited = await core.store.read(partial(kills.inherited, seat=seat))
+            self._kill_file = KillFile(
+                settings.kill_file, core.switch, lambda r: core.policy().knows_rule(r), inherited
+            )
+            self._kill_file.look()
+        if self._copies_tokens:
+            await self._tokens.refresh()
+        if settings.shadow:
+            await shadow.audit_start(self._node)
+
+    def chores(self) -> list[Chore]:
+        node, journal = self._node, self.journal
+        chores = [keep_books(journal) if node.store.is_shared else keep_house(node, journal)]
+        chores.append(self._courier.run())
+        if self._kill_file:
+            chores.append(self._kill_file.run())
+        if self._copies_tokens:
+            chores.append(self._tokens.run())
+        if self._settings.shadow:
+            chores.append(shadow.keep_warning())
+        return chores
+
+    async def listen(self) -> None:
+        await self._proxy.serve([self._own.proxy_socket])
+        await self._capturing.serve(self._node, self._gate, self._proxy, self._tunnelling)
+        self._smtp = await mail.serve(
+            self._settings,
+            self._own,
+            self._premises.trust,
+            self._gate,
+            self._agents,
+            self._injector,
+            self._dialer,
+        )
+
+    async def drain(self) -> None:
+        self._proxy.stop_accepting()
+        self._gate.room.close()
+        parts = (self._proxy, self._courier, *self._smtp, self._capturing)
+        await asyncio.gather(*(part.close(self._settings.grace) for part in parts))
+
+    async def finish(self) -> None:
+        self.journal.tick(last=True)
+        if not self._node.store.is_shared:
+            await tidy(self._node)
+        await self.journal.calls.save(audit=True)
+
+    @property
+    def _copies_tokens(self) -> bool:
+        return self._settings.gateway and self._node.store.is_shared
+
+    def _serves(self, agent: str) -> bool:
+        return not self._node.store.is_shared or self._agents.serves(agent)
