@@ -9,6 +9,8 @@ ALLOWED = {
     "GET /v1/holds/{id}": READERS,
     "GET /v1/holds/{id}/body": READERS,
     "GET /v1/status": READERS,
+    "GET /v1/nodes": READERS,
+    "GET /v1/kills/{id}": READERS,
     "GET /v1/events": READERS,
     "POST /v1/session": READERS,
     "POST /v1/session/link": READERS,
@@ -27,7 +29,13 @@ ALLOWED = {
     "POST /v1/kill": {"approver", "operator", "admin"},
     "POST /v1/resume": {"operator", "admin"},
 }
-OPEN = {"GET /healthz", "GET /readyz", "GET /metrics", "GET /openapi.json"}
+OPEN = {
+    "GET /v1/session/company",
+    "GET /healthz",
+    "GET /readyz",
+    "GET /metrics",
+    "GET /openapi.json",
+}
 
 
 @pytest.mark.parametrize("route", [f"{route.method} {route.path}" for route in ROUTES])
@@ -43,9 +51,10 @@ async def test_each_route_admits_exactly_its_roles(api, route):
 
     if route in OPEN:
         assert set(statuses.values()) == {200}
-    elif route == "POST /v1/session/redeem":
+    elif route in ("POST /v1/session/redeem", "POST /v1/session/company/finish"):
         assert set(statuses.values()) == {422}
-    elif route == "POST /v1/slack/interactions":  # no token helps, and this policy has no app
+    elif route in ("POST /v1/slack/interactions", "POST /v1/session/company/begin"):
+        # No token helps, and this policy has neither an app nor a provider.
         assert set(statuses.values()) == {404}
     else:
         assert statuses.pop(None) == 401
@@ -66,7 +75,12 @@ async def test_the_scheme_is_read_in_any_letter_case(api):
 
     reply = await api.request("GET", "/v1/status", None, headers)
 
-    assert reply.json()["caller"] == {"person": "the-auditor", "role": "auditor", "groups": []}
+    assert reply.json()["caller"] == {
+        "person": "the-auditor",
+        "role": "auditor",
+        "roles": ["auditor"],
+        "groups": [],
+    }
 
 
 async def test_a_refusal_names_the_roles_that_would_do(api):
