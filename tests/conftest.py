@@ -27,6 +27,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "requires(programs, root): see tests.support.requirements")
     config.addinivalue_line("markers", "sqlite_only(reason): skipped on PostgreSQL")
+    config.addinivalue_line("markers", "costly: on PostgreSQL only if HOLDSHORT_TEST_STORE says so")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -37,6 +38,8 @@ def pytest_runtest_setup(item):
     for mark in item.iter_markers("sqlite_only"):
         if parameters.get("store_kind", stores.KINDS[0]) != "sqlite":
             pytest.skip(f"SQLite only: {mark.args[0]}")
+    if item.get_closest_marker("costly") and parameters.get("store_kind") in stores.KINDS[1:]:
+        pytest.skip("Costly: HOLDSHORT_TEST_STORE=postgresql runs it")
 
 
 @pytest.fixture(params=stores.KINDS)

@@ -5,6 +5,7 @@ import pytest
 from holdshort.access import tokens
 from holdshort.access.roles import Role
 from holdshort.audit import chain
+from tests.support import stores
 
 
 def create(store, person="ana", groups=()):
@@ -18,7 +19,7 @@ def revoke(store, token_id):
 async def test_a_secret_is_in_no_byte_of_the_store(store, tmp_path):
     token, secret = await create(store)
 
-    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    stored = stores.contents(tmp_path)
     assert secret.startswith("hst_")
     assert token.id.encode() in stored
     assert secret.removeprefix("hst_").encode() not in stored

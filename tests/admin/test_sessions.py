@@ -4,6 +4,7 @@ import pytest
 
 from holdshort.access import sessions, tokens
 from holdshort.access.roles import Role
+from tests.support import stores
 
 
 async def sign_in(api, role="approver"):
@@ -67,7 +68,7 @@ async def test_the_store_and_the_audit_log_keep_no_secret(api, tmp_path):
     session, code = await sign_in(api), await link_code(api)
     await api.request("POST", "/v1/session/end", None, session)
 
-    stored = b"".join(file.read_bytes() for file in tmp_path.iterdir())
+    stored = stores.contents(tmp_path)
     assert b"session.started" in stored
     assert b"session.ended" in stored
     for secret in (session["Cookie"].partition("=")[2], session["Holdshort-CSRF"], code):

@@ -60,7 +60,7 @@ def test_resuming_needs_a_reason_and_a_target(agent, admin, unique):
     assert agent.post(f"{SHOP}/{unique}").headers["holdshort-status"] == "killed"
 
 
-def test_a_kill_and_its_lifting_both_survive_a_crash(launch):
+def test_a_kill_and_its_lifting_both_survive_a_crash(launch, store_kind):
     product = launch(wait="0.1s")
 
     def status_after_a_crash():

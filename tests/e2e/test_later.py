@@ -133,7 +133,7 @@ def test_a_bad_header_is_named(agent, admin, unique, header):
     assert header in reply.text
 
 
-def test_a_queued_hold_outlives_a_crash_and_an_outage_and_is_its_agents_alone(launch):
+def test_a_queued_hold_outlives_a_crash_and_an_outage_and_is_its_agents_alone(launch, store_kind):
     with socket.socket() as closed:
         closed.bind(("127.0.0.1", 0))
         product = launch(connect_to=[f"::127.0.0.1:{closed.getsockname()[1]}"])

@@ -20,12 +20,24 @@ assert CHOSEN in (None, *BOTH), f"HOLDSHORT_TEST_STORE must be one of {BOTH}"
 KINDS = (CHOSEN,) if CHOSEN else BOTH
 
 kind = KINDS[0]
-_urls, _assigned = {}, {}
+_urls, _assigned, _spare = {}, {}, []
+
+# Emptying a database costs a fraction of making one. Its triggers do not fire for a replica.
+_EMPTY = """SET session_replication_role = replica;
+    SELECT pg_terminate_backend(pid, 5000) FROM pg_stat_activity
+    WHERE datname = current_database() AND application_name = 'holdshort';
+    DO $$ DECLARE name text; BEGIN
+        FOR name IN SELECT oid::regclass FROM pg_class WHERE relkind = 'r'
+            AND relnamespace = 'public'::regnamespace AND relname <> 'schema_version'
+            AND pg_relation_size(oid) > 0
+        LOOP EXECUTE 'DELETE FROM ' || name; END LOOP;
+    END $$;
+    SELECT setval(seqrelid, 1, FALSE) FROM pg_sequence"""
 
 
 @contextmanager
 def using(wanted):
-    """Stores made meanwhile are of this kind, and are dropped at the end."""
+    """Stores made meanwhile are of this kind, and are given up at the end."""
     global kind
     before, known, kind = kind, set(_urls), wanted
     try:
@@ -34,14 +46,24 @@ def using(wanted):
         kind = before
         for folder in set(_urls) - known:
             if url := _urls.pop(folder):
-                postgres.drop_database(url)
+                _spare.append(url)
 
 
 def url_for(folder):
     """The URL of this folder's store, or None for SQLite. The first call decides."""
     if Path(folder) not in _urls and Path(folder) not in _assigned:
-        _urls[Path(folder)] = postgres.fresh_database() if kind == "postgresql" else None
+        _urls[Path(folder)] = _empty_database() if kind == "postgresql" else None
     return known_url(folder)
+
+
+def _empty_database():
+    import psycopg
+
+    if not _spare:
+        return f"{postgres.fresh_database()}?sslmode=disable"
+    with psycopg.connect(url := _spare.pop()) as db:
+        db.execute(_EMPTY)
+    return url
 
 
 def assign(folder, url):
