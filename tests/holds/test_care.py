@@ -47,7 +47,7 @@ async def suggest(desk, amount):
 
 
 async def escalations(desk):
-    await desk.write(relief.escalate_stranded, desk.policy.oversight.daily_cap)
+    await desk.write(relief.escalate_stranded, desk.policy.oversight.daily_cap, None)
     return [each["hold"] for each in await desk.events() if each["type"] == "hold.escalated"]
 
 

@@ -43,6 +43,12 @@ class Caller:
     person: str
     role: Role
     groups: tuple[str, ...]
+    further_roles: tuple[Role, ...] = ()
+    """A token has one role. A provider's groups may give several."""
+
+    @property
+    def roles(self) -> tuple[Role, ...]:
+        return self.role, *self.further_roles
 
     def may(self, right: Right) -> bool:
-        return right in RIGHTS[self.role]
+        return any(right in RIGHTS[role] for role in self.roles)

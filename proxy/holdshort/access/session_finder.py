@@ -41,16 +41,18 @@ class SessionFinder:
     def notice(self, event: Event) -> None:
         if event["type"] == "token.revoked":
             self._forget(event["token"])
+        elif event["type"].startswith("account."):
+            self._forget(event["account"])
         elif event["type"] == "session.ended":
             self._forget(event["session"])
         elif event["type"] == "session.started":
             self._forget(None)
 
     def _forget(self, ended: str | None) -> None:
-        """Drop the expired, and those with this id or this token."""
+        """Drop the expired, and those with this id or this owner."""
         now = time.time()
         self._seen = {
             key: session
             for key, session in self._seen.items()
-            if session.expires_at > now and ended not in (session.id, session.token.id)
+            if session.expires_at > now and ended not in (session.id, session.owner.id)
         }

@@ -1,12 +1,13 @@
-"""A browser's sessions, and the one-time links that start one. Both stand on a token.
+"""A browser's sessions, and the one-time links that start one.
 
-The store keeps only a hash of each secret, and neither outlives its token.
+A link stands on a token, and a session on a token or an account. Neither outlives what it stands
+on. The store keeps only a hash of each secret.
 """
 
 import secrets
 from dataclasses import dataclass
 
-from holdshort.access import tokens
+from holdshort.access import accounts, tokens
 from holdshort.audit import chain
 from holdshort.base.ids import new_id
 from holdshort.store.interface import Transaction
@@ -14,6 +15,8 @@ from holdshort.store.interface import Transaction
 SESSION_SECONDS = 12 * 3600
 LINK_SECONDS = 15 * 60
 MOST_PER_TOKEN = 20
+
+type Owner = tokens.Token | accounts.Account
 
 
 @dataclass(frozen=True, slots=True)
@@ -35,17 +38,18 @@ class Halves:
 @dataclass(frozen=True, slots=True)
 class Session:
     id: str
-    token: tokens.Token
+    owner: Owner
     expires_at: float
 
 
-def start(tx: Transaction, token: tokens.Token) -> tuple[Session, Halves]:
+def start(
+    tx: Transaction, owner: Owner, seconds: float = SESSION_SECONDS
+) -> tuple[Session, Halves]:
     halves = Halves(secrets.token_hex(32), secrets.token_hex(32))
-    session = Session(new_id("s"), token, tx.now + SESSION_SECONDS)
-    _make_room(tx, "sessions", token)
-    tx.insert(
-        "sessions", id=session.id, hash=halves.hash, token=token.id, expires_at=session.expires_at
-    )
+    session = Session(new_id("s"), owner, tx.now + min(seconds, SESSION_SECONDS))
+    _make_room(tx, "sessions", owner)
+    basis = {_kind(owner): owner.id}
+    tx.insert("sessions", id=session.id, hash=halves.hash, expires_at=session.expires_at, **basis)
     _audit(tx, "session.started", session)
     return session, halves
 
@@ -56,6 +60,8 @@ def find_live(tx: Transaction, secret_hash: str) -> Session | None:
         hash=secret_hash,
         now=tx.now,
     )
+    if row and row["account"]:
+        return Session(row["id"], accounts.get(tx, row["account"]), row["expires_at"])
     if row and (token := tokens.live_by_id(tx, row["token"])):
         return Session(row["id"], token, row["expires_at"])
     return None
@@ -90,15 +96,22 @@ def link_owner(tx: Transaction, code: str) -> tokens.Token | None:
     return tokens.live_by_id(tx, row["token"]) if row else None
 
 
-def _make_room(tx: Transaction, table: str, token: tokens.Token) -> None:
+def _make_room(tx: Transaction, table: str, owner: Owner) -> None:
+    theirs = f"{_kind(owner)} = :owner"
     tx.execute(
-        f"""DELETE FROM {table} WHERE expires_at <= :now OR token = :token AND hash NOT IN
-        (SELECT hash FROM {table} WHERE token = :token ORDER BY expires_at DESC LIMIT :kept)""",
+        f"""DELETE FROM {table} WHERE expires_at <= :now OR {theirs} AND hash NOT IN
+        (SELECT hash FROM {table} WHERE {theirs} ORDER BY expires_at DESC LIMIT :kept)""",
         now=tx.now,
-        token=token.id,
+        owner=owner.id,
         kept=MOST_PER_TOKEN - 1,
     )
 
 
 def _audit(tx: Transaction, type_: str, session: Session) -> None:
-    chain.append(tx, type_, session.token.person, session=session.id, token=session.token.id)
+    owner = session.owner
+    basis = {_kind(owner): owner.id}
+    chain.append(tx, type_, owner.person, details=None, session=session.id, **basis)
+
+
+def _kind(owner: Owner) -> str:
+    return "token" if isinstance(owner, tokens.Token) else "account"

@@ -9,8 +9,10 @@ from functools import partial
 from aiohttp import web
 
 from holdshort.access.authenticator import Authenticator
+from holdshort.access.oidc.company import Company
 from holdshort.access.session_finder import SessionFinder
 from holdshort.admin import page, parsing, problems
+from holdshort.admin.admission import Bearers
 from holdshort.admin.call import Call, SignedCall
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.route import Route
@@ -33,11 +35,13 @@ _PROTECTIONS = {
 def create_app(services: Services) -> web.Application:
     authenticator, metrics = Authenticator(services.store), Metrics(services)
     sessions = SessionFinder(services.store)
-    sign_in = SignIn(authenticator, sessions)
+    company = Company(services.policy, services.public_url, services.tls)
+    bearers = Bearers(services.store)
+    sign_in = SignIn(authenticator, sessions, company, bearers)
     streams = Streams(services.store, sign_in)
-    for listener in (authenticator, sessions, metrics, streams):
+    for listener in (authenticator, sessions, bearers, metrics, streams):
         services.feed.subscribe(listener.notice)
-    dispatcher = _Dispatcher(services, sign_in, metrics, streams)
+    dispatcher = _Dispatcher(services, sign_in, company, metrics, streams)
 
     app = web.Application(middlewares=[problems.as_problems], client_max_size=parsing.LARGEST_BODY)
     app.add_routes(web.route(r.method, r.path, partial(dispatcher.serve, r)) for r in ROUTES)
@@ -53,6 +57,7 @@ def create_app(services: Services) -> web.Application:
 class _Dispatcher:
     services: Services
     sign_in: SignIn
+    company: Company
     metrics: Metrics
     streams: Streams
 
@@ -78,9 +83,9 @@ class _Dispatcher:
 
     async def _admit(self, route: Route, request: web.Request) -> Call:
         if route.right is None:
-            return Call(request, self.services, self.metrics)
+            return Call(request, self.services, self.metrics, self.company)
         caller = await self.sign_in.require(request, route.right, emergency=route.emergency)
-        return SignedCall(request, self.services, self.metrics, caller, self.streams)
+        return SignedCall(request, self.services, self.metrics, self.company, caller, self.streams)
 
 
 async def _copying_tokens(authenticator: Authenticator, _: web.Application) -> AsyncIterator[None]:

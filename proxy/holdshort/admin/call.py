@@ -2,6 +2,7 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
+from holdshort.access.oidc.company import Company
 from holdshort.access.roles import Caller
 from holdshort.admin.approver_views import Viewer
 from holdshort.admin.metrics import Metrics
@@ -19,6 +20,7 @@ class Call:
     request: web.Request
     services: Services
     metrics: Metrics
+    company: Company
 
     @property
     def id(self) -> str:

@@ -17,9 +17,9 @@ type Json = dict[str, Any]
 
 _REFERENCE = "#/components/schemas/{model}"
 _SIGN_IN_PROBLEMS = {
-    401: "The token is missing, unknown or revoked.",
+    401: "The token is missing, unknown, expired or revoked.",
     403: "The token's role may not do this.",
-    503: "The store is down.",
+    503: "The store is down, or the provider whose JWT this is.",
 }
 _BODY_PROBLEMS = {400: "The body is not JSON.", 413: "The body is too large."}
 _INPUT_PROBLEMS = {422: "A field is missing, unknown or wrong."}

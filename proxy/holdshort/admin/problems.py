@@ -7,6 +7,8 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
+from holdshort.access.accounts import NoAccess
+from holdshort.access.oidc.errors import ProviderDown
 from holdshort.admin.views import Problem
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
@@ -40,8 +42,10 @@ async def as_problems(request: web.Request, handler: Handler) -> web.StreamRespo
         return await handler(request)
     except ApiError as error:
         return _problem(error.status, str(error), error.headers)
-    except NotAllowed as error:
+    except (NotAllowed, NoAccess) as error:
         return _problem(403, str(error))
+    except ProviderDown as error:
+        return _problem(503, str(error))
     except NotFound as error:
         return _problem(404, str(error))
     except Conflict as error:

@@ -1,20 +1,37 @@
 """Who is calling, and whether they may."""
 
+import re
+
 from aiohttp import web
 
+from holdshort.access.accounts import Account
 from holdshort.access.authenticator import Authenticator
+from holdshort.access.oidc.company import Company
+from holdshort.access.oidc.errors import Unproven
 from holdshort.access.roles import Caller, Right, roles_with
 from holdshort.access.session_finder import SessionFinder
 from holdshort.admin import cookies
+from holdshort.admin.admission import Bearers
 from holdshort.admin.problems import ApiError
 
 _CHALLENGE = 'Bearer realm="holdshort"'
+# A JSON object in base64, then two more parts.
+_JWT = re.compile(r"e[wy][\w-]+\.[\w-]*\.[\w-]*", re.ASCII)
+_INVALID = {"WWW-Authenticate": f'{_CHALLENGE}, error="invalid_token"'}
 
 
 class SignIn:
-    def __init__(self, authenticator: Authenticator, sessions: SessionFinder) -> None:
+    def __init__(
+        self,
+        authenticator: Authenticator,
+        sessions: SessionFinder,
+        company: Company,
+        bearers: Bearers,
+    ) -> None:
         self._authenticator = authenticator
         self._sessions = sessions
+        self._company = company
+        self._bearers = bearers
 
     async def require(self, request: web.Request, right: Right, *, emergency: bool) -> Caller:
         if bearer(request) is None and cookies.CSRF_HEADER in request.headers:
@@ -22,8 +39,8 @@ class SignIn:
         else:
             caller = await self._by_token(request, emergency=emergency)
         if not caller.may(right):
-            roles = " or ".join(roles_with(right))
-            raise ApiError(403, f"The {caller.role} role may not {right}. That takes {roles}.")
+            held, roles = " or ".join(caller.roles), " or ".join(roles_with(right))
+            raise ApiError(403, f"The {held} role may not {right}. That takes {roles}.")
         return caller
 
     async def _by_token(self, request: web.Request, *, emergency: bool) -> Caller:
@@ -35,15 +52,24 @@ class SignIn:
                 "Make one with: holdshort token create NAME --role ROLE",
                 {"WWW-Authenticate": _CHALLENGE},
             )
+        if (signin := self._company.signin) and _JWT.fullmatch(secret):
+            try:
+                claims = await self._company.read_bearer(signin, secret)
+                return await self._bearers.admit(claims, emergency=emergency)
+            except Unproven as error:
+                raise ApiError(401, str(error), _INVALID) from None
         if caller := await self._authenticator.identify(secret, emergency=emergency):
             return caller
-        challenge = f'{_CHALLENGE}, error="invalid_token"'
-        raise ApiError(401, "That token is unknown or revoked.", {"WWW-Authenticate": challenge})
+        raise ApiError(401, "That token is unknown or revoked.", _INVALID)
 
     async def _by_session(self, request: web.Request, *, emergency: bool) -> Caller:
         halves = cookies.presented(request)
         if halves and (session := await self._sessions.find(halves, emergency=emergency)):
-            return session.token.caller
+            owner = session.owner
+            if not isinstance(owner, Account):
+                return owner.caller
+            if caller := owner.caller(self._company.signin):
+                return caller
         ended = "Your session has ended. Sign in again."
         raise ApiError(401, ended, {"WWW-Authenticate": _CHALLENGE})
 

@@ -17,12 +17,13 @@ from holdshort.access.roles import Right
 from holdshort.admin.problems import ApiError
 from holdshort.admin.signin import SignIn
 from holdshort.audit import chain
-from holdshort.store.interface import Store, StoreError
+from holdshort.base.errors import HoldshortError
+from holdshort.store.interface import Store
 
 MOST_PER_PERSON = 32
 
 _TOLD = ("hold.", "grant.", "kill.")
-_ENDS_A_SIGN_IN = ("token.revoked", "session.ended")
+_ENDS_A_SIGN_IN = ("token.revoked", "session.ended", "account.")
 _FIELDS = {"time": "time", "hold": "hold", "state": "to", "grant": "grant", "kill": "kill"}
 _HEARTBEAT_SECONDS = 15
 _WRITE_SECONDS = 10
@@ -57,7 +58,7 @@ class Streams:
             response = web.StreamResponse(headers=headers)
             try:
                 await response.prepare(request)
-                with suppress(ApiError, StoreError):
+                with suppress(HoldshortError):
                     await self._follow(request, response, after)
             except (TimeoutError, ConnectionError):
                 if request.transport:

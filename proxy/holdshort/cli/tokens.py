@@ -16,6 +16,7 @@ from holdshort.store.interface import Store
 
 if TYPE_CHECKING:
     from holdshort.access.tokens import Token
+    from holdshort.holds.departures import TakenBack
 
 app = typer.Typer(help="Make, list and revoke personal tokens.", no_args_is_help=True)
 
@@ -41,7 +42,7 @@ def create(
     """Make a token and print it. It cannot be shown again."""
     from holdshort.access import tokens
 
-    work = partial(tokens.create, person=name, role=role, groups=groups or (), actor=_local_user())
+    work = partial(tokens.create, person=name, role=role, groups=groups or (), actor=local_user())
 
     async def make(store: Store) -> tuple["Token", str, str]:
         return *await store.write(work), store.name if store.is_shared else str(data_dir)
@@ -78,9 +79,13 @@ def revoke(
     """Revoke a token. It stops working at once."""
     from holdshort.admin.offboarding import revoke_token
 
-    work = partial(revoke_token, token_id=token_id, actor=_local_user())
+    work = partial(revoke_token, token_id=token_id, actor=local_user())
     token, taken = with_store(data_dir, store_url, lambda store: store.write(work))
     terminal.say(f"Token {token.id} of {token.person} is revoked.")
+    say_taken_back(taken)
+
+
+def say_taken_back(taken: "TakenBack") -> None:
     if taken.grants or taken.approvals:
         grants = terminal.counted(taken.grants, "grant")
         terminal.say(f"So are {grants} and {terminal.counted(taken.approvals, 'unused approval')}.")
@@ -97,7 +102,7 @@ def _view(token: "Token") -> dict[str, str | tuple[str, ...] | None]:
     }
 
 
-def _local_user() -> str:
+def local_user() -> str:
     """From the system and not from $USER, which anyone can set. No person's name has a colon."""
     try:
         return f"local:{pwd.getpwuid(os.getuid()).pw_name}"

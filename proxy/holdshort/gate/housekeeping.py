@@ -34,7 +34,8 @@ async def tidy(node: Node) -> None:
         while await node.store.write(endorsements.escalate_due):
             pass
         if cap := node.policy().oversight.daily_cap:
-            while await node.store.write(partial(relief.escalate_stranded, cap=cap)):
+            signin = node.policy().written.signin
+            while await node.store.write(partial(relief.escalate_stranded, cap=cap, signin=signin)):
                 pass
 
 

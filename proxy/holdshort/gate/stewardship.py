@@ -59,7 +59,8 @@ class Steward:
         if not self._membership.identity.has_admin:
             return
         if (cap := policy.oversight.daily_cap) and await store.read(relief.is_any_waiting):
-            await self._drain(partial(relief.escalate_stranded, cap=cap))
+            signin = policy.written.signin
+            await self._drain(partial(relief.escalate_stranded, cap=cap, signin=signin))
         if tick % max(round(min(policy.limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0:
             await store.write(_forget_old)
             await self._drain(partial(retention.purge, limits=policy.limits))

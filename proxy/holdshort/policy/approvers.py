@@ -58,6 +58,9 @@ def _count(value: object) -> object:
     return value
 
 
+GroupName = Annotated[str, parsed("group", _group)]
+
+
 class Approvers(Section):
     group: Annotated[str | None, parsed("group", _group)] = Field(
         None, description="Only its members may approve. Without it, any approver."

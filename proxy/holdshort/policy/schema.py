@@ -26,6 +26,7 @@ from holdshort.policy.section import (
     parsed,
 )
 from holdshort.policy.sequences import Sequence
+from holdshort.policy.signin import Signin
 from holdshort.policy.varying import Varying
 
 
@@ -145,6 +146,7 @@ class PolicyFile(Section):
     )
     review: Annotated[Review, MAPPING] = Field(Review(), description="What approvers are shown.")
     evaluator: Evaluator | None = Field(None, description="A model that gives its opinion.")
+    signin: Signin | None = Field(None, description="Sign-in through an OpenID provider.")
     notify: Annotated[Notify, MAPPING] = Field(Notify(), description="Who is told of holds.")
     tests: Annotated[tuple[Case, ...], LIST] = Field((), description="For `holdshort policy test`.")
 

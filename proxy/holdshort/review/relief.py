@@ -18,7 +18,7 @@ def is_any_waiting(tx: Transaction) -> bool:
     return tx.row(f"SELECT hold FROM {_WAITING} LIMIT 1", now=tx.now) is not None
 
 
-def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None = None) -> bool:
+def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
     """Escalate some that too few people have approvals left for. Returns whether there are more."""
     demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
     if not demands:

@@ -5,7 +5,7 @@ from functools import partial
 from aiohttp import web
 
 from holdshort.access import sessions, tokens
-from holdshort.access.roles import Right
+from holdshort.access.roles import Caller, Right
 from holdshort.admin import cookies, signin
 from holdshort.admin.call import Call, SignedCall
 from holdshort.admin.inputs import Input, Name
@@ -23,7 +23,7 @@ class SessionView(View):
     csrf: str
     """Send it as Holdshort-CSRF, with the cookie, in every request."""
     rights: list[str]
-    """What the token's role allows, such as `decide`, `kill` and `resume`."""
+    """What the person's roles allow, such as `decide`, `kill` and `resume`."""
     expires_at: Time
 
 
@@ -39,7 +39,7 @@ class SignedOut(View):
 
 async def start_session(call: SignedCall) -> web.Response:
     started = await call.services.store.write(lambda tx: sessions.start(tx, _token(tx, call)))
-    return _welcome(call, *started)
+    return welcome(call, call.caller, *started)
 
 
 async def make_link(call: SignedCall) -> SignInLink:
@@ -53,7 +53,7 @@ async def redeem_link(call: Call, redemption: Redemption) -> web.Response:
     # Anyone may call this, so a wrong code must not take a place in the queue of writes.
     known = await store.read(partial(sessions.link_owner, code=code))
     if known and (started := await store.write(partial(sessions.redeem, code=code))):
-        return _welcome(call, *started)
+        return welcome(call, known.caller, *started)
     raise ApiError(410, "That sign-in link has been used, or has expired.")
 
 
@@ -69,13 +69,15 @@ def _token(tx: Transaction, call: Call) -> tokens.Token:
     secret = signin.bearer(call.request)
     if secret and (token := tokens.find_live(tx, tokens.hashed(secret))):
         return token
-    raise ApiError(403, "This takes a token: a session cannot prolong itself.")
+    raise ApiError(403, "This takes a personal token: a session or JWT cannot prolong itself.")
 
 
-def _welcome(call: Call, session: sessions.Session, halves: sessions.Halves) -> web.Response:
+def welcome(
+    call: Call, caller: Caller, session: sessions.Session, halves: sessions.Halves
+) -> web.Response:
     view = SessionView(
         csrf=halves.csrf,
-        rights=[right.name.lower() for right in Right if session.token.caller.may(right)],
+        rights=[right.name.lower() for right in Right if caller.may(right)],
         expires_at=moment(session.expires_at),
     )
     response = web.json_response(text=view.model_dump_json())

@@ -60,6 +60,10 @@ export async function redeem(code) {
   restart(await post("session/redeem", { code }));
 }
 
+export async function finishCompanySignIn(answer) {
+  restart(await post("session/company/finish", answer));
+}
+
 export async function signOut() {
   // Without this page's half the cookie is useless, so a failure still signs the browser out.
   await post("session/end").finally(() => restart(null));

@@ -80,7 +80,7 @@ function showAccount() {
     h(
       "div.spread",
       null,
-      h("p", null, caller && [h("strong", null, caller.person), ` is an ${caller.role}${groups}.`]),
+      h("p", null, caller && [h("strong", null, caller.person), ` is an ${caller.roles.join(" and an ")}${groups}.`]),
       h("button", { onclick: signOut }, "Sign out"),
     ),
     keyHelp(),

@@ -1,6 +1,7 @@
-// Signing in, with a token or a one-time link.
+// Signing in, with a token, a one-time link, or the company's provider.
 
 import { redeem, session, signIn } from "./api.js";
+import { companyForm, finish, isReturning } from "./company.js";
 import { fill, h } from "./dom.js";
 import { field, form } from "./forms.js";
 
@@ -10,12 +11,14 @@ export function linkCode() {
 
 export async function showSignIn() {
   const code = linkCode();
-  if (!code) return showForm();
-  history.replaceState(null, "", "#/queue");
-  await redeem(code).catch((error) => (session ? location.reload() : showForm(error.message)));
+  if (!code && !isReturning()) return showForm();
+  if (code) history.replaceState(null, "", "#/queue");
+  const signingIn = code ? redeem(code) : finish();
+  await signingIn.catch((error) => (session ? location.reload() : showForm(error.message)));
 }
 
-function showForm(problem) {
+async function showForm(problem) {
+  const company = await companyForm(problem);
   const token = h("input", {
     name: "token",
     type: "password",
@@ -30,15 +33,16 @@ function showForm(problem) {
       null,
       h("img", { src: "inbox/icon.svg", alt: "", width: 44, height: 44 }),
       h("h1", null, "Sign in to Holdshort"),
+      company,
       form({
-        problem,
+        problem: company ? null : problem,
         fields: field("Your token", token),
-        buttons: h("button.primary", null, "Sign in"),
+        buttons: h(company ? "button" : "button.primary", null, "Sign in"),
         submit: (values) => signIn(values.token),
       }),
       h("p.quiet", null, "No token yet? Whoever runs Holdshort can make one:"),
       h("code", null, "holdshort token create NAME --role approver"),
     ),
   );
-  token.focus();
+  (company?.querySelector("button") ?? token).focus();
 }

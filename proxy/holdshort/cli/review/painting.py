@@ -72,7 +72,7 @@ class Painter:
         left = f" Holdshort   {session.queue.pending:,} pending"
         if session.unlisted:
             left += f", and {session.unlisted:,} behind them"
-        right = inert(f"{caller['person']} ({', '.join([caller['role'], *caller['groups']])}) ")
+        right = inert(f"{caller['person']} ({', '.join([*caller['roles'], *caller['groups']])}) ")
         gap = " " * max(width - cell_len(left + right), 2)
         return _bar("bar", left + gap + right, width)
 

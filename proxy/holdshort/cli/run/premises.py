@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from holdshort.access import token_file
+from holdshort.access.oidc import company
 from holdshort.audit import keys as signing
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
@@ -127,6 +128,7 @@ def _bind_admin(
     listener = cleanup.enter_context(bind(*settings.listen, flag="--admin"))
     url = f"{'https' if tls else 'http'}://{address_of(listener)}"
     public_url = (settings.public_url or url).rstrip("/")
+    company.check(policy, public_url)
 
     def move_in(folder: Path) -> AdminPremises:
         given = settings.signing_key

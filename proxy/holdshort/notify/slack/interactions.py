@@ -7,7 +7,7 @@ from functools import partial
 
 from aiohttp import web
 
-from holdshort.access import tokens
+from holdshort.access import accounts
 from holdshort.access.roles import Caller, Right, Role
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
@@ -19,6 +19,7 @@ from holdshort.notify.slack import dialogs, message, payloads, signatures
 from holdshort.notify.slack.api import Json, SlackApi
 from holdshort.notify.slack.payloads import Choice
 from holdshort.policy.oversight import Oversight
+from holdshort.policy.signin import Signin
 from holdshort.store.interface import Store, StoreError, Transaction
 
 # Slack waits three seconds for an answer, and a trigger lasts as long.
@@ -32,6 +33,7 @@ class Interactions:
     api: SlackApi
     local_kills: Callable[[], Iterable[kills.Kill]]
     policy: Oversight
+    signin: Signin | None = None
 
     async def answer(self, headers: Mapping[str, str], body: bytes) -> web.Response:
         """Raises web.HTTPError and StoreError."""
@@ -99,17 +101,18 @@ class Interactions:
             answering.reject(tx, choice.hold_id, who, reason=reason, policy=self.policy)
 
     def _approver(self, tx: Transaction, member: str) -> Caller:
-        """Rights and groups come from the person's tokens, so revoking those ends them here too."""
+        """Rights and groups come from the person's tokens and sign-in, and end with those."""
         if (person := self.api.app.users.get(member)) is None:
             raise NotAllowed(f"Slack user {member} is not among the approvers in the policy.")
         held = [
-            token
-            for token in tokens.live(tx).values()
-            if token.person == person and token.caller.may(Right.DECIDE)
+            each
+            for each in accounts.callers(tx, self.signin)
+            if each.person == person and each.may(Right.DECIDE)
         ]
         if not held:
-            raise NotAllowed(f'"{person}" has no token whose role may {Right.DECIDE}.')
-        groups = sorted({group for token in held for group in token.groups})
+            basis = "token or recent sign-in to the inbox" if self.signin else "token"
+            raise NotAllowed(f'"{person}" has no {basis} whose role may {Right.DECIDE}.')
+        groups = sorted({group for each in held for group in each.groups})
         return Caller(person, Role.APPROVER, tuple(groups))
 
     async def _refuse(self, choice: Choice, why: str) -> web.Response:

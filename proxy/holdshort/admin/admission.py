@@ -1,0 +1,83 @@
+"""From what the provider says of someone to what they may do here."""
+
+import asyncio
+from dataclasses import replace
+from functools import partial
+
+from holdshort.access import accounts
+from holdshort.access.accounts import Account, NoAccess
+from holdshort.access.authenticator import EMERGENCY_SECONDS
+from holdshort.access.oidc.claims import Claims
+from holdshort.access.roles import Caller
+from holdshort.admin import offboarding
+from holdshort.audit.chain import Event
+from holdshort.store.interface import Store, StoreError, Transaction
+
+
+def record(tx: Transaction, claims: Claims) -> Account | None:
+    """Keep the provider's latest word. None for a stranger with no role, who leaves no trace."""
+    signin, at = claims.signin, claims.issued_at
+    account = accounts.find(tx, signin.issuer, claims.subject)
+    if account is None:
+        if not _has_a_role(claims):
+            return None
+        return accounts.enrol(tx, signin.issuer, claims.subject, claims.person(), claims.groups, at)
+    if at < account.vouched_at:
+        return account
+    renewed = accounts.renew(tx, account, claims.groups, at)
+    offboarding.follow_change(tx, account.caller(signin), renewed.caller(signin))
+    return renewed
+
+
+def admit(account: Account | None, claims: Claims) -> Caller:
+    """Raises NoAccess. A JWT gives no more than it says, nor than a later one said."""
+    if account and account.blocked_at is not None:
+        raise NoAccess(f'"{account.person}" is blocked. Ask whoever runs Holdshort.')
+    if account:
+        current = replace(account, provider_groups=account.provider_groups & claims.groups)
+        if caller := current.caller(claims.signin):
+            return caller
+    if account and _has_a_role(claims):
+        raise NoAccess("Your groups or the policy have changed since that JWT. Get a new one.")
+    raise claims.no_role()
+
+
+class Bearers:
+    """Admits those who present a JWT. Subscribe `notice` to the feed."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._seen: dict[tuple[str, str], Account] = {}
+
+    async def admit(self, claims: Claims, *, emergency: bool) -> Caller:
+        """In an `emergency`, what was last seen stands in for a store that is down or slow."""
+        key = claims.signin.issuer, claims.subject
+        account = self._seen.get(key) if emergency else None
+        try:
+            async with asyncio.timeout(EMERGENCY_SECONDS if account else None) as patience:
+                account = await self._store.read(lambda tx: accounts.find(tx, *key))
+                if _is_news(claims, account):
+                    if emergency and account:
+                        patience.reschedule(asyncio.get_running_loop().time() + EMERGENCY_SECONDS)
+                    account = await self._store.write(partial(record, claims=claims))
+        except (StoreError, TimeoutError):
+            if not (emergency and account):
+                raise
+        if account:
+            self._seen[key] = account
+        return admit(account, claims)
+
+    def notice(self, event: Event) -> None:
+        if event["type"] in ("account.blocked", "account.forgotten", "account.changed"):
+            self._seen.pop((event["issuer"], event["subject"]), None)
+
+
+def _is_news(claims: Claims, account: Account | None) -> bool:
+    if account is None:
+        return _has_a_role(claims)
+    # A JWT got without the scope for groups does not say that they are gone.
+    return claims.lists_groups and claims.issued_at > account.vouched_at
+
+
+def _has_a_role(claims: Claims) -> bool:
+    return any(not claims.groups.isdisjoint(theirs) for _, theirs in claims.signin.roles)
