@@ -104,7 +104,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
                 ("Store", "up" if found["store_up"] else "DOWN, so writes are refused"),
                 ("Policy", found["policy_version"]),
                 ("Holds", _open_holds(found["holds"])),
-                ("You", f"{found['caller']['person']} ({found['caller']['role']})"),
+                ("You", f"{found['caller']['person']} ({', '.join(found['caller']['roles'])})"),
             ]
         )
         terminal.say("")
