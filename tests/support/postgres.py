@@ -91,6 +91,7 @@ class Postgres:
         data, pem, log = folder / "data", folder / "tls.pem", folder / "log"
         pem.write_bytes(self.authority.issue_pem(self._name))
         pem.chmod(0o600)
+        self.data = data
         options = {"cwd": folder, "stdin": subprocess.DEVNULL, "stderr": subprocess.STDOUT}
         options["stdout"] = stack.enter_context(log.open("wb"))
         if os.geteuid() == 0:  # PostgreSQL refuses to run as root
@@ -116,9 +117,19 @@ class Postgres:
 
         def is_ready():
             assert self.process.poll() is None, self._log.read_text()
-            return b"ready to accept connections" in self._log.read_bytes()[seen:]
+            return b"ready to accept" in self._log.read_bytes()[seen:]
 
         eventually(is_ready, "PostgreSQL to start")
+
+    def replace_data(self, copy, *, as_standby=False):
+        """While it is stopped, put back a copy that was made of `data`."""
+        owner = self.data.stat()
+        shutil.rmtree(self.data)
+        shutil.move(copy, self.data)
+        if as_standby:
+            (self.data / "standby.signal").touch()
+        for path in (self.data, *self.data.rglob("*")):
+            os.chown(path, owner.st_uid, owner.st_gid)
 
     def stop(self, signal_number=signal.SIGQUIT):
         """By default with no checkpoint, so that the next start recovers as after a crash."""

@@ -26,6 +26,10 @@ class Feed:
     def subscribe(self, listener: Callable[[chain.Event], None]) -> None:
         self._listeners.append(listener)
 
+    def rewind(self, to: int) -> None:
+        """The store has lost events, and their numbers will be used again from this one on."""
+        self._after = min(self._after, to - 1)
+
     async def run(self) -> None:
         while True:
             await self._store.changed(within=_POLL_SECONDS)

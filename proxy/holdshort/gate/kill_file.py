@@ -31,12 +31,14 @@ class KillFile:
         switch: KillSwitch,
         knows_rule: Callable[[str], bool],
         inherited: Iterable[str] = (),
+        *,
+        may_lift: bool = True,
     ) -> None:
         """`inherited` kills are from before a restart. The file decides whether they stay."""
         self._path, self._switch, self._knows_rule = path, switch, knows_rule
         self._content: bytes | None = None
         self._lifting: asyncio.Task[None] | None = None
-        self._outdated = set(inherited)
+        self._outdated, self._may_lift = set(inherited), may_lift
         self._current: Kill | None = None
 
     async def run(self) -> None:
@@ -66,7 +68,10 @@ class KillFile:
         """Only once the store has the kill, and so has revoked the approvals in its scope."""
         with suppress(StoreError):
             for kill_id in list(self._outdated):
-                if any(kill.id == kill_id for kill in self._switch.in_force):
+                is_in_force = any(kill.id == kill_id for kill in self._switch.in_force)
+                if is_in_force and not self._may_lift:
+                    await self._switch.leave_to_a_person(kill_id)
+                elif is_in_force:
                     await self._switch.resume(kill_id, ACTOR, "The file was removed or changed.")
                 self._outdated.discard(kill_id)
             return

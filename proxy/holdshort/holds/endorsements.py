@@ -54,7 +54,7 @@ def escalate(tx: Transaction, hold: Hold) -> None:
 
 
 def void(
-    tx: Transaction, covers: Callable[[Subject], bool], kill_id: str, actor: str, cause: str
+    tx: Transaction, covers: Callable[[Subject], bool], kill_id: str | None, actor: str, cause: str
 ) -> list[str]:
     """Void the approvals given so far to the pending holds that a kill covers. Returns which."""
     voided = []

@@ -196,5 +196,10 @@ def lift(tx: Transaction, kills: Iterable[Kill], actor: str, reason: str) -> Non
             chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason, **facts)
 
 
+def unpin(tx: Transaction, kill_id: str) -> None:
+    """Its file has gone. It stays in force, as no node's, until a person lifts it."""
+    tx.execute("UPDATE kills SET node = '' WHERE id = :id", id=kill_id)
+
+
 def revocation(kill_id: str) -> str:
     return f"Kill {kill_id} revoked the approval."

@@ -194,6 +194,21 @@ class KillSwitch:
             logs.warning("resume", kill=kill.id, actor=actor, reason=reason)
         return lifted
 
+    async def leave_to_a_person(self, kill_id: str) -> None:
+        """In place of `resume`, for a kill file on a node whose role may not resume."""
+        if self._recording:
+            await asyncio.wait(self._recording)
+        await self._backlog.flush()
+        await self._store.write(partial(kills.unpin, kill_id=kill_id))
+        logs.warning("kill.left_in_force", kill=kill_id, message="Lift it with `holdshort resume`.")
+
+    def after_restore(self, sources: Collection[Source]) -> None:
+        """Record again the kills of these sources, and be ready for lifted ones to come back."""
+        self._adopted &= {kill.id for kill in self.in_force}
+        for kill in self.in_force:
+            if kill.source in sources:
+                self._backlog.post(partial(kills.record, kill=kill))
+
     def _act(self, kill: Kill) -> tuple[Casualty, ...]:
         self.unrecorded.add(kill.id)
         self._met[kill.id] = self._enforce(kill)

@@ -20,17 +20,23 @@ def open_store(
         if not create:
             _require(data_dir / FILE_NAME)
         return SqliteStore.open(data_dir)
+    require_driver(url)
+    from holdshort.store.postgresql.store import PostgresStore
+
+    return PostgresStore.open(url, create=create, read_seconds=read_seconds)
+
+
+def require_driver(url: str) -> None:
     if not url.startswith(_SCHEMES):
         # It is not quoted, since it may hold a password.
         raise StoreError("--store takes a postgresql:// URL. Leave it out to use SQLite.")
     try:
-        from holdshort.store.postgresql.store import PostgresStore
+        import psycopg  # noqa: F401
     except ImportError as error:
         raise StoreError(
             "A PostgreSQL store needs its driver. Install Holdshort with the extra: "
             "pip install 'holdshort[postgresql]'."
         ) from error
-    return PostgresStore.open(url, create=create, read_seconds=read_seconds)
 
 
 def _require(file: Path) -> None:

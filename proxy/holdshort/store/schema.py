@@ -381,6 +381,7 @@ _FIRST: tuple[Step, ...] = (
         place TEXT NOT NULL,
         restored_at REAL
     )""",
+    "INSERT INTO whereabouts (id, place) VALUES (1, '')",
     "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )
 

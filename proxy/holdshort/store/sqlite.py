@@ -3,8 +3,8 @@
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
@@ -12,7 +12,7 @@ from typing import Self
 from sqlite_utils import Database
 
 from holdshort.store import dialects
-from holdshort.store.interface import Row, StoreError, Work
+from holdshort.store.interface import Row, StoreError, Transaction, Work
 from holdshort.store.queued import Job, QueuedStore, Statements, failure
 from holdshort.store.schema import MIGRATIONS
 
@@ -107,6 +107,19 @@ class SqliteStore(QueuedStore):
                 return work(_Transaction(self._reader, self._clock()))
         except sqlite3.Error as error:
             raise failure(error) from error
+
+
+@contextmanager
+def exclusively(folder: Path) -> Iterator[tuple[Transaction, sqlite3.Connection]]:
+    """One write transaction on this thread, with its connection, from which rows can stream."""
+    file = folder / FILE_NAME
+    try:
+        with closing(_connect(file)) as db:
+            db.execute("BEGIN IMMEDIATE")
+            yield _Transaction(db, time.time()), db.conn
+            db.execute("COMMIT")
+    except sqlite3.Error as error:
+        raise StoreError(f"Cannot use the store {file}: {_cause(error, folder)}.") from error
 
 
 def _cause(error: Exception, folder: Path) -> object:

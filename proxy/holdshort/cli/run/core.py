@@ -5,18 +5,23 @@ import signal
 from collections.abc import Coroutine
 from dataclasses import dataclass
 from functools import partial
+from pathlib import Path
 from typing import Self
 
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
 from holdshort.base import logs
+from holdshort.base.errors import HoldshortError
 from holdshort.gate.membership import Membership
 from holdshort.gate.reloading import LivePolicy
 from holdshort.gate.stewardship import Steward
 from holdshort.holds import canaries, kills, upkeep
+from holdshort.holds.kills import Source
 from holdshort.holds.nodes import Identity
+from holdshort.holds.restore_guard import RestoreGuard
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.policy import Policy
+from holdshort.store import rights
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store
 
@@ -26,21 +31,30 @@ type Chore = Coroutine[None, None, None]
 @dataclass(frozen=True)
 class Core:
     id: str
-    store: Store
+    store: RestoreGuard
     backlog: Backlog
     feed: Feed
     switch: KillSwitch
     policy: LivePolicy
     membership: Membership
     stopping: asyncio.Event
+    is_limited: bool
+    """Whether it runs under the sidecars' database role."""
 
     @classmethod
-    async def start(cls, identity: Identity, store: Store, first_policy: Policy) -> Self:
+    async def start(cls, identity: Identity, opened: Store, first_policy: Policy, folder: Path) -> Self:
         """On return it has every kill in force, and every later one will wait for its word."""
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stopping.set)
+        if (is_limited := await rights.is_limited(opened)) and identity.has_admin:
+            raise HoldshortError(
+                "This database role is a sidecar's, which cannot decide. Run a proxy under it with "
+                "--admin off, and give the admin API the role that owns the store."
+            )
+        store = RestoreGuard(opened, folder)
         feed = Feed(store, after=(await store.read(chain.head))[0], read=canaries.marked_events)
+        await store.look()
         backlog, in_fleet = Backlog(store), identity.id if store.is_shared else None
         switch = KillSwitch(store, backlog, await store.read(kills.in_force), in_fleet)
         membership = Membership(identity, store, switch)
@@ -52,19 +66,25 @@ class Core:
         policy = LivePolicy(first_policy, backlog, in_fleet)
         loop.add_signal_handler(signal.SIGHUP, policy.ask)
         await policy.audit_start(store)
-        core = cls(identity.id, store, backlog, feed, switch, policy, membership, stopping)
+        core = cls(identity.id, store, backlog, feed, switch, policy, membership, stopping, is_limited)
+        store.on_loss.append(core._after_restore)
+        feed.subscribe(store.notice)
         feed.subscribe(membership.notice)
         feed.subscribe(core._log_change)
         return core
 
     def chores(self) -> list[Chore]:
-        chores = [self.feed.run(), self.policy.run(), self.membership.run()]
+        chores = [self.feed.run(), self.policy.run(), self.membership.run(), self.store.run()]
         if self.store.is_shared:
             chores.append(Steward(self.store, self.backlog, self.membership, self.policy).run())
         return chores
 
     def is_listening(self) -> bool:
         return not self.stopping.is_set()
+
+    def _after_restore(self, event: int) -> None:
+        self.feed.rewind(event)
+        self.switch.after_restore(set(Source) - {Source.API} if self.is_limited else set(Source))
 
     def _log_change(self, event: chain.Event) -> None:
         type_ = event["type"]

@@ -96,7 +96,11 @@ class ProxySide:
             seat = core.membership.identity.seat
             inherited = await core.store.read(partial(kills.inherited, seat=seat))
             self._kill_file = KillFile(
-                settings.kill_file, core.switch, lambda r: core.policy().knows_rule(r), inherited
+                settings.kill_file,
+                core.switch,
+                lambda rule: core.policy().knows_rule(rule),
+                inherited,
+                may_lift=not core.is_limited,
             )
             self._kill_file.look()
         if self._copies_tokens:

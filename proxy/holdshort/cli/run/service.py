@@ -74,11 +74,11 @@ async def _serve(
     make_proxy: Callable[[Core], "ProxySide"] | None,
     make_admin: Callable[..., "AdminSide"] | None,
 ) -> None:
-    core = await Core.start(identify(settings, premises), store, premises.policy)
+    core = await Core.start(identify(settings, premises), store, premises.policy, settings.data_dir)
     proxy = make_proxy(core) if make_proxy else None
     counts = proxy.journal.counts if proxy else Counter()
     services = Services(
-        store=store,
+        store=core.store,
         switch=core.switch,
         feed=core.feed,
         policy=core.policy,

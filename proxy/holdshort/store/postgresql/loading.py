@@ -52,7 +52,7 @@ def load(
     for name in names:
         if not target.rows(_COLUMNS, table=name):
             raise StoreError(f'The SQLite store has a table "{name}" that is not Holdshort\'s.')
-    for name in (*names, "whereabouts"):
+    for name in names:
         if target.row(f"SELECT 1 AS one FROM {name} LIMIT 1"):
             raise StoreError(
                 f'The database is not empty: its table "{name}" has rows. Copy into a new '

@@ -14,26 +14,30 @@ END $$;
 
 -- Privileges. Every table is named here, and one that is not is out of the role's reach.
 
-REVOKE ALL ON sessions, sign_in_links, slack_requests FROM holdshort_sidecar;
-GRANT SELECT ON tokens, openings, replies TO holdshort_sidecar;
+REVOKE ALL ON
+    accounts, sessions, sign_in_links, slack_requests, outbox, outbox_cursors, outbox_posts
+    FROM holdshort_sidecar;
+GRANT SELECT ON schema_version, tokens, openings, replies TO holdshort_sidecar;
 GRANT SELECT, INSERT ON
     holds, descriptions, bodies, answers, envelopes, twins, requirements, evaluations, decisions,
-    grants, kills, chain, audit, audit_details, call_counts, whereabouts
+    grants, kills, chain, audit, audit_details, call_counts, nodes, kill_confirmations
     TO holdshort_sidecar;
 GRANT SELECT, INSERT, DELETE ON parcels, sketches, attendees, spending TO holdshort_sidecar;
-GRANT SELECT, INSERT, UPDATE, DELETE ON
-    retry_keys, links, canaries_due, outbox, outbox_cursors, outbox_posts
-    TO holdshort_sidecar;
-GRANT UPDATE ON evaluations, call_counts, whereabouts TO holdshort_sidecar;
+GRANT SELECT, INSERT, UPDATE, DELETE ON retry_keys, links TO holdshort_sidecar;
+GRANT INSERT ON canaries_due TO holdshort_sidecar;
+GRANT SELECT, UPDATE ON call_counts, whereabouts TO holdshort_sidecar;
 GRANT UPDATE (
     state, changed_at, cause, size, node, sender, killed_by, cut_off_at, left_at, answer_status,
-    answer, grant_id, expires_at, later, stale_at, tier, grantable, fingerprint
+    answer, grant_id, expires_at, later, stale_at, fingerprint
 ) ON holds TO holdshort_sidecar;
 GRANT UPDATE (notes, headers) ON descriptions TO holdshort_sidecar;
 GRANT UPDATE (credential) ON twins TO holdshort_sidecar;
 GRANT UPDATE (due_at) ON requirements TO holdshort_sidecar;
 GRANT UPDATE (state, cause, used, bytes_used, key) ON grants TO holdshort_sidecar;
-GRANT SELECT, UPDATE (outcome) ON canaries TO holdshort_sidecar;
+GRANT SELECT, UPDATE (outcome, waits_until) ON canaries TO holdshort_sidecar;
+GRANT UPDATE (policy, last_contact, ended_at, is_lost) ON nodes TO holdshort_sidecar;
+GRANT UPDATE (confirmed_at, toll) ON kill_confirmations TO holdshort_sidecar;
+GRANT UPDATE (node) ON kills TO holdshort_sidecar;
 GRANT UPDATE (seq, hash) ON chain TO holdshort_sidecar;
 
 -- What the triggers share.
@@ -115,10 +119,6 @@ BEGIN
         END AND (OLD.killed_by IS NULL OR NEW.killed_by IS NOT NULL),
         'use an approval that time or a kill has ended');
     PERFORM sidecar_must(
-        (NEW.tier, NEW.grantable) = (OLD.tier, OLD.grantable)
-            OR move = 'pending pending' AND NEW.tier >= OLD.tier AND NOT NEW.grantable,
-        'change a hold''s tier, except to raise a pending one');
-    PERFORM sidecar_must(
         NEW.fingerprint = OLD.fingerprint
             OR sidecar_is_awaited(OLD.id) AND NEW.fingerprint NOT LIKE 'ahead:%',
         'change a hold''s fingerprint');
@@ -197,17 +197,11 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN NEW;
 END $$;
 
-CREATE OR REPLACE FUNCTION sidecar_evaluates() RETURNS trigger
-LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
-    PERFORM sidecar_must(OLD.due_at IS NOT NULL AND NEW.hold = OLD.hold, 'change a model''s opinion');
-    RETURN NEW;
-END $$;
-
 CREATE OR REPLACE FUNCTION sidecar_ends_canary() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     PERFORM sidecar_must(
-        OLD.outcome IS NULL AND NEW.outcome = 'undecided'
-            AND (SELECT state FROM holds WHERE id = OLD.hold) <> 'pending',
+        OLD.outcome IS NULL AND (NEW.outcome IS NULL OR NEW.outcome = 'undecided'
+            AND (SELECT state FROM holds WHERE id = OLD.hold) <> 'pending'),
         'say how a canary was decided');
     RETURN NEW;
 END $$;
@@ -294,6 +288,13 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN NEW;
 END $$;
 
+-- When its file has gone, a kill stays in force, and a person may lift it.
+CREATE OR REPLACE FUNCTION sidecar_lets_go() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
+    PERFORM sidecar_must(OLD.source = 'file' AND NEW.node = '', 'change a kill');
+    RETURN NEW;
+END $$;
+
 CREATE OR REPLACE FUNCTION sidecar_spends() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     PERFORM sidecar_must(
@@ -329,6 +330,13 @@ BEGIN
     RETURN NEW;
 END $$;
 
+CREATE OR REPLACE FUNCTION sidecar_joins() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
+    PERFORM sidecar_must(NEW.role = 'proxy' AND NOT NEW.has_admin AND NEW.precedence >= 2,
+        'join the fleet with an admin API: run it with --admin off');
+    RETURN NEW;
+END $$;
+
 CREATE OR REPLACE FUNCTION sidecar_notes_place() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     PERFORM sidecar_must(
@@ -359,7 +367,6 @@ BEGIN
         ('requirements', 'INSERT', 'sidecar_describes'),
         ('requirements', 'UPDATE', 'sidecar_escalates'),
         ('evaluations', 'INSERT', 'sidecar_describes'),
-        ('evaluations', 'UPDATE', 'sidecar_evaluates'),
         ('envelopes', 'INSERT', 'sidecar_sketches'),
         ('sketches', 'INSERT OR DELETE', 'sidecar_sketches'),
         ('canaries', 'UPDATE', 'sidecar_ends_canary'),
@@ -367,9 +374,11 @@ BEGIN
         ('grants', 'INSERT', 'sidecar_grants'),
         ('grants', 'UPDATE', 'sidecar_changes_grant'),
         ('kills', 'INSERT', 'sidecar_kills'),
+        ('kills', 'UPDATE', 'sidecar_lets_go'),
         ('spending', 'INSERT OR DELETE', 'sidecar_spends'),
         ('audit', 'INSERT', 'sidecar_audits'),
-        ('whereabouts', 'INSERT OR UPDATE', 'sidecar_notes_place')
+        ('nodes', 'INSERT', 'sidecar_joins'),
+        ('whereabouts', 'UPDATE', 'sidecar_notes_place')
     ) AS rules (on_table, change, guard) LOOP
         EXECUTE format('CREATE OR REPLACE TRIGGER %I BEFORE %s ON %I FOR EACH ROW WHEN (%s) '
             'EXECUTE FUNCTION %I()', rule.guard, rule.change, rule.on_table, is_limited, rule.guard);

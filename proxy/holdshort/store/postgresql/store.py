@@ -119,7 +119,10 @@ class PostgresStore(QueuedStore):
             return result
 
     def _begin(self, link: Link, sql: str) -> tuple[Connection, Clock]:
-        connection, (now, version) = link.begin(sql)
+        connection, state = link.begin(sql)
+        if len(state) != 2:
+            raise failure("it has no schema version, as while a dump is being loaded")
+        now, version = state
         dialects.refuse_newer(self._address, version, len(schema.MIGRATIONS))
         offset = now - time.monotonic()
         return connection, self._clock or (lambda: offset + time.monotonic())

@@ -1,0 +1,54 @@
+"""Events that a node has seen, kept outside the store to show if it ever goes back in time."""
+
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.base import logs
+
+_PREFIX = "last-send."
+_NAME = re.compile(re.escape(_PREFIX) + r"(\w+)\.(\d{1,18})\.([0-9a-f]{64})\.(\d{1,18})", re.ASCII)
+
+
+@dataclass(frozen=True, slots=True)
+class Sighting:
+    chain: str
+    seq: int
+    hash: str
+    at: float
+    """By the store's clock."""
+
+
+class SightingFiles:
+    """A sighting is the name of an empty file, which a backup unpacked over the folder leaves be.
+
+    A rename is atomic and needs no room on the disk.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+        self._kept = {
+            file: Sighting(found[1], int(found[2]), found[3], int(found[4]) / 1e6)
+            for file in folder.glob(f"{_PREFIX}*")
+            if (found := _NAME.fullmatch(file.name))
+        }
+
+    @property
+    def latest(self) -> Sighting | None:
+        return max(self._kept.values(), key=lambda each: each.at, default=None)
+
+    def keep(self, seen: Sighting) -> None:
+        """In place of all earlier ones."""
+        if [each.hash for each in self._kept.values()] == [seen.hash]:
+            return
+        file = self._folder / f"{_PREFIX}{seen.chain}.{seen.seq}.{seen.hash}.{round(seen.at * 1e6)}"
+        try:
+            for earlier in self._kept:
+                with suppress(FileNotFoundError):
+                    earlier.replace(file)
+            file.touch(mode=0o600)
+        except OSError as error:
+            logs.warning("store.last_send_not_kept", reason=error.strerror)
+        else:
+            self._kept = {file: seen}

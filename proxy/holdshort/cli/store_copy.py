@@ -1,0 +1,94 @@
+"""Moving a SQLite store into PostgreSQL, so that no approval is ever good in both."""
+
+import fcntl
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.audit import chain, verify
+from holdshort.audit.sightings import SightingFiles
+from holdshort.base.errors import HoldshortError
+from holdshort.cli import progress
+from holdshort.holds import restores
+from holdshort.holds.restores import Settled, Sign
+from holdshort.store import sqlite, whereabouts
+from holdshort.store.interface import Transaction
+from holdshort.store.postgresql import loading
+from holdshort.store.postgresql.address import Address
+
+_PAGE = 500
+
+
+@dataclass(frozen=True, slots=True)
+class Copied:
+    holds: int
+    events: int
+    head: str
+    settled: Settled | None
+    """Set if the source was itself a backup, or had been copied before."""
+
+
+def copy(folder: Path, address: Address, actor: str) -> Copied:
+    is_retired = False
+    try:
+        with _stopped(folder), loading.transaction(address) as target:
+            files = SightingFiles(folder)
+            with sqlite.exclusively(folder) as (source, rows):
+                sign = _sign_of_restore(source, folder, files)
+                with progress.bar("Copying") as advance:
+                    counts = loading.load(rows, target, advance)
+                head = _verified(target)
+                chain.append(target, "store.copied", actor, events=head.seq, holds=counts["holds"])
+                whereabouts.note(target, whereabouts.POSTGRESQL)
+                settled = sign and restores.settle(target, whereabouts.POSTGRESQL, sign, actor)
+                copied = restores.survey(target, whereabouts.POSTGRESQL, None).head
+                whereabouts.note(source, whereabouts.ELSEWHERE)
+            # In this order, a failure between the two commits leaves neither store able to send.
+            is_retired = True
+            target.connection.commit()
+            if copied:
+                files.keep(copied)
+    except HoldshortError as error:
+        fate = (
+            "The SQLite store is retired. If the database is still empty, copy again."
+            if is_retired
+            else "Nothing was copied."
+        )
+        raise HoldshortError(f"{error} {fate}") from None
+    return Copied(counts["holds"], head.seq, head.hash, settled)
+
+
+def _sign_of_restore(source: Transaction, folder: Path, files: SightingFiles) -> Sign | None:
+    try:
+        return restores.survey(source, whereabouts.of_folder(folder), files.latest).sign
+    except restores.Moved:
+        return Sign.PLACE
+
+
+def _verified(tx: Transaction) -> verify.Head:
+    """The chain as it arrived, which is what counts."""
+    head, verifier = verify.recorded_head(tx), verify.Verifier()
+    with progress.bar("Checking events") as advance:
+        while page := chain.rows(tx, after=verifier.seq, limit=_PAGE):
+            for row in page:
+                verifier.check(chain.line_of(row), row)
+            advance(verifier.seq, head.seq)
+    if verify.Head(verifier.seq, verifier.head) != head:
+        raise verify.BrokenChain(head.seq, "it is not the head that the store recorded")
+    return head
+
+
+@contextmanager
+def _stopped(folder: Path) -> Iterator[None]:
+    """The lock that `run` holds for life. So none is running, and none can start."""
+    descriptor = os.open(folder, os.O_RDONLY)
+    try:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            raise HoldshortError(f"Holdshort is running on {folder}. Stop it first.") from None
+        yield
+    finally:
+        os.close(descriptor)
