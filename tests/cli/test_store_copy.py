@@ -88,7 +88,8 @@ async def test_every_row_arrives_and_only_the_copy_can_send(source):
 @pytest.mark.parametrize("which", ["the source again", "its backup"])
 async def test_a_second_copy_carries_no_approval(source, database, tmp_path, which):
     shutil.copytree(source, backup := tmp_path / "backup")
-    assert copy(source, first := postgres.fresh_database()).returncode == 0
+    first = postgres.fresh_database()
+    assert copy(source, first).returncode == 0
     postgres.drop_database(first)
     folder = backup if which == "its backup" else source
 

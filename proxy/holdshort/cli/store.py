@@ -32,12 +32,12 @@ Database = Annotated[
 
 @app.command()
 def migrate(store: Database) -> None:
-    """Make or upgrade the tables, and the sidecars' role if it has been granted."""
+    """Make or upgrade the tables, and the rights of the role holdshort_sidecar if it exists."""
     address = _address(store)
     from holdshort.store.postgresql import migrating, role
 
     migrating.migrate(address, create=True)
-    if role.is_granted(address):
+    if role.exists(address):
         role.grant(address, [])
     terminal.say(f"The store {address} is up to date.")
 

@@ -42,7 +42,9 @@ class Core:
     """Whether it runs under the sidecars' database role."""
 
     @classmethod
-    async def start(cls, identity: Identity, opened: Store, first_policy: Policy, folder: Path) -> Self:
+    async def start(
+        cls, identity: Identity, opened: Store, first_policy: Policy, folder: Path
+    ) -> Self:
         """On return it has every kill in force, and every later one will wait for its word."""
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
@@ -66,7 +68,9 @@ class Core:
         policy = LivePolicy(first_policy, backlog, in_fleet)
         loop.add_signal_handler(signal.SIGHUP, policy.ask)
         await policy.audit_start(store)
-        core = cls(identity.id, store, backlog, feed, switch, policy, membership, stopping, is_limited)
+        core = cls(
+            identity.id, store, backlog, feed, switch, policy, membership, stopping, is_limited
+        )
         store.on_loss.append(core._after_restore)
         feed.subscribe(store.notice)
         feed.subscribe(membership.notice)

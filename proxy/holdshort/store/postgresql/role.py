@@ -15,6 +15,8 @@ REFUSAL = "a sidecar may not "
 """It begins the message of each of the role's triggers."""
 
 _SECONDS = 60
+# The fleet waits while this does.
+_SETTINGS = {"statement_timeout": f"{_SECONDS}s", "lock_timeout": "5s"}
 # Any of these is a way round the triggers, or the means to make one.
 _IS_MIGHTY = """SELECT bool_or(rolsuper OR rolcreaterole OR rolreplication
         OR pg_has_role(oid, (SELECT relowner FROM pg_class WHERE oid = 'holds'::regclass), 'MEMBER')
@@ -27,10 +29,11 @@ def sql() -> str:
     return f"BEGIN;\n{lock.TAKE};\n\n{text}\nCOMMIT;\n"
 
 
-def is_granted(address: Address) -> bool:
+def exists(address: Address) -> bool:
+    """Roles belong to the server, so it may as yet have no rights in this database."""
     try:
         with connect(address, {}) as connection:
-            return script(connection, "SELECT to_regproc('sidecar_must') IS NOT NULL") == (True,)
+            return script(connection, f"SELECT to_regrole('{NAME}') IS NOT NULL") == (True,)
     except psycopg.Error as error:
         raise StoreError(f"Cannot read the store {address}: {cause(error)}.") from None
 
@@ -38,7 +41,7 @@ def is_granted(address: Address) -> bool:
 def grant(address: Address, logins: list[str]) -> None:
     """Make the role or bring it up to date, and make these logins its members."""
     try:
-        with connect(address, {"statement_timeout": f"{_SECONDS}s"}) as connection:
+        with connect(address, _SETTINGS) as connection:
             connection.patience = _SECONDS
             for login in logins:
                 if connection.execute(_IS_MIGHTY, [login]).fetchone() == (True,):

@@ -43,21 +43,21 @@ GRANT UPDATE (seq, hash) ON chain TO holdshort_sidecar;
 -- What the triggers share.
 
 CREATE OR REPLACE FUNCTION sidecar_must(holds boolean, otherwise text) RETURNS void
-LANGUAGE plpgsql AS $$ BEGIN
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     IF holds IS NOT TRUE THEN
         RAISE insufficient_privilege USING MESSAGE = 'a sidecar may not ' || otherwise;
     END IF;
 END $$;
 
--- A transaction's time is read once it has the lock, so it lies between these two.
+-- A node reads the clock as its work begins, a little before each of its statements.
 CREATE OR REPLACE FUNCTION sidecar_is_now(moment double precision) RETURNS boolean
-LANGUAGE sql AS $$
-    SELECT moment BETWEEN extract(epoch FROM now()) - 1 AND extract(epoch FROM clock_timestamp()) + 1
+LANGUAGE sql SET search_path FROM CURRENT AS $$
+    SELECT extract(epoch FROM clock_timestamp()) - moment BETWEEN -1 AND 30
 $$;
 
 -- Nobody has been told of it yet, let alone decided it.
 CREATE OR REPLACE FUNCTION sidecar_is_opening(hold_id text) RETURNS boolean
-LANGUAGE plpgsql AS $$ BEGIN
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN EXISTS (SELECT FROM holds WHERE id = hold_id AND state = 'pending')
         AND NOT EXISTS (SELECT FROM audit WHERE hold = hold_id)
         AND NOT EXISTS (SELECT FROM openings WHERE hold = hold_id);
@@ -65,13 +65,13 @@ END $$;
 
 -- It was asked for ahead, and is to take the fingerprint of the real request.
 CREATE OR REPLACE FUNCTION sidecar_is_awaited(hold_id text) RETURNS boolean
-LANGUAGE plpgsql AS $$ BEGIN
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN EXISTS (SELECT FROM holds WHERE id = hold_id AND fingerprint LIKE 'ahead:%'
         AND state IN ('pending', 'approved'));
 END $$;
 
 CREATE OR REPLACE FUNCTION sidecar_extends(after text, before text) RETURNS boolean
-LANGUAGE sql AS $$
+LANGUAGE sql SET search_path FROM CURRENT AS $$
     SELECT after = before OR before = '[]' OR starts_with(after, left(before, -1) || ',')
 $$;
 
@@ -126,7 +126,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION sidecar_is_covered(before holds, after holds) RETURNS boolean
-LANGUAGE plpgsql AS $$
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
     given grants;
 BEGIN
@@ -151,7 +151,7 @@ BEGIN
 END $$;
 
 CREATE OR REPLACE FUNCTION sidecar_uses(given text) RETURNS bigint
-LANGUAGE plpgsql AS $$ BEGIN
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN (SELECT count(*) FROM holds WHERE grant_id = given AND state <> 'pending');
 END $$;
 
@@ -380,7 +380,8 @@ BEGIN
         ('nodes', 'INSERT', 'sidecar_joins'),
         ('whereabouts', 'UPDATE', 'sidecar_notes_place')
     ) AS rules (on_table, change, guard) LOOP
-        EXECUTE format('CREATE OR REPLACE TRIGGER %I BEFORE %s ON %I FOR EACH ROW WHEN (%s) '
+        EXECUTE format('DROP TRIGGER IF EXISTS %I ON %I', rule.guard, rule.on_table);
+        EXECUTE format('CREATE TRIGGER %I BEFORE %s ON %I FOR EACH ROW WHEN (%s) '
             'EXECUTE FUNCTION %I()', rule.guard, rule.change, rule.on_table, is_limited, rule.guard);
     END LOOP;
     DROP TRIGGER IF EXISTS sidecar_spent_grant ON grants;
