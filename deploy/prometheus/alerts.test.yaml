@@ -205,3 +205,37 @@ tests:
           - exp_labels: {severity: warning, bound: low}
             exp_annotations:
               summary: Approvers are passing more than a quarter of canaries.
+
+  - name: A fleet loses touch with a node
+    interval: 1m
+    input_series:
+      - series: holdshort_nodes{role="proxy", state="live"}
+        values: 3 2 2
+      - series: holdshort_nodes{role="proxy", state="lost"}
+        values: 0 1 1
+      - series: holdshort_unconfirmed_kills
+        values: 0 1 0
+      - series: holdshort_lease_ended
+        values: 0 1 1
+    alert_rule_test:
+      - {alertname: HoldshortNodesOutOfContact, eval_time: 1m, exp_alerts: []}
+      - alertname: HoldshortNodesOutOfContact
+        eval_time: 2m
+        exp_alerts:
+          - exp_labels: {severity: warning, role: proxy, state: lost}
+            exp_annotations:
+              summary: A node of the fleet has died, or cannot reach the store.
+      - alertname: HoldshortKillNotConfirmed
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: A kill is in force, and a running proxy has not confirmed it.
+      - {alertname: HoldshortKillNotConfirmed, eval_time: 2m, exp_alerts: []}
+      - {alertname: HoldshortLeaseEnded, eval_time: 0m, exp_alerts: []}
+      - alertname: HoldshortLeaseEnded
+        eval_time: 1m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations:
+              summary: This node cannot reach the store, and has stopped reads too.

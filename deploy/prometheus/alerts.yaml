@@ -98,3 +98,22 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: Approvers are passing more than a quarter of canaries.
+
+      - alert: HoldshortNodesOutOfContact
+        expr: holdshort_nodes{state=~"silent|lost"} > 0
+        for: 1m
+        labels: {severity: warning}
+        annotations:
+          summary: A node of the fleet has died, or cannot reach the store.
+
+      - alert: HoldshortKillNotConfirmed
+        expr: holdshort_unconfirmed_kills > 0
+        labels: {severity: critical}
+        annotations:
+          summary: A kill is in force, and a running proxy has not confirmed it.
+
+      - alert: HoldshortLeaseEnded
+        expr: holdshort_lease_ended == 1
+        labels: {severity: critical}
+        annotations:
+          summary: This node cannot reach the store, and has stopped reads too.

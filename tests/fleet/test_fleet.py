@@ -122,6 +122,17 @@ def test_an_approval_retried_at_once_on_three_proxies_is_sent_once(fleet, backgr
     assert fleet.admin.hold(hold)["state"] == "sent"
 
 
+def test_a_later_delivery_is_sent_once_by_whichever_proxy_is_there(fleet, unique):
+    assert call(fleet.a, "POST", unique, headers={"Holdshort-Deliver": "later"}).status_code == 202
+    hold = fleet.admin.wait_for_hold(unique)
+
+    with frozen(fleet.a):
+        fleet.admin.approve(hold).raise_for_status()
+        fleet.admin.wait_for(hold, state="sent")
+
+    assert [each.path for each in fleet.origin.requests] == [f"/{unique}"]
+
+
 def test_only_one_node_logs_and_counts_a_decision(fleet, background, unique):
     hold, reply, pause = sending(fleet, fleet.c, background, unique)
     pause.release()

@@ -1,5 +1,6 @@
 import pytest
 
+from holdshort.base.units import rfc3339
 from holdshort.gate.tripwires import Tripwires
 
 
@@ -10,7 +11,8 @@ async def test_only_one_agents_strikes_within_the_window_trip_it(desk, kind, eve
 
     def strike(agent, after):
         desk.now += after
-        wires.notice({"type": f"hold.{event}", "agent": agent})
+        time = rfc3339(desk.now)
+        wires.notice({"type": f"hold.{event}", "agent": agent, "time": time, "hash": time})
         return [kill.scope.agent for kill in desk.switch.in_force]
 
     assert [strike("a", 0), strike("a", 40), strike("b", 0), strike("a", 40)] == [[]] * 4

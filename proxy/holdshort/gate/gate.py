@@ -24,8 +24,9 @@ from holdshort.gate.taps import tap_for
 from holdshort.gate.terms import Terms, review
 from holdshort.gate.waiting import Waiting
 from holdshort.gate.wishes import BadWish, Wishes
-from holdshort.holds import bounds, budgets, visits
+from holdshort.holds import bounds, budgets, kills, visits
 from holdshort.holds.bounds import Overloaded
+from holdshort.holds.kills import Kill
 from holdshort.holds.model import Subject, Visit
 from holdshort.policy.exposure import LARGEST_READ_FIRST, BodyPreferred
 from holdshort.policy.policy import Policy
@@ -147,9 +148,11 @@ class Gate:
                 visit = await visit_of(node, request, agent, policy, verdict)
                 record = partial(_within_budget, visit=visit, record=passing)
             try:
-                spent = await node.store.write(record)
+                spent = await node.store.write(lambda tx: kills.unless_killed(tx, subject, record))
             except StoreError:
                 return await self.journal.refused(messages.store_down(), request, agent, verdict)
+            if isinstance(spent, Kill):
+                return await self.journal.refused(messages.killed(spent), request, agent, verdict)
             if spent:
                 verdict = await node.judge(policy, request, agent, spent)
                 return await self._act(request, caller, policy, verdict)

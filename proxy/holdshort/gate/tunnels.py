@@ -12,6 +12,7 @@ from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.terms import Lapse
+from holdshort.holds import kills
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Subject
 from holdshort.holds.switch import Fate
@@ -94,14 +95,18 @@ class Tunnels:
             return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
         leave = TunnelPass(node, subject, port, cut)
         node.switch.track(leave)
+        opened = leave.event("tunnel.opened", policy=policy.version)
         try:
-            await node.store.write(leave.event("tunnel.opened", policy=policy.version))
+            kill = await node.store.write(lambda tx: kills.unless_killed(tx, subject, opened))
         except StoreError:
             node.switch.untrack(leave)
             return await self._journal.refused(messages.store_down(), request, agent, _UNREAD)
         except BaseException:
             node.switch.untrack(leave)
             raise
+        if kill:
+            node.switch.untrack(leave)
+            return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
         self._journal.note("passed", request, agent, _UNREAD)
         return leave
 

@@ -10,7 +10,7 @@ from holdshort.audit import chain
 from holdshort.base.units import rfc3339
 from holdshort.holds import canaries, endorsements, grants, records
 from holdshort.holds.model import State, Subject
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Transaction, Work
 
 
 class Level(StrEnum):
@@ -102,6 +102,11 @@ def first_covering(kills: Iterable[Kill], subject: Subject) -> Kill | None:
 
 def in_force(tx: Transaction) -> list[Kill]:
     return _select(tx, "lifted_at IS NULL")
+
+
+def unless_killed[T](tx: Transaction, subject: Subject, work: Work[T]) -> T | Kill:
+    """The store has another node's kill before this node has heard of it."""
+    return first_covering(in_force(tx), subject) or work(tx)
 
 
 def since(tx: Transaction, time: float) -> list[Kill]:

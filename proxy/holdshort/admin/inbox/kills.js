@@ -3,6 +3,7 @@
 import { may, post } from "./api.js";
 import { h } from "./dom.js";
 import { ask, field, inform, reasonField, select } from "./forms.js";
+import { nodeTable } from "./nodes.js";
 import { latest, readStatus } from "./watch.js";
 import { counted, when } from "./words.js";
 
@@ -123,10 +124,24 @@ function report(kill) {
         ),
       ),
     ];
+  const missing = kill.nodes?.unconfirmed ?? [];
+  const isEverywhere = kill.nodes && !missing.length;
   const findings = [
+    !kill.nodes && h("p.callout", null, "The store did not say which nodes have it."),
+    missing.length > 0 && [
+      h(
+        "p.callout",
+        null,
+        `${missing.length} of ${counted(missing.length + kill.nodes.confirmed.length, "node")} `,
+        "did not confirm. Such a node starts no new write, but what it had begun, and its reads, ",
+        "can go on until its lease ends.",
+      ),
+      nodeTable(missing, "Nodes that did not confirm"),
+    ],
     ...kill.warnings.map((warning) => h("p.callout", null, warning)),
     caught(kill.cut, "cut partway:"),
     caught(kill.already_left, "had already left:"),
   ].filter(Boolean);
-  if (findings.length) inform("The kill is in force", findings);
+  const title = isEverywhere ? "The kill is in force" : "The kill is not confirmed everywhere";
+  if (findings.length) inform(title, findings);
 }

@@ -5,6 +5,7 @@
 
 import { grantsView } from "./grants.js";
 import { historyView } from "./history.js";
+import { nodesView } from "./nodes.js";
 import { queueView } from "./queue.js";
 import { vigilanceView } from "./vigilance.js";
 
@@ -13,4 +14,5 @@ export const VIEWS = [
   { path: "history", title: "History", create: historyView, listsHolds: true },
   { path: "grants", title: "Grants", create: grantsView },
   { path: "vigilance", title: "Vigilance", create: vigilanceView },
+  { path: "nodes", title: "Nodes", create: nodesView },
 ];

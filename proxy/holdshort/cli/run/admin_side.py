@@ -46,7 +46,9 @@ class AdminSide:
         self._evaluations = Evaluations(
             store, policy, lambda: trust.context, lambda: core.membership.is_steward
         )
-        self._planter = Planter(store, policy, request_counts, wait=wait)
+        # Where no request is ever held, counting a canary as one would give it away.
+        counts = request_counts if services.has_proxy else Counter()
+        self._planter = Planter(store, policy, counts, wait=wait)
         for listener in (signer, self._notifications, self._evaluations):
             core.feed.subscribe(listener.notice)
         services = replace(

@@ -136,8 +136,9 @@ class ProxySide:
     async def drain(self) -> None:
         self._proxy.stop_accepting()
         self._gate.room.close()
-        parts = (self._proxy, self._courier, *self._smtp, self._capturing)
-        await asyncio.gather(*(part.close(self._settings.grace) for part in parts))
+        grace = self._settings.grace
+        closing = [self._capturing.close(grace), *(each.close(grace) for each in self._smtp)]
+        await asyncio.gather(self._proxy.close(grace), self._courier.close(grace), *closing)
 
     async def finish(self) -> None:
         self.journal.tick(last=True)

@@ -1,0 +1,33 @@
+"""Two `serve` replicas."""
+
+import json
+
+from tests.support.fleet import Serve, Sidecar
+from tests.support.origin import Origin
+from tests.support.waiting import eventually
+
+
+def test_each_notification_goes_once_and_a_replica_that_stops_hands_over(database, tmp_path):
+    (key := tmp_path / "key").write_text("whsec_" + "abcd" * 8)
+    with Origin() as origin:
+        hook = {"url": f"http://{origin.address}/hook", "secret": {"file": str(key)}}
+        policy = json.dumps({"notify": {"channels": [{"name": "hook", "webhook": hook}]}})
+
+        def told_of(hold):
+            return sum(hold.encode() in each.body for each in list(origin.requests))
+
+        with (
+            Serve(tmp_path / "first", origin, database, policy=policy) as first,
+            Serve(tmp_path / "second", origin, database, policy=policy) as second,
+            Sidecar(tmp_path / "pod", origin, database, wait="0s") as pod,
+            pod.client() as agent,
+        ):
+            replies = [agent.post(f"https://shop.example.com/{n}") for n in range(5)]
+            holds = [reply.headers["holdshort-hold"] for reply in replies]
+            eventually(lambda: all(map(told_of, holds)), "the notifications")
+            assert (first.stop(), pod.stop()) == (0, 0)
+            eventually(lambda: any(line.get("is_steward") for line in second.log()), "a steward")
+
+            assert [told_of(hold) for hold in holds] == [1] * 5
+            listed = second.admin.get("/v1/nodes").json()["nodes"]
+            assert [node["name"] for node in listed] == ["second"]
