@@ -99,6 +99,7 @@ def launch(tmp_path_factory):
         def launch(*flags, origin=None, **options):
             origin = origin or stack.enter_context(Origin())
             folder = tmp_path_factory.mktemp("product")
+            stack.callback(stores.release, folder / "data")
             return stack.enter_context(Product(folder, origin, *flags, **options))
 
         yield launch

@@ -24,6 +24,8 @@ from holdshort.audit import chain
 from holdshort.policy.loader import load_policy
 from tests.support.company import AUDIENCE, SECRET, Company, employee, new_key
 
+pytestmark = pytest.mark.costly
+
 INBOX = "https://inbox.example.com"
 APPROVER = employee("approver-1", "treasury")
 

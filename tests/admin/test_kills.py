@@ -10,6 +10,8 @@ from holdshort.holds.kills import Level, Scope
 from holdshort.holds.model import Subject
 from holdshort.holds.switch import Fate
 
+pytestmark = pytest.mark.costly
+
 
 @dataclass(eq=False)
 class Flight:

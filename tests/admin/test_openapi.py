@@ -1,9 +1,12 @@
 import re
 from pathlib import Path
 
+import pytest
 from openapi_spec_validator import validate
 
 from holdshort.admin.routes import ROUTES
+
+pytestmark = pytest.mark.costly
 
 
 async def test_the_served_document_is_valid_openapi(api):

@@ -3,6 +3,8 @@ import pytest
 from holdshort.access.roles import Role
 from holdshort.admin.routes import ROUTES
 
+pytestmark = pytest.mark.costly
+
 READERS = {"approver", "operator", "auditor", "admin"}
 ALLOWED = {
     "GET /v1/holds": READERS,

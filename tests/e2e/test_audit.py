@@ -180,6 +180,7 @@ def test_a_closed_pipe_is_quiet(history):
     reader, writer = os.pipe()
     os.close(reader)
     command = [*HOLDSHORT, "audit", "export", "--data-dir", history.data_dir]
+    command += ["--store", history.store] if history.store else []
 
     with os.fdopen(writer, "wb") as closed:
         done = subprocess.run(command, env=environment(), stdout=closed, stderr=subprocess.PIPE)

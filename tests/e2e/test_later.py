@@ -144,6 +144,9 @@ def test_a_queued_hold_outlives_a_crash_and_an_outage_and_is_its_agents_alone(la
         product.stop()
 
     product.command[product.command.index("--connect-to") + 1] = f"::{product.origin.address}"
+    if product.store:  # where a node delivers only for its own agent
+        product.start().admin.wait_for(hold, state="sent")
+        product.stop()
     product.start(HOLDSHORT_AGENT="another")
 
     product.admin.wait_for(hold, state="sent")

@@ -17,6 +17,8 @@ from tests.support.desk import order
 from tests.support.granting import post
 from tests.support.origin import Answer, Pause
 
+pytestmark = pytest.mark.costly
+
 
 async def test_the_call_is_the_one_that_the_official_client_makes(panel):
     await panel.evaluated()
@@ -166,6 +168,7 @@ async def test_a_restart_asks_about_what_was_queued_but_never_twice(panel):
     assert len(panel.origin.requests) == 2
 
 
+@pytest.mark.sqlite_only("in a fleet, another node may still have an evaluator")
 async def test_once_it_is_turned_off_nothing_more_is_sent(panel):
     await panel.stop()
     queued = await panel.ask()

@@ -8,6 +8,8 @@ from holdshort.holds.preview import Preview, Row, Section
 from tests.support.desk import order, person
 from tests.support.slack import buttons, click, nodes, signed, words
 
+pytestmark = pytest.mark.costly
+
 CHAT = {"name": "chat", "slack": "C001"}
 
 
@@ -75,7 +77,6 @@ async def test_an_agents_text_is_literal_in_messages_dialogs_and_direct_messages
 
 
 @pytest.mark.parametrize("text", ["x", "x" * 5000, "😀" * 5000, '"\x00' * 5000], ids=range(4))
-@pytest.mark.costly
 async def test_a_huge_hold_fits_slacks_limits_and_says_that_it_is_cut(office, text):
     await office.describe(**everywhere(text, sections=10, rows=30))
 

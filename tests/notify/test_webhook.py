@@ -10,6 +10,8 @@ from holdshort.holds.words import Ask, Work
 from holdshort.policy.channels import EVENTS
 from tests.support.origin import Answer
 
+pytestmark = pytest.mark.costly
+
 MANUAL = (Path(__file__).parents[2] / "docs/notifications.md").read_text()
 
 

@@ -7,7 +7,6 @@ import ssl
 import subprocess
 import sys
 import tempfile
-from itertools import pairwise
 from pathlib import Path
 
 import httpx
@@ -33,9 +32,8 @@ def environment(**extra):
 
 def cli(*arguments, **variables):
     """Run `holdshort ARGUMENTS` to its end, with `variables` in its environment."""
-    folder = dict(pairwise(arguments)).get("--data-dir", variables.get("HOLDSHORT_DATA_DIR"))
-    if folder and (url := stores.known_url(folder)):
-        variables = {"HOLDSHORT_STORE": url} | variables
+    where = ("--data-dir", variables.get("HOLDSHORT_DATA_DIR"), *arguments)
+    variables = stores.variables_for(where) | variables
     with tempfile.TemporaryDirectory() as folder:
         stdout, stderr = Path(folder, "stdout"), Path(folder, "stderr")
         process = Forked(arguments, environment(**variables), stdout, stderr)

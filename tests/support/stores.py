@@ -8,9 +8,11 @@ import os
 import sqlite3
 import time
 from contextlib import closing, contextmanager
+from itertools import pairwise
 from pathlib import Path
 
 from holdshort.audit import chain
+from holdshort.store.schema import MIGRATIONS
 from holdshort.store.sqlite import FILE_NAME, SqliteStore
 from tests.support import postgres
 
@@ -45,8 +47,12 @@ def using(wanted):
     finally:
         kind = before
         for folder in set(_urls) - known:
-            if url := _urls.pop(folder):
-                _spare.append(url)
+            release(folder)
+
+
+def release(folder):
+    if url := _urls.pop(folder, None):
+        _spare.append(url)
 
 
 def url_for(folder):
@@ -62,7 +68,8 @@ def _empty_database():
     if not _spare:
         return f"{postgres.fresh_database()}?sslmode=disable"
     with psycopg.connect(url := _spare.pop()) as db:
-        db.execute(_EMPTY)
+        seeds = [s for steps in MIGRATIONS for s in steps if str(s).startswith("INSERT")]
+        db.execute(";".join([_EMPTY, *seeds]))
     return url
 
 
@@ -74,6 +81,12 @@ def assign(folder, url):
 
 def known_url(folder):
     return _assigned.get(Path(folder)) or _urls.get(Path(folder))
+
+
+def variables_for(arguments):
+    """What takes a command with `--data-dir` to that folder's store."""
+    folder = dict(pairwise(arguments)).get("--data-dir")
+    return {"HOLDSHORT_STORE": url} if folder and (url := known_url(folder)) else {}
 
 
 def open_in(folder, *, clock=None):

@@ -12,6 +12,7 @@ import time
 
 import pyte
 
+from tests.support import stores
 from tests.support.product import HOLDSHORT, environment
 from tests.support.waiting import PATIENCE
 
@@ -24,6 +25,7 @@ class Terminal:
         self._master, slave = pty.openpty()
         self._set_size(*size)
         self.press(typed_ahead)
+        variables = stores.variables_for(arguments) | variables
         variables = environment(TERM="xterm-256color", **variables)
         del variables["COLUMNS"]
         self.process = subprocess.Popen(

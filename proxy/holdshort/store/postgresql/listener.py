@@ -21,12 +21,12 @@ class Listener:
 
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._wanted: dict[str, Callable[[], object]] = {}
+        self._wanted: dict[str, Callable[[], None]] = {}
         self._closing = threading.Event()
         self._bell, self._rung = socket.socketpair()
         self._thread = threading.Thread(target=self._run, name="store-listen", daemon=True)
 
-    def listen(self, channel: str, callback: Callable[[], object]) -> None:
+    def listen(self, channel: str, callback: Callable[[], None]) -> None:
         """Only a channel's first callback is kept."""
         if channel not in self._wanted and not self._closing.is_set():
             self._wanted = {**self._wanted, channel: callback}
@@ -49,7 +49,7 @@ class Listener:
             self._closing.wait(random.uniform(*_RETRY_SECONDS))
 
     def _attend(self, connection: Connection) -> None:
-        heard: dict[str, Callable[[], object]] = {}
+        heard: dict[str, Callable[[], None]] = {}
         connection.add_notify_handler(lambda notice: self._wanted[notice.channel]())
         with selectors.DefaultSelector() as selector:
             selector.register(connection.fileno(), selectors.EVENT_READ)
