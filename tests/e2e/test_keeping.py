@@ -106,9 +106,12 @@ def test_a_dump_restored_under_a_running_fleet_sends_nothing_again(tmp_path, sho
     ):
         admin = serve.admin
         hold = approve(sidecar, admin, "once")
+        admin.kill(agent="lifted-since").raise_for_status()
         run("pg_dump", "--format=custom", "--file", dump, database)
         assert pay(sidecar, "once").status_code == 200
-        admin.kill(agent="another").raise_for_status()
+        for _ in range(8):  # more events than will follow the restore
+            admin.resume().raise_for_status()
+            admin.kill(agent="killed-since").raise_for_status()
         run("pg_restore", "--clean", "--single-transaction", "--dbname", database, dump)
 
         def is_held():
@@ -118,10 +121,14 @@ def test_a_dump_restored_under_a_running_fleet_sends_nothing_again(tmp_path, sho
         admin.wait_for(hold, state="revoked")
         assert shop.seen() == ["POST /once"]
 
-        # The nodes follow the new chain, and the kill that the dump lacked is in it.
+        def logged(type_):
+            return [each for each in serve.audit() if each["type"] == type_]
+
+        eventually(lambda: len(logged("kill.set")) == 2, "the lost kill to be recorded again")
+        eventually(lambda: len(kills_by(admin, "api")) == 2, "the lifted kill to be back")
         admin.wait_for(approve(sidecar, admin, "next", headers=LATER), state="sent")
-        eventually(lambda: "kill.set" in [each["type"] for each in serve.audit()], "the kill")
-        assert [each["type"] for each in serve.audit()].count("store.restored") == 1
+        eventually(lambda: serve.stdout().count('"hold.sent"') == 2, "the log to be followed again")
+        assert len(logged("store.restored")) == 1
 
 
 def test_an_approval_is_sent_once_through_a_restore_and_a_move(tmp_path, shop, database):

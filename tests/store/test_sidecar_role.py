@@ -414,6 +414,7 @@ def test_granting_can_be_repeated_and_refuses_a_login_that_it_would_not_limit(da
         assert cli("store", "migrate", "--store", database).returncode == 0
         may = connection.execute(f"SELECT has_table_privilege('{LOGIN}', 'tokens', 'INSERT')")
         assert may.fetchone() == (False,)
+        connection.execute(cli("store", "grant", "--sql").stdout)
 
     mighty = cli("store", "grant", postgres.USER, "--store", database)
     assert (mighty.returncode, "would limit nothing" in mighty.stderr) == (1, True)

@@ -31,7 +31,7 @@ class Copied:
 
 
 def copy(folder: Path, address: Address, actor: str) -> Copied:
-    is_retired = False
+    is_retired, settled = False, None
     try:
         with _stopped(folder), loading.transaction(address) as target:
             files = SightingFiles(folder)
@@ -42,7 +42,8 @@ def copy(folder: Path, address: Address, actor: str) -> Copied:
                 head = _verified(target)
                 chain.append(target, "store.copied", actor, events=head.seq, holds=counts["holds"])
                 whereabouts.note(target, whereabouts.POSTGRESQL)
-                settled = sign and restores.settle(target, whereabouts.POSTGRESQL, sign, actor)
+                if sign:
+                    settled = restores.settle(target, whereabouts.POSTGRESQL, sign, actor)
                 copied = restores.survey(target, whereabouts.POSTGRESQL, None).head
                 whereabouts.note(source, whereabouts.ELSEWHERE)
             # In this order, a failure between the two commits leaves neither store able to send.
