@@ -2,6 +2,8 @@ import pytest
 
 from holdshort.holds.descriptions import EXCERPT_BYTES
 
+pytestmark = pytest.mark.costly
+
 
 def paths(reply):
     return [f"/v1/holds/{hold['id']}" for hold in reply.json()["holds"]]

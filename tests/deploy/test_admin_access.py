@@ -42,7 +42,9 @@ def test_a_renewed_certificate_is_served_and_half_a_renewal_is_not(launch, tmp_p
     assert not signed_by(product, old, None)
 
 
-def test_the_files_secret_is_an_admin_token_until_a_start_with_another(launch, tmp_path):
+def test_the_files_secret_is_an_admin_token_until_a_start_with_another(
+    launch, tmp_path, store_kind
+):
     file = tmp_path / "token"
     file.write_text(FIRST + "\n")
     product = launch("--admin-token-file", file)

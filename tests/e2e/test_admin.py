@@ -7,6 +7,7 @@ import signal
 import socket
 from urllib.parse import urlsplit
 
+from tests.support import stores
 from tests.support.origin import Answer
 from tests.support.product import cli
 from tests.support.waiting import eventually
@@ -122,11 +123,10 @@ rules:
     shown += [admin.get(path).text for path in ("/v1/holds", "/v1/audit", "/v1/status", "/metrics")]
     product.crash()  # leaves the write-ahead log, with every version of every page
 
-    files = [file for file in product.data_dir.rglob("*") if file.is_file()]
     kept = {
         "the admin API": "".join(shown),
         "the log": product.stdout() + product.stderr(),
-        "the data folder": b"".join(file.read_bytes() for file in files).decode("latin-1"),
+        "the data folder": stores.contents(product.data_dir).decode("latin-1"),
         "the audit log": json.dumps(product.audit()),
     }
     sent = product.origin.wait_for_request("/json")

@@ -13,6 +13,8 @@ from holdshort.holds import links
 from tests.actions.test_fingerprint_protocols import jwt
 from tests.gate.conftest import Caller
 
+pytestmark = pytest.mark.costly
+
 API = "api.example.com"
 POLICY = """
 rules:
