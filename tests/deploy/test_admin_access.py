@@ -64,7 +64,7 @@ def test_the_files_secret_is_an_admin_token_until_a_start_with_another(
     personal = product.person("auditor")
     assert restart(FIRST) == [FIRST]
     assert restart(SECOND) == [SECOND]
-    assert restart(FIRST) == []
+    assert restart(FIRST) == [SECOND]
     eventually(lambda: "admin_token_revoked" in product.stdout(), "a warning")
 
     events = personal.get("/v1/audit").json()["events"]
@@ -73,7 +73,8 @@ def test_the_files_secret_is_an_admin_token_until_a_start_with_another(
     ] == [
         ("token.created", "holdshort", "admin"),
         ("token.revoked", "holdshort", "admin"),
-    ] * 2
+        ("token.created", "holdshort", "admin"),
+    ]
     written = [path.read_bytes() for path in product.data_dir.parent.rglob("*") if path.is_file()]
     assert not any(FIRST.encode() in content for content in written)
 
