@@ -1,0 +1,36 @@
+"""The product started cold, and what the kernel says of it."""
+
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from tests.support.product import Product
+
+# Any command but the default is a process of its own, which shares no memory and no imports.
+COLD = (sys.executable, "-P", "-m", "holdshort")
+
+
+def cold_product(folder, origin, *flags, **options):
+    return Product(Path(folder), origin, *flags, command=COLD, **options)
+
+
+def megabytes(product, field="VmRSS"):
+    """Resident memory. `VmHWM` is its peak."""
+    lines = Path(f"/proc/{product.process.pid}/status").read_text().splitlines()
+    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+
+
+def descriptors(product, kind=""):
+    """How many it has open. A `kind` of "socket:" counts only those."""
+    count = 0
+    for link in Path(f"/proc/{product.process.pid}/fd").iterdir():
+        with suppress(FileNotFoundError):
+            count += str(link.readlink()).startswith(kind)
+    return count
+
+
+def cpu_seconds(product):
+    """Of all its threads, ended ones too, to the nanosecond."""
+    # The id that clock_getcpuclockid(3) gives, which Python does not offer.
+    return time.clock_gettime(~product.process.pid << 3 | 2)
