@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 
 from holdshort.access import token_file, tokens
-from holdshort.access.agents import Agents
+from holdshort.access.agents import Agents, Unidentified
 from holdshort.access.authenticator import Authenticator
 from holdshort.access.roles import Role as TokenRole
 from holdshort.gate.gate import Gate
@@ -19,7 +19,7 @@ from holdshort.gate.reloading import LivePolicy
 from holdshort.gate.stewardship import Steward
 from holdshort.gate.tripwires import Tripwires
 from holdshort.gate.tunnels import Tunnels
-from holdshort.holds import kills, nodes, sending
+from holdshort.holds import confirmations, kills, nodes, sending
 from holdshort.holds.model import State
 from holdshort.holds.nodes import Identity, Role
 from holdshort.holds.switch import KillSwitch
@@ -141,6 +141,24 @@ async def test_a_heartbeat_brings_a_kill_that_the_feed_missed(desk):
     assert desk.switch.in_force == (report.kill,)
 
 
+async def test_a_kill_that_a_restore_lost_is_confirmed_again(desk):
+    member = await join(desk, "n_test")
+    await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.Scope(), "operator-1")
+    await member.beat()
+    await member.confirm()
+    for table in ("kills", "kill_confirmations"):
+        await desk.write(lambda tx, table=table: tx.execute(f"DELETE FROM {table}"))
+
+    desk.switch.after_restore(set(kills.Source))
+    await desk.node.backlog.flush()
+    assert await desk.store.read(confirmations.outstanding) == 1
+    await member.beat()
+    await member.confirm()
+
+    assert await desk.store.read(confirmations.outstanding) == 0
+    assert len(desk.switch.in_force) == 1
+
+
 async def test_serve_is_steward_and_a_sidecar_expires_holds_in_its_absence(desk):
     first, second = [await join(desk, name, has_admin=False) for name in ("n_test", "n_2")]
     serve = await join(desk, "n_serve", Role.SERVE)
@@ -223,6 +241,18 @@ async def test_a_gateway_knows_a_token_without_asking_the_store(desk, monkeypatc
 
     assert await agents.identify("secret", lambda: None) == "billing"
     assert (agents.serves("billing"), agents.serves("another")) == (True, False)
+
+
+async def test_a_token_that_a_restore_lost_stops_working(desk):
+    _, secret = await desk.write(tokens.create, "billing", TokenRole.AGENT, (), "admin")
+    agents = Agents(Authenticator(desk.store), None, is_leased=True)
+    assert await agents.identify(secret, lambda: None) == "billing"
+    await desk.write(lambda tx: tx.execute("DELETE FROM tokens"))
+
+    agents.notice({"type": "store.restored"})
+
+    with pytest.raises(Unidentified):
+        await agents.identify(secret, lambda: None)
 
 
 REACH = """

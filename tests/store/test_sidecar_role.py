@@ -1,5 +1,6 @@
 """What the database lets a sidecar's role do. Each refusal is plain SQL, sent as that role."""
 
+import json
 import re
 from dataclasses import replace
 
@@ -99,6 +100,13 @@ async def test_it_sends_gives_back_and_settles(desk):
 
     states = [await desk.state(each) for each in (hold, lost, unwanted)]
     assert states == ["sent", "unknown", "withdrawn"]
+
+
+async def test_it_gives_back_its_own_claim_as_revoked_after_a_kill(desk):
+    visit, hold = await claimed(desk, order())
+    await desk.by_a_person(kills.record, Kill("k_1", Scope(), Source.API, "sre", None, desk.now))
+    await desk.write(sending.give_back, visit.id, "No connection.")
+    assert await desk.state(hold) == "revoked"
 
 
 async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):
@@ -201,6 +209,7 @@ async def furnish(desk):
     visit, made["unknown"] = await claimed(desk, order(b"unknown"))
     await desk.write(sending.mark_unknown, visit.id, "Cut.")
     _, made["killed"] = await claimed(desk, order(b"killed", host="grave.example.com"))
+    _, made["sending"] = await claimed(desk, order(b"sending"))
     kill = Kill("k_1", Scope(rule="grave"), Source.API, "sre", None, desk.now)
     await desk.by_a_person(kills.record, kill)
     made["spent"] = await give(desk, count=1)
@@ -244,9 +253,15 @@ def decision(verdict):
         VALUES ($pair, 'second', '{verdict}', 'd', {NOW})"""
 
 
-def event(filed, said=None):
+def event(filed, said=None, **fields):
+    text = json.dumps({"type": said or filed, **fields})
     return f"""INSERT INTO audit (seq, type, actor, event)
-        SELECT seq + 1, '{filed}', 'a', '{{"type":"{said or filed}"}}' FROM chain"""
+        SELECT seq + 1, '{filed}', 'a', '{text}' FROM chain"""
+
+
+def details(text, seq="seq + 1"):
+    insert = f"INSERT INTO audit_details SELECT {seq}, 0, '{text}' FROM chain"
+    return f"{event('request.passed')}; {insert}"
 
 
 def new_kill(source, lifted="NULL"):
@@ -263,7 +278,9 @@ ALLOWED = [
     new_grant("sequence", "upload"),
     decision("void"),
     event("request.passed"),
-    new_kill("signal"),
+    details('{"url":"\\u0000"}'),
+    f"{new_kill('signal')}; {event('kill.set', kill='k', source='signal')}",
+    move("sending", "unknown"),
 ]
 REFUSED = [
     # Approving
@@ -313,6 +330,12 @@ REFUSED = [
     "DELETE FROM grants",
     # Sending again
     *(move(hold, to) for hold in ("sent", "unknown") for to in ("approved", "pending", "sending")),
+    *(
+        move("sending", to, f", sender = {proof}")
+        for to in ("approved", "revoked")
+        for proof in ("NULL", "sender", "(SELECT id FROM attendees WHERE hold = holds.id)")
+    ),
+    "UPDATE holds SET sender = 'mine' WHERE id = $sending",
     move("killed", "approved"),
     move("killed", "approved", ", killed_by = NULL"),
     "UPDATE holds SET changed_at = 9e9 WHERE id = $sent",
@@ -358,6 +381,9 @@ REFUSED = [
     new_kill("signal", lifted=1),
     event("kill.lifted"),
     event("request.passed", said="kill.lifted"),
+    details('{},"type":"kill.lifted","kill":"k_1"'),
+    event("kill.set", kill="k", source="signal"),
+    event("kill.set", kill="k_1", source="api"),
     # Tokens, the log, and the rules themselves
     "INSERT INTO tokens VALUES ('t', 'h', 'p', 'admin', '[]', 0)",
     "UPDATE tokens SET role = 'admin'",
@@ -366,6 +392,8 @@ REFUSED = [
     "SELECT * FROM sessions",
     "UPDATE accounts SET provider_groups = '[]'",
     event("token.created"),
+    event("account.unblocked"),
+    details("{}", seq="seq"),
     event("hold.approved"),
     "DELETE FROM audit_details",
     "INSERT INTO spending VALUES ('b', -5, 9e9)",
@@ -386,7 +414,7 @@ async def test_it_cannot_approve_resume_or_make_tokens_by_any_way_round(desk):
         try:
             connection.execute(re.sub(r"\$(\w+)", lambda found: ids[found[1]], sql))
             connection.execute("SET CONSTRAINTS ALL IMMEDIATE")
-        except psycopg.errors.InsufficientPrivilege:
+        except (psycopg.errors.InsufficientPrivilege, psycopg.errors.InvalidTextRepresentation):
             return True
         finally:
             connection.rollback()

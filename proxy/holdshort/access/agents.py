@@ -61,7 +61,10 @@ class Agents:
 
     def notice(self, event: Event) -> None:
         self._authenticator.notice(event)
-        if event["type"] == "token.revoked":
+        if event["type"] == "store.restored" and self._is_leased:
+            # A token made since the backup is gone from the store, so nobody could revoke it.
+            self._authenticator.forget_all()
+        elif event["type"] == "token.revoked":
             for hang_up in [each for each, used in self._holders.items() if event["token"] in used]:
                 self.forget(hang_up)
                 hang_up()

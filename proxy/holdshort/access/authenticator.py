@@ -58,8 +58,11 @@ class Authenticator:
             self._copy = {
                 key: kept for key, kept in self._copy.items() if kept.id != event["token"]
             }
-        if event["type"].startswith("token."):
+        if event["type"].startswith("token.") or event["type"] == "store.restored":
             self._stale.set()
+
+    def forget_all(self) -> None:
+        self._copy = {}
 
     async def refresh(self) -> bool:
         """Copy the live tokens. If the store is down, say so and leave it to `run`."""

@@ -117,7 +117,7 @@ class Hold:
     node: str | None
     """The process that is sending it, or sent it."""
     sender: str | None
-    """The visit whose request is being sent, or was."""
+    """What `sending` knows the latest claim by."""
     killed_by: str | None
     """A kill that came after its approval."""
     cut_off_at: float | None

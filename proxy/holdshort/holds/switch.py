@@ -203,8 +203,11 @@ class KillSwitch:
         logs.warning("kill.left_in_force", kill=kill_id, message="Lift it with `holdshort resume`.")
 
     def after_restore(self, sources: Collection[Source]) -> None:
-        """Record again the kills of these sources, and be ready for lifted ones to come back."""
-        self._adopted &= {kill.id for kill in self.in_force}
+        """Record again the kills of these sources, and take every stored kill as news.
+
+        A lifted one may be back in force, and one that is recorded again must be confirmed again.
+        """
+        self._adopted.clear()
         for kill in self.in_force:
             if kill.source in sources:
                 self._backlog.post(partial(kills.record, kill=kill))

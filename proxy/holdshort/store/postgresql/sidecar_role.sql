@@ -104,6 +104,11 @@ BEGIN
         PERFORM sidecar_must(sidecar_is_now(NEW.changed_at), 'move a hold at another time');
     END IF;
 
+    -- Only the process that made a claim knows what its sender is the hash of.
+    IF move IN ('sending approved', 'sending revoked') THEN
+        PERFORM sidecar_must(encode(sha256(convert_to(NEW.sender, 'UTF8')), 'hex') = OLD.sender,
+            'give back another''s claim');
+    END IF;
     IF move = 'pending approved' THEN
         PERFORM sidecar_must(sidecar_is_covered(OLD, NEW), 'approve a hold that no grant covers');
     ELSE
@@ -316,7 +321,7 @@ BEGIN
             AND NEW.seq = (SELECT seq + 1 FROM chain),
         'file an event in the wrong place');
     PERFORM sidecar_must(
-        NEW.type !~ '^(token|session)\.' AND NEW.type NOT IN ('kill.lifted', 'hold.endorsed',
+        NEW.type !~ '^(token|session|account)\.' AND NEW.type NOT IN ('kill.lifted', 'hold.endorsed',
             'hold.rejected', 'hold.closed', 'hold.answered', 'content.purged', 'store.copied')
         AND CASE NEW.type
             WHEN 'hold.approved' THEN EXISTS (
@@ -324,9 +329,22 @@ BEGIN
                 AND (said ->> 'from' = 'sending' OR said ->> 'grant' = grant_id))
             WHEN 'grant.created' THEN EXISTS (
                 SELECT FROM grants WHERE id = said ->> 'grant' AND kind IN ('sequence', 'continuation'))
+            -- Nodes would obey a kill that the store lacks, and nobody could lift it.
+            WHEN 'kill.set' THEN EXISTS (
+                SELECT FROM kills WHERE id = said ->> 'kill' AND lifted_at IS NULL
+                AND source = said ->> 'source' AND source <> 'api')
             ELSE TRUE
         END,
         format('log %s', NEW.type));
+    RETURN NEW;
+END $$;
+
+-- Readers splice this text into the event's, so anything but one object could rewrite the event.
+CREATE OR REPLACE FUNCTION sidecar_details() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
+    PERFORM sidecar_must(
+        json_typeof(NEW.details::json) = 'object' AND NEW.seq = (SELECT seq + 1 FROM chain),
+        'add anything but its details to an event');
     RETURN NEW;
 END $$;
 
@@ -377,6 +395,7 @@ BEGIN
         ('kills', 'UPDATE', 'sidecar_lets_go'),
         ('spending', 'INSERT OR DELETE', 'sidecar_spends'),
         ('audit', 'INSERT', 'sidecar_audits'),
+        ('audit_details', 'INSERT', 'sidecar_details'),
         ('nodes', 'INSERT', 'sidecar_joins'),
         ('whereabouts', 'UPDATE', 'sidecar_notes_place')
     ) AS rules (on_table, change, guard) LOOP
