@@ -6,7 +6,7 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: help setup run demo test crash bench-audit bench-kills bench-vigilance lint format lock
+.PHONY: help setup run demo test crash crash-fleet soak bench-audit bench-fleet bench-kills bench-vigilance lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
@@ -24,6 +24,18 @@ test: $(READY) ## Run the tests on every core
 
 crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
 	$(BIN)/python -m tests.bench.crash $(ARGS)
+
+crash-fleet: $(READY) ## The same on PostgreSQL, which restarts and is cut off too
+	$(BIN)/python -m tests.bench.crash --fleet $(ARGS)
+
+soak: $(READY) ## 20 minutes of mixed load, checked for leaks and losses; ARGS=3 runs 3
+	$(BIN)/python -m tests.bench.soak $(ARGS)
+
+bench: $(READY) ## Measure speed and memory against their targets, beside mitmdump and Squid
+	@$(BIN)/python -m tests.bench.targets $(ARGS)
+
+bench-fleet: $(READY) ## Time kills and approvals on 20 proxies, and measure their database
+	$(BIN)/python -m tests.bench.fleet
 
 bench-audit: $(READY) ## Verify, replay and export a million audit events
 	$(BIN)/python -m tests.bench.audit $(ARGS)

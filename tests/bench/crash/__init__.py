@@ -1,6 +1,7 @@
 """Kills the real process at random moments under load, and then checks the five promises.
 
-`fleet` starts and kills the proxies, and is the only part that knows their number or their store.
+`fleet` starts and kills one proxy on SQLite, and `shared` several on PostgreSQL, each behind a
+`relay`. `blows` is what befalls those.
 `load` plays the agents, the people and the origin, and writes what each saw into a `ledger`.
 `checks` compares that with what the product kept, and `windows` says where the kills landed.
 """

@@ -43,6 +43,10 @@ def _kills_held(ledger, remains):
             is_inside = kill.ended < attempt.began and arrival.at < kill.lifting_began
             if is_inside and attempt.job.host == kill.host:
                 yield "send under a kill", f"{arrival.job} under {kill.id}"
+        for path, read in ledger.reads.items() if kill.id and kill.level == "all" else ():
+            is_inside = kill.ended < read.began < (read.arrived or 0) < kill.lifting_began
+            if is_inside and read.host == kill.host and read.node not in kill.unconfirmed:
+                yield "read under a kill", f"{path} through {read.node} under {kill.id}"
     in_force, approved = {}, {}
     for event in remains.events:
         match event["type"]:
@@ -73,6 +77,9 @@ def _nothing_was_lost(ledger, remains):
     for hold, count in Counter(each.hold for each in ledger.decisions if each.code == 200).items():
         if count > 1:
             yield "lost decision", f"{hold} was decided {count} times"
+    for hold in remains.holds.values():
+        if hold["state"] == "sending":
+            yield "send never settled", hold["id"]
     for kill in ledger.kills:
         if kill.id and (kill.went_missing or ("kill.set", kill.id) not in logged):
             yield "lost kill", kill.id

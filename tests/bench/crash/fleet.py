@@ -13,14 +13,16 @@ from tests.support.waiting import PATIENCE
 
 
 class Node:
-    def __init__(self, folder, flags, sabotage):
+    def __init__(self, folder, arguments, sabotage=None, link=None):
+        """In `arguments`, {proxy} and {admin} stand for its two addresses."""
         folder.mkdir()
+        self.name, self.link = folder.name, link
         self.data_dir, self.log = folder / "data", folder / "log"
         self._ports = [_reserve_port(), _reserve_port()]
         proxy, admin = (f"127.0.0.1:{port.getsockname()[1]}" for port in self._ports)
         self.proxy_url, self.admin_url = f"http://{proxy}", f"http://{admin}"
-        self._arguments = ["run", "--listen", proxy, "--admin", admin, "--data-dir", self.data_dir]
-        self._arguments += flags
+        self._arguments = [str(each).format(proxy=proxy, admin=admin) for each in arguments]
+        self._arguments += ["--data-dir", self.data_dir]
         self._sabotage, self._process = sabotage, None
         self.is_up = False
         self.born = 0.0
@@ -54,16 +56,16 @@ class Node:
         self.kill()
         for port in self._ports:
             port.close()
+        if self.link:
+            self.link.close()
 
 
 class Fleet:
-    """One proxy on SQLite. Another store needs other `nodes` and `store_flags`, and no more."""
+    """One proxy on SQLite. Agents go to the `proxies`, and people to the `admins`."""
 
     def __init__(self, folder, origin, sabotage=None):
-        origin_ca = folder / "origin-ca.pem"
-        origin_ca.write_bytes(origin.authority.certificate_pem)
-        flags = ["--connect-to", f"::{origin.address}", "--upstream-ca", origin_ca]
-        self.nodes = [Node(folder / "node", flags, sabotage)]
+        arguments = [*run_before(origin, folder), "--admin", "{admin}"]
+        self.nodes = self.proxies = self.admins = [Node(folder / "node", arguments, sabotage)]
         self.store_flags = ["--data-dir", self.nodes[0].data_dir]
 
     def __enter__(self):
@@ -73,14 +75,14 @@ class Fleet:
         for node in self.nodes:
             node.close()
 
-    async def start(self):
-        for node in self.nodes:
+    async def start(self, nodes=None):
+        for node in nodes or self.nodes:
             node.start()
-        for node in self.nodes:
+        for node in nodes or self.nodes:
             await node.listening()
 
     def trust(self):
-        authorities = "".join((node.data_dir / "ca.pem").read_text() for node in self.nodes)
+        authorities = "".join((node.data_dir / "ca.pem").read_text() for node in self.proxies)
         return ssl.create_default_context(cadata=authorities)
 
     def token(self):
@@ -97,6 +99,14 @@ class Fleet:
         done = cli(*arguments, *self.store_flags)
         assert done.returncode == 0, done.stderr
         return done.stdout
+
+
+def run_before(origin, folder):
+    """The start of a proxy's command. Every host leads to `origin`."""
+    origin_ca = folder / "origin-ca.pem"
+    origin_ca.write_bytes(origin.authority.certificate_pem)
+    routes = ["--connect-to", f"::{origin.address}", "--upstream-ca", origin_ca]
+    return ["run", "--listen", "{proxy}", *routes]
 
 
 def _reserve_port():

@@ -36,6 +36,15 @@ class Attempt(Exchange):
 
 
 @dataclass
+class Read(Exchange):
+    """A tier 0 request, which only a node's own knowledge of a kill can stop."""
+
+    host: str
+    node: str
+    arrived: float | None = None
+
+
+@dataclass
 class Decision(Exchange):
     hold: str
     job: str
@@ -49,6 +58,9 @@ class Kill(Exchange):
     host: str
     id: str | None = None
     """Given only if the API said that the kill was recorded."""
+    level: str = "writes"
+    unconfirmed: frozenset[str] = frozenset()
+    """The names of the nodes that the API did not vouch for."""
     lifting_began: float = math.inf
     went_missing: bool = False
 
@@ -73,6 +85,7 @@ class Crash:
 class Ledger:
     jobs: dict[str, Job] = field(default_factory=dict)
     attempts: list[Attempt] = field(default_factory=list)
+    reads: dict[str, Read] = field(default_factory=dict)
     decisions: list[Decision] = field(default_factory=list)
     kills: list[Kill] = field(default_factory=list)
     resumes: list[Exchange] = field(default_factory=list)

@@ -5,10 +5,11 @@ import itertools
 import json
 import random
 import time
+from contextlib import suppress
 
 import aiohttp
 
-from tests.bench.crash.ledger import Arrival, Attempt, Decision, Exchange, Job, Kill, job_of
+from tests.bench.crash.ledger import Arrival, Attempt, Decision, Exchange, Job, Kill, Read, job_of
 from tests.support.origin import Answer, Pause
 from tests.support.waiting import PATIENCE
 
@@ -34,6 +35,7 @@ class Load:
 
     def actors(self):
         agents = [self._agent(self._dice(number), *kind) for number, kind in enumerate(AGENTS)]
+        agents.append(self._reader(self._dice("browser")))
         return [*agents, self._approver(self._dice("approver")), self._operator(self._dice("sre"))]
 
     async def progress(self, steps):
@@ -53,7 +55,7 @@ class Load:
 
     def note_broken_off_arrivals(self):
         for request in self._origin.requests:
-            if not request.complete:
+            if not request.complete and request.method != "GET":
                 self._note_arrival(request)
 
     async def _agent(self, dice, keyed, later):
@@ -73,8 +75,19 @@ class Load:
             while last.status == "queued" or not last.code:
                 last = await self._collect(dice, job, hold)
 
+    async def _reader(self, dice):
+        while True:
+            node, path = await _one_up(self._fleet.proxies, dice), f"/read{next(self._numbers)}"
+            self._ledger.reads[path] = read = Read(dice.choice(HOSTS), node.name)
+            with suppress(*_BROKEN):
+                url = f"http://{read.host}{path}"
+                async with self._session.get(url, proxy=node.proxy_url) as reply:
+                    await reply.read()
+                    read.code = reply.status
+            await asyncio.sleep(dice.uniform(0, 0.05))
+
     async def _try(self, dice, job):
-        node = await self._node(dice)
+        node = await _one_up(self._fleet.proxies, dice)
         attempt = Attempt(job, f"try{next(self._numbers)}")
         headers = {TAG: attempt.tag, "Holdshort-Wait": dice.choice(["0", "1", "1"])}
         headers |= {"Idempotency-Key": job.name} if job.keyed else {}
@@ -85,7 +98,7 @@ class Load:
         )
 
     async def _collect(self, dice, job, hold):
-        node = await self._node(dice)
+        node = await _one_up(self._fleet.proxies, dice)
         url = f"http://holdshort.internal/v1/holds/{hold}/response?wait=1"
         return await self._call(node, Attempt(job, "collect"), "GET", url, PATIENCE)
 
@@ -130,10 +143,17 @@ class Load:
     async def _operator(self, dice):
         while True:
             await self.progress(dice.randint(1, 20))
-            kill = Kill(dice.choice(HOSTS))
+            kill = Kill(dice.choice(HOSTS), level=dice.choice(["writes", "all"]))
             self._ledger.kills.append(kill)
-            made = await self._admin(dice, kill, "POST", "/v1/kill", json={"host": kill.host})
-            kill.id = made["id"] if made and made["recorded"] else None
+            scope = {"host": kill.host, "level": kill.level}
+            made = await self._admin(dice, kill, "POST", "/v1/kill", json=scope)
+            if made and made["recorded"]:
+                kill.id = made["id"]
+                # With no roll, the store failed before it could say who had confirmed.
+                unsure = [node.name for node in self._fleet.proxies]
+                if made["nodes"]:
+                    unsure = [node["name"] for node in made["nodes"]["unconfirmed"]]
+                kill.unconfirmed = frozenset(unsure)
             await asyncio.sleep(dice.uniform(0.02, 0.25))
             while not (status := await self._admin(dice, Exchange(), "GET", "/v1/status")):
                 pass
@@ -147,7 +167,7 @@ class Load:
 
     async def _admin(self, dice, exchange, method, path, **options):
         """The answer's JSON, or None unless it was a success."""
-        url = (await self._node(dice)).admin_url + path
+        url = (await _one_up(self._fleet.admins, dice)).admin_url + path
         exchange.began = time.time()
         try:
             async with self._session.request(method, url, headers=self._token, **options) as reply:
@@ -159,14 +179,11 @@ class Load:
         finally:
             exchange.ended = time.time()
 
-    async def _node(self, dice):
-        while True:
-            if up := [node for node in self._fleet.nodes if node.is_up]:
-                return dice.choice(up)
-            await asyncio.sleep(0.03)
-
     def _answer_slowly(self, request):
         """On the origin's thread. It stalls before its status and inside its body."""
+        if request.method == "GET":
+            self._ledger.reads[request.path].arrived = time.time()
+            return Answer()
         self._note_arrival(request)
         delay, head, rest = 0, Pause(), Pause()
         for pause in (head, rest):
@@ -182,6 +199,13 @@ class Load:
 
     def _dice(self, actor):
         return random.Random(f"{self._seed} {actor}")
+
+
+async def _one_up(nodes, dice):
+    while True:
+        if up := [node for node in nodes if node.is_up]:
+            return dice.choice(up)
+        await asyncio.sleep(0.03)
 
 
 def receipt(job):

@@ -8,15 +8,18 @@ from dataclasses import dataclass
 
 import aiohttp
 
+from tests.bench.crash.blows import Blows
 from tests.bench.crash.checks import faults
 from tests.bench.crash.fleet import Fleet
 from tests.bench.crash.ledger import Crash, Ledger, Remains
 from tests.bench.crash.load import Load
+from tests.bench.crash.shared import SharedFleet
 from tests.bench.crash.windows import windows
 from tests.support.origin import Origin
 
 _STEPS_PER_LIFE = 24
 _KILLED_WHILE_STARTING = 0.1
+_SETTLES_WITHIN = 60
 
 
 @dataclass(frozen=True)
@@ -29,20 +32,43 @@ class Report:
 async def trial(folder, *, kills, seed, sabotage=None):
     """The seed fixes every choice, but not how the machine schedules them."""
     ledger = Ledger()
+
+    async def harm(load):
+        await _crash_repeatedly(fleet, load, ledger, kills, random.Random(seed))
+
     with Origin() as origin, Fleet(folder, origin, sabotage) as fleet:
-        await fleet.start()
-        async with aiohttp.ClientSession() as session:
-            load = Load(fleet, origin, ledger, session, seed)
-            async with asyncio.TaskGroup() as group:
-                actors = [group.create_task(actor) for actor in load.actors()]
-                await _crash_repeatedly(fleet, load, ledger, kills, random.Random(seed))
-                await load.progress(_STEPS_PER_LIFE)
-                for actor in actors:
-                    actor.cancel()
-            holds, events = await _at_rest(fleet, load)
-        load.note_broken_off_arrivals()
-        remains = Remains(holds, events, fleet.chain_fault())
+        remains = await _under_load(fleet, origin, ledger, seed, harm)
     return Report(_totals(ledger, remains), windows(ledger, remains), faults(ledger, remains))
+
+
+async def fleet_trial(folder, *, blows, seed, longest_cut, sabotage=None):
+    """Three proxies and a `serve` on PostgreSQL. Its windows are the kinds of blow."""
+    ledger, dealt = Ledger(), Counter()
+
+    async def harm(load):
+        dealer = Blows(fleet, load, ledger, random.Random(seed), longest_cut=longest_cut)
+        dealt.update(await dealer.deal(blows))
+
+    with Origin() as origin, SharedFleet(folder, origin, sabotage) as fleet:
+        remains = await _under_load(fleet, origin, ledger, seed, harm)
+    unsure = sum(bool(kill.unconfirmed) for kill in ledger.kills)
+    totals = _totals(ledger, remains) | {"Kills that a node did not confirm": unsure}
+    return Report(totals, dict(sorted(dealt.items())), faults(ledger, remains))
+
+
+async def _under_load(fleet, origin, ledger, seed, harm):
+    await fleet.start()
+    async with aiohttp.ClientSession() as session:
+        load = Load(fleet, origin, ledger, session, seed)
+        async with asyncio.TaskGroup() as group:
+            actors = [group.create_task(actor) for actor in load.actors()]
+            await harm(load)
+            await load.progress(_STEPS_PER_LIFE)
+            for actor in actors:
+                actor.cancel()
+        holds, events = await _at_rest(fleet, load)
+    load.note_broken_off_arrivals()
+    return Remains(holds, events, fleet.chain_fault())
 
 
 async def _crash_repeatedly(fleet, load, ledger, kills, dice):
@@ -69,12 +95,20 @@ async def _crash_repeatedly(fleet, load, ledger, kills, dice):
 
 async def _at_rest(fleet, load):
     """The holds and the log as of one moment. Later deliveries go on without the load."""
+    deadline = time.monotonic() + _SETTLES_WITHIN
     holds = await load.all_holds()
+    while _is_sending(holds) and time.monotonic() < deadline:
+        await asyncio.sleep(0.2)
+        holds = await load.all_holds()
     while True:
         events = fleet.audit()
         before, holds = holds, await load.all_holds()
         if holds == before:
             return holds, events
+
+
+def _is_sending(holds):
+    return any(hold["state"] == "sending" for hold in holds.values())
 
 
 def _totals(ledger, remains):
@@ -86,6 +120,7 @@ def _totals(ledger, remains):
         "Acknowledged decisions": sum(decision.code == 200 for decision in ledger.decisions),
         "Acknowledged kills": sum(bool(kill.id) for kill in ledger.kills),
         "Requests at the origin": len(ledger.arrivals),
+        "Reads at the origin": sum(bool(read.arrived) for read in ledger.reads.values()),
         "Holds left unknown": states["unknown"],
         "Calls that arrived more than once": sum(count > 1 for count in sends.values()),
         "Audit events": len(remains.events),

@@ -1,10 +1,10 @@
 """The product started cold, and what the kernel says of it."""
 
 import sys
-import time
 from contextlib import suppress
 from pathlib import Path
 
+from tests.bench.peers import processes
 from tests.support.product import Product
 
 # Any command but the default is a process of its own, which shares no memory and no imports.
@@ -31,6 +31,4 @@ def descriptors(product, kind=""):
 
 
 def cpu_seconds(product):
-    """Of all its threads, ended ones too, to the nanosecond."""
-    # The id that clock_getcpuclockid(3) gives, which Python does not offer.
-    return time.clock_gettime(~product.process.pid << 3 | 2)
+    return processes.cpu_seconds(product.process.pid)

@@ -1,0 +1,92 @@
+"""What befalls a fleet: dead nodes, a database that restarts, and links that are cut."""
+
+import asyncio
+import itertools
+import signal
+import time
+from collections import Counter
+from functools import partial
+
+from tests.bench.crash.ledger import Crash
+from tests.bench.crash.relay import Cut, Moment
+
+_STEPS_BETWEEN = 24
+_STOPS = {"fast": signal.SIGINT, "immediate": signal.SIGQUIT}
+
+
+class Blows:
+    def __init__(self, fleet, load, ledger, dice, *, longest_cut):
+        self._fleet, self._load, self._ledger, self._dice = fleet, load, ledger, dice
+        self._longest_cut = longest_cut
+
+    async def deal(self, count):
+        """Every kind comes once in each round, and the fleet must be ready again after each."""
+        moments = self._dice.sample(list(Moment), len(Moment))
+        moments = {how: itertools.cycle(moments[n:] + moments[:n]) for n, how in enumerate(Cut)}
+        kinds = [
+            *[partial(self._kill, self._fleet.proxies)] * 2,
+            partial(self._kill, self._fleet.admins),
+            self._kill_while_cut_off,
+            partial(self._restart_database, "fast"),
+            partial(self._restart_database, "immediate"),
+            *(partial(self._cut, how, moments[how]) for how in Cut),
+        ]
+        dealt = Counter()
+        for number in range(count):
+            if number % len(kinds) == 0:
+                self._dice.shuffle(kinds)
+            await self._load.progress(self._dice.randint(1, _STEPS_BETWEEN))
+            await asyncio.sleep(self._dice.expovariate(1 / 0.005))
+            kind = await kinds[number % len(kinds)]()
+            mended = time.monotonic()
+            await self._fleet.ready()
+            dealt[kind] += 1
+            print(f"{number + 1:4}  {kind}: ready in {time.monotonic() - mended:.1f} s", flush=True)
+        return dealt
+
+    async def _kill(self, nodes):
+        self._crash(node := self._dice.choice(nodes))
+        node.start()
+        await node.listening()
+        return f"SIGKILL of {'a proxy' if node in self._fleet.proxies else '`serve`'}"
+
+    async def _kill_while_cut_off(self):
+        """As when a machine loses power: the database waits for a commit that never comes."""
+        node = self._dice.choice(self._fleet.proxies)
+        await self._sever(node, Cut.DROP, Moment.BEFORE_COMMIT)
+        self._crash(node)
+        await self._outage()
+        node.link.mend()
+        node.start()
+        await node.listening()
+        return "SIGKILL of a proxy, unseen by the database"
+
+    async def _restart_database(self, mode):
+        await asyncio.to_thread(self._fleet.database.stop, _STOPS[mode])
+        await self._outage()
+        await asyncio.to_thread(self._fleet.database.start)
+        return f"PostgreSQL restarted after {'an' if mode == 'immediate' else 'a'} {mode} stop"
+
+    async def _cut(self, how, moments):
+        node = self._dice.choice(self._fleet.nodes)
+        moment = await self._sever(node, how, next(moments))
+        await self._outage()
+        node.link.mend()
+        return f"Link {how} {moment}"
+
+    async def _sever(self, node, how, moment):
+        node.link.cut(how, moment)
+        if await asyncio.to_thread(node.link.wait_until_cut, 2):
+            return moment
+        node.link.cut(how)
+        return Moment.ANY
+
+    async def _outage(self):
+        """Most are short. One in five may outlast the lease and every timeout."""
+        longest = self._longest_cut if self._dice.random() < 0.2 else min(self._longest_cut, 1)
+        await asyncio.sleep(self._dice.uniform(0.1, 1) * longest)
+
+    def _crash(self, node):
+        node.assert_alive()
+        node.kill()
+        self._ledger.crashes.append(Crash(node.born, time.time(), while_starting=False))

@@ -1,0 +1,143 @@
+"""One node's link to the database, as a relay on loopback that can be slowed or cut."""
+
+import socket
+import struct
+import threading
+import time
+from contextlib import suppress
+from enum import StrEnum
+
+from holdshort.store.postgresql import lock
+
+_LOCK, _COMMIT = lock.TAKE.encode(), b" COMMIT\0"
+
+
+class Cut(StrEnum):
+    RESET = "reset"
+    """Both ends are told at once, and new connections are reset."""
+    DROP = "dropped"
+    """Bytes vanish and neither end is told. The node's old connections stay deaf for good."""
+    STALL = "stalled"
+    """Bytes wait, and arrive when the link is mended."""
+
+
+class Moment(StrEnum):
+    ANY = "at any moment"
+    BEFORE_COMMIT = "before a commit arrived"
+    AFTER_COMMIT = "before a commit's answer"
+
+
+class Relay:
+    """Its kernel acknowledges what it drops, so no TCP timeout or keepalive helps either end."""
+
+    def __init__(self, port, delay=0.0):
+        """`port` is the database's, on loopback. `delay` is added in each direction."""
+        self._target, self._delay = ("127.0.0.1", port), delay
+        self._listener = socket.create_server(("127.0.0.1", 0))
+        self.port = self._listener.getsockname()[1]
+        self._links, self._cut, self._planned = set(), None, None
+        self._changed = threading.Condition()
+        _in_background(self._accept)
+
+    def cut(self, how, moment=Moment.ANY):
+        with self._changed:
+            self._planned = how, moment
+            self._reach(Moment.ANY)
+
+    def wait_until_cut(self, seconds):
+        with self._changed:
+            return self._changed.wait_for(lambda: self._cut is not None, seconds)
+
+    def mend(self):
+        with self._changed:
+            self._cut = self._planned = None
+            for link in self._links:
+                if link.is_deaf:
+                    _reset(link.database, socket.SHUT_RDWR)
+            self._changed.notify_all()
+
+    def close(self):
+        self.cut(Cut.RESET)
+        _reset(self._listener, socket.SHUT_RDWR)
+        self._listener.close()
+
+    def _reach(self, moment):
+        if self._planned and self._planned[1] is moment:
+            self._cut, self._planned = self._planned[0], None
+            for link in self._links:
+                self._harm(link)
+            self._changed.notify_all()
+
+    def _harm(self, link):
+        link.is_deaf |= self._cut is Cut.DROP
+        if self._cut is Cut.RESET:
+            link.reset()
+
+    def _accept(self):
+        with suppress(OSError):
+            while True:
+                _in_background(self._serve, self._listener.accept()[0])
+
+    def _serve(self, node):
+        with suppress(OSError), node, socket.create_connection(self._target) as database:
+            link = _Link(node, database)
+            with self._changed:
+                self._links.add(link)
+                self._harm(link)
+            answers = _in_background(self._carry, link, database, node)
+            self._carry(link, node, database)
+            answers.join()
+            with self._changed:
+                self._links.remove(link)
+
+    def _carry(self, link, source, sink):
+        with suppress(OSError):
+            while data := source.recv(1 << 16):
+                if self._delay:
+                    time.sleep(self._delay)
+                if self._passes(link, source is link.node, data):
+                    sink.sendall(data)
+        with self._changed:
+            self._changed.wait_for(lambda: self._cut is not Cut.STALL)
+            if link.is_deaf:
+                # Until the link is mended, the database must not learn that the node has gone.
+                self._changed.wait_for(lambda: self._cut is not Cut.DROP)
+            else:
+                link.reset()
+
+    def _passes(self, link, is_from_node, data):
+        with self._changed:
+            # Reads and heartbeats commit too. The commits that matter hold the fleet-wide lock.
+            if is_from_node:
+                link.has_written |= _LOCK in data
+                link.is_committing = link.has_written and _COMMIT in data
+            if link.is_committing:
+                self._reach(Moment.BEFORE_COMMIT if is_from_node else Moment.AFTER_COMMIT)
+            self._changed.wait_for(lambda: self._cut is not Cut.STALL)
+            return not (link.is_deaf or link.is_reset)
+
+
+class _Link:
+    def __init__(self, node, database):
+        self.node, self.database = node, database
+        self.is_deaf = self.is_reset = self.has_written = self.is_committing = False
+        for end in (node, database):
+            end.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+
+    def reset(self):
+        self.is_reset = True
+        _reset(self.node)
+        _reset(self.database)
+
+
+def _reset(sock, how=socket.SHUT_RD):
+    """Wake whoever reads it, and have its close send a RST."""
+    with suppress(OSError):
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        sock.shutdown(how)
+
+
+def _in_background(function, *arguments):
+    thread = threading.Thread(target=function, args=arguments, daemon=True)
+    thread.start()
+    return thread

@@ -1,0 +1,67 @@
+"""A fleet as it is deployed: sidecars with no admin API or volume, one `serve`, and PostgreSQL."""
+
+import asyncio
+import secrets
+from contextlib import ExitStack, suppress
+
+import aiohttp
+
+from tests.bench.crash.fleet import Fleet, Node, run_before
+from tests.bench.crash.relay import Relay
+from tests.support.postgres import USER, Postgres
+from tests.support.waiting import PATIENCE
+
+SIDECAR = "sidecar"
+
+
+class SharedFleet(Fleet):
+    def __init__(self, folder, origin, sabotage=None, *, size=3, link=Relay, flags=("--lease=5s",)):
+        """`link` makes one node's way to the database's port. With None, it connects directly."""
+        self._folder, self._sabotage, self._size, self._link = folder, sabotage, size, link
+        secret = folder / "secret"
+        secret.write_text(secrets.token_hex(32))
+        self._run = [*run_before(origin, folder), "--admin=off", "--monitor={admin}", *flags]
+        self._run += ["--secret-file", secret]
+
+    def __enter__(self):
+        with ExitStack() as self._stack:
+            self.database = self._stack.enter_context(Postgres(durable=True))
+            self.store_flags = ["--store", self.database.url]
+            self.database.query(f"CREATE ROLE {SIDECAR} LOGIN")
+            self._command("store", "grant", SIDECAR)
+            self.admins = [self._node("serve", ["serve", "--admin={admin}"], USER)]
+            self.proxies = [self._node(f"proxy-{n}", self._run, SIDECAR) for n in range(self._size)]
+            self.nodes = self.admins + self.proxies
+            self._stack = self._stack.pop_all()
+        return self
+
+    def __exit__(self, *_):
+        self._stack.close()
+
+    async def ready(self):
+        """Wait until every node has found the database again, without a restart."""
+        async with aiohttp.ClientSession() as session:
+            for node in self.nodes:
+                try:
+                    await asyncio.wait_for(_until_ready(session, node), 3 * PATIENCE)
+                except TimeoutError:
+                    raise AssertionError(f"{node.name} never became ready again") from None
+
+    def _node(self, name, arguments, user):
+        link = self._link(self.database.port) if self._link else None
+        # In the clear, so that a relay can tell when a commit passes.
+        url = f"postgresql://{user}@127.0.0.1:{(link or self.database).port}/postgres"
+        arguments = [*arguments, "--node", name, "--store", f"{url}?sslmode=disable"]
+        node = Node(self._folder / name, arguments, self._sabotage, link)
+        self._stack.callback(node.close)
+        return node
+
+
+async def _until_ready(session, node):
+    while True:
+        node.assert_alive()
+        with suppress(aiohttp.ClientError):
+            async with session.get(f"{node.admin_url}/readyz") as reply:
+                if reply.ok:
+                    return
+        await asyncio.sleep(0.05)

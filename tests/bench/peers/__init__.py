@@ -1,0 +1,1 @@
+"""Holdshort beside its peers, on loopback. docs/performance.md has the method."""

@@ -1,0 +1,152 @@
+"""The ways to the origin that are compared: direct, or through one of the proxies."""
+
+import os
+import shutil
+import ssl
+import sys
+import tempfile
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.net.ca import Authority
+from tests.bench.figures import CannotMeasure
+from tests.bench.peers import processes
+from tests.bench.peers.nginx import FILE_HOST, LOCAL, TUNNEL_HOST, nginx
+from tests.support.product import Product
+
+DIRECT, SQUID, HOLDSHORT = "Direct", "Squid", "Holdshort"
+MITMDUMP, STREAMING_MITMDUMP = "`mitmdump`", "`mitmdump`, streaming"
+
+_SCRIPTS = Path(sys.executable).parent
+_POLICY = f"""
+packs:
+  kubernetes: {{at: [k8s.example.com]}}
+  mcp: {{at: [mcp.example.com/mcp]}}
+tunnel: [{TUNNEL_HOST}]
+rules:
+  - match: {{host: {FILE_HOST}, method: PUT}}
+    tier: 0
+"""
+_SQUID_CONFIG = """
+http_port 127.0.0.1:{port} ssl-bump tls-cert={folder}/ca-key.pem generate-host-certificates=on
+sslcrtd_program /usr/lib/squid/security_file_certgen
+sslcrtd_children 1 startup=1
+acl first_step at_step SslBump1
+ssl_bump peek first_step
+ssl_bump bump all
+tls_outgoing_options cafile={origin_ca}
+http_access allow all
+cache deny all
+access_log stdio:{folder}/access.log
+cache_log /dev/null
+pid_filename none
+hosts_file {folder}/hosts
+dns_nameservers 127.0.0.1
+udp_incoming_address 127.0.0.1
+visible_hostname squid.invalid
+pinger_enable off
+max_filedescriptors 1024
+"""
+
+
+@dataclass(frozen=True)
+class Route:
+    name: str
+    host: str
+    port: int
+    ca_file: Path
+    """The only CA that the client trusts. A proxy's own shows that the proxy decrypts."""
+    proxy_port: int | None = None
+    pid: int | None = None
+
+    def trust(self):
+        return ssl.create_default_context(cafile=self.ca_file)
+
+    def cpu_seconds(self):
+        return processes.cpu_seconds(self.pid) if self.pid else 0
+
+
+class Field:
+    """One origin, and the proxies that have been started before it."""
+
+    def __init__(self, stack):
+        self._stack = stack
+        self.origin = stack.enter_context(nginx(self.folder()))
+
+    def folder(self):
+        return Path(self._stack.enter_context(tempfile.TemporaryDirectory(prefix="bench-")))
+
+    def direct(self):
+        return Route(DIRECT, LOCAL, self.origin.port, self.origin.ca_file)
+
+    def mitmdump(self, *, streaming=False):
+        folder, port = self.folder(), processes.free_port()
+        command = [_SCRIPTS / "mitmdump", "--listen-host", "127.0.0.1", "--listen-port", str(port)]
+        command += ["--set", f"confdir={folder}"]
+        command += ["--set", f"ssl_verify_upstream_trusted_ca={self.origin.ca_file}"]
+        if streaming:
+            command += ["--set", "stream_large_bodies=1"]
+        name = STREAMING_MITMDUMP if streaming else MITMDUMP
+        return self._peer(name, command, port, folder / "mitmproxy-ca-cert.pem")
+
+    def squid(self):
+        program = processes.find("squid", "squid-openssl")
+        folder, port = self.folder(), processes.free_port()
+        ca_file, origin_ca = folder / "ca.pem", folder / "origin-ca.pem"
+        ca_file.write_bytes(Authority.kept_in(folder).certificate_pem)
+        origin_ca.write_bytes(self.origin.authority.certificate_pem)
+        (folder / "hosts").write_text(f"127.0.0.1 {LOCAL}\n")
+        (folder / "access.log").touch()
+        config = folder / "squid.conf"
+        config.write_text(_SQUID_CONFIG.format(port=port, folder=folder, origin_ca=origin_ca))
+        if os.geteuid() == 0:  # Squid then becomes the user that its package made
+            for path in (folder, *folder.iterdir()):
+                shutil.chown(path, "proxy")
+        # The name keeps its shared memory apart from any other Squid's.
+        name = f"bench{port}"
+        self._stack.callback(_remove_shared_memory, name)
+        return self._peer(SQUID, [program, "-N", "-d1", "-n", name, "-f", config], port, ca_file)
+
+    def holdshort(self, host):
+        """Asked for `host`, so that its pack judges, and sent to the origin by --connect-to."""
+        product = Product(
+            self.folder(), self.origin, policy=_POLICY, command=[_SCRIPTS / "holdshort"]
+        )
+        self._stack.enter_context(product)
+        ca_file = self.origin.ca_file if host == TUNNEL_HOST else product.ca_file
+        port = int(product.proxy_address.rpartition(":")[2])
+        return Route(HOLDSHORT, host, 443, ca_file, port, product.process.pid)
+
+    def _peer(self, name, command, port, ca_file):
+        serving = processes.serving(command, port, ca_file.with_name("log"))
+        process = self._stack.enter_context(serving)
+        return Route(name, LOCAL, self.origin.port, ca_file, port, process.pid)
+
+
+@contextmanager
+def field():
+    if sys.platform != "linux":
+        raise CannotMeasure("it reads CPU time and memory as only Linux gives them.")
+    with ExitStack() as stack:
+        yield Field(stack)
+
+
+def interleaved(routes, rounds, measure):
+    """Each route's results, by name. Each round starts one route further on."""
+    results = {route.name: [] for route in routes}
+    for number in range(rounds):
+        first = number % len(routes)
+        for route in routes[first:] + routes[:first]:
+            try:
+                results[route.name].append(measure(route))
+            except (CannotMeasure, OSError, EOFError) as error:
+                raise CannotMeasure(
+                    f"{route.name}: {str(error) or type(error).__name__}"
+                ) from error
+    return results
+
+
+def _remove_shared_memory(name):
+    for segment in Path("/dev/shm").glob(f"{name}-*"):
+        segment.unlink()

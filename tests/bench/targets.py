@@ -1,0 +1,40 @@
+"""`make bench`: each target of docs/performance.md, measured, and whether it is met.
+
+The table goes to standard output, and the figures behind it to standard error.
+"""
+
+import argparse
+import pkgutil
+import sys
+
+from tests.bench.figures import CannotMeasure, table
+
+# Each function takes no argument and returns Rows.
+BENCHMARKS = {
+    "read": "tests.bench.peers.reads:inspected",
+    "tunnel": "tests.bench.peers.reads:tunnelled",
+}
+
+
+def main():
+    parser = argparse.ArgumentParser(prog="make bench", description=__doc__)
+    parser.add_argument("names", nargs="*", metavar="ROW", help=f"any of {', '.join(BENCHMARKS)}")
+    names = parser.parse_args().names or BENCHMARKS
+    if unknown := [name for name in names if name not in BENCHMARKS]:
+        parser.error(f'unknown row "{unknown[0]}"; choose from {", ".join(BENCHMARKS)}')
+
+    lines, unmeasured = [], []
+    for name in names:
+        print(f"Measuring {name}.", file=sys.stderr)
+        try:
+            for row in pkgutil.resolve_name(BENCHMARKS[name])():
+                lines.append((row.work, row.target, row.measured, "Met" if row.met else "Missed"))
+        except CannotMeasure as error:
+            unmeasured.append(f"Cannot measure {name}: {error}")
+    if lines:
+        print(table(("Work", "Target", "Measured", "Result"), lines))
+    sys.exit("\n".join(unmeasured) or None)
+
+
+if __name__ == "__main__":
+    main()

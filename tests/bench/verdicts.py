@@ -1,0 +1,80 @@
+"""The CPU time of a verdict on a read, with every pack on: `python -m tests.bench.verdicts`.
+
+No two requests share a path or a query, and no two to an unknown API or a bucket share a host, so
+that no cache can answer for the policy.
+"""
+
+import random
+import statistics
+import tempfile
+import time
+from pathlib import Path
+
+from holdshort.actions.request import Request
+from holdshort.policy.loader import load_policy
+
+RULES = 10_000
+ROUNDS = 9
+READS_PER_ROUND = 500
+
+_HEADERS = (
+    ("Accept", "application/json"),
+    ("Accept-Encoding", "gzip, deflate"),
+    ("User-Agent", "python-httpx/0.28.1"),
+    ("Authorization", "Bearer placeholder"),
+)
+_PLACES = {
+    "an API with no pack": ("api.{0}.example", "/v1/{1}/{2}?page={3}&sort={4}"),
+    "a host that rules name": ("api.service-{3}.example", "/v1/{1}/{2}?page={3}&sort={4}"),
+    "GitHub": ("api.github.com", "/repos/{0}/{1}/issues/{3}/comments?since={2}"),
+    "Stripe": ("api.stripe.com", "/v1/customers/cus_{0}?expand={1}"),
+    "S3": ("{0}.s3.us-east-1.amazonaws.com", "/{1}/{2}.json?versionId={4}"),
+}
+
+
+def read(place, chance):
+    words = ["".join(chance.choices("abcdefghijklmnopqrstuvwxyz", k=8)) for _ in range(5)]
+    words[3] = chance.randrange(RULES // 10)
+    host, target = (each.format(*words) for each in _PLACES[place])
+    return Request("GET", "https", host, 443, target, (("Host", host), *_HEADERS))
+
+
+def large_policy():
+    """Nine rules in ten name a host, and the rest apply on every one."""
+    lines = ["rules:"]
+    for number in range(RULES):
+        host = f"host: api.service-{number // 10}.example, " if number % 10 else ""
+        match = f'{{{host}method: [GET, POST], path: "/v1/things-{number}/{{id}}"}}'
+        lines.append(f"  - {{match: {match}, tier: 1}}")
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "policy.yaml")
+        file.write_text("\n".join(lines))
+        return load_policy(file)
+
+
+def microseconds(policy, requests):
+    began = time.thread_time()
+    verdicts = [policy.judge(request, "agent") for request in requests]
+    spent = time.thread_time() - began
+    assert all(verdict.is_read for verdict in verdicts)
+    return spent / len(requests) * 1e6
+
+
+def measure():
+    """By place: each round's time with no rules of the operator's, and with `RULES` of them."""
+    chance, policies = random.Random(0), (load_policy(None), large_policy())
+    found = {place: ([], []) for place in _PLACES}
+    for _ in range(1 + ROUNDS):
+        for place, series in found.items():
+            for policy, times in zip(policies, series, strict=True):
+                requests = [read(place, chance) for _ in range(READS_PER_ROUND)]
+                times.append(microseconds(policy, requests))
+    # The first round loads the packs.
+    return {place: (few[1:], many[1:]) for place, (few, many) in found.items()}
+
+
+if __name__ == "__main__":
+    print(f"| Read of | µs | µs with {RULES:,} rules |\n|---|---|---|")
+    for place, series in measure().items():
+        cells = (f"{statistics.median(t):.0f} ({min(t):.0f} to {max(t):.0f})" for t in series)
+        print(f"| {place} | {' | '.join(cells)} |")
