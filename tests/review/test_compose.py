@@ -257,3 +257,15 @@ def test_a_secret_that_a_pair_names_is_hidden_even_inside_a_string(policy, writt
     assert b"hunter" not in shown
     assert b"[redacted]" in shown
     assert written or b'"77"' in shown
+
+
+@pytest.mark.parametrize("method", ["mail", "smtp.send", "git.update", "git.delete"])
+@pytest.mark.parametrize(
+    "params", [{"to": "a@example.com", "ref": "a", "old": "1", "new": "2"}, [1]]
+)
+def test_a_call_that_is_only_named_like_a_mail_or_a_push_is_not_shown_as_one(
+    policy, method, params
+):
+    body = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+
+    assert preview_of(policy, call(body, "/rpc", "POST")) is None

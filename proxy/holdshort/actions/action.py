@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Literal
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Request
@@ -40,3 +40,5 @@ class Action:
     """A sentence on why the origin may do something else than this. It quotes nothing."""
     part: Request | None = None
     """A whole request inside a batch. It is judged by itself, and the other fields are unused."""
+    shown_as: Literal["mail", "ref"] | None = None
+    """What a preview may take `args` for. An agent can choose `operation`, so that cannot say."""

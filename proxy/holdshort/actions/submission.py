@@ -37,7 +37,7 @@ class Submission:
 
     def unread(self, why: str) -> Action:
         """The action of a mail whose text cannot be read."""
-        return Action(OPERATION, effect=Effect.SEND, doubt=why)
+        return Action(OPERATION, effect=Effect.SEND, doubt=why, shown_as="mail")
 
     def read(self) -> tuple[Action, tuple[str, ...]]:
         """The action, and what an approver might miss. Raises Unreadable."""

@@ -108,7 +108,7 @@ class _Draft:
             self._add(section, f"Moves {rows[0].value}" if is_all else None)
 
     def mails(self, own_domains: Collection[str]) -> None:
-        read = [each for each in self._verdict.actions if each.operation in ("mail", "smtp.send")]
+        read = [each for each in self._verdict.actions if each.shown_as == "mail"]
         letters = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
         shown = [
             mail.show(each.args.value, own_domains, self._veil, doubt=each.doubt)
@@ -121,7 +121,7 @@ class _Draft:
 
     def calls(self) -> None:
         actions = self._verdict.actions
-        if refs := [each for each in actions if (each.operation or "").startswith("git.")]:
+        if refs := [each for each in actions if each.shown_as == "ref"]:
             self._add(calls.refs(refs, self._veil))
         tools = [each for each in actions if each.tool]
         for each in tools[:_MOST_SECTIONS]:

@@ -103,11 +103,12 @@ def _action(command: Command, options: tuple[str, ...]) -> Action:
     if ref.startswith("refs/tags/"):
         name = f"tag {ref.removeprefix('refs/tags/')}"
     if not new.strip("0"):
-        return Action("git.delete", args=args, effect=Effect.DESTROY, summary=f"Delete {name}")
-    if not old.strip("0"):
-        summary = f"Create {name} at {new[:7]}"
-        return Action("git.create", args=args, effect=Effect.WRITE, summary=summary)
-    return Action("git.update", args=args, effect=Effect.WRITE, summary=f"Push {new[:7]} to {name}")
+        operation, effect, summary = "git.delete", Effect.DESTROY, f"Delete {name}"
+    elif not old.strip("0"):
+        operation, effect, summary = "git.create", Effect.WRITE, f"Create {name} at {new[:7]}"
+    else:
+        operation, effect, summary = "git.update", Effect.WRITE, f"Push {new[:7]} to {name}"
+    return Action(operation, args=args, effect=effect, summary=summary, shown_as="ref")
 
 
 def _packets(content: bytes) -> Iterator[str | None]:

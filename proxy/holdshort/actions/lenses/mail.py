@@ -29,7 +29,7 @@ def action_of(mail: Mail) -> Action:
         "attachments": [asdict(each) for each in mail.attachments],
     }
     summary = summary_of(mail.subject, mail.recipients)
-    return Action("mail", args=Fields(args), summary=summary, doubt=mail.doubt)
+    return Action("mail", args=Fields(args), summary=summary, doubt=mail.doubt, shown_as="mail")
 
 
 def summary_of(subject: str, recipients: Sequence[str]) -> str:
@@ -74,7 +74,7 @@ def _in_fields(body: Fields) -> list[Action]:
     found = [body.get("raw"), draft.get("raw") if isinstance(draft, Mapping) else None]
     actions = [action_of(from_base64(raw)) for raw in found if isinstance(raw, str) and raw]
     if len(actions) > 1 or (actions and body.ambiguous & {"raw", "message"}):
-        actions.append(Action("mail", doubt="The body has more than one mail."))
+        actions.append(Action("mail", doubt="The body has more than one mail.", shown_as="mail"))
     return actions
 
 
