@@ -19,3 +19,8 @@ def test_quantities_are_written_in_a_unit_that_fits():
     assert list(map(format_duration, [-1, 119, 120, 172_800])) == ["0s", "119s", "2m", "2d"]
     assert list(map(format_size, [1023, 1536, 64 << 20])) == ["1023 bytes", "1.5 KiB", "64 MiB"]
     assert rfc3339(1.5) == "1970-01-01T00:00:01.500Z"
+
+
+@pytest.mark.parametrize("setting", ["0s", "0.25s", "1.5s", "150s", "1m", "90m", "1d", "1000001s"])
+def test_a_setting_is_quoted_without_rounding(setting):
+    assert format_duration(parse_duration(setting), exact=True) == setting

@@ -30,11 +30,12 @@ def parse_size(text: str) -> int:
 
 
 def format_duration(seconds: float, *, exact: bool = False) -> str:
-    """Rounded down, to the largest unit that fits twice, or with `exact` that divides it."""
+    """Rounded down, to the largest unit that fits twice. `exact` is for quoting a setting."""
     for unit in ("d", "h", "m"):
-        if seconds % _SECONDS[unit] == 0 if exact else seconds >= 2 * _SECONDS[unit]:
-            return f"{int(seconds // _SECONDS[unit])}{unit}"
-    return f"{max(int(seconds), 0)}s"
+        count, rest = divmod(seconds, _SECONDS[unit])
+        if (count >= 1 and not rest) if exact else count >= 2:
+            return f"{int(count)}{unit}"
+    return f"{seconds:.12g}s" if exact else f"{max(int(seconds), 0)}s"
 
 
 def format_size(size: int) -> str:
