@@ -11,7 +11,7 @@ import orjson
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.fingerprint.headers import is_ignored
 from holdshort.actions.fingerprint.multipart import boundary_of
-from holdshort.actions.formats.choice import read_body
+from holdshort.actions.formats.choice import media_type_of, read_body
 from holdshort.actions.formats.form import read_form
 from holdshort.actions.request import Headers
 from holdshort.base.text import clip
@@ -92,7 +92,7 @@ def _query(copy: Copy) -> dict[str, str]:
 def _fields(copy: Copy) -> dict[str, str]:
     kind = _content_type(copy)
     try:
-        return _flat(read_body(copy.body, kind.partition(";")[0].strip().lower(), [kind]).value)
+        return _flat(read_body(copy.body, media_type_of(kind), [kind]).value)
     except Unreadable:
         return {}
 

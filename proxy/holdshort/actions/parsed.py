@@ -6,7 +6,7 @@ from typing import Any, cast
 from holdshort.actions.action import Fields
 from holdshort.actions.encoding import Unreadable, decoded_body
 from holdshort.actions.formats import aws_chunked
-from holdshort.actions.formats.choice import read_body
+from holdshort.actions.formats.choice import media_type_of, read_body
 from holdshort.actions.formats.form import read_form
 from holdshort.actions.formats.readings import Contested, pairs_of
 from holdshort.actions.request import Request
@@ -69,7 +69,7 @@ def query_bytes(request: Request) -> bytes:
 
 
 def _media_type(parsed: Parsed) -> str:
-    return parsed.request.header("content-type").partition(";")[0].partition(",")[0].strip().lower()
+    return media_type_of(parsed.request.header("content-type"))
 
 
 def _content(parsed: Parsed) -> bytes:

@@ -13,7 +13,7 @@ from typing import Any, Literal, Self
 from urllib.parse import unquote_to_bytes
 
 from holdshort.actions.encoding import Unreadable
-from holdshort.actions.formats.choice import FORM, is_json_type, read_body
+from holdshort.actions.formats.choice import FORM, is_json_lines_type, is_json_type, read_body
 from holdshort.actions.formats.json_body import looks_like_json
 from holdshort.base.errors import HoldshortError
 from holdshort.base.units import format_size
@@ -68,7 +68,7 @@ def format_of(body: bytes, content_type: str) -> Format:
         raise Incomparable("There is no body.")
     if b"\0" in body or media_type.startswith(("multipart/", "message/", "application/x-git")):
         raise Incomparable("The body is not JSON, a form, XML or plain text.")
-    if media_type.endswith(("ndjson", "jsonl", "jsonlines", "json-lines")):
+    if is_json_lines_type(media_type):
         return Format.TEXT
     if is_json_type(media_type) or looks_like_json(body):
         return Format.JSON

@@ -6,7 +6,7 @@ No route here can decide a hold, lift a kill, or show another agent's hold.
 from collections.abc import Awaitable, Callable
 
 from holdshort.actions.request import Request, Response
-from holdshort.agent import attachments, inputs
+from holdshort.agent import inputs
 from holdshort.agent.call import Call, Problem, json_response
 from holdshort.agent.counter import Counter, as_problems
 from holdshort.agent.holds import OwnHolds
@@ -16,10 +16,11 @@ from holdshort.gate.claims import work_in
 from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
+from holdshort.net.names import OWN_HOST
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import split
 
-HOST = attachments.OWN_HOST
+HOST = OWN_HOST
 
 type Handler = Callable[..., Awaitable[Response]]
 

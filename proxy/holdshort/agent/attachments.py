@@ -15,12 +15,12 @@ from holdshort.actions.formats.choice import FORM
 from holdshort.actions.request import Request
 from holdshort.agent.call import Problem
 from holdshort.base.units import format_size
+from holdshort.net.names import OWN_HOST
 from holdshort.policy.cases import WrittenRequest
 from holdshort.policy.policy import Policy
 
 type Stated = Mapping[str, str | int] | None
 
-OWN_HOST = "holdshort.internal"
 
 _LONGEST_URL = 8000
 _LONGEST_FIELD = 500

@@ -4,7 +4,6 @@ import asyncio
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
-from functools import partial
 from typing import Any
 
 from holdshort.actions.request import Request
@@ -17,7 +16,7 @@ from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.wishes import LONGEST_WAIT, BadWish
-from holdshort.holds import decisions, forms, words
+from holdshort.holds import forms, words
 from holdshort.holds.errors import BadForm, Conflict, NotFound
 from holdshort.holds.model import Dossier, Subject
 from holdshort.store.interface import StoreError
@@ -91,11 +90,6 @@ class Counter:
     ) -> Json:
         with as_problems():
             return view(await self._holds.settled(agent, hold_id, min(seconds, LONGEST_WAIT), gone))
-
-    async def withdraw(self, agent: str, hold_id: str) -> Json:
-        withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=agent)
-        with as_problems():
-            return view(await self._node.store.write(withdraw))
 
     def _request(self, written: Preflight) -> Request:
         policy = self._node.policy()

@@ -8,6 +8,7 @@ from holdshort.agent.dialects.wording import Wording, as_json
 from holdshort.base import logs
 from holdshort.base.text import inert
 from holdshort.gate.refusal import Refusal
+from holdshort.net.names import OWN_HOST
 
 # gRPC, git and MCP come before AWS, whose signature may be on a call in any of them.
 _DIALECTS = (grpc.word, git.word, mcp.word, aws.word, kubernetes.word, slack.word)
@@ -56,7 +57,7 @@ def _failure(refusal: Refusal, request: Request | None) -> Wording:
 
 
 def _receipt(refusal: Refusal) -> Wording:
-    location = f"http://holdshort.internal/v1/holds/{refusal.hold}"
+    location = f"http://{OWN_HOST}/v1/holds/{refusal.hold}"
     body = {"id": refusal.hold, "status": refusal.status, "message": refusal.message}
     return replace(as_json(body), headers=(("Location", location),))
 

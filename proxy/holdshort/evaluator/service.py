@@ -37,7 +37,7 @@ def check(policy: Policy) -> None:
         from holdshort.evaluator.chat import key_of
 
         try:
-            key_of(settings, _folder(policy))
+            key_of(settings, policy.folder)
         except ValueError as error:
             raise HoldshortError(f"The evaluator's key cannot be used: {error}.") from None
 
@@ -106,7 +106,7 @@ class Evaluations:
             return found.due_in
         if hold_id := await self._store.write(partial(evaluations.claim, settings=settings)):
             self._asking += 1
-            group.create_task(self._evaluate(hold_id, settings, _folder(policy)))
+            group.create_task(self._evaluate(hold_id, settings, policy.folder))
         return 0
 
     async def _evaluate(self, hold_id: str, settings: Evaluator, folder: Path) -> None:
@@ -127,7 +127,8 @@ class Evaluations:
         except Unanswered as error:
             lack = error.lack
         except TimeoutError:
-            lack = NoOpinion(Lack.TIMEOUT, f"No answer in {format_duration(settings.timeout)}.")
+            allowed = format_duration(settings.timeout, exact=True)
+            lack = NoOpinion(Lack.TIMEOUT, f"No answer in {allowed}.")
         except Exception as error:
             logs.fault("evaluator_fault", error)
             lack = _FAULT
@@ -147,7 +148,3 @@ class Evaluations:
         self._chat = self._chat or chat.Chat(self._poster)
         answer = await self._chat.complete(settings, folder, question.text)
         return replace(reply.opinion_in(answer, settings.model), partial=question.is_partial)
-
-
-def _folder(policy: Policy) -> Path:
-    return policy.sources[0].parent if policy.sources else Path()

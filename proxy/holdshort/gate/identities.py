@@ -8,7 +8,7 @@ from functools import partial
 from holdshort.actions.encoding import Unreadable, decoded_body
 from holdshort.actions.fingerprint.outline import Outline, digest
 from holdshort.actions.identity import exchanges
-from holdshort.actions.identity.exchanges import Grant
+from holdshort.actions.identity.exchanges import Issuance
 from holdshort.actions.identity.issuers import token_of
 from holdshort.actions.request import Headers, Request
 from holdshort.gate.node import Node
@@ -60,31 +60,31 @@ class ExchangeTap:
             return None
         self._chunks_left -= 1
         self._body += chunk
-        if (grant := self._grant()) is None:
+        if (issuance := self._issuance()) is None:
             return None
         self._chunks_left = 0
-        return self._node.backlog.write(partial(links.record, link=self._link(grant)))
+        return self._node.backlog.write(partial(links.record, link=self._link(issuance)))
 
     def close(self) -> None:
         self._body = b""
 
-    def _grant(self) -> Grant | None:
+    def _issuance(self) -> Issuance | None:
         carrier = replace(self._request, headers=self._headers, body=self._body)
         try:
             answer = decoded_body(carrier, exchanges.LARGEST)
         except Unreadable:
             return None
         is_whole = answer.rstrip().endswith((b"}", b"Response>"))
-        return exchanges.grant_of(self._request, answer) if is_whole else None
+        return exchanges.issuance_of(self._request, answer) if is_whole else None
 
-    def _link(self, grant: Grant) -> Link:
-        hashed = partial(_hash, self._node, self._agent, grant.issuer)
+    def _link(self, issuance: Issuance) -> Link:
+        hashed = partial(_hash, self._node, self._agent, issuance.issuer)
         return Link(
             agent=self._agent,
-            parent=hashed(grant.parent) if grant.parent else None,
-            root=hashed(("proof", grant.proof)),
-            terms=hashed(("terms", grant.terms)),
-            tokens=tuple(map(hashed, grant.tokens)),
+            parent=hashed(issuance.parent) if issuance.parent else None,
+            root=hashed(("proof", issuance.proof)),
+            terms=hashed(("terms", issuance.terms)),
+            tokens=tuple(map(hashed, issuance.tokens)),
         )
 
 

@@ -23,6 +23,6 @@ def check(policy: Policy) -> None:
 def secret_of(entry: Credential, policy: Policy) -> str:
     """Raises MissingSecret."""
     try:
-        return read_secret(policy.sources[0].parent, entry.file, entry.env)
+        return read_secret(policy.folder, entry.file, entry.env)
     except ValueError as error:
         raise MissingSecret(entry, str(error)) from None

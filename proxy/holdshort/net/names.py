@@ -8,6 +8,9 @@ from functools import lru_cache
 
 type IPAddress = ipaddress.IPv4Address | ipaddress.IPv6Address
 
+OWN_HOST = "holdshort.internal"
+"""What Holdshort calls itself, and where agents find its API."""
+
 _NAME = re.compile(r"(?:[a-z0-9_-]{1,63}\.)*[a-z0-9_-]{1,63}")
 _LONGEST_NAME = 253
 

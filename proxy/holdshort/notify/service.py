@@ -5,7 +5,6 @@ import ssl
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import partial
-from pathlib import Path
 
 from aiohttp import web
 
@@ -27,8 +26,8 @@ _RETRY_SECONDS = 1
 
 def check(policy: Policy) -> None:
     """Raises HoldshortError if a channel's secrets cannot be used. Nothing is sent."""
-    poster = Poster(ssl.create_default_context)
-    for name, outlet in outlets.of(policy.written.notify, _around(policy, ""), poster).items():
+    around, poster = Surroundings(policy.folder, ""), Poster(ssl.create_default_context)
+    for name, outlet in outlets.of(policy.written.notify, around, poster).items():
         try:
             outlet.notifier.check()
         except Undelivered as error:
@@ -84,14 +83,15 @@ class Notifications:
             raise web.HTTPNotFound(text="The policy names no Slack app.")
         from holdshort.notify.slack.interactions import Interactions
 
-        api = SlackApi(app, _around(policy, self._public_url), self._poster)
+        api = SlackApi(app, Surroundings(policy.folder, self._public_url), self._poster)
         interactions = Interactions(
             self._store, api, self._local_kills, policy.oversight, policy.written.signin
         )
         return await interactions.answer(headers, body)
 
     async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:
-        wanted = outlets.of(policy.written.notify, _around(policy, self._public_url), self._poster)
+        around = Surroundings(policy.folder, self._public_url)
+        wanted = outlets.of(policy.written.notify, around, self._poster)
         for name in self.channels.keys() - wanted:
             del self.channels[name]
             self._tasks.pop(name).cancel()
@@ -104,7 +104,3 @@ class Notifications:
             else:
                 carrier = self.channels[name] = Carrier(self._store, name, outlet)
                 self._tasks[name] = group.create_task(carrier.run())
-
-
-def _around(policy: Policy, public_url: str) -> Surroundings:
-    return Surroundings(policy.sources[0].parent if policy.sources else Path(), public_url)

@@ -37,6 +37,8 @@ class Policy:
         self.shelf = shelf
         self.sources = tuple(sources)
         """The operator's files that it was read from."""
+        self.folder = sources[0].parent if sources else Path()
+        """What the paths of its secrets are relative to."""
         self.version = _digest(written, rules, shelf)
         self.oversight = Oversight(self.version, written.review.daily_cap)
         self.rules = RuleSet(rules)

@@ -1,1 +1,4 @@
-"""What an approver is shown of a request's effect. Pure: the gate does the reading."""
+"""What helps people to review well: previews, canaries' faults, the daily cap's relief, vigilance.
+
+Previews and faults are pure: the gate reads the origin for them.
+"""

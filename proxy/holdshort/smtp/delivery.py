@@ -20,7 +20,7 @@ from holdshort.smtp import replies
 from holdshort.smtp.relay import Connection, Declined, Relay
 from holdshort.smtp.settings import Security
 
-FAULT = "Holdshort failed while handling it; its log has the place."
+_FAULT = "Holdshort failed while handling it; its log has the place."
 _STOPPED = "Holdshort stopped it."
 
 
@@ -119,4 +119,4 @@ def _cause(error: BaseException) -> str:
     if isinstance(error, OSError | aiosmtplib.SMTPException):
         return "The conversation with the relay broke off."
     logs.fault("smtp_fault", error)
-    return FAULT
+    return _FAULT

@@ -13,6 +13,7 @@ from holdshort.actions.request import Response
 from holdshort.actions.submission import Submission
 from holdshort.gate.injection import Login
 from holdshort.net.dialer import Dialer
+from holdshort.net.names import OWN_HOST
 from holdshort.smtp.settings import Security
 
 _COMMAND_SECONDS = 60
@@ -43,7 +44,7 @@ class Connection:
         self._relay = relay
         self._client = aiosmtplib.SMTP(
             hostname=relay.host,
-            local_hostname="holdshort.internal",
+            local_hostname=OWN_HOST,
             use_tls=relay.security is Security.IMPLICIT,
             start_tls=False,
             tls_context=relay.trust,

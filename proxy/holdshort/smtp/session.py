@@ -14,6 +14,7 @@ from holdshort.base import logs
 from holdshort.gate.gate import Gate
 from holdshort.gate.injection import Login
 from holdshort.gate.refusal import Status, not_sent
+from holdshort.net.names import OWN_HOST
 from holdshort.smtp import replies
 from holdshort.smtp.certificates import Certificates
 
@@ -44,7 +45,7 @@ class MailSession(SMTP):
         super().__init__(
             _Hooks(),
             data_size_limit=size,
-            hostname="holdshort.internal",
+            hostname=OWN_HOST,
             ident="Holdshort",
             timeout=_IDLE_SECONDS,
             auth_require_tls=False,

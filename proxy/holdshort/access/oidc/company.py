@@ -2,7 +2,6 @@
 
 import ssl
 from collections.abc import Callable
-from pathlib import Path
 
 from yarl import URL
 
@@ -75,8 +74,7 @@ def _client_secret(policy: Policy) -> str | None:
     """Read each time, so that it can be rotated."""
     if not (policy.written.signin and (source := policy.written.signin.client_secret)):
         return None
-    folder = policy.sources[0].parent if policy.sources else Path()
     try:
-        return read_secret(folder, source.file, source.env)
+        return read_secret(policy.folder, source.file, source.env)
     except ValueError as error:
         raise ProviderDown(f"for the client secret, {error}") from None

@@ -9,8 +9,8 @@ from urllib.parse import unquote_plus
 import re2
 
 from holdshort.actions.fingerprint.outline import Outline
+from holdshort.actions.scanning import Span
 
-type Span = tuple[int, int]
 type Reducer = Callable[[str], Outline | None]
 """From a value to what counts of it, or to None if all of it does."""
 type Plan = Mapping[str, Reducer | Plan]

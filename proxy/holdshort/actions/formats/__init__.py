@@ -1,1 +1,1 @@
-"""Body formats, each read into Fields. `actions.parsed` chooses between them."""
+"""Body formats, each read into Fields. `choice` chooses between them."""

@@ -10,13 +10,21 @@ from holdshort.actions.scanning import Pattern
 
 FORM = "application/x-www-form-urlencoded"
 
-_LINES = ("ndjson", "jsonl", "jsonlines", "json-lines")
 # In any other, such as UTF-7 or EBCDIC, the same bytes spell other names.
 _CHARSETS = ("utf-8", "utf8", "us-ascii", "ascii", "iso-8859-1", "latin1", "windows-1252")
 _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
 _NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
+
+
+def media_type_of(content_type: str) -> str:
+    """In lower case, without parameters. Of several, the first."""
+    return content_type.partition(";")[0].partition(",")[0].strip().lower()
+
+
+def is_json_lines_type(media_type: str) -> bool:
+    return media_type.endswith(("ndjson", "jsonl", "jsonlines", "json-lines"))
 
 
 def is_json_type(media_type: str) -> bool:
@@ -32,7 +40,7 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
     content_type = content_types[0] if content_types else ""
     if not _is_known_charset(content_type, data):
         return Fields(problem="The body's charset is not one that Holdshort reads.")
-    if media_type.endswith(_LINES):
+    if is_json_lines_type(media_type):
         return read_json(data, lines=True)
     if is_json_type(media_type) or looks_like_json(data):
         fields = read_json(data)

@@ -40,6 +40,9 @@ def names_in(pairs: Pairs) -> set[str]:
 
 def nest(pairs: Pairs, *, hidden: Pairs) -> Fields:
     """`hidden` are pairs that only some origins see."""
+    if not hidden and len({key.casefold() for key, _ in pairs if "[" not in key}) == len(pairs):
+        limits.check_count(len(pairs), limits.MAX_VALUES, "values")
+        return Fields(dict(pairs))  # no name nests or repeats
     root, steps = _Node(), 0
     for key, value in pairs:
         path = _path(key)
@@ -94,4 +97,5 @@ def _path(key: str) -> list[str]:
 
 
 def _unquote(data: bytes) -> str:
-    return unquote_to_bytes(data.replace(b"+", b" ")).decode(errors="replace")
+    data = data.replace(b"+", b" ")
+    return (unquote_to_bytes(data) if b"%" in data else data).decode(errors="replace")

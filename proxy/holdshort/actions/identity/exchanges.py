@@ -43,7 +43,7 @@ _GRANTED = ("token_type", "permissions", "repository_selection")
 
 
 @dataclass(frozen=True, slots=True)
-class Grant:
+class Issuance:
     """What an issuer gave, and for what."""
 
     issuer: str
@@ -63,17 +63,17 @@ def is_exchange(request: Request) -> bool:
     return request.path.endswith(_TOKEN_PATHS) or _is_sts(request)
 
 
-def grant_of(request: Request, answer: bytes) -> Grant | None:
+def issuance_of(request: Request, answer: bytes) -> Issuance | None:
     """None if the answer is not whole yet, or if either of them could be read in two ways."""
     with suppress(Unreadable, orjson.JSONDecodeError, LookupError, TypeError, AttributeError):
         fields = Parsed(request).params
         if fields.problem or fields.ambiguous:
             return None
-        grant = (_sts if _is_sts(request) else _oauth)(request, fields.value, answer)
+        issuance = (_sts if _is_sts(request) else _oauth)(request, fields.value, answer)
         # What the agent itself sent in is an echo, not the issuer's word.
         sent = ascii((request.target, request.headers, request.content, fields.value))
-        if grant and all(grant.tokens) and grant.tokens[0] not in sent:
-            return grant
+        if issuance and all(issuance.tokens) and issuance.tokens[0] not in sent:
+            return issuance
     return None
 
 
@@ -81,7 +81,7 @@ def _is_sts(request: Request) -> bool:
     return request.host.startswith("sts") and bool(_STS_HOST.fullmatch(request.host))
 
 
-def _oauth(request: Request, params: dict[str, Any], answer: bytes) -> Grant | None:
+def _oauth(request: Request, params: dict[str, Any], answer: bytes) -> Issuance | None:
     given = orjson.loads(answer)
     is_installation = "/app/installations/" in request.path
     access = given["token" if is_installation else "access_token"]
@@ -104,10 +104,10 @@ def _oauth(request: Request, params: dict[str, Any], answer: bytes) -> Grant | N
     parent = params["refresh_token"] if params.get("grant_type") == "refresh_token" else None
     if not isinstance(parent, str | None):
         return None
-    return Grant(request.origin, parent, parent or proof, terms, tokens)
+    return Issuance(request.origin, parent, parent or proof, terms, tokens)
 
 
-def _sts(request: Request, params: dict[str, Any], answer: bytes) -> Grant | None:
+def _sts(request: Request, params: dict[str, Any], answer: bytes) -> Issuance | None:
     if (action := params["Action"]) not in _STS_ACTIONS:
         return None
     given = read_xml(answer).value[f"{action}Response"][f"{action}Result"]["Credentials"]
@@ -119,7 +119,7 @@ def _sts(request: Request, params: dict[str, Any], answer: bytes) -> Grant | Non
     if _STS_SESSION.fullmatch(orjson.dumps(terms.get("RoleSessionName"))):
         del terms["RoleSessionName"]
     parent = aws_secret(caller.key_id, caller.session_token) if caller else None
-    return Grant(STS, parent, parent or (), _outline(terms), (issued,))
+    return Issuance(STS, parent, parent or (), _outline(terms), (issued,))
 
 
 def _outline(params: dict[str, Any]) -> Outline:

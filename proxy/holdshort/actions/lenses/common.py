@@ -1,6 +1,7 @@
 """What the lenses share."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Any
 
@@ -16,6 +17,11 @@ _LONGEST_NAME = 80
 
 def doubtful(why: str, operation: str | None = None) -> Action:
     return Action(operation=operation, effect=Effect.WRITE, doubt=why)
+
+
+def unproved(actions: Iterable[Action]) -> list[Action]:
+    """For a method that the protocol does not use, which then says what a read does."""
+    return [replace(each, effect=None) if each.effect is Effect.READ else each for each in actions]
 
 
 def bounded(actions: Iterable[Action]) -> list[Action]:

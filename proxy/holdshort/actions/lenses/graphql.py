@@ -1,7 +1,6 @@
 """GraphQL over HTTP: finds each document in a request, and what goes with it."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from hashlib import sha256
 from itertools import product
 from typing import Any
@@ -12,7 +11,7 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.formats.json_body import read_json
 from holdshort.actions.formats.limits import MAX_FIELDS, check_count, check_size
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of, readings
-from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, whole_query
+from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, unproved, whole_query
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
 from holdshort.base.haste import slow_step
@@ -56,9 +55,7 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     actions = parsed.once(_actions)
-    if method in ("GET", "HEAD", "POST"):
-        return actions
-    return [replace(each, effect=None) if each.effect is Effect.READ else each for each in actions]
+    return actions if method in ("GET", "HEAD", "POST") else unproved(actions)
 
 
 def _looks_like_graphql(message: Any) -> bool:

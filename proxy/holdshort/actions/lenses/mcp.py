@@ -2,14 +2,13 @@
 
 from base64 import b64decode
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import product
 from typing import Any
 
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.effect import Effect
 from holdshort.actions.formats.readings import Contested, pairs_of, readings
-from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, whole_query
+from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, unproved, whole_query
 from holdshort.actions.parsed import Parsed
 
 CALL = "tools/call"
@@ -60,10 +59,8 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     actions = parsed.once(_actions)
-    if actions and method != "POST":
-        return [replace(a, effect=None) if a.effect is Effect.READ else a for a in actions]
     if actions:
-        return actions
+        return actions if method == "POST" else unproved(actions)
     if method == "GET":
         return [Action("stream", effect=Effect.READ, summary="Listen to the MCP server")]
     if method == "DELETE" and parsed.request.header("mcp-session-id"):

@@ -1,15 +1,13 @@
 """SQL sent over HTTP: finds the statements in a request."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 from holdshort.actions.action import Action
-from holdshort.actions.effect import Effect
 from holdshort.actions.formats.choice import FORM
 from holdshort.actions.formats.limits import check_size
 from holdshort.actions.formats.readings import pairs_of
-from holdshort.actions.lenses.common import bounded, doubtful, whole_query
+from holdshort.actions.lenses.common import bounded, doubtful, unproved, whole_query
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
 from holdshort.base.haste import slow_step
@@ -51,9 +49,7 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     actions = parsed.once(_actions)
-    if method in ("GET", "HEAD", "POST"):
-        return actions
-    return [replace(each, effect=None) if each.effect is Effect.READ else each for each in actions]
+    return actions if method in ("GET", "HEAD", "POST") else unproved(actions)
 
 
 def read_statements(*texts: str) -> list[Action]:
