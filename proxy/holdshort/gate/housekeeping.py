@@ -1,4 +1,4 @@
-"""The work that no request asks for."""
+"""The timed jobs of a proxy that has its store to itself. `stewardship` has a fleet's."""
 
 import asyncio
 from contextlib import suppress
@@ -8,38 +8,53 @@ from itertools import count
 from holdshort.gate.journal import Journal
 from holdshort.gate.node import Node
 from holdshort.holds import endorsements, retention, upkeep
+from holdshort.policy.policy import Policy
 from holdshort.review import relief
-from holdshort.store.interface import StoreError
+from holdshort.store.interface import Store, StoreError, Work
 
-_TICK_SECONDS = 1
+TICK_SECONDS = 1
+TICKS_PER_COUNT_EVENT = 600
 _LONGEST_PURGE_GAP = 60
-_TICKS_PER_COUNT_EVENT = 600
 
 
 async def keep_house(node: Node, journal: Journal) -> None:
     for tick in count():
         journal.tick()
         await tidy(node)
-        await journal.calls.save(audit=tick % _TICKS_PER_COUNT_EVENT == 0)
-        if tick % max(round(min(node.policy().limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0:
-            await purge(node)
-        await asyncio.sleep(_TICK_SECONDS)
+        await journal.calls.save(audit=tick % TICKS_PER_COUNT_EVENT == 0)
+        if is_purge_due(tick, node.policy()):
+            with suppress(StoreError):
+                await purge(node.store, node.policy())
+        await asyncio.sleep(TICK_SECONDS)
 
 
 async def tidy(node: Node) -> None:
     with suppress(StoreError):
         await node.backlog.flush()
-        while await node.store.write(upkeep.expire):
-            pass
-        while await node.store.write(endorsements.escalate_due):
-            pass
-        if cap := node.policy().oversight.daily_cap:
-            signin = node.policy().written.signin
-            while await node.store.write(partial(relief.escalate_stranded, cap=cap, signin=signin)):
-                pass
+        await pass_time(node.store)
+        await relieve(node.store, node.policy())
 
 
-async def purge(node: Node) -> None:
-    with suppress(StoreError):
-        while await node.store.write(partial(retention.purge, limits=node.policy().limits)):
-            pass
+async def pass_time(store: Store) -> None:
+    await _drain(store, upkeep.expire)
+    await _drain(store, endorsements.escalate_due)
+
+
+async def relieve(store: Store, policy: Policy) -> None:
+    """Escalate the holds whose approvers are at their daily cap."""
+    if cap := policy.oversight.daily_cap:
+        signin = policy.written.signin
+        await _drain(store, partial(relief.escalate_stranded, cap=cap, signin=signin))
+
+
+def is_purge_due(tick: int, policy: Policy) -> bool:
+    return tick % max(round(min(policy.limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0
+
+
+async def purge(store: Store, policy: Policy) -> None:
+    await _drain(store, partial(retention.purge, limits=policy.limits))
+
+
+async def _drain(store: Store, work: Work[bool]) -> None:
+    while await store.write(work):
+        pass

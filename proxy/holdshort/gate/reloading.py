@@ -12,8 +12,7 @@ from pathlib import Path
 
 import orjson
 
-from holdshort.actions.redaction import redact_text
-from holdshort.actions.request import Request
+from holdshort.actions.redaction import NO_REQUEST, redact_text
 from holdshort.audit import chain
 from holdshort.base import logs
 from holdshort.base.text import clip
@@ -30,7 +29,6 @@ _POLL_SECONDS = 0.5
 _STEADY_POLLS = 2
 _LONGEST_ERROR = 2000
 _EMPTIED = 'the file has become empty; if that is meant, write "version: 1" in a policy'
-_NO_REQUEST = Request("GET", "https", "", 443, "/")
 
 type _Snapshot = dict[Path, bytes | None]
 
@@ -108,7 +106,7 @@ class LivePolicy:
                 await observer()
 
     def _reject(self, error: str, *, is_new: bool) -> None:
-        self.error = clip(redact_text(error, _NO_REQUEST), _LONGEST_ERROR)
+        self.error = clip(redact_text(error, NO_REQUEST), _LONGEST_ERROR)
         logs.warning("policy.rejected", policy=self._policy.version, reason=self.error)
         if is_new:
             self._backlog.post(self._event("policy.rejected", reason=self.error, node=self._node))

@@ -3,27 +3,25 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
-from functools import partial
 from itertools import count
 
+from holdshort.gate import housekeeping
+from holdshort.gate.housekeeping import TICK_SECONDS, TICKS_PER_COUNT_EVENT
 from holdshort.gate.journal import Journal
 from holdshort.gate.membership import Membership
-from holdshort.holds import budgets, call_counts, endorsements, nodes, retention, upkeep
+from holdshort.holds import budgets, call_counts, nodes, upkeep
 from holdshort.policy.policy import Policy
 from holdshort.review import relief
 from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store, StoreError, Transaction, Work
+from holdshort.store.interface import Store, StoreError, Transaction
 
-_TICK_SECONDS = 1
 _TICKS_PER_SAVE = 60
-_LONGEST_PURGE_GAP = 60
-_TICKS_PER_COUNT_EVENT = 600
 
 
 async def keep_books(journal: Journal) -> None:
     """What each proxy of a fleet does for itself. With no traffic, it writes nothing."""
     for tick in count(1):
-        await asyncio.sleep(_TICK_SECONDS)
+        await asyncio.sleep(TICK_SECONDS)
         journal.tick()
         if tick % _TICKS_PER_SAVE == 0:
             await journal.calls.save()
@@ -44,30 +42,24 @@ class Steward:
                     await self._store.write(lambda _: None)  # only a write shows that it is back
                 if self._membership.is_steward:
                     await self.tidy(tick)
-            await asyncio.sleep(_TICK_SECONDS)
+            await asyncio.sleep(TICK_SECONDS)
 
     async def tidy(self, tick: int) -> None:
         store, policy = self._store, self._policy()
         if self._membership.may_judge_others and await store.read(upkeep.is_any_stranded):
             await store.write(upkeep.sweep)
         if await store.read(upkeep.is_time_up):
-            await self._drain(upkeep.expire)
-            await self._drain(endorsements.escalate_due)
-        if tick % _TICKS_PER_COUNT_EVENT == 0:
+            await housekeeping.pass_time(store)
+        if tick % TICKS_PER_COUNT_EVENT == 0:
             await store.write(call_counts.audit)
         # One sidecar's limits are not the fleet's, and its role may not allow the rest.
         if not self._membership.identity.has_admin:
             return
-        if (cap := policy.oversight.daily_cap) and await store.read(relief.is_any_waiting):
-            signin = policy.written.signin
-            await self._drain(partial(relief.escalate_stranded, cap=cap, signin=signin))
-        if tick % max(round(min(policy.limits.retention / 10, _LONGEST_PURGE_GAP)), 1) == 0:
+        if policy.oversight.daily_cap and await store.read(relief.is_any_waiting):
+            await housekeeping.relieve(store, policy)
+        if housekeeping.is_purge_due(tick, policy):
             await store.write(_forget_old)
-            await self._drain(partial(retention.purge, limits=policy.limits))
-
-    async def _drain(self, work: Work[bool]) -> None:
-        while await self._store.write(work):
-            pass
+            await housekeeping.purge(store, policy)
 
 
 def _forget_old(tx: Transaction) -> None:

@@ -72,7 +72,7 @@ class Terms:
 
 
 @runtime_checkable
-class Lease(Flight, Protocol):
+class Renewable(Flight, Protocol):
     subject: Subject
 
     def renewed(self) -> Subject | Lapse:
@@ -82,22 +82,22 @@ class Lease(Flight, Protocol):
         """Must have taken effect when it returns."""
 
 
-def review(node: Node, lease: Lease) -> None:
+def review(node: Node, leave: Renewable) -> None:
     try:
-        renewed = lease.renewed()
+        renewed = leave.renewed()
     except Exception as error:
         logs.fault("review_fault", error)
         renewed = Lapse()
     if isinstance(renewed, Lapse):
-        lease.lapse(renewed)
-    elif renewed != lease.subject:
-        lease.subject = renewed
+        leave.lapse(renewed)
+    elif renewed != leave.subject:
+        leave.subject = renewed
         if kill := node.switch.covering(renewed):
-            lease.stop(kill)
+            leave.stop(kill)
 
 
 async def review_all(node: Node) -> None:
     for flight in list(node.switch.flights):
-        if flight in node.switch.flights and isinstance(flight, Lease):
+        if flight in node.switch.flights and isinstance(flight, Renewable):
             review(node, flight)
             await asyncio.sleep(0)  # there may be thousands, and a kill must not wait for them

@@ -39,7 +39,7 @@ _UNSEEN = "The real request has a preview that its approver was not shown."
 
 def ask(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Dossier | Kill:
     """The hold that this request has already, however it was opened, or else a new one."""
-    if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+    if kill := local_kill or kills.covering(tx, visit.subject):
         return kill
     asked = visit.sketch
     same = [

@@ -32,7 +32,7 @@ class Inquiry:
 
 def put(tx: Transaction, inquiry: Inquiry, local_kill: Kill | None = None) -> Dossier | Kill:
     """Open its hold, unless the same is pending, or was refused a short while ago."""
-    if kill := local_kill or kills.first_covering(kills.in_force(tx), inquiry.subject):
+    if kill := local_kill or kills.covering(tx, inquiry.subject):
         return kill
     same = "fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1"
     earlier = next(iter(records.select(tx, same, fingerprint=inquiry.fingerprint)), None)

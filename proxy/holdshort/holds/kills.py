@@ -104,9 +104,13 @@ def in_force(tx: Transaction) -> list[Kill]:
     return _select(tx, "lifted_at IS NULL")
 
 
+def covering(tx: Transaction, subject: Subject) -> Kill | None:
+    return first_covering(in_force(tx), subject)
+
+
 def unless_killed[T](tx: Transaction, subject: Subject, work: Work[T]) -> T | Kill:
     """The store has another node's kill before this node has heard of it."""
-    return first_covering(in_force(tx), subject) or work(tx)
+    return covering(tx, subject) or work(tx)
 
 
 def since(tx: Transaction, time: float) -> list[Kill]:

@@ -67,7 +67,7 @@ def sources(tx: Transaction) -> list[Source]:
 def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
     """Raises Conflict if it would stand out, or hide its fault."""
     source, visit, hold_id = forgery.source.hold, forgery.visit, new_id("h")
-    if kill := kills.first_covering(kills.in_force(tx), visit.subject):
+    if kill := kills.covering(tx, visit.subject):
         raise Conflict(f"Kill {kill.id} is in force, so no such hold would open.")
     for grant in grants.active(tx, grants.Kind.STANDING, visit.agent) if forgery.grantable else ():
         if grant.rule == visit.verdict.rule and grant.host in (None, visit.host):

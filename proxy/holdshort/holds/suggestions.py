@@ -44,7 +44,7 @@ def offer(
     if (
         row
         and quorum.suffices(who, quorum.load(tx, hold.id, hold.created_at).requirements)
-        and not kills.first_covering(kills.in_force(tx), hold.subject)
+        and not kills.covering(tx, hold.subject)
         and not (caps.bar(tx, who.person, daily_cap) or reading.bar(tx, hold, who.person))
     ):
         terms = Terms(

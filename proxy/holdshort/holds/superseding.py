@@ -13,7 +13,7 @@ _CHANGED = "What its approver was shown had changed at the origin."
 def supersede(tx: Transaction, visit: Visit, hold_id: str) -> Hold | None:
     """End the hold and open the next, with the preview in `visit`. None if it had moved on."""
     old = records.expire_if_overdue(tx, records.load(tx, hold_id))
-    if old.state is not State.APPROVED or kills.first_covering(kills.in_force(tx), visit.subject):
+    if old.state is not State.APPROVED or kills.covering(tx, visit.subject):
         return None
     parcel = parcels.kept(tx, old)
     old = records.move(tx, old, State.SUPERSEDED, chain.SYSTEM, _CHANGED)

@@ -52,7 +52,7 @@ def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Sta
     # Even under a kill, a retry hears the truth about what has already left.
     hold = _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN)
     if hold is None:
-        if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+        if kill := local_kill or kills.covering(tx, visit.subject):
             return kill
         hold = _existing(tx, visit, {each.id for each in retried}) or ahead.meet(tx, visit)
         hold = (
@@ -72,7 +72,7 @@ def look_again(
 ) -> Standing | Kill:
     hold = records.load(tx, hold_id)
     if hold.state not in _GONE_OUT:
-        if kill := local_kill or kills.first_covering(kills.in_force(tx), visit.subject):
+        if kill := local_kill or kills.covering(tx, visit.subject):
             return kill
         hold = _reviewed(tx, visit, hold)
     if hold.state in (State.REVOKED, State.SUPERSEDED) and visit.verdict.denial is None:
@@ -84,7 +84,7 @@ def look_again(
 def collect(tx: Transaction, visit: Visit, hold_id: str) -> bool:
     """Claim a hold for later delivery, with the same checks as for a client. Returns whether."""
     hold = _reviewed(tx, visit, records.load(tx, hold_id))
-    if hold.state is not State.APPROVED or kills.first_covering(kills.in_force(tx), visit.subject):
+    if hold.state is not State.APPROVED or kills.covering(tx, visit.subject):
         return False
     if _to_confirm(tx, visit, hold):
         return False

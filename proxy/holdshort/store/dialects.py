@@ -8,7 +8,7 @@ from holdshort.store.interface import StoreError
 
 
 @dataclass(frozen=True, slots=True)
-class Refusal:
+class Forbidden:
     """A change that the database itself refuses."""
 
     table: str
@@ -25,7 +25,7 @@ class Only:
     postgresql: str | None = None
 
 
-type Step = str | Refusal | Only
+type Step = str | Forbidden | Only
 """A string is SQL with SQLite's types, in capitals."""
 
 _POSTGRESQL_TYPES = {
@@ -45,7 +45,7 @@ def for_sqlite(steps: tuple[Step, ...]) -> Iterator[str]:
         match step:
             case str(sql) | Only(sqlite=str(sql)):
                 yield sql
-            case Refusal(table, change, when) if change != "TRUNCATE":
+            case Forbidden(table, change, when) if change != "TRUNCATE":
                 yield sqlite_trigger(table, change.lower(), change, when)
 
 
@@ -61,7 +61,7 @@ def for_postgresql(steps: tuple[Step, ...]) -> Iterator[str]:
                 yield _TYPE.sub(lambda found: _POSTGRESQL_TYPES[found[0]], sql)
             case Only(postgresql=str(sql)):
                 yield sql
-            case Refusal(table, change, when):
+            case Forbidden(table, change, when):
                 each = "STATEMENT" if change == "TRUNCATE" else "ROW"
                 yield f"""CREATE TRIGGER {table}_no_{change.lower()} BEFORE {change} ON {table}
                     FOR EACH {each} WHEN ({when}) EXECUTE FUNCTION refuse_change()"""

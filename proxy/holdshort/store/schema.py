@@ -1,6 +1,6 @@
 """The schema, as the steps that build it. A released step never changes: add another."""
 
-from holdshort.store.dialects import Only, Refusal, Step, sqlite_trigger
+from holdshort.store.dialects import Forbidden, Only, Step, sqlite_trigger
 
 AUDIT_CHANNEL = "holdshort_audit"
 
@@ -9,11 +9,11 @@ def _unchanging(table: str) -> tuple[Step, ...]:
     # INSERT OR REPLACE removes the old row without firing a trigger on DELETE.
     is_taken = f"EXISTS (SELECT seq FROM {table} WHERE seq = NEW.seq)"
     no_replace = Only(sqlite=sqlite_trigger(table, "replace", "INSERT", is_taken))
-    return Refusal(table, "UPDATE"), Refusal(table, "TRUNCATE"), no_replace
+    return Forbidden(table, "UPDATE"), Forbidden(table, "TRUNCATE"), no_replace
 
 
 def _append_only(table: str) -> tuple[Step, ...]:
-    return *_unchanging(table), Refusal(table, "DELETE")
+    return *_unchanging(table), Forbidden(table, "DELETE")
 
 
 _FIRST: tuple[Step, ...] = (
@@ -320,9 +320,9 @@ _FIRST: tuple[Step, ...] = (
     )""",
     # One row: the chain's id and its head.
     "CREATE TABLE chain (id TEXT PRIMARY KEY, seq INTEGER NOT NULL, hash TEXT NOT NULL)",
-    Refusal("chain", "UPDATE", "NEW.id <> OLD.id OR NEW.seq <> OLD.seq + 1"),
-    Refusal("chain", "DELETE"),
-    Refusal("chain", "TRUNCATE"),
+    Forbidden("chain", "UPDATE", "NEW.id <> OLD.id OR NEW.seq <> OLD.seq + 1"),
+    Forbidden("chain", "DELETE"),
+    Forbidden("chain", "TRUNCATE"),
     Only(
         sqlite=sqlite_trigger("chain", "replace", "INSERT", "EXISTS (SELECT id FROM chain)"),
         postgresql="CREATE UNIQUE INDEX chain_is_append_only ON chain ((TRUE))",
