@@ -152,3 +152,7 @@ async def test_an_unclear_resume_lifts_nothing(api, body):
 
     assert (await api.post("/v1/resume", **body)).status_code == 422
     assert len(api.switch.in_force) == 1
+
+
+async def test_a_kill_id_that_no_store_could_hold_is_not_found(api):
+    assert (await api.get("/v1/kills/k%00")).status_code == 404

@@ -195,3 +195,10 @@ def test_the_command_prints_the_figures_and_a_change_that_works(shift, launch):
         assert agent.post(f"{SHOP}/orders").status_code == 403
     assert codes[:10] == [200] * 10  # The shift may have crossed midnight, halving its busiest day.
     assert codes[20] == 403
+
+
+def test_the_command_takes_an_age_as_the_audit_commands_do(shift):
+    done = shift.product.cli("vigilance", "--since", "7d", role="auditor")
+
+    assert done.returncode == 0, done.stderr
+    assert "60.9% of 64 calls" in done.stdout

@@ -85,9 +85,7 @@ _ANY_JSON: dict[str, Any] = {"type": ["string", "object", "array", "number", "bo
 
 
 class Input(BaseModel):
-    model_config = ConfigDict(
-        frozen=True, extra="forbid", use_attribute_docstrings=True, defer_build=True
-    )
+    model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
 
 
 class Paged(Input):
@@ -157,10 +155,6 @@ class GrantQuery(Paged):
     agent: Name | None = None
     hold: Name | None = None
     """Only the grant that this hold's decision gave."""
-
-
-class GrantRevocation(Input):
-    reason: Reason | None = None
 
 
 class Revocation(Input):

@@ -145,7 +145,7 @@ ROUTES = (
         grants.revoke,
         "Revoke a grant, and what it approved that has not left",
         right=Right.KILL,
-        takes=inputs.GrantRevocation,
+        takes=inputs.Revocation,
         gives=grant_views.GrantView,
         problems={404: "There is no such grant.", 409: "It has already ended."},
     ),

@@ -232,7 +232,7 @@ class HoldView(View):
 
 class HoldList(View):
     holds: list[HoldView]
-    """Newest first, with shorter excerpts of their bodies."""
+    """In the `order` asked for, with shorter excerpts of their bodies."""
     next: str | None
     """The `cursor` of the next page."""
 

@@ -1,45 +1,27 @@
 """`holdshort audit`: export the log, check it, and replay it."""
 
-import codecs
 import csv
 import io
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.base.units import rfc3339
 from holdshort.cli import audit_text, progress, terminal
+from holdshort.cli.audit_files import Checkpoints, PublicKeys, events_in, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.moments import Since, Until, moment
+from holdshort.cli.moments import Since, Until, timestamp
 from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.store.interface import Store
 
-if TYPE_CHECKING:
-    from holdshort.audit.evidence import Evidence
-
-_LONGEST_LINE = 16 << 20
-_LINES_PER_UPDATE = 1000
 _MOST_DISCREPANCIES = 100
 
 app = typer.Typer(help="Export the audit log, or check it.", no_args_is_help=True)
-
-PublicKeys = Annotated[
-    list[Path] | None,
-    typer.Option("--public-key", metavar="FILE", help="Trust this signer's key. Repeatable."),
-]
-Checkpoints = Annotated[
-    list[Path] | None,
-    typer.Option(
-        "--checkpoints", metavar="LOG", help="What `holdshort run` printed, as it is. Repeatable."
-    ),
-]
 
 
 class Format(StrEnum):
@@ -63,7 +45,7 @@ def export(
     """Print the events, oldest first."""
     from holdshort.audit.export import COLUMNS, Filter, cells, pages, parsed
 
-    wanted = Filter(_moment("--since", since), _moment("--until", until), agent)
+    wanted = Filter(timestamp("--since", since), timestamp("--until", until), agent)
     if wanted.since and wanted.until and wanted.since >= wanted.until:
         raise typer.BadParameter("it must be later than --since", param_hint="--until")
 
@@ -108,7 +90,7 @@ def verify(
         with progress.bar("Checking events") as advance:
             if file:
                 try:
-                    verify_lines(_events_in(file, advance), verifier)
+                    verify_lines(events_in(file, advance), verifier)
                 except Incomplete as error:
                     raise HoldshortError(f"{error} {audit_text.FILTER_HINT}") from None
             else:
@@ -180,62 +162,7 @@ def key(
     terminal.note(f"Key {keys.key_id(public)}")
 
 
-@contextmanager
-def evidence_from(
-    key_files: Sequence[Path] | None, logs: Sequence[Path] | None
-) -> Iterator["Evidence | None"]:
-    if not key_files and not logs:
-        yield None
-        return
-    if not key_files or not logs:
-        raise typer.BadParameter("give both", param_hint="--public-key and --checkpoints")
-    from holdshort.audit.evidence import gathering
-    from holdshort.audit.keys import load_public
-
-    with gathering(key for file in key_files for key in load_public(file)) as evidence:
-        for log in logs:
-            with progress.bar("Reading checkpoints") as advance:
-                evidence.read(_lines_of(log, advance), str(log))
-        if evidence.latest is None:
-            raise HoldshortError(audit_text.nothing_signed(evidence))
-        if evidence.strangers:
-            terminal.warn(audit_text.strangers(evidence))
-        yield evidence
-
-
-def _moment(flag: str, text: str | None) -> str | None:
-    return None if text is None else rfc3339(moment(flag, text))
-
-
 def _write_rows(rows: Iterable[Sequence[str]]) -> None:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     terminal.write(text.getvalue().encode())
-
-
-def _events_in(file: Path, advance: Callable[[int, int], None]) -> Iterator[bytes]:
-    for number, line in enumerate(_lines_of(file, advance)):
-        if len(line) == _LONGEST_LINE:
-            raise HoldshortError(f"{file} has a line too long to be an event.")
-        if number == 0 and line.startswith((b'"seq",', b"seq,")):
-            raise Failure(Exit.USAGE, f"{file} is CSV. Only JSON Lines can be verified.")
-        yield line
-
-
-def _lines_of(file: Path, advance: Callable[[int, int], None]) -> Iterator[bytes]:
-    """A line past the limit comes in pieces."""
-    try:
-        with file.open("rb") as stream:
-            size, done, count = os.fstat(stream.fileno()).st_size, 0, 0
-            while line := stream.readline(_LONGEST_LINE):
-                if not done and line.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-                    raise Failure(Exit.USAGE, f"{file} is in UTF-16. Save it as UTF-8.")
-                if not done and line.startswith(b"\x1f\x8b"):
-                    raise Failure(Exit.USAGE, f"{file} is compressed. Unpack it with gunzip.")
-                done, count = done + len(line), count + 1
-                if count % _LINES_PER_UPDATE == 0:
-                    advance(done, size)
-                yield line.removeprefix(codecs.BOM_UTF8)
-    except OSError as error:
-        code = Exit.NOT_FOUND if isinstance(error, FileNotFoundError) else Exit.FAILED
-        raise Failure(code, f"Cannot read {file}: {error.strerror}.") from error

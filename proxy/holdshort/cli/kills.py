@@ -94,11 +94,12 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
     if as_json:
         terminal.say_json(found)
     else:
+        fleet = found["nodes"] or ()
         terminal.say_fields(
             [
                 ("Holdshort", f"{found['version']} at {url}"),
                 (
-                    "Proxy" if len(found.get("nodes") or ()) < 2 else "This node",
+                    "Proxy" if nodes.is_lone_proxy(fleet) else "This node",
                     "listening" if found["listening"] else "NOT LISTENING",
                 ),
                 ("Store", "up" if found["store_up"] else "DOWN, so writes are refused"),
@@ -108,7 +109,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
             ]
         )
         terminal.say("")
-        nodes.say_fleet(found.get("nodes") or ())
+        nodes.say_fleet(fleet)
         _say_alarms(found)
         _say_kills(found["kills"])
     if not found["ready"]:

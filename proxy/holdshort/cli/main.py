@@ -56,9 +56,9 @@ app.command(rich_help_panel="Operate")(report)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
+        from holdshort.admin.version import version
 
-        terminal.say(f"holdshort {version('holdshort')}")
+        terminal.say(f"holdshort {version()}")
         raise typer.Exit
 
 

@@ -1,4 +1,4 @@
-"""`--since` and `--until`, for the commands that read the store."""
+"""`--since` and `--until`, as every command takes them."""
 
 import time
 from datetime import UTC, datetime
@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from holdshort.base.units import parse_duration
+from holdshort.base.units import parse_duration, rfc3339
 
 Since = Annotated[
     str | None,
@@ -26,3 +26,7 @@ def moment(flag: str, text: str) -> float:
     except (ValueError, OverflowError):
         problem = "write it like 2026-03-01, 2026-03-01T09:30:00Z, or 7d for seven days ago"
         raise typer.BadParameter(problem, param_hint=flag) from None
+
+
+def timestamp(flag: str, text: str | None) -> str | None:
+    return None if text is None else rfc3339(moment(flag, text))

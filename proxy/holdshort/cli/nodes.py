@@ -20,9 +20,13 @@ def nodes(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -
         _say_table(found["nodes"])
 
 
+def is_lone_proxy(fleet: Sequence[Document]) -> bool:
+    return [node["role"] for node in fleet] == ["proxy"]
+
+
 def say_fleet(fleet: Sequence[Document]) -> None:
     """Nothing for a lone proxy. Those in trouble come first."""
-    if [node["role"] for node in fleet] in ([], ["proxy"]):
+    if not fleet or is_lone_proxy(fleet):
         return
     states = Counter(node["state"] for node in fleet)
     tally = ", ".join(f"{count:,} {state}" for state, count in states.items())

@@ -9,7 +9,7 @@ import typer
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import write_atomically
 from holdshort.cli import terminal
-from holdshort.cli.audit import Checkpoints, PublicKeys, evidence_from
+from holdshort.cli.audit_files import Checkpoints, PublicKeys, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.moments import Since, Until, moment

@@ -1,9 +1,5 @@
 """Moving a SQLite store into PostgreSQL, so that no approval is ever good in both."""
 
-import fcntl
-import os
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +7,7 @@ from holdshort.audit import chain, verify
 from holdshort.audit.sightings import SightingFiles
 from holdshort.base.errors import HoldshortError
 from holdshort.cli import progress
+from holdshort.cli.folder_lock import locked
 from holdshort.holds import restores
 from holdshort.holds.restores import Settled, Sign
 from holdshort.store import sqlite, whereabouts
@@ -32,8 +29,9 @@ class Copied:
 
 def copy(folder: Path, address: Address, actor: str) -> Copied:
     is_retired, settled = False, None
+    running = f"Holdshort is running on {folder}. Stop it first."
     try:
-        with _stopped(folder), loading.transaction(address) as target:
+        with locked(folder, if_taken=running), loading.transaction(address) as target:
             files = SightingFiles(folder)
             with sqlite.exclusively(folder) as (source, rows):
                 sign = _sign_of_restore(source, folder, files)
@@ -79,17 +77,3 @@ def _verified(tx: Transaction) -> verify.Head:
     if verify.Head(verifier.seq, verifier.head) != head:
         raise verify.BrokenChain(head.seq, "it is not the head that the store recorded")
     return head
-
-
-@contextmanager
-def _stopped(folder: Path) -> Iterator[None]:
-    """The lock that `run` holds for life. So none is running, and none can start."""
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        try:
-            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-        except BlockingIOError:
-            raise HoldshortError(f"Holdshort is running on {folder}. Stop it first.") from None
-        yield
-    finally:
-        os.close(descriptor)

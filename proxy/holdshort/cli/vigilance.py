@@ -8,6 +8,7 @@ import typer
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
 from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.moments import Since, Until, timestamp
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
 _TITLES = ("DECISIONS", "REJECTED", "UNOPENED", "READING", "TO DECIDE", "BUSIEST DAY")
@@ -20,13 +21,8 @@ class _Period(StrEnum):
 
 
 def vigilance(
-    since: Annotated[
-        str | None,
-        typer.Option(metavar="TIME", help="A date or a time, in UTC. By default, 30 days back."),
-    ] = None,
-    until: Annotated[
-        str | None, typer.Option(metavar="TIME", help="The first moment to leave out.")
-    ] = None,
+    since: Since = None,
+    until: Until = None,
     period: Annotated[
         _Period | None, typer.Option(help="Also list each such period that had any activity.")
     ] = None,
@@ -34,9 +30,10 @@ def vigilance(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Show whether approvers still read what they approve."""
+    """Show whether approvers still read what they approve. Without --since, over 30 days."""
+    span = {"since": timestamp("--since", since), "until": timestamp("--until", until)}
     found = AdminApi(url, url_ca).get(
-        "/v1/vigilance", "warnings", since=since, until=until, period=period and period.value
+        "/v1/vigilance", "warnings", **span, period=period and period.value
     )
     if as_json:
         terminal.say_json(found)

@@ -4,11 +4,11 @@ import base64
 import hashlib
 from datetime import UTC, datetime
 from importlib import resources
-from importlib.metadata import version
 
 import jinja2
 from markupsafe import Markup
 
+from holdshort.admin.version import version
 from holdshort.base.text import clip, inert
 from holdshort.report.gather import Report
 from holdshort.review.charts import words
@@ -42,7 +42,7 @@ def render(report: Report) -> str:
     }
     return environment.get_template("report.html").render(
         report=report,
-        version=version("holdshort"),
+        version=version(),
         style=Markup(style),
         style_hash=base64.b64encode(hashlib.sha256(style.encode()).digest()).decode(),
     )

@@ -2,7 +2,7 @@ from functools import partial
 
 from holdshort.admin.call import SignedCall
 from holdshort.admin.grant_views import GrantList, GrantView
-from holdshort.admin.inputs import GrantOrder, GrantQuery, GrantRevocation
+from holdshort.admin.inputs import GrantOrder, GrantQuery, Revocation
 from holdshort.admin.problems import ApiError
 from holdshort.holds import grants, standing
 from holdshort.holds.canaries import Reveal
@@ -33,6 +33,6 @@ async def list_grants(call: SignedCall, query: GrantQuery) -> GrantList:
     )
 
 
-async def revoke(call: SignedCall, order: GrantRevocation) -> GrantView:
+async def revoke(call: SignedCall, order: Revocation) -> GrantView:
     work = partial(grants.revoke, grant_id=call.id, actor=call.caller.person, reason=order.reason)
     return GrantView.of(await call.services.store.write(work))

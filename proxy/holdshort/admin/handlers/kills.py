@@ -44,7 +44,7 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
 
 
 async def get_kill(call: SignedCall) -> KillProgress:
-    kill_id = call.request.match_info["id"]
+    kill_id = call.id
 
     def progress(tx: Transaction) -> KillProgress:
         if (found := kills.find(tx, kill_id)) is None:

@@ -3,15 +3,15 @@
 import { post } from "./api.js";
 import { quorum } from "./context.js";
 import { countdown } from "./countdown.js";
-import { fill, h, hasUnseen, refill } from "./dom.js";
-import { ask, field, LONGEST_REASON, reasonField } from "./forms.js";
+import { fill, h, refill } from "./dom.js";
+import { LONGEST_REASON } from "./forms.js";
 import { askToGrant } from "./grants.js";
 import { askToCancel, askToDecline, caution } from "./question.js";
-import { counted, headline } from "./words.js";
+import { askToReject, askToTakeBack } from "./refuse.js";
+import { counted } from "./words.js";
 
 // Longer than a double click, so that the second click cannot land on a button that has just come.
 const ARMING_MS = 600;
-const LONGEST_SUGGESTION = 16_000;
 const OUTCOMES = {
   approved: "Approved, and not sent yet.",
   sending: "Approved, and on its way.",
@@ -178,58 +178,4 @@ function readingTime({ you, min_reading: seconds }) {
 function allowance({ you }) {
   if (!you.may_approve || you.approvals_left === null) return null;
   return ` You have ${counted(you.approvals_left, "approval")} left under the daily cap.`;
-}
-
-function askToReject(hold, changed) {
-  const original = editableBody(hold.request);
-  const suggestion = h("textarea", {
-    name: "suggest",
-    rows: 7,
-    maxlength: LONGEST_SUGGESTION,
-    spellcheck: "false",
-  });
-  suggestion.value = original;
-  const untouched = suggestion.value;
-  const fix = h(
-    "details",
-    null,
-    h("summary", null, "Suggest a fix"),
-    field(
-      "Corrected body",
-      suggestion,
-      "If the agent sends this body instead, it passes once with no second prompt.",
-    ),
-  );
-  ask("Reject", {
-    verb: "Reject",
-    tone: "danger",
-    fields: [
-      h("blockquote", null, headline(hold)),
-      reasonField("Reason", { required: true, hint: "The agent is told this." }),
-      hold.kind === "request" && fix,
-    ],
-    async submit({ reason }) {
-      // The body as it came is no fix: suggesting it would let the rejected request through.
-      const edited = fix.open && suggestion.value.trim() && suggestion.value !== untouched;
-      await post(`holds/${hold.id}/reject`, { reason, suggest: edited ? suggestion.value : null });
-      changed();
-    },
-  });
-}
-
-// A text box can neither mark hidden characters nor hold the rest of a body that was cut.
-function editableBody(request) {
-  const whole = request && !request.body_truncated && !request.body_binary;
-  return whole && request.body.length <= LONGEST_SUGGESTION && !hasUnseen(request.body)
-    ? request.body
-    : "";
-}
-
-function askToTakeBack(hold, changed) {
-  ask("Take the approval back", {
-    verb: "Take back",
-    tone: "danger",
-    fields: [h("blockquote", null, headline(hold)), reasonField("Reason (optional)")],
-    submit: (values) => post(`holds/${hold.id}/revoke`, values).then(changed),
-  });
 }

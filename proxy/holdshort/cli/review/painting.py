@@ -84,6 +84,8 @@ class Painter:
             reason = f": {first['reason']}" if first["reason"] else ""
             scope = kills.scope(first)
             alarms.append(f" KILL IN FORCE{more}  {scope}, by {first['actor']}{reason}")
+        elif session.status["shadow"]:
+            alarms.append(" SHADOW MODE  What would be held leaves without approval.")
         return alarms
 
     def _list(self, width: int, height: int) -> list[Fragments]:

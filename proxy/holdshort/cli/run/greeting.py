@@ -11,7 +11,10 @@ from holdshort.holds.kills import Kill
 
 
 def greeting(
-    settings: NodeSettings, addresses: Mapping[str, str], has_tokens: bool, kills: Sequence[Kill]
+    settings: NodeSettings,
+    addresses: Mapping[str, str],
+    lacks_approver: bool,
+    kills: Sequence[Kill],
 ) -> str:
     folder = settings.data_dir.absolute()
     where = "" if folder == default_data_dir() else f" --data-dir {shlex.quote(str(folder))}"
@@ -41,7 +44,7 @@ def greeting(
             *([f"  export HOLDSHORT_AGENT_TOKEN=$({for_agent})"] if proxy.gateway else []),
             f"  holdshort exec{where} -- COMMAND",
         ]
-    if not has_tokens:
+    if lacks_approver:
         create = f'holdshort token create "$(whoami)" --role admin{in_store}'
         lines += [
             "",

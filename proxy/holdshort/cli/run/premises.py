@@ -1,7 +1,5 @@
 """Everything that can stop a start, done before anything is served."""
 
-import fcntl
-import os
 import resource
 import socket
 from collections.abc import Callable
@@ -18,6 +16,7 @@ from holdshort.audit import keys as signing
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
+from holdshort.cli.folder_lock import locked
 from holdshort.cli.run.settings import AdminSettings, NodeSettings, Settings
 from holdshort.evaluator import service as evaluator
 from holdshort.gate import vault
@@ -88,7 +87,9 @@ def prepare(settings: NodeSettings, cleanup: ExitStack) -> Premises:
     if settings.monitor:
         monitor_socket = cleanup.enter_context(bind(*settings.monitor, flag="--monitor"))
     prepare_data_dir(folder)
-    cleanup.callback(os.close, _lock(folder))
+    # A second proxy would take this one's sends for those of a crashed process.
+    taken = f"Another Holdshort is running on {folder}. Give each its own --data-dir."
+    cleanup.enter_context(locked(folder, if_taken=taken))
     _allow_many_connections()
     try:
         sides = proxy(folder) if proxy else None, admin(folder) if admin else None
@@ -143,19 +144,6 @@ def publish(file: Path, content: bytes) -> None:
     """Write a file that holds no secret, unless it is already so: the disk may be full."""
     if not file.exists() or file.read_bytes() != content:
         write_atomically(file, content, mode=0o644)
-
-
-def _lock(folder: Path) -> int:
-    # A second proxy would take this one's sends for those of a crashed process.
-    descriptor = os.open(folder, os.O_RDONLY)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except BlockingIOError:
-        os.close(descriptor)
-        raise HoldshortError(
-            f"Another Holdshort is running on {folder}. Give each its own --data-dir."
-        ) from None
-    return descriptor
 
 
 def _allow_many_connections() -> None:

@@ -13,6 +13,7 @@ import uvloop
 from aiohttp import web
 
 from holdshort.access import tokens
+from holdshort.access.roles import Right
 from holdshort.admin.monitor import create_monitor
 from holdshort.admin.services import Services
 from holdshort.base import logs
@@ -144,9 +145,16 @@ async def _finish(core: Core, proxy: "ProxySide | None", admin: "AdminSide | Non
 
 async def _announce(settings: NodeSettings, premises: Premises, core: Core) -> None:
     addresses = premises.addresses
-    lacks_tokens = premises.admin is not None and not await core.store.read(tokens.live)
-    sys.stderr.write(greeting(settings, addresses, not lacks_tokens, core.switch.in_force))
+    lacks_approver = premises.admin is not None and not await _can_anyone_approve(core)
+    sys.stderr.write(greeting(settings, addresses, lacks_approver, core.switch.in_force))
     sys.stderr.flush()
     logs.info("started", node=core.id, policy=core.policy().version, **addresses)
     with suppress(OSError):
         publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
+
+
+async def _can_anyone_approve(core: Core) -> bool:
+    if core.policy().written.signin:
+        return True
+    live = await core.store.read(tokens.live)
+    return any(token.caller.may(Right.DECIDE) for token in live.values())
