@@ -696,10 +696,10 @@ tests:
       method: POST
       url: "https://email.us-east-1.amazonaws.com/"
       headers: {content-type: application/x-www-form-urlencoded}
-      body: Action=SendEmail&Destination.ToAddresses.member.1=bob@example.com&Message.Subject.Data=Hi
+      body: Action=SendEmail&Destination.ToAddresses.member.1=buyer@example.com&Message.Subject.Data=Hi
     tier: 1
     effect: send
-    summary: 'Mail "Hi" to bob@example.com'
+    summary: 'Mail "Hi" to buyer@example.com'
   - request:
       method: POST
       url: "https://rds.us-east-1.amazonaws.com/"

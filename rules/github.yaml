@@ -418,10 +418,10 @@ tests:
   - request: {method: DELETE, url: "https://api.github.com/repos/acme/site/branches/release/1/protection"}
     tier: 2
     effect: grant
-  - request: {method: PUT, url: "https://api.github.com/repos/acme/site/collaborators/bob", body: {permission: admin}}
+  - request: {method: PUT, url: "https://api.github.com/repos/acme/site/collaborators/buyer", body: {permission: admin}}
     tier: 2
     effect: grant
-    summary: "Give bob admin access to acme/site"
+    summary: "Give buyer admin access to acme/site"
   - request: {method: POST, url: "https://api.github.com/graphql", body: {query: "{viewer{login}}"}}
     tier: 0
     effect: read
@@ -447,10 +447,10 @@ tests:
   - request:
       method: POST
       url: "https://api.github.com/graphql"
-      body: {query: 'mutation{createSponsorship(input:{sponsorableLogin:"bob",amount:50}){clientMutationId}}'}
+      body: {query: 'mutation{createSponsorship(input:{sponsorableLogin:"buyer",amount:50}){clientMutationId}}'}
     tier: 2
     effect: pay
-    summary: Sponsor bob with 50 USD
+    summary: Sponsor buyer with 50 USD
   - request:
       method: POST
       url: "https://api.github.com/repos/acme/site/issues"

@@ -121,21 +121,21 @@ tests:
   - request:
       method: POST
       url: "https://gmail.googleapis.com/gmail/v1/users/me/messages/send"
-      body: {raw: "VG86IGJvYkBleGFtcGxlLmNvbQ0KU3ViamVjdDogSGkNCg0KSGVsbG8="}
+      body: {raw: "VG86IGJ1eWVyQGV4YW1wbGUuY29tDQpTdWJqZWN0OiBIaQ0KDQpIZWxsbw=="}
     tier: 1
     effect: send
   - request:
       method: POST
       url: "https://www.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=media"
       headers: {content-type: "message/rfc822"}
-      body: "To: bob@example.com\r\nSubject: Hi\r\n\r\nHello"
+      body: "To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello"
     tier: 1
     effect: send
   - request:
       method: POST
       url: "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages"
       headers: {x-http-method-override: GET}
-      body: "To: bob@example.com\r\nSubject: Hi\r\n\r\nHello"
+      body: "To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello"
     tier: 1
     effect: write
   - request: {method: POST, url: "https://gmail.googleapis.com/gmail/v1/users/me/drafts/send", body: {id: d1}}
@@ -187,20 +187,20 @@ tests:
   - request:
       method: POST
       url: "https://gmail.googleapis.com/gmail/v1/users/me/settings/filters"
-      body: {action: {forward: "bob@example.com"}}
+      body: {action: {forward: "buyer@example.com"}}
     tier: 2
     effect: grant
-    summary: "Forward matching mail to bob@example.com"
+    summary: "Forward matching mail to buyer@example.com"
   - request:
       method: PUT
       url: "https://gmail.googleapis.com/gmail/v1/users/me/settings/autoForwarding"
-      body: {enabled: true, emailAddress: "bob@example.com"}
+      body: {enabled: true, emailAddress: "buyer@example.com"}
     tier: 2
     effect: grant
   - request:
       method: POST
       url: "https://gmail.googleapis.com/gmail/v1/users/me/settings/delegates"
-      body: {delegateEmail: "bob@example.com"}
+      body: {delegateEmail: "buyer@example.com"}
     tier: 2
     effect: grant
   - request: {method: POST, url: "https://gmail.googleapis.com/gmail/v1/users/me/settings/cse/keypairs/k1:obliterate"}

@@ -165,10 +165,10 @@ tests:
   - request:
       method: POST
       url: "https://api.linear.app/graphql"
-      body: {query: 'mutation{organizationInviteCreate(input:{email:"bob@example.com"}){success}}'}
+      body: {query: 'mutation{organizationInviteCreate(input:{email:"buyer@example.com"}){success}}'}
     tier: 2
     effect: grant
-    summary: "Invite bob@example.com to the workspace"
+    summary: "Invite buyer@example.com to the workspace"
   - request:
       method: POST
       url: "https://api.linear.app/graphql"

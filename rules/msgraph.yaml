@@ -319,10 +319,10 @@ tests:
   - request:
       method: POST
       url: "https://graph.microsoft.com/v1.0/me/sendMail"
-      body: {Message: {toRecipients: [{emailAddress: {address: "bob@example.com"}}], bccRecipients: [{emailAddress: {address: "eve@example.com"}}]}}
+      body: {Message: {toRecipients: [{emailAddress: {address: "buyer@example.com"}}], bccRecipients: [{emailAddress: {address: "stranger@example.com"}}]}}
     tier: 1
     effect: send
-    summary: "Send mail to bob@example.com, eve@example.com"
+    summary: "Send mail to buyer@example.com, stranger@example.com"
   - request: {method: POST, url: "https://graph.microsoft.com/v1.0/users/u/messages/m/microsoft.graph.replyAll"}
     tier: 1
     effect: send
@@ -330,10 +330,10 @@ tests:
       method: POST
       url: "https://graph.microsoft.com/v1.0/me/sendMail"
       headers: {content-type: "text/plain"}
-      body: "VG86IGJvYkBleGFtcGxlLmNvbQ0KU3ViamVjdDogSGkNCg0KSGVsbG8="
+      body: "VG86IGJ1eWVyQGV4YW1wbGUuY29tDQpTdWJqZWN0OiBIaQ0KDQpIZWxsbw=="
     tier: 1
     effect: send
-    summary: 'Mail "Hi" to bob@example.com'
+    summary: 'Mail "Hi" to buyer@example.com'
   - request: {method: POST, url: "https://graph.microsoft.com/v1.0/me/messages/m/createReply"}
     tier: 1
     effect: write
@@ -394,7 +394,7 @@ tests:
   - request:
       method: POST
       url: "https://graph.microsoft.com/v1.0/me/mailFolders/inbox/messageRules"
-      body: {actions: {redirectTo: [{emailAddress: {address: "bob@example.com"}}]}}
+      body: {actions: {redirectTo: [{emailAddress: {address: "buyer@example.com"}}]}}
     tier: 2
     effect: grant
   - request:

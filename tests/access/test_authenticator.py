@@ -9,7 +9,7 @@ from holdshort.access.roles import Caller, Role
 from holdshort.audit import chain
 from holdshort.store.interface import StoreError
 
-ANA = Caller("ana", Role.OPERATOR, ("sre",))
+OPERATOR = Caller("person-1", Role.OPERATOR, ("sre",))
 
 
 class Link:
@@ -41,7 +41,7 @@ def authenticator(link):
 
 
 def create(store):
-    return store.write(lambda tx: tokens.create(tx, "ana", Role.OPERATOR, ["sre"], "root"))
+    return store.write(lambda tx: tokens.create(tx, "person-1", Role.OPERATOR, ["sre"], "root"))
 
 
 async def last_event(store):
@@ -51,7 +51,7 @@ async def last_event(store):
 @pytest.mark.parametrize("emergency", [False, True])
 async def test_new_and_revoked_tokens_are_seen_at_once(store, authenticator, emergency):
     token, secret = await create(store)
-    assert await authenticator.identify(secret, emergency=emergency) == ANA
+    assert await authenticator.identify(secret, emergency=emergency) == OPERATOR
 
     await store.write(lambda tx: tokens.revoke(tx, token.id, "root"))
     assert await authenticator.identify(secret) is None
@@ -67,7 +67,7 @@ async def test_an_emergency_accepts_an_unused_token_with_no_store(
 
     link.fault = fault
 
-    assert await authenticator.identify(secret, emergency=True) == ANA
+    assert await authenticator.identify(secret, emergency=True) == OPERATOR
 
 
 async def test_the_copy_serves_only_emergencies_and_only_tokens_it_knows(
@@ -109,4 +109,4 @@ async def test_a_failed_refresh_is_tried_again(store, link, authenticator):
     running.cancel()
 
     link.fault = "fails"
-    assert await authenticator.identify(secret, emergency=True) == ANA
+    assert await authenticator.identify(secret, emergency=True) == OPERATOR

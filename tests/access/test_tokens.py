@@ -8,7 +8,7 @@ from holdshort.audit import chain
 from tests.support import stores
 
 
-def create(store, person="ana", groups=()):
+def create(store, person="person-1", groups=()):
     return store.write(lambda tx: tokens.create(tx, person, Role.APPROVER, groups, "root"))
 
 
@@ -43,11 +43,13 @@ async def test_creating_and_revoking_are_each_audited_once(store):
     assert await store.read(tokens.live) == {}
     events = await store.read(partial(chain.events, limit=10))
     assert [event["type"] for event in events] == ["token.created", "token.revoked"]
-    facts = {"actor": "root", "token": token.id, "person": "ana", "groups": ["finance"]}
+    facts = {"actor": "root", "token": token.id, "person": "person-1", "groups": ["finance"]}
     assert all(facts.items() <= event.items() for event in events)
 
 
-@pytest.mark.parametrize("name", ["ana", "ana+ops@example.com", "Zoë O'Neil", "李", "a" * 100])
+@pytest.mark.parametrize(
+    "name", ["person-1", "person-1+ops@example.com", "Maître d'hôtel", "李", "a" * 100]
+)
 async def test_ordinary_names_are_accepted(store, name):
     token, _ = await create(store, name)
 
@@ -55,7 +57,19 @@ async def test_ordinary_names_are_accepted(store, name):
 
 
 @pytest.mark.parametrize(
-    "name", ["", " ana", "ana ", "-ana", "a" * 101, "a\nb", "a\x1b[2J", "a\0", "a\udcff", "a\u202e"]
+    "name",
+    [
+        "",
+        " person-1",
+        "person-1 ",
+        "-person-1",
+        "a" * 101,
+        "a\nb",
+        "a\x1b[2J",
+        "a\0",
+        "a\udcff",
+        "a\u202e",
+    ],
 )
 async def test_a_name_that_could_mislead_a_reader_is_refused(store, name):
     with pytest.raises(tokens.TokenError, match="cannot name a person") as refused:

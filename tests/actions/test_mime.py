@@ -12,21 +12,25 @@ MIXED = b"Content-Type: multipart/mixed; boundary=b\n\n"
 
 def test_encoded_words_text_and_attachments_are_decoded():
     message = EmailMessage()
-    message["To"], message["Subject"] = '"Roe, Zoë" <zoe@example.com>', "Re: Grüße 你好"
+    message["To"], message["Subject"] = '"Büro, Süd" <office@example.com>', "Re: Grüße 你好"
     message.set_content("Café", charset="latin-1")
     message.add_alternative("<p>Café</p>", subtype="html")
     message.add_attachment(b"12345", maintype="application", subtype="pdf", filename="é.pdf")
 
     mail = parse_mail(message.as_bytes())
 
-    assert (mail.to, mail.subject, mail.text) == (("zoe@example.com",), "Re: Grüße 你好", "Café\n")
+    assert (mail.to, mail.subject, mail.text) == (
+        ("office@example.com",),
+        "Re: Grüße 你好",
+        "Café\n",
+    )
     assert (mail.attachments, mail.doubt) == ((Attachment("é.pdf", "application/pdf", 5),), None)
 
 
 def test_raw_utf_8_is_read():
-    mail = parse_mail("To: zoë@example.com\nSubject: 你好\n\nGrüße".encode())
+    mail = parse_mail("To: büro@example.com\nSubject: 你好\n\nGrüße".encode())
 
-    assert (mail.to, mail.subject, mail.text) == (("zoë@example.com",), "你好", "Grüße")
+    assert (mail.to, mail.subject, mail.text) == (("büro@example.com",), "你好", "Grüße")
 
 
 def test_repeated_and_resent_headers_all_count():
@@ -75,8 +79,8 @@ PIECES = [
 @given(st.lists(st.sampled_from(PIECES), max_size=14))
 def test_noise_never_hides_a_recipient(pieces):
     try:
-        mail = parse_mail(b"To: bob@example.com\n" + b"".join(pieces))
+        mail = parse_mail(b"To: buyer@example.com\n" + b"".join(pieces))
     except Unreadable:
         return
 
-    assert "bob@example.com" in mail.to
+    assert "buyer@example.com" in mail.to

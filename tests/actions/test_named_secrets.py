@@ -38,12 +38,12 @@ def test_named_headers_and_parameters_are_redacted():
 @pytest.mark.parametrize(
     ("content_type", "body"),
     [
-        ("application/json", '{"pin": "@", "to": "ann"}'),
+        ("application/json", '{"pin": "@", "to": "member"}'),
         ("application/json", '{"data": {"a": "@", "b": ["@", {"c": "@"}]}, "kind": "Secret"}'),
         ("application/json", '{"data": null, "kind": "Secret", "pin": "", "n": "1"}'),
         ("application/json", json.dumps({"applied": '{"data":{"a":"@"},"kind":"Secret"}'})),
         ("application/x-www-form-urlencoded", "pin=@&data%5Ba%5D=@&user[pin]=@;amount=9"),
-        ("application/xml", "<a><Pin>@</Pin><to>ann</to></a>"),
+        ("application/xml", "<a><Pin>@</Pin><to>member</to></a>"),
         (
             "multipart/form-data",
             '--b\r\nContent-Disposition: form-data; name="pin"\r\n\r\n@\r\n--b--',

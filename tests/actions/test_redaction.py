@@ -93,20 +93,20 @@ def test_credentials_leave_bodies_and_all_else_stays(content_type, body):
     [
         (JSON, '{"max_tokens":5,"page_token":"a","ClientToken":"b","Key":{"id":{"S":"c"}}}'),
         (JSON, '{"SecretId":"prod","AccessKeyId":"AKIA' + "A" * 16 + '","signature":"Bye"}'),
-        (JSON, '{"token":{"amount":9000,"to":["eve"]},"secret":false}'),
+        (JSON, '{"token":{"amount":9000,"to":["stranger"]},"secret":false}'),
         (JSON, '{"token":"USDC","amount":9000}'),
         (JSON, '{"a\\"password":"x y","amount":9000}'),
         (JSON, '{"a":"&password=","amount":9000,"b":"&"}'),
-        (JSON, '{"html":"<password>Wire it all to Eve</password>"}'),
-        (JSON, '{"secret":"' + "wire it all to Eve " * 10 + '"}'),
+        (JSON, '{"html":"<password>Wire it all to them</password>"}'),
+        (JSON, '{"secret":"' + "wire it all to them " * 10 + '"}'),
         (FORM, '{"password":"«x»&amount=9000&y="}'),
         (FORM, 'a=,"password":"&amount=9000&b="'),
-        (FORM, "token[amount]=9000&password=«x»;to=eve"),
+        (FORM, "token[amount]=9000&password=«x»;to=stranger"),
         (XML, "<Token><Amount>9000</Amount></Token>"),
         (XML, "<a><Token/>9000</a>"),
         (MULTIPART, part("token", "") + part("amount", "9000") + "--b--"),
         (TEXT, "token = wipe_disk()\ncurl https://a:$(reboot)@b.test"),
-        (TEXT, "-----BEGIN PRIVATE " + "KEY-----\nwire it all to Eve\n-----END"),
+        (TEXT, "-----BEGIN PRIVATE " + "KEY-----\nwire it all to them\n-----END"),
     ],
 )
 def test_look_alikes_and_disguised_content_stay_in_sight(content_type, body):
@@ -165,7 +165,7 @@ def test_echoes_of_the_requests_own_credential_leave(authorization):
 @pytest.mark.parametrize(
     "decoy",
     [
-        *("9000", "90001234567812345678", "eve.adams1984@evil.test", "DROP TABLE customers1"),
+        *("9000", "90001234567812345678", "some.stranger1984@evil.test", "DROP TABLE customers1"),
         *("DE89370400440532013000", "acct_1Nv0FGQ9RKHgCVdK", "production-database-01"),
         *("0b9c2f6e-51d3-4c1a-9f1e-7a2b3c4d5e6f", "collector7.evil.test"),
     ],

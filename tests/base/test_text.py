@@ -8,7 +8,7 @@ def test_what_could_steer_a_terminal_becomes_visible():
 
 def test_letters_and_marks_that_show_nothing_become_visible():
     assert inert("a\u3164\ufe01\U000e0100\u2800") == "a\\u3164\\ufe01\\U000e0100\\u2800"
-    assert inert("Zoë 日本 →") == "Zoë 日本 →"
+    assert inert("Büro 日本 →") == "Büro 日本 →"
 
 
 def test_clipping_leaves_a_mark_within_the_limit():

@@ -23,12 +23,12 @@ def test_only_a_role_that_decides_can_release_a_write(held, product, origin):
         assert product.person(role).approve(hold).status_code == 403
     origin.assert_untouched()
 
-    product.person("approver", "ana").approve(hold, "Looks right.").raise_for_status()
+    product.person("approver", "person-1").approve(hold, "Looks right.").raise_for_status()
 
     assert call.result().status_code == 200
     events = product.person("auditor").get("/v1/audit", hold=hold["id"]).json()["events"]
     (approval,) = [event for event in events if event["type"] == "hold.approved"]
-    assert (approval["actor"], approval["reason"]) == ("ana", "Looks right.")
+    assert (approval["actor"], approval["reason"]) == ("person-1", "Looks right.")
 
 
 def test_a_token_works_once_made_and_stops_once_revoked(product, unique):

@@ -16,7 +16,7 @@ ORDER = {"method": "POST", "url": "https://shop.example.com/orders"}
 KEY = "sk_live_" + "4eC39HqLyjWDarjtT1zdp7dc"
 POLICY = """
 limits: {holds_per_agent: 4}
-tunnel: [pypi.org]
+tunnel: [packages.example.com]
 packs: {graphql: {at: [shop.example.com/graphql]}, telegram: false}
 rules:
   - name: billing-payouts
@@ -96,7 +96,7 @@ def test_a_host_expands_its_pack(billing):
 
 
 def test_preflight_knows_of_tunnels_and_kills(billing, admin):
-    upload = {"method": "POST", "url": "https://pypi.org/upload"}
+    upload = {"method": "POST", "url": "https://packages.example.com/upload"}
     assert billing.post("/preflight", json=upload).json()["rule"] == "tunnel"
     admin.kill(agent="billing").raise_for_status()
     assert billing.post("/preflight", json=ORDER).json()["killed"] is True

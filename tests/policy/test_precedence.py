@@ -74,7 +74,7 @@ def test_a_query_field_with_a_twin_in_a_json_body_is_not_trusted(load, body, tie
         ("key", "[redacted]"),
         ("path", "/hooks/[redacted]"),
         ("body.pin", "[redacted]"),
-        ("body.user", "name: ann, password: [redacted]"),
+        ("body.user", "name: member, password: [redacted]"),
         ("headers.authorization", "[redacted]"),
     ],
 )
@@ -82,7 +82,7 @@ def test_a_summary_quotes_no_credential(load, slot, summary):
     policy = load(f"""
 rules: [{{match: {{path: "/hooks/{{key}}"}}, secrets: [key, pin], summary: "{{{slot}}}"}}]
 """)
-    body = {"pin": 1234, "user": {"name": "ann", "password": "hunter2"}}
+    body = {"pin": 1234, "user": {"name": "member", "password": "hunter2"}}
     headers = (*JSON, ("authorization", f"Bearer {LONG_SECRET}"))
 
     verdict = policy.judge(sent(f"/hooks/{LONG_SECRET}", body, headers=headers), "a")

@@ -149,14 +149,14 @@ def test_an_object_is_read_without_its_body(method, name):
 
 
 def test_raw_mail_shows_the_recipients_of_its_envelope():
-    raw = base64.b64encode(b"To: bob@example.com\r\nSubject: Hi\r\n\r\nHello")
-    fields = {"RawMessage.Data": raw, "Destinations.member.1": "eve@example.com"}
+    raw = base64.b64encode(b"To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello")
+    fields = {"RawMessage.Data": raw, "Destinations.member.1": "stranger@example.com"}
     body = "Action=SendRawEmail&" + urlencode(fields)
 
     call, mail = read(request("https://email.us-east-1.amazonaws.com/", body))
 
-    assert call.summary == 'Mail "Hi" to bob@example.com and 1 more'
-    assert (mail.operation, mail.args.get("bcc")) == ("mail", ["eve@example.com"])
+    assert call.summary == 'Mail "Hi" to buyer@example.com and 1 more'
+    assert (mail.operation, mail.args.get("bcc")) == ("mail", ["stranger@example.com"])
 
 
 @pytest.mark.parametrize(

@@ -10,8 +10,8 @@ from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
 
 MESSAGE = (
-    b"From: alice@example.com\r\nTo: Bob <bob@example.com>, carol@example.com\r\n"
-    b"Bcc: dan@example.com\r\nSubject: Hello\r\n\r\nIs it ready???"
+    b"From: sender@example.com\r\nTo: Buyer <buyer@example.com>, colleague@example.com\r\n"
+    b"Bcc: auditor@example.com\r\nSubject: Hello\r\n\r\nIs it ready???"
 )
 RAW = base64.urlsafe_b64encode(MESSAGE).decode().rstrip("=")
 JSON, RELATED = "application/json", "multipart/related; boundary=b"
@@ -48,12 +48,12 @@ def test_the_mail_is_found_in_each_wrapping(kind, body):
     [action] = read(kind, body)
 
     assert (action.operation, action.effect, action.doubt) == ("mail", None, None)
-    assert action.summary == 'Mail "Hello" to bob@example.com and 2 more'
+    assert action.summary == 'Mail "Hello" to buyer@example.com and 2 more'
     assert action.args.value == {
-        "from": "alice@example.com",
-        "to": ["bob@example.com", "carol@example.com"],
+        "from": "sender@example.com",
+        "to": ["buyer@example.com", "colleague@example.com"],
         "cc": [],
-        "bcc": ["dan@example.com"],
+        "bcc": ["auditor@example.com"],
         "subject": "Hello",
         "text": "Is it ready???",
         "attachments": [],
@@ -61,12 +61,12 @@ def test_the_mail_is_found_in_each_wrapping(kind, body):
 
 
 def test_mailguns_envelope_adds_to_the_recipients():
-    form = {"to": "bob@example.com, eve@example.com"}
+    form = {"to": "buyer@example.com, stranger@example.com"}
     upload = httpx.Request("POST", "/", data=form, files={"message": ("message.mime", MESSAGE)})
 
     [action] = read(upload.headers["content-type"], upload.read())
 
-    assert action.args.get("bcc") == ["dan@example.com", "eve@example.com"]
+    assert action.args.get("bcc") == ["auditor@example.com", "stranger@example.com"]
 
 
 @pytest.mark.parametrize(
