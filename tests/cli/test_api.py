@@ -24,6 +24,7 @@ KILL = {
     "revoked": NOTHING,
     "recorded": True,
     "warnings": [],
+    "nodes": {"confirmed": [], "unconfirmed": []},
 }
 
 
