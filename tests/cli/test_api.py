@@ -164,6 +164,7 @@ def test_a_kill_lists_what_had_left_and_counts_the_rest(call, stub):
 
 def test_status_fails_when_holdshort_is_not_ready(call, stub):
     health = {"ready": False, "listening": True, "store_up": False, "holds": None, "kills": []}
+    health["nodes"] = None
     caller = {"person": "oncall", "roles": ["operator"]}
     stub.reply({"version": "1", "policy_version": "p", "caller": caller, **health})
 
