@@ -1,17 +1,21 @@
 """One request from a client, as the addons handle it."""
 
 import asyncio
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from holdshort.actions.request import Request, Response
 from holdshort.base.units import format_size
-from holdshort.gate.refusal import Status
+from holdshort.gate.ports import Caller, Passage
+from holdshort.gate.refusal import Refusal, Status
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
 from holdshort_addons.internals.client import ClientStream
 from holdshort_addons.relay import Relay
+
+type Admit = Callable[[Request, Caller], Awaitable[Passage | Refusal | Response]]
 
 _SILENCE_SECONDS = 60
 _OPENING_BYTES = 256 << 10

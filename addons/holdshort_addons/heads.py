@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from holdshort.actions.request import Headers
 
 MAX_HEAD_BYTES = 64 << 10
+TUNNEL_OPENED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 TOKEN_BYTES = b"!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 
@@ -45,16 +46,16 @@ def values(headers: Headers, name: str) -> list[str]:
 
 def tokens(headers: Headers, name: str) -> list[str]:
     """The lower-case items of a comma-separated header."""
-    items = (item.strip().lower() for value in values(headers, name) for item in value.split(","))
+    items = [item.strip().lower() for value in values(headers, name) for item in value.split(",")]
     return [item for item in items if item]
 
 
 def without(headers: Headers, *names: str) -> Headers:
-    return tuple(header for header in headers if header[0].lower() not in names)
+    return tuple([header for header in headers if header[0].lower() not in names])
 
 
 def without_prefix(headers: Headers, prefix: str) -> Headers:
-    return tuple(header for header in headers if not header[0].lower().startswith(prefix))
+    return tuple([header for header in headers if not header[0].lower().startswith(prefix)])
 
 
 def declared_length(headers: Headers) -> int | None:

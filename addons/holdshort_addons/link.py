@@ -6,16 +6,15 @@ must know that no further byte can leave.
 
 import asyncio
 import socket
-import struct
 from contextlib import suppress
 from typing import Protocol
 
+from holdshort_addons import sockets
 from holdshort_addons.turns import turns_of
 
 _READ_BYTES = 128 << 10
 _MAX_BACKLOG = 8 << 20
 _LINGER_SECONDS = 30
-_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
 
 class Owner(Protocol):
@@ -32,10 +31,7 @@ class Owner(Protocol):
 
 class Link:
     def __init__(self, sock: socket.socket, owner: Owner) -> None:
-        sock.setblocking(False)
-        with suppress(OSError):  # the peer may have gone already, which the first read will show
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        sockets.prepare(sock)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
         self._turns = turns_of(self._loop)
@@ -90,8 +86,7 @@ class Link:
 
     def abort(self) -> None:
         """Reset the connection now, dropping even what the operating system has queued."""
-        with suppress(OSError):
-            self._sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+        sockets.reset_on_close(self._sock)
         self.release()
 
     def release(self) -> None:

@@ -33,7 +33,11 @@ class Origins:
         try:
             sock = await self._dialer.connect(request.host, request.port)
             wire = OriginWire(sock, self._tls, request, offer_http2=offer_http2, on_idle=self.trim)
-            await wire.establish()
+            try:
+                await wire.establish()
+            except asyncio.CancelledError:
+                wire.close()  # its handshake may have just ended, and nobody else knows of it
+                raise
         except DialError as error:
             raise Broken(str(error)) from None
         finally:

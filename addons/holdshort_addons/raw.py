@@ -2,12 +2,11 @@
 
 import asyncio
 import socket
-import struct
 from collections.abc import Callable
-from contextlib import suppress
+
+from holdshort_addons import sockets
 
 _READ_BYTES = 64 << 10
-_RESET_ON_CLOSE = struct.pack("ii", 1, 0)
 
 type Watcher = Callable[[], None] | None
 
@@ -16,10 +15,7 @@ class Raw:
     """Reads and writes raise OSError once it is closed, also those that were waiting."""
 
     def __init__(self, sock: socket.socket) -> None:
-        sock.setblocking(False)
-        with suppress(OSError):  # the peer may have gone already, which the first read will show
-            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
-            sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+        sockets.prepare(sock)
         self.sock, self._fd = sock, sock.fileno()
         self._loop = asyncio.get_running_loop()
         self._readable, self._writable = asyncio.Event(), asyncio.Event()
@@ -75,8 +71,7 @@ class Raw:
     def abort(self) -> None:
         """Reset the connection, dropping even what the operating system has queued."""
         if not self._closed:
-            with suppress(OSError):
-                self.sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _RESET_ON_CLOSE)
+            sockets.reset_on_close(self.sock)
             self.close()
 
 

@@ -130,7 +130,9 @@ class Relay:
         if not passage.depart():
             raise Broken(_STOPPED)
         headers = heads.without_prefix(request.headers, "holdshort-")
-        origin = self._origin = wire.open(replace(request, headers=headers))
+        if headers != request.headers:
+            request = replace(request, headers=headers)
+        origin = self._origin = wire.open(request)
         origin.begin()
         if not origin.sent_whole:
             self._upload = asyncio.create_task(self._send_body(request.body, origin, passage))

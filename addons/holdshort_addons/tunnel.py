@@ -10,7 +10,7 @@ from holdshort.gate.tunnels import TunnelPass, Tunnels
 from holdshort.net.dialer import Dialer, DialError
 from holdshort.net.names import ip_address
 from holdshort_addons.errors import Broken, denied
-from holdshort_addons.heads import Destination
+from holdshort_addons.heads import TUNNEL_OPENED, Destination
 from holdshort_addons.internals.client import ClientStream
 from holdshort_addons.internals.opening import is_tls, read_opening
 from holdshort_addons.pump import Ending, Pump
@@ -19,7 +19,6 @@ from holdshort_addons.raw import Raw
 _HELLO_SECONDS = 10
 # Short, since what looks like the start of a request may be a whole message of another protocol.
 _HEAD_SECONDS = 0.25
-_ESTABLISHED = b"HTTP/1.1 200 Connection established\r\n\r\n"
 _DROPPED = "One side dropped the connection."
 _ABANDONED = "Holdshort closed it."
 _MISNAMED = "Its TLS server name or Host header did not name this host."
@@ -53,7 +52,7 @@ class Tunnelling:
             return tunnel
         with tunnel, client.lend_socket() as (sock, early):
             client.gone.add_done_callback(lambda _: tunnel.cut(_ABANDONED))
-            await tunnel.carry(Raw(sock), early, _ESTABLISHED)
+            await tunnel.carry(Raw(sock), early, TUNNEL_OPENED)
         return None
 
 

@@ -98,7 +98,9 @@ class Rig:
         policy = load_policy(None)
         self.proxy = Proxy(
             gate=self.gate,
-            agent_api=AgentApi(None, SimpleNamespace(room=None), self._authority.certificate_pem),
+            agent_api=AgentApi(
+                None, SimpleNamespace(room=None, asking=None), self._authority.certificate_pem
+            ),
             authority=self._authority,
             trust=Trust((roots,)),
             dialer=self.dialer,

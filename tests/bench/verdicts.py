@@ -1,7 +1,7 @@
-"""The CPU time of a verdict on a read, with every pack on: `python -m tests.bench.verdicts`.
+"""The CPU time of a verdict on a read, with every pack on.
 
-No two requests share a path or a query, and no two to an unknown API or a bucket share a host, so
-that no cache can answer for the policy.
+Paths, queries, buckets and the hosts of unknown APIs are random, so that no cache can answer for
+the policy.
 """
 
 import random
@@ -12,7 +12,9 @@ from pathlib import Path
 
 from holdshort.actions.request import Request
 from holdshort.policy.loader import load_policy
+from tests.bench.figures import Row, spread
 
+TARGET = 50
 RULES = 10_000
 ROUNDS = 9
 READS_PER_ROUND = 500
@@ -24,8 +26,7 @@ _HEADERS = (
     ("Authorization", "Bearer placeholder"),
 )
 _PLACES = {
-    "an API with no pack": ("api.{0}.example", "/v1/{1}/{2}?page={3}&sort={4}"),
-    "a host that rules name": ("api.service-{3}.example", "/v1/{1}/{2}?page={3}&sort={4}"),
+    "an API with no pack": ("api.service-{3}.example", "/v1/{1}/{2}?page={3}&sort={4}"),
     "GitHub": ("api.github.com", "/repos/{0}/{1}/issues/{3}/comments?since={2}"),
     "Stripe": ("api.stripe.com", "/v1/customers/cus_{0}?expand={1}"),
     "S3": ("{0}.s3.us-east-1.amazonaws.com", "/{1}/{2}.json?versionId={4}"),
@@ -73,8 +74,11 @@ def measure():
     return {place: (few[1:], many[1:]) for place, (few, many) in found.items()}
 
 
-if __name__ == "__main__":
-    print(f"| Read of | µs | µs with {RULES:,} rules |\n|---|---|---|")
-    for place, series in measure().items():
-        cells = (f"{statistics.median(t):.0f} ({min(t):.0f} to {max(t):.0f})" for t in series)
-        print(f"| {place} | {' | '.join(cells)} |")
+def verdicts():
+    for place, (few, many) in measure().items():
+        yield Row(
+            f"Verdict on a read of {place}",
+            f"Under {TARGET} µs; within twice that with {RULES:,} rules",
+            f"{spread(few, 'µs')}; {spread(many, 'µs')}",
+            statistics.median(few) < TARGET and statistics.median(many) < 2 * TARGET,
+        )

@@ -18,9 +18,10 @@ from holdshort.actions.request import Headers
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead, Destination, RequestHead
+from holdshort_addons.internals.headers import decode, encode
 from holdshort_addons.internals.http1 import Http1Server, Unreadable
 from holdshort_addons.internals.http2 import Http2Server
-from holdshort_addons.internals.stream import PIECE_BYTES, Stream, decode, encode
+from holdshort_addons.internals.stream import PIECE_BYTES, Stream
 from holdshort_addons.internals.tls import ClientTlsLayer
 from holdshort_addons.internals.wire import Wire, options
 
@@ -100,7 +101,7 @@ class ClientStream(Stream):
     def open_tunnel(self, destination: Destination) -> None:
         """Accept a CONNECT. What follows is read as requests to `destination`."""
         self._answered = True
-        self._wire.link.write(b"HTTP/1.1 200 Connection established\r\n\r\n")
+        self._wire.link.write(heads.TUNNEL_OPENED)
         self._wire.forget(self)
         self._wire.lead_to(destination)
 

@@ -17,9 +17,10 @@ from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken
 from holdshort_addons.heads import AnswerHead
+from holdshort_addons.internals.headers import decode, encode
 from holdshort_addons.internals.http1 import Http1Client
 from holdshort_addons.internals.http2 import Http2Client
-from holdshort_addons.internals.stream import PIECE_BYTES, Stream, decode, encode
+from holdshort_addons.internals.stream import PIECE_BYTES, Stream
 from holdshort_addons.internals.wire import Wire, options
 
 _HANDSHAKE_SECONDS = 30

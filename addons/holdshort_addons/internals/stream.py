@@ -4,8 +4,6 @@ import asyncio
 import copy
 from typing import TYPE_CHECKING, Any
 
-from mitmproxy import http
-
 from holdshort.actions.request import Headers
 from holdshort_addons.errors import Broken, Refused
 
@@ -14,14 +12,6 @@ if TYPE_CHECKING:
 
 PIECE_BYTES = 64 << 10
 _MAX_BACKLOG = 256 << 10
-
-
-def decode(headers: http.Headers) -> Headers:
-    return tuple((k.decode("latin-1"), v.decode("latin-1")) for k, v in headers.fields)
-
-
-def encode(headers: Headers) -> http.Headers:
-    return http.Headers([(k.encode("latin-1"), v.encode("latin-1")) for k, v in headers])
 
 
 class Stream:

@@ -17,8 +17,9 @@ from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent, Receive
 
 from holdshort.base import logs
 from holdshort_addons.errors import Broken
+from holdshort_addons.internals.headers import decode
 from holdshort_addons.internals.http2 import Consumed, Http2Connection
-from holdshort_addons.internals.stream import Stream, decode
+from holdshort_addons.internals.stream import Stream
 from holdshort_addons.link import Link
 
 _MAX_UNREAD = 256 << 10

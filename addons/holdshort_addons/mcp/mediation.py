@@ -1,7 +1,6 @@
 """One request to an MCP server whose tools are annotated, or whose questions go to the inbox."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 from typing import Any
 
 from holdshort.actions.fingerprint.rounds import input_required, is_answer
@@ -11,13 +10,11 @@ from holdshort.agent.mcp.inquiry import Inquiry
 from holdshort.agent.mcp.mediator import Duties, Mediator
 from holdshort.base import logs
 from holdshort.gate.passages import Clearance
-from holdshort.gate.ports import Caller, Passage
+from holdshort.gate.ports import Passage
 from holdshort.gate.refusal import Refusal
 from holdshort.holds.continuations import MOST_ROUNDS
-from holdshort_addons.exchange import Exchange
+from holdshort_addons.exchange import Admit, Exchange
 from holdshort_addons.mcp.answer import EditedAnswer
-
-type Admit = Callable[[Request, Caller], Awaitable[Passage | Refusal | Response]]
 
 _MOST_AT_ONCE = 16
 

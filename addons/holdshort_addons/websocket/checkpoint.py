@@ -1,7 +1,6 @@
 """A client's messages, each put to the gate whole and in its turn."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
 from wsproto.events import BytesMessage, CloseConnection, Message, Ping, TextMessage
 from wsproto.frame_protocol import CloseReason
@@ -9,14 +8,11 @@ from wsproto.frame_protocol import CloseReason
 from holdshort.actions import websocket
 from holdshort.actions.request import Request, Response
 from holdshort.base.units import format_size
-from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal
-from holdshort_addons.exchange import Exchange
+from holdshort_addons.exchange import Admit, Exchange
 from holdshort_addons.internals.origin import OriginStream
 from holdshort_addons.websocket.passing import AnyMessage, Pieces
 from holdshort_addons.websocket.peer import Peer, Violation
-
-type Admit = Callable[[Request, Caller], Awaitable[Passage | Refusal | Response]]
 
 _LARGEST_MESSAGE = 8 << 20
 # Past either, the client is not read until the queue has moved.

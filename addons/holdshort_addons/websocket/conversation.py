@@ -15,10 +15,10 @@ from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort.gate.sockets import SocketPassage
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
-from holdshort_addons.exchange import Exchange
+from holdshort_addons.exchange import Admit, Exchange
 from holdshort_addons.heads import AnswerHead
 from holdshort_addons.internals.origin import OriginStream
-from holdshort_addons.websocket.checkpoint import Admit, Checkpoint
+from holdshort_addons.websocket.checkpoint import Checkpoint
 from holdshort_addons.websocket.passing import masked, whole_frames
 from holdshort_addons.websocket.peer import Peer, Violation
 from holdshort_addons.websocket.upgrade import SWITCH

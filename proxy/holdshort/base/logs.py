@@ -16,6 +16,9 @@ from holdshort.base.units import rfc3339
 
 _BACKLOG_LINES = 10_000
 _FLUSH_SECONDS = 2
+# Waking the thread costs more than a line does, so past this rate it lets lines gather.
+_BUSY_LINES_PER_SECOND = 200
+_GATHER_SECONDS = 0.01
 
 type _Entry = tuple[float, str, str, dict[str, object]]
 
@@ -42,13 +45,17 @@ class _Writer:
         self._thread.join(_FLUSH_SECONDS)
 
     def _drain(self) -> None:
+        second = lines = 0
         while entry := self._entries.get():
             at, level, event, fields = entry
+            second, lines = int(at), lines + 1 if int(at) == second else 1
             line = {"time": rfc3339(at), "level": level, "event": event, **fields}
             with suppress(OSError, orjson.JSONEncodeError):
                 self._output.write(orjson.dumps(line, str, orjson.OPT_APPEND_NEWLINE))
                 if self._entries.empty():
                     self._output.flush()
+                    if lines > _BUSY_LINES_PER_SECOND:
+                        time.sleep(_GATHER_SECONDS)
 
 
 _writer: _Writer | None = None

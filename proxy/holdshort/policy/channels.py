@@ -24,7 +24,12 @@ HOLD_EVENTS = tuple(
 APPROVAL_EVENTS = ("approval.expired", "approval.unknown")
 EVENTS = (*HOLD_EVENTS, *APPROVAL_EVENTS)
 
-LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+
+
+def is_private(url: URL) -> bool:
+    """Whether nobody on the way can read or change what is sent there."""
+    return url.scheme == "https" or (url.scheme == "http" and url.host in _LOOPBACK)
 
 
 def web_address(text: str) -> URL:
@@ -49,7 +54,7 @@ def open_address(text: str) -> str:
 
 def _slack_api(text: str) -> str:
     url = URL(open_address(text))
-    if url.scheme != "https" and url.host not in LOOPBACK:
+    if not is_private(url):
         raise ValueError('"api" is sent the token, so it must be https')
     return str(url).rstrip("/")
 

@@ -4,7 +4,7 @@ from typing import Annotated, Self
 
 from pydantic import AfterValidator, Field, model_validator
 
-from holdshort.policy.hosts import HostPattern, names_matching
+from holdshort.policy.hosts import HostPattern, is_listed
 from holdshort.policy.section import (
     ANY_NUMBER,
     LIST,
@@ -65,10 +65,7 @@ class Credential(Section):
         return self
 
     def is_for(self, agent: str, host: str, port: int) -> bool:
-        if self.agent and agent not in self.agent:
-            return False
-        names = names_matching(host)
-        return any(each.name in names and each.port in (None, port) for each in self.hosts)
+        return (not self.agent or agent in self.agent) and is_listed(self.hosts, host, port)
 
 
 def _distinct(entries: tuple[Credential, ...]) -> tuple[Credential, ...]:

@@ -5,7 +5,7 @@ from typing import Annotated, Self
 from pydantic import Field, model_validator
 from yarl import URL
 
-from holdshort.policy.channels import LOOPBACK, Secret, open_address
+from holdshort.policy.channels import Secret, is_private, open_address
 from holdshort.policy.section import Section, Wait, parsed
 
 LONGEST_TIMEOUT = 300
@@ -35,8 +35,7 @@ class Evaluator(Section):
     def _is_usable(self) -> Self:
         if not 0 < self.timeout <= LONGEST_TIMEOUT:
             raise ValueError('the evaluator\'s "timeout" must be more than 0s and at most 5m')
-        url = URL(self.url)
-        if self.key and url.scheme != "https" and url.host not in LOOPBACK:
+        if self.key and not is_private(URL(self.url)):
             raise ValueError('the evaluator\'s "url" is sent the key, so it must be https')
         return self
 

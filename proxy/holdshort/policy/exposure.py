@@ -17,7 +17,7 @@ from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import BodyNeeded, Request
 from holdshort.actions.token_shapes import SHAPES
 from holdshort.policy.complaints import describe
-from holdshort.policy.hosts import names_matching
+from holdshort.policy.hosts import is_listed
 from holdshort.policy.section import ANY_NUMBER, Host, Section
 from holdshort.policy.verdict import Verdict
 
@@ -99,12 +99,10 @@ class DetectorSettings(Section):
 
     def passed_over(self, request: Request) -> set[str]:
         """The kinds that are off, or expected on this request's host."""
-        names, ports = names_matching(request.host), (None, request.port)
         return {
             kind
             for kind, detector in self.by_kind.items()
-            if not detector.enabled
-            or any(host.name in names and host.port in ports for host in detector.expected_on)
+            if not detector.enabled or is_listed(detector.expected_on, request.host, request.port)
         }
 
 

@@ -1,8 +1,10 @@
 """A CEL expression, checked when it is loaded, and what it is known to read."""
 
 import re
+import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
+from types import ModuleType
 from typing import Any, Self
 
 from holdshort.policy import functions
@@ -32,6 +34,8 @@ class Absent(Undecided):
 
 class Expression:
     def __init__(self, source: str) -> None:
+        # The package imports its own command line, and with it a whole terminal toolkit.
+        sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))
         import cel
 
         if len(source) > _LONGEST:

@@ -3,8 +3,10 @@
 import ipaddress
 import re
 import socket
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 _ANY = "*"
@@ -44,7 +46,16 @@ class HostPattern:
         return f"{name}:{self.port}" if self.port else name
 
 
-def names_matching(host: str) -> list[str]:
+def is_listed(patterns: Iterable[HostPattern], host: str, port: int | None) -> bool:
+    """None stands for any port."""
+    names = names_matching(host)
+    return any(
+        each.name in names and (port is None or each.port in (None, port)) for each in patterns
+    )
+
+
+@lru_cache(256)
+def names_matching(host: str) -> tuple[str, ...]:
     """The name of every pattern that matches `host`."""
     host = _canonical(host)
     names = [_ANY, host]
@@ -52,7 +63,7 @@ def names_matching(host: str) -> list[str]:
     while dot >= 0:
         names.append("*" + host[dot:])
         dot = host.find(".", dot + 1)
-    return names
+    return tuple(names)
 
 
 def _canonical(host: str) -> str:

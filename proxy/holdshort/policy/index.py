@@ -23,6 +23,7 @@ class Route:
     methods: frozenset[str]
     path: PathPattern
     folded_path: PathPattern
+    takes_any_path: bool
 
     def takes(self, method: str | None) -> bool:
         return not self.methods or method in self.methods
@@ -65,7 +66,10 @@ class RuleIndex:
 
     def add(self, place: int, match: Match) -> None:
         methods = frozenset(match.method)
-        routes = [Route(place, methods, path, path.folded()) for path in match.path or [_ANY_PATH]]
+        routes = [
+            Route(place, methods, path, path.folded(), path == _ANY_PATH)
+            for path in match.path or [_ANY_PATH]
+        ]
         for host, agent in product(match.host or [HostPattern()], match.agent or [None]):
             tree = self._hosts.setdefault(host.name, {}).setdefault((host.port, agent), Tree())
             for route in routes:
@@ -87,7 +91,9 @@ def candidates(trees: list[Tree], folded: Segments) -> list[Route]:
     routes: list[Route] = []
     tails: list[Tree] = []
     for segment in folded:
-        tails += [tree.tails for tree in trees if tree.tails]
+        for tree in trees:
+            if tree.tails:
+                tails.append(tree.tails)
         if not (trees := _step(trees, segment)):
             break
     for tree in trees:

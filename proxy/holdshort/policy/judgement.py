@@ -17,13 +17,13 @@ from holdshort.actions.submission import SCHEME as SMTP
 from holdshort.actions.submission import Submission
 from holdshort.actions.varies import NOTHING, Varies
 from holdshort.base.haste import slow_step
-from holdshort.policy import defaults, protocols
+from holdshort.policy import defaults, methods, protocols
 from holdshort.policy.combining import among, of_actions, of_readings
 from holdshort.policy.hints import NO_HINTS, ToolHints
 from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
-from holdshort.policy.scope import Scope, has_fields
+from holdshort.policy.scope import Scope
 from holdshort.policy.verdict import (
     DEFAULT_RULE,
     Verdict,
@@ -35,7 +35,6 @@ from holdshort.policy.verdict import (
 
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
-_SHOWN_AS_THEY_ARE = frozenset({"mail", "smtp.send", "git.create", "git.update", "git.delete"})
 _MOST_DECISIONS = 5000
 _QUICK_DECISIONS = 16
 _DEEPEST_BATCH = 3
@@ -80,10 +79,10 @@ class Judgement:
             return self._mail(parsed)
         sites = self._shelf.at(request)
         named = overrides(parsed, in_body=False)
-        if honoured := _honoured_override(parsed, sites, named):
+        if honoured := methods.honoured_override(parsed, sites, named):
             return self._as(honoured, parsed, sites, depth)
         verdict = self._as(request.method, parsed, sites, depth)
-        if request.method == "POST" and _body_may_override(parsed, sites, verdict):
+        if request.method == "POST" and methods.body_may_override(parsed, sites, verdict):
             try:
                 named = overrides(parsed, in_body=True)
             except Unreadable as error:
@@ -163,8 +162,9 @@ class Judgement:
         """From every rule that could match: a credential is one whichever rule decides."""
         self.secret_names.update(of_pack)
         for candidate in found:
-            self.secret_names.update(candidate.entry.rule.secrets)
-            if self.secret_names:
+            if names := candidate.entry.rule.secrets:
+                self.secret_names.update(names)
+            if candidate.captured and self.secret_names:
                 captured = candidate.captured.items()
                 self.secret_values.update(v for k, v in captured if k.lower() in self.secret_names)
 
@@ -243,6 +243,8 @@ class Judgement:
         if verdict.passes and request.body is None:
             raise BodyNeeded
         verdicts = [verdict, *self._sniffed(view)]
+        if len(verdicts) == 1 and verdict.passes and not verdict.plans:
+            return verdict
         chosen = previewed_as_any(strictest(verdicts), verdicts)
         return among(asking_all(chosen, verdicts), verdicts)
 
@@ -276,11 +278,11 @@ class Judgement:
         verdict = defaults.for_action(view.method, action)
         if action.operation:
             self.operations.add(action.operation)
-            if action.tool or action.operation in _SHOWN_AS_THEY_ARE:
+            if action.tool or action.shown_as:
                 self.actions[id(action)] = action  # once, however many readings find it
         if view.expects or view.varies is not NOTHING:
             verdict = replace(verdict, expects=view.expects, varies=view.varies)
-        if not (view.own or view.packed):
+        if not (view.own or any(view.packed)):
             return verdict
         request, hints = view.parsed.request, NO_HINTS
         if action.tool:
@@ -289,9 +291,10 @@ class Judgement:
             view.parsed, self._agent, view.method, view.segments, action, hints, self.secret_names
         )
         scope.lens = view.lens
-        if packed := [
-            v for found in view.packed if (v := decide(found, scope, verdict, self._spent))
-        ]:
+        packed = [v for found in view.packed if (v := decide(found, scope, verdict, self._spent))]
+        if len(packed) == 1 and not (action.doubt or packed[0].plans):
+            verdict = packed[0]
+        elif packed:
             verdict = strictest([*packed, verdict] if action.doubt else packed)
             verdict = previewed_as_any(asking_all(gating_as_any(verdict, packed), packed), packed)
         return decide(view.own, scope, verdict, self._spent) or verdict
@@ -308,24 +311,3 @@ def _needs_a_lens(candidate: Candidate, verdict: Verdict, view: _View) -> bool:
 def _denies_outright(candidate: Candidate) -> bool:
     rule = candidate.entry.rule
     return bool(rule.deny and candidate.exact and not (rule.when or rule.match.needs_a_lens))
-
-
-def _honoured_override(parsed: Parsed, sites: list[Site], named: list[str]) -> str | None:
-    """The method that the API is known to use in place of POST."""
-    if len(named) == 1 and parsed.request.method == "POST":
-        headers = filter(None, (site.pack.head.method_override for site in sites))
-        if any(parsed.request.values(header) == named for header in headers):
-            return named[0]
-    return None
-
-
-def _body_may_override(parsed: Parsed, sites: list[Site], verdict: Verdict) -> bool:
-    is_read = parsed.request.body is not None
-    if not verdict.passes:
-        return is_read  # a hold is judged again with its body
-    if parsed.media_type == "application/x-www-form-urlencoded":
-        return True
-    # A pack knows its API, so its model calls and uploads are not searched for one.
-    is_known = any(site.place.prefix is None for site in sites)
-    # Rack takes a body of no type for a form.
-    return not is_known and (is_read or not parsed.media_type or has_fields(parsed.media_type))

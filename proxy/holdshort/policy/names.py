@@ -26,7 +26,7 @@ class NamePattern:
     @property
     def names_calls(self) -> bool:
         """Whether it looks like gRPC's `package.Service/Method`, as no lens's operations do."""
-        service, slash, _ = "*".join(self.literals).partition("/")
+        service, slash, _ = self.text.partition("/")
         return bool(slash) and ("." in service or service[:1].isupper())
 
     def folded(self) -> "NamePattern":
@@ -54,7 +54,9 @@ class NameSet:
         self._patterns = patterns
         folded = [pattern.folded() for pattern in patterns]
         self._whole = {each.literals[0] for each in folded if len(each.literals) == 1}
-        self._starred = [each for each in folded if len(each.literals) > 1]
+        self._starred = [
+            (max(each.literals, key=len), each) for each in folded if len(each.literals) > 1
+        ]
 
     def has(self, name: str | None) -> bool | None:
         """None if it does only for an origin that ignores letter case."""
@@ -63,6 +65,8 @@ class NameSet:
         if name is None:
             return False
         folded = name.casefold()
-        if folded not in self._whole and not any(each.matches(folded) for each in self._starred):
+        if folded not in self._whole and not any(
+            each.matches(folded) for longest, each in self._starred if longest in folded
+        ):
             return False
         return any(pattern.matches(name) for pattern in self._patterns) or None

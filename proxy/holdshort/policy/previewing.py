@@ -130,7 +130,7 @@ class Previewing(Section):
 
     def check_variables(self, placeholders: Collection[str]) -> None:
         of_the_response = self._of_the_response()
-        for expression in _expressions(self):
+        for expression in expressions_in(self):
             if expression not in of_the_response:
                 if RESPONSE in expression.variables and RESPONSE not in placeholders:
                     raise ValueError(
@@ -158,16 +158,16 @@ class Review(Section):
     )
 
 
-def _expressions(value: object) -> list[Expression]:
+def expressions_in(value: object) -> list[Expression]:
     match value:
         case Expression():
             return [value]
         case Target():
             return value.expressions
         case Template():
-            return _expressions(value.parts)
+            return expressions_in(value.parts)
         case Section():
-            return _expressions(tuple(each for _, each in value))
+            return expressions_in(tuple(each for _, each in value))
         case tuple():
-            return [expression for each in value for expression in _expressions(each)]
+            return [expression for each in value for expression in expressions_in(each)]
     return []

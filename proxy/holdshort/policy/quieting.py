@@ -15,7 +15,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from holdshort.actions.effect import Effect
 from holdshort.policy.checks import shadowing
-from holdshort.policy.hosts import HostPattern, names_matching
+from holdshort.policy.hosts import HostPattern, is_listed
 from holdshort.policy.index import RuleIndex
 from holdshort.policy.names import NamePattern
 from holdshort.policy.packs import Site
@@ -119,8 +119,8 @@ def _match(
         "host": sorted({host for each in seen for host in _host_seen(match, each)}),
         "method": sorted({each.method for each in seen if _takes(match, each.method)}),
         "path": paths,
-        "operation": ["*".join(each.literals) for each in match.operation],
-        "tool": ["*".join(each.literals) for each in match.tool],
+        "operation": [each.text for each in match.operation],
+        "tool": [each.text for each in match.tool],
     }
     if not (found["host"] and found["method"] and (paths or is_named)):
         raise NoSafeChange("It no longer matches the requests that were approved")
@@ -133,9 +133,8 @@ def _takes(match: Match, method: str) -> bool:
 
 def _host_seen(match: Match, example: Example) -> Iterator[str]:
     host, port = example.host, _port(example.url)
-    names = names_matching(host)
-    if any(p.name in names and p.port in (None, port) for p in match.host or [HostPattern()]):
-        yield f"[{host}]:{port}" if ":" in host else f"{host}:{port}"
+    if not match.host or is_listed(match.host, host, port):
+        yield HostPattern(host, port).text
 
 
 def _paths_seen(match: Match, seen: Sequence[Example]) -> list[str]:

@@ -6,7 +6,7 @@ from functools import cached_property
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import Request
 from holdshort.net import link_local
-from holdshort.policy.hosts import HostPattern, names_matching
+from holdshort.policy.hosts import HostPattern, is_listed, names_matching
 from holdshort.policy.packs import Shelf
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.rules import Rule
@@ -28,10 +28,10 @@ class Reach:
         self._written, self._rules, self._shelf = written, rules, shelf
 
     def tunnels(self, host: str, port: int) -> bool:
-        return _lists(self._written.tunnel, host, port)
+        return is_listed(self._written.tunnel, host, port)
 
     def allows_link_local(self, host: str, port: int) -> bool:
-        return _lists(self._written.link_local, host, port)
+        return is_listed(self._written.link_local, host, port)
 
     def link_local_denial(self, host: str, port: int) -> Verdict | None:
         """For an address. Where a name leads is known only to the dialer, which checks again."""
@@ -55,7 +55,7 @@ class Reach:
             return Verdict(2, Effect.EXPOSE, entry.name, denial=rule.deny, quiet=rule.quiet)
         listed = self._written.hosts
         # A request to another host can be held, and needs its name looked up. A tunnel cannot.
-        if listed and (port or listed.others == "deny") and not _lists(listed.allow, host, port):
+        if listed and (port or listed.others == "deny") and not is_listed(listed.allow, host, port):
             denial = f"{host} is not on the list of allowed hosts."
             return Verdict(2, Effect.EXPOSE, UNLISTED_RULE, denial=denial)
         return None
@@ -102,10 +102,3 @@ def _is_unconditional(rule: Rule) -> bool:
     match = rule.match
     any_path = not match.path or PathPattern() in match.path
     return any_path and not (match.method or match.needs_a_lens or rule.when)
-
-
-def _lists(patterns: Iterable[HostPattern], host: str, port: int | None) -> bool:
-    names = names_matching(host)
-    return any(
-        each.name in names and (port is None or each.port in (None, port)) for each in patterns
-    )

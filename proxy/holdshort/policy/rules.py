@@ -14,7 +14,7 @@ from holdshort.policy.exposure import EXPECTABLE
 from holdshort.policy.expression import Expression
 from holdshort.policy.names import NamePattern
 from holdshort.policy.paths import PathPattern
-from holdshort.policy.previewing import Previewing, switched
+from holdshort.policy.previewing import Previewing, expressions_in, switched
 from holdshort.policy.section import (
     ANY_NUMBER,
     MAPPING,
@@ -211,8 +211,9 @@ class Rule(Section):
         if match := info.data.get("match"):
             if isinstance(value, Previewing):
                 value.check_variables(match.placeholders)
-            for expression in _expressions(value):
-                expression.check_variables(match.placeholders)
+            else:
+                for expression in expressions_in(value):
+                    expression.check_variables(match.placeholders)
         return value
 
     @model_validator(mode="after")
@@ -236,19 +237,6 @@ class Rule(Section):
         if self.budget and self.tier != 0:
             raise ValueError('a budget bounds what passes, so its rule needs "tier: 0"')
         return self
-
-
-def _expressions(value: object) -> list[Expression]:
-    match value:
-        case Expression():
-            return [value]
-        case Budget():
-            return _expressions(value.amount) + _expressions(value.by)
-        case Template():
-            return _expressions(value.parts)
-        case tuple():
-            return [expression for each in value for expression in _expressions(each)]
-    return []
 
 
 def named(rules: dict[int, Rule]) -> dict[int, Rule]:

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import and_
+from typing import Self
 
 from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
@@ -42,6 +43,13 @@ class Entry:
     rule: Rule
     operations: NameSet
     tools: NameSet
+    is_for_sockets: bool
+
+    @classmethod
+    def of(cls, rule: Rule, prefix: str) -> Self:
+        match = rule.match
+        operations, tools = NameSet(match.operation), NameSet(match.tool)
+        return cls(prefix + rule.name, rule, operations, tools, match.is_for_sockets)
 
 
 @dataclass(slots=True)
@@ -57,10 +65,7 @@ class Candidate:
 
 class RuleSet:
     def __init__(self, rules: Iterable[Rule], *, prefix: str = "") -> None:
-        self.entries = tuple(
-            Entry(prefix + rule.name, rule, NameSet(rule.match.operation), NameSet(rule.match.tool))
-            for rule in rules
-        )
+        self.entries = tuple(Entry.of(rule, prefix) for rule in rules)
         self._index = RuleIndex()
         for place, entry in enumerate(self.entries):
             self._index.add(place, entry.rule.match)
@@ -71,13 +76,16 @@ class RuleSet:
     def candidates(
         self, request: Request, agent: str, method: str, segments: Segments, folded: Segments
     ) -> list[Candidate]:
+        if not (self.entries and (trees := self._index.trees(request.host, request.port, agent))):
+            return []
         found = []
-        for route in candidates(self._index.trees(request.host, request.port, agent), folded):
+        for route in candidates(trees, folded):
             if route.takes(method):
-                if (captured := route.path.match(segments)) is not None:
-                    found.append(Candidate(self.entries[route.place], captured, exact=True))
-                elif (captured := route.folded_path.match(folded)) is not None:
-                    found.append(Candidate(self.entries[route.place], captured, exact=False))
+                captured = {} if route.takes_any_path else route.path.match(segments)
+                if not (exact := captured is not None):
+                    captured = route.folded_path.match(folded)
+                if captured is not None:
+                    found.append(Candidate(self.entries[route.place], captured, exact))
         return found
 
 
@@ -129,7 +137,7 @@ def _fits(candidate: Candidate, scope: Scope) -> bool | None:
     if names[1] is False and scope.lens not in ("mcp", None):
         return False  # however doubtful, another protocol's action is no tool call
     is_socket = scope.lens == websocket.UPGRADE
-    if not is_socket and entry.rule.match.is_for_sockets:
+    if not is_socket and entry.is_for_sockets:
         return False  # whatever an agent calls its action in another protocol
     if False in names:
         return None if action.doubt and not is_socket else False

@@ -6,16 +6,11 @@ from pydantic import Field, model_validator
 from yarl import URL
 
 from holdshort.policy.approvers import GroupName
-from holdshort.policy.channels import LOOPBACK, Secret, open_address
+from holdshort.policy.channels import Secret, is_private, open_address
 from holdshort.policy.section import ANY_NUMBER, MAPPING, Lifetime, Section, parsed, shaped
 
 # OpenID Connect Core, section 5.7, promises nothing of these, and people can often edit their own.
 _SELF_CHOSEN = "name given_name middle_name family_name nickname preferred_username".split()
-
-
-def is_private(url: URL) -> bool:
-    """Whether nobody on the way can read or change what is sent there."""
-    return url.scheme == "https" or (url.scheme == "http" and url.host in LOOPBACK)
 
 
 def _issuer(text: str) -> str:

@@ -12,8 +12,9 @@ from holdshort.access.oidc.flow import Attempt, Callback, Flow
 from holdshort.access.oidc.provider import Provider
 from holdshort.base.errors import HoldshortError
 from holdshort.base.secret_sources import read_secret
+from holdshort.policy.channels import is_private
 from holdshort.policy.policy import Policy
-from holdshort.policy.signin import Signin, is_private
+from holdshort.policy.signin import Signin
 
 MOST_EXCHANGES = 16
 

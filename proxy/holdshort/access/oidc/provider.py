@@ -12,8 +12,7 @@ from holdshort.access.oidc.errors import ProviderDown, UnknownSigner
 from holdshort.access.oidc.fetching import Fetcher
 from holdshort.base import logs
 from holdshort.base.text import clip
-from holdshort.policy.channels import web_address
-from holdshort.policy.signin import is_private
+from holdshort.policy.channels import is_private, web_address
 
 if TYPE_CHECKING:
     from joserfc.jwk import Key

@@ -1,0 +1,35 @@
+"""mitmproxy's requests and responses, without the costs that only its own addons need."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from mitmproxy import http
+
+from holdshort.actions.request import Headers
+
+# This checks each field's type by reflection, as a help to script authors, and takes a seventh of
+# a read's time. mitmproxy itself leaves it out under `python -O`.
+http.MessageData.__post_init__ = lambda _: None  # type: ignore[method-assign, assignment]
+
+
+class QuickHeaders(http.Headers):
+    """The same answers in one pass: the layers ask a dozen times for each request."""
+
+    def __init__(self, fields: Iterable[tuple[bytes, bytes]] = ()) -> None:
+        self.fields = tuple(fields)
+
+    def __contains__(self, name: Any) -> bool:
+        return self.get(name) is not None
+
+    def get(self, name: str | bytes, default: Any = None) -> Any:
+        wanted = (name.encode() if isinstance(name, str) else name).lower()
+        found = [value for key, value in self.fields if key.lower() == wanted]
+        return b", ".join(found).decode("utf-8", "surrogateescape") if found else default
+
+
+def decode(headers: http.Headers) -> Headers:
+    return tuple([(k.decode("latin-1"), v.decode("latin-1")) for k, v in headers.fields])
+
+
+def encode(headers: Headers) -> http.Headers:
+    return QuickHeaders([(k.encode("latin-1"), v.encode("latin-1")) for k, v in headers])
