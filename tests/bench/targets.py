@@ -13,6 +13,9 @@ from tests.bench.figures import CannotMeasure, table
 BENCHMARKS = {
     "read": "tests.bench.peers.reads:inspected",
     "tunnel": "tests.bench.peers.reads:tunnelled",
+    "model": "tests.bench.peers.calls:streamed",
+    "transfer": "tests.bench.peers.transfers:gigabyte",
+    "verdict": "tests.bench.verdicts:verdicts",
     "approval": "tests.bench.scale.release:approval",
     "crowd": "tests.bench.scale.crowd:crowded",
     "idle": "tests.bench.scale.idle:idle",

@@ -7,6 +7,7 @@ import sys
 import tempfile
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from http.client import HTTPException, HTTPSConnection
 from pathlib import Path
 
 from holdshort.net.ca import Authority
@@ -14,6 +15,7 @@ from tests.bench.figures import CannotMeasure
 from tests.bench.peers import processes
 from tests.bench.peers.nginx import FILE_HOST, LOCAL, TUNNEL_HOST, nginx
 from tests.support.product import Product
+from tests.support.waiting import PATIENCE
 
 DIRECT, SQUID, HOLDSHORT = "Direct", "Squid", "Holdshort"
 MITMDUMP, STREAMING_MITMDUMP = "`mitmdump`", "`mitmdump`, streaming"
@@ -62,6 +64,14 @@ class Route:
 
     def trust(self):
         return ssl.create_default_context(cafile=self.ca_file)
+
+    def connection(self):
+        options = {"context": self.trust(), "timeout": PATIENCE}
+        if not self.proxy_port:
+            return HTTPSConnection(self.host, self.port, **options)
+        connection = HTTPSConnection("127.0.0.1", self.proxy_port, **options)
+        connection.set_tunnel(self.host, self.port)
+        return connection
 
     def cpu_seconds(self):
         return processes.cpu_seconds(self.pid) if self.pid else 0
@@ -140,7 +150,7 @@ def interleaved(routes, rounds, measure):
         for route in routes[first:] + routes[:first]:
             try:
                 results[route.name].append(measure(route))
-            except (CannotMeasure, OSError, EOFError) as error:
+            except (CannotMeasure, OSError, EOFError, HTTPException) as error:
                 raise CannotMeasure(
                     f"{route.name}: {str(error) or type(error).__name__}"
                 ) from error

@@ -1,0 +1,143 @@
+"""A gigabyte down, and one up at tier 0, to a reader that keeps up and to one that stalls."""
+
+import os
+import random
+import signal
+import sys
+import threading
+import time
+import zlib
+from contextlib import closing
+from dataclasses import dataclass
+from functools import partial
+
+from tests.bench.figures import CannotMeasure, Row, spread, table
+from tests.bench.peers import processes
+from tests.bench.peers.nginx import FILE_HOST, ISSUE, READ_PATH
+from tests.bench.peers.routes import HOLDSHORT, field, interleaved
+
+PIECE_BYTES, PIECES = 1_000_000, 1000
+STALL_SECONDS, STALL_AT_PIECE = 2, 100
+# One round takes about two minutes.
+ROUNDS = int(os.environ.get("BENCH_TRANSFER_ROUNDS", 1))
+
+_PIECE = random.Random(0).randbytes(PIECE_BYTES)
+
+
+@dataclass(frozen=True)
+class Transfer:
+    cpu_seconds: float
+    seconds: float
+    extra_megabytes: float
+
+
+def gigabyte():
+    lines, ours = [], {}
+    with field() as on:
+        # With its defaults, mitmdump would keep each body in memory several times over.
+        routes = [on.direct(), on.mitmdump(streaming=True), on.squid(), on.holdshort(FILE_HOST)]
+        with (on.origin.files / "download").open("wb") as file:
+            file.writelines(_pieces())
+        checksum = _checksum(_pieces())
+        resting = {route: _resting_megabytes(route) for route in routes if route.pid}
+        for work, move in {
+            "download": partial(_download, checksum, stalls=False),
+            "download, slow reader": partial(_download, checksum, stalls=True),
+            "upload": partial(_upload, on.origin, checksum, stalls=False),
+            "upload, slow reader": partial(_upload, on.origin, checksum, stalls=True),
+        }.items():
+            results = interleaved(routes, ROUNDS, partial(_measure, move, resting))
+            ours[work] = [each.extra_megabytes for each in results[HOLDSHORT]]
+            lines += [(work.capitalize(), *_cells(route, results[route.name])) for route in routes]
+    headings = ("1 GB", "Route", "CPU", "Time", "Extra memory")
+    print(table(headings, lines), end="\n\n", file=sys.stderr)
+    yield Row(
+        "1 GB download and tier 0 upload, with a slow reader too",
+        "Under 30 MB of extra memory",
+        "; ".join(f"{spread(extra, 'MB', 1)} for the {work}" for work, extra in ours.items()),
+        max(map(max, ours.values())) < 30,
+    )
+
+
+def _cells(route, transfers):
+    return (
+        route.name,
+        spread([each.cpu_seconds for each in transfers], "s", 1) if route.pid else "",
+        spread([each.seconds for each in transfers], "s", 1),
+        spread([each.extra_megabytes for each in transfers], "MB", 1) if route.pid else "",
+    )
+
+
+def _resting_megabytes(route):
+    """Taken once, so that what one transfer leaves allocated still counts against the next."""
+    with closing(route.connection()) as connection:
+        connection.request("GET", READ_PATH)
+        if connection.getresponse().read() != ISSUE:
+            raise CannotMeasure(f"{route.name}: a read was answered wrongly.")
+    processes.reset_peak(route.pid)
+    return processes.peak_megabytes(route.pid)
+
+
+def _measure(move, resting, route):
+    with closing(route.connection()) as connection:
+        if not route.pid:
+            return Transfer(0, move(connection), 0)
+        cpu = route.cpu_seconds()
+        processes.reset_peak(route.pid)
+        seconds = move(connection)
+        extra = processes.peak_megabytes(route.pid) - resting[route]
+    return Transfer(route.cpu_seconds() - cpu, seconds, extra)
+
+
+def _download(checksum, connection, *, stalls):
+    start = time.monotonic()
+    connection.request("GET", "/download")
+    response = connection.getresponse()
+    pieces = iter(partial(response.read, PIECE_BYTES), b"")
+    if stalls:
+        pieces = _with_a_stall(pieces, partial(time.sleep, STALL_SECONDS))
+    if response.status != 200 or _checksum(pieces) != checksum:
+        raise CannotMeasure(f"the download did not arrive as it is. Status: {response.status}")
+    return time.monotonic() - start
+
+
+def _upload(origin, checksum, connection, *, stalls):
+    pieces = _with_a_stall(_pieces(), partial(_freeze, origin.pid)) if stalls else _pieces()
+    headers = {"Content-Length": PIECE_BYTES * PIECES, "Content-Type": "application/octet-stream"}
+    start = time.monotonic()
+    connection.request("PUT", "/upload", pieces, headers)
+    response = connection.getresponse()
+    seconds = time.monotonic() - start
+    if response.status != 201:
+        raise CannotMeasure(f"the upload was answered {response.status}: {response.read(300)!r}")
+    stored = origin.files / "upload"
+    with stored.open("rb") as file:
+        stored.unlink()
+        if _checksum(iter(partial(file.read, PIECE_BYTES), b"")) != checksum:
+            raise CannotMeasure("the upload was changed on the way.")
+    return seconds
+
+
+def _freeze(pid):
+    """nginx has no setting for reading slowly."""
+    os.kill(pid, signal.SIGSTOP)
+    threading.Timer(STALL_SECONDS, os.kill, (pid, signal.SIGCONT)).start()
+
+
+def _with_a_stall(pieces, stall):
+    for number, piece in enumerate(pieces):
+        if number == STALL_AT_PIECE:
+            stall()
+        yield piece
+
+
+def _pieces():
+    """Each is different, so that the checksum sees any that change places."""
+    return (_PIECE[number:] + _PIECE[:number] for number in range(PIECES))
+
+
+def _checksum(pieces):
+    checksum = 0
+    for piece in pieces:
+        checksum = zlib.crc32(piece, checksum)
+    return checksum
