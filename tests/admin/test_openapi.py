@@ -21,6 +21,14 @@ async def test_the_served_document_is_valid_openapi(api):
     assert document["paths"]["/v1/resume"]["post"]["requestBody"]["required"]
 
 
+async def test_the_document_describes_a_field_by_its_docstring(api):
+    schemas = (await api.get("/openapi.json")).json()["components"]["schemas"]
+
+    fields = schemas["HoldView"]["properties"]
+    assert fields["waiting"]["description"] == "Whether a client is connected."
+    assert "description" not in fields["tier"]
+
+
 def test_the_manual_lists_exactly_the_routes_that_are_served():
     manual = (Path(__file__).parents[2] / "docs/admin-api.md").read_text()
 

@@ -9,6 +9,7 @@ from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
 from holdshort.access.roles import roles_with
 from holdshort.admin import problems
+from holdshort.admin.field_docs import WithFieldDocs
 from holdshort.admin.route import Route
 from holdshort.admin.version import version
 from holdshort.admin.views import Problem
@@ -29,7 +30,8 @@ def document(routes: Sequence[Route]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
     models += [(r.gives, "serialization") for r in routes if not isinstance(r.gives, str)]
     models += [(r.takes, "validation") for r in routes if r.takes]
-    schemas = models_json_schema(models, ref_template=_REFERENCE)[1]["$defs"]
+    _, whole = models_json_schema(models, ref_template=_REFERENCE, schema_generator=WithFieldDocs)
+    schemas = whole["$defs"]
     paths: Json = {}
     for route in routes:
         paths.setdefault(route.path, {})[route.method.lower()] = _operation(route, schemas)

@@ -19,4 +19,4 @@ def moment(timestamp: float) -> datetime:
 
 
 class View(BaseModel):
-    model_config = ConfigDict(frozen=True, use_attribute_docstrings=True, defer_build=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.cli.run.pauses import hasten_start
 from holdshort.smtp.settings import MailSettings, Security
 
 if TYPE_CHECKING:
@@ -178,6 +179,7 @@ def run(
         record_limit=_parsed("--record-limit", parse_size, record_limit),
     )
 
+    hasten_start()
     from holdshort.cli.run import service
 
     service.run(settings)
@@ -216,6 +218,7 @@ def serve(
         monitor=None,
     )
 
+    hasten_start()
     from holdshort.cli.run import service
 
     service.run(settings)

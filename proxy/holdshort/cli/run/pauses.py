@@ -1,14 +1,21 @@
-"""Two settings of the interpreter that bound how long a kill or a decision can be kept waiting."""
+"""Settings of the interpreter that bound how long a start, a kill or a decision is kept waiting."""
 
 import gc
 import sys
 
 _SWITCH_SECONDS = 0.001
+_THRESHOLDS = gc.get_threshold()
+
+
+def hasten_start() -> None:
+    """Nearly all that is imported stays, so until `shorten_pauses` each object is walked once."""
+    gc.set_threshold(10_000, 1_000_000)
 
 
 def shorten_pauses() -> None:
     """Call once everything that lives as long as the process has been loaded."""
     # A full collection would otherwise walk every module and pack, with the loop standing still.
     gc.freeze()
+    gc.set_threshold(*_THRESHOLDS)
     # The store's thread gives up the GIL at each statement, and a busy loop keeps it this long.
     sys.setswitchinterval(_SWITCH_SECONDS)
