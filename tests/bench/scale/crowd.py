@@ -13,12 +13,12 @@ import uvloop
 from tests.bench.figures import CannotMeasure, Row, spread, table
 from tests.bench.peers import reads
 from tests.bench.peers.nginx import READ_HOST
-from tests.bench.peers.routes import Route, field, interleaved
+from tests.bench.peers.routes import Route, field
 from tests.bench.scale import history
 from tests.bench.scale.process import cold_product, cpu_seconds, megabytes
 
 OPEN, WAITING, AT_ONCE = 10_000, 2_000, 50
-READ_ROUNDS, LISTINGS = 7, 15
+LISTINGS = 9
 HOST = "shop.example.com"
 
 _POLICY = f"limits: {{holds_per_agent: {OPEN}}}"
@@ -73,13 +73,20 @@ def crowded():
 
 async def _crowd(product, clients):
     """Every hold is opened by a real request over TLS."""
-    route, unattended, attended = _route(product), iter(range(WAITING, OPEN)), iter(range(WAITING))
-    trust, before = route.trust(), cpu_seconds(product)
-    route = Route(route.name, HOST, route.port, route.ca_file, route.proxy_port)
+    unattended, attended = iter(range(WAITING, OPEN)), iter(range(WAITING))
+    trust, before = product.trust(), cpu_seconds(product)
+
+    async def connect(stack):
+        reader, writer = await asyncio.open_connection(*product.proxy_address.split(":"))
+        stack.callback(writer.transport.abort)
+        writer.write(f"CONNECT {HOST}:443 HTTP/1.1\r\nHost: {HOST}:443\r\n\r\n".encode())
+        await reader.readuntil(b"\r\n\r\n")
+        await writer.start_tls(trust, server_hostname=HOST)
+        return reader, writer
 
     async def ask_and_leave():
         async with AsyncExitStack() as stack:
-            reader, writer = await reads.connect(route, trust, stack)
+            reader, writer = await connect(stack)
             for number in unattended:
                 writer.write(_order(number, wait=0))
                 head = (await reader.readuntil(b"\r\n\r\n")).lower()
@@ -89,16 +96,20 @@ async def _crowd(product, clients):
 
     async def ask_and_stay():
         for number in attended:
-            _, writer = await reads.connect(route, trust, clients)
+            _, writer = await connect(clients)
             writer.write(_order(number, wait=600))
 
     async with asyncio.timeout(600):
         for agent in (ask_and_leave, ask_and_stay):
             await asyncio.gather(*(agent() for _ in range(AT_ONCE)))
-        while not product.admin.get("/v1/status").json()["holds"]["pending"] == OPEN:
+        while _pending(product) < OPEN:  # noqa: ASYNC110 (another process, which sends no word)
             await asyncio.sleep(0.2)
     cost = (cpu_seconds(product) - before) / OPEN * 1000
     print(f"Opening a hold took {cost:.1f} ms of CPU.", file=sys.stderr)
+
+
+def _pending(product):
+    return product.admin.get("/v1/status").json()["holds"]["pending"]
 
 
 def _order(number, *, wait):
@@ -110,16 +121,14 @@ def _order(number, *, wait):
     ).encode()
 
 
-def _route(product, name="Crowded"):
+def _route(product, name):
     port = int(product.proxy_address.rpartition(":")[2])
     return Route(name, READ_HOST, 443, product.ca_file, port, product.process.pid)
 
 
 def _read_speeds(busy, quiet):
-    routes = [_route(busy), _route(quiet, "Idle")]
-    rounds = interleaved(routes, READ_ROUNDS, lambda route: uvloop.run(reads.one_round(route)))
-    pairs = zip(*rounds.values(), strict=True)
-    return [idle.cpu_microseconds / crowded.cpu_microseconds for crowded, idle in pairs]
+    cpu = reads.compare([_route(busy, "Crowded"), _route(quiet, "Idle")])
+    return [idle / crowded for crowded, idle in zip(cpu["Crowded"], cpu["Idle"], strict=True)]
 
 
 def _listings(product, path):

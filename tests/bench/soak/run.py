@@ -117,8 +117,9 @@ def _forget_all_but_orders(origin):
 
 async def _sockets_left(product, before):
     """An event feed learns that its client has gone only at its next heartbeat."""
-    deadline = time.monotonic() + 60
-    while (left := descriptors(product, "socket:") - before) > 0 and time.monotonic() < deadline:
+    for _ in range(120):
+        if (left := descriptors(product, "socket:") - before) <= 0:
+            break
         await asyncio.sleep(0.5)
     return left
 
