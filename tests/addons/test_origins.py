@@ -1,4 +1,6 @@
 import asyncio
+import gc
+import weakref
 
 import pytest
 
@@ -10,20 +12,47 @@ from holdshort_addons.tls import Tls
 from tests.support.origin import Origin
 
 
-async def test_a_dial_given_up_just_as_its_handshake_ends_leaves_no_connection(tmp_path):
-    class GivingUp(Tls):
-        def tls_established_server(self, data):
-            super().tls_established_server(data)
-            dialling.cancel()
+@pytest.fixture
+def origin():
+    with Origin(http2=False) as started:
+        yield started
 
-    with Origin(http2=False) as origin:
-        (ca_file := tmp_path / "ca.pem").write_bytes(origin.authority.certificate_pem)
+
+@pytest.fixture
+def dial(origin, tmp_path):
+    """Start to dial, and call `on_handshake` with the TLS session as soon as there is one."""
+
+    def start(on_handshake):
+        class Watched(Tls):
+            def tls_established_server(self, data):
+                super().tls_established_server(data)
+                on_handshake(data.ssl_conn)
+
         dialer = Dialer([Route.parse(f"::{origin.address}")], lambda *_: False)
-        origins = Origins(dialer, GivingUp(origin.authority, Trust((ca_file,))))
+        origins = Origins(dialer, Watched(origin.authority, Trust((ca_file,))))
         request = Request("GET", "https", "shop.example.com", 443, "/")
-        dialling = asyncio.create_task(origins.dial(request, offer_http2=False))
-        with pytest.raises(asyncio.CancelledError):
-            await dialling
+        return asyncio.create_task(origins.dial(request, offer_http2=False))
 
-        (connection,) = origin.connections
-        await asyncio.to_thread(origin.wait_until, lambda: connection.closed, "it closed")
+    (ca_file := tmp_path / "ca.pem").write_bytes(origin.authority.certificate_pem)
+    return start
+
+
+async def test_a_dial_given_up_just_as_its_handshake_ends_leaves_no_connection(origin, dial):
+    dialling = dial(lambda _: dialling.cancel())
+    with pytest.raises(asyncio.CancelledError):
+        await dialling
+
+    (connection,) = origin.connections
+    await asyncio.to_thread(origin.wait_until, lambda: connection.closed, "it closed")
+
+
+async def test_a_closed_connections_tls_session_is_freed_with_no_collection(dial):
+    sessions = weakref.WeakSet()
+    wire = await dial(sessions.add)
+    gc.collect()
+    assert sessions
+
+    wire.close()
+    await asyncio.sleep(0)
+
+    assert not sessions

@@ -118,6 +118,12 @@ class Wire[S: Stream]:
     def on_released(self) -> None:
         self._end(f"{self.peer} dropped the connection.")
         self._changed.set()
+        asyncio.get_running_loop().call_soon(self._free_tls)  # a layer may be running just now
+
+    def _free_tls(self) -> None:
+        """The layers are cycles, and the collector cannot see what OpenSSL's buffers weigh."""
+        if isinstance(self.layer, tls.TLSLayer):
+            self.layer.tls = None  # type: ignore[assignment]
 
     def _choose_http(self) -> HttpConnection:
         """Make the HTTP layer, once any handshake has settled the version."""

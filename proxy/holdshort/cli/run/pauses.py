@@ -4,7 +4,6 @@ import gc
 import sys
 
 _SWITCH_SECONDS = 0.001
-_THRESHOLDS = gc.get_threshold()
 
 
 def hasten_start() -> None:
@@ -16,6 +15,8 @@ def shorten_pauses() -> None:
     """Call once everything that lives as long as the process has been loaded."""
     # A full collection would otherwise walk every module and pack, with the loop standing still.
     gc.freeze()
-    gc.set_threshold(*_THRESHOLDS)
+    # A closed connection leaves cycles, which by default pile up for minutes under a light load.
+    # Python still waits until a quarter of the old objects are new, so a large heap costs no more.
+    gc.set_threshold(700, 10, 1)
     # The store's thread gives up the GIL at each statement, and a busy loop keeps it this long.
     sys.setswitchinterval(_SWITCH_SECONDS)
