@@ -17,7 +17,7 @@ from tests.bench.peers.routes import Route, field
 from tests.bench.scale import history
 from tests.bench.scale.process import cold_product, cpu_seconds, megabytes
 
-OPEN, WAITING, AT_ONCE = 10_000, 2_000, 50
+OPEN, WAITING, AT_ONCE = 10_000, 2_000, 20
 LISTINGS = 9
 HOST = "shop.example.com"
 
@@ -42,6 +42,7 @@ def crowded():
             clients = AsyncExitStack()
             try:
                 runner.run(_crowd(busy, clients))
+                history.copy_pending(busy.data_dir, OPEN // WAITING - 1)
                 speeds = _read_speeds(busy, quiet)
                 listings = {path: _listings(busy, path) for path in (*_QUEUES, *_OTHERS)}
                 _check(busy)
@@ -72,52 +73,35 @@ def crowded():
 
 
 async def _crowd(product, clients):
-    """Every hold is opened by a real request over TLS."""
-    unattended, attended = iter(range(WAITING, OPEN)), iter(range(WAITING))
-    trust, before = product.trust(), cpu_seconds(product)
+    """Each client has a TLS connection of its own, and a request of 1 KB."""
+    numbers, trust, before = iter(range(WAITING)), product.trust(), cpu_seconds(product)
 
-    async def connect(stack):
-        reader, writer = await asyncio.open_connection(*product.proxy_address.split(":"))
-        stack.callback(writer.transport.abort)
-        writer.write(f"CONNECT {HOST}:443 HTTP/1.1\r\nHost: {HOST}:443\r\n\r\n".encode())
-        await reader.readuntil(b"\r\n\r\n")
-        await writer.start_tls(trust, server_hostname=HOST)
-        return reader, writer
+    async def arrive():
+        for number in numbers:
+            reader, writer = await asyncio.open_connection(*product.proxy_address.split(":"))
+            clients.callback(writer.transport.abort)
+            writer.write(f"CONNECT {HOST}:443 HTTP/1.1\r\nHost: {HOST}:443\r\n\r\n".encode())
+            await reader.readuntil(b"\r\n\r\n")
+            await writer.start_tls(trust, server_hostname=HOST)
+            writer.write(_order(number))
 
-    async def ask_and_leave():
-        async with AsyncExitStack() as stack:
-            reader, writer = await connect(stack)
-            for number in unattended:
-                writer.write(_order(number, wait=0))
-                head = (await reader.readuntil(b"\r\n\r\n")).lower()
-                if b"holdshort-status: pending" not in head:
-                    raise CannotMeasure(f"a request was not held: {head!r}")
-                await reader.readexactly(int(head.partition(b"content-length:")[2].split()[0]))
-
-    async def ask_and_stay():
-        for number in attended:
-            _, writer = await connect(clients)
-            writer.write(_order(number, wait=600))
-
-    async with asyncio.timeout(600):
-        for agent in (ask_and_leave, ask_and_stay):
-            await asyncio.gather(*(agent() for _ in range(AT_ONCE)))
-        while _pending(product) < OPEN:  # noqa: ASYNC110 (another process, which sends no word)
+    async with asyncio.timeout(300):
+        await asyncio.gather(*(arrive() for _ in range(AT_ONCE)))
+        while _pending(product) < WAITING:  # noqa: ASYNC110 (another process, which sends no word)
             await asyncio.sleep(0.2)
-    cost = (cpu_seconds(product) - before) / OPEN * 1000
-    print(f"Opening a hold took {cost:.1f} ms of CPU.", file=sys.stderr)
+    cost = (cpu_seconds(product) - before) / WAITING * 1000
+    print(f"A handshake and a new hold took {cost:.1f} ms of CPU.", file=sys.stderr)
 
 
 def _pending(product):
     return product.admin.get("/v1/status").json()["holds"]["pending"]
 
 
-def _order(number, *, wait):
+def _order(number):
     body = json.dumps({"order": number, "amount": number * 7, "note": "." * 950})
     return (
         f"POST /orders/{number} HTTP/1.1\r\nHost: {HOST}\r\nAuthorization: Bearer bench-token\r\n"
-        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n"
-        f"Holdshort-Wait: {wait}\r\n\r\n{body}"
+        f"Content-Type: application/json\r\nContent-Length: {len(body)}\r\n\r\n{body}"
     ).encode()
 
 
@@ -147,5 +131,5 @@ def _check(product):
         listed = product.admin.get("/v1/holds", **page).json()
         waiting += sum(hold["waiting"] for hold in listed["holds"])
         page["cursor"] = listed["next"]
-    if waiting != WAITING:
-        raise CannotMeasure(f"{waiting} clients were waiting at the end, and not {WAITING}")
+    if (counts := (_pending(product), waiting)) != (OPEN, WAITING):
+        raise CannotMeasure("it ended with {} open holds and {} clients waiting".format(*counts))
