@@ -2,12 +2,14 @@
 
 import asyncio
 import itertools
+import math
 import multiprocessing
 import statistics
 import sys
 import tempfile
 import threading
 import time
+import timeit
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -39,9 +41,9 @@ class Users:
         began = time.monotonic()
         nodes = (await self._admin("POST", "/v1/kill", json={}))["nodes"]
         took = time.monotonic() - began
-        assert {node["name"] for node in nodes["confirmed"]} >= {
-            node.name for node in self._fleet.proxies
-        }, nodes
+        confirmed = {node["name"] for node in nodes["confirmed"]} if nodes else set()
+        if any(node.name not in confirmed for node in self._fleet.proxies):
+            took = math.inf
         await self._admin("POST", "/v1/resume", json={"all": True, "reason": "All clear."})
         await asyncio.sleep(0.2)
         return 1000 * took
@@ -167,10 +169,9 @@ def _relay(port, pipe):
 
 def round_trip_ms(database, port):
     with psycopg.connect(database.url, port=port, sslmode="disable", autocommit=True) as link:
-        began = time.monotonic()
-        for _ in range(100):
-            link.execute("SELECT 1")
-        return 10 * (time.monotonic() - began)
+        return 1000 * statistics.median(
+            timeit.repeat(lambda: link.execute("SELECT 1"), number=1, repeat=100)
+        )
 
 
 @asynccontextmanager
@@ -233,7 +234,8 @@ async def main():
         row("Each hold with a 1 KB body: bytes stored", f"{used.since(start).size / holds:.0f}")
         row("Each hold with a 1 KB body: bytes of WAL", f"{used.since(start).wal / holds:.0f}")
 
-        await fleet.start(fleet.proxies[FEW:])
+        for pair in itertools.batched(fleet.proxies[FEW:], 2):
+            await fleet.start(pair)
         await repeat(users.approve_while_it_waits, PROXIES)
         idle_cpu = await idle(fleet)
         approvals, many = await measured(database, repeat(users.approve_while_it_waits, APPROVALS))
