@@ -66,7 +66,7 @@ async def _under_load(fleet, origin, ledger, seed, harm):
             await load.progress(_STEPS_PER_LIFE)
             for actor in actors:
                 actor.cancel()
-        holds, events = await _at_rest(fleet, load)
+        holds, events = await at_rest(fleet, load)
     load.note_broken_off_arrivals()
     return Remains(holds, events, fleet.chain_fault())
 
@@ -93,7 +93,7 @@ async def _crash_repeatedly(fleet, load, ledger, kills, dice):
             await node.listening()
 
 
-async def _at_rest(fleet, load):
+async def at_rest(fleet, load):
     """The holds and the log as of one moment. Later deliveries go on without the load."""
     deadline = time.monotonic() + _SETTLES_WITHIN
     holds = await load.all_holds()

@@ -43,9 +43,6 @@ def copy_pending(folder, times):
             columns = [row["name"] for row in tx.rows(f"PRAGMA table_info({table})")]
             changed = {"seq": "NULL", key: f"{key} || :copy", "fingerprint": "fingerprint || :copy"}
             values = ", ".join(changed.get(name, name) for name in columns)
+            rows = f"SELECT {values} FROM {table} WHERE {key} IN ({originals})"
             for copy in range(times):
-                tx.execute(
-                    f"INSERT INTO {table} SELECT {values} FROM {table} WHERE {key} IN ({originals})",
-                    copy=str(copy),
-                    last=last["seq"],
-                )
+                tx.execute(f"INSERT INTO {table} {rows}", copy=str(copy), last=last["seq"])

@@ -10,7 +10,7 @@ import aiohttp
 
 from tests.bench.crash.checks import faults
 from tests.bench.crash.ledger import Ledger, Remains
-from tests.bench.crash.trial import _at_rest as at_rest
+from tests.bench.crash.trial import at_rest
 from tests.bench.scale.process import cold_product, cpu_seconds, descriptors, megabytes
 from tests.bench.soak.traffic import POLICY, PacedLoad, Traffic
 from tests.support.origin import Origin
