@@ -9,7 +9,7 @@ from holdshort.actions.request import Headers
 
 # This checks each field's type by reflection, as a help to script authors, and takes a seventh of
 # a read's time. mitmproxy itself leaves it out under `python -O`.
-http.MessageData.__post_init__ = lambda _: None  # type: ignore[method-assign, assignment]
+http.MessageData.__post_init__ = lambda _: None  # type: ignore[method-assign]
 
 
 class QuickHeaders(http.Headers):

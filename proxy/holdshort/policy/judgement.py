@@ -136,7 +136,8 @@ class Judgement:
         request, agent = parsed.request, self._agent
         folded = fold("/".join(segments)).split("/") if segments else []
         own = self._rules.candidates(request, agent, method, segments, folded)
-        self._collect_secrets(own, ())
+        if own:
+            self._collect_secrets(own, ())
         exact, loose = _View(parsed, depth, method, segments, own, []), None
         for site in sites:
             if (within := site.place.contains(segments, folded)) is False:
@@ -144,8 +145,8 @@ class Judgement:
             pack, skip = site.pack, site.place.depth
             relative = (request, agent, method, segments[skip:], folded[skip:])
             found, bound = pack.rules.candidates(*relative), pack.bindings.candidates(*relative)
-            for each in found if skip else ():
-                each.depth = skip
+            if skip:
+                found = [replace(each, depth=skip) for each in found]
             self._collect_secrets(found, pack.head.secrets)
             if loose is None and not (within and all(each.exact for each in bound)):
                 loose = replace(exact, packed=list(exact.packed))
@@ -217,7 +218,7 @@ class Judgement:
         if len(view.segments) != 2:
             return None
         request, found = view.parsed.request, list(chain(view.own, *view.packed))
-        is_ruled = any(name.names_calls for c in found for name in c.entry.rule.match.operation)
+        is_ruled = any(each.entry.operations.names_calls for each in found)
         call = (is_ruled or grpc.is_spoken(request)) and grpc.call(request, view.segments)
         if not (call and call.operation):
             return None
@@ -255,7 +256,7 @@ class Judgement:
             pack = self._shelf.packs.get(name)
             if pack and lens(name).recognises(parsed, view.segments):
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
-                general = [each for each in rules if each.entry.rule.match.needs_a_lens]
+                general = [each for each in rules if each.entry.needs_a_lens]
                 self._collect_secrets(general, pack.head.secrets)
                 sniffed = replace(view, packed=[general], lens=name, trusted=False)
                 found += filter(None, [self._through(name, sniffed)])

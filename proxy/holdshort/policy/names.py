@@ -52,6 +52,7 @@ class NameSet:
 
     def __init__(self, patterns: tuple[NamePattern, ...]) -> None:
         self._patterns = patterns
+        self.names_calls = any(pattern.names_calls for pattern in patterns)
         folded = [pattern.folded() for pattern in patterns]
         self._whole = {each.literals[0] for each in folded if len(each.literals) == 1}
         self._starred = [

@@ -43,16 +43,18 @@ class Entry:
     rule: Rule
     operations: NameSet
     tools: NameSet
+    needs_a_lens: bool
     is_for_sockets: bool
 
     @classmethod
     def of(cls, rule: Rule, prefix: str) -> Self:
         match = rule.match
         operations, tools = NameSet(match.operation), NameSet(match.tool)
-        return cls(prefix + rule.name, rule, operations, tools, match.is_for_sockets)
+        name = prefix + rule.name
+        return cls(name, rule, operations, tools, match.needs_a_lens, match.is_for_sockets)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Candidate:
     """A rule whose agent, host, method and path match."""
 
@@ -66,6 +68,8 @@ class Candidate:
 class RuleSet:
     def __init__(self, rules: Iterable[Rule], *, prefix: str = "") -> None:
         self.entries = tuple(Entry.of(rule, prefix) for rule in rules)
+        # A pack may have scores of rules that name no path, and each matches every request.
+        self._on_any_path = [Candidate(entry, {}, exact=True) for entry in self.entries]
         self._index = RuleIndex()
         for place, entry in enumerate(self.entries):
             self._index.add(place, entry.rule.match)
@@ -80,12 +84,14 @@ class RuleSet:
             return []
         found = []
         for route in candidates(trees, folded):
-            if route.takes(method):
-                captured = {} if route.takes_any_path else route.path.match(segments)
-                if not (exact := captured is not None):
-                    captured = route.folded_path.match(folded)
-                if captured is not None:
-                    found.append(Candidate(self.entries[route.place], captured, exact))
+            if not route.takes(method):
+                continue
+            if route.takes_any_path:
+                found.append(self._on_any_path[route.place])
+            elif (captured := route.path.match(segments)) is not None:
+                found.append(Candidate(self.entries[route.place], captured, exact=True))
+            elif (captured := route.folded_path.match(folded)) is not None:
+                found.append(Candidate(self.entries[route.place], captured, exact=False))
         return found
 
 
@@ -106,7 +112,7 @@ def decide(
                     without = decide(found[at + 1 :], scope, inherited, spent) or inherited
                     verdict = _past_budget(verdict, without)
                 break
-            if scope.action.doubt and candidate.entry.rule.match.needs_a_lens:
+            if scope.action.doubt and candidate.entry.needs_a_lens:
                 unsure.append(_as_grave_as(candidate, inherited))
                 continue
             notes.append(_IGNORES_CASE)
@@ -133,6 +139,8 @@ def decide(
 
 def _fits(candidate: Candidate, scope: Scope) -> bool | None:
     entry, action = candidate.entry, scope.action
+    if entry.needs_a_lens and action.operation is action.tool is action.doubt is None:
+        return False
     names = (entry.operations.has(action.operation), entry.tools.has(action.tool))
     if names[1] is False and scope.lens not in ("mcp", None):
         return False  # however doubtful, another protocol's action is no tool call
