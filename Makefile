@@ -5,6 +5,8 @@ export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH)
 
 BIN := .venv/bin
 READY := .venv/.ready
+# One more than the cores, since tests also wait on other processes.
+WORKERS = $(shell $(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
 .PHONY: help setup run demo test crash crash-fleet soak bench-audit bench-fleet bench-kills bench-vigilance lint format lock
 
@@ -20,7 +22,7 @@ demo: $(READY) ## Watch an agent meet the gate, and decide its requests
 	@$(BIN)/holdshort demo $(ARGS)
 
 test: $(READY) ## Run the tests on every core
-	$(BIN)/pytest -n auto -ra $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
 
 crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
 	$(BIN)/python -m tests.bench.crash $(ARGS)
