@@ -1,3 +1,5 @@
+import os
+
 import pytest
 from ruamel.yaml import YAML
 
@@ -25,13 +27,42 @@ def containers(pod):
 
 @pytest.fixture(scope="session")
 def compose():
-    """The Compose file, as Compose checks and reads it."""
+    return read_compose("deploy/compose")
+
+
+@pytest.fixture(scope="session")
+def fleet_manifests():
+    """What Kustomize renders, by kind and name."""
+    requirements.enforce(["kubectl"])
+    rendered = run("kubectl", "kustomize", REPOSITORY / "deploy/fleet/kubernetes")
+    documents = YAML(typ="safe").load_all(rendered)
+    return {f"{each['kind']}/{each['metadata']['name']}": each for each in documents}
+
+
+@pytest.fixture(scope="session")
+def fleet_pods(fleet_manifests):
+    """By the name of the Deployment or Job."""
+    return {
+        each["metadata"]["name"]: each["spec"]["template"]["spec"]
+        for each in fleet_manifests.values()
+        if each["kind"] in ("Deployment", "Job")
+    }
+
+
+@pytest.fixture(scope="session")
+def fleet_compose():
+    passwords = {"OWNER_PASSWORD": "of-owner", "SIDECAR_PASSWORD": "of-sidecar"}
+    return read_compose("deploy/fleet/compose", SECRETS="/secrets", **passwords)
+
+
+def read_compose(folder, **variables):
+    """A Compose file, as Compose checks and reads it."""
     requirements.enforce(["docker-compose"])
-    file = REPOSITORY / "deploy/compose/compose.yaml"
-    config = YAML(typ="safe").load(run("docker-compose", "--file", file, "config"))
+    command = ["docker-compose", "--file", REPOSITORY / folder / "compose.yaml", "config"]
+    config = YAML(typ="safe").load(run(*command, env=os.environ | variables))
     # Compose 1, which Debian 12 has, leaves these two in the short syntax.
     for service in config["services"].values():
-        service["volumes"] = [long_volume(each) for each in service["volumes"]]
+        service["volumes"] = [long_volume(each) for each in service.get("volumes", ())]
         service["ports"] = [long_port(each) for each in service.get("ports", ())]
     return config
 

@@ -101,7 +101,11 @@ class Image:
         script = []
         for source, target, read_only in mounts:
             inside = f"{self.root}{target}"
-            script += [f"mkdir -p {inside}", f"mount --bind {source} {inside}"]
+            if Path(source).is_file():
+                script += [f"mkdir -p {Path(inside).parent}", f"touch {inside}"]
+            else:
+                script += [f"mkdir -p {inside}"]
+            script += [f"mount --bind {source} {inside}"]
             script += [f"mount -o remount,bind,ro {inside}"] * read_only
         script += [f"mount -o remount,bind,ro {self.root}", 'exec "$@"']
         kept = "".join(f",+{name.lower()}" for name in capabilities)

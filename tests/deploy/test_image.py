@@ -3,44 +3,15 @@
 import json
 import re
 import shlex
-import subprocess
 from functools import partial
 
 import pytest
 
 from tests.deploy.containers import REPOSITORY, built, network, run, running
+from tests.deploy.fleet_checks import check_the_compose_fleet, check_the_kubernetes_fleet
+from tests.deploy.workloads import WRITE, Pod, succeeds, volume, wait_for_start
 from tests.support import requirements
 from tests.support.waiting import PATIENCE, eventually
-
-# Each network below is a namespace of its own that leads nowhere.
-WRITE = ["curl", "-sSi", "-H", "Holdshort-Wait: 0", "-d", "qty=1", "https://shop.example.com/buy"]
-
-
-def succeeds(command):
-    return subprocess.run(command, capture_output=True).returncode == 0
-
-
-def wait_for_start(process, log, probe):
-    def started():
-        assert process.poll() is None, log.read_text()
-        return succeeds(probe)
-
-    eventually(started, "Holdshort to start")
-
-
-def volume(folder):
-    """As Docker leaves a new one: with the owner of the image's folder."""
-    folder.mkdir(exist_ok=True)
-    run("chown", "10001:10001", folder)
-    return folder
-
-
-def pod_volume(folder):
-    """As the kubelet leaves it under fsGroup: root owns it, and the group may use it."""
-    folder.mkdir(exist_ok=True)
-    run("chown", "-R", "0:10001", folder)
-    folder.chmod(0o2775)
-    return folder
 
 
 def runbook(prefix):
@@ -63,35 +34,10 @@ def check_the_image_by_itself(image, folder):
 
 
 def check_the_pod(image, folder, manifests, pod, containers, secrets):
-    volumes = {"data": pod_volume(folder / "data")}
-    for each in pod["volumes"]:
-        secret = each.get("secret")
-        source = secrets / secret["secretName"] if secret else folder / each["name"]
-        volumes[each["name"]] = pod_volume(source)
-        for file in source.iterdir():
-            file.chmod(secret["defaultMode"])
-    for name, text in manifests["ConfigMap"]["data"].items():
-        (volumes["policy"] / name).write_text(text)
-
-    def value(variable):
-        if reference := variable.get("valueFrom", {}).get("secretKeyRef"):
-            return (secrets / reference["name"] / reference["key"]).read_text()
-        return variable["value"]
-
     def inside(name, argv=None):
-        container = containers[name]
-        security = container["securityContext"]
-        return image.command(
-            net,
-            argv or image.entrypoint + container["args"],
-            user=f"{security['runAsUser']}:{security['runAsGroup']}",
-            env={each["name"]: value(each) for each in container.get("env", ())},
-            capabilities=security["capabilities"].get("add", ()),
-            mounts=[
-                (volumes[each["name"]], each["mountPath"], each.get("readOnly", False))
-                for each in container.get("volumeMounts", ())
-            ],
-        )
+        return started.command(net, name, argv)
+
+    started = Pod(image, folder, pod, manifests["ConfigMap"], secrets)
 
     def probe(kind):
         get = containers["holdshort"][kind]["httpGet"]
@@ -162,10 +108,21 @@ def check_compose(image, folder, compose):
 @pytest.mark.timeout(600)
 @requirements.requires("unshare", "nsenter", "setpriv", "ip", "curl", "apt-get", root=True)
 def test_what_the_dockerfile_builds_gates_an_agent_in_each_deployment(
-    tmp_path_factory, manifests, pod, containers, compose, secrets
+    tmp_path_factory,
+    manifests,
+    pod,
+    containers,
+    compose,
+    secrets,
+    fleet_manifests,
+    fleet_pods,
+    fleet_compose,
 ):
     new = tmp_path_factory.mktemp
     with built(new("image")) as image:
         check_the_image_by_itself(image, new("alone"))
         check_compose(image, new("compose"), compose)
         check_the_pod(image, new("pod"), manifests, pod, containers, secrets)
+        policy = fleet_manifests["ConfigMap/holdshort-policy"]
+        check_the_kubernetes_fleet(image, new("pods"), fleet_pods, policy, secrets)
+        check_the_compose_fleet(image, new("services"), fleet_compose, secrets)
