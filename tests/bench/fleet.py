@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import math
 import multiprocessing
+import re
 import statistics
 import sys
 import tempfile
@@ -17,6 +18,7 @@ from pathlib import Path
 import aiohttp
 import psycopg
 
+from holdshort.store.postgresql import lock
 from tests.bench.crash.relay import Relay
 from tests.bench.crash.shared import SharedFleet
 from tests.support.origin import Answer, Origin
@@ -25,6 +27,8 @@ from tests.support.waiting import PATIENCE
 PROXIES, FEW, KILLS, APPROVALS, CLIENTS = 20, 3, 20, 60, 12
 IDLE_SECONDS, FLOOD_SECONDS, DELAY_EACH_WAY = 12, 6, 0.001
 KILL_TARGET_MS, APPROVAL_TARGET_MS = 500, 50
+# A PostgreSQL session may keep its counts to itself for ten seconds.
+STATISTICS_LAG = 11
 
 
 class Users:
@@ -211,9 +215,30 @@ async def flood(fleet, users, port):
     row(f"Holds a second, {FEW} proxies, {trip:.1f} ms round trip", f"{await users.flood():.0f}")
 
 
+async def turns(database, users, holds=10):
+    """From the server's own log, so this one does not depend on the machine."""
+    database.query("ALTER SYSTEM SET log_statement = 'all'")
+    database.query("SELECT pg_reload_conf()")
+    seen = len(database.log())
+    await repeat(users.approve_while_it_waits, holds)
+    logged = re.findall(r"\[(\d+)\] LOG:  (?:statement|execute).*?: (.*)", database.log()[seen:])
+    database.query("ALTER SYSTEM RESET log_statement")
+    database.query("SELECT pg_reload_conf()")
+    holders, trips = set(), 0
+    for session, statement in logged:
+        if lock.TAKE in statement:
+            holders.add(session)
+        trips += session in holders
+        if statement.endswith("COMMIT"):
+            holders.discard(session)
+    taken = sum(lock.TAKE in statement for _, statement in logged)
+    row("Each hold: turns at the fleet-wide lock", f"{taken / holds:.0f}")
+    row("Each hold: round trips within those turns", f"{trips / holds:.0f}")
+
+
 async def idle(fleet):
     database, nodes = fleet.database, len(fleet.nodes)
-    await asyncio.sleep(2)
+    await asyncio.sleep(STATISTICS_LAG)
     _, used = await measured(database, asyncio.sleep(IDLE_SECONDS))
     sql = "SELECT pid FROM pg_stat_activity WHERE client_port > 0 AND pid <> pg_backend_pid()"
     backends = database.query(sql).split()
@@ -233,6 +258,7 @@ async def main():
         holds, used = int(database.query("SELECT count(*) FROM holds")), Usage.of(database)
         row("Each hold with a 1 KB body: bytes stored", f"{used.since(start).size / holds:.0f}")
         row("Each hold with a 1 KB body: bytes of WAL", f"{used.since(start).wal / holds:.0f}")
+        await turns(database, users)
 
         for pair in itertools.batched(fleet.proxies[FEW:], 2):
             await fleet.start(pair)

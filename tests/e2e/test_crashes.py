@@ -1,8 +1,10 @@
 """A short form of the crash harness, and proof that it can fail."""
 
+import pytest
+
 from tests.bench.crash import windows
 from tests.bench.crash.sabotage import break_compare_and_swap
-from tests.bench.crash.trial import trial
+from tests.bench.crash.trial import fleet_trial, trial
 
 
 async def test_the_promises_hold_while_the_proxy_is_killed_under_load(tmp_path):
@@ -19,3 +21,13 @@ async def test_the_harness_catches_a_broken_compare_and_swap(tmp_path):
     report = await trial(tmp_path, kills=4, seed=1, sabotage=break_compare_and_swap)
 
     assert "double send" in {kind for kind, _ in report.faults}
+
+
+@pytest.mark.timeout(300)
+async def test_the_promises_hold_on_a_fleet_whose_nodes_links_and_database_fail(tmp_path):
+    report = await fleet_trial(tmp_path, blows=9, seed=1, longest_cut=0.3)
+
+    assert report.faults == []
+    assert len(report.windows) == 8, "each kind of blow is dealt"
+    for total in ("Requests at the origin", "Reads at the origin", "Acknowledged kills"):
+        assert report.totals[total] > 0

@@ -74,6 +74,9 @@ class Postgres:
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")
         return self.url_of(name)
 
+    def log(self):
+        return self._log.read_text()
+
     def url_of(self, database):
         return f"postgresql://{USER}@{self.address}/{database}"
 
