@@ -5,6 +5,7 @@ The table goes to standard output, and the figures behind it to standard error.
 
 import argparse
 import pkgutil
+import signal
 import sys
 
 from tests.bench.figures import CannotMeasure, table
@@ -29,6 +30,7 @@ def main():
     if unknown := [name for name in names if name not in BENCHMARKS]:
         parser.error(f'unknown row "{unknown[0]}"; choose from {", ".join(BENCHMARKS)}')
 
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that its servers are stopped
     lines, unmeasured = [], []
     for name in names:
         print(f"Measuring {name}.", file=sys.stderr)

@@ -3,6 +3,7 @@
 import os
 import random
 import signal
+import ssl
 import sys
 import threading
 import time
@@ -14,11 +15,11 @@ from functools import partial
 from tests.bench.figures import CannotMeasure, Row, spread, table
 from tests.bench.peers import processes
 from tests.bench.peers.nginx import FILE_HOST, ISSUE, READ_PATH
-from tests.bench.peers.routes import HOLDSHORT, field, interleaved
+from tests.bench.peers.routes import DIRECT, HOLDSHORT, field, interleaved
 
 PIECE_BYTES, PIECES = 1_000_000, 1000
 STALL_SECONDS, STALL_AT_PIECE = 2, 100
-# One round takes about two minutes.
+# One round moves 16 GB.
 ROUNDS = int(os.environ.get("BENCH_TRANSFER_ROUNDS", 1))
 
 _PIECE = random.Random(0).randbytes(PIECE_BYTES)
@@ -46,7 +47,7 @@ def gigabyte():
             "upload": partial(_upload, on.origin, checksum, stalls=False),
             "upload, slow reader": partial(_upload, on.origin, checksum, stalls=True),
         }.items():
-            results = interleaved(routes, ROUNDS, partial(_measure, move, resting))
+            results = interleaved(routes, ROUNDS, partial(_attempt, move, resting))
             ours[work] = [each.extra_megabytes for each in results[HOLDSHORT]]
             lines += [(work.capitalize(), *_cells(route, results[route.name])) for route in routes]
     headings = ("1 GB", "Route", "CPU", "Time", "Extra memory")
@@ -60,6 +61,8 @@ def gigabyte():
 
 
 def _cells(route, transfers):
+    if None in transfers:
+        return route.name, "", "Broke off", ""
     return (
         route.name,
         spread([each.cpu_seconds for each in transfers], "s", 1) if route.pid else "",
@@ -76,6 +79,16 @@ def _resting_megabytes(route):
             raise CannotMeasure(f"{route.name}: a read was answered wrongly.")
     processes.reset_peak(route.pid)
     return processes.peak_megabytes(route.pid)
+
+
+def _attempt(move, resting, route):
+    """None if a peer drops the connection, as Squid 5.7 can when an upload's reader stalls."""
+    try:
+        return _measure(move, resting, route)
+    except (ConnectionError, ssl.SSLEOFError):
+        if route.name in (DIRECT, HOLDSHORT):
+            raise
+        return None
 
 
 def _measure(move, resting, route):
