@@ -17,6 +17,7 @@ from holdshort.store.opening import open_store
 from holdshort.store.postgresql import link, lock
 from tests.bench.crash.relay import Cut, Moment, Relay
 from tests.support import postgres, stores
+from tests.support.desk import Desk
 from tests.support.product import cli
 from tests.support.stores import note, noted
 from tests.support.waiting import PATIENCE
@@ -65,6 +66,22 @@ async def hears(store, other):
     for _ in range(3):
         await other.write(note("news"))
         await woken(store)
+
+
+async def test_news_of_a_hold_wakes_only_a_node_that_heeds_it(node, database, tmp_path):
+    stores.assign(tmp_path, database)
+    desk, store, offered = Desk(tmp_path), node(), asyncio.Queue()
+    await store.changed(PATIENCE, heeds=offered.put_nowait)  # which it does as it connects
+    waking = asyncio.create_task(store.changed(PATIENCE * 2))
+
+    hold = await desk.ask()
+
+    assert await asyncio.wait_for(offered.get(), PATIENCE) == hold.id
+    await store.read(chain.head)
+    assert not waking.done()
+    await desk.store.write(note("for every node"))
+    await asyncio.wait_for(waking, PATIENCE)
+    await desk.store.close()
 
 
 async def test_a_node_hears_others_on_three_connections_and_again_once_they_are_ended(node, sql):

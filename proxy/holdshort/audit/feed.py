@@ -7,7 +7,7 @@ from functools import partial
 
 from holdshort.audit import chain
 from holdshort.base import logs
-from holdshort.store.interface import Store, StoreError
+from holdshort.store.interface import Heeds, Store, StoreError
 
 # Another process's writes give no signal, so the log is also polled.
 _POLL_SECONDS = 1
@@ -22,6 +22,8 @@ class Feed:
         self._store = store
         self._after = after
         self._listeners: list[Callable[[chain.Event], None]] = []
+        self.heeds: Heeds = lambda hold_id: True
+        """Whether another node's change to a hold is needed at once, and not at the next poll."""
 
     def subscribe(self, listener: Callable[[chain.Event], None]) -> None:
         self._listeners.append(listener)
@@ -32,7 +34,7 @@ class Feed:
 
     async def run(self) -> None:
         while True:
-            await self._store.changed(within=_POLL_SECONDS)
+            await self._store.changed(_POLL_SECONDS, lambda hold_id: self.heeds(hold_id))
             with suppress(StoreError):
                 await self._catch_up()
 

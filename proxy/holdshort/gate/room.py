@@ -18,6 +18,9 @@ class WaitingRoom:
         if not self._bells[hold_id]:
             del self._bells[hold_id]
 
+    def has(self, hold_id: str) -> bool:
+        return hold_id in self._bells
+
     def notice(self, event: Event) -> None:
         for bell in self._bells.get(event.get("hold", ""), ()):
             bell.set()

@@ -13,7 +13,7 @@ from holdshort.base import logs
 from holdshort.holds import restores
 from holdshort.holds.restores import Survey
 from holdshort.store import whereabouts
-from holdshort.store.interface import Store, StoreError, Transaction, Work
+from holdshort.store.interface import Heeds, Store, StoreError, Transaction, Work
 
 _LOOK_SECONDS = 5
 
@@ -117,8 +117,8 @@ class RestoreGuard:
     def nudges(self) -> AbstractContextManager[asyncio.Event]:
         return self._store.nudges()
 
-    async def changed(self, within: float) -> None:
-        await self._store.changed(within)
+    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+        await self._store.changed(within, heeds)
 
     @property
     def is_failing(self) -> bool:

@@ -9,6 +9,7 @@ if TYPE_CHECKING:
 
 type Row = Mapping[str, Any]
 type Work[T] = Callable[[Transaction], T]
+type Heeds = Callable[[str], bool]
 
 
 class StoreError(HoldshortError):
@@ -64,10 +65,11 @@ class Store(Protocol):
     def nudges(self) -> AbstractContextManager["asyncio.Event"]:
         """An event that any node's `write_aside(nudge=True)` sets. One may be lost, so poll too."""
 
-    async def changed(self, within: float) -> None:
+    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
         """Return after a write since the last call, or after `within` seconds. For one caller.
 
-        On a shared store, another node's write counts if it added to the audit log.
+        On a shared store, another node's write counts if it added to the audit log. One that
+        concerns only the clients of a hold counts if the caller `heeds` that hold's id.
         """
 
     @property

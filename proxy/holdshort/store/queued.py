@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdshort.store.interface import Row, StoreError, Work
+from holdshort.store.interface import Heeds, Row, StoreError, Work
 
 _LONGEST_QUEUE = 10_000
 # Writes that wait together share one fsync. The bound keeps an urgent one from waiting long.
@@ -83,7 +83,7 @@ class QueuedStore(ABC):
         finally:
             del done  # or its error and this frame would keep each other, and a request's body
 
-    async def changed(self, within: float) -> None:
+    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(within):
                 await self._changed.wait()

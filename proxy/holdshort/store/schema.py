@@ -339,11 +339,16 @@ _FIRST: tuple[Step, ...] = (
     """CREATE INDEX audit_by_agent ON audit (actor, seq)
         WHERE type IN ('hold.opened', 'request.passed', 'request.shadowed', 'request.denied')""",
     *_append_only("audit"),
+    # The payload is the hold's id if only that hold's clients are concerned, and otherwise empty.
     Only(
-        postgresql=f"""CREATE FUNCTION announce_event() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
-            NOTIFY {AUDIT_CHANNEL}; RETURN NULL;
+        postgresql=f"""CREATE FUNCTION announce_event() RETURNS trigger LANGUAGE plpgsql
+        SET search_path FROM CURRENT AS $$ BEGIN
+            PERFORM pg_notify('{AUDIT_CHANNEL}', (SELECT id FROM holds WHERE NOT later
+                AND id = (SELECT min(hold) FROM added HAVING count(*) = 1)));
+            RETURN NULL;
         END $$;
-        CREATE TRIGGER audit_announced AFTER INSERT ON audit EXECUTE FUNCTION announce_event()"""
+        CREATE TRIGGER audit_announced AFTER INSERT ON audit REFERENCING NEW TABLE AS added
+        EXECUTE FUNCTION announce_event()"""
     ),
     """CREATE TABLE audit_details (
         seq INTEGER PRIMARY KEY REFERENCES audit (seq),

@@ -89,6 +89,9 @@ class ProxySide:
         for listener in (gate.room, self._agents, self._courier):
             core.feed.subscribe(listener.notice)
         triggers.arm(node, gate.journal, core.feed, self._serves)
+        if premises.admin is None:
+            # Or every change to a hold would send the whole fleet to the database at once.
+            core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
 
     async def prepare(self) -> None:
         core, settings = self._core, self._settings

@@ -21,13 +21,13 @@ class Listener:
 
     def __init__(self, address: Address) -> None:
         self._address = address
-        self._wanted: dict[str, Callable[[], None]] = {}
+        self._wanted: dict[str, Callable[[str], None]] = {}
         self._closing = threading.Event()
         self._bell, self._rung = socket.socketpair()
         self._thread = threading.Thread(target=self._run, name="store-listen", daemon=True)
 
-    def listen(self, channel: str, callback: Callable[[], None]) -> None:
-        """Only a channel's first callback is kept."""
+    def listen(self, channel: str, callback: Callable[[str], None]) -> None:
+        """Only a channel's first callback is kept. It is given each payload."""
         if channel not in self._wanted and not self._closing.is_set():
             self._wanted = {**self._wanted, channel: callback}
             self._bell.send(b".")
@@ -49,8 +49,8 @@ class Listener:
             self._closing.wait(random.uniform(*_RETRY_SECONDS))
 
     def _attend(self, connection: Connection) -> None:
-        heard: dict[str, Callable[[], None]] = {}
-        connection.add_notify_handler(lambda notice: self._wanted[notice.channel]())
+        heard: dict[str, Callable[[str], None]] = {}
+        connection.add_notify_handler(lambda notice: self._wanted[notice.channel](notice.payload))
         with selectors.DefaultSelector() as selector:
             selector.register(connection.fileno(), selectors.EVENT_READ)
             selector.register(self._rung, selectors.EVENT_READ)
@@ -59,7 +59,7 @@ class Listener:
                     if channel not in heard:
                         script(connection, f"LISTEN {channel}")
                         heard[channel] = callback
-                        callback()  # for whatever was missed until now
+                        callback("")  # for whatever was missed until now
                 ready = [key.fileobj for key, _ in selector.select(_PING_SECONDS)]
                 if self._rung in ready:
                     self._rung.recv(64)
@@ -68,4 +68,4 @@ class Listener:
                 else:
                     script(connection, "SELECT 1")
                 while notice := connection.pgconn.notifies():
-                    heard[notice.relname.decode()]()
+                    heard[notice.relname.decode()](notice.extra.decode())

@@ -11,7 +11,7 @@ import psycopg
 from psycopg.pq import TransactionStatus
 
 from holdshort.store import dialects, schema
-from holdshort.store.interface import Refused, Work
+from holdshort.store.interface import Heeds, Refused, Work
 from holdshort.store.postgresql import lock, role
 from holdshort.store.postgresql.address import Address, cause
 from holdshort.store.postgresql.link import Connection, Link, script
@@ -70,15 +70,19 @@ class PostgresStore(QueuedStore):
             self._nudge()
         return result
 
-    async def changed(self, within: float) -> None:
-        self._listen(schema.AUDIT_CHANNEL, self._changed.set)
+    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+        def hear(hold_id: str) -> None:
+            if not hold_id or heeds is None or heeds(hold_id):
+                self._changed.set()
+
+        self._listen(schema.AUDIT_CHANNEL, hear)
         await super().changed(within)
 
     def nudges(self) -> AbstractContextManager[asyncio.Event]:
-        self._listen(_NUDGES, self._nudge)
+        self._listen(_NUDGES, lambda _: self._nudge())
         return super().nudges()
 
-    def _listen(self, channel: str, callback: Callable[[], None]) -> None:
+    def _listen(self, channel: str, callback: Callable[[str], None]) -> None:
         self._listener.listen(channel, partial(_call_on, asyncio.get_running_loop(), callback))
 
     def _commit(self, batch: list[Job]) -> bool:
@@ -171,6 +175,6 @@ def _finish(connection: Connection, last: str) -> None:
         raise
 
 
-def _call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[], Any]) -> None:
+def _call_on(loop: asyncio.AbstractEventLoop, callback: Callable[[str], Any], told: str) -> None:
     with suppress(RuntimeError):  # the loop has closed
-        loop.call_soon_threadsafe(callback)
+        loop.call_soon_threadsafe(callback, told)
