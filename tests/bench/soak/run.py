@@ -79,8 +79,10 @@ async def soak(folder, *, minutes, seed):
     ]
     if memory.end - memory.start > _MOST_MEGABYTES_GAINED:
         found.append(f"memory grew by over {_MOST_MEGABYTES_GAINED} MB")
-    if opened.end - opened.start > _MOST_DESCRIPTORS_GAINED or sockets_left > 0:
-        found.append("descriptors leak")
+    if opened.end - opened.start > _MOST_DESCRIPTORS_GAINED:
+        found.append(f"descriptors grew by over {_MOST_DESCRIPTORS_GAINED}")
+    if sockets_left > 0:
+        found.append("sockets stayed open after their clients had gone")
     totals["Visits that were cut or refused"] = traffic.cut.total()
     return Report(memory, opened, sockets_left, cores, totals, found)
 
