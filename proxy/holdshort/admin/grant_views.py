@@ -21,7 +21,7 @@ class GrantView(View):
     host: str | None
     """Null for every host."""
     hold: str | None
-    """The hold whose approval began the sequence or call, or whose rejection made the suggestion."""
+    """The hold whose approval began the sequence or call, or whose rejection suggested it."""
     person: str
     reason: str | None
     count: int
