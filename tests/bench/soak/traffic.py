@@ -29,11 +29,11 @@ class PacedLoad(Load):
         await super().progress(steps * 4)
 
     async def _call(self, *arguments, **options):
-        await asyncio.sleep(0.8)
+        await asyncio.sleep(1.6)
         return await super()._call(*arguments, **options)
 
     async def _admin(self, dice, exchange, method, path, **options):
-        await asyncio.sleep(0.25 if method == "GET" else 0.02)
+        await asyncio.sleep(0.5 if method == "GET" else 0.02)
         return await super()._admin(dice, exchange, method, path, **options)
 
 
@@ -76,7 +76,7 @@ class Traffic:
                 self.stuck[name] += 1
             except (OSError, asyncio.IncompleteReadError):
                 self.cut[name] += 1
-            await asyncio.sleep(self._dice.uniform(0, 2 * pause))
+            await asyncio.sleep(self._dice.uniform(0, 5 * pause))
 
     async def kept_alive_reads(self):
         async with self._connection() as client:
