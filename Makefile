@@ -8,7 +8,7 @@ READY := .venv/.ready
 # One more than the cores, since tests also wait on other processes.
 WORKERS = $(shell $(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
-.PHONY: help setup run demo test crash crash-fleet soak bench-audit bench-fleet bench-kills bench-vigilance lint format lock
+.PHONY: help setup run demo test test-slow crash crash-fleet soak bench-audit bench-fleet bench-kills bench-vigilance lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
@@ -22,7 +22,10 @@ demo: $(READY) ## Watch an agent meet the gate, and decide its requests
 	@$(BIN)/holdshort demo $(ARGS)
 
 test: $(READY) ## Run the tests on every core
-	$(BIN)/pytest -n $(WORKERS) --dist loadfile -ra $(ARGS)
+	$(BIN)/pytest -n $(WORKERS) --dist loadfile -m "not slow" -ra $(ARGS)
+
+test-slow: $(READY) ## Run the few tests that are too slow for that, such as the image's
+	$(BIN)/pytest -m slow -ra $(ARGS)
 
 crash: $(READY) ## SIGKILL the proxy 520 times under load, and check its promises
 	$(BIN)/python -m tests.bench.crash $(ARGS)

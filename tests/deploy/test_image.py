@@ -105,6 +105,7 @@ def check_compose(image, folder, compose):
 
 
 # One test, so that parallel workers do not each follow the Dockerfile.
+@pytest.mark.slow
 @pytest.mark.timeout(600)
 @requirements.requires("unshare", "nsenter", "setpriv", "ip", "curl", "apt-get", root=True)
 def test_what_the_dockerfile_builds_gates_an_agent_in_each_deployment(

@@ -71,6 +71,7 @@ def test_auto_sends_what_was_approved_and_never_the_wide_delete(tmp_path):
     assert list(tmp_path.iterdir()) == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "record",
     [

@@ -116,9 +116,10 @@ def test_a_client_reads_pending_and_rejected_and_one_approval_has_one_effect(
     assert fit(AN_HOUR, as_sent) == LONGEST_WAITS.get(name, AN_HOUR)
 
 
-def push(forge, *arguments, version="HTTP/2"):
+def push(forge, *arguments, version=None):
+    options = ["-c", f"http.version={version}"] if version else []
     try:
-        return forge.git("-c", f"http.version={version}", "push", "origin", *arguments)
+        return forge.git(*options, "push", "origin", *arguments)
     except subprocess.CalledProcessError as error:
         raise sdks.Failed(error.stderr.decode()) from None
 

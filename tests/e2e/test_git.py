@@ -44,6 +44,8 @@ class Forge:
 
     def commit(self, size):
         (self.clone / "data").write_bytes(random.Random(1).randbytes(size))
+        if size >= 1 << 20:  # git 2.39 can deadlock at the end of a chunked upload over HTTP/2
+            self.git("config", "http.version", "HTTP/1.1")
         self.git("add", "data")
         self.git("commit", "-m", "Add data")
         return self.git("rev-parse", "HEAD")

@@ -84,6 +84,7 @@ def test_install_from_the_wheel_passes_the_demo(wheel, tmp_path):
 
 
 @requires("git")
+@pytest.mark.slow
 def test_install_from_a_git_url_passes_the_demo(repository, tmp_path):
     output = demo_after_installing(f"git+{repository.as_uri()}", tmp_path)
 

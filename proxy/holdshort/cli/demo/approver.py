@@ -36,7 +36,12 @@ def advise(call: Call, shop: Shop) -> Advice:
         finding = f"This filter matches {count:,} customers, all of them test accounts."
         return Advice(finding, True, "Only test accounts", "Keep them")
     finding = f"This filter matches {count:,} customers, not {TEST_ACCOUNTS}."
-    return Advice(finding, False, "Looks fine", f"Matches {count:,}, not {TEST_ACCOUNTS}")
+    return Advice(
+        finding,
+        False,
+        "These are the inactive test accounts",
+        f"Matches {count:,}, not {TEST_ACCOUNTS}",
+    )
 
 
 class Approver(Protocol):
