@@ -51,7 +51,9 @@ class Forge:
         return self.git("rev-parse", "HEAD")
 
     def holds(self):
-        return [hold for hold in self.product.admin.holds() if self.bare.name in hold["url"]]
+        return [
+            hold for hold in self.product.admin.holds() if self.bare.name in (hold["url"] or "")
+        ]
 
     def _run(self, arguments, cwd, body=b"", **variables):
         return subprocess.run(

@@ -72,7 +72,7 @@ class Admin:
         """The pending hold whose URL contains `url_part`, once there is one."""
 
         def found():
-            return [hold for hold in self.holds(state="pending") if url_part in hold["url"]]
+            return [hold for hold in self.holds(state="pending") if url_part in (hold["url"] or "")]
 
         (hold,) = eventually(found, f"a pending hold on {url_part!r}")
         return self.hold(hold)
