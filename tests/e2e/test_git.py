@@ -51,9 +51,7 @@ class Forge:
         return self.git("rev-parse", "HEAD")
 
     def holds(self):
-        return [
-            hold for hold in self.product.admin.holds() if self.bare.name in (hold["url"] or "")
-        ]
+        return self.product.admin.holds_on(self.bare.name)
 
     def _run(self, arguments, cwd, body=b"", **variables):
         return subprocess.run(

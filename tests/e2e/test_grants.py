@@ -68,9 +68,7 @@ def test_a_grant_lets_exactly_its_count_of_parallel_calls_leave(
     passed = [call.result().url.path for call in calls if status(call.result()) == 200]
     assert len(passed) == 3
     assert sorted(origin.seen()) == [f"POST {path}" for path in passed]
-    holds = [
-        (hold["state"], hold["grant"]) for hold in admin.holds() if unique in (hold["url"] or "")
-    ]
+    holds = [(hold["state"], hold["grant"]) for hold in admin.holds_on(unique)]
     assert sorted(holds) == [("pending", None)] * 5 + [("sent", grant["id"])] * 3
     assert grants(admin, state="spent")[0] == grant | {"state": "spent", "used": 3}
 
@@ -259,7 +257,7 @@ def test_upload_file_of_200_mb_takes_one_approval(s3, admin, origin, tmp_path, u
     assert bucket.stored.digest() == hashlib.sha256(file.read_bytes()).digest()
     (grant,) = grants(admin, hold=start["id"])
     assert (grant["kind"], grant["state"], grant["used"]) == ("sequence", "spent", 25)
-    holds = [hold for hold in admin.holds() if unique in (hold["url"] or "")]
+    holds = admin.holds_on(unique)
     assert [hold["grant"] for hold in holds] == [grant["id"]] * 25 + [None]
     assert admin.get(f"/v1/holds/{holds[1]['id']}/body").status_code == 410
     file.unlink()

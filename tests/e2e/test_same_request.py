@@ -28,7 +28,7 @@ def shared_product(tmp_path_factory):
 
 
 def holds_on(admin, word):
-    return [hold for hold in admin.holds() if word in (hold["url"] or "")]
+    return admin.holds_on(word)
 
 
 def effects(origin, word):

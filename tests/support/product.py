@@ -65,6 +65,10 @@ class Admin:
     def holds(self, **filters):
         return self.get("/v1/holds", limit=500, **filters).raise_for_status().json()["holds"]
 
+    def holds_on(self, url_part, **filters):
+        """Those whose URL contains `url_part`. A question or a described action has no URL."""
+        return [hold for hold in self.holds(**filters) if url_part in (hold["url"] or "")]
+
     def hold(self, hold):
         return self.get(f"/v1/holds/{hold['id']}").raise_for_status().json()
 
@@ -72,7 +76,7 @@ class Admin:
         """The pending hold whose URL contains `url_part`, once there is one."""
 
         def found():
-            return [hold for hold in self.holds(state="pending") if url_part in (hold["url"] or "")]
+            return self.holds_on(url_part, state="pending")
 
         (hold,) = eventually(found, f"a pending hold on {url_part!r}")
         return self.hold(hold)
