@@ -8,7 +8,7 @@ READY := .venv/.ready
 # One more than the cores, since tests also wait on other processes.
 WORKERS = $(shell $(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
-.PHONY: help setup run demo test test-slow crash crash-fleet soak bench-audit bench-fleet bench-kills bench-vigilance lint format lock
+.PHONY: help setup run demo test test-slow crash crash-fleet soak bench bench-audit bench-fleet bench-kills bench-vigilance lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
