@@ -5,8 +5,6 @@ import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from unittest import mock
 
-from sqlite_utils import Database
-
 from holdshort.actions.request import Response
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
@@ -31,11 +29,8 @@ class _Inline(ThreadPoolExecutor):
         return done
 
 
-class _Unsynced(Database):
-    """A crash loses nothing that the system was given, so waiting for the disk shows nothing."""
-
-    def execute(self, sql, parameters=None):
-        return super().execute(sql.replace("synchronous = FULL", "synchronous = OFF"), parameters)
+# A crash loses nothing that the system was given, so waiting for the disk shows nothing.
+_UNSYNCED = (*sqlite._PRAGMAS, "synchronous = OFF")
 
 
 class _Loop(asyncio.SelectorEventLoop):
@@ -141,7 +136,7 @@ class Process:
         self._is_alive = True
         with (
             mock.patch.object(queued, "ThreadPoolExecutor", _Inline),
-            mock.patch.object(sqlite, "Database", _Unsynced),
+            mock.patch.object(sqlite, "_PRAGMAS", _UNSYNCED),
         ):
             self.store = store = sqlite.SqliteStore.open(folder, clock=lambda: world.now)
         feed = Feed(store, after=self.read(chain.head)[0])

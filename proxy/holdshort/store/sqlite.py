@@ -7,9 +7,8 @@ from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
+from sqlite3 import Connection
 from typing import Self
-
-from sqlite_utils import Database
 
 from holdshort.store import dialects
 from holdshort.store.interface import Row, StoreError, Transaction, Work
@@ -21,11 +20,19 @@ FILE_NAME = "holdshort.db"
 _LOCK_SECONDS = 2
 _WAL_BYTES = 16 << 20
 _INDEX_BYTES = 32 << 10
+_STATEMENTS_KEPT = 256
+_PRAGMAS = (
+    "synchronous = FULL",  # a decision must outlive a power cut and not only a crash
+    "secure_delete = ON",
+    "foreign_keys = ON",
+    "recursive_triggers = ON",  # or a REPLACE would delete a row unseen
+    f"journal_size_limit = {_WAL_BYTES}",
+)
 
 
 @dataclass(frozen=True, slots=True)
 class _Transaction(Statements):
-    db: Database
+    db: Connection
     now: float
 
     def execute(self, sql: str, /, **values: object) -> int:
@@ -41,7 +48,7 @@ class SqliteStore(QueuedStore):
     is_shared = False
 
     def __init__(
-        self, file: Path, writer: Database, reader: Database, clock: Callable[[], float]
+        self, file: Path, writer: Connection, reader: Connection, clock: Callable[[], float]
     ) -> None:
         super().__init__()
         self.name = str(file)
@@ -77,7 +84,7 @@ class SqliteStore(QueuedStore):
 
     def _commit(self, batch: list[Job]) -> bool:
         db = self._writer
-        before = db.conn.total_changes
+        before = db.total_changes
         try:
             db.execute("BEGIN IMMEDIATE")
             if self.is_failing:
@@ -85,13 +92,15 @@ class SqliteStore(QueuedStore):
                 version = db.execute("PRAGMA user_version").fetchone()[0]
                 db.execute(f"PRAGMA user_version = {version}")
             for job in batch:
+                db.execute("SAVEPOINT job")
                 try:
-                    with db.atomic():
-                        job.result = job.work(_Transaction(db, self._clock()))
+                    job.result = job.work(_Transaction(db, self._clock()))
                 except sqlite3.Error:
                     raise
                 except Exception as error:
                     job.error = error
+                    db.execute("ROLLBACK TO job")
+                db.execute("RELEASE job")
             db.execute("COMMIT")
         except sqlite3.Error:
             db.rollback()
@@ -99,24 +108,25 @@ class SqliteStore(QueuedStore):
             with suppress(sqlite3.Error):
                 db.execute("PRAGMA wal_checkpoint(PASSIVE)")
             raise
-        return db.conn.total_changes != before
+        return db.total_changes != before
 
     def _read[T](self, work: Work[T], asked_at: float) -> T:
         try:
-            with self._reader.atomic():
+            with self._reader:
+                self._reader.execute("BEGIN")
                 return work(_Transaction(self._reader, self._clock()))
         except sqlite3.Error as error:
             raise failure(error) from error
 
 
 @contextmanager
-def exclusively(folder: Path) -> Iterator[tuple[Transaction, sqlite3.Connection]]:
+def exclusively(folder: Path) -> Iterator[tuple[Transaction, Connection]]:
     """One write transaction on this thread, with its connection, from which rows can stream."""
     file = folder / FILE_NAME
     try:
         with closing(_connect(file)) as db:
             db.execute("BEGIN IMMEDIATE")
-            yield _Transaction(db, time.time()), db.conn
+            yield _Transaction(db, time.time()), db
             db.execute("COMMIT")
     except sqlite3.Error as error:
         raise StoreError(f"Cannot use the store {file}: {_cause(error, folder)}.") from error
@@ -130,17 +140,20 @@ def _cause(error: Exception, folder: Path) -> object:
     return error
 
 
-def _connect(file: Path) -> Database:
-    connection = sqlite3.connect(file, timeout=_LOCK_SECONDS, check_same_thread=False)
-    db = Database(connection, execute_plugins=False)
-    # FULL, because a decision must outlive a power cut and not only a crash.
-    db.execute("PRAGMA synchronous = FULL")
-    for pragma in ("secure_delete = ON", "foreign_keys = ON", f"journal_size_limit = {_WAL_BYTES}"):
+def _connect(file: Path) -> Connection:
+    db = sqlite3.connect(
+        file,
+        timeout=_LOCK_SECONDS,
+        isolation_level=None,
+        check_same_thread=False,
+        cached_statements=_STATEMENTS_KEPT,
+    )
+    for pragma in _PRAGMAS:
         db.execute(f"PRAGMA {pragma}")
     return db
 
 
-def _migrate(db: Database, file: Path) -> None:
+def _migrate(db: Connection, file: Path) -> None:
     def version() -> int:
         found: int = db.execute("PRAGMA user_version").fetchone()[0]
         dialects.refuse_newer(file, found, len(MIGRATIONS))
@@ -158,13 +171,15 @@ def _migrate(db: Database, file: Path) -> None:
     db.execute("COMMIT")
 
 
-def _enable_wal(db: Database) -> None:
+def _enable_wal(db: Connection) -> None:
     # SQLite does not wait for this lock, and two first starts can meet here.
     deadline = time.monotonic() + _LOCK_SECONDS
     while True:
         try:
-            return db.enable_wal()
+            db.execute("PRAGMA journal_mode = WAL")
         except sqlite3.OperationalError as error:
             if error.sqlite_errorcode != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
                 raise
             time.sleep(0.01)
+        else:
+            return
