@@ -68,10 +68,10 @@ class Proxy:
             self._listeners[listener] = welcome or self._welcome
             self._listen(listener)
 
-    def adopt(self, sock: socket.socket, destination: Destination, read: bytes) -> None:
-        """Serve a connection that was meant for `destination`, and from which `read` was taken."""
+    def adopt(self, sock: socket.socket, to: Destination, read: bytes, *, for_git: bool) -> None:
+        """Serve a connection that was meant for `to`, and from which `read` was taken."""
         if self._listeners:
-            self._welcome(sock).lead_to(destination, read)
+            self._welcome(sock).lead_to(to, read, for_git=for_git)
         else:
             sock.close()
 

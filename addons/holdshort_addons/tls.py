@@ -29,6 +29,7 @@ class Tls:
         host = _name_asked_for(data)
         serial = self._authority.leaf(host).certificate.serial_number
         data.ssl_conn = SSL.Connection(self._presenting(host, serial))
+        data.ssl_conn.set_app_data(data.conn.alpn)
         data.ssl_conn.set_accept_state()
 
     def tls_failed_client(self, data: TlsData) -> None:
@@ -76,8 +77,9 @@ def _context(method: int) -> SSL.Context:
     return context
 
 
-def _choose_protocol(_: SSL.Connection, offers: list[bytes]) -> bytes:
-    known = (protocol for protocol in (b"h2", b"http/1.1") if protocol in offers)
+def _choose_protocol(connection: SSL.Connection, offers: list[bytes]) -> bytes:
+    preferred = connection.get_app_data()
+    known = (protocol for protocol in (preferred, b"h2", b"http/1.1") if protocol in offers)
     return next(known, SSL.NO_OVERLAPPING_PROTOCOLS)  # type: ignore[return-value]
 
 

@@ -64,6 +64,13 @@ def test_a_direct_address_is_judged_as_that_address(pod):
     assert (output(writing), pod.outsiders[0].seen()) == (ANSWER, ["POST /search"])
 
 
+@pytest.mark.parametrize(("host", "version"), [("github.com", "1.1"), ("shop.example.com", "2")])
+def test_only_a_forge_is_kept_off_http2_for_the_sake_of_git(pod, host, version):
+    spoken = ("-o", "/dev/null", "-w", "%{http_version}", "--resolve", f"{host}:443:{OUTSIDER}")
+
+    assert pod.agent(*CURL, "GET", f"https://{host}/", *spoken) == version
+
+
 def test_the_agent_api_has_its_usual_name(pod):
     assert "BEGIN CERTIFICATE" in pod.agent(*CURL, "GET", "http://holdshort.internal/ca.pem")
     assert pod.resolver.asked == []

@@ -116,10 +116,9 @@ def test_a_client_reads_pending_and_rejected_and_one_approval_has_one_effect(
     assert fit(AN_HOUR, as_sent) == LONGEST_WAITS.get(name, AN_HOUR)
 
 
-def push(forge, *arguments, version=None):
-    options = ["-c", f"http.version={version}"] if version else []
+def push(forge, *arguments):
     try:
-        return forge.git(*options, "push", "origin", *arguments)
+        return forge.git("push", "origin", *arguments)
     except subprocess.CalledProcessError as error:
         raise sdks.Failed(error.stderr.decode()) from None
 
@@ -154,12 +153,11 @@ def test_a_push_denied_at_its_headers_fails_on_every_ref(product, tmp_path):
 
 
 @requires("git")
-@pytest.mark.parametrize("version", ["HTTP/1.1", "HTTP/2"])
-def test_a_push_too_large_to_hold_ends_and_says_why(product, tmp_path, unique, version):
+def test_a_push_too_large_to_hold_ends_and_says_why(product, tmp_path, unique):
     forge = Forge(product, tmp_path, unique)
     commit = forge.commit(12 << 20)
 
-    shown = failure(lambda: push(forge, "HEAD:main", version=version))
+    shown = failure(lambda: push(forge, "HEAD:main"))
 
     assert "[remote rejected]" in shown
     assert "larger than 4 MiB" in shown

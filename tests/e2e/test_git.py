@@ -44,8 +44,6 @@ class Forge:
 
     def commit(self, size):
         (self.clone / "data").write_bytes(random.Random(1).randbytes(size))
-        if size >= 1 << 20:  # git 2.39 can deadlock at the end of a chunked upload over HTTP/2
-            self.git("config", "http.version", "HTTP/1.1")
         self.git("add", "data")
         self.git("commit", "-m", "Add data")
         return self.git("rev-parse", "HEAD")
@@ -98,6 +96,16 @@ def test_cloning_and_fetching_open_no_hold(forge):
 
     assert forge.git("rev-parse", "HEAD") == forge.remote("rev-parse", "main")
     assert forge.holds() == []
+
+
+def test_git_is_kept_off_http2_where_a_large_push_can_hang(forge, origin):
+    def versions(*options):
+        origin.requests.clear()
+        forge.git(*options, "fetch")
+        return {request.version for request in origin.requests}
+
+    assert versions() == {"HTTP/1.1"}
+    assert versions("-c", "http.userAgent=other") == {"HTTP/2"}
 
 
 @pytest.mark.parametrize(("size", "posts"), [(10, 1), (2 << 20, 2)], ids=["small", "large"])

@@ -103,7 +103,8 @@ class ClientStream(Stream):
         self._answered = True
         self._wire.link.write(heads.TUNNEL_OPENED)
         self._wire.forget(self)
-        self._wire.lead_to(destination)
+        agents = heads.values(self.head.headers, "user-agent")
+        self._wire.lead_to(destination, for_git=any(each.startswith("git/") for each in agents))
 
     @contextmanager
     def lend_socket(self) -> Iterator[tuple[socket.socket, bytes]]:
@@ -197,7 +198,7 @@ class ClientWire(Wire[ClientStream]):
         self.link.pause(True)
         return self._sock.dup(), bytes(self.http.buf)
 
-    def lead_to(self, destination: Destination, read: bytes = b"") -> None:
+    def lead_to(self, destination: Destination, read: bytes = b"", *, for_git: bool) -> None:
         """Start afresh, as a connection that the client takes for one to `destination`.
 
         `read` is what was taken from the socket before this wire had it.
@@ -209,6 +210,9 @@ class ClientWire(Wire[ClientStream]):
         early = read or bytes(self.http.buf).lstrip(b"\r\n")
         self._tunnel, self.http, self._undecided = destination, None, True
         self._context.server.address = (destination.host, destination.port)
+        if for_git:
+            # Over HTTP/2 it deadlocks if flow control holds back the last bytes of a push.
+            self._client.alpn = b"http/1.1"
         self._check_idle_in(_OPENING_SECONDS)
         if early:
             self.on_data(early)

@@ -30,6 +30,9 @@ class Reach:
     def tunnels(self, host: str, port: int) -> bool:
         return is_listed(self._written.tunnel, host, port)
 
+    def is_forge(self, host: str, port: int) -> bool:
+        return any(site.pack.name == "git" for site in self._shelf.on(host, port))
+
     def allows_link_local(self, host: str, port: int) -> bool:
         return is_listed(self._written.link_local, host, port)
 

@@ -14,6 +14,7 @@ from holdshort.gate.node import Node
 from holdshort.net.dialer import Dialer
 from holdshort.net.listeners import address_of, bind
 from holdshort.net.names import format_address
+from holdshort_addons.heads import Destination
 from holdshort_addons.proxy import Proxy
 from holdshort_addons.tunnel import Tunnelling
 
@@ -71,13 +72,16 @@ class Capturing:
         from holdshort_addons.dns.resolver import Resolver
         from holdshort_addons.dns.server import DnsServer
 
+        def inspect(sock: socket.socket, to: Destination, read: bytes) -> None:
+            proxy.adopt(sock, to, read, for_git=node.policy().reach.is_forge(to.host, to.port))
+
         dns = DnsServer(Resolver(Lookups(node, gate.journal, self._agent), sockets.upstreams))
         capture = Capture(
             gate=gate,
             tunnelling=tunnelling,
             dialer=self._dialer,
             dns=dns,
-            inspect=proxy.adopt,
+            inspect=inspect,
             agent=self._agent,
         )
         self._running = capture, dns
