@@ -1,6 +1,7 @@
 """Linear-time search in an agent's bytes."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any
 
 import re2
@@ -23,8 +24,15 @@ class Pattern:
 
     def __init__(self, source: str) -> None:
         self.source = source
-        self._whole = _compile(source, groups=False)
-        self._grouped = _compile(source, groups=True)
+
+    # There are scores of patterns, and most processes never need most of them.
+    @cached_property
+    def _whole(self) -> Any:
+        return _compile(self.source, groups=False)
+
+    @cached_property
+    def _grouped(self) -> Any:
+        return _compile(self.source, groups=True)
 
     def extents(self, data: bytes, start: int = 0) -> Iterator[Span]:
         for count, match in enumerate(self._whole.finditer(data, start)):

@@ -13,7 +13,7 @@ from holdshort.policy.hosts import HostPattern
 
 
 class Section(BaseModel):
-    model_config = ConfigDict(extra="forbid", frozen=True)
+    model_config = ConfigDict(extra="forbid", frozen=True, defer_build=True)
 
 
 def text(key: str, value: object) -> str:

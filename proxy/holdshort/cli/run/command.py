@@ -127,6 +127,7 @@ def run(
     ] = "1GiB",
 ) -> None:
     """Run the proxy and the admin API."""
+    hasten_start()
     # Imported here so that the other commands start quickly.
     from holdshort.access.tokens import check_name
     from holdshort.base.units import parse_duration, parse_size
@@ -179,7 +180,6 @@ def run(
         record_limit=_parsed("--record-limit", parse_size, record_limit),
     )
 
-    hasten_start()
     from holdshort.cli.run import service
 
     service.run(settings)
@@ -199,6 +199,7 @@ def serve(
     admin_token_file: AdminTokenFile = None,
 ) -> None:
     """Run a fleet's admin API and inbox, with no proxy."""
+    hasten_start()
     from holdshort.cli.run.settings import NodeSettings
     from holdshort.holds.nodes import DEFAULT_LEASE
 
@@ -218,7 +219,6 @@ def serve(
         monitor=None,
     )
 
-    hasten_start()
     from holdshort.cli.run import service
 
     service.run(settings)

@@ -1,14 +1,30 @@
 """Settings of the interpreter that bound how long a start, a kill or a decision is kept waiting."""
 
 import gc
+import os
 import sys
+from importlib import import_module
 
 _SWITCH_SECONDS = 0.001
+_ROOTS = "SSL_CERT_FILE"
 
 
 def hasten_start() -> None:
-    """Nearly all that is imported stays, so until `shorten_pauses` each object is walked once."""
+    """Call before the node's modules are imported."""
+    # Nearly all that is imported stays, so until `shorten_pauses` each object is walked once.
     gc.set_threshold(10_000, 1_000_000)
+    _import_aiohttp()
+
+
+def _import_aiohttp() -> None:
+    """It would parse the system's roots twice, for default contexts that a node never uses."""
+    roots, os.environ[_ROOTS] = os.environ.get(_ROOTS), os.devnull
+    try:
+        import_module("aiohttp")
+    finally:
+        del os.environ[_ROOTS]
+        if roots is not None:
+            os.environ[_ROOTS] = roots
 
 
 def shorten_pauses() -> None:
