@@ -77,6 +77,8 @@ class RuleIndex:
 
     def trees(self, host: str, port: int | None, agent: str | None) -> list[Tree]:
         """All that apply. None stands for a port or an agent that no rule names."""
+        if not self._hosts:
+            return []
         return [
             scopes[scope]
             for name in names_matching(host)

@@ -178,7 +178,7 @@ class Judgement:
         try:
             if view.lens and (verdict := self._through(view.lens, view)):
                 bound = Varies(lenses=frozenset({view.lens}))
-                return replace(verdict, varies=verdict.varies | bound)
+                return verdict.but(varies=verdict.varies | bound)
             return self._call(view) or self._unbound(view)
         except Unreadable as error:
             action = Action(effect=Effect.WRITE, doubt=str(error))
@@ -282,7 +282,7 @@ class Judgement:
             if action.tool or action.shown_as:
                 self.actions[id(action)] = action  # once, however many readings find it
         if view.expects or view.varies is not NOTHING:
-            verdict = replace(verdict, expects=view.expects, varies=view.varies)
+            verdict = verdict.but(expects=view.expects, varies=view.varies)
         if not (view.own or any(view.packed)):
             return verdict
         request, hints = view.parsed.request, NO_HINTS

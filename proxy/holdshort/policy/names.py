@@ -1,9 +1,12 @@
 """Patterns for operations and tools, in which `*` is any run of characters."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import Self
 
 from holdshort.actions import websocket
+
+_REMEMBERED, _LONGEST_REMEMBERED = 32, 100
 
 
 @dataclass(frozen=True, slots=True)
@@ -52,6 +55,7 @@ class NameSet:
 
     def __init__(self, patterns: tuple[NamePattern, ...]) -> None:
         self._patterns = patterns
+        self._known = lru_cache(_REMEMBERED)(self._find)
         self.names_calls = any(pattern.names_calls for pattern in patterns)
         folded = [pattern.folded() for pattern in patterns]
         self._whole = {each.literals[0] for each in folded if len(each.literals) == 1}
@@ -65,6 +69,9 @@ class NameSet:
             return True
         if name is None:
             return False
+        return self._known(name) if len(name) <= _LONGEST_REMEMBERED else self._find(name)
+
+    def _find(self, name: str) -> bool | None:
         folded = name.casefold()
         if folded not in self._whole and not any(
             each.matches(folded) for longest, each in self._starred if longest in folded

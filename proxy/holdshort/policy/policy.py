@@ -67,9 +67,9 @@ class Policy:
             judgement.secret_values.update(each for each in split(request.path) if len(each) > 16)
         if judgement.secret_names or judgement.secret_values or judgement.operations:
             secrets = Secrets(frozenset(judgement.secret_names), frozenset(judgement.secret_values))
-            verdict = replace(verdict, secrets=secrets, operations=frozenset(judgement.operations))
+            verdict = verdict.but(secrets=secrets, operations=frozenset(judgement.operations))
         if judgement.actions:
-            verdict = replace(verdict, actions=tuple(judgement.actions.values()))
+            verdict = verdict.but(actions=tuple(judgement.actions.values()))
         if self.written.hosts and verdict.denial is None and not self._is_listed(request):
             verdict = self._unlisted(verdict, request)
         if verdict.denial is not None:

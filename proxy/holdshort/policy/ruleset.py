@@ -70,17 +70,22 @@ class RuleSet:
         self.entries = tuple(Entry.of(rule, prefix) for rule in rules)
         # A pack may have scores of rules that name no path, and each matches every request.
         self._on_any_path = [Candidate(entry, {}, exact=True) for entry in self.entries]
-        self._index = RuleIndex()
+        # Most requests are GETs, and most rules are about writes.
+        self._index, self._for_get = RuleIndex(), RuleIndex()
         for place, entry in enumerate(self.entries):
-            self._index.add(place, entry.rule.match)
+            match = entry.rule.match
+            self._index.add(place, match)
+            if not match.method or "GET" in match.method:
+                self._for_get.add(place, match)
 
     def applies_to(self, request: Request, agent: str) -> bool:
-        return bool(self.entries and self._index.trees(request.host, request.port, agent))
+        return bool(self._index.trees(request.host, request.port, agent))
 
     def candidates(
         self, request: Request, agent: str, method: str, segments: Segments, folded: Segments
     ) -> list[Candidate]:
-        if not (self.entries and (trees := self._index.trees(request.host, request.port, agent))):
+        index = self._for_get if method == "GET" else self._index
+        if not (trees := index.trees(request.host, request.port, agent)):
             return []
         found = []
         for route in candidates(trees, folded):

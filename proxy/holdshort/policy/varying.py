@@ -1,11 +1,12 @@
 """The `varies` key of a rule or a pack."""
 
+from functools import cached_property
 from typing import Annotated
 
 from pydantic import Field
 
 from holdshort.actions.credential_names import is_credential_name
-from holdshort.actions.varies import Varies
+from holdshort.actions.varies import NOTHING, Varies
 from holdshort.policy.hosts import HostPattern
 from holdshort.policy.section import ANY_NUMBER, Section, parsed
 
@@ -41,6 +42,9 @@ class Varying(Section):
     )
 
     def added_to(self, varies: Varies) -> Varies:
-        if not (self.headers or self.fields or self.issuers):
-            return varies
-        return varies | Varies(*map(frozenset, (self.headers, self.fields, self.issuers)))
+        return varies | self._own
+
+    @cached_property
+    def _own(self) -> Varies:
+        listed = (self.headers, self.fields, self.issuers)
+        return Varies(*map(frozenset, listed)) if any(listed) else NOTHING

@@ -1,5 +1,6 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
+from typing import Self, TypedDict, Unpack
 
 from holdshort.actions.action import Action
 from holdshort.actions.detectors.upload import Upload
@@ -23,7 +24,15 @@ class Charge:
     window: float
 
 
-@dataclass(frozen=True, slots=True)
+class _Findings(TypedDict, total=False):
+    operations: frozenset[str]
+    actions: tuple[Action, ...]
+    expects: frozenset[str]
+    secrets: Secrets
+    varies: Varies
+
+
+@dataclass(frozen=True)
 class Verdict:
     tier: int
     """0 runs at once, 1 needs approval, 2 also needs a written reason. A denial has 2."""
@@ -62,6 +71,12 @@ class Verdict:
     secrets: Secrets = NO_SECRETS
     varies: Varies = NOTHING
     """What may change between calls, however the origin reads it."""
+
+    def but(self, **changes: Unpack[_Findings]) -> Self:
+        """As `replace`, which would take a third of a read's verdict."""
+        changed = object.__new__(type(self))
+        changed.__dict__.update(self.__dict__, **changes)
+        return changed
 
     @property
     def outcome(self) -> int | str:

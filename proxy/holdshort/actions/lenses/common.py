@@ -1,5 +1,6 @@
 """What the lenses share."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import islice
@@ -8,7 +9,7 @@ from typing import Any
 from holdshort.actions.action import MAX_ACTIONS, Action, Fields
 from holdshort.actions.effect import Effect
 from holdshort.actions.formats.form import read_form
-from holdshort.actions.formats.limits import check_count
+from holdshort.actions.formats.limits import MAX_FIELDS, check_count
 from holdshort.actions.parsed import Parsed, query_bytes
 from holdshort.base.text import clip, inert
 
@@ -37,6 +38,20 @@ def shown(name: str) -> str:
 
 def listed(value: Any) -> list[Any]:
     return value if isinstance(value, list) else [value]
+
+
+class QueryNames:
+    """A quick look that spares most queries their parsing."""
+
+    def __init__(self, *names: str) -> None:
+        # An escape could spell any name, and brackets could nest past the limit.
+        self._hint = re.compile("|".join(map(re.escape, ("%", "[", *names))))
+
+    def may_be_in(self, parsed: Parsed) -> bool:
+        """False only if the query is readable, and no reading of it has one of the names."""
+        query = parsed.request.query
+        is_plain = len(query) < MAX_FIELDS and query.isascii()
+        return not is_plain or self._hint.search(query.lower()) is not None
 
 
 def whole_query(parsed: Parsed) -> Fields:

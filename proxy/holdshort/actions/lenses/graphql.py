@@ -11,7 +11,15 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.formats.json_body import read_json
 from holdshort.actions.formats.limits import MAX_FIELDS, check_count, check_size
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of, readings
-from holdshort.actions.lenses.common import bounded, doubtful, listed, shown, unproved, whole_query
+from holdshort.actions.lenses.common import (
+    QueryNames,
+    bounded,
+    doubtful,
+    listed,
+    shown,
+    unproved,
+    whole_query,
+)
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
 from holdshort.base.haste import slow_step
@@ -25,6 +33,7 @@ _OWN_KEYS = {"query", "operationName", "variables", "extensions", *_STORED}
 # Clients add these to the URL to tell calls apart in logs.
 _LABELS = {"op", "opname", "operation", "_"}
 _ENDPOINTS = ("graphql", "graphql.json", "gql")
+_TELLING = QueryNames("query", "extensions")
 _MEDIA_TYPE = "application/graphql"
 _OPENING = Pattern(
     r'^(?:[\s,]|\xef\xbb\xbf|#[^\r\n]*[\r\n])*(?:[{"]|(?:query|mutation|subscription|fragment)\b[^{]*\{)'
@@ -36,11 +45,11 @@ _FOREIGN = "The request has fields that are not GraphQL's."
 
 def recognises(parsed: Parsed, segments: list[str]) -> bool:
     request = parsed.request
+    if not (request.body or _TELLING.may_be_in(parsed)):
+        return False
     at_endpoint = bool(segments) and segments[-1].lower() in _ENDPOINTS
     if request.body and (at_endpoint or parsed.media_type == _MEDIA_TYPE):
         return True
-    if not request.body and "?" not in request.target:
-        return False
     carriers = [whole_query(parsed).value, *(_messages(parsed) if request.body else ())]
     if not any(map(_looks_like_graphql, carriers)):
         return False

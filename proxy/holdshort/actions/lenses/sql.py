@@ -7,7 +7,7 @@ from holdshort.actions.action import Action
 from holdshort.actions.formats.choice import FORM
 from holdshort.actions.formats.limits import check_size
 from holdshort.actions.formats.readings import pairs_of
-from holdshort.actions.lenses.common import bounded, doubtful, unproved, whole_query
+from holdshort.actions.lenses.common import QueryNames, bounded, doubtful, unproved, whole_query
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.scanning import Pattern
 from holdshort.base.haste import slow_step
@@ -17,6 +17,7 @@ MAX_SQL_BYTES = 64 << 10
 
 _SURE_NAMES = frozenset({"sql", "sqls", "sql_text", "sqltext", "statement", "statements", "stmt"})
 _NAMES = _SURE_NAMES | {"query", "queries", "querystring", "query_string", "q", "command"}
+_SURE_IN_URL = QueryNames(*_SURE_NAMES)
 # Where APIs nest their statements. Elsewhere, a field named `query` is data.
 _WRAPPERS = frozenset({"requests", "batch", "steps", "configuration", "transaction", "args"})
 _TEXT_TYPES = ("", "text/plain", "application/sql", "text/sql", "text/x-sql", FORM)
@@ -31,6 +32,8 @@ _OPENING = Pattern(
 
 def recognises(parsed: Parsed, segments: list[str]) -> bool:
     request = parsed.request
+    if request.method == "GET" and not (request.body or _SURE_IN_URL.may_be_in(parsed)):
+        return False
     texts = list(_in_body(parsed)) if request.body else []
     if "?" in request.target:
         # In the URL of a GET, `q` and `query` are someone's search.

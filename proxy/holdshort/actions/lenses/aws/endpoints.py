@@ -53,7 +53,7 @@ class Endpoint:
 def is_signed(request: Request) -> bool:
     if "aws4_request" in request.target:
         return True
-    return any(value.startswith("AWS4-") for _, value in request.headers)
+    return "AWS4-" in [value[:5] for _, value in request.headers]
 
 
 def endpoint_of(request: Request) -> Endpoint | None:
