@@ -12,7 +12,8 @@ from typing import Protocol
 from holdshort_addons import sockets
 from holdshort_addons.turns import turns_of
 
-_READ_BYTES = 128 << 10
+# Shared. A plain `recv` would allocate this much each time, and leave the heap full of holes.
+_BUFFER = memoryview(bytearray(128 << 10))
 _MAX_BACKLOG = 8 << 20
 _LINGER_SECONDS = 30
 
@@ -125,7 +126,7 @@ class Link:
 
     def _read(self) -> None:
         try:
-            data = self._sock.recv(_READ_BYTES)
+            data = self._receive()
         except BlockingIOError:
             return
         except OSError:
@@ -145,11 +146,14 @@ class Link:
         else:
             self._owner.on_end_of_file()
 
+    def _receive(self) -> bytes:
+        return _BUFFER[: self._sock.recv_into(_BUFFER)].tobytes()
+
     def _break(self) -> None:
         """The peer has reset the connection. It may have said why first, so read what is left."""
         self._broken = True
         with suppress(OSError):
-            while not (self.released or self._linger) and (data := self._sock.recv(_READ_BYTES)):
+            while not (self.released or self._linger) and (data := self._receive()):
                 self._owner.on_data(data)
         self.release()
 

@@ -18,6 +18,7 @@ from holdshort.admin.monitor import create_monitor
 from holdshort.admin.services import Services
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
+from holdshort.cli.run import heap
 from holdshort.cli.run.core import Core
 from holdshort.cli.run.greeting import greeting
 from holdshort.cli.run.identity import identify
@@ -34,6 +35,7 @@ if TYPE_CHECKING:
 
 
 def run(settings: NodeSettings) -> None:
+    heap.share_one()
     with ExitStack() as cleanup:
         premises = prepare(settings, cleanup)
         store = open_store(settings.store, settings.data_dir)
@@ -99,6 +101,7 @@ async def _serve(
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
         chores = [group.create_task(job) for part in (core, *sides) for job in part.chores()]
+        chores.append(group.create_task(heap.keep_trimmed()))
         for side in sides:
             await side.listen()
         await _announce(settings, premises, core)
