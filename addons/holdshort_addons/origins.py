@@ -62,5 +62,7 @@ class Origins:
         self._wires = [wire for wire in self._wires if not wire.ended]
 
     def _with_room(self, origin: str) -> OriginWire | None:
-        fitting = (wire for wire in reversed(self._wires) if wire.origin == origin)
-        return next((wire for wire in fitting if wire.has_room), None)
+        for wire in reversed(self._wires):
+            if wire.origin == origin and wire.has_room:
+                return wire
+        return None

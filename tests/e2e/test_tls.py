@@ -2,11 +2,14 @@
 
 import socket
 import stat
+from contextlib import ExitStack
 
 import pytest
 
 from tests.support.origin import Origin
 from tests.support.product import Product
+from tests.support.waiting import PATIENCE
+from tests.support.wire import read_reply, read_until_closed, tls_tunnel
 
 SHOP = "https://shop.example.com"
 
@@ -59,6 +62,30 @@ class TestUnverifiedOrigins:
         assert cause in reply.text.lower()
         product.admin.wait_for(hold, state="approved")
         assert [origin.received() for origin in origins] == [b"", b""]
+
+
+def test_an_origin_is_verified_by_the_roots_that_ssl_cert_file_names(origin, tmp_path):
+    product = Product(tmp_path, origin)
+    at = product.command.index("--upstream-ca")
+    _, roots = product.command.pop(at), product.command.pop(at)
+
+    with ExitStack() as stack:
+        stack.push(product.start(SSL_CERT_FILE=roots))
+        assert stack.enter_context(product.client()).get(SHOP).status_code == 200
+
+
+def test_a_record_that_does_not_decrypt_ends_the_connection(product, origin):
+    with tls_tunnel(product, "shop.example.com") as sock:
+        sock.sendall(b"GET /first HTTP/1.1\r\nHost: shop.example.com\r\n\r\n")
+        assert read_reply(sock).status == 200
+        sock.sendall(b"GET /second HTTP/1.1\r\nHost: shop.example.com\r\n")
+        with socket.socket(fileno=sock.detach()) as bare:
+            bare.settimeout(PATIENCE)
+            bare.sendall(b"\x17\x03\x03\x00\x20" + bytes(32))
+
+            assert read_until_closed(bare) == b""
+    assert origin.seen() == ["GET /first"]
+    assert "connection_fault" not in [line["event"] for line in product.log()]
 
 
 def test_the_ca_made_at_first_start_is_kept(launch):

@@ -18,8 +18,16 @@ class QuickHeaders(http.Headers):
     def __init__(self, fields: Iterable[tuple[bytes, bytes]] = ()) -> None:
         self.fields = tuple(fields)
 
+    def __bytes__(self) -> bytes:
+        return b"".join([b"%b: %b\r\n" % field for field in self.fields])
+
     def __contains__(self, name: Any) -> bool:
         return self.get(name) is not None
+
+    def __getitem__(self, name: str | bytes) -> Any:
+        if (value := self.get(name)) is None:
+            raise KeyError(name)
+        return value
 
     def get(self, name: str | bytes, default: Any = None) -> Any:
         wanted = (name.encode() if isinstance(name, str) else name).lower()

@@ -21,6 +21,7 @@ from holdshort_addons.internals.headers import decode, encode
 from holdshort_addons.internals.http1 import Http1Client
 from holdshort_addons.internals.http2 import Http2Client
 from holdshort_addons.internals.stream import PIECE_BYTES, Stream
+from holdshort_addons.internals.tls import OriginTlsLayer
 from holdshort_addons.internals.wire import Wire, options
 
 _HANDSHAKE_SECONDS = 30
@@ -133,10 +134,11 @@ class OriginStream(Stream):
         wire.forget(self)
 
     def on_head(self, response: http.Response) -> None:
+        raw = response.data
         # Older servers fold long values over several lines.
-        headers = tuple((k, v.replace("\r\n ", " ")) for k, v in decode(response.headers))
-        head = AnswerHead(response.status_code, response.data.reason.decode("latin-1"), headers)
-        text = head.reason + "".join(value for _, value in headers)
+        headers = tuple([(k, v.replace("\r\n ", " ")) for k, v in decode(raw.headers)])
+        head = AnswerHead(raw.status_code, raw.reason.decode("latin-1"), headers)
+        text = head.reason + "".join([value for _, value in headers])
         # The HTTP/1 layer lets a 101 through only if it opens a WebSocket that was asked for.
         switches = head.status == SWITCHING_PROTOCOLS and isinstance(self._wire.http, Http1Client)
         try:
@@ -186,7 +188,7 @@ class OriginWire(Wire[OriginStream]):
         self.origin = request.origin
         self._on_idle = on_idle
         if request.scheme == "https":
-            self.layer = tls.ServerTLSLayer(self._context)
+            self.layer = OriginTlsLayer(self._context)
         else:
             # With no handshake to settle the version, it is the one that the client spoke.
             self.layer = self.http = (Http2Client if offer_http2 else Http1Client)(self._context)

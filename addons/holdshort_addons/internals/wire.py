@@ -20,6 +20,7 @@ from holdshort_addons.errors import Broken
 from holdshort_addons.internals.headers import decode
 from holdshort_addons.internals.http2 import Consumed, Http2Connection
 from holdshort_addons.internals.stream import Stream
+from holdshort_addons.internals.tls import BrokenSession
 from holdshort_addons.link import Link
 
 _MAX_UNREAD = 256 << 10
@@ -63,6 +64,8 @@ class Wire[S: Stream]:
             while self._events and not self.ended:
                 for command in self.layer.handle_event(self._events.popleft()):
                     self._obey(command)
+        except BrokenSession:
+            self.abort(f"{self.peer} broke off the TLS session.")
         except Broken as broken:
             self.abort(str(broken))
         except Exception as error:
@@ -152,7 +155,7 @@ class Wire[S: Stream]:
             case commands.Log():
                 # These can quote requests, so they are never logged. One is all that tells of this.
                 if command.message.startswith("TLS Error"):
-                    raise Broken(f"{self.peer} broke off the TLS session.")
+                    raise BrokenSession
             case _:
                 raise TypeError(type(command).__name__)
 
