@@ -30,6 +30,7 @@ http {{
     fastcgi_temp_path {folder}/temporary;
     scgi_temp_path {folder}/temporary;
     uwsgi_temp_path {folder}/temporary;
+    log_format arrival '$uri $msec';
     ssl_protocols TLSv1.3;
     root {folder}/files;
     {servers}
@@ -42,6 +43,10 @@ server {{
     ssl_certificate {pem};
     ssl_certificate_key {pem};
     dav_methods PUT;
+    location /orders/ {{
+        access_log {folder}/orders arrival;
+        return 200;
+    }}
     location {model_path} {{
         client_body_buffer_size 1m;
         proxy_buffering off;
@@ -65,6 +70,12 @@ class Nginx:
     def address(self):
         return f"127.0.0.1:{self.port}"
 
+    def orders(self):
+        """The path of each request below /orders/, and a time by which it had arrived."""
+        lines = self.files.with_name("orders").read_text().splitlines()
+        # Its clock is cut to the millisecond.
+        return [(path, float(at) + 0.001) for path, at in map(str.split, lines)]
+
 
 @contextmanager
 def nginx(folder):
@@ -82,7 +93,12 @@ def nginx(folder):
         pem = folder / f"{host}.pem"
         pem.write_bytes(authority.issue_pem(host))
         servers += _SERVER.format(
-            port=port, host=host, pem=pem, model_path=MODEL_PATH, model_port=model_port
+            folder=folder,
+            port=port,
+            host=host,
+            pem=pem,
+            model_path=MODEL_PATH,
+            model_port=model_port,
         )
     config.write_text(_CONFIG.format(folder=folder, servers=servers))
     command = [program, "-c", config, "-e", "stderr"]
