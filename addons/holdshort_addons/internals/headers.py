@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 from mitmproxy import http
+from mitmproxy.net.http import http1
 
 from holdshort.actions.request import Headers
 
@@ -33,6 +34,9 @@ class QuickHeaders(http.Headers):
         wanted = (name.encode() if isinstance(name, str) else name).lower()
         found = [value for key, value in self.fields if key.lower() == wanted]
         return b", ".join(found).decode("utf-8", "surrogateescape") if found else default
+
+
+http1.read.Headers = QuickHeaders  # type: ignore[attr-defined, assignment]
 
 
 def decode(headers: http.Headers) -> Headers:

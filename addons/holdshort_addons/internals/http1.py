@@ -15,7 +15,7 @@ from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import MAX_HEAD_BYTES, TOKEN_BYTES
-from holdshort_addons.internals.headers import QuickHeaders, decode
+from holdshort_addons.internals.headers import decode
 from holdshort_addons.websocket import upgrade
 
 _VERSIONS = (b"HTTP/1.1", b"HTTP/1.0")
@@ -126,7 +126,6 @@ class Http1Server(_http1.Http1Server):
                     raise Refused(_NOT_HTTP)
                 return None
             request = http1.read_request_head(lines)
-            request.headers = QuickHeaders(request.headers.fields)
         except OverflowError:
             raise Refused("Its header block is larger than 64 KiB.", code=431) from None
         except ValueError:
@@ -186,7 +185,6 @@ class Http1Client(_http1.Http1Client):
     def _take_response(self) -> http.Response | None:
         while lines := _take_head(self.buf):
             response = http1.read_response_head(lines)
-            response.headers = QuickHeaders(response.headers.fields)
             if response.status_code == SWITCHING_PROTOCOLS:
                 asked = decode(self.request.headers) if self.request else ()
                 if upgrade.is_agreed(asked, decode(response.headers)):

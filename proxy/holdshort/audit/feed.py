@@ -34,7 +34,7 @@ class Feed:
 
     async def run(self) -> None:
         while True:
-            await self._store.changed(_POLL_SECONDS, lambda hold_id: self.heeds(hold_id))
+            await self._store.changed(_POLL_SECONDS, self.heeds)
             with suppress(StoreError):
                 await self._catch_up()
 
