@@ -10,6 +10,7 @@ from holdshort.actions.parsed import Parsed, query_bytes
 _HEADERS = frozenset({"x_http_method_override", "x_http_method", "x_method_override"})
 _FIELDS = _HEADERS | {"_method", "__method", "_method_override", "_httpmethod", "$httpmethod"}
 _VERBS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
+_PERCENT = ord("%")
 # CGI and PHP turn each of these into an underscore.
 _UNDERSCORES = str.maketrans("-. ", "___")
 
@@ -37,7 +38,13 @@ def overrides(parsed: Parsed, *, in_body: bool) -> list[str]:
 
 def _may_name_one(data: bytes) -> bool:
     """The word is there, or an escape or a wide encoding could hide it."""
-    return b"%" in data or b"method" in data.lower() or b"\\u00" in data or b"\0" in data[:4]
+    # `find`, because `in` first tries each of these as a number, which triples the time.
+    return (
+        _PERCENT in data
+        or 0 in data[:4]
+        or data.lower().find(b"method") >= 0
+        or data.find(b"\\u00") >= 0
+    )
 
 
 def _named(pairs: Iterable[tuple[str, Any]]) -> Iterator[str]:
