@@ -111,12 +111,16 @@ class Link:
                 self._sock.shutdown(socket.SHUT_WR)
 
     def _on_readable(self) -> None:
+        if self._queued:
+            return
         if self._turns.take():
             self._read()
-        else:
-            self._queued = True
+            return
+        self._queued = True
+        self._turns.wait(self._on_turn)
+        # In a short queue, being called in vain a few times costs less than not being watched.
+        if self._turns.is_long:
             self._watch()
-            self._turns.wait(self._on_turn)
 
     def _on_turn(self) -> None:
         self._queued = False

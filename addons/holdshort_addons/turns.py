@@ -10,12 +10,17 @@ from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
 _READS_PER_TURN = 4
+_SHORT_QUEUE = 32
 
 
 class Turns:
     def __init__(self) -> None:
         self._taken = 0
         self._queue: deque[Callable[[], None]] = deque()
+
+    @property
+    def is_long(self) -> bool:
+        return len(self._queue) > _SHORT_QUEUE
 
     def take(self) -> bool:
         """Whether there is room to read now."""
