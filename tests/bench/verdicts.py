@@ -16,7 +16,7 @@ from tests.bench.figures import Row, spread
 
 TARGET = 50
 RULES = 10_000
-ROUNDS = 9
+ROUNDS = 51
 READS_PER_ROUND = 500
 
 _HEADERS = (
@@ -55,9 +55,9 @@ def large_policy():
 
 def microseconds(policy, requests):
     began = time.thread_time()
-    verdicts = [policy.judge(request, "agent") for request in requests]
+    reads = sum(policy.judge(request, "agent").is_read for request in requests)
     spent = time.thread_time() - began
-    assert all(verdict.is_read for verdict in verdicts)
+    assert reads == len(requests)
     return spent / len(requests) * 1e6
 
 

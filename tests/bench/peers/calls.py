@@ -14,7 +14,7 @@ from tests.bench.peers import model, processes
 from tests.bench.peers.nginx import MODEL_HOST, MODEL_PATH
 from tests.bench.peers.routes import DIRECT, HOLDSHORT, MITMDUMP, field, interleaved
 
-ROUNDS, CALLS = 5, 5
+ROUNDS, CALLS = 9, 5
 PROMPT_BYTES = 200_000
 
 _WORDS = 'the order was refunded, because "key" def total(items): return 42 /src/app.py'.split()

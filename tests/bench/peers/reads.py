@@ -16,8 +16,8 @@ from tests.bench.peers.nginx import ISSUE, READ_HOST, READ_PATH, TUNNEL_HOST
 from tests.bench.peers.routes import HOLDSHORT, MITMDUMP, SQUID, field, interleaved
 from tests.support.waiting import PATIENCE
 
-ROUNDS, CONNECTIONS = 5, 16
-WARM_SECONDS, BUSY_SECONDS, ALONE_SECONDS = 0.1, 0.7, 0.2
+ROUNDS, CONNECTIONS = 21, 16
+WARM_SECONDS, BUSY_SECONDS, ALONE_SECONDS = 0.1, 0.4, 0.1
 
 _REQUEST = (
     "GET {path} HTTP/1.1\r\nHost: {host}\r\nUser-Agent: bench/1.0\r\nAccept: application/json\r\n"

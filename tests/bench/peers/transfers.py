@@ -19,8 +19,7 @@ from tests.bench.peers.routes import DIRECT, HOLDSHORT, field, interleaved
 
 PIECE_BYTES, PIECES = 1_000_000, 1000
 STALL_SECONDS, STALL_AT_PIECE = 2, 100
-# One round moves 16 GB.
-ROUNDS = int(os.environ.get("BENCH_TRANSFER_ROUNDS", 1))
+ROUNDS = 3
 
 _PIECE = random.Random(0).randbytes(PIECE_BYTES)
 

@@ -8,7 +8,7 @@ from tests.bench.figures import Row, spread
 from tests.bench.scale.process import cold_product, cpu_seconds, megabytes
 from tests.support.origin import Origin
 
-STARTS, SETTLE_SECONDS, IDLE_SECONDS = 3, 0.5, 4
+STARTS, SETTLE_SECONDS, IDLE_SECONDS = 7, 0.5, 10
 
 
 def idle():
