@@ -40,6 +40,8 @@ ssl_bump bump all
 tls_outgoing_options cafile={origin_ca}
 http_access allow all
 cache deny all
+# Squid 5.7 drops an upload that fills this buffer.
+client_request_buffer_max_size 32 MB
 access_log stdio:{folder}/access.log
 cache_log /dev/null
 pid_filename none
