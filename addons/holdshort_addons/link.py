@@ -167,6 +167,10 @@ class Link:
         is_idle = self.released or self._peer_finished or self._queued
         reading = not is_idle and (draining or not held_back)
         writing = bool(self._outbox) and not self.released
+        if self._reading and writing and not self._writing:
+            # After a reset uvloop has closed the reader's handle, and would add the writer to it.
+            self._loop.remove_reader(self._fd)
+            self._reading = False
         if reading and not self._reading:
             self._loop.add_reader(self._fd, self._on_readable)
         elif self._reading and not reading:

@@ -8,7 +8,7 @@ import asyncio
 import ctypes
 
 _M_ARENA_MAX = -8
-_TRIM_SECONDS = 10
+_TRIM_SECONDS = 30  # seldom, since on a large heap it stops the process as a full collection does
 
 _libc = ctypes.CDLL(None)
 _IS_GLIBC = hasattr(_libc, "gnu_get_libc_version")
