@@ -44,7 +44,7 @@ class Origins:
             done.set()
             if self._dialling.get(request.origin) is done:
                 del self._dialling[request.origin]
-        self._wires.append(wire)
+        self._supersede(wire)
         return wire
 
     def close(self) -> None:
@@ -60,6 +60,13 @@ class Origins:
                 if not wire.has_room or usable > self._idle_allowed:
                     wire.close()
         self._wires = [wire for wire in self._wires if not wire.ended]
+
+    def _supersede(self, wire: OriginWire) -> None:
+        """Each approved send has a new connection, and the idle ones would pile up behind it."""
+        for earlier in self._wires:
+            if earlier.origin == wire.origin and not earlier.streams:
+                earlier.close()
+        self._wires.append(wire)
 
     def _with_room(self, origin: str) -> OriginWire | None:
         for wire in reversed(self._wires):

@@ -10,6 +10,8 @@ from holdshort.net.trust import Trust
 from holdshort_addons.origins import Origins
 from holdshort_addons.tls import Tls
 from tests.support.origin import Origin
+from tests.support.wire import dial as dial_proxy
+from tests.support.wire import read_reply
 
 
 @pytest.fixture
@@ -56,3 +58,16 @@ async def test_a_closed_connections_tls_session_is_freed_with_no_collection(dial
     await asyncio.sleep(0)
 
     assert not sessions
+
+
+def test_a_client_keeps_one_idle_connection_to_each_origin_however_often_it_sends(rig):
+    origin = rig.origin
+    with dial_proxy(rig) as sock:
+        for host in ("bank", "shop", "shop", "shop"):
+            sock.sendall(b"POST http://%b.example.com/ HTTP/1.1\r\n\r\n" % host.encode())
+            assert read_reply(sock).status == 200
+
+        def only_the_last_of_each_is_open():
+            return [each.closed for each in origin.connections] == [False, True, True, False]
+
+        origin.wait_until(only_the_last_of_each_is_open, "the spare connections closed")
