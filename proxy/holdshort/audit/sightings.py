@@ -1,5 +1,6 @@
 """Events that a node has seen, kept outside the store to show if it ever goes back in time."""
 
+import os
 import re
 from contextlib import suppress
 from dataclasses import dataclass
@@ -29,7 +30,7 @@ class SightingFiles:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._kept = {
-            file: Sighting(found[1], int(found[2]), found[3], int(found[4]) / 1e6)
+            str(file): Sighting(found[1], int(found[2]), found[3], int(found[4]) / 1e6)
             for file in folder.glob(f"{_PREFIX}*")
             if (found := _NAME.fullmatch(file.name))
         }
@@ -42,12 +43,13 @@ class SightingFiles:
         """In place of all earlier ones."""
         if [each.hash for each in self._kept.values()] == [seen.hash]:
             return
-        file = self._folder / f"{_PREFIX}{seen.chain}.{seen.seq}.{seen.hash}.{round(seen.at * 1e6)}"
+        # Not a Path: Python 3.12 never frees a name that one has had, and each send has a new one.
+        file = f"{self._folder}/{_PREFIX}{seen.chain}.{seen.seq}.{seen.hash}.{round(seen.at * 1e6)}"
         try:
             for earlier in self._kept:
                 with suppress(FileNotFoundError):
-                    earlier.replace(file)
-            file.touch(mode=0o600)
+                    os.replace(earlier, file)  # noqa: PTH105
+            os.close(os.open(file, os.O_CREAT | os.O_WRONLY, 0o600))
         except OSError as error:
             logs.warning("store.last_send_not_kept", reason=error.strerror)
         else:
