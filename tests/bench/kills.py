@@ -45,7 +45,7 @@ def flood(address, ca_file, answered):
 
 
 def kill_once(product, listener):
-    """Milliseconds to the acknowledgement, and from it until the origin saw the last close."""
+    """Milliseconds to the acknowledgement, then to the last close, and whether it was stored."""
     with ExitStack() as stack:
         clients = [stack.enter_context(wire.dial(product)) for _ in range(STREAMS)]
         for sock in clients:
@@ -63,9 +63,8 @@ def kill_once(product, listener):
             wire.read_until_closed(stream)
         closed = time.monotonic()
     assert report["cut"]["count"] >= STREAMS
-    assert report["recorded"]
     product.admin.resume().raise_for_status()
-    return 1000 * (acknowledged - began), 1000 * (closed - acknowledged)
+    return 1000 * (acknowledged - began), 1000 * (closed - acknowledged), report["recorded"]
 
 
 def under_flood(folder):
@@ -93,12 +92,14 @@ def under_flood(folder):
 
 def main():
     with tempfile.TemporaryDirectory() as first, tempfile.TemporaryDirectory() as second:
-        acknowledged, closed = under_flood(Path(first))
+        acknowledged, closed, recorded = under_flood(Path(first))
         for name, times in (("acknowledged", acknowledged), ("streams closed after", closed)):
             print(f"{name}: median {statistics.median(times):.0f} ms, worst {max(times):.0f} ms")
+        print(f"stored before the acknowledgement: {sum(recorded)} of {len(recorded)}")
         endings = race(Path(second), int(sys.argv[1]) if sys.argv[1:] else RACES)
     print(f"races: {dict(endings)}")
-    return max(acknowledged) > 250 or max(closed) > 100 or "LEFT LATE" in endings
+    is_slow = max(acknowledged) > 250 or max(closed) > 100
+    return is_slow or not all(recorded) or "LEFT LATE" in endings
 
 
 if __name__ == "__main__":

@@ -50,6 +50,24 @@ async def test_the_loop_runs_on_during_a_write_and_urgent_work_goes_first(store)
     assert await noted(store) == ["urgent", "routine"]
 
 
+async def test_urgent_work_does_not_wait_for_the_rest_of_a_batch(store):
+    entered, release = threading.Event(), threading.Event()
+
+    def slow(tx):
+        note("begun")(tx)
+        entered.set()
+        release.wait()
+
+    batch = asyncio.gather(*map(store.write, (slow, note("second"), note("third"))))
+    await asyncio.to_thread(entered.wait)
+    later = asyncio.gather(store.write(note("fourth")), store.write(note("urgent"), urgent=True))
+    assert await noted(store) == []
+    release.set()
+    await asyncio.gather(batch, later)
+
+    assert await noted(store) == ["begun", "urgent", "second", "third", "fourth"]
+
+
 async def test_a_backlog_keeps_what_a_locked_store_refuses_and_writes_it_in_order(store, tmp_path):
     backlog = Backlog(store)
     with stores.locked(tmp_path):

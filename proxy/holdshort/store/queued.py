@@ -13,7 +13,7 @@ from typing import Any
 from holdshort.store.interface import Heeds, Row, StoreError, Work
 
 _LONGEST_QUEUE = 10_000
-# Writes that wait together share one fsync. The bound keeps an urgent one from waiting long.
+# Writes that wait together share one fsync. The bound keeps the first from waiting long.
 _LARGEST_BATCH = 32
 
 
@@ -38,7 +38,9 @@ class Statements(ABC):
 class Job:
     work: Work[Any]
     done: asyncio.Future[Any]
+    is_urgent: bool
     asked_at: float = field(default_factory=time.monotonic)
+    is_begun: bool = False
     result: Any = None
     error: Exception | None = None
 
@@ -56,7 +58,7 @@ class QueuedStore(ABC):
 
     @abstractmethod
     def _commit(self, batch: list[Job]) -> bool:
-        """Give each job its result or error, durably. Returns whether anything changed."""
+        """Give each job `_in_turn` its result or error, durably. Returns whether any changed."""
 
     @abstractmethod
     def _read[T](self, work: Work[T], asked_at: float) -> T: ...
@@ -75,7 +77,7 @@ class QueuedStore(ABC):
         if not urgent and len(self._routine) >= _LONGEST_QUEUE:
             raise StoreError("The store has too many writes waiting.")
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        (self._urgent if urgent else self._routine).append(Job(work, done))
+        (self._urgent if urgent else self._routine).append(Job(work, done, urgent))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         try:
@@ -112,6 +114,14 @@ class QueuedStore(ABC):
         for event in self._nudged:
             event.set()
 
+    def _in_turn(self, batch: list[Job]) -> Iterator[Job]:
+        """Ends early for urgent work: under a flood, a whole batch can outlast a kill's wait."""
+        for job in batch:
+            job.is_begun = True
+            yield job
+            if self._urgent and not job.is_urgent:
+                return
+
     async def _drain(self) -> None:
         while queue := self._urgent or self._routine:
             batch = [queue.popleft() for _ in range(min(len(queue), _LARGEST_BATCH))]
@@ -125,6 +135,8 @@ class QueuedStore(ABC):
                 self.is_failing = False
                 if changed:
                     self._changed.set()
+                while not batch[-1].is_begun:
+                    queue.appendleft(batch.pop())
             for job in batch:
                 if job.done.cancelled():
                     continue

@@ -91,7 +91,7 @@ class SqliteStore(QueuedStore):
                 # Rewrites one page, so that even work which changes nothing proves a recovery.
                 version = db.execute("PRAGMA user_version").fetchone()[0]
                 db.execute(f"PRAGMA user_version = {version}")
-            for job in batch:
+            for job in self._in_turn(batch):
                 db.execute("SAVEPOINT job")
                 try:
                     job.result = job.work(_Transaction(db, self._clock()))

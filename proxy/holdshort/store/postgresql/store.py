@@ -89,7 +89,7 @@ class PostgresStore(QueuedStore):
         with self._writer.guarded(batch[-1].asked_at):
             connection, clock = self._begin_write()
             has_changed = False
-            for job in batch:
+            for job in self._in_turn(batch):
                 if job is not batch[0]:
                     script(connection, "RELEASE job; SAVEPOINT job")
                 has_changed |= _attempt(job, PostgresTransaction(connection, clock()))
