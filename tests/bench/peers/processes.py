@@ -64,5 +64,14 @@ def reset_peak(pid):
 
 def peak_megabytes(pid):
     """The most that has been resident since `reset_peak`."""
+    return megabytes(pid, "VmHWM")
+
+
+def own_megabytes(pid):
+    """Less its files' pages, which the kernel may take back at any time, and so hide growth."""
+    return megabytes(pid, "RssAnon")
+
+
+def megabytes(pid, field="VmRSS"):
     status = Path(f"/proc/{pid}/status").read_text()
-    return int(status.partition("VmHWM:")[2].split()[0]) * 1024 / 1e6
+    return int(status.partition(f"{field}:")[2].split()[0]) * 1024 / 1e6

@@ -76,8 +76,7 @@ def _resting_megabytes(route):
         connection.request("GET", READ_PATH)
         if connection.getresponse().read() != ISSUE:
             raise CannotMeasure(f"{route.name}: a read was answered wrongly.")
-    processes.reset_peak(route.pid)
-    return processes.peak_megabytes(route.pid)
+    return processes.own_megabytes(route.pid)
 
 
 def _attempt(move, resting, route):
@@ -96,8 +95,10 @@ def _measure(move, resting, route):
             return Transfer(0, move(connection), 0)
         cpu = route.cpu_seconds()
         processes.reset_peak(route.pid)
+        left_over = processes.own_megabytes(route.pid) - resting[route]
+        before = processes.peak_megabytes(route.pid)
         seconds = move(connection)
-        extra = processes.peak_megabytes(route.pid) - resting[route]
+        extra = left_over + processes.peak_megabytes(route.pid) - before
     return Transfer(route.cpu_seconds() - cpu, seconds, extra)
 
 

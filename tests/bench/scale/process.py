@@ -17,8 +17,7 @@ def cold_product(folder, origin, *flags, **options):
 
 def megabytes(product, field="VmRSS"):
     """Resident memory. `VmHWM` is its peak."""
-    lines = Path(f"/proc/{product.process.pid}/status").read_text().splitlines()
-    return next(int(line.split()[1]) for line in lines if line.startswith(field)) * 1024 / 1e6
+    return processes.megabytes(product.process.pid, field)
 
 
 def descriptors(product, kind=""):

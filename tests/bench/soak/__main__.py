@@ -21,7 +21,7 @@ def main():
     print(f"Working in {folder}", flush=True)
     report = asyncio.run(soak(folder, minutes=options.minutes, seed=options.seed))
     print("", *(f"{count:9,}  {name}" for name, count in report.totals.items()), "", sep="\n")
-    for name, trend in (("Memory, in MB", report.memory), ("Descriptors", report.descriptors)):
+    for name, trend in (("Own memory, in MB", report.memory), ("Descriptors", report.descriptors)):
         print(
             f"{name}: {trend.start:.1f} after the warm-up and {trend.end:.1f} at the end, "
             f"{trend.per_minute:+.2f} a minute, {trend.peak:.0f} at most"

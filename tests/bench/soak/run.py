@@ -11,7 +11,8 @@ import aiohttp
 from tests.bench.crash.checks import faults
 from tests.bench.crash.ledger import Ledger, Remains
 from tests.bench.crash.trial import at_rest
-from tests.bench.scale.process import cold_product, cpu_seconds, descriptors, megabytes
+from tests.bench.peers.processes import own_megabytes
+from tests.bench.scale.process import cold_product, cpu_seconds, descriptors
 from tests.bench.soak.traffic import POLICY, PacedLoad, Traffic
 from tests.support.origin import Origin
 from tests.support.product import cli
@@ -102,7 +103,7 @@ async def _sample(product, origin, minutes):
     began, samples = time.monotonic(), []
     while (elapsed := (time.monotonic() - began) / 60) < minutes:
         assert product.process.poll() is None, f"It exited:\n{product.stderr()[-2000:]}"
-        samples.append((elapsed, megabytes(product), descriptors(product)))
+        samples.append((elapsed, own_megabytes(product.process.pid), descriptors(product)))
         if len(samples) % 60 == 0:
             print("{:5.1f} min  {:6.1f} MB  {:4} descriptors".format(*samples[-1]), flush=True)
             _forget_all_but_orders(origin)
