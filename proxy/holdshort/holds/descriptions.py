@@ -1,11 +1,13 @@
 """Storing and reading what an approver is shown."""
 
+from collections.abc import Sequence
+
 import orjson
 
-from holdshort.holds import preview
+from holdshort.holds import batches, preview
 from holdshort.holds.model import Description
 from holdshort.holds.words import Ask, Question, Work
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 EXCERPT_BYTES = 64 << 10
 
@@ -41,9 +43,18 @@ def restate(tx: Transaction, hold_id: str, description: Description) -> None:
 
 def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Description | None:
     """With at most `excerpt` bytes of the body. None once it has been purged."""
-    row = tx.row("SELECT * FROM descriptions WHERE hold = :hold", hold=hold_id)
-    if row is None:
-        return None
+    return load_each(tx, [hold_id], excerpt=excerpt).get(hold_id)
+
+
+def load_each(tx: Transaction, hold_ids: Sequence[str], *, excerpt: int) -> dict[str, Description]:
+    sql = """SELECT hold, url, summary, notes, claimed_reason, words, headers, unreadable,
+        body_size, substr(excerpt, 1, CAST(:excerpt AS INTEGER)) AS excerpt, preview
+        FROM descriptions WHERE hold IN ({holds})"""
+    found = batches.by_hold(tx, sql, hold_ids, excerpt=excerpt)
+    return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
+
+
+def _from_row(row: Row) -> Description:
     words = orjson.loads(row["words"])
     return Description(
         url=row["url"],
@@ -56,7 +67,7 @@ def load(tx: Transaction, hold_id: str, *, excerpt: int = EXCERPT_BYTES) -> Desc
         headers=tuple((name, value) for name, value in orjson.loads(row["headers"])),
         unreadable=row["unreadable"],
         body_size=row["body_size"],
-        body=row["excerpt"][:excerpt],
+        body=row["excerpt"] or b"",  # to SQLite, part of an empty blob is null
         preview=row["preview"] and preview.loads(row["preview"]),
     )
 

@@ -3,16 +3,17 @@
 All that an opinion can do is in `_raise`: a pending hold goes from tier 1 to tier 2.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from holdshort.actions.fingerprint.sketch import Sketch
 from holdshort.audit import chain
-from holdshort.holds import records
+from holdshort.holds import batches, records
 from holdshort.holds.model import Description, Hold, State, Visit
 from holdshort.holds.opinion import Evaluation, Lack, NoOpinion, Opinion, Risk
 from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.policy import Policy
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 QUEUE_SECONDS = 60
 """How long a hold may wait for its turn."""
@@ -146,11 +147,13 @@ def fail(tx: Transaction, hold_id: str, lack: NoOpinion) -> None:
         records.audit(tx, records.load(tx, hold_id), "hold.unevaluated", chain.SYSTEM, **facts)
 
 
-def load(tx: Transaction, hold_id: str) -> Evaluation | None:
-    """None if none was wanted, or once it has been purged."""
-    row = tx.row("SELECT * FROM evaluations WHERE hold = :hold", hold=hold_id)
-    if row is None:
-        return None
+def load_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, Evaluation]:
+    """A hold has none if none was wanted, or once it has been purged."""
+    found = batches.by_hold(tx, "SELECT * FROM evaluations WHERE hold IN ({holds})", hold_ids)
+    return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
+
+
+def _from_row(row: Row) -> Evaluation:
     if row["due_at"] is not None:
         return _AWAITED
     if row["lack"]:

@@ -1,13 +1,23 @@
 """Questions about holds that change nothing."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import orjson
 
-from holdshort.holds import canaries, descriptions, evaluations, quorum, reading, records, twins
+from holdshort.holds import (
+    batches,
+    canaries,
+    descriptions,
+    evaluations,
+    quorum,
+    reading,
+    records,
+    twins,
+)
 from holdshort.holds.model import Decision, Dossier, Hold, State
 from holdshort.holds.words import Reply
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 LISTED_EXCERPT_BYTES = 2 << 10
 
@@ -63,7 +73,7 @@ def page(
         **values,
     )
     return Page(
-        tuple(dossier(tx, hold, excerpt=LISTED_EXCERPT_BYTES) for hold in holds[:limit]),
+        _dossiers(tx, holds[:limit], LISTED_EXCERPT_BYTES),
         holds[limit - 1].seq if len(holds) > limit else None,
     )
 
@@ -80,29 +90,50 @@ def census(tx: Transaction) -> Census:
 
 
 def dossier(tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_BYTES) -> Dossier:
-    return Dossier(
-        hold=hold,
-        description=descriptions.load(tx, hold.id, excerpt=excerpt),
-        decisions=decisions(tx, hold),
-        quorum=quorum.load(tx, hold.id, hold.created_at),
-        waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else is_attended(tx, hold),
-        earlier_state=records.load(tx, hold.earlier).state if hold.earlier else None,
-        openings=reading.openings(tx, hold.id),
-        twin=twins.load(tx, hold.id),
-        reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
-        evaluation=evaluations.load(tx, hold.id),
-        superseded_by=_successor(tx, hold) if hold.state is State.SUPERSEDED else None,
-        canary=canaries.revealed(tx, hold.id) if hold.is_canary else None,
+    return _dossiers(tx, [hold], excerpt)[0]
+
+
+def _dossiers(tx: Transaction, holds: Sequence[Hold], excerpt: int) -> tuple[Dossier, ...]:
+    ids = [hold.id for hold in holds]
+    described = descriptions.load_each(tx, ids, excerpt=excerpt)
+    decided = quorum.decision_rows(tx, ids)
+    quorums = quorum.load_each(tx, {hold.id: hold.created_at for hold in holds})
+    attended = batches.by_hold(tx, "SELECT hold FROM attendees WHERE hold IN ({holds})", ids)
+    earlier = _states(tx, [hold.earlier for hold in holds if hold.earlier])
+    openings = reading.openings_of_each(tx, ids)
+    twinned = twins.load_each(tx, ids)
+    evaluated = evaluations.load_each(tx, ids)
+    return tuple(
+        Dossier(
+            hold=hold,
+            description=described.get(hold.id),
+            decisions=tuple(map(_decision, decided[hold.id])),
+            quorum=quorums[hold.id],
+            waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else hold.id in attended,
+            earlier_state=earlier[hold.earlier] if hold.earlier else None,
+            openings=openings[hold.id],
+            twin=twinned.get(hold.id),
+            reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
+            evaluation=evaluated.get(hold.id),
+            superseded_by=_successor(tx, hold) if hold.state is State.SUPERSEDED else None,
+            canary=canaries.revealed(tx, hold.id) if hold.is_canary else None,
+        )
+        for hold in holds
     )
 
 
 def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:
-    rows = tx.rows(
-        """SELECT person, verdict, reason, suggest, digest, decided_at, reading_ms, policy
-        FROM decisions WHERE hold = :hold ORDER BY seq""",
-        hold=hold.id,
-    )
-    return tuple(Decision(**row) for row in rows)
+    return tuple(map(_decision, quorum.decision_rows(tx, [hold.id])[hold.id]))
+
+
+def _decision(row: Row) -> Decision:
+    return Decision(**{name: row[name] for name in Decision.__slots__})
+
+
+def _states(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, State]:
+    sql = "SELECT id AS hold, state FROM holds WHERE id IN ({holds})"
+    found = batches.by_hold(tx, sql, hold_ids)
+    return {hold_id: State(row["state"]) for hold_id, (row,) in found.items()}
 
 
 def _successor(tx: Transaction, hold: Hold) -> str | None:

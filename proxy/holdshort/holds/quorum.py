@@ -1,14 +1,15 @@
 """Whose approvals a hold needs, and whose it has."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
 import orjson
 
 from holdshort.base.people import FILE_ADMIN, same_person
+from holdshort.holds import batches
 from holdshort.policy.approvers import ANYONE, Requirement
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 
 class Who(Protocol):
@@ -121,20 +122,39 @@ def save(tx: Transaction, hold_id: str, requirements: Sequence[Requirement]) -> 
 
 
 def load(tx: Transaction, hold_id: str, opened_at: float) -> Quorum:
-    rows = tx.rows("SELECT * FROM requirements WHERE hold = :hold ORDER BY place", hold=hold_id)
+    return load_each(tx, {hold_id: opened_at})[hold_id]
+
+
+def load_each(tx: Transaction, opened_at: Mapping[str, float]) -> dict[str, Quorum]:
+    """Both are by the holds' ids."""
+    ids = list(opened_at)
+    sql = "SELECT * FROM requirements WHERE hold IN ({holds}) ORDER BY place"
+    required, decided = batches.by_hold(tx, sql, ids), decision_rows(tx, ids)
+    return {
+        hold_id: _from_rows(required[hold_id], decided[hold_id], opened_at[hold_id], tx.now)
+        for hold_id in ids
+    }
+
+
+def decision_rows(tx: Transaction, hold_ids: Sequence[str]) -> Mapping[str, list[Row]]:
+    sql = "SELECT * FROM decisions WHERE hold IN ({holds}) ORDER BY seq"
+    return batches.by_hold(tx, sql, hold_ids)
+
+
+def _from_rows(rows: list[Row], decided: list[Row], opened_at: float, now: float) -> Quorum:
     requirements = tuple(
         Requirement(row["group_name"], row["count"], row["escalates_to"], row["escalates_after"])
         for row in rows
     )
     times = zip(requirements, (row["hastened_at"] for row in rows), strict=True)
     hastened = tuple((each, at) for each, at in times if at is not None)
-    return Quorum(requirements or (ANYONE,), _standing(tx, hold_id), opened_at, tx.now, hastened)
+    return Quorum(requirements or (ANYONE,), _standing(decided), opened_at, now, hastened)
 
 
-def _standing(tx: Transaction, hold_id: str) -> tuple[Endorsement, ...]:
+def _standing(decided: list[Row]) -> tuple[Endorsement, ...]:
     """The approvals that were neither taken back nor made void."""
     standing: list[Endorsement] = []
-    for row in tx.rows("SELECT * FROM decisions WHERE hold = :hold ORDER BY seq", hold=hold_id):
+    for row in decided:
         if row["verdict"] == "approve":
             groups = tuple(orjson.loads(row["group_names"]))
             standing.append(

@@ -2,12 +2,13 @@
 
 import asyncio
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
 
 from holdshort.base.people import same_person
 from holdshort.base.units import format_duration
+from holdshort.holds import batches
 from holdshort.holds.errors import TooSoon
 from holdshort.holds.model import Dossier, Hold, Opening, State
 from holdshort.store.interface import Store, StoreError, Transaction
@@ -32,8 +33,15 @@ def record(tx: Transaction, hold_id: str, person: str) -> None:
 
 
 def openings(tx: Transaction, hold_id: str) -> tuple[Opening, ...]:
-    rows = tx.rows("SELECT person, opened_at FROM openings WHERE hold = :hold", hold=hold_id)
-    return tuple(Opening(**row) for row in rows)
+    return openings_of_each(tx, [hold_id])[hold_id]
+
+
+def openings_of_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, tuple[Opening, ...]]:
+    found = batches.by_hold(tx, "SELECT * FROM openings WHERE hold IN ({holds})", hold_ids)
+    return {
+        hold_id: tuple(Opening(row["person"], row["opened_at"]) for row in found[hold_id])
+        for hold_id in hold_ids
+    }
 
 
 def opened_at(among: Iterable[Opening], person: str) -> float | None:

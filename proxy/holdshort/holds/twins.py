@@ -1,14 +1,15 @@
 """A new hold's near twin: the recent hold on the same route that it is most like."""
 
+from collections.abc import Sequence
 from dataclasses import astuple
 
 import orjson
 
 from holdshort.actions import differences
 from holdshort.actions.differences import Copy, Difference
-from holdshort.holds import descriptions
+from holdshort.holds import batches, descriptions
 from holdshort.holds.model import Description, State, Twin, Visit
-from holdshort.store.interface import Transaction
+from holdshort.store.interface import Row, Transaction
 
 RECENT_SECONDS = 86_400
 MOST_LISTED = 12
@@ -42,13 +43,17 @@ def learn_credential(tx: Transaction, hold_id: str, visit: Visit) -> None:
 
 
 def load(tx: Transaction, hold_id: str) -> Twin | None:
-    row = tx.row(
-        """SELECT twin, state, differences, unlisted
-        FROM twins JOIN holds ON holds.id = twins.twin WHERE hold = :hold""",
-        hold=hold_id,
-    )
-    if row is None:
-        return None
+    return load_each(tx, [hold_id]).get(hold_id)
+
+
+def load_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, Twin]:
+    sql = """SELECT hold, twin, state, differences, unlisted
+        FROM twins JOIN holds ON holds.id = twins.twin WHERE hold IN ({holds})"""
+    found = batches.by_hold(tx, sql, hold_ids)
+    return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
+
+
+def _from_row(row: Row) -> Twin:
     listed = tuple(Difference(*each) for each in orjson.loads(row["differences"]))
     return Twin(row["twin"], State(row["state"]), listed, row["unlisted"])
 

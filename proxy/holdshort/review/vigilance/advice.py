@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from holdshort.actions.effect import Effect
+from holdshort.holds import batches
 from holdshort.policy.policy import Policy
 from holdshort.policy.quieting import Example, NoSafeChange, is_quieted, quieting
 from holdshort.review.vigilance.figures import Advice, Figures, WarningKind
@@ -53,13 +54,10 @@ def is_always_approved(tally: Tally, history: History) -> bool:
 
 def examples(tx: Transaction, holds: Collection[str]) -> list[Example]:
     """Of those holds that the policy raised, and that have not been purged."""
-    ids = {f"id{place}": hold for place, hold in enumerate(holds)}
-    rows = tx.rows(
-        f"""SELECT agent, method, host, url FROM holds JOIN descriptions ON hold = id
-        WHERE id IN ({", ".join(f":{name}" for name in ids)}) AND raised_by = 'policy'""",
-        **ids,
-    )
-    return [Example(**row) for row in rows]
+    sql = """SELECT hold, agent, method, host, url FROM holds JOIN descriptions ON hold = id
+        WHERE id IN ({holds}) AND raised_by = 'policy'"""
+    found = batches.by_hold(tx, sql, list(holds)).values()
+    return [Example(row["agent"], row["method"], row["host"], row["url"]) for (row,) in found]
 
 
 def on_rule(
