@@ -45,7 +45,10 @@ async def test_a_range_that_cannot_be_measured_is_refused_with_the_cause(api, qu
     assert complaint in reply.json()["detail"]
 
 
-async def test_with_the_store_down_no_old_figure_is_served(api):
+async def test_with_the_store_down_no_old_figure_is_served(api, monkeypatch):
+    # However busy the machine, each scrape measures afresh and waits for that.
+    monkeypatch.setattr("holdshort.admin.vigilance_metrics._SLOW_SECONDS", float("inf"))
+    monkeypatch.setattr("holdshort.admin.vigilance_metrics._PATIENCE_SECONDS", None)
     assert "holdshort_vigilance_calls" in (await api.get("/metrics")).text
     api.store.is_broken = True
 

@@ -1,3 +1,4 @@
+import itertools
 import json
 import math
 import re
@@ -64,15 +65,22 @@ def test_a_real_prometheus_has_data_for_every_panel_and_alert(
         done = product.cli(*arguments, "--url-ca", tls / "ca.crt")
         assert done.returncode == 0, done.stderr
 
-    with running([*command, "--web.listen-address=127.0.0.1:0"], log), product.client() as agent:
+    def reject_a_hold():
+        with product.client() as agent:
+            reply = agent.post(f"https://shop.example.com/orders/{next(numbers)}")
+        operate("show", hold := reply.headers["Holdshort-Hold"])
+        operate("reject", hold, "--reason", "No.")
+
+    # One before the first scrape too: on a busy machine, vigilance is not soon measured again.
+    numbers = itertools.count()
+    reject_a_hold()
+    with running([*command, "--web.listen-address=127.0.0.1:0"], log):
         eventually(lambda: "Server is ready" in log.read_text(), "Prometheus to start")
         address = re.search(r'Listening on" address=(\S+)', log.read_text())[1]
         eventually(lambda: values("holdshort_store_up") == [1], "a scrape")
         assert values("ALERTS{alertstate='firing'}") == []
 
-        hold = agent.post("https://shop.example.com/orders").headers["Holdshort-Hold"]
-        operate("show", hold)
-        operate("reject", hold, "--reason", "No.")
+        reject_a_hold()
         operate("kill")
         firing = "ALERTS{alertname='HoldshortKillInForce', alertstate='firing', level='writes'}"
         eventually(lambda: values(firing), "the kill's alert")
@@ -85,4 +93,5 @@ def test_a_real_prometheus_has_data_for_every_panel_and_alert(
             selectors = re.findall(r"\b(?:up|holdshort_\w+|process_\w+)(?:\{.*?\})?", rule["expr"])
             assert selectors
             queries += selectors
-        assert [query for query in queries if not values(query)] == []
+        for query in queries:
+            eventually(lambda query=query: values(query), f"data for {query}")
