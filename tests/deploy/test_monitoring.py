@@ -1,4 +1,3 @@
-import itertools
 import json
 import math
 import re
@@ -65,22 +64,21 @@ def test_a_real_prometheus_has_data_for_every_panel_and_alert(
         done = product.cli(*arguments, "--url-ca", tls / "ca.crt")
         assert done.returncode == 0, done.stderr
 
-    def reject_a_hold():
+    def reject_a_hold(order):
         with product.client() as agent:
-            reply = agent.post(f"https://shop.example.com/orders/{next(numbers)}")
+            reply = agent.post(f"https://shop.example.com/orders/{order}")
         operate("show", hold := reply.headers["Holdshort-Hold"])
         operate("reject", hold, "--reason", "No.")
 
     # One before the first scrape too: on a busy machine, vigilance is not soon measured again.
-    numbers = itertools.count()
-    reject_a_hold()
+    reject_a_hold("first")
     with running([*command, "--web.listen-address=127.0.0.1:0"], log):
         eventually(lambda: "Server is ready" in log.read_text(), "Prometheus to start")
         address = re.search(r'Listening on" address=(\S+)', log.read_text())[1]
         eventually(lambda: values("holdshort_store_up") == [1], "a scrape")
         assert values("ALERTS{alertstate='firing'}") == []
 
-        reject_a_hold()
+        reject_a_hold("second")
         operate("kill")
         firing = "ALERTS{alertname='HoldshortKillInForce', alertstate='firing', level='writes'}"
         eventually(lambda: values(firing), "the kill's alert")

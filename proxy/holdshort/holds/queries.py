@@ -97,7 +97,7 @@ def _dossiers(tx: Transaction, holds: Sequence[Hold], excerpt: int) -> tuple[Dos
     ids = [hold.id for hold in holds]
     described = descriptions.load_each(tx, ids, excerpt=excerpt)
     decided = quorum.decision_rows(tx, ids)
-    quorums = quorum.load_each(tx, {hold.id: hold.created_at for hold in holds})
+    required = quorum.requirement_rows(tx, ids)
     attended = batches.by_hold(tx, "SELECT hold FROM attendees WHERE hold IN ({holds})", ids)
     earlier = _states(tx, [hold.earlier for hold in holds if hold.earlier])
     openings = reading.openings_of_each(tx, ids)
@@ -108,7 +108,7 @@ def _dossiers(tx: Transaction, holds: Sequence[Hold], excerpt: int) -> tuple[Dos
             hold=hold,
             description=described.get(hold.id),
             decisions=tuple(map(_decision, decided[hold.id])),
-            quorum=quorums[hold.id],
+            quorum=quorum.from_rows(required[hold.id], decided[hold.id], hold.created_at, tx.now),
             waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else hold.id in attended,
             earlier_state=earlier[hold.earlier] if hold.earlier else None,
             openings=openings[hold.id],

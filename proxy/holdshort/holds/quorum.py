@@ -122,18 +122,13 @@ def save(tx: Transaction, hold_id: str, requirements: Sequence[Requirement]) -> 
 
 
 def load(tx: Transaction, hold_id: str, opened_at: float) -> Quorum:
-    return load_each(tx, {hold_id: opened_at})[hold_id]
+    required, decided = requirement_rows(tx, [hold_id]), decision_rows(tx, [hold_id])
+    return from_rows(required[hold_id], decided[hold_id], opened_at, tx.now)
 
 
-def load_each(tx: Transaction, opened_at: Mapping[str, float]) -> dict[str, Quorum]:
-    """Both are by the holds' ids."""
-    ids = list(opened_at)
+def requirement_rows(tx: Transaction, hold_ids: Sequence[str]) -> Mapping[str, list[Row]]:
     sql = "SELECT * FROM requirements WHERE hold IN ({holds}) ORDER BY place"
-    required, decided = batches.by_hold(tx, sql, ids), decision_rows(tx, ids)
-    return {
-        hold_id: _from_rows(required[hold_id], decided[hold_id], opened_at[hold_id], tx.now)
-        for hold_id in ids
-    }
+    return batches.by_hold(tx, sql, hold_ids)
 
 
 def decision_rows(tx: Transaction, hold_ids: Sequence[str]) -> Mapping[str, list[Row]]:
@@ -141,12 +136,12 @@ def decision_rows(tx: Transaction, hold_ids: Sequence[str]) -> Mapping[str, list
     return batches.by_hold(tx, sql, hold_ids)
 
 
-def _from_rows(rows: list[Row], decided: list[Row], opened_at: float, now: float) -> Quorum:
+def from_rows(required: list[Row], decided: list[Row], opened_at: float, now: float) -> Quorum:
     requirements = tuple(
         Requirement(row["group_name"], row["count"], row["escalates_to"], row["escalates_after"])
-        for row in rows
+        for row in required
     )
-    times = zip(requirements, (row["hastened_at"] for row in rows), strict=True)
+    times = zip(requirements, (row["hastened_at"] for row in required), strict=True)
     hastened = tuple((each, at) for each, at in times if at is not None)
     return Quorum(requirements or (ANYONE,), _standing(decided), opened_at, now, hastened)
 
