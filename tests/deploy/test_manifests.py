@@ -2,7 +2,7 @@ import pytest
 import typer.main
 
 from holdshort.base.units import parse_duration
-from holdshort.cli.launch import _CA_VARIABLES
+from holdshort.cli.ca_bundle import CA_VARIABLES
 from holdshort.cli.main import app
 from tests.deploy.containers import instructions
 
@@ -62,7 +62,7 @@ def test_the_pods_agent_has_its_own_uid_and_no_credential(pod, containers):
     assert agent["securityContext"]["runAsUser"] not in (0, 10001)
     scratch = {volume["name"] for volume in pod["volumes"] if "emptyDir" in volume}
     assert {mount["name"] for mount in agent["volumeMounts"]} <= scratch
-    assert {variable["name"] for variable in agent["env"]} == set(_CA_VARIABLES)
+    assert {variable["name"] for variable in agent["env"]} == set(CA_VARIABLES)
     assert pod["automountServiceAccountToken"] is False
     assert not {"shareProcessNamespace", "hostNetwork", "hostPID"} & set(pod)
 
@@ -101,4 +101,4 @@ def test_composes_agent_shares_only_an_internal_network_with_no_admin_api_on_it(
     assert flags(holdshort["command"])["--admin"] == f"{outside}:8081"
     assert [port["host_ip"] for port in holdshort["ports"]] == ["127.0.0.1"]
     assert [(each["source"], each["read_only"]) for each in agent["volumes"]] == [("trust", True)]
-    assert set(agent["environment"]) > set(_CA_VARIABLES)
+    assert set(agent["environment"]) > set(CA_VARIABLES)

@@ -12,6 +12,14 @@ from holdshort.base.files import write_atomically
 from holdshort.cli.endpoint import Endpoint
 from holdshort.net.trust import system_roots
 
+CA_VARIABLES = (
+    "SSL_CERT_FILE",
+    "REQUESTS_CA_BUNDLE",
+    "CURL_CA_BUNDLE",
+    "AWS_CA_BUNDLE",
+    "GIT_SSL_CAINFO",
+    "NODE_EXTRA_CA_CERTS",
+)
 _OTHERS_CAN_WRITE = 0o022
 
 
@@ -29,7 +37,12 @@ def find_ca(data_dir: Path, proxy: Endpoint) -> bytes:
     return pem
 
 
-def write(ca: bytes, file: Path | None = None) -> Path:
+def variables(ca: bytes, file: Path | None) -> dict[str, str]:
+    """Write the bundle, to `file` if one is given, and return every CA variable to set."""
+    return dict.fromkeys(CA_VARIABLES, str(_write(ca, file)))
+
+
+def _write(ca: bytes, file: Path | None) -> Path:
     try:
         roots = system_roots().read_bytes()
         # Under `holdshort env` the system's roots are already such a bundle.

@@ -19,14 +19,6 @@ from holdshort.cli.options import DataDir, Json
 _DEFAULT_PROXY = "127.0.0.1:8080"
 # Both cases, since curl reads only `http_proxy` and some others only `HTTP_PROXY`.
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
-_CA_VARIABLES = (
-    "SSL_CERT_FILE",
-    "REQUESTS_CA_BUNDLE",
-    "CURL_CA_BUNDLE",
-    "AWS_CA_BUNDLE",
-    "GIT_SSL_CAINFO",
-    "NODE_EXTRA_CA_CERTS",
-)
 _REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN", "HOLDSHORT_STORE")
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
@@ -95,10 +87,10 @@ def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict
 
     proxy, token = find_proxy(data_dir, address), agent_token()
     url = proxy.url.replace("://", f"://agent:{token}@", 1) if token else proxy.url
-    bundle = ca_bundle.write(ca_bundle.find_ca(data_dir, proxy), bundle)
+    trust = ca_bundle.variables(ca_bundle.find_ca(data_dir, proxy), bundle)
     proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], url)
     # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
-    return proxies | {"NODE_USE_ENV_PROXY": "1"} | dict.fromkeys(_CA_VARIABLES, str(bundle))
+    return proxies | {"NODE_USE_ENV_PROXY": "1"} | trust
 
 
 def find_proxy(data_dir: Path, address: str | None) -> Endpoint:
