@@ -21,13 +21,12 @@ LONGEST_RUN = 90 + 12 * DELAY
 class Run:
     """A command that has been started. Its output can be read while it runs."""
 
-    def __init__(self, command, env, cwd, logs):
+    def __init__(self, command, env, logs):
         self._stdout, self._stderr = logs.with_suffix(".out"), logs.with_suffix(".err")
         with self._stdout.open("wb") as stdout, self._stderr.open("wb") as stderr:
             self.process = subprocess.Popen(
                 command,
                 env=env,
-                cwd=cwd,
                 stdin=subprocess.DEVNULL,
                 stdout=stdout,
                 stderr=stderr,
@@ -106,12 +105,11 @@ class Workstation:
             **self.variables,
             **variables,
         }
-        # nsenter goes to the root folder when it enters the mounts, unless it is told where.
-        inside = (*self._namespace.prefix, f"--wd={self.work}", *HOLDSHORT, "exec", "--", *command)
+        # nsenter goes to the root folder when it enters the mounts.
+        inside = (*self._namespace.prefix, "env", f"--chdir={self.work}")
         run = Run(
-            [str(word) for word in inside],
+            [str(word) for word in (*inside, *HOLDSHORT, "exec", "--", *command)],
             {name: str(value) for name, value in env.items()},
-            self.work,
             self._logs / str(len(self._runs)),
         )
         self._runs.append(run)
@@ -124,11 +122,15 @@ class Workstation:
     def _forward(self, listener):
         with contextlib.suppress(OSError):
             while True:
-                _in_background(self._join_to_proxy, listener.accept()[0])
+                _in_background(self._join_to_proxy, *listener.accept())
 
-    def _join_to_proxy(self, inside):
+    def _join_to_proxy(self, inside, client_address):
         host, _, port = self.product.proxy_address.rpartition(":")
-        with contextlib.suppress(OSError), inside, socket.create_connection((host, port)) as proxy:
+        with contextlib.suppress(OSError), inside, socket.socket() as proxy:
+            # The proxy sees the client's own port, as it would with nothing between them.
+            proxy.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+            proxy.bind(("127.0.0.2", client_address[1]))
+            proxy.connect((host, int(port)))
             answers = _in_background(_copy, proxy, inside)
             _copy(inside, proxy)
             answers.join()
