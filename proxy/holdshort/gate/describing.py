@@ -1,12 +1,21 @@
 """From a gated request to a Visit, which has no credentials and can be stored."""
 
 import hashlib
+from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 
 import orjson
 
 from holdshort.actions.effect import Effect
-from holdshort.actions.fingerprint import credential, fingerprint, retry_key, rounds, route
+from holdshort.actions.fingerprint import (
+    credential,
+    fingerprint,
+    former_fingerprint,
+    retry_key,
+    rounds,
+    route,
+)
 from holdshort.actions.fingerprint.likeness import likeness
 from holdshort.actions.fingerprint.sketch import sketch
 from holdshort.actions.redaction import redact_text, show
@@ -19,9 +28,11 @@ from holdshort.gate.identities import identity_for
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
 from holdshort.gate.sequences import step_of
+from holdshort.holds import visits
 from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
+from holdshort.store.interface import StoreError
 
 LONGEST_SUMMARY = 300
 
@@ -31,7 +42,14 @@ async def visit_of(
 ) -> Visit:
     """`visit_for`, with the credential's identity looked up, and off the loop if it is large."""
     identity = await identity_for(node, request, agent, verdict)
-    return await offload(request, visit_for, node, request, agent, policy, verdict, identity)
+    visit = await offload(request, visit_for, node, request, agent, policy, verdict, identity)
+    same = (request, agent, node.keys.fingerprint, verdict.varies, identity)
+    if former := await offload(request, former_fingerprint, *same):
+        stored = replace(visit, fingerprint=former)
+        with suppress(StoreError):  # At worst, a person is asked again.
+            if await node.store.read(partial(visits.matches_by_fingerprint, visit=stored)):
+                return stored
+    return visit
 
 
 def visit_for(

@@ -118,7 +118,11 @@ def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
 
 def has_a_hold(tx: Transaction, visit: Visit) -> bool:
     """Whether `arrive` might give it anything but a new hold."""
-    return bool(_retried(tx, visit) or _standing_holds(tx, visit) or ahead.awaiting(tx, visit))
+    return matches_by_fingerprint(tx, visit) or ahead.awaiting(tx, visit) is not None
+
+
+def matches_by_fingerprint(tx: Transaction, visit: Visit) -> bool:
+    return bool(_retried(tx, visit) or _standing_holds(tx, visit))
 
 
 def _retried(tx: Transaction, visit: Visit) -> list[Hold]:

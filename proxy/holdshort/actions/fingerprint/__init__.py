@@ -6,7 +6,7 @@ never stretches the first.
 """
 
 from holdshort.actions.credential_names import is_credential_name
-from holdshort.actions.fingerprint import bodies, headers, sigv4
+from holdshort.actions.fingerprint import bodies, headers, per_run, sigv4
 from holdshort.actions.fingerprint.outline import Outline, digest
 from holdshort.actions.request import Request
 from holdshort.actions.varies import NOTHING, Varies
@@ -16,19 +16,38 @@ def fingerprint(
     request: Request, agent: str, key: bytes, varies: Varies = NOTHING, identity: str | None = None
 ) -> str:
     """`identity` stands in for its token, if the token's exchange was seen. Raises BodyNeeded."""
-    outline = (*envelope(request, agent, varies, identity), bodies.outline(request, varies))
-    return f"v1:{digest(key, 'fingerprint v1', outline)}"
+    return _with_body(envelope(request, agent, varies, identity), request, key, varies)
+
+
+def former_fingerprint(
+    request: Request, agent: str, key: bytes, varies: Varies, identity: str | None
+) -> str | None:
+    """What Holdshort 0.1 stored for it, if that differs: it counted the `per_run` values."""
+    former = envelope(request, agent, varies, identity, counts_per_run=True)
+    if former == envelope(request, agent, varies, identity):
+        return None
+    return _with_body(former, request, key, varies)
+
+
+def _with_body(rest: tuple[Outline, ...], request: Request, key: bytes, varies: Varies) -> str:
+    return f"v1:{digest(key, 'fingerprint v1', (*rest, bodies.outline(request, varies)))}"
 
 
 def envelope(
-    request: Request, agent: str, varies: Varies, identity: str | None
+    request: Request,
+    agent: str,
+    varies: Varies,
+    identity: str | None,
+    *,
+    counts_per_run: bool = False,
 ) -> tuple[Outline, ...]:
     """What counts of all but its body."""
     path, mark, _ = request.target.partition("?")
+    counted = headers.outline(request, varies.headers, is_linked=identity is not None)
     return (
         *(agent, request.method, request.origin, path + mark, identity or ""),
         sigv4.query_outline(request, varies.fields, is_linked=identity is not None),
-        headers.outline(request, varies.headers, is_linked=identity is not None),
+        counted if counts_per_run else per_run.without(request, counted),
     )
 
 
@@ -39,7 +58,7 @@ def route(request: Request, agent: str, key: bytes) -> str:
 
 def credential(request: Request, key: bytes, identity: str | None = None) -> str:
     """Tells apart credentials in headers, which look alike once they are redacted."""
-    kept = headers.outline(request, is_linked=identity is not None)
+    kept = per_run.without(request, headers.outline(request, is_linked=identity is not None))
     named = (pair for pair in kept if is_credential_name(pair[0].encode(), envelope=True))
     return digest(key, "credential v1", (identity or "", *named))
 

@@ -9,7 +9,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from holdshort.actions.credential_names import CREDENTIAL_HEADERS
-from holdshort.actions.fingerprint import bodies, headers
+from holdshort.actions.fingerprint import bodies, headers, per_run
 from holdshort.actions.fingerprint.fields import token
 from holdshort.actions.fingerprint.outline import Outline, digest
 from holdshort.actions.formats import aws_chunked
@@ -68,7 +68,8 @@ def sketch(
     if len(request.content) > LARGEST:
         return None
     counted: dict[str, list[Outline]] = {}
-    for name, value in headers.outline(request, varies.headers, is_linked=identity is not None):
+    outlines = headers.outline(request, varies.headers, is_linked=identity is not None)
+    for name, value in per_run.without(request, outlines):
         counted.setdefault(name, []).append((value, identity or "") if name in _SIGNING else value)
     for name in headers.RETRY_KEYS:
         if stated := request.values(name):
