@@ -1,6 +1,6 @@
 """Takes one request through the addons' hooks. Whatever they raise, the client is refused."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from holdshort.actions import grpc
 from holdshort.actions.request import Request, Response
@@ -10,8 +10,9 @@ from holdshort.base import logs
 from holdshort.gate.offload import offload
 from holdshort.gate.refusal import Refusal, Status, not_sent
 from holdshort_addons.badge import Badge, challenge
-from holdshort_addons.errors import Broken, Refused
+from holdshort_addons.errors import Broken, OtherProtocol, Refused
 from holdshort_addons.exchange import Exchange
+from holdshort_addons.fallbacks import Fallbacks
 from holdshort_addons.gating import Gate, Gating
 from holdshort_addons.local import Local
 from holdshort_addons.relay import FAULT
@@ -33,6 +34,7 @@ class Dispatcher:
     gating: Gating
     local: Local
     tunnelling: Tunnelling
+    fallbacks: Fallbacks = field(default_factory=Fallbacks)
 
     async def handle(self, exchange: Exchange, badge: Badge) -> None:
         try:
@@ -59,6 +61,10 @@ class Dispatcher:
                 reply = await addon.request(request, exchange)
         except Broken:
             return  # the client left before its body was whole
+        except OtherProtocol as refused:
+            request = refused.request
+            reply = self.fallbacks.earlier_refusal(exchange.relay.agent, request)
+            reply = reply or self._record(refused.refusal, exchange, request)
         except Refused as refused:
             reply = self._record(refused.refusal, exchange, request)
         except Exception as error:
@@ -67,6 +73,8 @@ class Dispatcher:
             reply = self._record(
                 _IN_DOUBT if exchange.relay.departed else unsent, exchange, request
             )
+        if isinstance(reply, Refusal) and request:
+            self.fallbacks.note(exchange.relay.agent, request, reply)
         if isinstance(reply, Refusal) and reply.status is Status.KILLED:
             await turn()  # a kill ends many at once, and its acknowledgement must not wait for them
         if reply and not client.answering:

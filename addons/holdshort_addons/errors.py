@@ -1,5 +1,6 @@
-"""The two ways in which an exchange ends early. Neither ever quotes a request."""
+"""The ways in which an exchange ends early. No message ever quotes a request."""
 
+from holdshort.actions.request import Request
 from holdshort.gate.refusal import Status, not_sent
 
 
@@ -13,6 +14,18 @@ class Refused(Exception):
     def __init__(self, cause: str, *, code: int = 400, status: Status = Status.ERROR) -> None:
         super().__init__(cause)
         self.refusal = not_sent(status, cause, code=code)
+
+
+class OtherProtocol(Refused):
+    """The request is well formed, but asks for an upgrade that Holdshort cannot read."""
+
+    def __init__(self, request: Request) -> None:
+        cause = (
+            "It asks to switch to another protocol, which Holdshort could not inspect. kubectl "
+            "does so when the cluster has refused its WebSocket: -v=4 shows why."
+        )
+        super().__init__(cause, code=403, status=Status.DENIED)
+        self.request = request
 
 
 def denied(cause: str) -> Refused:

@@ -5,7 +5,7 @@ from functools import lru_cache
 from holdshort.actions.request import DEFAULT_PORTS, Headers, Request
 from holdshort.agent import api
 from holdshort.net.names import canonical_host, parse_port
-from holdshort_addons.errors import Refused, denied
+from holdshort_addons.errors import OtherProtocol, Refused, denied
 from holdshort_addons.heads import (
     TOKEN_BYTES,
     Destination,
@@ -50,7 +50,10 @@ class Screen:
             authority = head.authority or Request("", scheme, to.host, to.port, "").authority
             headers = (("Host", authority), *headers)
         body = None if head.has_body else b""
-        return Request(head.method, scheme, to.host, to.port, head.target, headers, body)
+        request = Request(head.method, scheme, to.host, to.port, head.target, headers, body)
+        if values(headers, "upgrade") and not upgrade.is_asked(headers):
+            raise OtherProtocol(request)
+        return request
 
 
 def _check_syntax(head: RequestHead) -> None:
@@ -118,12 +121,13 @@ def _parse_authority(authority: str) -> tuple[str, int | None]:
 
 
 def _settle_upgrade(head: RequestHead, headers: Headers) -> Headers:
+    """Gives a WebSocket upgrade its one spelling, and drops offers that clients can do without."""
     if not values(headers, "upgrade"):
         return headers
     if upgrade.is_asked(headers):
         return upgrade.plain(head, headers)
     if not _OPTIONAL_UPGRADES.issuperset(tokens(headers, "upgrade")):
-        raise denied("It asks to switch to another protocol, which Holdshort could not inspect.")
+        return headers
     kept = [each for each in tokens(headers, "connection") if each in ("close", "keep-alive", "te")]
     headers = without(headers, "upgrade", "http2-settings", "connection")
     return (*headers, ("Connection", ", ".join(kept))) if kept else headers
