@@ -23,6 +23,7 @@ from holdshort_addons.local import Local
 from holdshort_addons.origins import Origins
 from holdshort_addons.relay import SHUTTING_DOWN, Relay
 from holdshort_addons.screen import Screen
+from holdshort_addons.sockets import peer_port
 from holdshort_addons.tls import Tls
 from holdshort_addons.tunnel import Tunnelling
 
@@ -129,11 +130,12 @@ class Proxy:
             self._listeners[listener](sock)
 
     def _welcome(self, sock: socket.socket) -> ClientWire:
-        origins = Origins(self._dialer, self._tls)
+        origins, port = Origins(self._dialer, self._tls), peer_port(sock)
         badge = Badge(self._agents, lambda: client.abort("The agent's token was revoked."))
 
         def on_request(stream: ClientStream) -> None:
             relay = Relay(NOBODY, stream, origins, self._injector)
+            relay.client_port = port
             exchange = Exchange(stream, relay, self._budget)
             task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
             self._exchanges[task] = exchange

@@ -56,6 +56,7 @@ class Client(Protocol):
 class Relay:
     def __init__(self, agent: str, client: Client, origins: Origins, injector: Injector) -> None:
         self.agent = agent
+        self.client_port: int | None = None
         self.gone = client.gone
         self.on_switch: Callable[[AnswerHead, OriginStream, Mask], Awaitable[None]] | None = None
         """Takes over both connections from a 101 until it returns. A cut cancels it."""
@@ -75,7 +76,7 @@ class Relay:
     def to(self, client: Client) -> "Relay":
         """For one more request of this agent's, whose answer goes to `client`."""
         relay = Relay(self.agent, client, self._origins, self._injector)
-        relay._interrupted = self._interrupted
+        relay.client_port, relay._interrupted = self.client_port, self._interrupted
         return relay
 
     def has_left(self) -> bool:

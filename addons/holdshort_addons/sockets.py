@@ -17,3 +17,11 @@ def prepare(sock: socket.socket) -> None:
 def reset_on_close(sock: socket.socket) -> None:
     with suppress(OSError):
         sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+
+
+def peer_port(sock: socket.socket) -> int | None:
+    """None if the peer has already reset the connection."""
+    try:
+        return int(sock.getpeername()[1])
+    except OSError:
+        return None

@@ -65,7 +65,7 @@ class Line:
     """
 
     def __init__(self, process, agent, *, has_client):
-        self.agent, self.has_client = agent, has_client
+        self.agent, self.has_client, self.client_port = agent, has_client, None
         self.gone = process.loop.create_future()
         self.request = self.passage = None
         self._process, self._wait = process, None

@@ -25,7 +25,7 @@ class _Turn:
     """To the gate, the Caller behind one message."""
 
     def __init__(self, exchange: Exchange, stream: OriginStream) -> None:
-        self.agent = exchange.relay.agent
+        self.agent, self.client_port = exchange.relay.agent, exchange.relay.client_port
         self.gone: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self.cut = exchange.relay.cut
         self._stream = stream

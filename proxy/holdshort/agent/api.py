@@ -4,6 +4,7 @@ No route here can decide a hold, lift a kill, or show another agent's hold.
 """
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from holdshort.actions.request import Request, Response
 from holdshort.agent import inputs
@@ -12,6 +13,7 @@ from holdshort.agent.counter import Counter, as_problems
 from holdshort.agent.holds import OwnHolds
 from holdshort.agent.mcp.endpoint import McpEndpoint
 from holdshort.agent.replies import render
+from holdshort.agent.waiting import waiting_clients
 from holdshort.gate.claims import work_in
 from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
@@ -40,6 +42,7 @@ class AgentApi:
             "GET /v1/holds/{hold_id}": holds.follow,
             "GET /v1/holds/{hold_id}/response": holds.collect,
             "DELETE /v1/holds/{hold_id}": holds.withdraw,
+            "GET /v1/waiting": partial(waiting_clients, gate.room),
             "POST /mcp": mcp.post,
             "GET /mcp": mcp.no_session,
             "DELETE /mcp": mcp.no_session,

@@ -1,4 +1,4 @@
-"""A refusal as an HTTP reply that unmodified clients take as a failure, and do not retry."""
+"""A refusal as an HTTP reply that unmodified clients take as a failure."""
 
 from dataclasses import replace
 
@@ -7,13 +7,14 @@ from holdshort.agent.dialects import aws, common, git, grpc, kubernetes, mcp, sl
 from holdshort.agent.dialects.wording import Wording, as_json
 from holdshort.base import logs
 from holdshort.base.text import inert
-from holdshort.gate.refusal import Refusal
+from holdshort.gate.refusal import RETRY_AFTER_SECONDS, Refusal, Status
 from holdshort.net.names import OWN_HOST
 
 # gRPC, git and MCP come before AWS, whose signature may be on a call in any of them.
 _DIALECTS = (grpc.word, git.word, mcp.word, aws.word, kubernetes.word, slack.word)
 _NO_RETRY = (("X-Should-Retry", "false"), ("Stripe-Should-Retry", "false"))
 _ACCEPTED = 202
+_RETRIED = (429, 503)
 # Well within the 4 KiB that some proxies allow for a whole head.
 _LONGEST_REASON = 1000
 
@@ -36,7 +37,9 @@ def render(refusal: Refusal, request: Request | None) -> Response:
     )
     if refusal.hold:
         headers += (("Holdshort-Hold", refusal.hold),)
-    if 400 <= code < 500:
+    if refusal.status is Status.PENDING and code in _RETRIED:
+        headers += (("Retry-After", str(RETRY_AFTER_SECONDS)),)
+    elif 400 <= code < 500:
         headers += _NO_RETRY
     return Response(code, _reason_phrase(refusal.message), headers, wording.body)
 

@@ -5,6 +5,9 @@ import os
 import re
 import shlex
 import signal
+import subprocess
+import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated
 
@@ -19,6 +22,12 @@ from holdshort.cli.options import DataDir, Json
 _DEFAULT_PROXY = "127.0.0.1:8080"
 # Both cases, since curl reads only `http_proxy` and some others only `HTTP_PROXY`.
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+_CLIENT_SETTINGS = {
+    # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
+    "NODE_USE_ENV_PROXY": "1",
+    # git would first try with no password, and be taken for the default agent.
+    "GIT_HTTP_PROXY_AUTHMETHOD": "basic",
+}
 _REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN", "HOLDSHORT_STORE")
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
@@ -59,6 +68,8 @@ def exec_(
             "approve its own requests. To enforce the gate, run it as another user or in a "
             "container."
         )
+    if sys.platform == "linux":
+        _start_wait_notices(find_proxy(data_dir, proxy), variables)
     # Python ignores these, and the command would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
@@ -89,8 +100,28 @@ def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict
     url = proxy.url.replace("://", f"://agent:{token}@", 1) if token else proxy.url
     trust = ca_bundle.variables(ca_bundle.find_ca(data_dir, proxy), bundle)
     proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], url)
-    # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
-    return proxies | {"NODE_USE_ENV_PROXY": "1"} | trust
+    return proxies | _CLIENT_SETTINGS | trust
+
+
+def _start_wait_notices(proxy: Endpoint, variables: Mapping[str, str]) -> None:
+    """Start `wait_notices` for this process, which is about to become the command."""
+    watcher = [
+        sys.executable,
+        "-P",
+        "-m",
+        "holdshort.cli.wait_notices",
+        str(os.getpid()),
+        proxy.url,
+    ]
+    # Through a shell that exits at once, so that the command has no child that it did not start.
+    subprocess.run(
+        ["/bin/sh", "-c", '"$@" &', "sh", *watcher],
+        env=variables,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+    )
 
 
 def find_proxy(data_dir: Path, address: str | None) -> Endpoint:

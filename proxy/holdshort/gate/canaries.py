@@ -70,9 +70,8 @@ class Planter:
 
     def _forge(self, source: Source) -> list[Forgery]:
         policy = self._policy()
-        wait = policy.defaults.wait if self._wait is None else self._wait
         try:
-            return list(forgeries(source, policy, wait))
+            return list(forgeries(source, policy, self._wait))
         except Exception as error:
             # An agent's odd request must not take the process down with this job.
             logs.fault("canary_fault", error)

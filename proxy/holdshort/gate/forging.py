@@ -21,7 +21,7 @@ from holdshort.review import compose, diff, disguise, faults
 from holdshort.review.faults import Edit
 
 
-def forgeries(source: Source, policy: Policy, wait: float) -> Iterator[Forgery]:
+def forgeries(source: Source, policy: Policy, wait: float | None) -> Iterator[Forgery]:
     """Those whose fault the agent's reason shows come first."""
     hold, shown = source.hold, source.description
     request = _request(hold, shown)
@@ -49,7 +49,7 @@ def forgeries(source: Source, policy: Policy, wait: float) -> Iterator[Forgery]:
             detail=f"{edit.change} {where or f'Its near twin, {hold.id}, showed the difference.'}",
             needs_twin=where is None,
             grantable=is_grantable(visit),
-            waits=_waits(hold, source.now, patience.fit(wait, request)),
+            waits=_waits(hold, source.now, patience.of(request, policy, wait).seconds),
         )
 
 

@@ -53,6 +53,7 @@ class Gate:
         self._read_first = min(max_body, LARGEST_READ_FIRST)
         self._shadow = shadow
         self._readers = Readers(node, errands)
+        self._retries = patience.Retries()
         self.journal = Journal(node)
         self.room = WaitingRoom()
         self.asking = Asking(node, self.journal, self._readers)
@@ -192,22 +193,24 @@ class Gate:
             refusal = not_sent(Status.ERROR, str(error), code=400)
             return await self.journal.refused(refusal, request, agent, verdict)
         waiting = Waiting(node, self.room, request, caller, visit, previewer)
+        call = (visit.fingerprint, visit.retry_key)
+        wait = self._retries.resume(call, self._patience(request, visit, wishes))
         outcome = await waiting.outcome(
-            self._patience(request, visit, wishes),
+            wait.seconds,
             lambda hold_id: self.journal.note("held", request, agent, visit.verdict, hold_id),
         )
         if isinstance(outcome, Refusal) and waiting.hold_id is None:
             return await self.journal.refused(outcome, request, agent, visit.verdict)
+        if isinstance(outcome, Refusal) and not self.room.is_closing:
+            return self._retries.answer(call, wait, outcome)
         return outcome
 
-    def _patience(self, request: Request, visit: Visit, wishes: Wishes) -> float:
-        if wishes.wait is not None:
-            return wishes.wait
-        # Nobody decides at once on a body that cannot be read, so say so without delay.
-        if visit.description.unreadable:
-            return 0
-        wait = visit.policy.defaults.wait if self._wait is None else self._wait
-        return patience.fit(wait, request)
+    def _patience(self, request: Request, visit: Visit, wishes: Wishes) -> patience.Patience:
+        client = visit.policy.shelf.client(request.header("user-agent"))
+        # Nobody decides at once on a body that cannot be read, so tell a single call without delay.
+        if visit.description.unreadable and wishes.wait is None and client.wait is None:
+            return patience.Patience(0)
+        return patience.of(request, visit.policy, self._wait, wishes.wait)
 
 
 def _is_held(tx: Transaction, visit: Visit) -> bool:

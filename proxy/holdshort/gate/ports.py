@@ -20,6 +20,10 @@ class Caller(Protocol):
     def agent(self) -> str: ...
 
     @property
+    def client_port(self) -> int | None:
+        """The TCP port that the client called from, by which `exec` finds its process."""
+
+    @property
     def gone(self) -> asyncio.Future[None]:
         """Done once nobody is there to read an answer: a closed connection, a reset stream."""
 

@@ -3,6 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
+RETRY_AFTER_SECONDS = 5
+"""When to come back, for a `pending` whose status asks the client to try again by itself."""
+
 
 class Status(StrEnum):
     """The values of the Holdshort-Status header."""

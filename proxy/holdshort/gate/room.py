@@ -1,6 +1,21 @@
+"""Who is waiting at this node, and how to wake them."""
+
 import asyncio
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
 
 from holdshort.audit.chain import Event
+
+
+@dataclass(frozen=True, slots=True)
+class WaitingClient:
+    hold: str
+    port: int
+    """The client's own TCP port."""
+    cursor: int
+    """Larger for each later client, across restarts too."""
 
 
 class WaitingRoom:
@@ -8,6 +23,9 @@ class WaitingRoom:
 
     def __init__(self) -> None:
         self._bells: dict[str, set[asyncio.Event]] = {}
+        """By the id of a hold, or by `_watchers_of` an agent."""
+        self._clients: dict[str, set[WaitingClient]] = {}
+        self._cursor = 0
         self.is_closing = False
 
     def enter(self, hold_id: str, bell: asyncio.Event) -> None:
@@ -22,11 +40,41 @@ class WaitingRoom:
         return hold_id in self._bells
 
     def notice(self, event: Event) -> None:
-        for bell in self._bells.get(event.get("hold", ""), ()):
-            bell.set()
+        self._ring(event.get("hold", ""))
+
+    @contextmanager
+    def listing(self, agent: str, hold_id: str, port: int) -> Iterator[None]:
+        """Lists a client among the agent's `clients` for the length of the block."""
+        self._cursor = max(self._cursor + 1, time.time_ns() // 1000)
+        client = WaitingClient(hold_id, port, self._cursor)
+        self._clients.setdefault(agent, set()).add(client)
+        self._ring(_watchers_of(agent))
+        try:
+            yield
+        finally:
+            self._clients[agent].discard(client)
+
+    def clients(self, agent: str, after: int) -> list[WaitingClient]:
+        return [each for each in self._clients.get(agent, ()) if each.cursor > after]
+
+    @contextmanager
+    def watching(self, agent: str, bell: asyncio.Event) -> Iterator[None]:
+        """Rings the bell whenever one of the agent's clients begins to wait."""
+        self.enter(_watchers_of(agent), bell)
+        try:
+            yield
+        finally:
+            self.exit(_watchers_of(agent), bell)
 
     def close(self) -> None:
         self.is_closing = True
-        for bells in self._bells.values():
-            for bell in bells:
-                bell.set()
+        for key in self._bells:
+            self._ring(key)
+
+    def _ring(self, key: str) -> None:
+        for bell in self._bells.get(key, ()):
+            bell.set()
+
+
+def _watchers_of(agent: str) -> str:
+    return f"agent {agent}"

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -103,8 +103,9 @@ class Waiting:
             self._in_flight = hold.state is State.SENDING or hold.answer is Answer.COMING
             if not self._in_flight and (ending := await self._ending(found)):
                 return ending
-            if not await self._woken(began + (_SEND_SECONDS if self._in_flight else patience)):
-                return self._undecided(found)
+            with self._listed(hold):
+                if not await self._woken(began + (_SEND_SECONDS if self._in_flight else patience)):
+                    return self._undecided(found)
             await self._rejudge()
             found = await self._step(partial(visits.look_again, hold_id=hold.id))
         self._in_flight = False
@@ -194,6 +195,12 @@ class Waiting:
         if self._kill:
             return messages.killed(self._kill, self.hold_id)
         return messages.store_down(self.hold_id)
+
+    def _listed(self, hold: Hold) -> AbstractContextManager[None]:
+        port = self._caller.client_port
+        if port is None or hold.state is not State.PENDING:
+            return nullcontext()
+        return self._room.listing(self._visit.agent, hold.id, port)
 
     async def _woken(self, deadline: float) -> bool:
         """Whether to look again. If not, the time is up, or there is nobody to send for."""

@@ -12,6 +12,7 @@ from ruamel.yaml import YAML
 
 from holdshort.actions.request import Request
 from holdshort.base.haste import slow_step
+from holdshort.policy.clients import UNKNOWN_CLIENT, Client
 from holdshort.policy.hosts import names_matching
 from holdshort.policy.places import Place
 from holdshort.policy.readings import split
@@ -68,6 +69,11 @@ class Shelf:
             for place in dict.fromkeys([*own, *named]):
                 site = Site(pack, place, trusted=place in use.trust)
                 self._sites.setdefault(place.host.name, []).append(site)
+        own_first = sorted(self.packs, key=lambda name: uses.get(name, _ON).file is None)
+        self._clients = [client for name in own_first for client in self.packs[name].head.clients]
+
+    def client(self, user_agent: str) -> Client:
+        return next((each for each in self._clients if each.matches(user_agent)), UNKNOWN_CLIENT)
 
     def at(self, request: Request) -> list[Site]:
         return self.on(request.host, request.port)

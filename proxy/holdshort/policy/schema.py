@@ -7,6 +7,7 @@ from pydantic import BeforeValidator, Field, model_validator
 from holdshort.actions import lenses
 from holdshort.policy.cases import Case
 from holdshort.policy.channels import Notify
+from holdshort.policy.clients import Client
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.credentials import Credentials
 from holdshort.policy.evaluator import Evaluator
@@ -53,7 +54,11 @@ _Hosts = Annotated[tuple[Host, ...], ANY_NUMBER]
 class Defaults(Section):
     """Times, written like 25s, 15m or 24h, and kept in seconds."""
 
-    wait: Wait = Field(25.0, description="How long a client waits before it is told `pending`.")
+    wait: Wait | None = Field(
+        None,
+        description="How long any client waits before it is told `pending`. Without it, tools "
+        "wait as the packs' `clients` say, and others 25s.",
+    )
     expires: Lifetime = Field(86_400.0, description="How long a hold waits for a decision.")
     approval_valid: Lifetime = Field(
         3600.0, description="How long an approval can be used, counted from the approval."
@@ -158,6 +163,9 @@ class Binding(Where):
 class PackHead(Section):
     description: str = Field("", description="One line.")
     hosts: _Hosts = Field((), description="Where it applies by itself.")
+    clients: Annotated[tuple[Client, ...], LIST] = Field(
+        (), description="How long programs can wait for a decision. The first match applies."
+    )
     lenses: Annotated[tuple[Binding, ...], LIST] = Field((), description="Which lens reads what.")
     method_override: Annotated[str | None, parsed("method_override", str.lower)] = Field(
         None, description="A header with which this API itself turns a POST into another method."

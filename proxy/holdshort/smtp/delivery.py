@@ -29,6 +29,8 @@ class _Stopped(Exception):
 
 
 class Delivery:
+    client_port = None
+
     def __init__(
         self,
         agent: str,

@@ -88,7 +88,7 @@ def run(
     ] = Security.STARTTLS,
     wait: Annotated[
         str | None,
-        _flag("wait", "DURATION", "How long a client waits for a decision. Default: 25s."),
+        _flag("wait", "DURATION", "How long every client waits. Default: tools 30m, others 25s."),
     ] = None,
     kill_file: Annotated[
         Path | None, _flag("kill-file", "FILE", "Kill for as long as this file exists.")

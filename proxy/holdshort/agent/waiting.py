@@ -1,0 +1,33 @@
+"""`GET /v1/waiting`: which of an agent's connections are waiting on a hold."""
+
+import asyncio
+from contextlib import suppress
+
+from holdshort.actions.request import Response
+from holdshort.agent.call import Call, Problem, json_response
+from holdshort.gate.room import WaitingRoom
+from holdshort.gate.wishes import seconds
+
+
+async def waiting_clients(room: WaitingRoom, call: Call) -> Response:
+    """Those past the cursor `after`. With `wait`, it answers once there is one."""
+    patience = seconds(call.parameter("wait") or "0", "wait")
+    try:
+        after = int(call.parameter("after") or "0")
+    except ValueError:
+        raise Problem("`after` takes the `cursor` of an earlier answer.", 400) from None
+    bell = asyncio.Event()
+
+    def ring(_: object) -> None:
+        bell.set()
+
+    call.gone.add_done_callback(ring)
+    try:
+        with room.watching(call.agent, bell), suppress(TimeoutError):
+            async with asyncio.timeout(patience):
+                while not (room.clients(call.agent, after) or room.is_closing or call.gone.done()):
+                    await bell.wait()
+                    bell.clear()
+    finally:
+        call.gone.remove_done_callback(ring)
+    return json_response({"waiting": room.clients(call.agent, after)})
