@@ -7,8 +7,8 @@ import pytest
 
 from holdshort.actions.request import Request
 from holdshort.gate.patience import fit
-from tests.e2e.test_git import Forge
 from tests.support import sdks
+from tests.support.forge import Forge
 from tests.support.origin import Origin
 from tests.support.product import Product
 from tests.support.requirements import requires

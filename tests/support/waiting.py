@@ -6,9 +6,9 @@ import time
 PATIENCE = 20.0
 
 
-def eventually(probe, what):
+def eventually(probe, what, seconds=PATIENCE):
     """Return the first true value of `probe()`, for state that announces no event."""
-    deadline = time.monotonic() + PATIENCE
+    deadline = time.monotonic() + seconds
     while not (value := probe()):
         if time.monotonic() > deadline:
             raise AssertionError(f"gave up waiting for {what}")

@@ -1,0 +1,70 @@
+"""What every tool is put through. Each takes a command whose first write is held."""
+
+import contextlib
+import time
+
+from tests.support.waiting import eventually
+from tests.tools.approver import approving
+
+# Longer than the 25 seconds for which a single call waits.
+SLOW = 27
+
+
+def _held(workstation, command):
+    """Start it, and return once it has said that it is waiting."""
+    run = workstation.start(*command)
+
+    def pending():
+        assert run.process.poll() is None, run.output
+        return workstation.product.admin.holds(state="pending")
+
+    hold = eventually(pending, f"{command[0]} to open a hold", seconds=60)[-1]
+    run.wait_to_print(f"holdshort: waiting for a person to approve hold {hold['id']}")
+    return run, hold
+
+
+def approved(workstation, *command, **options):
+    """It finishes in one run. Returns the run and the summary of each hold."""
+    with approving(workstation.product, **options) as holds:
+        run = workstation.run(*command)
+    return run, [hold["summary"] for hold in holds]
+
+
+@contextlib.contextmanager
+def slow_approver(product, holds):
+    """Leaves the first `holds` holds for longer than a single call waits, then approves all."""
+    eventually(lambda: len(product.admin.holds()) >= holds, "the tools to wait", seconds=60)
+    time.sleep(SLOW)
+    assert [hold["waiting"] for hold in product.admin.holds()] == [True] * holds
+    with approving(product):
+        yield
+
+
+def rerun(workstation, *command):
+    """It is stopped, approved late and run again, with no second hold."""
+    admin = workstation.product.admin
+    first, hold = _held(workstation, command)
+    first.stop()
+    admin.wait_for(hold, waiting=False)
+    admin.approve(hold).raise_for_status()
+    before = len(admin.holds())
+
+    second = workstation.start(*command)
+    eventually(lambda: second.process.poll() is not None or admin.holds(state="pending"), "its end")
+    assert [each["twin"] for each in map(admin.hold, admin.holds(state="pending"))] == []
+    assert (admin.hold(hold)["state"], len(admin.holds())) == ("sent", before)
+    return second.succeeds()
+
+
+def rejected(workstation, *command):
+    run, hold = _held(workstation, command)
+    workstation.product.admin.reject(hold, "Freeze-until-Monday")
+    assert "Freeze-until-Monday" in run.fails().output
+    return run
+
+
+def killed(workstation, *command):
+    run, _ = _held(workstation, command)
+    workstation.product.admin.kill(reason="Incident-4711").raise_for_status()
+    assert "Incident-4711" in run.fails().output
+    return run

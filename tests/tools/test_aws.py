@@ -1,0 +1,179 @@
+"""The aws command and OpenTofu, against moto."""
+
+import shutil
+from pathlib import Path
+
+import boto3
+import botocore.config
+import httpx
+import pytest
+
+from tests.support import requirements
+from tests.tools import scenarios
+from tests.tools.servers import forwarding_to, free_port, serving
+
+PROVIDER = "terraform-provider-aws_v6.46.0"
+TERRAFORM = """
+terraform {
+  required_providers {
+    aws = { source = "hashicorp/aws" }
+  }
+}
+"""
+NETWORK = 'resource "aws_vpc" "main" { cidr_block = "10.7.0.0/16" }\n'
+STACK = """
+resource "aws_subnet" "app" {
+  vpc_id     = aws_vpc.main.id
+  cidr_block = "10.7.1.0/24"
+}
+resource "aws_security_group" "app" {
+  vpc_id      = aws_vpc.main.id
+  name_prefix = "app-"
+}
+resource "aws_s3_bucket" "logs" { bucket = "logs" }
+resource "aws_ssm_parameter" "colour" {
+  name  = "colour"
+  type  = "String"
+  value = "red"
+}
+"""
+APPLY = ("tofu", "apply", "-auto-approve", "-no-color")
+
+
+@pytest.fixture(scope="module")
+def moto_port(tmp_path_factory):
+    requirements.enforce(programs=("moto_server",))
+    port = free_port()
+    with serving(["moto_server", "--port", port], port, tmp_path_factory.mktemp("moto") / "log"):
+        yield port
+
+
+@pytest.fixture
+def cloud(workstation, origin, moto_port):
+    """An empty account. `cloud(service)` is a client of it, with no proxy between."""
+    url = f"http://127.0.0.1:{moto_port}"
+    httpx.post(f"{url}/moto-api/reset", trust_env=False).raise_for_status()
+    origin.answer(None, forwarding_to(moto_port))
+    workstation.variables |= {
+        "AWS_ACCESS_KEY_ID": "AKIAMADEUPMADEUP1234",
+        "AWS_SECRET_ACCESS_KEY": "made-up",
+        "AWS_REGION": "us-east-1",
+    }
+    session = boto3.Session("made-up", "made-up", region_name="us-east-1")
+    direct = botocore.config.Config(proxies={})
+    return lambda service: session.client(service, endpoint_url=url, config=direct)
+
+
+@pytest.fixture
+def site(cloud):
+    """A bucket with one old page. `site()` lists its keys."""
+    requirements.enforce(programs=("aws",))
+    s3 = cloud("s3")
+    s3.create_bucket(Bucket="site")
+    s3.put_object(Bucket="site", Key="old.html", Body=b"old")
+    return lambda: [each["Key"] for each in s3.list_objects(Bucket="site").get("Contents", [])]
+
+
+@pytest.fixture
+def vpcs(workstation, cloud):
+    """A configuration of one VPC, initialised. `vpcs()` lists the ranges of those made."""
+    requirements.enforce(programs=("tofu", PROVIDER))
+    plugins = workstation.work / "plugins"
+    folder = plugins / "registry.opentofu.org/hashicorp/aws/6.46.0/linux_amd64"
+    folder.mkdir(parents=True)
+    (folder / PROVIDER).symlink_to(Path(shutil.which(PROVIDER)).resolve())
+    workstation.write("main.tf", TERRAFORM + NETWORK)
+    workstation.run("tofu", "init", f"-plugin-dir={plugins}")
+    ec2 = cloud("ec2")
+    return lambda: [v["CidrBlock"] for v in ec2.describe_vpcs()["Vpcs"] if not v["IsDefault"]]
+
+
+def test_aws_syncs_a_folder(workstation, site):
+    for page in ("a", "b", "c"):
+        workstation.write(f"pages/{page}.html", page)
+
+    run, holds = scenarios.approved(
+        workstation, "aws", "s3", "sync", "pages", "s3://site", "--delete"
+    )
+
+    assert site() == ["a.html", "b.html", "c.html"]
+    assert (run.stdout.count("upload: "), run.stdout.count("delete: "), len(holds)) == (3, 1, 4)
+
+
+def test_aws_uploads_a_large_file_in_parts_on_one_approval(workstation, site, cloud):
+    (workstation.work / "dump").write_bytes(bytes(range(256)) * 80_000)
+
+    _, holds = scenarios.approved(workstation, "aws", "s3", "cp", "dump", "s3://site/dump")
+
+    stored = cloud("s3").get_object(Bucket="site", Key="dump")["Body"].read()
+    assert (stored == (workstation.work / "dump").read_bytes(), len(holds)) == (True, 1)
+
+
+def test_aws_and_tofu_outlast_a_slow_approver(workstation, site, vpcs):
+    aws = workstation.start("aws", "s3", "rm", "s3://site/old.html")
+    tofu = workstation.start(*APPLY)
+
+    with scenarios.slow_approver(workstation.product, holds=2):
+        tofu.succeeds()
+        aws.succeeds()
+
+    assert (site(), vpcs()) == ([], ["10.7.0.0/16"])
+
+
+def test_the_retries_of_aws_after_its_own_timeout_join_the_hold(workstation, site, origin):
+    command = ("aws", "--debug", "--cli-read-timeout=1", "s3", "rm", "s3://site/old.html")
+    run = workstation.start(*command, AWS_MAX_ATTEMPTS=30)
+    run.wait_to_print("attempt=3; max=30")
+
+    (hold,) = workstation.product.admin.holds()
+    workstation.product.admin.approve(hold)
+
+    run.succeeds()
+    assert (site(), origin.seen().count("DELETE /old.html")) == ([], 1)
+
+
+@pytest.mark.parametrize(
+    ("command", "keys"),
+    [
+        ("s3api delete-object --bucket site --key old.html", []),
+        ("s3 cp new.html s3://site/", ["new.html", "old.html"]),
+        ("ec2 run-instances --image-id ami-12c6146b", ["old.html"]),
+    ],
+)
+def test_a_rerun_of_aws_uses_the_late_approval(workstation, site, command, keys):
+    workstation.write("new.html", "new")
+
+    scenarios.rerun(workstation, "aws", *command.split())
+
+    assert site() == keys
+
+
+@pytest.mark.parametrize("refused", [scenarios.rejected, scenarios.killed])
+def test_aws_prints_a_refusal_and_deletes_nothing(workstation, site, refused):
+    refused(workstation, "aws", "s3", "rm", "s3://site/old.html")
+
+    assert site() == ["old.html"]
+
+
+def test_tofu_applies_five_resources_and_then_has_nothing_to_change(workstation, vpcs, cloud):
+    workstation.write("stack.tf", STACK)
+
+    run, holds = scenarios.approved(workstation, *APPLY)
+
+    assert "Apply complete! Resources: 5 added, 0 changed, 0 destroyed." in run.stdout
+    assert (vpcs(), len(holds)) == (["10.7.0.0/16"], 7)
+    assert cloud("ssm").get_parameter(Name="colour")["Parameter"]["Value"] == "red"
+    workstation.run("tofu", "plan", "-detailed-exitcode")
+
+
+def test_a_rerun_of_tofu_uses_the_late_approval(workstation, vpcs):
+    scenarios.rerun(workstation, *APPLY)
+
+    assert vpcs() == ["10.7.0.0/16"]
+
+
+@pytest.mark.parametrize("refused", [scenarios.rejected, scenarios.killed])
+def test_tofu_prints_a_refusal_and_makes_nothing(workstation, vpcs, refused):
+    refused(workstation, *APPLY)
+
+    assert vpcs() == []

@@ -1,0 +1,111 @@
+"""git and gh, against `git http-backend` and a small stand-in for GitHub's GraphQL API."""
+
+import json
+import re
+
+import pytest
+
+from tests.support.forge import Forge
+from tests.support.origin import Answer
+from tests.support.product import cli
+from tests.support.requirements import requires
+from tests.tools import scenarios
+
+pytestmark = requires("git", "gh")
+
+PUSH = ("git", "push", "origin", "HEAD:fix")
+COMMENT = ("gh", "pr", "comment", "1", "--body", "Ready")
+
+
+class GitHub:
+    """gh is strict about unknown fields, so each query gets an answer of its own."""
+
+    def __init__(self, forge):
+        self.forge, self.mutations = forge, []
+
+    def graphql(self, request):
+        call = json.loads(request.body)
+        kind, name = re.search(r"(query|mutation) (\w+)", call["query"]).groups()
+        if kind == "mutation":
+            self.mutations.append((name, call["variables"]["input"]))
+        url = "https://github.com/octo/shop/pull/1"
+        pull = {"id": "PR_1", "number": 1, "url": url, "state": "OPEN", "mergeStateStatus": "CLEAN"}
+        repository = {"id": "R_1", "name": "shop", "owner": {"login": "octo"}}
+        data = {
+            "RepositoryInfo": {"repository": repository | {"defaultBranchRef": {"name": "main"}}},
+            "PullRequestForBranch": {"repository": {"pullRequests": {"nodes": []}}},
+            "PullRequestByNumber": {"repository": {"pullRequest": pull}},
+            "PullRequestCreate": {"createPullRequest": {"pullRequest": pull}},
+            "CommentCreate": {"addComment": {"commentEdge": {"node": {"url": f"{url}#comment"}}}},
+        }
+        return Answer(json.dumps({"data": data.get(name, {})}).encode())
+
+    def branches(self):
+        return self.forge.remote("branch", "--format=%(refname:short)").split()
+
+
+@pytest.fixture
+def github(workstation, product, tmp_path):
+    """The working folder is a clone, with one commit that is not yet pushed."""
+    github = GitHub(Forge(product, tmp_path, "shop"))
+    product.origin.answer("/graphql", github.graphql)
+    workstation.variables["GH_TOKEN"] = "made-up"
+    (workstation.home / ".gitconfig").write_text("[user]\nname = Agent\nemail = a@example.com\n")
+    workstation.run("git", "clone", "https://github.com/octo/shop.git", ".")
+    workstation.run("git", "commit", "--allow-empty", "--message", "Fix")
+    return github
+
+
+def test_a_change_is_pushed_opened_commented_on_and_merged(workstation, github):
+    task = (
+        "git push origin HEAD:fix && gh pr create --head fix --title Fix --body Fixes"
+        " && gh pr comment 1 --body Ready && gh pr merge 1 --squash"
+    )
+
+    run, holds = scenarios.approved(workstation, "sh", "-c", task)
+
+    assert "fix" in github.branches()
+    assert [name for name, _ in github.mutations] == [
+        *("PullRequestCreate", "CommentCreate", "PullRequestMerge")
+    ]
+    assert ("https://github.com/octo/shop/pull/1\n" in run.stdout, len(holds)) == (True, 4)
+
+
+def test_git_and_gh_outlast_a_slow_approver(workstation, github):
+    git, gh = workstation.start(*PUSH), workstation.start(*COMMENT)
+
+    with scenarios.slow_approver(workstation.product, holds=2):
+        git.succeeds()
+        gh.succeeds()
+
+    assert ("fix" in github.branches(), len(github.mutations)) == (True, 1)
+
+
+def test_a_rerun_of_git_or_gh_uses_the_late_approval(workstation, github):
+    scenarios.rerun(workstation, *PUSH)
+    scenarios.rerun(workstation, *COMMENT)
+
+    assert "fix" in github.branches()
+    assert github.mutations == [("CommentCreate", {"body": "Ready", "subjectId": "PR_1"})]
+
+
+@pytest.mark.parametrize("refused", [scenarios.rejected, scenarios.killed])
+@pytest.mark.parametrize("command", [PUSH, COMMENT], ids=["git", "gh"])
+def test_a_refusal_is_printed_and_changes_nothing(workstation, github, command, refused):
+    refused(workstation, *command)
+
+    assert (github.branches(), github.mutations) == (["main", "old"], [])
+
+
+def test_a_kill_of_one_agent_stops_its_push(workstation, github, product, admin):
+    made = cli("token", "create", "coder", "--role", "agent", "--data-dir", product.data_dir)
+    workstation.variables["HOLDSHORT_AGENT_TOKEN"] = made.stdout.strip()
+    push = workstation.start(*PUSH)
+    hold = admin.wait_for_hold("git-receive-pack")
+    push.wait_to_print(hold["id"])
+
+    admin.kill(agent="coder", reason="Off the rails").raise_for_status()
+    admin.approve(hold)
+
+    assert (hold["agent"], "Off the rails" in push.fails().stderr) == ("coder", True)
+    assert "fix" not in github.branches()

@@ -1,0 +1,216 @@
+"""kubectl and helm, against a real kube-apiserver and etcd."""
+
+import json
+import ssl
+from contextlib import closing
+
+import httpx
+import pytest
+from cryptography.hazmat.primitives import serialization
+from cryptography.hazmat.primitives.asymmetric import ec
+
+from holdshort.net.ca import Authority
+from tests.support import requirements
+from tests.support.origin import Origin
+from tests.support.waiting import eventually
+from tests.tools import scenarios
+from tests.tools.servers import free_port, serving
+
+pytestmark = requirements.requires("kubectl", "helm")
+
+HOST, TOKEN = "k8s.example.com", "made-up-token"
+APP = """
+apiVersion: v1
+kind: ConfigMap
+metadata: {name: settings}
+data: {colour: %s}
+---
+apiVersion: v1
+kind: Service
+metadata: {name: web}
+spec: {ports: [{port: 80}]}
+"""
+
+
+class Cluster:
+    """The API server as its administrator reaches it, with no proxy between."""
+
+    def __init__(self, authority, port):
+        self.authority, self.port = authority, port
+        trust = ssl.create_default_context(cadata=authority.certificate_pem.decode())
+        trust.check_hostname = False
+        self.api = httpx.Client(
+            base_url=f"https://127.0.0.1:{port}",
+            headers={"Authorization": f"Bearer {TOKEN}"},
+            verify=trust,
+            trust_env=False,
+        )
+
+    def objects(self, namespace, kind):
+        found = self.api.get(f"/api/v1/namespaces/{namespace}/{kind}").raise_for_status().json()
+        return {each["metadata"]["name"]: each for each in found["items"]}
+
+
+@pytest.fixture(scope="module")
+def cluster(tmp_path_factory):
+    requirements.enforce(programs=("etcd", "kube-apiserver"))
+    folder, authority = tmp_path_factory.mktemp("cluster"), Authority.generate("Cluster CA")
+    (folder / "tls.pem").write_bytes(authority.issue_pem(HOST))
+    (folder / "tokens.csv").write_text(f"{TOKEN},agent,1,system:masters\n")
+    (folder / "accounts.pem").write_bytes(
+        ec.generate_private_key(ec.SECP256R1()).private_bytes(
+            serialization.Encoding.PEM,
+            serialization.PrivateFormat.TraditionalOpenSSL,
+            serialization.NoEncryption(),
+        )
+    )
+    etcd_port, port = free_port(), free_port()
+    etcd_url = f"http://127.0.0.1:{etcd_port}"
+    etcd = [
+        *("etcd", f"--data-dir={folder}/etcd", "--unsafe-no-fsync"),
+        *(f"--listen-client-urls={etcd_url}", f"--advertise-client-urls={etcd_url}"),
+        f"--listen-peer-urls=http://127.0.0.1:{free_port()}",
+    ]
+    api_server = [
+        *("kube-apiserver", f"--etcd-servers={etcd_url}", f"--secure-port={port}"),
+        *("--bind-address=127.0.0.1", "--advertise-address=127.0.0.1"),
+        *("--endpoint-reconciler-type=none", "--service-cluster-ip-range=10.0.0.0/24"),
+        *(f"--tls-cert-file={folder}/tls.pem", f"--tls-private-key-file={folder}/tls.pem"),
+        *(f"--token-auth-file={folder}/tokens.csv", "--disable-admission-plugins=ServiceAccount"),
+        f"--service-account-issuer=https://{HOST}",
+        f"--service-account-key-file={folder}/accounts.pem",
+        f"--service-account-signing-key-file={folder}/accounts.pem",
+    ]
+    with (
+        serving(etcd, etcd_port, folder / "etcd.log"),
+        serving(api_server, port, folder / "api-server.log"),
+    ):
+        cluster = Cluster(authority, port)
+        eventually(lambda: cluster.api.get("/readyz").is_success, "the cluster", seconds=60)
+        with closing(cluster.api):
+            yield cluster
+
+
+@pytest.fixture
+def product(launch, cluster):
+    with Origin(cluster.authority) as origin:
+        yield launch(
+            origin=origin,
+            wait=None,
+            policy=f"packs: {{kubernetes: {{at: [{HOST}]}}}}",
+            connect_to=[f"{HOST}:443:127.0.0.1:{cluster.port}", f"::{origin.address}"],
+        )
+
+
+@pytest.fixture
+def objects(workstation, cluster, unique):
+    """Points the tools at a new namespace. `objects(kind)` gives what it holds, by name."""
+    namespace = {"metadata": {"name": unique}}
+    cluster.api.post("/api/v1/namespaces", json=namespace).raise_for_status()
+    context = {"cluster": "test", "user": "agent", "namespace": unique}
+    config = {
+        "clusters": [{"name": "test", "cluster": {"server": f"https://{HOST}"}}],
+        "users": [{"name": "agent", "user": {"token": TOKEN}}],
+        "contexts": [{"name": "test", "context": context}],
+        "current-context": "test",
+    }
+    workstation.variables["KUBECONFIG"] = workstation.write("kubeconfig", json.dumps(config))
+    workstation.write("app.yaml", APP % "red")
+    workstation.write("chart/Chart.yaml", "{apiVersion: v2, name: shop, version: 1.0.0}")
+    workstation.write("chart/values.yaml", "colour: red")
+    workstation.write("chart/templates/app.yaml", APP % '"{{ .Values.colour }}"')
+    return lambda kind: cluster.objects(unique, kind)
+
+
+def test_kubectl_applies_changes_and_deletes_an_app(workstation, objects):
+    run, holds = scenarios.approved(workstation, "kubectl", "apply", "-f", "app.yaml")
+    assert run.stdout == "configmap/settings created\nservice/web created\n"
+    assert len(holds) == 2
+
+    workstation.write("app.yaml", APP % "blue")
+    _, holds = scenarios.approved(workstation, "kubectl", "apply", "-f", "app.yaml")
+    assert objects("configmaps")["settings"]["data"] == {"colour": "blue"}
+    assert len(holds) == 1
+
+    _, holds = scenarios.approved(workstation, "kubectl", "delete", "-f", "app.yaml")
+    assert (objects("configmaps"), objects("services"), len(holds)) == ({}, {}, 2)
+
+
+def test_kubectl_and_helm_outlast_a_slow_approver(workstation, objects):
+    kubectl = workstation.start("kubectl", "create", "configmap", "late")
+    helm = workstation.start("helm", "install", "shop", "./chart")
+
+    with scenarios.slow_approver(workstation.product, holds=2):
+        kubectl.succeeds()
+        helm.succeeds()
+
+    assert list(objects("configmaps")) == ["late", "settings"]
+    assert "STATUS: deployed" in helm.stdout
+
+
+@pytest.mark.parametrize(
+    "command",
+    ["apply -f settings.yaml", "apply --server-side -f settings.yaml", "create configmap settings"],
+)
+def test_a_rerun_of_kubectl_uses_the_late_approval(workstation, objects, command):
+    workstation.write("settings.yaml", APP.partition("---")[0] % "red")
+
+    scenarios.rerun(workstation, "kubectl", *command.split())
+
+    assert list(objects("configmaps")) == ["settings"]
+
+
+@pytest.mark.parametrize("refused", [scenarios.rejected, scenarios.killed])
+@pytest.mark.parametrize("command", ["kubectl create configmap settings", "helm install a ./chart"])
+def test_a_refusal_is_printed_and_changes_nothing(workstation, objects, command, refused):
+    refused(workstation, *command.split())
+
+    assert (objects("configmaps"), objects("secrets")) == ({}, {})
+
+
+@pytest.fixture
+def pod(cluster, objects, unique):
+    pods = f"/api/v1/namespaces/{unique}/pods"
+    pod = {"metadata": {"name": "db"}, "spec": {"containers": [{"name": "db", "image": "db"}]}}
+    cluster.api.post(pods, json=pod).raise_for_status()
+    cluster.api.patch(
+        f"{pods}/db/status",
+        json={"status": {"phase": "Running"}},
+        headers={"Content-Type": "application/merge-patch+json"},
+    ).raise_for_status()
+
+
+@pytest.mark.parametrize("refused", [scenarios.rejected, scenarios.killed])
+@pytest.mark.parametrize("command", ["exec db -- rm -rf /data", "port-forward db 5432"])
+def test_kubectl_prints_why_its_websocket_was_refused(workstation, pod, admin, command, refused):
+    run = refused(workstation, "kubectl", *command.split())
+
+    assert "another protocol" not in run.output
+    assert len(admin.holds()) == 1
+
+
+def test_kubectl_exec_prints_the_hold_that_it_gave_up_on(workstation, pod, product, admin):
+    policy = product.policy_file.read_text()
+    product.stop()
+    product.policy_file.write_text(policy + "\ndefaults: {wait: 0s}")
+    product.start()
+
+    run = workstation.start("kubectl", "exec", "db", "--", "ls").fails()
+
+    (hold,) = admin.holds(state="pending")
+    assert f"is waiting as hold {hold['id']}" in run.stderr
+
+
+def test_helm_installs_upgrades_and_uninstalls_a_release(workstation, objects):
+    run, holds = scenarios.approved(workstation, "helm", "install", "shop", "./chart")
+    assert "STATUS: deployed" in run.stdout
+    assert (list(objects("services")), len(holds)) == (["web"], 4)
+
+    upgrade = ("helm", "upgrade", "shop", "./chart", "--set", "colour=blue")
+    run, holds = scenarios.approved(workstation, *upgrade)
+    assert "REVISION: 2" in run.stdout
+    assert objects("configmaps")["settings"]["data"] == {"colour": "blue"}
+    assert len(holds) == 5
+
+    _, holds = scenarios.approved(workstation, "helm", "uninstall", "shop")
+    assert (objects("configmaps"), objects("secrets"), len(holds)) == ({}, {}, 6)
