@@ -162,6 +162,10 @@ def test_a_missing_file_is_not_the_default_policy(tmp_path):
         ("{}", "{agent: a}"),
         ('{host: "*.a.test"}', '{host: "*.b.a.test"}'),
         ('{host: "*.a.test"}', '{host: "b.a.test:81"}'),
+        ('{host: "*.a.test"}', '{host: "*-b.a.test"}'),
+        ('{host: "*-b.a.test"}', '{host: "*-c-b.a.test"}'),
+        ('{host: "*-b.a.test"}', '{host: "c-b.a.test"}'),
+        ('{host: "b-*.a.test"}', '{host: "b-c-*.a.test"}'),
         ("{method: [GET, PROPFIND]}", "{method: propfind}"),
         ('{path: "/a/**"}', '{path: "/a/{id}/**/b"}'),
         ('{path: "/a/{id}"}', '{path: "/a/{id}.json"}'),
@@ -171,6 +175,14 @@ def test_a_narrow_rule_must_come_before_a_wide_one(load, problems, wide, narrow)
     (problem,) = problems(f"rules:\n- match: {wide}\n- match: {narrow}")
     assert problem.startswith(':3: rule "rule-2" can never match')
     assert len(load(f"rules:\n- match: {narrow}\n- match: {wide}").rules.entries) == 2
+
+
+@pytest.mark.parametrize(
+    "host", ["*a.test", "a*.test", "*-.test", "a-*", "a.*-b.test", "*-a-*.test", "*-ü.test"]
+)
+def test_a_wildcard_anywhere_else_in_a_host_is_refused(problems, host):
+    (problem,) = problems(f'rules: [{{match: {{host: "{host}"}}}}]')
+    assert f'host "{host}" can never match' in problem
 
 
 def test_two_rules_can_shadow_a_third_between_them(problems):

@@ -147,6 +147,16 @@ def test_no_respelling_lowers_a_verdict(policy, denied, gated):
     [
         ("API.Example.com.", ["api.example.com", "api.example.com:81"], ["a.api.example.com"]),
         ("*.example.com", ["a.example.com", "a.b.example.com"], ["example.com", "aexample.com"]),
+        (
+            "*-API.example.com",
+            ["eu-api.example.com", "us-east-1-api.example.com:81"],
+            ["a.eu-api.example.com", "api.example.com", "-api.example.com", "eu-api.a.example.com"],
+        ),
+        (
+            "api-*.example.com",
+            ["api-eu.example.com", "api-us-1.example.com"],
+            ["api-a.b.example.com", "a.api-eu.example.com", "api-.example.com", "api.example.com"],
+        ),
         ("example.com:443", ["example.com"], ["example.com:444"]),
         ("*:8443", ["a.test:8443"], ["a.test"]),
         ("[2001:DB8:0::1]:81", ["[2001:db8::1]:81", "[2001:db8::0:1]:81"], ["[2001:db8::1]"]),

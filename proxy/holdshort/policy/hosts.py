@@ -1,4 +1,9 @@
-"""Host patterns: a name, `*.example.com` or an address, each with an optional port."""
+"""Host patterns: a name, a name with a wildcard or an address, each with an optional port.
+
+`*.example.com` stands for any labels. In `*-api.example.com` and `api-*.example.com`, the wildcard
+stands for part of the first label. It must be next to a hyphen, so that `*example.com`, a likely
+slip for `*.example.com`, is refused.
+"""
 
 import ipaddress
 import re
@@ -11,7 +16,8 @@ from typing import Self
 
 _ANY = "*"
 _MAX_NAME = 253
-_NAME = re.compile(r"\*|(\*\.)?[a-z0-9_-]{1,63}(\.[a-z0-9_-]{1,63})*")
+_LABEL = "[a-z0-9_-]{1,63}"
+_NAME = re.compile(rf"\*|((\*|\*-{_LABEL}|{_LABEL}-\*)\.)?{_LABEL}(\.{_LABEL})*")
 _AUTHORITY = re.compile(
     r"(?:\[(?P<address>[^\]]*:[^\]]*)\]|(?P<name>[^:]*))(?::(?P<port>[0-9]{1,5}))?"
 )
@@ -33,7 +39,7 @@ class HostPattern:
         if not found or not name:
             raise ValueError(
                 f'host "{text}" can never match: write it like api.example.com, '
-                '"*.example.com", example.com:8443 or "[::1]:8443"'
+                '"*.example.com", "*-api.example.com", example.com:8443 or "[::1]:8443"'
             )
         port = int(found["port"]) if found["port"] else None
         if port is not None and not 0 < port < 65536:
@@ -59,6 +65,11 @@ def names_matching(host: str) -> tuple[str, ...]:
     """The name of every pattern that matches `host`."""
     host = _canonical(host)
     names = [_ANY, host]
+    if len(host) <= _MAX_NAME:
+        label = host.partition(".")[0]
+        for at in range(1, len(label) - 1):
+            if label[at] == "-":
+                names += ["*" + host[at:], f"{label[:at]}-*{host[len(label) :]}"]
     dot = host.find(".", max(len(host) - _MAX_NAME, 0))
     while dot >= 0:
         names.append("*" + host[dot:])

@@ -114,7 +114,9 @@ class Where(Section):
     """A request must match every key given. Each takes one value, or a list of alternatives."""
 
     host: Annotated[tuple[Host, ...], ONE_OR_MANY] = Field(
-        (), description="A name, `*.example.com` or an address. Without a port, every port."
+        (),
+        description="A name, `*.example.com`, `*-api.example.com` or an address. "
+        "Without a port, every port.",
     )
     method: Annotated[tuple[Method, ...], ONE_OR_MANY] = Field((), description="An HTTP method.")
     path: Annotated[tuple[Path, ...], ONE_OR_MANY] = Field(
