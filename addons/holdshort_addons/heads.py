@@ -6,6 +6,7 @@ from holdshort.actions.request import Headers
 
 MAX_HEAD_BYTES = 64 << 10
 TUNNEL_OPENED = b"HTTP/1.1 200 Connection established\r\n\r\n"
+HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
 TOKEN_BYTES = b"!#$%&'*+-.^_`|~0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz"
 
 

@@ -91,7 +91,7 @@ class Rig:
         self.origin, self.gate = origin, ScriptedGate()
         self.raw = socket.create_server(("127.0.0.1", 0))
         self.raw.settimeout(PATIENCE)
-        self._authority = Authority.generate("Test proxy CA")
+        self.authority = Authority.generate("Test proxy CA")
         (roots := folder / "roots.pem").write_bytes(origin.authority.certificate_pem)
         routes = [f":81:127.0.0.1:{self.raw.getsockname()[1]}", f"::{origin.address}"]
         self.dialer = Dialer([Route.parse(route) for route in routes])
@@ -99,9 +99,9 @@ class Rig:
         self.proxy = Proxy(
             gate=self.gate,
             agent_api=AgentApi(
-                None, SimpleNamespace(room=None, asking=None), self._authority.certificate_pem
+                None, SimpleNamespace(room=None, asking=None), self.authority.certificate_pem
             ),
-            authority=self._authority,
+            authority=self.authority,
             trust=Trust((roots,)),
             dialer=self.dialer,
             tunnelling=SimpleNamespace(lists=lambda to: False),
@@ -134,7 +134,7 @@ class Rig:
         return sock
 
     def trust(self):
-        return ssl.create_default_context(cadata=self._authority.certificate_pem.decode())
+        return ssl.create_default_context(cadata=self.authority.certificate_pem.decode())
 
     def client(self, **options):
         proxy = f"http://{self.proxy_address}"

@@ -228,10 +228,10 @@ def test_each_way_to_frame_an_answer_is_understood(rig, background, answer):
     [
         b"",
         b"SSH-2.0\r\n\r\n",
-        b"HTTP/1.1 200 OK\r\nX: a\rb\r\n\r\n",
-        b"HTTP/1.1 200 " + b"a" * 70000,
+        b"HTTP/1.1 200 OK\r\nX: a\0b\r\n\r\n",
+        b"HTTP/1.1 200 " + b"a" * 310_000,
     ],
-    ids=["none", "not-http", "bare-cr", "endless"],
+    ids=["none", "not-http", "nul", "endless"],
 )
 def test_an_unreadable_answer_leaves_the_request_in_doubt(rig, background, answer):
     with rig.client() as agent:

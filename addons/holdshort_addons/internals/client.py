@@ -76,7 +76,9 @@ class ClientStream(Stream):
         """Complete the answer, and wait until the operating system has all of it."""
         wire = self._wire
         await wire.until(self._has_room)
-        if trailers and isinstance(wire.http, Http2Server):
+        if self.speaks_http2:
+            trailers = tuple([(name.lower(), value) for name, value in trailers])
+        if trailers:
             self._send(messages.ResponseTrailers(self.id, encode(trailers)))
         self._answered = True
         self._send(messages.ResponseEndOfMessage(self.id))

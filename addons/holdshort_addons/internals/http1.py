@@ -15,7 +15,9 @@ from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import MAX_HEAD_BYTES, TOKEN_BYTES
-from holdshort_addons.internals.headers import decode
+from holdshort_addons.internals.answer_fields import MAX_ANSWER_HEAD_BYTES
+from holdshort_addons.internals.answer_http1 import ChunkReader, read_head
+from holdshort_addons.internals.headers import decode, encode
 from holdshort_addons.websocket import upgrade
 
 _VERSIONS = (b"HTTP/1.1", b"HTTP/1.0")
@@ -29,12 +31,12 @@ class Unreadable(HttpEvent):
     refused: Refused
 
 
-def _take_head(buffer: ReceiveBuffer) -> list[bytes] | None:
+def _take_head(buffer: ReceiveBuffer, limit: int) -> list[bytes] | None:
     """The lines of a header block, once it is whole. Raises OverflowError if it is too large."""
     while True:
         size = len(buffer)
         lines = buffer.maybe_extract_lines()
-        if (size if lines is None else size - len(buffer)) > MAX_HEAD_BYTES:
+        if (size if lines is None else size - len(buffer)) > limit:
             raise OverflowError
         if lines is None:
             return None
@@ -59,8 +61,9 @@ def _read_body(layer: _http1.Http1Connection, event: events.Event) -> CommandGen
         if isinstance(part, h11.Data):
             yield ReceiveHttp(layer.ReceiveData(layer.stream_id, bytes(part.data)))
             continue
-        if part.headers:
-            trailers = http.Headers(part.headers.raw_items())
+        fields = encode(reader.trailers).fields if isinstance(reader, ChunkReader) else part.headers
+        if fields:
+            trailers = http.Headers(fields)
             yield ReceiveHttp(messages.ResponseTrailers(layer.stream_id, trailers))
         yield ReceiveHttp(layer.ReceiveEndOfMessage(layer.stream_id))
         return True
@@ -72,12 +75,23 @@ def _read_body(layer: _http1.Http1Connection, event: events.Event) -> CommandGen
 class Http1Server(_http1.Http1Server):
     closing = False
     """Whether the connection ends with the present answer."""
+    _trailers = b""
 
     def send(self, event: HttpEvent) -> CommandGenerator[None]:
-        last = self.closing and isinstance(event, messages.ResponseEndOfMessage)
+        if isinstance(event, messages.ResponseTrailers):
+            if self.response and "transfer-encoding" in self.response.headers:
+                self._trailers = bytes(event.trailers)
+            return
+        ends = isinstance(event, messages.ResponseEndOfMessage)
+        last = self.closing and ends
         if last:
             self.buf = ReceiveBuffer()
-        yield from super().send(event)
+        if ends and self._trailers:
+            trailers, self._trailers = self._trailers, b""
+            yield commands.SendData(self.conn, b"0\r\n%b\r\n" % trailers)
+            yield from self.mark_done(response=True)
+        else:
+            yield from super().send(event)
         if last:
             yield commands.CloseConnection(self.conn)
 
@@ -120,7 +134,7 @@ class Http1Server(_http1.Http1Server):
 
     def _take_request(self) -> http.Request | None:
         try:
-            lines = _take_head(self.buf)
+            lines = _take_head(self.buf, MAX_HEAD_BYTES)
             if lines is None:
                 if not _could_be_http(bytes(self.buf)):
                     raise Refused(_NOT_HTTP)
@@ -157,17 +171,20 @@ class Http1Client(_http1.Http1Client):
             yield commands.CloseConnection(self.conn)
             return
         try:
-            response = self._take_response()
+            response = self._take_response(self.request)
             if response is None:
                 return
             size = http1.expected_http_body_size(self.request, response)
-        except (ValueError, OverflowError):
+        except OverflowError:
+            raise Broken("The origin's answer had more than 300 KiB of headers.") from None
+        except ValueError:
             raise Broken("The origin's answer was not well-formed HTTP.") from None
         if response.status_code == SWITCHING_PROTOCOLS:
             yield ReceiveHttp(messages.ResponseHeaders(self.stream_id, response, False))
             yield from self.make_pipe()
             return
-        self.response, self.body_reader = response, _http1.make_body_reader(size)
+        reader = ChunkReader() if size is None else _http1.make_body_reader(size)
+        self.response, self.body_reader = response, reader  # type: ignore[assignment]
         self.state = self.read_body
         yield ReceiveHttp(messages.ResponseHeaders(self.stream_id, response, size == 0))
         yield from self.read_body(event)
@@ -175,24 +192,20 @@ class Http1Client(_http1.Http1Client):
     def read_body(self, event: events.Event) -> CommandGenerator[None]:
         try:
             ended = yield from _read_body(self, event)
-        except h11.ProtocolError:
+        except (h11.ProtocolError, ValueError):
             raise Broken("The origin's answer was malformed or cut short.") from None
         if ended and self.request_done:
             yield from self.mark_done(response=True)
         elif ended:
             yield commands.CloseConnection(self.conn)
 
-    def _take_response(self) -> http.Response | None:
-        while lines := _take_head(self.buf):
-            response = http1.read_response_head(lines)
+    def _take_response(self, request: http.Request) -> http.Response | None:
+        while lines := _take_head(self.buf, MAX_ANSWER_HEAD_BYTES):
+            response = read_head(lines, request.method)
             if response.status_code == SWITCHING_PROTOCOLS:
-                asked = decode(self.request.headers) if self.request else ()
-                if upgrade.is_agreed(asked, decode(response.headers)):
+                if upgrade.is_agreed(decode(request.headers), decode(response.headers)):
                     return response
                 raise Broken("The origin switched to a protocol that Holdshort cannot read.")
             if response.status_code >= 200:
-                validate.validate_headers(response)
-                if response.headers.get("transfer-encoding", "chunked").lower() != "chunked":
-                    raise ValueError("unknown transfer coding")
                 return response
         return None

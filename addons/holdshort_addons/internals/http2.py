@@ -1,9 +1,13 @@
 """mitmproxy's HTTP/2 layers, with flow control that follows the reader, and no hidden queue."""
 
+import copy
 from dataclasses import dataclass
 from typing import Any
 
+import h2.config
 import h2.events
+import h2.stream
+import hpack
 from mitmproxy.proxy import commands, events
 from mitmproxy.proxy.context import Context
 from mitmproxy.proxy.layer import CommandGenerator
@@ -11,6 +15,8 @@ from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http import _http2
 from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
+
+from holdshort_addons.internals.answer_fields import MAX_ANSWER_HEAD_BYTES
 
 # How much one stream may send ahead of its reader. Origins are further away than clients.
 _CLIENT_WINDOW = 256 << 10
@@ -50,9 +56,16 @@ class Http2Connection(_http2.Http2Connection):
         return (yield from super().handle_h2_event(event))
 
 
+class _PlainEncoder(hpack.Encoder):
+    def encode(self, headers: Any, huffman: bool = False) -> bytes:
+        # hpack's Huffman coding takes quadratic time, and one long value would stall every client.
+        return super().encode(headers, huffman)
+
+
 class Http2Server(_http2.Http2Server, Http2Connection):
     def __init__(self, context: Context) -> None:
         super().__init__(context)
+        self.h2_conn.encoder = _PlainEncoder()
         self._limit_window(_CLIENT_WINDOW)
 
 
@@ -61,11 +74,23 @@ class _Retiring(h2.events.Event):
     last_stream_id: int
 
 
-class _PatientConnection(BufferedH2Connection):
+class _LenientConnection(BufferedH2Connection):
+    """h2 ends the whole connection over an untidy answer. OriginStream checks each one instead."""
+
+    def __init__(self, config: h2.config.H2Configuration) -> None:
+        config = copy.copy(config)
+        config.validate_inbound_headers = False
+        super().__init__(config)
+        self.local_settings.max_header_list_size = MAX_ANSWER_HEAD_BYTES
+        self.decoder.max_header_list_size = MAX_ANSWER_HEAD_BYTES
+
+    def _begin_new_stream(self, *args: Any, **kwargs: Any) -> h2.stream.H2Stream:
+        stream = super()._begin_new_stream(*args, **kwargs)
+        stream._initialize_content_length = lambda headers: None  # type: ignore[method-assign]
+        return stream
+
     def _receive_goaway_frame(self, frame: Any) -> tuple[list[Any], list[h2.events.Event]]:
         # h2 takes any GOAWAY as the end, but origins send one ahead of their last answers.
-        if frame.error_code:
-            return super()._receive_goaway_frame(frame)
         return [], [_Retiring(frame.last_stream_id)]
 
 
@@ -74,7 +99,7 @@ class Http2Client(_http2.Http2Client, Http2Connection):
 
     def __init__(self, context: Context) -> None:
         super().__init__(context)
-        self.h2_conn = _PatientConnection(self.h2_conf)
+        self.h2_conn = _LenientConnection(self.h2_conf)
         self.h2_conn.local_settings.enable_push = 0
         self._limit_window(_ORIGIN_WINDOW)
 

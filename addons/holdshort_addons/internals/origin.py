@@ -12,11 +12,17 @@ from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent
 
-from holdshort.actions.request import Request
+from holdshort.actions.request import Headers, Request
 from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken
 from holdshort_addons.heads import AnswerHead
+from holdshort_addons.internals.answer_fields import (
+    clean_headers,
+    clean_text,
+    clean_trailers,
+    with_one_length,
+)
 from holdshort_addons.internals.headers import decode, encode
 from holdshort_addons.internals.http1 import Http1Client
 from holdshort_addons.internals.http2 import Http2Client
@@ -25,6 +31,7 @@ from holdshort_addons.internals.tls import OriginTlsLayer
 from holdshort_addons.internals.wire import Wire, options
 
 _HANDSHAKE_SECONDS = 30
+_MALFORMED = "The origin's answer was not well-formed HTTP."
 _UNVERIFIED = "Certificate verify failed: "  # mitmproxy follows it with a fixed phrase of OpenSSL's
 
 
@@ -135,24 +142,27 @@ class OriginStream(Stream):
 
     def on_head(self, response: http.Response) -> None:
         raw = response.data
-        # Older servers fold long values over several lines.
-        headers = tuple([(k, v.replace("\r\n ", " ")) for k, v in decode(raw.headers)])
-        head = AnswerHead(raw.status_code, raw.reason.decode("latin-1"), headers)
-        text = head.reason + "".join([value for _, value in headers])
+        method, status = self._request.method, raw.status_code
         # The HTTP/1 layer lets a 101 through only if it opens a WebSocket that was asked for.
-        switches = head.status == SWITCHING_PROTOCOLS and isinstance(self._wire.http, Http1Client)
+        switches = status == SWITCHING_PROTOCOLS and isinstance(self._wire.http, Http1Client)
         try:
-            if "\r" in text or "\n" in text or "\0" in text:
-                raise ValueError("unusable head")
-            if not (switches or 200 <= head.status <= 999):
+            if not (switches or 200 <= status <= 999):
                 raise ValueError("unusable status")
-            if not (switches or heads.is_bodiless(self._request.method, head.status)):
-                self._awaited = heads.declared_length(headers)
+            reason = clean_text(raw.reason.decode("latin-1"))
+            headers = with_one_length(clean_headers(decode(raw.headers)), method, status)
         except ValueError:
-            self.on_error(Broken("The origin's answer was not well-formed HTTP."))
-        else:
-            self._head = head
-            self._arrived.set()
+            self.on_error(Broken(_MALFORMED))
+            return
+        if not (switches or heads.is_bodiless(method, status)):
+            self._awaited = heads.declared_length(headers)
+        self._head = AnswerHead(status, reason, headers)
+        self._arrived.set()
+
+    def on_trailers(self, trailers: Headers) -> None:
+        try:
+            self.trailers = clean_trailers(trailers)
+        except ValueError:
+            self.on_error(Broken(_MALFORMED))
 
     def on_closed(self, cause: str) -> None:
         self.has_left()  # settled now, since closing empties the queues that it looks at

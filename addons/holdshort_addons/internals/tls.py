@@ -32,7 +32,7 @@ class _TlsLayer(tls.TLSLayer):
 
     def _open(self, data: bytes) -> CommandGenerator[None]:
         self.tls.bio_write(data)
-        pieces, is_last = [], False
+        pieces, is_last, is_broken = [], False, False
         try:
             while True:
                 pieces.append(self.tls.recv(_RECORD_BYTES))
@@ -41,11 +41,13 @@ class _TlsLayer(tls.TLSLayer):
         except SSL.ZeroReturnError:
             is_last = True
         except SSL.Error:
-            raise BrokenSession from None
+            is_broken = True  # the records before it are sound, and may hold a whole answer
         if reply := self._sealed():
             yield commands.SendData(self.conn, reply)
         if pieces:
             yield from self._to_child(events.DataReceived(self.conn, b"".join(pieces)))
+        if is_broken:
+            raise BrokenSession
         if is_last:
             self.conn.state &= ~ConnectionState.CAN_READ
             yield from self._to_child(events.ConnectionClosed(self.conn))
