@@ -2,10 +2,9 @@
 
 from functools import lru_cache
 
+from cryptography import x509
 from mitmproxy.tls import TlsData
 from OpenSSL import SSL
-from service_identity import CertificateError, VerificationError
-from service_identity.pyopenssl import verify_hostname, verify_ip_address
 
 from holdshort.base import logs
 from holdshort.net.ca import Authority
@@ -51,11 +50,9 @@ class Tls:
     def tls_established_server(self, data: TlsData) -> None:
         assert data.ssl_conn
         host = _destination(data)
-        verify = verify_ip_address if ip_address(host) else verify_hostname
-        try:
-            verify(data.ssl_conn, host)
-        except (VerificationError, CertificateError):
-            raise Broken(f"The origin's certificate is not valid for {host}.") from None
+        certificate = data.ssl_conn.get_peer_certificate(as_cryptography=True)
+        if not (certificate and _is_valid_for(certificate, host)):
+            raise Broken(f"The origin's certificate is not valid for {host}.")
 
     def _make_presenting(self, host: str, serial: int) -> SSL.Context:
         """`serial` is here for the cache, so that a renewed certificate gets a new context."""
@@ -75,6 +72,23 @@ def _context(method: int) -> SSL.Context:
     context.set_options(SSL.OP_NO_RENEGOTIATION)
     context.set_mode(SSL.MODE_RELEASE_BUFFERS)
     return context
+
+
+def _is_valid_for(certificate: x509.Certificate, host: str) -> bool:
+    """RFC 9525's check of the name, as curl and browsers make it.
+
+    OpenSSL's lets no wildcard match a label with an underscore. service_identity's lets none match
+    an international label, and refuses a whole certificate for one odd name among its others.
+    """
+    try:
+        names = certificate.extensions.get_extension_for_class(x509.SubjectAlternativeName).value
+    except x509.ExtensionNotFound:
+        return False
+    if address := ip_address(host):
+        return address in names.get_values_for_type(x509.IPAddress)
+    listed = {name.lower() for name in names.get_values_for_type(x509.DNSName) if name.isascii()}
+    parent = host.partition(".")[2]
+    return host in listed or ("." in parent and f"*.{parent}" in listed)
 
 
 def _choose_protocol(connection: SSL.Connection, offers: list[bytes]) -> bytes:

@@ -9,6 +9,10 @@ from holdshort.net.names import canonical_host, parse_address
     [
         ("API.Example.COM.", "api.example.com"),
         ("bücher.example", "xn--bcher-kva.example"),
+        ("Faß.de", "xn--fa-hia.de"),
+        ("XN--FA-HIA.de", "xn--fa-hia.de"),
+        ("βόλος.example", "xn--nxasmm1c.example"),
+        ("_a.☃.example。", "_a.xn--n3h.example"),
         ("127.1", "127.0.0.1"),
         ("0x7f000001", "127.0.0.1"),
         ("0177.0.0.1.", "127.0.0.1"),

@@ -162,6 +162,8 @@ def test_no_respelling_lowers_a_verdict(policy, denied, gated):
         ("[2001:DB8:0::1]:81", ["[2001:db8::1]:81", "[2001:db8::0:1]:81"], ["[2001:db8::1]"]),
         ("::1", ["[::1]:81"], ["[::2]"]),
         ("192.0.2.1", ["192.0.513", "0xc0000201", "[::ffff:192.0.2.1]"], ["192.0.2.10"]),
+        ("faß.de", ["xn--fa-hia.de"], ["fass.de"]),
+        ("*-a_b.☃.example", ["c-a_b.xn--n3h.example"], ["c-a_b.example"]),
         ("*.straße.example", ["a.xn--strae-oqa.example"], ["a.strasse.example"]),
     ],
 )

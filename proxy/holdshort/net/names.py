@@ -26,6 +26,22 @@ def ip_address(host: str) -> IPAddress | None:
     return address.ipv4_mapped or address
 
 
+def ascii_name(name: str) -> str:
+    """The name as curl and browsers send it, less a final dot. Raises ValueError.
+
+    Python's "idna" codec follows IDNA 2003, which turns faß.de into another host, fass.de.
+    `idna.encode` refuses underscores and symbols, which browsers take.
+    """
+    if not name.isascii():
+        import idna  # slow to load, and seldom needed
+
+        name = ".".join(
+            label if label.isascii() else "xn--" + label.encode("punycode").decode()
+            for label in idna.uts46_remap(name, std3_rules=False).split(".")
+        )
+    return name.lower().removesuffix(".")
+
+
 @lru_cache(1024)
 def canonical_host(text: str) -> str:
     host = text.removeprefix("[").removesuffix("]")
@@ -33,10 +49,8 @@ def canonical_host(text: str) -> str:
         if "%" not in host and (address := ip_address(host)):
             return str(address)
     elif len(host) <= _LONGEST_NAME + 1:
-        if not host.isascii():
-            host = host.encode("idna").decode()
-        host = host.lower().removesuffix(".")
-        if _NAME.fullmatch(host):
+        host = ascii_name(host)
+        if len(host) <= _LONGEST_NAME and _NAME.fullmatch(host):
             return str(ip_address(host) or host)
     raise ValueError("not a host name or an IP address")
 

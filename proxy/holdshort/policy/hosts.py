@@ -14,6 +14,8 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
+from holdshort.net.names import ascii_name
+
 _ANY = "*"
 _MAX_NAME = 253
 _LABEL = "[a-z0-9_-]{1,63}"
@@ -97,13 +99,8 @@ def _ipv6(text: str) -> str | None:
 
 
 def _name(text: str) -> str | None:
-    if not text.isascii():
-        import idna
-
-        wildcard = "*." if text.startswith("*.") else ""
-        try:
-            text = wildcard + idna.encode(text.removeprefix("*."), uts46=True).decode()
-        except idna.IDNAError:
-            return None
-    name = text.lower().removesuffix(".")
+    try:
+        name = ascii_name(text)
+    except ValueError:
+        return None
     return _canonical(name) if len(name) <= _MAX_NAME and _NAME.fullmatch(name) else None
