@@ -91,7 +91,7 @@ class ChunkReader:
         if (data := buffer.maybe_extract_at_most(self._left)) is None:
             return None
         self._left -= len(data)
-        return h11.Data(data=data)
+        return h11.Data(data=bytes(data))
 
     def read_eof(self) -> None:
         raise h11.RemoteProtocolError("closed before the last chunk")
