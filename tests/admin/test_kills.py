@@ -40,6 +40,8 @@ async def test_an_empty_body_of_any_type_kills_all_writes(api, body, content_typ
     [
         ("API.Example.com.", "api.example.com"),
         ("*.Example.COM", "*.example.com"),
+        ("*-API.example.com", "*-api.example.com"),
+        ("faß.de", "xn--fa-hia.de"),
         ("bücher.example", "xn--bcher-kva.example"),
         ("[2001:DB8:0::1]", "2001:db8::1"),
     ],
@@ -62,6 +64,8 @@ async def test_a_scope_is_kept_in_the_spelling_that_requests_have(api, given, ca
         {"host": "https://a.test"},
         {"host": "a.test:443"},
         {"host": "*"},
+        {"host": "*example.com"},
+        {"host": "*.a.test:443"},
         {"host": "*.192.0.2.1"},
     ],
 )

@@ -19,6 +19,7 @@ from holdshort.holds import grants, standing
 from holdshort.holds.kills import Level
 from holdshort.holds.model import State
 from holdshort.net import names
+from holdshort.policy.hosts import host_or_wildcard
 
 LONGEST_REASON = 2000
 LONGEST_SUGGESTION = 16_000
@@ -44,13 +45,14 @@ def _host(text: str) -> str:
         raise ValueError("must be a host name or an IP address, with no scheme or port") from None
 
 
-def _host_or_subdomains(text: str) -> str:
-    if not text.startswith("*."):
-        return _host(text)
-    parent = _host(text.removeprefix("*."))
-    if names.ip_address(parent):
-        raise ValueError("must have a domain name after *., not an IP address")
-    return f"*.{parent}"
+def _host_pattern(text: str) -> str:
+    try:
+        return host_or_wildcard(text)
+    except ValueError:
+        raise ValueError(
+            "must be a host name, an IP address, or a wildcard such as *.example.com or "
+            "*-api.example.com, with no scheme or port"
+        ) from None
 
 
 def _as_text(value: object) -> object:
@@ -166,7 +168,7 @@ class KillOrder(Input):
 
     level: Level = Level.WRITES
     agent: Name | None = None
-    host: Annotated[Name, AfterValidator(_host_or_subdomains)] | None = None
+    host: Annotated[Name, AfterValidator(_host_pattern)] | None = None
     """A host on every port, or `*.example.com` for its subdomains."""
     rule: Name | None = None
     reason: Reason | None = None

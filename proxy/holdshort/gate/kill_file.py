@@ -12,7 +12,7 @@ from ruamel.yaml import YAML
 from holdshort.base.text import clip
 from holdshort.holds.kills import Kill, Level, Scope, Source
 from holdshort.holds.switch import KillSwitch
-from holdshort.net.names import canonical_host
+from holdshort.policy.hosts import host_or_wildcard
 from holdshort.store.interface import StoreError
 
 ACTOR = "kill-file"
@@ -131,6 +131,6 @@ def _scope(written: dict[str, str]) -> Scope:
     if written.keys() - _KEYS or not all(isinstance(v, str) and v for v in written.values()):
         raise ValueError("not a kill")
     if host := written.get("host"):
-        host = "*." * host.startswith("*.") + canonical_host(host.removeprefix("*."))
+        host = host_or_wildcard(host)
     level = Level(written.get("level", Level.WRITES).lower())
     return Scope(level, written.get("agent"), host, written.get("rule"))

@@ -10,6 +10,7 @@ from holdshort.audit import chain
 from holdshort.base.units import rfc3339
 from holdshort.holds import canaries, endorsements, grants, records
 from holdshort.holds.model import State, Subject
+from holdshort.policy.hosts import names_matching
 from holdshort.store.interface import Transaction, Work
 
 
@@ -27,7 +28,7 @@ class Source(StrEnum):
 
 @dataclass(frozen=True, slots=True)
 class Scope:
-    """Each part that is given narrows it. `host` is canonical, or `*.` and a canonical name."""
+    """Each part that is given narrows it. `host` is as `host_or_wildcard` spells it."""
 
     level: Level = Level.WRITES
     agent: str | None = None
@@ -44,11 +45,7 @@ class Scope:
             (self.level is Level.ALL or not subject.is_read)
             and self.agent in (None, subject.agent)
             and self.rule in (None, subject.rule)
-            and (
-                self.host is None
-                or self.host == subject.host
-                or (self.host.startswith("*.") and subject.host.endswith(self.host[1:]))
-            )
+            and (self.host in (None, subject.host) or self.host in names_matching(subject.host))
         )
 
 

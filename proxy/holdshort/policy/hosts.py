@@ -14,7 +14,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from holdshort.net.names import ascii_name
+from holdshort.net.names import ascii_name, canonical_host, ip_address
 
 _ANY = "*"
 _MAX_NAME = 253
@@ -52,6 +52,16 @@ class HostPattern:
     def text(self) -> str:
         name = f"[{self.name}]" if ":" in self.name else self.name
         return f"{name}:{self.port}" if self.port else name
+
+
+def host_or_wildcard(text: str) -> str:
+    """One spelling of a host, or of a wildcard with a domain, with no port. Raises ValueError."""
+    if "*" not in text:
+        return canonical_host(text)
+    name = _name(text)
+    if not name or name == _ANY or ip_address(name.partition(".")[2]):
+        raise ValueError("not a wildcard with a domain")
+    return name
 
 
 def is_listed(patterns: Iterable[HostPattern], host: str, port: int | None) -> bool:
