@@ -1,14 +1,17 @@
-"""The system's roots and Holdshort's CA in one file, since each CA variable replaces the roots."""
+"""The user's roots and Holdshort's CA in one file, since each CA variable replaces the roots."""
 
 import hashlib
 import os
+import re
 import ssl
 import tempfile
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import write_atomically
+from holdshort.cli import npmrc
 from holdshort.cli.endpoint import Endpoint
 from holdshort.net.trust import system_roots
 
@@ -20,6 +23,16 @@ CA_VARIABLES = (
     "GIT_SSL_CAINFO",
     "NODE_EXTRA_CA_CERTS",
 )
+# Where one of these is set, its tool prefers it to those above.
+_IF_SET = (
+    "CARGO_HTTP_CAINFO",
+    "CLOUDSDK_CORE_CUSTOM_CA_CERTS_FILE",
+    "GRPC_DEFAULT_SSL_ROOTS_FILE_PATH",
+    "HTTPLIB2_CA_CERTS",
+    "NIX_SSL_CERT_FILE",
+    "PIP_CERT",
+)
+_CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _OTHERS_CAN_WRITE = 0o022
 
 
@@ -39,20 +52,39 @@ def find_ca(data_dir: Path, proxy: Endpoint) -> bytes:
 
 def variables(ca: bytes, file: Path | None) -> dict[str, str]:
     """Write the bundle, to `file` if one is given, and return every CA variable to set."""
-    return dict.fromkeys(CA_VARIABLES, str(_write(ca, file)))
-
-
-def _write(ca: bytes, file: Path | None) -> Path:
+    own = [Path(os.environ[name]) for name in (*CA_VARIABLES, *_IF_SET) if os.environ.get(name)]
     try:
-        roots = system_roots().read_bytes()
+        roots = _with_roots(system_roots().read_bytes(), own)
         # Under `holdshort env` the system's roots are already such a bundle.
         content = roots if ca in roots else roots + b"\n" + ca
-        file = file or _own_folder() / f"ca-bundle-{hashlib.sha256(content).hexdigest()[:16]}.pem"
-        write_atomically(file, content, mode=0o644)
+        bundle = npm_bundle = _write(content, file)
+        # Only npm gets these roots, since a cloned repository's .npmrc can name them.
+        if (for_npm := _with_roots(content, npmrc.cafiles())) != content:
+            npm_bundle = _write(for_npm, file and file.with_stem(f"{file.stem}-npm"))
     except OSError as error:
         raise HoldshortError(
             f"Cannot write the CA bundle: {error.strerror}. Choose a place with --bundle."
         ) from error
+    names = [*CA_VARIABLES, *filter(os.environ.get, _IF_SET)]
+    # npm reads its variables in any letter case, and the last one wins.
+    npm_names = [npmrc.CAFILE, *(name for name in os.environ if name.lower() == npmrc.CAFILE)]
+    return dict.fromkeys(names, str(bundle)) | dict.fromkeys(npm_names, str(npm_bundle))
+
+
+def _with_roots(bundle: bytes, files: Iterable[Path]) -> bytes:
+    """Only certificates are copied: the bundle is public, and a file may hold a key too."""
+    for file in dict.fromkeys(files):
+        # A file that cannot be read gave its tool no roots either.
+        with suppress(OSError, ValueError):
+            found = _CERTIFICATE.findall(file.read_bytes()) if file.is_file() else []
+            known = set(_CERTIFICATE.findall(bundle))
+            bundle += b"".join(b"\n%s\n" % each for each in found if each not in known)
+    return bundle
+
+
+def _write(content: bytes, file: Path | None) -> Path:
+    file = file or _own_folder() / f"ca-bundle-{hashlib.sha256(content).hexdigest()[:16]}.pem"
+    write_atomically(file, content, mode=0o644)
     return file.absolute()
 
 
