@@ -3,8 +3,9 @@
 import asyncio
 
 from holdshort.actions.request import Request
-from holdshort.net.dialer import Dialer, DialError
+from holdshort.net.dialer import Dialer, DialError, Forwarding
 from holdshort_addons.errors import Broken
+from holdshort_addons.forwarding import ForwardingWire, can_be_forwarded
 from holdshort_addons.internals.origin import OriginWire
 from holdshort_addons.tls import Tls
 
@@ -20,19 +21,34 @@ class Origins:
 
     async def reuse_or_dial(self, request: Request, *, offer_http2: bool) -> OriginWire:
         """A connection with room for the request, until the caller next awaits."""
-        origin = request.origin
-        wire = self._with_room(origin)
+        origin, may_forward = request.origin, can_be_forwarded(request, as_http2=offer_http2)
+        wire = self._with_room(origin, may_forward)
         if not wire and (other := self._dialling.get(origin)):
             await other.wait()  # if that one speaks HTTP/2, it will do for both
-            wire = self._with_room(origin)
-        return wire or await self.dial(request, offer_http2=offer_http2)
+            wire = self._with_room(origin, may_forward)
+        return wire or await self._dial(request, offer_http2, Forwarding.ALWAYS)
 
     async def dial(self, request: Request, *, offer_http2: bool) -> OriginWire:
-        """A new connection, verified and ready. Raises Broken."""
+        """A new connection, verified and ready, for an approved send. Raises Broken."""
+        return await self._dial(request, offer_http2, Forwarding.IF_NO_TUNNEL)
+
+    async def _dial(
+        self, request: Request, offer_http2: bool, forwarding: Forwarding
+    ) -> OriginWire:
+        if not can_be_forwarded(request, as_http2=offer_http2):
+            forwarding = Forwarding.NEVER
         done = self._dialling.setdefault(request.origin, asyncio.Event())
         try:
-            sock = await self._dialer.connect(request.host, request.port)
-            wire = OriginWire(sock, self._tls, request, offer_http2=offer_http2, on_idle=self.trim)
+            sock, proxy = await self._dialer.connect_for(
+                request.scheme, request.host, request.port, forwarding
+            )
+            wire = (
+                ForwardingWire(sock, self._tls, request, proxy, self.trim)
+                if proxy
+                else OriginWire(
+                    sock, self._tls, request, offer_http2=offer_http2, on_idle=self.trim
+                )
+            )
             try:
                 await wire.establish()
             except asyncio.CancelledError:
@@ -68,8 +84,9 @@ class Origins:
                 earlier.close()
         self._wires.append(wire)
 
-    def _with_room(self, origin: str) -> OriginWire | None:
+    def _with_room(self, origin: str, may_forward: bool) -> OriginWire | None:
         for wire in reversed(self._wires):
-            if wire.origin == origin and wire.has_room:
+            suits = may_forward or not isinstance(wire, ForwardingWire)
+            if wire.origin == origin and wire.has_room and suits:
                 return wire
         return None

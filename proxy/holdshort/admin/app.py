@@ -35,7 +35,7 @@ _PROTECTIONS = {
 def create_app(services: Services) -> web.Application:
     authenticator, metrics = Authenticator(services.store), Metrics(services)
     sessions = SessionFinder(services.store)
-    company = Company(services.policy, services.public_url, services.tls)
+    company = Company(services.policy, services.public_url, services.tls, services.upstream)
     bearers = Bearers(services.store)
     sign_in = SignIn(authenticator, sessions, company, bearers)
     streams = Streams(services.store, sign_in)

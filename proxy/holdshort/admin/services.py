@@ -9,6 +9,7 @@ from holdshort.audit.feed import Feed
 from holdshort.gate.membership import Membership
 from holdshort.holds.nodes import Member, Role
 from holdshort.holds.switch import KillSwitch
+from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store
 
@@ -53,6 +54,7 @@ class Services:
     """Where people reach the inbox."""
     tls: Callable[[], ssl.SSLContext] = ssl.create_default_context
     """For calls to the company's provider."""
+    upstream: Upstream = DIRECT
     membership: Membership | None = None
     shadow: bool = False
     is_signing_refused: Callable[[], bool] = lambda: False

@@ -18,6 +18,7 @@ from holdshort.evaluator.errors import Unanswered
 from holdshort.holds import evaluations, queries
 from holdshort.holds.opinion import Lack, NoOpinion, Opinion
 from holdshort.net.posting import Poster
+from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.evaluator import Evaluator
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store, StoreError, Work
@@ -51,9 +52,10 @@ class Evaluations:
         policy: Callable[[], Policy],
         tls: Callable[[], ssl.SSLContext],
         is_steward: Callable[[], bool] = lambda: True,
+        upstream: Upstream = DIRECT,
     ) -> None:
         self._is_steward = is_steward
-        self._store, self._policy, self._poster = store, policy, Poster(tls)
+        self._store, self._policy, self._poster = store, policy, Poster(tls, upstream)
         self._chat: Chat | None = None
         self._news = asyncio.Event()
         self._asking = 0

@@ -4,22 +4,37 @@ import asyncio
 import os
 import re
 import socket
-from collections.abc import Iterable, Sequence
-from contextlib import suppress
+import ssl
+from collections.abc import AsyncIterator, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
+from enum import Enum, auto
+from functools import cached_property, partial
 from typing import Self
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 import aiohappyeyeballs
+import h11
 
-from holdshort.net import link_local
+from holdshort.actions.request import Response
+from holdshort.net import link_local, proxy_client
 from holdshort.net.names import IPAddress, canonical_host, format_address, ip_address, parse_port
+from holdshort.net.tls_socket import TlsSocket
+from holdshort.net.trust import Trust
+from holdshort.net.upstream import DIRECT, Upstream, UpstreamProxy, is_on_this_machine
 
 CONNECT_SECONDS = 30
+_LOOKUP_SECONDS = 1
+# Behind a proxy, lookups of outside names may hang. They must not hold up that of the proxy's name.
+_LOOKUPS = ThreadPoolExecutor(32, "lookup")
+# How proxies refuse CONNECT to a port that is not for TLS.
+_NO_TUNNEL = (400, 403, 405, 501)
 
 _HOST = r"(\[[^\]]*\]|[^:]*)"
 _ROUTE = re.compile(rf"{_HOST}:(\d*):{_HOST}:(\d*)")
 
+type _Addresses = Sequence[aiohappyeyeballs.AddrInfoType]
 type _Allowed = tuple[str, int, list[str]]
 """A host, its port, and the addresses that it led to."""
 
@@ -31,6 +46,15 @@ class DialError(Exception):
 class OwnListener(DialError):
     def __init__(self) -> None:
         super().__init__("That address is one of Holdshort's own, which it never connects to.")
+
+
+class Forwarding(Enum):
+    """Whether an upstream proxy may be handed an http:// request itself, in place of CONNECT."""
+
+    NEVER = auto()
+    ALWAYS = auto()
+    IF_NO_TUNNEL = auto()
+    """A refused CONNECT proves that nothing was sent. A refused request does not."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -57,7 +81,11 @@ class Dialer:
         self,
         routes: Sequence[Route] = (),
         allows_link_local: link_local.Allowance = lambda host, port: False,
+        upstream: Upstream = DIRECT,
+        trust: Trust | None = None,
     ) -> None:
+        """`trust` is for an https:// upstream proxy."""
+        self._upstream, self._trust = upstream, trust or Trust.load()
         self._routes, self._allows_link_local = routes, allows_link_local
         self._made: WeakValueDictionary[tuple[str, int, int], socket.socket] = WeakValueDictionary()
         self._link_local: WeakKeyDictionary[socket.socket, _Allowed] = WeakKeyDictionary()
@@ -79,21 +107,27 @@ class Dialer:
                 await self._resolve(host, port)
 
     async def connect(self, host: str, port: int) -> socket.socket:
-        name = format_address(host, port)
-        try:
-            async with asyncio.timeout(CONNECT_SECONDS):
-                addresses = await self._resolve(*self._route(host, port))
-                sock = await self._open(host, port, addresses)
-                source_host, source_port = sock.getsockname()[:2]
-                self._made[source_host, source_port, addresses[0][4][1]] = sock
-                return sock
-        except TimeoutError:
-            raise DialError(f"Could not connect to {name} in {CONNECT_SECONDS} seconds.") from None
-        except socket.gaierror:
-            raise DialError(f"Could not connect to {name}: the name did not resolve.") from None
-        except OSError as error:
-            cause = os.strerror(error.errno) if error.errno else "no address answered"
-            raise DialError(f"Could not connect to {name}: {cause}.") from None
+        """A connection that carries any bytes to the host."""
+        sock, _ = await self.connect_for("tcp", host, port, Forwarding.NEVER)
+        return sock
+
+    async def connect_for(
+        self, scheme: str, host: str, port: int, forwarding: Forwarding
+    ) -> tuple[socket.socket, UpstreamProxy | None]:
+        """A connection to the host, or else one to a proxy that forwards requests, with that."""
+        name, to = format_address(host, port), self._route(host, port)
+        proxy = self._upstream.proxy_for(scheme, *to)
+        local: _Addresses = ()
+        if proxy and not self._upstream.exempts(host, port):
+            local = await self._local_addresses(*to)
+            if not local:
+                # A forwarding proxy would write the route's address into the Host header.
+                forwarding = forwarding if to == (host, port) else Forwarding.NEVER
+                async with _explained(f"the upstream proxy {proxy} for {name}"):
+                    return await self._through(proxy, name, format_address(*to), forwarding)
+        async with _explained(name):
+            addresses = local or await self._resolve(*to)
+            return self._noted(await self._open(host, port, addresses), addresses), None
 
     async def review(self) -> None:
         """End the link-local connections that are no longer allowed, idle ones too."""
@@ -107,9 +141,80 @@ class Dialer:
         sock = self._made.get((*source, port))
         return sock is not None and sock.fileno() >= 0
 
-    async def _open(
-        self, host: str, port: int, addresses: Sequence[aiohappyeyeballs.AddrInfoType]
-    ) -> socket.socket:
+    async def _through(
+        self, proxy: UpstreamProxy, name: str, authority: str, forwarding: Forwarding
+    ) -> tuple[socket.socket, UpstreamProxy | None]:
+        if forwarding is not Forwarding.ALWAYS:
+            with ExitStack() as on_failure:
+                sock = on_failure.enter_context(await self._open_proxy(proxy))
+                headers = {"Host": authority, "User-Agent": "Holdshort"} | proxy.headers
+                answer = await proxy_client.ask(sock, "CONNECT", authority, headers)
+                if 200 <= answer.status < 300:
+                    on_failure.pop_all()
+                    return sock, None
+            if forwarding is Forwarding.NEVER or answer.status not in _NO_TUNNEL:
+                raise _refused(name, proxy, answer)
+            if proxy_client.is_squid_error(answer.headers):
+                # Squid refuses CONNECT to port 80 before it looks at the login or the host. It
+                # checks both for this request, which it never passes on.
+                headers["Cache-Control"] = "only-if-cached"
+                with await self._open_proxy(proxy) as probe:
+                    answer = await proxy_client.ask(probe, "HEAD", f"http://{authority}/", headers)
+                if answer.status in (403, 407) and proxy_client.is_squid_error(answer.headers):
+                    raise _refused(name, proxy, answer)
+        return await self._open_proxy(proxy), proxy
+
+    async def _open_proxy(self, proxy: UpstreamProxy) -> socket.socket:
+        try:
+            addresses = await self._resolve(proxy.host, proxy.port)
+        except OwnListener:
+            raise DialError(f"The upstream proxy {proxy} is Holdshort itself.") from None
+        sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+        if proxy.scheme == "https":
+            with ExitStack() as on_failure, sock:
+                sock = on_failure.enter_context(
+                    self._proxy_tls.wrap_socket(
+                        sock, server_hostname=proxy.host, do_handshake_on_connect=False
+                    )
+                )
+                assert isinstance(sock, TlsSocket)
+                await sock.handshake()
+                on_failure.pop_all()
+        return self._noted(sock, addresses)
+
+    @cached_property
+    def _proxy_tls(self) -> ssl.SSLContext:
+        context = self._trust.new_context()
+        context.sslsocket_class = TlsSocket
+        return context
+
+    async def _local_addresses(self, host: str, port: int) -> _Addresses:
+        """The loopback and link-local addresses of a name, which are not a proxy's to reach.
+
+        Raises OwnListener. A name that does not resolve here is left to the proxy.
+        """
+        look_up = partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+        try:
+            async with asyncio.timeout(_LOOKUP_SECONDS):
+                found = await asyncio.get_running_loop().run_in_executor(_LOOKUPS, look_up)
+        except TimeoutError:
+            if port in self._own:
+                raise DialError(
+                    f"Could not connect to {format_address(host, port)}: Holdshort listens on that "
+                    "port too, and the name did not resolve in time to tell the two apart."
+                ) from None
+            return ()
+        except OSError:
+            return ()
+        self._refuse_own(found, port)
+        return [each for each in found if is_on_this_machine(str(each[4][0]))]
+
+    def _noted(self, sock: socket.socket, addresses: _Addresses) -> socket.socket:
+        source_host, source_port = sock.getsockname()[:2]
+        self._made[source_host, source_port, addresses[0][4][1]] = sock
+        return sock
+
+    async def _open(self, host: str, port: int, addresses: _Addresses) -> socket.socket:
         found = [str(endpoint[0]) for *_, endpoint in addresses]
         if not link_local.is_barred(host, port, found, self._allows_link_local):
             sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
@@ -128,17 +233,46 @@ class Dialer:
                 return route.to_host or host, route.to_port or port
         return host, port
 
-    async def _resolve(self, host: str, port: int) -> Sequence[aiohappyeyeballs.AddrInfoType]:
+    async def _resolve(self, host: str, port: int) -> _Addresses:
         """The addresses to try. They are the ones checked, so a name cannot change in between."""
         found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
-        for *_, endpoint in found:
-            address = ip_address(str(endpoint[0]))
-            if address and any(_reaches(address, own) for own in self._own.get(port, ())):
-                raise OwnListener
+        self._refuse_own(found, port)
         return found
 
+    def _refuse_own(self, addresses: _Addresses, port: int) -> None:
+        for *_, endpoint in addresses:
+            address = ip_address(str(endpoint[0]))
+            if address and any(reaches(address, own) for own in self._own.get(port, ())):
+                raise OwnListener
 
-def _reaches(address: IPAddress, listener: IPAddress) -> bool:
+
+@asynccontextmanager
+async def _explained(name: str) -> AsyncIterator[None]:
+    """Bounds the time to connect to `name`, and turns each failure into a DialError."""
+    try:
+        async with asyncio.timeout(CONNECT_SECONDS):
+            yield
+        return
+    except TimeoutError:
+        raise DialError(f"Could not connect to {name} in {CONNECT_SECONDS} seconds.") from None
+    except socket.gaierror:
+        cause = "the name did not resolve"
+    except ssl.SSLCertVerificationError:
+        cause = "the proxy's certificate did not verify. The operator can add its CA: --upstream-ca"
+    except ssl.SSLError:
+        cause = "TLS with the proxy failed"
+    except h11.RemoteProtocolError:
+        cause = "the proxy gave no HTTP answer"
+    except OSError as error:
+        cause = os.strerror(error.errno) if error.errno else "no address answered"
+    raise DialError(f"Could not connect to {name}: {cause}.")
+
+
+def _refused(name: str, proxy: UpstreamProxy, answer: Response) -> DialError:
+    return DialError(f"Could not connect to {name}: {proxy.refusal(answer.status)}.")
+
+
+def reaches(address: IPAddress, listener: IPAddress) -> bool:
     if address.is_unspecified or address == listener:
         return True
     return listener.is_unspecified and _is_local(address)

@@ -1,20 +1,62 @@
-"""The HTTP client of the notifiers and the evaluator."""
+"""The HTTP client of the notifiers and the evaluator, and the route that sign-in shares."""
 
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
 from contextlib import asynccontextmanager
+from typing import Any
 
 import aiohttp
 from yarl import URL
 
 from holdshort.net.errors import Undelivered
+from holdshort.net.upstream import DIRECT, Upstream
+
+
+class HttpRoute:
+    """How aiohttp reaches one URL: directly, or through the upstream proxy."""
+
+    def __init__(self, url: URL, tls: Callable[[], ssl.SSLContext], upstream: Upstream) -> None:
+        self._url, self._tls = url, tls
+        self._proxy = upstream.proxy_for(url.scheme, url.raw_host or "", url.port or 0)
+
+    def options(self, headers: Mapping[str, str]) -> dict[str, Any]:
+        """The keywords of a request with these headers. It follows no redirect."""
+        proxy, is_tls = self._proxy, self._url.scheme == "https"
+        options: dict[str, Any] = {"headers": headers, "allow_redirects": False}
+        if is_tls or (proxy and proxy.scheme == "https"):
+            options["ssl"] = self._tls()
+        if proxy and is_tls:
+            options |= {"proxy": str(proxy), "proxy_headers": proxy.headers}
+        elif proxy:
+            options |= {"proxy": str(proxy), "headers": {**headers, **proxy.headers}}
+        return options
+
+    def proxy_failure(self, error: Exception) -> str | None:
+        """A clause that names the proxy, if the error is the proxy's."""
+        if not (proxy := self._proxy):
+            return None
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            return proxy.refusal(error.status)
+        if not isinstance(error, aiohttp.ClientConnectorError):
+            return None
+        if (error.host, error.port) != (proxy.host, proxy.port):
+            return None
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            return f"the certificate of the upstream proxy {proxy} is not trusted"
+        return f"no connection could be made to the upstream proxy {proxy}"
+
+    def answered(self, status: int) -> str:
+        """A clause for an answer that is not 2xx."""
+        return (
+            self._proxy.refusal(status)
+            if self._proxy and status == 407
+            else f"it answered {status}"
+        )
 
 
 class Poster:
-    """It follows no redirect, and ignores HTTPS_PROXY, which may well name Holdshort itself."""
-
-    def __init__(self, tls: Callable[[], ssl.SSLContext]) -> None:
-        self._tls = tls
+    def __init__(self, tls: Callable[[], ssl.SSLContext], upstream: Upstream = DIRECT) -> None:
+        self._tls, self._upstream = tls, upstream
         self._session: aiohttp.ClientSession | None = None
 
     @asynccontextmanager
@@ -27,28 +69,30 @@ class Poster:
             cookie_jar=aiohttp.DummyCookieJar(),
             connector=aiohttp.TCPConnector(limit=0),
         )
-        tls = self._tls() if url.scheme == "https" else True
+        route = HttpRoute(url, self._tls, self._upstream)
         try:
-            async with self._session.post(
-                url, data=body, headers=headers, ssl=tls, allow_redirects=False
-            ) as answer:
+            async with self._session.post(url, data=body, **route.options(headers)) as answer:
                 if not 200 <= answer.status < 300:
                     status, wait = answer.status, _asked_wait(answer)
-                    raise Undelivered(f"it answered {status}", status=status, wait=wait)
+                    raise Undelivered(route.answered(status), status=status, wait=wait)
                 yield answer
-        # aiohttp's own messages quote the URL.
-        except aiohttp.ClientConnectorCertificateError:
-            raise Undelivered("its certificate is not trusted") from None
-        except aiohttp.ClientConnectorDNSError:
-            raise Undelivered("its name did not resolve") from None
-        except aiohttp.ClientConnectorError:
-            raise Undelivered("no connection could be made") from None
         except aiohttp.ClientError as error:
-            raise Undelivered(f"the exchange failed with {type(error).__name__}") from None
+            raise Undelivered(route.proxy_failure(error) or _failure(error)) from None
 
     async def close(self) -> None:
         if self._session:
             await self._session.close()
+
+
+def _failure(error: aiohttp.ClientError) -> str:
+    """aiohttp's own messages quote the URL."""
+    if isinstance(error, aiohttp.ClientConnectorCertificateError):
+        return "its certificate is not trusted"
+    if isinstance(error, aiohttp.ClientConnectorDNSError):
+        return "its name did not resolve"
+    if isinstance(error, aiohttp.ClientConnectorError):
+        return "no connection could be made"
+    return f"the exchange failed with {type(error).__name__}"
 
 
 def _asked_wait(answer: aiohttp.ClientResponse) -> float:

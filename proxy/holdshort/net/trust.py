@@ -39,6 +39,9 @@ class Trust:
     @cached_property
     def context(self) -> ssl.SSLContext:
         """For connections that Holdshort makes with no client behind them."""
+        return self.new_context()
+
+    def new_context(self) -> ssl.SSLContext:
         context = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)
         for file in self.files:
             context.load_verify_locations(file)

@@ -13,6 +13,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.holds.kills import Kill
 from holdshort.net.errors import Undelivered
 from holdshort.net.posting import Poster
+from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.notify import outbox, outlets
 from holdshort.notify.carrier import Carrier
 from holdshort.notify.notifier import Surroundings
@@ -44,10 +45,11 @@ class Notifications:
         public_url: str,
         tls: Callable[[], ssl.SSLContext],
         local_kills: Callable[[], Iterable[Kill]] = tuple,
+        upstream: Upstream = DIRECT,
     ) -> None:
         self._store, self._policy, self._public_url = store, policy, public_url
         self._local_kills = local_kills
-        self._poster = Poster(tls)
+        self._poster = Poster(tls, upstream)
         self._reloaded = asyncio.Event()
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.channels: dict[str, Carrier] = {}

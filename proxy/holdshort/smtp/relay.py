@@ -12,6 +12,7 @@ import aiosmtplib
 from holdshort.actions.request import Response
 from holdshort.actions.submission import Submission
 from holdshort.gate.injection import Login
+from holdshort.net import tls_socket
 from holdshort.net.dialer import Dialer
 from holdshort.net.names import OWN_HOST
 from holdshort.smtp.settings import Security
@@ -59,8 +60,8 @@ class Connection:
         """Get ready for a mail. Nothing of the mail is sent yet."""
         relay, client = self._relay, self._client
         sock = await relay.dialer.connect(relay.host, relay.port)
-        self._socket = sock.dup()
-        await client.connect(sock=sock)
+        self._socket = socket.fromfd(sock.fileno(), sock.family, sock.type)
+        await client.connect(sock=tls_socket.for_asyncio(sock))
         if relay.security is not Security.IMPLICIT:
             self._transport = cast(asyncio.Transport, client.transport)
         if relay.security is Security.STARTTLS:

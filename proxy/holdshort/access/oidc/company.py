@@ -12,6 +12,7 @@ from holdshort.access.oidc.flow import Attempt, Callback, Flow
 from holdshort.access.oidc.provider import Provider
 from holdshort.base.errors import HoldshortError
 from holdshort.base.secret_sources import read_secret
+from holdshort.net.upstream import Upstream
 from holdshort.policy.channels import is_private
 from holdshort.policy.policy import Policy
 from holdshort.policy.signin import Signin
@@ -31,9 +32,13 @@ def check(policy: Policy, public_url: str) -> None:
 
 class Company:
     def __init__(
-        self, policy: Callable[[], Policy], public_url: str, tls: Callable[[], ssl.SSLContext]
+        self,
+        policy: Callable[[], Policy],
+        public_url: str,
+        tls: Callable[[], ssl.SSLContext],
+        upstream: Upstream,
     ) -> None:
-        self._policy, self._public_url, self._fetcher = policy, public_url, Fetcher(tls)
+        self._policy, self._public_url, self._fetcher = policy, public_url, Fetcher(tls, upstream)
         self._provider: Provider | None = None
         self._exchanges = 0
 

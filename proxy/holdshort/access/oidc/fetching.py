@@ -12,6 +12,8 @@ import orjson
 from yarl import URL
 
 from holdshort.access.oidc.errors import ProviderDown, Unproven
+from holdshort.net.posting import HttpRoute
+from holdshort.net.upstream import DIRECT, Upstream
 
 PATIENCE_SECONDS = 5
 LARGEST_ANSWER = 512 << 10
@@ -19,9 +21,8 @@ LARGEST_ANSWER = 512 << 10
 
 @dataclass(frozen=True, slots=True)
 class Fetcher:
-    """It follows no redirect, and ignores HTTPS_PROXY, which may well name Holdshort itself."""
-
     tls: Callable[[], ssl.SSLContext]
+    upstream: Upstream = DIRECT
 
     async def json(
         self,
@@ -33,27 +34,30 @@ class Fetcher:
         """GET, or POST a form. `what` names the endpoint in errors."""
         headers = {"User-Agent": "Holdshort", "Accept": "application/json"}
         headers |= {"Authorization": authorization} if authorization else {}
+        route = HttpRoute(url, self.tls, self.upstream)
         try:
             async with asyncio.timeout(PATIENCE_SECONDS):
-                status, body = await self._exchange(url, headers, form)
+                status, body = await self._exchange(url, route.options(headers), form)
         # aiohttp's own messages may quote what was sent.
         except TimeoutError:
             problem = f"did not answer within {PATIENCE_SECONDS}s"
-        except aiohttp.ClientConnectorCertificateError:
-            problem = "has a certificate that is not trusted (see --upstream-ca)"
-        except (aiohttp.ClientError, ValueError):
-            problem = "cannot be reached"
+        except (aiohttp.ClientError, ValueError) as error:
+            if failure := route.proxy_failure(error):
+                problem = f"cannot be reached: {failure}"
+            elif isinstance(error, aiohttp.ClientConnectorCertificateError):
+                problem = "has a certificate that is not trusted (see --upstream-ca)"
+            else:
+                problem = "cannot be reached"
         else:
             return _read(what, status, body)
         raise ProviderDown(f"the provider's {what} {problem}")
 
     async def _exchange(
-        self, url: URL, headers: Mapping[str, str], form: Mapping[str, str] | None
+        self, url: URL, options: Mapping[str, Any], form: Mapping[str, str] | None
     ) -> tuple[int, bytes]:
-        method, tls = "POST" if form else "GET", self.tls() if url.scheme == "https" else True
         async with (
-            aiohttp.ClientSession(headers=headers) as session,
-            session.request(method, url, data=form, ssl=tls, allow_redirects=False) as answer,
+            aiohttp.ClientSession() as session,
+            session.request("POST" if form else "GET", url, data=form, **options) as answer,
         ):
             try:
                 return answer.status, await answer.content.readexactly(LARGEST_ANSWER + 1)

@@ -15,6 +15,7 @@ from holdshort.cli.run.premises import AdminPremises
 from holdshort.evaluator.service import Evaluations
 from holdshort.gate.canaries import Planter
 from holdshort.net.trust import Trust
+from holdshort.net.upstream import Upstream
 from holdshort.notify.service import Notifications
 
 
@@ -29,6 +30,7 @@ class AdminSide:
         *,
         folder: Path,
         trust: Trust,
+        upstream: Upstream,
         request_counts: Counter[tuple[str, str]],
         wait: float | None,
     ) -> None:
@@ -41,10 +43,11 @@ class AdminSide:
             public_url=own.public_url,
             tls=lambda: trust.context,
             local_kills=lambda: core.switch.in_force,
+            upstream=upstream,
         )
         policy.observers.append(self._notifications.reload)
         self._evaluations = Evaluations(
-            store, policy, lambda: trust.context, lambda: core.membership.is_steward
+            store, policy, lambda: trust.context, lambda: core.membership.is_steward, upstream
         )
         # Where no request is ever held, counting a canary as one would give it away.
         counts = request_counts if services.has_proxy else Counter()
@@ -59,6 +62,7 @@ class AdminSide:
             plant_canary=self._planter.plant,
             public_url=own.public_url,
             tls=lambda: trust.context,
+            upstream=upstream,
         )
         self._runner = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
 

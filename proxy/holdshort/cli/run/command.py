@@ -1,5 +1,6 @@
 """The flags of `holdshort run` and `holdshort serve`."""
 
+import os
 import socket
 from collections.abc import Callable
 from pathlib import Path
@@ -13,6 +14,7 @@ from holdshort.smtp.settings import MailSettings, Security
 
 if TYPE_CHECKING:
     from holdshort.cli.run.settings import AdminSettings
+    from holdshort.net.upstream import Upstream
 
 
 def _flag(name: str, metavar: str, help_: str) -> Any:
@@ -28,6 +30,14 @@ PolicyFile = Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML
 UpstreamCa = Annotated[
     list[Path] | None,
     _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
+]
+UpstreamProxy = Annotated[
+    str | None,
+    _flag(
+        "upstream-proxy",
+        "URL|off",
+        "Leave through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
+    ),
 ]
 SigningKey = Annotated[
     Path | None,
@@ -100,6 +110,7 @@ def run(
         str, _flag("max-body", "SIZE", "The largest body that it will read or hold.")
     ] = "64MiB",
     upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
     connect_to: Annotated[
         list[str] | None,
         _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
@@ -172,6 +183,7 @@ def run(
         grace=_parsed("--grace", parse_duration, grace),
         max_body=_parsed("--max-body", parse_size, max_body),
         upstream_ca=tuple(upstream_ca or ()),
+        upstream=_upstream(upstream_proxy),
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
         ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
         secret_file=secret_file,
@@ -193,6 +205,7 @@ def serve(
     policy: PolicyFile = None,
     node: NodeName = None,
     upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
     signing_key: SigningKey = None,
     admin_cert: AdminCert = None,
     admin_key: AdminKey = None,
@@ -215,6 +228,7 @@ def serve(
         node=_parsed("--node", _name, node or ""),
         lease=DEFAULT_LEASE,
         upstream_ca=tuple(upstream_ca or ()),
+        upstream=_upstream(upstream_proxy),
         admin=_admin(admin, public_url, admin_cert, admin_key, admin_token_file, signing_key),
         monitor=None,
     )
@@ -256,6 +270,15 @@ def _admin(
         token_file=token_file,
         signing_key=signing_key,
     )
+
+
+def _upstream(flag: str | None) -> "Upstream":
+    from holdshort.net.upstream import Upstream
+
+    try:
+        return Upstream.load(flag, os.environ)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}. For no proxy, give --upstream-proxy off.") from None
 
 
 def _name(text: str) -> str:

@@ -30,6 +30,7 @@ def greeting(
         "Capture": addresses.get("transparent"),
         "DNS": addresses.get("dns"),
         "CA": proxy and folder / "ca.pem",
+        "Upstream": ", ".join(dict.fromkeys(map(str, settings.upstream.proxies))),
         "Policy": settings.policy or "built in: reads pass, writes wait for a person",
         "Node": settings.store and settings.node,
         "Recording": proxy and proxy.record,

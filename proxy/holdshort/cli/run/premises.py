@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from dataclasses import dataclass
+from itertools import product, starmap
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -21,7 +22,9 @@ from holdshort.cli.run.settings import AdminSettings, NodeSettings, Settings
 from holdshort.evaluator import service as evaluator
 from holdshort.gate import vault
 from holdshort.net.ca import Authority
+from holdshort.net.dialer import reaches
 from holdshort.net.listeners import address_of, bind
+from holdshort.net.names import IPAddress, ip_address
 from holdshort.net.server_tls import ServerTls
 from holdshort.net.trust import Trust
 from holdshort.notify import service as notify
@@ -81,6 +84,7 @@ def prepare(settings: NodeSettings, cleanup: ExitStack) -> Premises:
     folder = settings.data_dir
     policy = load_policy(settings.policy)
     trust = Trust.load(settings.upstream_ca)
+    _refuse_own_upstream(settings)
     proxy = _bind_proxy(settings, policy, cleanup) if isinstance(settings, Settings) else None
     admin = _bind_admin(settings.admin, policy, cleanup) if settings.admin else None
     monitor_socket = None
@@ -96,6 +100,26 @@ def prepare(settings: NodeSettings, cleanup: ExitStack) -> Premises:
     except OSError as error:
         raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
     return Premises(policy, trust, *sides, monitor_socket)
+
+
+def _refuse_own_upstream(settings: NodeSettings) -> None:
+    for proxy, (flag, listener) in product(settings.upstream.proxies, settings.listeners.items()):
+        if listener is None or listener[1] != proxy.port:
+            continue
+        if any(starmap(reaches, product(_addresses(proxy.host), _addresses(listener[0])))):
+            raise HoldshortError(
+                f"{proxy.source} names {proxy}, which is Holdshort itself ({flag}). Did this shell "
+                "run `holdshort env`? Name your network's proxy with --upstream-proxy URL, or "
+                "give --upstream-proxy off."
+            )
+
+
+def _addresses(host: str) -> list[IPAddress]:
+    """None for a name that does not resolve yet. The dialer checks again at each connection."""
+    with suppress(OSError):
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        return [address for *_, (text, *_) in found if (address := ip_address(str(text)))]
+    return []
 
 
 def _bind_proxy(

@@ -54,7 +54,10 @@ class ProxySide:
             gate.journal.observers.append(recorder.notice)
 
         dialer = self._dialer = Dialer(
-            settings.connect_to, lambda *to: policy().reach.allows_link_local(*to)
+            settings.connect_to,
+            lambda *to: policy().reach.allows_link_local(*to),
+            settings.upstream,
+            premises.trust,
         )
         dialer.protect([own.proxy_socket, *premises.sockets])
         policy.observers += [dialer.review, partial(review_all, node)]

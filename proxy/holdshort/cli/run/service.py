@@ -1,6 +1,7 @@
 """Starting, serving and stopping a node: a proxy, an admin API, or both."""
 
 import asyncio
+import os
 import sys
 from collections import Counter
 from collections.abc import Callable
@@ -38,6 +39,7 @@ def run(settings: NodeSettings) -> None:
     heap.share_one()
     with ExitStack() as cleanup:
         premises = prepare(settings, cleanup)
+        settings.upstream.export(os.environ)
         store = open_store(settings.store, settings.data_dir)
         cleanup.enter_context(logs.to_stdout())
         # Each half is imported only by a node that has it, and before its lease begins.
@@ -64,6 +66,7 @@ def run(settings: NodeSettings) -> None:
                 own=premises.admin,
                 folder=settings.data_dir,
                 trust=premises.trust,
+                upstream=settings.upstream,
                 wait=settings.wait if isinstance(settings, Settings) else None,
             )
         shorten_pauses()

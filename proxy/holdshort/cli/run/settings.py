@@ -2,6 +2,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from holdshort.net.dialer import Route
+from holdshort.net.upstream import Upstream
 from holdshort.smtp.settings import MailSettings
 
 
@@ -26,8 +27,14 @@ class NodeSettings:
     node: str
     lease: float
     upstream_ca: tuple[Path, ...]
+    upstream: Upstream
     admin: AdminSettings | None
     monitor: tuple[str, int] | None
+
+    @property
+    def listeners(self) -> dict[str, tuple[str, int] | None]:
+        """By flag."""
+        return {"--admin": self.admin.listen if self.admin else None, "--monitor": self.monitor}
 
 
 @dataclass(frozen=True)
@@ -52,3 +59,12 @@ class Settings(NodeSettings):
     shadow: bool
     record: Path | None
     record_limit: int
+
+    @property
+    def listeners(self) -> dict[str, tuple[str, int] | None]:
+        return super().listeners | {
+            "--listen": self.listen,
+            "--transparent": self.transparent,
+            "--dns": self.dns,
+            "--smtp": self.smtp.listen if self.smtp else None,
+        }
