@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from holdshort.actions.request import Request
-from holdshort.gate.patience import fit
+from holdshort.gate import patience
+from holdshort.policy.loader import load_policy
 from tests.support import sdks
 from tests.support.forge import Forge
 from tests.support.origin import Origin
@@ -113,7 +114,8 @@ def test_a_client_reads_pending_and_rejected_and_one_approval_has_one_effect(
 
     assert answer == sdks.OK
     as_sent = Request("POST", "https", "example.com", 443, "/", tuple(origin.requests[0].headers))
-    assert fit(AN_HOUR, as_sent) == LONGEST_WAITS.get(name, AN_HOUR)
+    one_try = patience.of(as_sent, load_policy(None), AN_HOUR).seconds
+    assert one_try == LONGEST_WAITS.get(name, AN_HOUR)
 
 
 def push(forge, *arguments):

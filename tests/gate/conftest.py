@@ -9,7 +9,7 @@ from tests.support.desk import Desk
 
 
 class Caller:
-    agent = "agent"
+    agent, client_port = "agent", None
 
     def __init__(self):
         self.gone = asyncio.get_running_loop().create_future()

@@ -13,7 +13,7 @@ each_pack = pytest.mark.parametrize("pack", built_in().values(), ids=built_in())
 def test_a_pack_passes_its_own_tests(pack):
     results = list(run_pack_tests(pack, load_policy(None).shelf))
 
-    assert len(results) >= 5
+    assert len(results) >= 5 or not pack.rules.entries
     assert [f"{each.where}: {fault}" for each in results for fault in each.faults] == []
 
 

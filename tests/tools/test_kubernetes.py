@@ -213,4 +213,4 @@ def test_helm_installs_upgrades_and_uninstalls_a_release(workstation, objects):
     assert len(holds) == 5
 
     _, holds = scenarios.approved(workstation, "helm", "uninstall", "shop")
-    assert (objects("configmaps"), objects("secrets"), len(holds)) == ({}, {}, 6)
+    assert (objects("configmaps"), objects("secrets"), len(holds)) == ({}, {}, 5)

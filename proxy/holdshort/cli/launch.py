@@ -22,13 +22,20 @@ from holdshort.cli.options import DataDir, Json
 _DEFAULT_PROXY = "127.0.0.1:8080"
 # Both cases, since curl reads only `http_proxy` and some others only `HTTP_PROXY`.
 _PROXY_VARIABLES = ("HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY")
+# A proxy in these tools' own files would win over the variables above. These win over the files.
+_TOOL_PROXY_VARIABLES = ("npm_config_proxy", "npm_config_https_proxy", "PIP_PROXY")
 _CLIENT_SETTINGS = {
+    # It overrides an npmrc's list. npm ignores an empty value, and no host has this name.
+    "npm_config_noproxy": "invalid",
     # Node's fetch ignores the proxy variables without this, and before 22.21 even with it.
     "NODE_USE_ENV_PROXY": "1",
     # git would first try with no password, and be taken for the default agent.
     "GIT_HTTP_PROXY_AUTHMETHOD": "basic",
 }
-_REMOVED = ("NO_PROXY", "no_proxy", "HOLDSHORT_TOKEN", "HOLDSHORT_STORE")
+_REMOVED = (
+    *("NO_PROXY", "no_proxy", "NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY", "NPM_CONFIG_NOPROXY"),
+    *("HOLDSHORT_TOKEN", "HOLDSHORT_STORE", "HOLDSHORT_UPSTREAM_PROXY"),
+)
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
 
@@ -99,8 +106,11 @@ def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict
     proxy, token = find_proxy(data_dir, address), agent_token()
     url = proxy.url.replace("://", f"://agent:{token}@", 1) if token else proxy.url
     trust = ca_bundle.variables(ca_bundle.find_ca(data_dir, proxy), bundle)
-    proxies = dict.fromkeys([*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES)], url)
-    return proxies | _CLIENT_SETTINGS | trust
+    names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_TOOL_PROXY_VARIABLES)
+    # As `git -c` passes it. Not GIT_CONFIG_KEY_0: agents drop variables with KEY in their names.
+    git_config = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} 'http.proxy={url}'".lstrip()
+    git = {"GIT_CONFIG_PARAMETERS": git_config}
+    return dict.fromkeys(names, url) | git | _CLIENT_SETTINGS | trust
 
 
 def _start_wait_notices(proxy: Endpoint, variables: Mapping[str, str]) -> None:
