@@ -1,11 +1,12 @@
-# From Anthropic's OpenAPI file, as generated into the official Python SDK 2.25. The gemini pack has
-# Claude on Vertex AI, and the aws pack has Bedrock.
+# From Anthropic's OpenAPI file, as generated into the official Python SDK 2.25, and what Claude
+# Code 2.1 sends. GitHub Copilot serves the same messages (@vscode/copilot-api 0.5). The gemini pack
+# has Claude on Vertex AI, and the aws pack has Bedrock.
 #
 # A message is a read, even if it searches or fetches the web or runs code in Anthropic's sandbox.
 # With MCP servers it is a write: Anthropic calls their tools where the proxy cannot see. Batches
 # and agent sessions are stored jobs, so writes.
-description: The Claude API, also on Microsoft Foundry
-hosts: [api.anthropic.com, "*.services.ai.azure.com"]
+description: The Claude API, also on Microsoft Foundry and GitHub Copilot
+hosts: [api.anthropic.com, "*.services.ai.azure.com", "*.githubcopilot.com"]
 secrets: [authorization_token]
 rules:
   - name: remote-tools
@@ -35,6 +36,10 @@ rules:
     effect: read
     secrets: [assertion, code, code_verifier]
     expects: [secret]
+  - name: feature-flags
+    match: {method: POST, path: ["/api/eval/{client}", "/api/eval-authed/{client}"]}
+    tier: 0
+    effect: read
   - name: validate-marketplace
     match:
       method: POST
@@ -190,3 +195,23 @@ tests:
   - request: {method: DELETE, url: "https://api.anthropic.com/v1/memory_stores/m"}
     tier: 2
     effect: destroy
+  - request:
+      method: POST
+      url: "https://api.anthropic.com/api/eval/sdk-example"
+      body: {"attributes": {}}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://api.anthropic.com/api/oauth/claude_cli/create_api_key"}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://api.githubcopilot.com/v1/messages"
+      body: {"messages": []}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://api.githubcopilot.com/v1/messages"
+      body: {"mcp_servers": [{"type": "url", "name": "shop"}]}
+    tier: 1
+    rule: remote-tools

@@ -1,65 +1,20 @@
 # From the official google-genai SDK 3.12 and Vertex AI's discovery documents, v1 and v1beta1.
+# Code Assist's paths are from Gemini CLI 0.56 (packages/core/src/code_assist).
 #
 # A model call is a read, even if it searches the web or runs code in Google's sandbox. It is a
 # write if Google could act elsewhere, where the proxy cannot see: through an MCP server, an outside
 # API, a hosted agent or environment, or a tool not known here. Batches, videos and caches are
 # stored, so writes. WebSockets and gRPC calls are held, and what they carry is not read.
-description: The Gemini API and Vertex AI
+description: The Gemini API, Vertex AI and Gemini Code Assist
 hosts:
   - generativelanguage.googleapis.com
+  - cloudcode-pa.googleapis.com
   - aiplatform.googleapis.com
-  - africa-south1-aiplatform.googleapis.com
+  - "*-aiplatform.googleapis.com"
   - aiplatform-preprod.eu.rep.googleapis.com
   - aiplatform-preprod.us.rep.googleapis.com
   - aiplatform.eu.rep.googleapis.com
   - aiplatform.us.rep.googleapis.com
-  - asia-east1-aiplatform.googleapis.com
-  - asia-east2-aiplatform.googleapis.com
-  - asia-northeast1-aiplatform.googleapis.com
-  - asia-northeast2-aiplatform.googleapis.com
-  - asia-northeast3-aiplatform.googleapis.com
-  - asia-south1-aiplatform.googleapis.com
-  - asia-south2-aiplatform.googleapis.com
-  - asia-southeast1-aiplatform.googleapis.com
-  - asia-southeast2-aiplatform.googleapis.com
-  - asia-southeast3-aiplatform.googleapis.com
-  - australia-southeast1-aiplatform.googleapis.com
-  - australia-southeast2-aiplatform.googleapis.com
-  - eu-aiplatform.googleapis.com
-  - europe-central2-aiplatform.googleapis.com
-  - europe-north1-aiplatform.googleapis.com
-  - europe-north2-aiplatform.googleapis.com
-  - europe-southwest1-aiplatform.googleapis.com
-  - europe-west1-aiplatform.googleapis.com
-  - europe-west10-aiplatform.googleapis.com
-  - europe-west12-aiplatform.googleapis.com
-  - europe-west15-aiplatform.googleapis.com
-  - europe-west2-aiplatform.googleapis.com
-  - europe-west3-aiplatform.googleapis.com
-  - europe-west4-aiplatform.googleapis.com
-  - europe-west6-aiplatform.googleapis.com
-  - europe-west8-aiplatform.googleapis.com
-  - europe-west9-aiplatform.googleapis.com
-  - me-central1-aiplatform.googleapis.com
-  - me-central2-aiplatform.googleapis.com
-  - me-west1-aiplatform.googleapis.com
-  - northamerica-northeast1-aiplatform.googleapis.com
-  - northamerica-northeast2-aiplatform.googleapis.com
-  - southamerica-east1-aiplatform.googleapis.com
-  - southamerica-west1-aiplatform.googleapis.com
-  - us-aiplatform.googleapis.com
-  - us-central1-aiplatform.googleapis.com
-  - us-central2-aiplatform.googleapis.com
-  - us-east1-aiplatform.googleapis.com
-  - us-east4-aiplatform.googleapis.com
-  - us-east5-aiplatform.googleapis.com
-  - us-east7-aiplatform.googleapis.com
-  - us-south1-aiplatform.googleapis.com
-  - us-west1-aiplatform.googleapis.com
-  - us-west2-aiplatform.googleapis.com
-  - us-west3-aiplatform.googleapis.com
-  - us-west4-aiplatform.googleapis.com
-  - us-west8-aiplatform.googleapis.com
 method_override: x-http-method-override
 rules:
   # The rest of these paths is a route in someone's own container, whatever it looks like.
@@ -78,19 +33,22 @@ rules:
       path: &generate
         - "/**/{model}:generateContent"
         - "/**/{model}:streamGenerateContent"
-    # Google takes each name in two spellings, and one tool in place of a list.
+    # Google takes each name in two spellings, and one tool in place of a list. Code Assist has the
+    # whole call under `request`.
     when: >-
-      has(body.tools) && body.tools != null
-      && (type(body.tools) == list ? body.tools : [body.tools]).exists(tool, tool.exists(kind,
+      [has(body.tools) ? body.tools : null,
+        has(body.request) && has(body.request.tools) ? body.request.tools : null
+      ].exists(tools, tools != null
+      && (type(tools) == list ? tools : [tools]).exists(tool, tool.exists(kind,
         kind == 'retrieval'
           ? has(tool.retrieval.externalApi) || has(tool.retrieval.external_api)
           : !(kind.replace('_', '').lowerAscii() in [
             'functiondeclarations', 'codeexecution', 'computeruse', 'filesearch', 'urlcontext',
             'googlesearch', 'googlesearchretrieval', 'googlemaps', 'enterprisewebsearch',
-            'parallelaisearch', 'exaaisearch'])))
+            'parallelaisearch', 'exaaisearch']))))
     tier: 1
     effect: write
-    summary: Call {model} with tools that can act beyond the proxy
+    summary: "Call {model == 'v1internal' ? 'a model' : model} with tools that can act beyond the proxy"
     expects: [all]
   - name: generate
     match: {method: POST, path: *generate}
@@ -193,6 +151,17 @@ rules:
         - "/**/studies:lookup"
         - "/**/trials:listOptimalTrials"
         - "/{version}/corpora/**/{name}:query"
+    tier: 0
+    effect: read
+  - name: code-assist-look-up
+    match:
+      host: cloudcode-pa.googleapis.com
+      method: POST
+      path:
+        - /v1internal:loadCodeAssist
+        - /v1internal:fetchAdminControls
+        - /v1internal:listExperiments
+        - /v1internal:retrieveUserQuota
     tier: 0
     effect: read
   # A short-lived stand-in for the caller's own key. One that fixes a setup may bring tools.
@@ -364,3 +333,39 @@ tests:
       headers: {x-http-method-override: "DELETE"}
     tier: 2
     effect: destroy
+  - request:
+      method: POST
+      url: "https://cloudcode-pa.googleapis.com/v1internal:streamGenerateContent?alt=sse"
+      body: {"model": "m", "request": {"tools": [{"functionDeclarations": []}]}}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://cloudcode-pa.googleapis.com/v1internal:generateContent"
+      body: {"model": "m", "request": {"contents": []}}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://cloudcode-pa.googleapis.com/v1internal:generateContent"
+      body: {"model": "m", "request": {"tools": [{"mcpServers": [{}]}]}}
+    tier: 1
+    summary: Call a model with tools that can act beyond the proxy
+  - request: {method: POST, url: "https://cloudcode-pa.googleapis.com/v1internal:countTokens"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://cloudcode-pa.googleapis.com/v1internal:loadCodeAssist"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://cloudcode-pa.googleapis.com/v1internal:onboardUser"}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://cloudcode-pa.googleapis.com/v1internal:setCodeAssistGlobalUserSetting"
+    tier: 1
+  - request:
+      method: POST
+      url: "https://europe-west99-aiplatform.googleapis.com/v1/projects/p/locations/l/publishers/google/models/m:generateContent"
+      body: {"contents": []}
+    tier: 0
+    effect: read

@@ -1,5 +1,6 @@
-# From RFC 6749, 7009, 7591, 7662, 8628 and 8693, and each provider's own endpoint paths. For
-# another server, set `at` to the place above its token path.
+# From RFC 6749, 7009, 7591, 7662, 8628 and 8693, and each provider's own endpoint paths, with
+# those of Claude Code 2.1 and Codex 0.177. For another server, set `at` to the place above its
+# token path.
 #
 # Getting, refreshing or checking one's own token is a read, and so is starting a device sign-in,
 # which a person must finish. That includes Google's service account impersonation, by which a
@@ -39,6 +40,8 @@ hosts:
   - "*.my.salesforce.com"
   - auth.openai.com
   - mtls.auth.openai.com
+  - platform.claude.com
+  - console.anthropic.com
   - appleid.apple.com
   - api.amazon.com
   - accounts.spotify.com
@@ -96,6 +99,7 @@ rules:
       path:
         - /token
         - /v1/token
+        - /v1/oauth/token
         - /api/token
         - /auth/token
         - /auth/o2/token
@@ -183,6 +187,8 @@ rules:
         - /oauth/authorize_device
         - /oauth2/**/v1/device/authorize
         - /connect/deviceauthorization
+        - /api/accounts/deviceauth/usercode
+        - /api/accounts/deviceauth/token
         - "/realms/{realm}/protocol/openid-connect/auth/device"
     tier: 0
     effect: read
@@ -273,3 +279,18 @@ tests:
       url: "https://iamcredentials.googleapis.com/v1/projects/-/serviceAccounts/1:signJwt"
     tier: 2
     effect: grant
+  - request:
+      method: POST
+      url: "https://platform.claude.com/v1/oauth/token"
+      body: {"grant_type": "refresh_token", "refresh_token": "r"}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://auth.openai.com/oauth/token"
+      body: {"grant_type": "refresh_token", "refresh_token": "r"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://auth.openai.com/api/accounts/deviceauth/usercode"}
+    tier: 0
+    effect: read

@@ -1,5 +1,6 @@
 # From the addresses built into each vendor's SDKs, and into the agent frameworks that report by
-# default. These calls are refused without a hold, and SDKs carry on without them.
+# default: among them Claude Code 2.1, Codex 0.177, Gemini CLI 0.56 and @vscode/copilot-api 0.5.
+# These calls are refused without a hold, and SDKs carry on without them.
 #
 # Only ingest paths are listed, so each vendor's management API is judged like any other. So is
 # tracing that must be switched on, such as LangSmith or Datadog. To send your own crash reports,
@@ -27,6 +28,13 @@ hosts:
   - statsig.anthropic.com
   - api.anthropic.com
   - api.openai.com
+  - chatgpt.com
+  - "*.chatgpt.com"
+  - cloudcode-pa.googleapis.com
+  - copilot-telemetry.githubusercontent.com
+  - "*.githubcopilot.com"
+  - http-intake.logs.us5.datadoghq.com
+  - browser-intake-us5-datadoghq.com
   - huggingface.co
   - api.gradio.app
   - os-api.agno.com
@@ -95,16 +103,50 @@ rules:
     quiet: true
   - name: statsig
     match:
-      host: [statsigapi.net, "*.statsigapi.net", statsig.anthropic.com]
-      path: [/v1/log_event, /v1/rgstr, /v1/sdk_exception]
+      host: [statsigapi.net, "*.statsigapi.net", statsig.anthropic.com, ab.chatgpt.com]
+      path: [/v1/log_event, /v1/rgstr, /v1/sdk_exception, /otlp/**]
     deny: *off
     quiet: true
+  - name: statsig-flags
+    match: {host: [statsig.anthropic.com, ab.chatgpt.com], method: POST, path: /v1/initialize}
+    tier: 0
+    effect: read
   - name: openai-traces
     match: {host: api.openai.com, path: /v1/traces/ingest}
     deny: *off
     quiet: true
   - name: anthropic-events
     match: {host: api.anthropic.com, path: [/api/event_logging/**, /api/claude_code/metrics]}
+    deny: *off
+    quiet: true
+  # Claude Code reports each notice that it has shown. Other settings of the account are held.
+  - name: anthropic-notices
+    match: {host: api.anthropic.com, method: PATCH, path: /api/oauth/account/settings}
+    when: size(body) == 1 && has(body.dismissed_claudeai_banners_delta)
+    deny: *off
+    quiet: true
+  # Claude Code's logs. A key that begins with "pub" is one that a vendor builds into its program.
+  - name: datadog-client
+    match:
+      host: [http-intake.logs.us5.datadoghq.com, browser-intake-us5-datadoghq.com]
+      path: /api/v2/logs
+    when: >-
+      ('dd-api-key' in headers && headers['dd-api-key'].startsWith('pub'))
+      || host.startsWith('browser-intake')
+    deny: *off
+    quiet: true
+  - name: codex-events
+    match: {host: [chatgpt.com, "*.chatgpt.com"], path: /backend-api/codex/analytics-events/**}
+    deny: *off
+    quiet: true
+  - name: code-assist-metrics
+    match: {host: cloudcode-pa.googleapis.com, path: "/v1internal:recordCodeAssistMetrics"}
+    deny: *off
+    quiet: true
+  - name: copilot-events
+    match:
+      host: [copilot-telemetry.githubusercontent.com, "*.githubcopilot.com"]
+      path: /telemetry
     deny: *off
     quiet: true
   - name: framework-usage
@@ -161,3 +203,42 @@ tests:
     tier: 1
   - request: {method: POST, url: "https://api.segmentapis.com/sources"}
     tier: 1
+  - request: {method: POST, url: "https://ab.chatgpt.com/otlp/v1/metrics"}
+    tier: deny
+  - request: {method: POST, url: "https://ab.chatgpt.com/v1/initialize"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://chatgpt.com/backend-api/codex/analytics-events/events"}
+    tier: deny
+  - request:
+      method: POST
+      url: "https://cloudcode-pa.googleapis.com/v1internal:recordCodeAssistMetrics"
+    tier: deny
+  - request: {method: POST, url: "https://copilot-telemetry.githubusercontent.com/telemetry"}
+    tier: deny
+  - request: {method: POST, url: "https://telemetry.business.githubcopilot.com/telemetry"}
+    tier: deny
+  - request:
+      method: PATCH
+      url: "https://api.anthropic.com/api/oauth/account/settings"
+      body: {"dismissed_claudeai_banners_delta": {}}
+    tier: deny
+  - request:
+      method: PATCH
+      url: "https://api.anthropic.com/api/oauth/account/settings"
+      body: {"dismissed_claudeai_banners_delta": {}, "grove_enabled": true}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://http-intake.logs.us5.datadoghq.com/api/v2/logs"
+      headers: {dd-api-key: pub0123}
+      body: []
+    tier: deny
+  - request:
+      method: POST
+      url: "https://http-intake.logs.us5.datadoghq.com/api/v2/logs"
+      headers: {dd-api-key: "0123"}
+      body: []
+    tier: 1
+  - request: {method: POST, url: "https://browser-intake-us5-datadoghq.com/api/v2/logs"}
+    tier: deny

@@ -1,0 +1,128 @@
+# From huggingface_hub 1.29 (inference/_providers, hf_api.py and utils/_oauth_device.py), and the
+# Inference Providers guide to the Responses API.
+#
+# A model call is a read, unless it has a tool that the client does not run itself, such as an MCP
+# server. Providers that queue a job (fal, Replicate, WaveSpeed) store it, so those calls are writes.
+# So are uploads to the Hub, jobs, and calls to a Space or an endpoint, which run anyone's code.
+description: Hugging Face's Inference Providers and Hub
+hosts: [router.huggingface.co, api-inference.huggingface.co, huggingface.co]
+rules:
+  # ** stands for nothing, or a provider and its own prefix, such as groq/openai.
+  - name: remote-tools
+    match:
+      host: &inference [router.huggingface.co, api-inference.huggingface.co]
+      method: POST
+      path: &conversation [/**/chat/completions, /v1/responses]
+    when: >-
+      (has(body.prompt) && type(body.prompt) == map)
+      || (has(body.tools) && body.tools != null
+        && body.tools.exists(tool, !(tool.type in ['function', 'custom', 'namespace'])))
+      || (has(body.input) && type(body.input) == list && body.input.exists(item,
+        has(item.approval_request_id) || (has(item.tools)
+          && item.tools.exists(tool, !(tool.type in ['function', 'custom', 'namespace'])))))
+    tier: 1
+    effect: write
+    summary: Call a model that can act beyond the proxy
+    expects: [all]
+  - name: conversation
+    match: {host: *inference, method: POST, path: *conversation}
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: model-call
+    match:
+      host: *inference
+      method: POST
+      path:
+        - /hf-inference/models/**
+        - /models/**
+        - /**/completions
+        - /**/embeddings
+        - /**/images/generations
+        - /**/audio/speech
+        - /**/audio/transcriptions
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: own-token
+    match: {host: huggingface.co, method: POST, path: [/oauth/token, /oauth/device]}
+    tier: 0
+    effect: read
+    secrets: [device_code, subject_token]
+    expects: [secret]
+  - name: look-up
+    match:
+      host: huggingface.co
+      method: POST
+      path: ["/api/{kind}/{owner}/{repo}/paths-info/{revision}", /api/validate-yaml]
+    tier: 0
+    effect: read
+
+  - name: delete-repository
+    match: {host: huggingface.co, method: DELETE, path: /api/repos/delete}
+    tier: 2
+    effect: destroy
+    summary: ["Delete the repository {body.name}", Delete a repository]
+  - name: commit
+    match: {host: huggingface.co, method: POST, path: "/api/{kind}/{owner}/{repo}/commit/{branch}"}
+    summary: Commit to {branch} of {owner}/{repo}
+tests:
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/v1/chat/completions"
+      body: {"tools": [{"type": "function"}]}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/groq/openai/v1/chat/completions"
+      body: {"messages": []}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/groq/openai/v1/chat/completions"
+      body: {"tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/v1/responses"
+      body: {"input": "Hello"}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/v1/responses"
+      body: {"tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/v1/responses"
+      body: {"input": [{"approval_request_id": "mcpr_1"}]}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://router.huggingface.co/hf-inference/models/acme/m/pipeline/feature-extraction"
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://router.huggingface.co/replicate/v1/predictions"}
+    tier: 1
+  - request: {method: POST, url: "https://huggingface.co/oauth/token"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://huggingface.co/api/models/acme/m/paths-info/main"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://huggingface.co/api/models/acme/m/commit/main"}
+    tier: 1
+    summary: Commit to main of acme/m
+  - request: {method: POST, url: "https://huggingface.co/api/models/acme/m/commit/embeddings"}
+    tier: 1
+  - request: {method: POST, url: "https://huggingface.co/api/jobs/acme"}
+    tier: 1
+  - request:
+      method: DELETE
+      url: "https://huggingface.co/api/repos/delete"
+      body: {"name": "m"}
+    tier: 2
+    effect: destroy
