@@ -1,11 +1,14 @@
 # From OpenAI's OpenAPI file, as generated into the official Python SDK 3.76, with its Azure paths.
+# ChatGPT's paths are from Codex 0.177 and its source. GitHub Copilot serves the same responses
+# (@vscode/copilot-api 0.5), and the copilot pack has the rest of that API.
 #
 # A model call is a read, even if its answer is stored or it searches the web. It is a write if
 # OpenAI could act elsewhere, where the proxy cannot see: through an MCP server or connector, a
 # container with a network, a stored prompt (which has tools of its own), or a tool not known here.
-# Batches, videos, threads and agent sessions are stored jobs, so writes. A WebSocket is held,
-# and what is then said over it is not read.
-description: OpenAI and Azure OpenAI
+# Batches, videos, threads, agent sessions and Codex's cloud tasks are stored jobs, so writes.
+# On the WebSocket for responses, each message is judged as the POST that it stands for. Any other
+# WebSocket is held, and what is then said over it is not read.
+description: OpenAI, Azure OpenAI, and ChatGPT's back end for Codex
 hosts:
   - api.openai.com
   - "*.api.openai.com"
@@ -14,6 +17,9 @@ hosts:
   - "*.services.ai.azure.com"
   - "*.cognitiveservices.azure.com"
   - "*.api.cognitive.microsoft.com"
+  - chatgpt.com
+  - "*.chatgpt.com"
+  - "*.githubcopilot.com"
 rules:
   - name: remote-tools
     match:
@@ -22,6 +28,8 @@ rules:
         - /v1/responses
         - /openai/responses
         - /openai/v1/responses
+        - /backend-api/codex/responses
+        - /responses
     # Items of `input` can bring tools too.
     when: >-
       (has(body.prompt) && body.prompt != null)
@@ -52,6 +60,21 @@ rules:
     tier: 0
     effect: read
     expects: [all]
+  - name: response-socket
+    match: {operation: websocket, path: *responses}
+    tier: 0
+    effect: read
+    messages: post
+  # These have their tools and input where a POST has them, or have none.
+  - name: response-message
+    match: {operation: websocket.message, path: *responses}
+    when: >-
+      body.type in ['response.create', 'response.append', 'response.steer', 'response.inject',
+        'response.interrupt', 'response.cancel']
+      && !has(body.response)
+    tier: 0
+    effect: read
+    expects: [all]
   - name: model-call
     match:
       method: POST
@@ -76,6 +99,29 @@ rules:
     tier: 0
     effect: read
     expects: [all]
+  - name: codex-model-call
+    match:
+      method: POST
+      path:
+        - /v1/alpha/search
+        - /backend-api/codex/alpha/search
+        - /backend-api/codex/responses/compact
+        - /backend-api/codex/memories/trace_summarize
+        - /backend-api/codex/images/generations
+        - /backend-api/codex/images/edits
+    tier: 0
+    effect: read
+    expects: [all]
+  - name: codex-look-up
+    match:
+      method: POST
+      path:
+        - /backend-api/wham/statsig/bootstrap
+        - /backend-api/wham/usage/thread-estimates/query
+        - /backend-api/wham/usage/thread_usage/query
+        - /v1/analytics/codex/turn-costs
+    tier: 0
+    effect: read
   # ** stands for nothing, v1, or deployments/NAME.
   - name: azure-model-call
     match:
@@ -183,6 +229,9 @@ rules:
     match: {method: POST, path: "/v1/vaults/{vault}/credentials/**"}
     summary: Store a credential in vault {vault}
     expects: [secret]
+  - name: cloud-task
+    match: {method: POST, path: /backend-api/wham/tasks}
+    summary: Start a Codex cloud task, which can act beyond the proxy
   - name: fine-tune
     match: {method: POST, path: /**/fine_tuning/jobs}
     summary: ["Fine-tune {body.model} on {body.training_file}", Fine-tune a model]
@@ -294,3 +343,143 @@ tests:
     tier: 2
     effect: grant
     summary: Invite a@example.com to the organisation as owner
+  - request:
+      method: GET
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+    tier: 0
+    effect: read
+  - request:
+      method: GET
+      url: "https://chatgpt.com/backend-api/codex/responses"
+      headers: {upgrade: websocket}
+    tier: 0
+    effect: read
+  - request:
+      method: GET
+      url: "https://api.openai.com/v1/realtime"
+      headers: {upgrade: websocket}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "tools": [{"type": "function"}]}
+    tier: 0
+    effect: read
+    rule: response
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "input": "See /find?a=1&type=2&tools=3&input=4"}
+    tier: 0
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.interrupt", "response_id": "resp_1"}
+    tier: 0
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+    rule: remote-tools
+    summary: Let the model act through shop and any other remote tools given
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "input": [{"type": "additional_tools", "tools": [{"type": "mcp"}]}]}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.inject", "input": [{"approval_request_id": "mcpr_1"}]}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "response": {"tools": [{"type": "mcp", "server_label": "shop"}]}}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "session.update"}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: {"model": "m"}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: "not JSON"
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.openai.com/v1/responses"
+      headers: {upgrade: websocket}
+      body: "{\"type\":\"response.create\",\"tools\":[{\"type\":\"mcp\"}],\"tools\":[]}"
+    tier: 1
+  - request:
+      method: POST
+      url: "https://chatgpt.com/backend-api/codex/responses"
+      body: {"tools": [{"type": "function"}]}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://chatgpt.com/backend-api/codex/responses"
+      body: {"tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://us.chatgpt.com/backend-api/codex/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+  - request: {method: POST, url: "https://chatgpt.com/backend-api/codex/alpha/search"}
+    tier: 0
+    effect: read
+  - request: {method: POST, url: "https://chatgpt.com/backend-api/wham/tasks"}
+    tier: 1
+    rule: cloud-task
+  - request:
+      method: POST
+      url: "https://chatgpt.com/backend-api/wham/rate-limit-reset-credits/consume"
+    tier: 1
+  - request: {method: POST, url: "https://chatgpt.com/backend-api/files"}
+    tier: 1
+  - request:
+      method: POST
+      url: "https://api.individual.githubcopilot.com/responses"
+      body: {"tools": [{"type": "function"}]}
+    tier: 0
+    effect: read
+  - request:
+      method: POST
+      url: "https://api.individual.githubcopilot.com/responses"
+      body: {"tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1
+  - request:
+      method: MESSAGE
+      url: "https://api.individual.githubcopilot.com/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "tools": [{"type": "function"}]}
+    tier: 0
+    effect: read
+  - request:
+      method: MESSAGE
+      url: "https://api.individual.githubcopilot.com/responses"
+      headers: {upgrade: websocket}
+      body: {"type": "response.create", "tools": [{"type": "mcp", "server_label": "shop"}]}
+    tier: 1

@@ -14,7 +14,6 @@ from holdshort_addons.internals.origin import OriginStream
 from holdshort_addons.websocket.passing import AnyMessage, Pieces
 from holdshort_addons.websocket.peer import Peer, Violation
 
-_LARGEST_MESSAGE = 8 << 20
 # Past either, the client is not read until the queue has moved.
 _QUEUED_MESSAGES = 256
 _QUEUED_BYTES = 1 << 20
@@ -47,7 +46,7 @@ class Checkpoint:
         self.unsent = 0
         """How many of the client's whole messages have not begun to leave."""
         self._admit, self._upgrade, self._exchange, self._stream = admit, upgrade, exchange, stream
-        self._largest = min(max_body, _LARGEST_MESSAGE)
+        self._largest = max_body
         self._queue: asyncio.Queue[tuple[TextMessage | BytesMessage, int] | None] = asyncio.Queue()
         self._queued_bytes = 0
         self._moved = asyncio.Event()

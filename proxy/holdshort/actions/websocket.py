@@ -5,15 +5,13 @@ from dataclasses import replace
 from holdshort.actions.action import Action
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint.headers import RETRY_KEYS
-from holdshort.actions.request import Request
+from holdshort.actions.request import MESSAGE_METHOD, Request
 from holdshort.base.text import clip, inert
 
 UPGRADE = "websocket"
 MESSAGE = "websocket.message"
 SWITCHING_PROTOCOLS = 101
 
-# No client can pose as a message: the proxy lets only a GET keep its Upgrade header.
-_MESSAGE_METHOD = "MESSAGE"
 # On a message, these would change how it is read, or make its twin look like a retry.
 _OF_THE_UPGRADE = ("content-", "x-amz-content-", "sec-websocket-key", "holdshort-deliver")
 _LONGEST_PLACE = 200
@@ -21,11 +19,11 @@ _LONGEST_PLACE = 200
 
 def is_spoken(request: Request) -> bool:
     """Whether it is an upgrade or a message."""
-    return request.method in ("GET", _MESSAGE_METHOD) and _names_the_protocol(request)
+    return is_upgrade(request) or request.is_websocket_message
 
 
 def is_upgrade(request: Request) -> bool:
-    return request.method == "GET" and _names_the_protocol(request)
+    return request.method == "GET" and request.header("upgrade").lower() == "websocket"
 
 
 def message(upgrade: Request, data: str | bytes) -> Request:
@@ -35,7 +33,7 @@ def message(upgrade: Request, data: str | bytes) -> Request:
     kind = "text/plain; charset=utf-8" if isinstance(data, str) else "application/octet-stream"
     body = data.encode() if isinstance(data, str) else data
     headers = (*kept, ("Content-Type", kind))
-    return replace(upgrade, method=_MESSAGE_METHOD, headers=headers, body=body)
+    return replace(upgrade, method=MESSAGE_METHOD, headers=headers, body=body)
 
 
 def action(request: Request) -> Action:
@@ -43,7 +41,3 @@ def action(request: Request) -> Action:
     if is_upgrade(request):
         return Action(UPGRADE, effect=Effect.WRITE, summary=f"Open a WebSocket to {place}")
     return Action(MESSAGE, effect=Effect.WRITE, summary=f"Send a WebSocket message to {place}")
-
-
-def _names_the_protocol(request: Request) -> bool:
-    return request.header("upgrade").lower() == "websocket"
