@@ -58,7 +58,17 @@ def test_a_rule_passes_only_what_it_was_written_for(load, rule, opening, message
     assert policy.judge(websocket.message(upgrade(), "hi"), "a").outcome == message
 
 
-def test_an_open_socket_is_never_a_read(load):
+def test_a_gated_socket_may_be_a_read(load):
+    policy = load(rules("match: {operation: websocket}, tier: 0, effect: read, messages: gate"))
+    assert policy.judge(upgrade(), "a").is_read
+
+
+def test_a_rule_that_judges_messages_as_posts_cannot_name_a_method(load):
+    with pytest.raises(PolicyError, match='leave out "method"'):
+        load(rules("match: {method: GET, operation: websocket}, messages: post"))
+
+
+def test_an_ungated_socket_is_never_a_read(load):
     policy = load(rules("match: {operation: websocket}, tier: 0, effect: read"))
     verdict = policy.judge(upgrade(), "a")
     assert (verdict.passes, verdict.is_read) == (True, False)

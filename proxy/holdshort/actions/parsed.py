@@ -8,6 +8,7 @@ from holdshort.actions.encoding import Unreadable, decoded_body
 from holdshort.actions.formats import aws_chunked
 from holdshort.actions.formats.choice import media_type_of, read_body
 from holdshort.actions.formats.form import read_form
+from holdshort.actions.formats.json_body import looks_like_json, read_json
 from holdshort.actions.formats.readings import Contested, pairs_of
 from holdshort.actions.request import Request
 
@@ -84,6 +85,9 @@ def _query(parsed: Parsed) -> Fields:
 
 
 def _body(parsed: Parsed) -> Fields:
+    # No origin takes a JSON message for a form, so "&type=" in its text is only text.
+    if parsed.request.is_websocket_message and looks_like_json(parsed.content):
+        return read_json(parsed.content)
     return read_body(parsed.content, parsed.media_type, parsed.request.values("content-type"))
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
+MESSAGE_METHOD = "MESSAGE"
 
 type Headers = tuple[tuple[str, str], ...]
 
@@ -42,6 +43,11 @@ class Request:
     @property
     def origin(self) -> str:
         return f"{self.scheme}://{self.authority}"
+
+    @property
+    def is_websocket_message(self) -> bool:
+        # No client can pose as one: the proxy lets only a GET keep its Upgrade header.
+        return self.method == MESSAGE_METHOD and self.header("upgrade").lower() == "websocket"
 
     @property
     def content(self) -> bytes:

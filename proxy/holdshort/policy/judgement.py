@@ -195,8 +195,9 @@ class Judgement:
         try:
             verdict = self._action(socket, action)
             if not is_upgrade:
-                return verdict
-            if verdict.effect is Effect.READ:  # it can carry writes, so every kill must reach it
+                return self._also_as_a_post(view, verdict)
+            if verdict.effect is Effect.READ and not verdict.gates_messages:
+                # It can carry writes unread, so every kill must reach it.
                 verdict = replace(verdict, effect=Effect.WRITE)
             plain = [(each, "takes it for a plain request") for each in self._named_in(view)]
             verdict = of_readings([(verdict, ""), *plain])
@@ -205,6 +206,15 @@ class Judgement:
         except Unreadable as error:
             verdict = self._action(socket, replace(action, doubt=str(error)))
             return defaults.unreadable(verdict, str(error))
+
+    def _also_as_a_post(self, view: _View, message: Verdict) -> Verdict:
+        """Where a message does what a POST of it would, it escapes no rule about that POST."""
+        if not any(each.entry.rule.messages == "post" for each in chain(view.own, *view.packed)):
+            return message
+        post = self._as("POST", view.parsed, self._shelf.at(view.parsed.request), view.depth + 1)
+        # With a summary the POST's rule wins a tie, so a kill of that rule covers the message.
+        post = replace(post, summary=post.summary or message.summary)
+        return of_readings([(post, ""), (message, "does not take it for a POST")])
 
     def _named_in(self, view: _View) -> list[Verdict]:
         """The verdicts on only what a lens can name."""

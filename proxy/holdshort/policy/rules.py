@@ -191,8 +191,10 @@ class Rule(Section):
     deliver: Literal["later"] | None = Field(
         None, description="Answer `queued` at once, and send on approval with no client attached."
     )
-    messages: Literal["gate"] | None = Field(
-        None, description="Judge each message that a client sends on a WebSocket that this opens."
+    messages: Literal["gate", "post"] | None = Field(
+        None,
+        description="Judge each message that a client sends on a WebSocket that this opens. "
+        "With `post`, judge it also as a POST to the socket's URL.",
     )
     summary: Annotated[tuple[_Template, ...], ONE_OR_MANY] = Field(
         (), description="One line with `{CEL}` in it, or a list: the first that evaluates is used."
@@ -236,6 +238,8 @@ class Rule(Section):
         takes_upgrades = not operations or any(o.matches(websocket.UPGRADE) for o in operations)
         if self.messages and (self.deny or not takes_upgrades):
             raise ValueError('"messages" is for a rule that opens a WebSocket: operation websocket')
+        if self.messages == "post" and self.match.method:
+            raise ValueError('"messages: post" must match the messages too, so leave out "method"')
         if self.budget and self.tier != 0:
             raise ValueError('a budget bounds what passes, so its rule needs "tier: 0"')
         return self
