@@ -64,9 +64,8 @@ class Shelf:
         self._sites: dict[str, list[Site]] = {}
         for name, pack in self.packs.items():
             use = uses.get(name, _ON)
-            own = [Place(host) for host in pack.head.hosts]
             named = (*use.at, *use.trust, *use.annotate, *use.route_elicitation)
-            for place in dict.fromkeys([*own, *named]):
+            for place in dict.fromkeys([*pack.head.hosts, *named]):
                 site = Site(pack, place, trusted=place in use.trust)
                 self._sites.setdefault(place.host.name, []).append(site)
         own_first = sorted(self.packs, key=lambda name: uses.get(name, _ON).file is None)

@@ -162,7 +162,9 @@ class Binding(Where):
 
 class PackHead(Section):
     description: str = Field("", description="One line.")
-    hosts: _Hosts = Field((), description="Where it applies by itself.")
+    hosts: Annotated[tuple[Annotated[Place, parsed("host", Place.parse)], ...], ANY_NUMBER] = Field(
+        (), description="Where it applies by itself: HOST[:PORT][/PATH]."
+    )
     clients: Annotated[tuple[Client, ...], LIST] = Field(
         (), description="How long programs can wait for a decision. The first match applies."
     )
