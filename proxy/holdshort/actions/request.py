@@ -1,5 +1,6 @@
 """HTTP messages as values. Header text is Latin-1, so that every byte survives."""
 
+import hashlib
 from dataclasses import dataclass, field, replace
 from typing import Self
 
@@ -55,6 +56,16 @@ class Request:
         if self.body is None:
             raise BodyNeeded
         return self.body
+
+    @property
+    def body_size(self) -> int:
+        """In bytes, wherever the body is kept. Raises BodyNeeded."""
+        return len(self.content)
+
+    @property
+    def body_sha256(self) -> str:
+        """In lower-case hex, wherever the body is kept. Raises BodyNeeded."""
+        return hashlib.sha256(self.content).hexdigest()
 
     def values(self, name: str) -> list[str]:
         """Every value of the header with this lower-case name."""
