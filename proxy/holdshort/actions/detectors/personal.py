@@ -23,6 +23,8 @@ _NATIONAL_IDS = {
 _NATIONAL_ID = rf"\b(?:{'|'.join(_NATIONAL_IDS.values())})\b"
 CANDIDATE = rf"\w@[A-Za-z0-9-]+\.[A-Za-z0-9]|{_PHONE}|{_NATIONAL_ID}"
 
+_LONGEST_BY_CHANCE, _AROUND_BYTES = 13, 32
+
 _EMAILS, _PHONES, _IDS = map(Pattern, (_EMAIL, _PHONE, _NATIONAL_ID))
 _ID_FORMS = {module: Pattern(form) for module, form in _NATIONAL_IDS.items()}
 _NOBODY = Pattern(
@@ -35,7 +37,8 @@ _NOBODY = Pattern(
 
 def hits(text: bytes) -> Iterator[Hit]:
     for start, end in _EMAILS.extents(text) if b"@" in text else ():
-        if not _NOBODY.matches(address := text[start:end].lower()):
+        address = text[start:end].lower()
+        if not (_NOBODY.matches(address) or _is_chance(text, start, end)):
             yield Hit(Kind.PERSONAL_DATA, "email address", start, address)
     for start, end in _PHONES.extents(text):
         if not (text[end : end + 1] == b"." and text[end + 1 : end + 2].isdigit()):
@@ -44,6 +47,13 @@ def hits(text: bytes) -> Iterator[Hit]:
     for start, end in _IDS.extents(text):
         if _is_national_id(text[start:end]):
             yield Hit(Kind.PERSONAL_DATA, "national id", start, text[start:end])
+
+
+def _is_chance(text: bytes, start: int, end: int) -> bool:
+    """Compressed data spells a short address, such as `r@o.ux`, about once in 16 MB."""
+    around = text[max(start - _AROUND_BYTES, 0) : end + _AROUND_BYTES]
+    not_text = around.decode(errors="replace").count("\N{REPLACEMENT CHARACTER}")
+    return end - start <= _LONGEST_BY_CHANCE and not_text > _AROUND_BYTES // 4
 
 
 def _is_national_id(number: bytes) -> bool:
