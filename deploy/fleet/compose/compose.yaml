@@ -9,7 +9,8 @@ x-node: &node
   <<: *confined
   build: ../../..
   # Scratch space: holds, kills and the audit log are in the database.
-  tmpfs: ["/var/lib/holdshort:uid=10001,gid=10001,mode=700"]
+  # It is memory, so it is too small for bodies past --max-body. For those, mount a volume.
+  tmpfs: ["/var/lib/holdshort:uid=10001,gid=10001,mode=700,size=64m"]
   healthcheck:
     test:
       - CMD

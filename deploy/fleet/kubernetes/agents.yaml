@@ -56,6 +56,7 @@ spec:
             - --policy=/etc/holdshort/policy/policy.yaml
             - --kill-file=/var/lib/holdshort/KILL
             - --grace=20s
+            - --max-upload=1GiB # the agent may keep twice this in `data`
           env:
             - name: HOLDSHORT_STORE
               valueFrom:
@@ -150,7 +151,7 @@ spec:
           secret: {secretName: holdshort-store-sidecar, defaultMode: 288}
         # Scratch space: holds, kills and the audit log are in the database.
         - name: data
-          emptyDir: {sizeLimit: 64Mi}
+          emptyDir: {sizeLimit: 3Gi}
         - name: trust
           emptyDir: {sizeLimit: 8Mi}
         - name: agent-tmp
