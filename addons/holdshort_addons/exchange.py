@@ -1,11 +1,11 @@
 """One request from a client, as the addons handle it."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
-from holdshort.actions.request import Request, Response
+from holdshort.actions.request import OPENING_BYTES, Request, Response
 from holdshort.base.units import format_size
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal, Status
@@ -13,12 +13,14 @@ from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
 from holdshort_addons.internals.client import ClientStream
-from holdshort_addons.relay import Relay
+from holdshort_addons.relay import SHUTTING_DOWN, Relay
+from holdshort_addons.spool import BLOCK_BYTES, Spool, SpoolFile
 
 type Admit = Callable[[Request, Caller], Awaitable[Passage | Refusal | Response]]
 
 _SILENCE_SECONDS = 60
-_OPENING_BYTES = 256 << 10
+_TO_SPOOL = 2 * BLOCK_BYTES
+"""The memory that a body on disk is charged for: its opening, and a block on its way."""
 
 
 @dataclass(slots=True)
@@ -34,31 +36,64 @@ class Exchange:
         self._budget = budget
         self._borrowed = 0
         self._body: bytes | None = None
-        """The body once it is read, or its opening if reading failed."""
+        """The body once it is read into memory."""
+        self._opening = bytearray()
+        self._unspooled = bytearray()
+        """What has been read, and is not yet in `_body` or `_file`."""
+        self._file: SpoolFile | None = None
 
     async def read_body(self, request: Request, limit: int, advice: str) -> Request:
         """The request with its body. `advice` is for a client whose body is past `limit`."""
+        if whole := await self.read_within(request, limit, may_spool=False):
+            return whole
+        raise Refused(f"Its body is larger than {format_size(limit)}. {advice}", code=413)
+
+    async def read_within(self, request: Request, limit: int, *, may_spool: bool) -> Request | None:
+        """The request with its body, or None if that is past `limit`. `spool` goes on from there.
+
+        With `may_spool`, also None if a body of unknown length outgrows the memory that is left.
+        """
         if request.body is not None:
             return request
         declared = heads.declared_length(request.headers)
         if declared and declared > limit:
-            raise _too_large(limit, advice)
+            return None
         self.client.invite_body()
-        body = bytearray()
+        body = self._unspooled
+        while piece := await self._read():
+            body += piece
+            is_crowded = declared is None and len(piece) > self._budget.free
+            if len(body) > limit or (may_spool and is_crowded and self._borrowed >= _TO_SPOOL):
+                return None
+            self.borrow(len(piece))
+        self._body, self._opening, self._unspooled = bytes(body), bytearray(), bytearray()
+        return _with_length(request.with_body(self._body))
+
+    async def spool(
+        self, request: Request, spool: Spool, on_opening: Callable[[Request], Awaitable[None]]
+    ) -> Request:
+        """The request with its body on disk. `on_opening` is shown it with the first block."""
+        file = self._file = SpoolFile(spool, self.relay.agent, request)
         try:
-            while piece := await self._read():
-                body += piece
-                if len(body) > limit:
-                    raise _too_large(limit, advice)
-                self.borrow(len(piece))
-        except Refused:
-            self._body = bytes(body[:_OPENING_BYTES])
+            self.borrow(max(_TO_SPOOL - self._borrowed, 0))
+            await spool.check(self.relay.agent, 0, heads.declared_length(request.headers) or 0)
+            self.client.invite_body()
+            async with aclosing(self._blocks()) as blocks:
+                await file.append(await anext(blocks))
+                await on_opening(request.with_body(file.body()))
+                async for block in blocks:
+                    await file.append(block)
+            await file.finish()
+        except BaseException:
+            file.close()  # now, since a refusal may first read the rest of the body
             raise
-        self._body = bytes(body)
-        headers = request.headers
-        if declared is None and not request.values("transfer-encoding"):
-            headers += (("content-length", str(len(body))),)
-        return replace(request, headers=headers, body=self._body)
+        return _with_length(request.with_body(file.body()))
+
+    def end_large_upload(self) -> None:
+        """At shutdown: a large body that is still arriving or leaving gets no grace."""
+        if self._file and not self.relay.has_left():
+            self.client.on_error(Refused(SHUTTING_DOWN, code=503))
+            self.relay.interrupt(SHUTTING_DOWN)
 
     async def as_refused(self, request: Request, *, read: bool) -> Request:
         """The request with what has been read of its body. Only for wording a refusal.
@@ -66,14 +101,14 @@ class Exchange:
         With `read`, the body is first read to its end, and only its opening kept: over HTTP/2,
         git hangs on a 200 that comes while it is still sending.
         """
+        self._unspooled = bytearray()
         if read and request.body is None and not self.relay.departed:
             self.client.invite_body()
-            opening = bytearray()
             with suppress(Broken, Refused):
-                while piece := await self._read():
-                    opening += piece[: _OPENING_BYTES - len(opening)]
-            self._body = self._body or bytes(opening)
-        return request if self._body is None else request.with_body(self._body)
+                while await self._read():
+                    pass
+        body = self._body or bytes(self._opening)
+        return request.with_body(body) if body else request
 
     async def respond(self, response: Response) -> None:
         headers = heads.without(response.headers, "content-length", "transfer-encoding")
@@ -87,8 +122,7 @@ class Exchange:
     def borrow(self, size: int) -> None:
         """Count bytes that are kept in memory, until `repay` or `release`."""
         if size > self._budget.free:
-            cause = "Too many large requests are waiting already. Try again later."
-            raise Refused(cause, code=403, status=Status.OVERLOADED)
+            raise out_of_memory()
         self._budget.free -= size
         self._borrowed += size
 
@@ -100,17 +134,44 @@ class Exchange:
     def release(self) -> None:
         self._budget.free += self._borrowed
         self._borrowed, self._body = 0, None
+        self._opening, self._unspooled = bytearray(), bytearray()
+        if self._file:
+            self._file.close()
         self.client.release()
+
+    async def _blocks(self) -> AsyncGenerator[bytes]:
+        """The body from its start, in full blocks and then what is left."""
+        waiting = self._unspooled
+        while True:
+            full = len(waiting) - len(waiting) % BLOCK_BYTES
+            for at in range(0, full, BLOCK_BYTES):
+                yield bytes(waiting[at : at + BLOCK_BYTES])
+            del waiting[:full]
+            self.repay(max(self._borrowed - _TO_SPOOL, 0))
+            if not (piece := await self._read()):
+                break
+            waiting += piece
+        yield bytes(waiting)
+        waiting.clear()
 
     async def _read(self) -> bytes:
         try:
             async with asyncio.timeout(_SILENCE_SECONDS):
-                return await self.client.read()
+                piece = await self.client.read()
         except TimeoutError:
             cause = "Its body stopped arriving for a minute."
             self.client.on_error(Refused(cause, code=408))  # so that no later read waits again
             raise Refused(cause, code=408) from None
+        self._opening += piece[: OPENING_BYTES - len(self._opening)]
+        return piece
 
 
-def _too_large(limit: int, advice: str) -> Refused:
-    return Refused(f"Its body is larger than {format_size(limit)}. {advice}", code=413)
+def _with_length(request: Request) -> Request:
+    if request.values("content-length") or request.values("transfer-encoding"):
+        return request
+    return replace(request, headers=(*request.headers, ("content-length", str(request.body_size))))
+
+
+def out_of_memory() -> Refused:
+    cause = "Too many large requests are waiting already. Try again later."
+    return Refused(cause, code=403, status=Status.OVERLOADED)

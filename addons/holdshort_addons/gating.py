@@ -1,22 +1,26 @@
 """The addon that puts each request to the gate, and sends those that get a Passage."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from typing import Protocol
 
 from holdshort.actions import grpc
 from holdshort.actions.request import BodyNeeded, Request, Response
 from holdshort.agent.mcp.mediator import Mediator
 from holdshort.gate import patience
+from holdshort.gate.arrivals import Arrival
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.sockets import SocketPassage
 from holdshort.net.dialer import Dialer, DialError
 from holdshort_addons.errors import denied
-from holdshort_addons.exchange import Exchange
+from holdshort_addons.exchange import Exchange, out_of_memory
 from holdshort_addons.mcp.mediation import Mediation
+from holdshort_addons.spool import Spool
 from holdshort_addons.websocket.conversation import Conversation
 
-_ADVICE = "That is the most that Holdshort holds for review; the operator sets it with --max-body."
+_ADVICE = "That is the most that Holdshort reads; the operator sets it with --max-body."
 _CALL_SECONDS = 10
 _STILL_STREAMING = (
     "The policy must read this gRPC call whole, and its client had not finished sending. Send "
@@ -34,9 +38,15 @@ class Gate(Protocol):
 
 class Gating:
     def __init__(
-        self, gate: Gate, dialer: Dialer, max_body: int, mediator: Mediator | None
+        self,
+        gate: Gate,
+        dialer: Dialer,
+        max_body: int,
+        mediator: Mediator | None,
+        spool: Spool | None,
     ) -> None:
         self._mediator = mediator
+        self._spool = spool if spool and spool.largest > max_body else None
         self._gate, self._dialer, self._max_body = gate, dialer, max_body
 
     async def request(self, request: Request, exchange: Exchange) -> Response | Refusal | None:
@@ -46,13 +56,19 @@ class Gating:
         except DialError as error:
             raise denied(str(error)) from None
         if (mediator := self._mediator) and (duties := mediator.duties(request)):
-            request = await self._whole(request, exchange)
+            async with _in_time(request):
+                request = await exchange.read_body(request, self._max_body, _ADVICE)
             if duties.concern(request):
                 return await Mediation(self._gate.admit, mediator, duties, request, exchange).run()
         try:
             outcome = await self._gate.admit(request, exchange.relay)
         except BodyNeeded:
-            request = await self._whole(request, exchange)
+            async with _in_time(request):
+                whole = await self._whole(request, exchange)
+            if isinstance(whole, Refusal):
+                self._gate.refused(whole, exchange.relay.agent, request.host)
+                return whole
+            request = whole
             outcome = await self._gate.admit(request, exchange.relay)
         if isinstance(outcome, Refusal | Response):
             return outcome
@@ -61,11 +77,28 @@ class Gating:
             return await Conversation(admit, request, exchange, outcome, self._max_body).run()
         return await exchange.relay.run(request, outcome)
 
-    async def _whole(self, request: Request, exchange: Exchange) -> Request:
-        # A gRPC client may keep its stream open for a reply, which cannot come before the verdict.
-        seconds = patience.fit(_CALL_SECONDS, request) if grpc.is_spoken(request) else None
-        try:
-            async with asyncio.timeout(seconds):
-                return await exchange.read_body(request, self._max_body, _ADVICE)
-        except TimeoutError:
-            raise denied(_STILL_STREAMING) from None
+    async def _whole(self, request: Request, exchange: Exchange) -> Request | Refusal:
+        """The request with its body, in memory if it fits and otherwise on disk."""
+        spool, limit = self._spool, self._max_body
+        if spool is None:
+            return await exchange.read_body(request, limit, _ADVICE)
+        if in_memory := await exchange.read_within(request, limit, may_spool=True):
+            return in_memory
+        arrival = Arrival(spool.node, exchange.relay.agent, request.host)
+        whole = await arrival.unless_killed(
+            lambda: exchange.spool(request, spool, arrival.learn_rule)
+        )
+        if isinstance(whole, Request) and whole.body_size <= limit:
+            raise out_of_memory()  # a body that can be read is never held unread
+        return whole
+
+
+@asynccontextmanager
+async def _in_time(request: Request) -> AsyncIterator[None]:
+    # A gRPC client may keep its stream open for a reply, which cannot come before the verdict.
+    seconds = patience.fit(_CALL_SECONDS, request) if grpc.is_spoken(request) else None
+    try:
+        async with asyncio.timeout(seconds):
+            yield
+    except TimeoutError:
+        raise denied(_STILL_STREAMING) from None

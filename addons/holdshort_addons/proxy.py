@@ -24,6 +24,7 @@ from holdshort_addons.origins import Origins
 from holdshort_addons.relay import SHUTTING_DOWN, Relay
 from holdshort_addons.screen import Screen
 from holdshort_addons.sockets import peer_port
+from holdshort_addons.spool import Spool
 from holdshort_addons.tls import Tls
 from holdshort_addons.tunnel import Tunnelling
 
@@ -52,10 +53,11 @@ class Proxy:
         injector: Injector,
         max_body: int,
         mediator: Mediator | None = None,
+        spool: Spool | None = None,
     ) -> None:
         self._agents, self._injector, self._dialer = agents, injector, dialer
         self._tls = Tls(authority, trust)
-        gating = Gating(gate, dialer, max_body, mediator)
+        gating = Gating(gate, dialer, max_body, mediator, spool)
         self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api), tunnelling)
         self._budget = Budget(max(_MIN_BUDGET, _BODIES_IN_BUDGET * max_body))
         self._listeners: dict[socket.socket, Welcome] = {}
@@ -90,6 +92,8 @@ class Proxy:
         self.stop_accepting()
         for client in list(self._clients):
             client.wind_down()
+        for exchange in self._exchanges.values():
+            exchange.end_large_upload()
         await self._settle(grace)
         for exchange in self._exchanges.values():
             exchange.relay.interrupt(SHUTTING_DOWN)

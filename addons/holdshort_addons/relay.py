@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from typing import Protocol
 
-from holdshort.actions.request import Headers, Request
+from holdshort.actions.request import Headers, LargeBody, Request
 from holdshort.actions.websocket import SWITCHING_PROTOCOLS
 from holdshort.base import logs
 from holdshort.gate.injection import Injector
@@ -158,9 +158,16 @@ class Relay:
             head.status, self._mask.text(head.reason), self._mask.headers(head.headers)
         )
 
-    async def _send_body(self, body: bytes | None, origin: OriginStream, passage: Passage) -> None:
+    async def _send_body(
+        self, body: bytes | LargeBody | None, origin: OriginStream, passage: Passage
+    ) -> None:
         try:
-            if body is not None:
+            if isinstance(body, LargeBody):
+                async for block in body.blocks():
+                    await origin.write(block)
+                    if origin.closed:
+                        break
+            elif body is not None:
                 await origin.write(body)
             else:
                 await self._stream_body(origin, passage)

@@ -37,7 +37,8 @@ NOT_INHERITED = ("AWS_", "OPENAI_", "ANTHROPIC_", "SSL_CERT_", "NODE_")
 
 @pytest.fixture(scope="module")
 def shared_product(tmp_path_factory):
-    folder, flags = tmp_path_factory.mktemp("dialects"), ("--max-body", "4MiB")
+    folder = tmp_path_factory.mktemp("dialects")
+    flags = ("--max-body", "1MiB", "--max-upload", "4MiB")
     with Origin() as origin, Product(folder, origin, *flags, wait="0s", policy=POLICY) as product:
         yield product
 

@@ -168,13 +168,13 @@ def test_an_oversized_header_block_is_refused(product, origin, ending):
     origin.assert_untouched()
 
 
-def test_a_body_past_64_mib_is_refused_on_its_declared_length(product, origin):
+def test_a_body_past_5_gib_is_refused_on_its_declared_length(product, origin):
     with wire.tls_tunnel(product, HOST) as sock:
-        sock.sendall(head("PUT /video", f"Content-Length: {(64 << 20) + 1}"))
+        sock.sendall(head("PUT /video", f"Content-Length: {(5 << 30) + 1}"))
         reply = wire.read_reply(sock)
 
     assert reply.status == 413
-    assert b"--max-body" in reply.body
+    assert b"--max-upload" in reply.body
     origin.assert_untouched()
 
 
@@ -193,7 +193,8 @@ class TestMaxBody:
     @staticmethod
     def shared_product(tmp_path_factory):
         folder = tmp_path_factory.mktemp("max-body")
-        with Origin() as origin, Product(folder, origin, "--max-body", "1KiB") as product:
+        flags = ("--max-body", "1KiB", "--max-upload", "0")
+        with Origin() as origin, Product(folder, origin, *flags) as product:
             yield product
 
     @both_versions

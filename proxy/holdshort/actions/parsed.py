@@ -1,16 +1,19 @@
 """A request's query and body as fields, each parsed when first asked for."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, cast
 
 from holdshort.actions.action import Fields
-from holdshort.actions.encoding import Unreadable, decoded_body
+from holdshort.actions.encoding import Unreadable, codings, decoded_body
 from holdshort.actions.formats import aws_chunked
-from holdshort.actions.formats.choice import media_type_of, read_body
+from holdshort.actions.formats.choice import is_opaque, media_type_of, read_body
 from holdshort.actions.formats.form import read_form
 from holdshort.actions.formats.json_body import looks_like_json, read_json
 from holdshort.actions.formats.readings import Contested, pairs_of
 from holdshort.actions.request import Request
+
+TOO_LARGE = "The body is too large to read"
 
 
 class Parsed:
@@ -31,6 +34,19 @@ class Parsed:
     def content(self) -> bytes:
         """The body, with its Content-Encoding and aws-chunked framing undone."""
         return self.once(_content)
+
+    @property
+    def opening(self) -> bytes:
+        """The start of a large body's content, or all of any other's."""
+        return self.once(_opening)
+
+    @property
+    def sample(self) -> "Parsed":
+        """Itself, or for a large body, the same request with only the body's start.
+
+        That tells what kind of body it is. Raises Unreadable if the rest could have fields.
+        """
+        return self.once(_sample) if self.request.large_body else self
 
     @property
     def query(self) -> Fields:
@@ -75,9 +91,31 @@ def _media_type(parsed: Parsed) -> str:
 
 def _content(parsed: Parsed) -> bytes:
     request = parsed.request
+    if request.large_body:
+        raise Unreadable(f"{TOO_LARGE}, and the policy needs all of it.")
     if request.content and aws_chunked.is_framed(request):
         request = request.with_body(aws_chunked.unframe(request.content))
     return decoded_body(request)
+
+
+def _opening(parsed: Parsed) -> bytes:
+    request = parsed.request
+    if not (large := request.large_body):
+        return parsed.content
+    if codings(request):
+        raise Unreadable(f"{TOO_LARGE}, and it is compressed.")
+    if aws_chunked.is_framed(request):
+        return aws_chunked.unframe_start(large.opening)
+    return large.opening
+
+
+def _sample(parsed: Parsed) -> Parsed:
+    request, opening = parsed.request, parsed.opening
+    if not is_opaque(opening, parsed.media_type, request.values("content-type")):
+        raise Unreadable(f"{TOO_LARGE}, and an origin could read it as JSON, a form or XML.")
+    # The opening has no framing left to undo.
+    headers = tuple(each for each in request.headers if each[0].lower() not in aws_chunked.HEADERS)
+    return Parsed(replace(request, headers=headers, body=opening))
 
 
 def _query(parsed: Parsed) -> Fields:
@@ -85,10 +123,11 @@ def _query(parsed: Parsed) -> Fields:
 
 
 def _body(parsed: Parsed) -> Fields:
+    content = parsed.sample.content
     # No origin takes a JSON message for a form, so "&type=" in its text is only text.
-    if parsed.request.is_websocket_message and looks_like_json(parsed.content):
-        return read_json(parsed.content)
-    return read_body(parsed.content, parsed.media_type, parsed.request.values("content-type"))
+    if parsed.request.is_websocket_message and looks_like_json(content):
+        return read_json(content)
+    return read_body(content, parsed.media_type, parsed.request.values("content-type"))
 
 
 def _params(parsed: Parsed) -> Fields:

@@ -1,17 +1,40 @@
 """HTTP messages as values. Header text is Latin-1, so that every byte survives."""
 
 import hashlib
+from collections.abc import AsyncIterator, Callable
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import TYPE_CHECKING, Self
+
+if TYPE_CHECKING:
+    from holdshort.actions.detectors.search import Finding
 
 DEFAULT_PORTS = {"http": 80, "https": 443}
 MESSAGE_METHOD = "MESSAGE"
+OPENING_BYTES = 256 << 10
 
 type Headers = tuple[tuple[str, str], ...]
 
 
 class BodyNeeded(Exception):
     """The headers do not suffice. Read the body, then ask again."""
+
+
+class BodyTooLarge(Exception):
+    """The whole body is needed, and it is a LargeBody."""
+
+
+@dataclass(frozen=True, slots=True)
+class LargeBody:
+    """A body past --max-body. It has arrived whole, and is on disk."""
+
+    size: int
+    sha256: str
+    opening: bytes = field(repr=False)
+    """Its first OPENING_BYTES."""
+    findings: "tuple[Finding, ...] | None"
+    """All that the detectors found in it, whatever the policy expects. None if they gave up."""
+    blocks: Callable[[], AsyncIterator[bytes]] = field(repr=False, compare=False)
+    """Reads it back, for sending."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -25,7 +48,7 @@ class Request:
     """The path and query, exactly as sent."""
     headers: Headers = field(default=(), repr=False)
     """In the order and letter case sent."""
-    body: bytes | None = field(default=b"", repr=False)
+    body: bytes | LargeBody | None = field(default=b"", repr=False)
     """As sent, less chunk framing. None while it has not been read."""
 
     @property
@@ -52,19 +75,27 @@ class Request:
 
     @property
     def content(self) -> bytes:
-        """The body, for code that cannot do without it."""
+        """The body, for code that cannot do without it. Raises BodyNeeded or BodyTooLarge."""
         if self.body is None:
             raise BodyNeeded
+        if isinstance(self.body, LargeBody):
+            raise BodyTooLarge
         return self.body
+
+    @property
+    def large_body(self) -> LargeBody | None:
+        return self.body if isinstance(self.body, LargeBody) else None
 
     @property
     def body_size(self) -> int:
         """In bytes, wherever the body is kept. Raises BodyNeeded."""
-        return len(self.content)
+        return self.large_body.size if self.large_body else len(self.content)
 
     @property
     def body_sha256(self) -> str:
         """In lower-case hex, wherever the body is kept. Raises BodyNeeded."""
+        if self.large_body:
+            return self.large_body.sha256
         return hashlib.sha256(self.content).hexdigest()
 
     def values(self, name: str) -> list[str]:
@@ -75,7 +106,7 @@ class Request:
         """The header with this lower-case name, its repeats joined; empty if absent."""
         return ", ".join(self.values(name))
 
-    def with_body(self, body: bytes) -> Self:
+    def with_body(self, body: bytes | LargeBody) -> Self:
         return replace(self, body=body)
 
 

@@ -9,6 +9,7 @@ import orjson
 
 from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint import (
+    bodies,
     credential,
     fingerprint,
     former_fingerprint,
@@ -60,7 +61,8 @@ def visit_for(
     verdict: Verdict,
     identity: str | None = None,
 ) -> Visit:
-    shown = show(request, verdict.secrets)
+    large = request.large_body
+    shown = show(request.with_body(b"") if large else request, verdict.secrets)
     verdict = redacted(verdict, request)
     if shown.unreadable:
         effect = Effect.WRITE if verdict.effect is Effect.READ else verdict.effect
@@ -68,6 +70,8 @@ def visit_for(
     same = fingerprint(request, agent, node.keys.fingerprint, verdict.varies, identity)
     key = retry_key(request)
     description = _describe(shown, verdict)
+    if large:
+        description = replace(description, unreadable=_unread(request), body_size=large.size)
     secret = node.keys.fingerprint
     step = step_of(request, agent, policy, verdict, secret, identity)
     if step and step.is_first:
@@ -76,6 +80,10 @@ def visit_for(
         e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)
     )
     carriers = [name for each in injected for name in each.headers]
+    like, sketched = None, None
+    if not large:  # both compare the body's values
+        like = likeness(request, shown.body, agent, secret, verdict.varies, identity)
+        sketched = sketch(request, agent, secret, verdict.varies, identity, carriers)
     return Visit(
         id=new_id("v"),
         node=node.id,
@@ -90,8 +98,8 @@ def visit_for(
         digest=_digest(description, same),
         verdict=verdict,
         policy=policy,
-        likeness=likeness(request, shown.body, agent, secret, verdict.varies, identity),
-        sketch=sketch(request, agent, secret, verdict.varies, identity, carriers),
+        likeness=like,
+        sketch=sketched,
         step=step,
         round=rounds.round_of(request, agent, secret, verdict.varies, identity)
         if verdict.operations & rounds.METHODS
@@ -124,6 +132,14 @@ def _describe(shown: Shown, verdict: Verdict) -> Description:
         body_size=len(shown.body),
         body=shown.body,
     )
+
+
+def _unread(request: Request) -> str:
+    binding = "Only these bytes can be sent."
+    if bodies.large_push(request):
+        binding = "A rerun of this push may send another pack, for the same refs and object ids."
+    size, digest = request.body_size, request.body_sha256
+    return f"It is too large to read: {size:,} bytes, with SHA-256 {digest}. {binding}"
 
 
 def _digest(description: Description, same: str) -> str:

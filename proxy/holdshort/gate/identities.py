@@ -39,7 +39,11 @@ def wants_body(request: Request) -> bool:
 
 def is_watched(request: Request) -> bool:
     body = request.body
-    return body is not None and len(body) <= exchanges.LARGEST and exchanges.is_exchange(request)
+    return (
+        isinstance(body, bytes)
+        and len(body) <= exchanges.LARGEST
+        and exchanges.is_exchange(request)
+    )
 
 
 class ExchangeTap:

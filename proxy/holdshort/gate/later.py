@@ -12,6 +12,7 @@ from holdshort.holds.model import Parcel, Visit
 
 _STALE = "It cannot be delivered later: its signature would be stale within minutes."
 _LIVE = "It cannot be delivered later: WebSockets and gRPC calls need their client."
+_LARGE = "It cannot be delivered later: a body this large is kept only while its client waits."
 
 
 class CannotWait(Exception):
@@ -44,6 +45,8 @@ def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None
 def _obstacle(request: Request) -> str | None:
     if websocket.is_spoken(request) or grpc.is_spoken(request):
         return _LIVE
+    if request.large_body:
+        return _LARGE
     return _STALE if is_signed_for_now(request) else None
 
 

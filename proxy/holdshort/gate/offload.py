@@ -5,7 +5,7 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
-from holdshort.actions.request import Request
+from holdshort.actions.request import LargeBody, Request
 from holdshort.base.haste import TooSlow, hurried
 
 _INLINE_BODY = 1 << 10
@@ -24,6 +24,8 @@ async def offload[*A, T](request: Request, work: Callable[[*A], T], *arguments: 
 
 def _is_small(request: Request) -> bool:
     body = request.body
+    if isinstance(body, LargeBody):
+        return False
     return len(request.target) <= _INLINE_TARGET and (
         not body or (len(body) <= _INLINE_BODY and not request.header("content-encoding"))
     )

@@ -1,8 +1,8 @@
 """What the gate and a listener ask of each other.
 
 For each request the listener awaits `Gate.admit`, first with the body unread. If that raises
-BodyNeeded, it reads the body and calls again. It may then send only if it was given a Passage,
-and only the request that it showed the gate.
+BodyNeeded, it reads the body and calls again. A body past --max-body is given as a LargeBody.
+It may then send only if it was given a Passage, and only the request that it showed the gate.
 """
 
 import asyncio

@@ -66,7 +66,7 @@ class Recorder:
             return
         self._report_drops()
         omitted = None
-        if request.body is None or len(request.body) > LARGEST_BODY:
+        if not isinstance(request.body, bytes) or len(request.body) > LARGEST_BODY:
             omitted = "streamed" if request.body is None else "large"
             request = request.with_body(b"")
         entry = _Entry(time.time(), outcome, request, agent, verdict, omitted)

@@ -13,8 +13,8 @@ from holdshort.actions.detectors.search import MOST_COUNTED, Finding, Search, is
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable, codings
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import BodyNeeded, Request
+from holdshort.actions.parsed import TOO_LARGE, Parsed
+from holdshort.actions.request import BodyNeeded, LargeBody, Request
 from holdshort.actions.token_shapes import SHAPES
 from holdshort.policy.complaints import describe
 from holdshort.policy.hosts import is_listed
@@ -119,7 +119,8 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
     if expected >= _KINDS:
         return verdict
     destination = Destination(request.host, verdict.secrets)
-    new_search = partial(Search, destination, expected, settings.personal_data.threshold)
+    threshold, large = settings.personal_data.threshold, request.large_body
+    new_search = partial(Search, destination, expected, 1 if large else threshold)
     search = new_search()
     if not is_clean:
         path, mark, query = target.partition(b"?")
@@ -131,11 +132,18 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
         if size is None or size > LARGEST_READ_FIRST:
             return screened
         raise BodyPreferred(size, screened)
+    in_large_body: list[Finding] = []
     try:
-        search.read(parsed.content, "body")
+        if large:
+            in_large_body = _unexpected_in(large, request, expected)
+        else:
+            search.read(parsed.content, "body")
     except Unreadable as error:
         verdict = _unsearchable(verdict, str(error))
-    if not (findings := search.findings()):
+    findings = search.findings()
+    if large:
+        findings = _in_bulk([*findings, *in_large_body], threshold)
+    if not findings:
         return verdict
     gravest = max((found.kind for found in findings), key=lambda kind: settings.by_kind[kind].tier)
     return _exposing(verdict, findings, request.host, gravest, settings.by_kind[gravest].tier)
@@ -144,6 +152,29 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
 def cut_short(verdict: Verdict, findings: Sequence[Finding], host: str) -> Verdict:
     """The verdict on an upload in which `screen` found something."""
     return _exposing(verdict, findings, host, findings[0].kind, tier=2)
+
+
+def _unexpected_in(body: LargeBody, request: Request, expected: frozenset[str]) -> list[Finding]:
+    """Raises Unreadable."""
+    if codings(request):
+        raise Unreadable(f"{TOO_LARGE}, and it is compressed.")
+    if body.findings is None:
+        raise Unreadable("Too much of it looks like credentials.")
+    found = [each for each in body.findings if each.kind not in expected]
+    # The search stops counting there, so secrets that are expected could have hidden another.
+    if _count(found, Kind.SECRET) >= MOST_COUNTED:
+        return found
+    return [each for each in found if each.label not in expected]
+
+
+def _in_bulk(findings: list[Finding], threshold: int) -> list[Finding]:
+    """Less personal data, unless there is enough of it."""
+    is_bulk = _count(findings, Kind.PERSONAL_DATA) >= threshold
+    return [each for each in findings if is_bulk or each.kind is not Kind.PERSONAL_DATA]
+
+
+def _count(findings: list[Finding], kind: Kind) -> int:
+    return sum(each.count for each in findings if each.kind is kind)
 
 
 def _declared_size(request: Request) -> int | None:

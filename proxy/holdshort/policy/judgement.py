@@ -11,7 +11,7 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.lenses import lens
 from holdshort.actions.override import overrides
-from holdshort.actions.parsed import Parsed
+from holdshort.actions.parsed import TOO_LARGE, Parsed
 from holdshort.actions.request import BodyNeeded
 from holdshort.actions.submission import SCHEME as SMTP
 from holdshort.actions.submission import Submission
@@ -41,6 +41,11 @@ _DEEPEST_BATCH = 3
 _NOTHING = Action()
 _EACH_JUDGED = "Once it is open, each message from the agent is judged."
 _NONE_JUDGED = "Once it is open, the agent can send anything on it, unread."
+_BATCH_UNREAD = f"{TOO_LARGE}, so the requests in it cannot be judged. Send smaller batches."
+_OVERRIDE_UNREAD = (
+    f"({TOO_LARGE}, and could name another method. A file can be sent by PUT, or as "
+    "application/octet-stream.)"
+)
 _FROM_A_LENS = frozenset({"operation", "tool", "args", "hints"})
 
 
@@ -84,9 +89,11 @@ class Judgement:
         verdict = self._as(request.method, parsed, sites, depth)
         if request.method == "POST" and methods.body_may_override(parsed, sites, verdict):
             try:
-                named = overrides(parsed, in_body=True)
+                named = overrides(parsed.sample, in_body=True)
             except Unreadable as error:
                 verdict = defaults.unreadable(verdict, str(error))
+                if request.large_body and verdict.denial is None:
+                    verdict = self._as_any_method(verdict, parsed, sites)
         others = [name for name in (request.method.upper(), *named) if name != request.method]
         if not others:
             return verdict
@@ -97,6 +104,15 @@ class Judgement:
                 how = "ignores the method's letter case"
             found.append((self._as(method, parsed, sites, depth), how))
         return of_readings(found)
+
+    def _as_any_method(self, held: Verdict, parsed: Parsed, sites: list[Site]) -> Verdict:
+        """For a tier 2 body that could name any method: their denials and approvers count too."""
+        ruled = {name for entry in self._rules.entries for name in entry.rule.match.method}
+        names = sorted({"PUT", "PATCH", "DELETE", *ruled} - {"POST"})
+        verdicts = [self._as(name, parsed, sites, 0) for name in names]
+        if denied := next((each for each in verdicts if each.denial is not None), None):
+            return replace(denied, denial=f"{denied.denial} {_OVERRIDE_UNREAD}")
+        return asking_all(held, [held, *verdicts])
 
     def _mail(self, parsed: Parsed) -> Verdict:
         """The operator's rules alone: a pack knows a host's HTTP API, not its mail."""
@@ -182,7 +198,11 @@ class Judgement:
             return self._call(view) or self._unbound(view)
         except Unreadable as error:
             action = Action(effect=Effect.WRITE, doubt=str(error))
-            return defaults.unreadable(self._action(view, action), str(error))
+            verdict = defaults.unreadable(self._action(view, action), str(error))
+            if view.lens == "batch" and view.parsed.request.large_body:
+                # Any request in it could be denied, so a hold would not do.
+                return replace(verdict, denial=verdict.denial or _BATCH_UNREAD)
+            return verdict
 
     def _socket(self, view: _View) -> Verdict:
         """A WebSocket's upgrade, or one of its messages."""
@@ -246,7 +266,7 @@ class Judgement:
         """With no lens bound, one that recognises the request can still raise its tier."""
         parsed, request = view.parsed, view.parsed.request
         verdict = self._action(view, _NOTHING)
-        if request.body and not verdict.passes:
+        if request.body and not (verdict.passes or request.large_body):
             _ = parsed.body  # a held body is held as unreadable, if it is
         wanted = any(_needs_a_lens(each, verdict, view) for each in view.own)
         if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
@@ -264,7 +284,7 @@ class Judgement:
         found: list[Verdict] = []
         for name in _EVERYWHERE:
             pack = self._shelf.packs.get(name)
-            if pack and lens(name).recognises(parsed, view.segments):
+            if pack and lens(name).recognises(parsed.sample, view.segments):
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
                 general = [each for each in rules if each.entry.needs_a_lens]
                 self._collect_secrets(general, pack.head.secrets)

@@ -89,7 +89,9 @@ class Scope:
             case "host":
                 return self.parsed.request.host
             case "body_size":
-                return len(self.parsed.request.content)
+                return self.parsed.request.body_size
+            case "operation" | "tool" | "hints" if self.action.doubt and self._is_large:
+                raise Undecided("the body is too large to read")
             case "operation":
                 return self.action.operation or ""
             case "tool":
@@ -97,6 +99,10 @@ class Scope:
             case "hints":
                 return self.hints._asdict()
         raise Undecided(f'this path has no "{name}"')
+
+    @property
+    def _is_large(self) -> bool:
+        return self.parsed.request.large_body is not None
 
     def _sure_fields(self, name: str, expression: Expression) -> object:
         fields, chains = self._fields(name), expression.selections[name]

@@ -1,9 +1,12 @@
-"""A body that is searched as it leaves."""
+"""A body that is searched as it leaves, or as it arrives."""
 
 from holdshort.actions import grpc
+from holdshort.actions.detectors.homes import Destination
 from holdshort.actions.detectors.search import UNSETTLED_BYTES, Finding, Search
+from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats.aws_chunked import is_framed
 from holdshort.actions.request import Request
+from holdshort.actions.secrets import NO_SECRETS
 
 
 class Found(Exception):
@@ -32,3 +35,22 @@ class Upload:
         waiting = self._kept + piece
         self._kept = b"" if settle else waiting[-UNSETTLED_BYTES:]
         return waiting[: len(waiting) - len(self._kept)]
+
+
+class Survey:
+    """Searches a large body for everything, so that any policy can judge it later."""
+
+    def __init__(self, request: Request) -> None:
+        self._search = Search(Destination(request.host, NO_SECRETS), frozenset(), bulk=1)
+        self._is_framed = is_framed(request)
+        self._gave_up = False
+
+    def feed(self, piece: bytes) -> None:
+        """An empty piece ends the body."""
+        try:
+            self._search.feed(piece, "body", settle=not piece, framed=self._is_framed)
+        except Unreadable:
+            self._gave_up = True
+
+    def findings(self) -> tuple[Finding, ...] | None:
+        return None if self._gave_up else tuple(self._search.findings())

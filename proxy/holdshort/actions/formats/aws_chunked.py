@@ -6,6 +6,9 @@ from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats import limits
 from holdshort.actions.request import Request
 
+HEADERS = ("content-encoding", "x-amz-content-sha256")
+"""Either can say that a body is framed."""
+
 # Anchored and bounded. Strict, since an origin that ignores the framing reads it as content.
 _CHUNK = re.compile(rb"([0-9a-fA-F]{1,16})(?:;chunk-signature=[0-9a-fA-F*]{1,256})?\r\n")
 _TRAILER = re.compile(rb"(?:x-amz-[\w-]{1,64}: ?[\w+/=*]{1,256}\n?\r\n){0,8}(?:\r\n)?", re.I)
@@ -30,3 +33,15 @@ def unframe(data: bytes) -> bytes:
         chunks.append(memoryview(data)[start : start + size])
         limits.check_count(len(chunks), limits.MAX_FIELDS, "chunks")
     raise Unreadable("The body's aws-chunked framing is broken.")
+
+
+def unframe_start(data: bytes) -> bytes:
+    """The content in the first bytes of a body, which may end in mid-chunk."""
+    content, at = bytearray(), 0
+    while (found := _CHUNK.match(data, at)) and (size := int(found[1], 16)):
+        content += data[found.end() : found.end() + size]
+        at = min(found.end() + size + 2, len(data))
+    # Tiny chunks could push the content out of sight.
+    if len(content) * 2 < len(data):
+        raise Unreadable("The body's aws-chunked framing is broken, or its chunks are tiny.")
+    return bytes(content)

@@ -4,7 +4,7 @@ from collections.abc import Container
 
 from holdshort.actions.action import Fields
 from holdshort.actions.formats import form, limits
-from holdshort.actions.formats.json_body import looks_like_json, read_json
+from holdshort.actions.formats.json_body import looks_like_json, may_lead_to_json, read_json
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of
 from holdshort.actions.scanning import Pattern
 
@@ -16,6 +16,7 @@ _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
 _NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
+_OPAQUE = Fields(problem="The body is not JSON, a form or XML.")
 
 
 def media_type_of(content_type: str) -> str:
@@ -69,7 +70,13 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
         return _barely_a_form(data, "The body is binary, not a form.")
     if media_type == FORM or (not media_type and _looks_like_form(data)):
         return form.read_form(data)
-    return Fields(problem="The body is not JSON, a form or XML.")
+    return _OPAQUE
+
+
+def is_opaque(opening: bytes, media_type: str, content_types: list[str]) -> bool:
+    """Whether `read_body` finds no fields in a body that starts so, whatever follows."""
+    fields = read_body(opening, media_type, content_types)
+    return fields is _OPAQUE and not may_lead_to_json(opening)
 
 
 def _is_known_charset(content_type: str, data: bytes) -> bool:

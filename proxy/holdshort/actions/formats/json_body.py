@@ -22,6 +22,11 @@ def looks_like_json(data: bytes) -> bool:
     return data.lstrip(_LEAD)[:1] in (b"{", b"[")
 
 
+def may_lead_to_json(data: bytes) -> bool:
+    """Whether it is all such as can come before JSON. No encoding has eight NULs in a row."""
+    return not data.lstrip(_LEAD) and bytes(8) not in data
+
+
 def read_json(data: bytes, *, lines: bool = False) -> Fields:
     """With `lines`, a list of the value on each line."""
     limits.check_size(len(data), limits.MAX_JSON_BYTES)

@@ -50,7 +50,7 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     if method != "POST":
         return []
     if recognises(parsed, segments):
-        if parsed.content == _FLUSH:  # Git tries its credentials so before a large push.
+        if parsed.opening == _FLUSH:  # Git tries its credentials so before a large push.
             return _reading(parsed, segments, "git.probe", "Check access before a push")
         return parsed.once(_push)
     if segments[-1:] == ["git-upload-pack"] and _FETCH.match(parsed.content[:32]):
@@ -90,7 +90,7 @@ def _lfs_batch(parsed: Parsed, segments: list[str]) -> list[Action]:
 
 
 def _push(parsed: Parsed) -> list[Action]:
-    push = parse_push(parsed.content)
+    push = parse_push(parsed.opening)  # the commands come before the pack
     if push is None or not push.commands:
         raise Unreadable("The body is not a git push.")
     return [_action(command, push.options) for command in push.commands]

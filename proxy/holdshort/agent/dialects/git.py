@@ -35,7 +35,7 @@ def word(refusal: Refusal, request: Request) -> Wording | None:
 def _push_with_report(request: Request) -> Push | None:
     """A client that asks for no report takes any 200 for success."""
     try:
-        push = parse_push(request.body or b"")
+        push = parse_push(request.body if isinstance(request.body, bytes) else b"")
     except Unreadable:
         return None
     if not (push and push.commands and push.capabilities & {"report-status", "report-status-v2"}):

@@ -53,7 +53,7 @@ def _awaits_a_tool_result(call: dict[str, Any]) -> bool:
 
 
 def _message(request: Request) -> dict[str, Any]:
-    if not request.body or len(request.body) > MAX_TEXT_BYTES:
+    if not isinstance(request.body, bytes) or len(request.body) > MAX_TEXT_BYTES:
         return {}
     try:
         content = decoded_body(request, MAX_TEXT_BYTES)
