@@ -70,7 +70,7 @@ class OriginStream(Stream):
             None,
         )
         batch: list[HttpEvent] = [messages.RequestHeaders(self.id, head, body == b"")]
-        if body is not None and len(body) <= PIECE_BYTES:
+        if isinstance(body, bytes) and len(body) <= PIECE_BYTES:
             batch += [messages.RequestData(self.id, body)] if body else []
             batch += [messages.RequestEndOfMessage(self.id)]
             self.sent_whole = True

@@ -208,7 +208,8 @@ class Gate:
     def _patience(self, request: Request, visit: Visit, wishes: Wishes) -> patience.Patience:
         client = visit.policy.shelf.client(request.header("user-agent"))
         # Nobody decides at once on a body that cannot be read, so tell a single call without delay.
-        if visit.description.unreadable and wishes.wait is None and client.wait is None:
+        is_unreadable = visit.description.unreadable and not request.large_body
+        if is_unreadable and wishes.wait is None and client.wait is None:
             return patience.Patience(0)
         return patience.of(request, visit.policy, self._wait, wishes.wait)
 

@@ -32,7 +32,7 @@ def step_of(
             if operation == sequence.start:
                 return Step(sequence, place(request, agent, key, identity))
             if operation in (*sequence.steps, *sequence.ends) and (id_ := _id(request, sequence)):
-                where, size = place(request, agent, key, identity), len(request.content)
+                where, size = place(request, agent, key, identity), request.body_size
                 return Step(sequence, where, id_, size, is_last=operation in sequence.ends)
     return None
 

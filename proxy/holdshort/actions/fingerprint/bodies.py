@@ -26,10 +26,21 @@ _GZIP = b"\x1f\x8b\x08"
 
 def outline(request: Request, varies: Varies) -> Outline:
     """Raises BodyNeeded."""
+    if request.large_body:
+        return large_push(request) or ("sha256", request.body_sha256)
     with suppress(Unreadable):
         if request.content and (reduced := _reduced(Parsed(request), varies)):
             return reduced
     return request.content
+
+
+def large_push(request: Request) -> Outline | None:
+    """What counts of a large body that is a git push: the same as of a small one."""
+    is_push = request.values("content-type") == ["application/x-git-receive-pack-request"]
+    if request.large_body and is_push and not request.header("content-encoding"):
+        with suppress(Unreadable):
+            return _push(request.with_body(request.large_body.opening))
+    return None
 
 
 def varying_fields(request: Request, varies: Varies) -> frozenset[tuple[str, ...]]:

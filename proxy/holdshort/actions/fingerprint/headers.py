@@ -76,8 +76,8 @@ def _reduced(request: Request, name: str, value: str, is_linked: bool) -> Outlin
         case "content-type" if boundary := multipart.boundary_in(request):
             return boundary.around
         case "x-amz-content-sha256" if len(value) == 64:
-            return () if value == hashlib.sha256(request.content).hexdigest() else value
-        case "content-md5":
+            return () if value == request.body_sha256 else value
+        case "content-md5" if not request.large_body:
             md5 = hashlib.md5(request.content, usedforsecurity=False).digest()
             return () if value == base64.b64encode(md5).decode() else value
     return value

@@ -52,6 +52,8 @@ def boundary_in(request: Request) -> Boundary | None:
     """The request's boundary, if its body splits plainly at it."""
     if len(request.values("content-type")) != 1 or request.header("content-encoding"):
         return None
+    if request.large_body:
+        return None
     if request.method == "PUT" and signature_of(request):
         return None  # An object store keeps the boundary as content.
     boundary = boundary_of(request.header("content-type"))

@@ -107,8 +107,11 @@ def run(
         str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
     ] = "20s",
     max_body: Annotated[
-        str, _flag("max-body", "SIZE", "The largest body that it will read or hold.")
+        str, _flag("max-body", "SIZE", "The largest body that it will read.")
     ] = "64MiB",
+    max_upload: Annotated[
+        str, _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.")
+    ] = "5GiB",
     upstream_ca: UpstreamCa = None,
     upstream_proxy: UpstreamProxy = None,
     connect_to: Annotated[
@@ -182,6 +185,7 @@ def run(
         kill_file=kill_file,
         grace=_parsed("--grace", parse_duration, grace),
         max_body=_parsed("--max-body", parse_size, max_body),
+        max_upload=_parsed("--max-upload", parse_size, max_upload),
         upstream_ca=tuple(upstream_ca or ()),
         upstream=_upstream(upstream_proxy),
         connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),

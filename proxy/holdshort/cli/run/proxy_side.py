@@ -25,6 +25,7 @@ from holdshort.gate.tunnels import Tunnels
 from holdshort.holds import kills
 from holdshort.net.dialer import Dialer
 from holdshort_addons.proxy import Proxy
+from holdshort_addons.spool import Spool
 from holdshort_addons.tunnel import Tunnelling
 
 
@@ -86,6 +87,7 @@ class ProxySide:
             agents=self._agents,
             injector=self._injector,
             max_body=settings.max_body,
+            spool=Spool(settings.data_dir, settings.max_upload, node),
         )
         self._courier = Courier(node, self._proxy, self._serves)
         self._kill_file: KillFile | None = None

@@ -52,6 +52,7 @@ class Settings(NodeSettings):
     grace: float
     kill_file: Path | None
     max_body: int
+    max_upload: int
     connect_to: tuple[Route, ...]
     ca: tuple[Path, Path] | None
     """The operator's certificate and key."""
