@@ -16,7 +16,7 @@ from unittest import mock
 
 from tests.bench.figures import table
 from tests.bench.scale.process import cold_product, cpu_seconds, megabytes
-from tests.e2e import test_git
+from tests.support import forge as forges
 from tests.support import origin as origins
 from tests.support.product import environment
 
@@ -49,7 +49,7 @@ def curl(version, source, product, folder):
 
 
 def git(product, folder):
-    forge = test_git.Forge(product, folder, "app")
+    forge = forges.Forge(product, folder, "app")
     forge.git("config", "core.compression", "0")
     write_file(forge.clone / "file")
     forge.git("add", "file")
@@ -91,7 +91,7 @@ def main():
     with (
         # Adding to bytes would copy the whole body for each piece.
         mock.patch.object(origins, "Request", lambda *head: plain(*head, body=bytearray())),
-        mock.patch.object(test_git, "PATIENCE", 600),
+        mock.patch.object(forges, "PATIENCE", 600),
     ):
         lines = [(name, *measure(prepare)) for name, prepare in uploads.items()]
     print(table((f"{MEGABYTES} MB", "At rest", "Peak", "CPU until held", "CPU to send"), lines))

@@ -6,7 +6,7 @@ import shutil
 import signal
 import socket
 import subprocess
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import boto3
@@ -14,8 +14,8 @@ import botocore.config
 import httpx
 import pytest
 
-from tests.e2e.test_git import Forge
 from tests.support import specimens, wire
+from tests.support.forge import Forge
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product, environment
 from tests.support.requirements import requires
@@ -185,6 +185,23 @@ class TestLimits:
         assert refused.headers["holdshort-status"] == "overloaded"
         assert "no room on disk" in refused.text
         assert [call.result().status_code for call in calls] == [200] * 3
+
+    @pytest.mark.slow
+    def test_chunked_bodies_that_together_outgrow_the_memory_go_to_disk_early(self, launch):
+        admin = (product := launch()).admin
+        chunk = b"100000\r\n" + bytes(1 << 20) + b"\r\n"
+        with ExitStack() as stack:
+            socks = [stack.enter_context(wire.tls_tunnel(product, HOST)) for _ in range(5)]
+            for number, sock in enumerate(socks):
+                head = f"PUT /{number} HTTP/1.1\r\nHost: {HOST}\r\nTransfer-Encoding: chunked"
+                sock.sendall(f"{head}\r\n\r\n".encode())
+            for piece in [chunk] * 65 + [b"0\r\n\r\n"]:
+                for sock in socks:
+                    sock.sendall(piece)
+
+            holds = [admin.wait_for_hold(f"{HOST}/{number}") for number in range(5)]
+
+        assert [hold["request"]["body_size"] for hold in holds] == [65 << 20] * 5
 
     def test_a_body_that_the_disk_cannot_spare_is_refused_before_it_is_sent(self, launch):
         product = launch("--max-upload", "999999GiB")
