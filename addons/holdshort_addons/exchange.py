@@ -90,8 +90,8 @@ class Exchange:
         return _with_length(request.with_body(file.body()))
 
     def end_large_upload(self) -> None:
-        """At shutdown: a large body that is still arriving or leaving gets no grace."""
-        if self._file and not self.relay.has_left():
+        """At shutdown: a large body that has not begun to leave gets no grace."""
+        if self._file and not self.relay.departed:
             self.client.on_error(Refused(SHUTTING_DOWN, code=503))
             self.relay.interrupt(SHUTTING_DOWN)
 

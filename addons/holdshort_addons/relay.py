@@ -26,7 +26,6 @@ _CLIENT_LEFT = "The client left."
 _COMPRESSED = "The origin compressed its answer unasked, which could hide an echo of the secret."
 _ORPHAN_SECONDS = 300
 _PAUSE_SECONDS = 0.2
-_HOP_BY_HOP = ("connection", "keep-alive", "proxy-connection", "transfer-encoding", "upgrade")
 
 
 class Client(Protocol):
@@ -263,5 +262,5 @@ def _is_compressed(head: AnswerHead) -> bool:
 
 def _end_to_end(head: AnswerHead) -> AnswerHead:
     """Holdshort's own headers go too: an origin must not be able to say "not sent"."""
-    headers = heads.without_prefix(heads.without(head.headers, *_HOP_BY_HOP), "holdshort-")
+    headers = heads.without_prefix(heads.without(head.headers, *heads.HOP_BY_HOP), "holdshort-")
     return AnswerHead(head.status, head.reason, headers)

@@ -244,22 +244,18 @@ class TestEndings:
 
         assert (reply.status, product.process.wait(PATIENCE)) == (503, 0)
 
-    @pytest.mark.parametrize("ending", ["kill", "sigterm"])
-    def test_a_body_that_is_leaving_is_cut(self, launch, background, ending):
+    def test_a_kill_cuts_a_body_that_is_leaving(self, launch, background):
         body = BODY * 10  # more than the sockets' buffers take
         with socket.create_server(("127.0.0.1", 0)) as stalled:
             stalled.settimeout(PATIENCE)
             route = f"::127.0.0.1:{stalled.getsockname()[1]}"
-            product = launch("--max-body", "64KiB", "--grace", "1h", connect_to=[route])
+            product = launch("--max-body", "64KiB", connect_to=[route])
             with product.client() as agent:
                 call = background(agent.put, f"http://{HOST}/a", content=body)
                 product.admin.approve(product.admin.wait_for_hold())
                 with stalled.accept()[0] as connection:
                     received = len(connection.recv(1))
-                    if ending == "kill":
-                        product.admin.kill().raise_for_status()
-                    else:
-                        assert product.stop() == 0
+                    product.admin.kill().raise_for_status()
                     assert call.result().headers["holdshort-status"] == "unknown"
                     with suppress(ConnectionResetError):
                         while piece := connection.recv(1 << 20):
