@@ -13,6 +13,8 @@ class Varies:
     """The hosts, besides its own, that may say which tokens are one credential."""
     lenses: frozenset[str] = frozenset()
     """Bound here. One that only recognised the request has nothing but the agent's word."""
+    unordered: frozenset[str] = frozenset()
+    """Lists at the top of a JSON body."""
 
     def __or__(self, other: "Varies") -> "Varies":
         if self is NOTHING or other is NOTHING:
@@ -22,6 +24,7 @@ class Varies:
             self.fields | other.fields,
             self.issuers | other.issuers,
             self.lenses | other.lenses,
+            self.unordered | other.unordered,
         )
 
     def __and__(self, other: "Varies") -> "Varies":
@@ -32,6 +35,7 @@ class Varies:
             self.fields & other.fields,
             self.issuers & other.issuers,
             self.lenses & other.lenses,
+            self.unordered & other.unordered,
         )
 
 

@@ -1,5 +1,6 @@
 """The `varies` key of a rule or a pack."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Annotated
 
@@ -41,10 +42,16 @@ class Varying(Section):
         description="Other hosts that issue this API's tokens, so that a refresh changes nothing.",
     )
 
+    unordered: Annotated[tuple[Annotated[str, parsed("unordered", str)], ...], ANY_NUMBER] = Field(
+        (), description="Lists at the top of a JSON body, in which the order means nothing."
+    )
+
     def added_to(self, varies: Varies) -> Varies:
         return varies | self._own
 
     @cached_property
     def _own(self) -> Varies:
         listed = (self.headers, self.fields, self.issuers)
-        return Varies(*map(frozenset, listed)) if any(listed) else NOTHING
+        if not (any(listed) or self.unordered):
+            return NOTHING
+        return replace(Varies(*map(frozenset, listed)), unordered=frozenset(self.unordered))

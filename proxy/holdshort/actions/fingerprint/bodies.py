@@ -5,7 +5,13 @@ from contextlib import suppress
 
 from holdshort.actions.encoding import Unreadable, codings
 from holdshort.actions.fingerprint import mail, multipart, rpc, sigv4
-from holdshort.actions.fingerprint.fields import Plan, form_outline, json_outline, token
+from holdshort.actions.fingerprint.fields import (
+    Plan,
+    form_outline,
+    json_outline,
+    token,
+    with_sorted_lists,
+)
 from holdshort.actions.fingerprint.outline import Outline
 from holdshort.actions.formats.choice import FORM, is_json_type
 from holdshort.actions.lenses.aws.endpoints import endpoint_of
@@ -77,12 +83,16 @@ def _reduced(parsed: Parsed, varies: Varies) -> Outline | None:
         return "base64", message
     if not (kind == FORM or is_json_type(kind)) or not _may_vary(varies) or parsed.body.problem:
         return None
-    reduce = form_outline if kind == FORM and body.lstrip()[:1] != b"{" else json_outline
-    return "fields", reduce(body.decode("latin-1"), _plan(request, varies))
+    text, plan = body.decode("latin-1"), _plan(request, varies)
+    if kind == FORM and body.lstrip()[:1] != b"{":
+        return "fields", form_outline(text, plan)
+    if varies.unordered:
+        text = with_sorted_lists(text, varies.unordered)
+    return "fields", json_outline(text, plan)
 
 
 def _may_vary(varies: Varies) -> bool:
-    return bool(varies.fields or varies.lenses & {"aws", "mail", "mcp"})
+    return bool(varies.fields or varies.unordered or varies.lenses & {"aws", "mail", "mcp"})
 
 
 def _plan(request: Request, varies: Varies) -> Plan:

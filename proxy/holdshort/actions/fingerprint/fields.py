@@ -2,7 +2,7 @@
 
 import json
 from collections import Counter
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from json.decoder import WHITESPACE  # type: ignore[attr-defined]
 from urllib.parse import unquote_plus
 
@@ -57,6 +57,19 @@ def json_outline(text: str, plan: Plan, span: Span | None = None) -> Outline:
             pieces += [text[at:start], reduced]
             at = stop
     return (*pieces, text[at:end])
+
+
+def with_sorted_lists(text: str, names: Collection[str]) -> str:
+    """`text` is valid JSON. Each item keeps its bytes."""
+    for name, (start, stop) in reversed(members(text).items()):
+        if name in names and text[start] == "[":
+            items, at = [], _skip(text, start + 1)
+            while at < stop - 1:
+                _, end = _DECODER.raw_decode(text, at)
+                items.append(text[at:end])
+                at = _skip(text, _skip(text, end) + 1)
+            text = f"{text[:start]}[{','.join(sorted(items))}]{text[stop:]}"
+    return text
 
 
 def form_outline(text: str, plan: Plan) -> Outline:
