@@ -28,7 +28,7 @@ from holdshort.gate import claims
 from holdshort.gate.identities import identity_for
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
-from holdshort.gate.sequences import step_of
+from holdshort.gate.sequences import route_of, step_of
 from holdshort.holds import visits
 from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
@@ -74,7 +74,7 @@ def visit_for(
         description = replace(description, unreadable=_unread(request), body_size=large.size)
     secret = node.keys.fingerprint
     step = step_of(request, agent, policy, verdict, secret, identity)
-    if step and step.is_first:
+    if step and step.sequence and step.is_first:
         description = replace(description, notes=(*description.notes, step.sequence.notice))
     injected = (
         e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)
@@ -92,7 +92,7 @@ def visit_for(
         host=request.host,
         fingerprint=same,
         retry_key=key and hashlib.sha256(key.encode()).hexdigest(),
-        route=route(request, agent, node.keys.fingerprint),
+        route=route_of(step, agent, secret) or route(request, agent, secret),
         credential=credential(request, node.keys.fingerprint, identity),
         description=description,
         digest=_digest(description, same),

@@ -20,7 +20,7 @@ def expect(tx: Transaction, hold_id: str, ticket: str, *, within: float) -> None
     source = grants.load(tx, hold.grant_id) if hold.grant_id else None
     if source and source.kind is Kind.CONTINUATION:
         if _is_latest_round(tx, hold):
-            _set_ticket(tx, source.id, ticket)
+            grants.set_key(tx, source.id, ticket)
         return
     if source:
         person, reason, given_at = source.person, source.reason, source.created_at
@@ -51,7 +51,7 @@ def awaiting(tx: Transaction, visit: Visit) -> list[Grant]:
 
 
 def punch(tx: Transaction, grant: Grant) -> None:
-    _set_ticket(tx, grant.id, None)
+    grants.set_key(tx, grant.id, None)
 
 
 def end(tx: Transaction, hold_id: str) -> None:
@@ -63,7 +63,3 @@ def end(tx: Transaction, hold_id: str) -> None:
 
 def _is_latest_round(tx: Transaction, hold: Hold) -> bool:
     return not records.select(tx, "grant_id = :id AND seq > :seq", id=hold.grant_id, seq=hold.seq)
-
-
-def _set_ticket(tx: Transaction, grant_id: str, ticket: str | None) -> None:
-    tx.execute("UPDATE grants SET key = :ticket WHERE id = :id", id=grant_id, ticket=ticket)

@@ -9,6 +9,7 @@ from holdshort.actions.effect import Effect
 from holdshort.actions.fingerprint.likeness import Likeness
 from holdshort.actions.fingerprint.rounds import Round
 from holdshort.actions.fingerprint.sketch import Sketch
+from holdshort.actions.lenses.git_lfs import Objects
 from holdshort.actions.request import Headers
 from holdshort.holds.canaries import Reveal
 from holdshort.holds.opinion import Evaluation
@@ -245,21 +246,28 @@ class Parcel:
     """Whether the agent asked for it, and so will understand a 202."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True, slots=True, kw_only=True)
 class Step:
     """A request's part in a sequence."""
 
-    sequence: Sequence
-    place: str
-    """A keyed hash of what all its calls share."""
-    id: str | None = None
-    """What the origin called the sequence. Its start does not know yet."""
+    sequence: Sequence | None = None
+    """None if no pack names the request. An origin's answer may still have asked for it."""
+    keys: frozenset[str] = frozenset()
+    """A grant must have all of these to cover it. None covers a step that has no keys."""
     size: int = 0
+    is_first: bool = False
     is_last: bool = False
+    needs_a_person: bool = False
+    place: str = ""
+    """A keyed hash of what the calls with one id share."""
+    url: str = ""
+    """What a Location in its answer is relative to."""
+    objects: Objects = frozenset()
+    """Those of a Git LFS batch."""
 
     @property
-    def is_first(self) -> bool:
-        return self.id is None
+    def is_one_of_many_starts(self) -> bool:
+        return self.is_first and bool(self.keys)
 
 
 @dataclass(frozen=True, slots=True)
@@ -274,8 +282,9 @@ class Visit:
     fingerprint: str
     retry_key: str | None
     route: str
+    """A keyed hash that it shares with its near twins, or with its sequence's other starts."""
     credential: str
-    """Like `route`, a keyed hash that serves only to find and explain a near twin."""
+    """A keyed hash that serves only to explain a near twin."""
     description: Description
     digest: str
     verdict: Verdict

@@ -16,6 +16,7 @@ from holdshort.holds import (
     raising,
     records,
     sending,
+    sequences,
     twins,
 )
 from holdshort.holds.kills import Kill
@@ -54,7 +55,10 @@ def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Sta
     if hold is None:
         if kill := local_kill or kills.covering(tx, visit.subject):
             return kill
+        sequences.begin_if_approved(tx, visit)
         hold = _existing(tx, visit, {each.id for each in retried}) or ahead.meet(tx, visit)
+        if hold is None and (start := granting.awaited(tx, visit)):
+            return _standing(tx, visit, _join(tx, visit, start))
         hold = (
             granting.approve_if_covered(tx, hold, visit) if hold else opening.open_hold(tx, visit)
         )
@@ -71,10 +75,14 @@ def look_again(
     tx: Transaction, visit: Visit, hold_id: str, local_kill: Kill | None = None
 ) -> Standing | Kill:
     hold = records.load(tx, hold_id)
+    if sequences.needs_its_own_hold(visit, hold) and visit.verdict.denial is None:
+        leave(tx, visit.id, cut_off=False)
+        return arrive(tx, visit, local_kill)
     if hold.state not in _GONE_OUT:
         if kill := local_kill or kills.covering(tx, visit.subject):
             return kill
         hold = _reviewed(tx, visit, hold)
+        sequences.begin_if_approved(tx, visit)
     if hold.state in (State.REVOKED, State.SUPERSEDED) and visit.verdict.denial is None:
         leave(tx, visit.id, cut_off=False)
         return arrive(tx, visit)

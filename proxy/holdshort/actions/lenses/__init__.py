@@ -17,7 +17,10 @@ from holdshort.actions.action import Action
 from holdshort.actions.parsed import Parsed
 from holdshort.base.haste import slow_step
 
-NAMES = ("graphql", "mcp", "aws", "git", "mail", "batch", "sql")
+NAMES = (
+    *("graphql", "mcp", "aws", "git", "mail", "batch", "sql"),
+    *("registry", "google_upload", "azure_blob"),
+)
 
 
 class Lens(Protocol):

@@ -221,7 +221,7 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN NEW;
 END $$;
 
--- Only what a person's approval of a hold that has been sent already implied.
+-- Only what a person's approval of a hold already implied.
 CREATE OR REPLACE FUNCTION sidecar_grants() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$
 DECLARE
@@ -232,8 +232,13 @@ BEGIN
     SELECT * INTO sent FROM holds WHERE id = NEW.hold;
     SELECT * INTO behind FROM grants WHERE id = sent.grant_id;
     PERFORM sidecar_must(
-        NEW.kind IN ('sequence', 'continuation') AND sent.state = 'sent'
-            AND (NEW.agent, NEW.rule, NEW.host) = (sent.agent, sent.rule, sent.host)
+        (NEW.kind = 'continuation' AND sent.state = 'sent'
+                OR NEW.kind = 'sequence' AND sent.state IN ('approved', 'sending', 'sent'))
+            AND (NEW.agent, NEW.rule) = (sent.agent, sent.rule)
+            -- Git LFS sends its objects to a host that the server names.
+            AND (NEW.host IS NOT DISTINCT FROM sent.host
+                OR NEW.host IS NULL AND NEW.kind = 'sequence' AND EXISTS (SELECT FROM descriptions
+                    WHERE hold = sent.id AND url LIKE '%/info/lfs/objects/batch'))
             AND (NEW.used, NEW.bytes_used, NEW.group_names) = (0, 0, '[]')
             AND sidecar_is_now(NEW.created_at)
             AND (EXISTS (SELECT FROM decisions
@@ -274,7 +279,8 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
             AND NEW.bytes_used BETWEEN OLD.bytes_used AND coalesce(OLD.bytes, NEW.bytes_used),
         'widen a grant');
     PERFORM sidecar_must(
-        NEW.key IS NOT DISTINCT FROM OLD.key OR OLD.kind = 'continuation', 'widen a grant');
+        NEW.key IS NOT DISTINCT FROM OLD.key OR OLD.kind IN ('sequence', 'continuation'),
+        'widen a grant');
     RETURN NEW;
 END $$;
 
