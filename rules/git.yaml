@@ -27,6 +27,15 @@ lenses:
   - lens: git
     host: gitlab.com
     path: ["/**/{repository}.git/git-{service}-pack", "/**/{repository}.git/info/lfs/**"]
+sequences:
+  # A rerun asks about the same objects again, and a retry about those that failed.
+  - start: git.lfs.upload
+    same: [path, objects]
+    follow: git-lfs
+    covers: the upload of exactly these objects, checked by SHA-256 and size, to where this server says
+    count: 1000
+    bytes: 50GiB
+    within: 2h
 rules:
   - name: fetch
     match: {operation: [git.advertise, git.fetch, git.probe, git.lfs.download, git.lfs.locks]}
@@ -42,6 +51,7 @@ rules:
     match: {operation: [git.create, git.update, git.lfs.upload]}
     tier: 1
     effect: write
+    varies: {unordered: [objects, transfers]}
 tests:
   - request:
       method: POST
@@ -111,3 +121,10 @@ tests:
       headers: *lfs
       body: {operation: upload}
     tier: 1
+  - request:
+      method: POST
+      url: https://github.com/octo/app.git/info/lfs/objects/batch
+      headers: *lfs
+      body: {operation: upload, objects: [{oid: aa, size: 1024}, {oid: bb, size: 2048}]}
+    tier: 1
+    summary: Upload 2 files (3 KiB) to Git LFS

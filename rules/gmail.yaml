@@ -15,10 +15,20 @@ lenses:
 method_override: X-HTTP-Method-Override
 secrets: [pkcs12, encryptedKeyPassword, kaclsData]
 rules:
+  # It is empty and sends nothing. The mail comes in the next call, where a person can read it.
+  - name: open-mail-upload
+    match: {method: POST, path: ["/upload/gmail/v1/users/{user}/messages/send", "/resumable/upload/gmail/v1/users/{user}/messages/send"]}
+    when: >-
+      body_size <= 2 && has(query.uploadType) && query.uploadType == 'resumable'
+      && query.all(name, name in ['uploadType', 'alt', 'prettyPrint'])
+    tier: 0
+    effect: write
   - name: send
     match: {path: "/**/gmail/v1/users/{user}/messages/send"}
     tier: 1
     effect: send
+    secrets: [upload_id]
+    varies: {fields: [upload_id]}
   - name: send-draft
     match: {path: "/**/gmail/v1/users/{user}/drafts/send"}
     tier: 1
@@ -206,3 +216,21 @@ tests:
   - request: {method: POST, url: "https://gmail.googleapis.com/gmail/v1/users/me/settings/cse/keypairs/k1:obliterate"}
     tier: 2
     effect: destroy
+  - request: {method: POST, url: "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=resumable&alt=json"}
+    tier: 0
+    effect: write
+  - request:
+      method: POST
+      url: "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=resumable"
+      body: {raw: "VG86IGJ1eWVyQGV4YW1wbGUuY29tDQpTdWJqZWN0OiBIaQ0KDQpIZWxsbw=="}
+    tier: 1
+  - name: The call that finishes an upload which has all its bytes
+    request: {method: POST, url: "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=resumable&upload_id=u1"}
+    tier: 1
+  - request:
+      method: PUT
+      url: "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=resumable&upload_id=u1"
+      headers: {content-type: "message/rfc822"}
+      body: "To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello"
+    tier: 1
+    effect: send

@@ -1,8 +1,7 @@
-from dataclasses import replace
-
 import pytest
 
 from holdshort.actions.request import Request
+from holdshort.gate.sequences import id_keys
 from holdshort.holds import decisions, sending, sequences
 from holdshort.holds.kills import Scope
 from tests.support.granting import all_grants, leaves, person
@@ -46,7 +45,7 @@ async def start(desk, *people, meanwhile=None, **options):
     if meanwhile:
         await meanwhile()
     for _ in range(2):  # the backlog may run it twice
-        await desk.write(sequences.begin, replace(visit.step, id="u1"), hold.id)
+        await desk.write(sequences.learn, visit.step, hold.id, id_keys(visit.step, "u1"))
 
 
 def use_own_pack(desk, text=OWN_PACK):

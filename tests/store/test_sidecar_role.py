@@ -9,6 +9,7 @@ import pytest
 
 from holdshort.actions.request import Request
 from holdshort.gate.describing import visit_for
+from holdshort.gate.sequences import id_keys
 from holdshort.holds import (
     ahead,
     continuations,
@@ -117,11 +118,21 @@ async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):
 
 async def test_it_begins_uses_and_ends_a_sequence(desk):
     visit, hold = await sent(desk, upload("POST", "/b/k?uploads"))
-    step = replace(visit.step, id="u1")
-    await desk.write(sequences.begin, step, hold.id)
+    step = replace(visit.step, keys=id_keys(visit.step, "u1"))
+    await desk.write(sequences.learn, visit.step, hold.id, step.keys)
     assert await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=1"))
     await desk.write(sequences.end, step, hold.id)
     assert not await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=2"))
+
+
+async def test_it_begins_a_git_lfs_upload_and_follows_it_to_another_host(desk):
+    body = {"operation": "upload", "objects": [{"oid": "a" * 64, "size": 1}]}
+    batch = post("/octo/app.git/info/lfs/objects/batch", body, host="github.com")
+    visit, hold = await sent(desk, batch)
+    put = Request("PUT", "https", "objects.example.com", 443, "/a", (), b"x")
+    next_ = visit_for(desk.node, put, "agent", desk.policy, desk.policy.judge(put, "agent"))
+    await desk.write(sequences.learn, visit.step, hold.id, next_.step.keys)
+    assert await leaves(desk, put)
 
 
 async def test_it_continues_an_mcp_call(desk):

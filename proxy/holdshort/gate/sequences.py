@@ -1,71 +1,176 @@
-"""Finds a request's part in a sequence, and follows the origin's answers to begin and end one."""
+"""Finds a request's part in a sequence, and learns from the origin's answers what may follow.
 
-from collections.abc import Awaitable
+A sequence's grant has a set of keys, and covers a request if it has all of the request's keys.
+Each key is a hash of an id, of a value that the pack calls `same`, or of a URL that an origin gave.
+"""
+
+import hashlib
+from collections.abc import Awaitable, Collection
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from urllib.parse import parse_qsl, urljoin, urlsplit
+
+import orjson
 
 from holdshort.actions.action import Fields
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.fingerprint import place
+from holdshort.actions.fingerprint.outline import Outline, digest
+from holdshort.actions.lenses import git_lfs, lens
+from holdshort.actions.override import overrides
 from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Headers, Request
+from holdshort.actions.request import DEFAULT_PORTS, Headers, Request
 from holdshort.gate.node import Node
 from holdshort.holds import sequences
 from holdshort.holds.model import Step, Visit
 from holdshort.policy.policy import Policy
+from holdshort.policy.readings import split
 from holdshort.policy.sequences import Sequence
 from holdshort.policy.verdict import Verdict
 
-_LARGEST_ANSWER = 64 << 10
-_MOST_CHUNKS = 64
+_LARGEST_ANSWER = 1 << 20
+_MOST_CHUNKS = 256
+# The second is that of Google's X-Goog-Upload protocol.
+_LOCATIONS = ("location", "x-goog-upload-url")
 
 
 def step_of(
     request: Request, agent: str, policy: Policy, verdict: Verdict, key: bytes, identity: str | None
 ) -> Step | None:
     # A lens that only recognised the request has nothing but the agent's word for its name.
-    if len(verdict.operations) != 1 or not verdict.varies.lenses:
-        return None
-    (operation,) = verdict.operations
-    for site in policy.shelf.at(request):
-        for sequence in site.pack.head.sequences:
-            if operation == sequence.start:
-                return Step(sequence, place(request, agent, key, identity))
-            if operation in (*sequence.steps, *sequence.ends) and (id_ := _id(request, sequence)):
-                where, size = place(request, agent, key, identity), request.body_size
-                return Step(sequence, where, id_, size, is_last=operation in sequence.ends)
+    if len(verdict.operations) == 1 and verdict.varies.lenses:
+        for site in policy.shelf.at(request):
+            for sequence in site.pack.head.sequences:
+                if not verdict.operations.isdisjoint(sequence.operations):
+                    where = place(request, agent, key, identity) if sequence.id else ""
+                    return _named_step(Parsed(request), verdict, sequence, key, where)
+    # No pack need know the host to which a Git LFS server sends its objects.
+    if request.method in ("PUT", "POST") and not overrides(Parsed(request), in_body=False):
+        url, size = request.origin + request.target, _size(request)
+        call = git_lfs.Call(request.method, url, size, _sha256(request))
+        return Step(keys=_call_keys(key, call), size=size)
     return None
 
 
-def _id(request: Request, sequence: Sequence) -> str | None:
-    query = Parsed(request).query
-    if (
-        query.problem
-        or query.ambiguous
-        or query.value.keys() - {sequence.id.query, *sequence.query}
-    ):
+def route_of(step: Step | None, agent: str, key: bytes) -> str | None:
+    """By which the starts of one sequence find each other's holds."""
+    return _hash(key, agent, *sorted(step.keys)) if step and step.is_one_of_many_starts else None
+
+
+def _size(request: Request) -> int:
+    return len(request.content)
+
+
+def _sha256(request: Request) -> str:
+    return hashlib.sha256(request.content).hexdigest()
+
+
+def _named_step(
+    parsed: Parsed, verdict: Verdict, sequence: Sequence, key: bytes, where: str
+) -> Step | None:
+    request, (operation,) = parsed.request, verdict.operations
+    is_start = operation in sequence.start
+    step = Step(
+        sequence=sequence,
+        size=_size(request),
+        is_first=is_start,
+        is_last=operation in (*sequence.ends, *sequence.until),
+        needs_a_person=operation in sequence.until,
+        place=where,
+        url=request.origin + request.path,
+        objects=git_lfs.objects_in(parsed.body) if sequence.follow == "git-lfs" else frozenset(),
+    )
+    if is_start and not sequence.same:
+        return step
+    if sequence.id:
+        id_ = parsed.query.get(sequence.id.query)
+        is_plain = _has_only(parsed, sequence.id.query, *sequence.query)
+        return replace(step, keys=id_keys(step, id_)) if is_plain and isinstance(id_, str) else None
+    if overrides(parsed, in_body=False):
         return None
-    return found if isinstance(found := query.get(sequence.id.query), str) else None
+    if sequence.follow == "location" and not (is_start or step.needs_a_person):
+        return replace(step, keys=_url_keys(key, request.origin + request.target, sequence))
+    if not (keys := _same_keys(key, parsed, verdict, sequence)):
+        return None
+    # Otherwise approving one body with a secret in it would approve others with the same note.
+    return replace(step, keys=keys, is_first=is_start and not (verdict.notes and step.size))
+
+
+def _has_only(parsed: Parsed, *names: str) -> bool:
+    query = parsed.query
+    return not (query.problem or query.ambiguous or query.value.keys() - set(names))
+
+
+def id_keys(step: Step, id_: str) -> frozenset[str]:
+    assert step.sequence
+    named = ascii((step.place, step.sequence.start[0], id_))
+    return frozenset({hashlib.sha256(named.encode()).hexdigest()})
+
+
+def _same_keys(key: bytes, parsed: Parsed, verdict: Verdict, sequence: Sequence) -> frozenset[str]:
+    request, name = parsed.request, min(verdict.varies.lenses)
+    actions = lens(name).read(parsed, request.method, split(request.path))
+    if len(actions) != 1 or actions[0].args.ambiguous or not _has_only(parsed, *sequence.query):
+        return frozenset()
+    keys = set()
+    for field in sequence.same:
+        if not (value := request.path if field == "path" else actions[0].args.get(field)):
+            return frozenset()
+        for item in value if isinstance(value, list) else [value]:
+            keys.add(_hash(key, sequence.start, request.origin, field, ascii(item)))
+    return frozenset(keys)
+
+
+def _url_keys(key: bytes, url: str, sequence: Sequence) -> frozenset[str]:
+    plain = _plain(url, without=sequence.query)
+    return frozenset({_hash(key, sequence.start, plain)} if plain else ())
+
+
+def _call_keys(key: bytes, call: git_lfs.Call) -> frozenset[str]:
+    plain = _plain(call.url)
+    return frozenset({_hash(key, call.method, plain, str(call.size), call.sha256)} if plain else ())
+
+
+def _plain(url: str, without: Collection[str] = ()) -> Outline | None:
+    """A client may reorder and re-escape the query of a URL that it was given."""
+    with suppress(ValueError, KeyError):
+        parts = urlsplit(url, allow_fragments=False)
+        port = parts.port or DEFAULT_PORTS[parts.scheme]
+        pairs = parse_qsl(parts.query, keep_blank_values=True, encoding="latin-1")
+        query = sorted((pair for pair in pairs if pair[0] not in without), key=lambda pair: pair[0])
+        return parts.scheme, parts.hostname or "", str(port), parts.path, tuple(query)
+    return None
+
+
+def _hash(key: bytes, *parts: Outline) -> str:
+    return digest(key, "sequence v1", parts)
 
 
 class SequenceTap:
     @classmethod
     def of(cls, node: Node, visit: Visit, hold_id: str) -> "SequenceTap | None":
         step = visit.step
-        return cls(node, step, hold_id) if step and (step.is_first or step.is_last) else None
+        return cls(node, step, step.sequence, hold_id) if step and step.sequence else None
 
-    def __init__(self, node: Node, step: Step, hold_id: str) -> None:
-        self._node, self._step, self._hold_id = node, step, hold_id
+    def __init__(self, node: Node, step: Step, sequence: Sequence, hold_id: str) -> None:
+        self._node, self._step, self._sequence, self._hold_id = node, step, sequence, hold_id
+        self._learn = partial(sequences.learn, step=step, hold_id=hold_id)
         self._headers: Headers = ()
         self._body = b""
         self._chunks_left = 0
 
     def begin(self, status: int, headers: Headers) -> None:
+        """The client is answered once the hold is marked sent, and what this posts lands first."""
+        step, sequence = self._step, self._sequence
         if not 200 <= status < 300:
             return
-        if self._step.is_last:
-            self._node.backlog.post(partial(sequences.end, step=self._step, hold_id=self._hold_id))
-        else:
+        if step.is_last:
+            self._node.backlog.post(partial(sequences.end, step=step, hold_id=self._hold_id))
+        elif sequence.follow == "location":
+            if keys := self._keys_in_location(headers):
+                self._node.backlog.post(partial(self._learn, keys=keys))
+        elif step.objects or (step.is_first and sequence.id):
             self._headers, self._chunks_left = headers, _MOST_CHUNKS
 
     def feed(self, chunk: bytes) -> Awaitable[None] | None:
@@ -75,20 +180,33 @@ class SequenceTap:
             return None
         self._chunks_left -= 1
         self._body += chunk
-        if not (id_ := self._id()):
+        if not (keys := self._keys_in_body()):
             return None
         self._chunks_left = 0
-        named = replace(self._step, id=id_)
-        return self._node.backlog.write(partial(sequences.begin, step=named, hold_id=self._hold_id))
+        return self._node.backlog.write(partial(self._learn, keys=keys))
 
     def close(self) -> None:
         self._body = b""
 
-    def _id(self) -> str | None:
-        try:
-            fields = Parsed(Request("POST", "https", "", 0, "/", self._headers, self._body)).body
-        except Unreadable:
-            return None
-        for name in self._step.sequence.id.answer.split("."):
-            fields = Fields(fields.get(name))
-        return fields.value if isinstance(fields.value, str) else None
+    def _keys_in_location(self, headers: Headers) -> frozenset[str]:
+        keys: frozenset[str] = frozenset()
+        for name, value in headers:
+            if name.lower() in _LOCATIONS:
+                with suppress(ValueError):
+                    url = urljoin(self._step.url, value)
+                    keys |= _url_keys(self._node.keys.fingerprint, url, self._sequence)
+        return keys
+
+    def _keys_in_body(self) -> frozenset[str]:
+        answer = Parsed(Request("POST", "https", "", 0, "/", self._headers, self._body))
+        with suppress(Unreadable, orjson.JSONDecodeError):
+            if self._sequence.id is None:
+                calls = git_lfs.calls_in(orjson.loads(answer.content), self._step.objects)
+                key = self._node.keys.fingerprint
+                return frozenset(each for call in calls for each in _call_keys(key, call))
+            fields = answer.body
+            for name in self._sequence.id.answer.split("."):
+                fields = Fields(fields.get(name))
+            if isinstance(fields.value, str) and fields.value:
+                return id_keys(self._step, fields.value)
+        return frozenset()

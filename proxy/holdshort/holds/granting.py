@@ -39,15 +39,20 @@ def is_grantable(visit: Visit) -> bool:
 
 def find(tx: Transaction, visit: Visit, now: Preview | None = None) -> Grant | None:
     """The narrowest first, so that a standing grant is not spent on what has its own."""
-    step = visit.step
     offered = (
-        *(sequences.with_room_for(tx, visit.agent, step) if step and step.id else ()),
+        *sequences.covering(tx, visit),
         *continuations.awaiting(tx, visit),
         *suggestions.followed_by(tx, visit, now or visit.description.preview),
         *grants.active(tx, Kind.STANDING, visit.agent),
     )
     fitting = (each for each in offered if _suffices(tx, each, visit))
     return next((each for each in fitting if not _is_overtaken(tx, each, visit)), None)
+
+
+def awaited(tx: Transaction, visit: Visit) -> Hold | None:
+    """Another request's hold, whose approval would give the grant that this one lacks."""
+    start = sequences.start_to_wait_on(tx, visit)
+    return start if start and find(tx, visit) is None else None
 
 
 def approve(tx: Transaction, hold: Hold, grant: Grant, visit: Visit) -> Hold:
@@ -117,6 +122,9 @@ def _suffices(tx: Transaction, grant: Grant, visit: Visit) -> bool:
         in_scope = grant.rule == verdict.rule and grant.host in (None, visit.host)
         return in_scope and is_grantable(visit) and quorum.suffices(grant, verdict.approvers)
     decided = records.load(tx, grant.hold)
+    # A sequence can begin before its start is sent, and the start can then lose its approval.
+    if decided.state in (State.REVOKED, State.SUPERSEDED, State.WITHDRAWN):
+        return False
     shown = descriptions.load(tx, decided.id, excerpt=0)
     # Nobody reads an upload's parts, so nothing in one is hidden from anybody.
     moot = {HIDDEN_BY_LABEL} if grant.kind is Kind.SEQUENCE else set()

@@ -54,7 +54,7 @@ class Terms:
     hold: str | None = None
     """The hold whose decision gave it."""
     key: str | None = None
-    """A hash that the requests which it covers share."""
+    """A hash that the requests which it covers share. A sequence has many, with spaces between."""
     bytes: int | None = None
 
 
@@ -141,6 +141,10 @@ def spend(tx: Transaction, grant: Grant, hold: Hold, size: int) -> None:
         raise Conflict(f"Grant {grant.id} changed while it was being used.")
     where = {"hold": hold.id, "host": hold.host, "rule": hold.rule}
     _audit(tx, grant, "grant.used", hold.agent, used=used, person=grant.person, **where)
+
+
+def set_key(tx: Transaction, grant_id: str, key: str | None) -> None:
+    tx.execute("UPDATE grants SET key = :key WHERE id = :id", id=grant_id, key=key)
 
 
 def close(tx: Transaction, grant_id: str, cause: str) -> None:

@@ -1,6 +1,6 @@
 """A pack's `sequences`: calls that one approval covers, as they finish what it began."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, model_validator
 
@@ -15,6 +15,7 @@ def _operation(name: str) -> str:
 
 
 _Operation = Annotated[str, parsed("operation", _operation)]
+_Operations = Annotated[tuple[_Operation, ...], ANY_NUMBER]
 
 
 class SequenceId(Section):
@@ -27,13 +28,28 @@ class SequenceId(Section):
 
 
 class Sequence(Section):
-    """Each later call must have the start's agent, credential, origin and path."""
+    """Each later call must have the start's agent, and be tied to it by id, same or follow."""
 
-    start: _Operation = Field(description="The operation that a person approves.")
-    id: SequenceId = Field(description="What ties the later calls to it.")
-    steps: Annotated[tuple[_Operation, ...], ONE_OR_MANY] = Field(description="What is covered.")
-    ends: Annotated[tuple[_Operation, ...], ANY_NUMBER] = Field(
+    start: Annotated[tuple[_Operation, ...], ONE_OR_MANY] = Field(
+        description="The operations of which a person approves one."
+    )
+    id: SequenceId | None = Field(
+        None, description="Later calls have this id, and the start's credential, origin and path."
+    )
+    same: Annotated[tuple[Annotated[str, parsed("same", str)], ...], ANY_NUMBER] = Field(
+        (),
+        description="Further starts are covered, at the same origin, if these are the same: `path`,"
+        " or names in the lens's `args`. Of a list, they may have fewer items.",
+    )
+    follow: Literal["location", "git-lfs"] | None = Field(
+        None, description="Later calls go to the URLs in the origin's Location or Git LFS answers."
+    )
+    steps: _Operations = Field((), description="What is covered.")
+    ends: _Operations = Field(
         (), description="Covered as well. Once the origin accepts one, the sequence is over."
+    )
+    until: _Operations = Field(
+        (), description="With `same`: these end it as `ends` do, but need their own approval."
     )
     query: Annotated[tuple[Annotated[str, parsed("query", str)], ...], ANY_NUMBER] = Field(
         (), description="The only other query parameters that a later call may have."
@@ -43,13 +59,25 @@ class Sequence(Section):
     )
     count: int = Field(ge=1, le=100_000, description="The most later calls.")
     bytes: Size = Field(description="The most that their bodies add up to.")
-    within: Lifetime = Field(description="Counted from the origin's answer to the start.")
+    within: Lifetime = Field(
+        description="Counted from the origin's answer to the start; with `same`, from its approval."
+    )
 
     @model_validator(mode="after")
-    def _does_not_renew_itself(self) -> Self:
-        if self.start in (*self.steps, *self.ends):
+    def _is_consistent(self) -> Self:
+        if set(self.start) & {*self.steps, *self.ends, *self.until}:
             raise ValueError("a sequence's start cannot be one of its later calls")
+        if bool(self.id) == bool(self.same or self.follow):
+            raise ValueError('a sequence needs either "id", or one or both of "same" and "follow"')
+        if self.until and not self.same:
+            raise ValueError('"until" needs "same", which says whose sequence it ends')
+        if not (self.steps or self.ends or self.same or self.follow == "git-lfs"):
+            raise ValueError('this sequence covers nothing; give it "steps"')
         return self
+
+    @property
+    def operations(self) -> tuple[str, ...]:
+        return *self.start, *self.steps, *self.ends, *self.until
 
     @property
     def notice(self) -> str:

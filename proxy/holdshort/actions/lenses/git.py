@@ -8,7 +8,9 @@ import re2
 from holdshort.actions.action import MAX_ACTIONS, Action, Fields
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable
+from holdshort.actions.lenses import git_lfs
 from holdshort.actions.parsed import Parsed
+from holdshort.base.units import format_size
 
 _FLUSH = b"0000"
 _HEX = b"0123456789abcdefABCDEF"
@@ -86,7 +88,11 @@ def _lfs_batch(parsed: Parsed, segments: list[str]) -> list[Action]:
     body = parsed.body
     if body.get("operation") == "download" and "operation" not in body.ambiguous:
         return _reading(parsed, segments, "git.lfs.download", "Download from Git LFS")
-    return [Action("git.lfs.upload", args=body, effect=Effect.WRITE, summary="Upload to Git LFS")]
+    summary = "Upload to Git LFS"
+    if objects := git_lfs.objects_in(body):
+        files = f"{len(objects):,} file{'s' * (len(objects) != 1)}"
+        summary = f"Upload {files} ({format_size(sum(size for _, size in objects))}) to Git LFS"
+    return [Action("git.lfs.upload", args=body, effect=Effect.WRITE, summary=summary)]
 
 
 def _push(parsed: Parsed) -> list[Action]:
