@@ -3,11 +3,13 @@
 import io
 import json
 import random
+import secrets
 import tarfile
 
 import httpx
 import pytest
 
+from tests.support.origin import Answer
 from tests.support.requirements import requires
 from tests.tools.approver import approving
 from tests.tools.servers import forwarding_to, free_port, serving
@@ -36,8 +38,24 @@ def registry(product, tmp_path):
             base_url=f"http://127.0.0.1:{port}/v2/", headers={"accept": accept}, trust_env=False
         ) as client,
     ):
-        product.origin.answer(None, forwarding_to(port))
+        product.origin.answer(None, behind_tokens(forwarding_to(port)))
         yield client
+
+
+def behind_tokens(forward):
+    """Each token is new and opaque, so no two runs have the same one."""
+    issued = set()
+
+    def answer(request):
+        if request.path == "/token":
+            issued.add(token := secrets.token_hex())
+            return Answer(json.dumps({"token": token}).encode())
+        if (request.header("authorization") or "").removeprefix("Bearer ") in issued:
+            return forward(request)
+        challenge = 'Bearer realm="https://ghcr.io/token",service="ghcr.io"'
+        return Answer(b"", 401, {"www-authenticate": challenge})
+
+    return answer
 
 
 def append(workstation, image, seed=0):
@@ -55,8 +73,9 @@ def append(workstation, image, seed=0):
 def digest_of(registry, repository, reference):
     """Of an image that the registry has whole."""
     answer = registry.get(f"{repository}/manifests/{reference}").raise_for_status()
-    assert len(layers := answer.json()["layers"]) == LAYERS
-    for blob in (*layers, answer.json()["config"]):
+    manifest = answer.json()
+    assert len(manifest["layers"]) == LAYERS
+    for blob in (*manifest["layers"], manifest["config"]):
         assert len(registry.get(f"{repository}/blobs/{blob['digest']}").content) == blob["size"]
     return answer.headers["docker-content-digest"]
 

@@ -58,9 +58,11 @@ class Issuance:
 
 def is_exchange(request: Request) -> bool:
     """Needs no body. Only TLS shows that an answer is the issuer's own."""
-    if request.method != "POST" or request.scheme != "https":
+    if request.scheme != "https":
         return False
-    return request.path.endswith(_TOKEN_PATHS) or _is_sts(request)
+    if request.method == "GET":  # as a container registry gives out its tokens
+        return "service=" in request.target and request.path.endswith("/token")
+    return request.method == "POST" and (request.path.endswith(_TOKEN_PATHS) or _is_sts(request))
 
 
 def issuance_of(request: Request, answer: bytes) -> Issuance | None:
@@ -84,7 +86,8 @@ def _is_sts(request: Request) -> bool:
 def _oauth(request: Request, params: dict[str, Any], answer: bytes) -> Issuance | None:
     given = orjson.loads(answer)
     is_installation = "/app/installations/" in request.path
-    access = given["token" if is_installation else "access_token"]
+    is_registry = request.method == "GET" and "token" in given
+    access = given["token" if is_installation or is_registry else "access_token"]
     tokens = tuple(filter(None, (access, given.get("refresh_token"))))
     if not access or not all(isinstance(token, str) for token in tokens):
         return None
