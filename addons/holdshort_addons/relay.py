@@ -110,11 +110,15 @@ class Relay:
         except Exception as error:
             logs.fault("relay_fault", error)
             return await passage.fail(FAULT)
+        # A client that has every byte may be sending its next request, which is not read until
+        # this answer ends. So the end does not wait for the store. The task is eager, so that its
+        # write is still ahead of that request's.
+        loop = asyncio.get_running_loop()
+        finishing = asyncio.Task(_finish(passage), loop=loop, eager_start=True)
         try:
-            await passage.finish()
-        except Exception as error:
-            logs.fault("relay_fault", error)  # the answer is whole, and the client's to have
-        await self._client.end(self._mask.headers(origin.trailers))
+            await self._client.end(self._mask.headers(origin.trailers))
+        finally:
+            await finishing
         return None
 
     async def _exchange(self, request: Request, passage: Passage) -> OriginStream:
@@ -253,6 +257,13 @@ class Relay:
             self._origin.release()
         else:
             self._origins.trim()
+
+
+async def _finish(passage: Passage) -> None:
+    try:
+        await passage.finish()
+    except Exception as error:
+        logs.fault("relay_fault", error)  # the answer is whole, and the client's to have
 
 
 def _is_compressed(head: AnswerHead) -> bool:
