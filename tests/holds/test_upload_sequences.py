@@ -210,7 +210,7 @@ class TestGoogle:
     async def test_a_mail_is_read_before_it_is_sent(self, desk):
         url = "https://gmail.googleapis.com/upload/gmail/v1/users/me/messages/send?uploadType=resumable"
         mail = b"To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello"
-        request = call("PUT", f"{url}&upload_id=u1", mail, {"content-type": "message/rfc822"})
+        request = call("PUT", f"{url}&upload_id=u1", mail)  # Google's client names no media type
 
         visit, standing = await desk.arrive(request)
 

@@ -58,6 +58,8 @@ def _actions(parsed: Parsed) -> list[Action]:
     kind = parsed.media_type
     if not parsed.content:
         return []
+    if "/upload/gmail/" in parsed.request.path and parsed.query.get("upload_id"):
+        return _chunk(parsed)
     if kind.startswith("message/"):
         return [action_of(parse_mail(parsed.content))]
     if kind.startswith("multipart/"):
@@ -66,6 +68,14 @@ def _actions(parsed: Parsed) -> list[Action]:
         mail = parse_mail(content)  # Microsoft Graph
         return [action_of(mail)] if mail.recipients or mail.subject else []
     return _in_fields(parsed.body)
+
+
+def _chunk(parsed: Parsed) -> list[Action]:
+    """Of a resumable upload, whose media type was given when it was opened."""
+    sent = parsed.request.header("content-range")
+    if sent and not sent.startswith("bytes 0-"):
+        return [Action("mail", doubt="It is a later part of a mail.", shown_as="mail")]
+    return [action_of(parse_mail(parsed.content))]
 
 
 def _in_fields(body: Fields) -> list[Action]:
