@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 import pytest
 
 from holdshort.actions.request import Request
+from holdshort.gate.describing import visit_of
 from holdshort.gate.sequences import SequenceTap
 from holdshort.holds import decisions, sending, visits
 from holdshort.holds.kills import Scope
@@ -244,6 +245,23 @@ class TestAzure:
     async def test_approving_a_block_with_a_finding_approves_no_other(self, desk):
         await approve_and_send(desk, self.block(1, IBAN), 201)
         await assert_held(desk, self.block(2, IBAN), self.block(3))
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        batch(b"one", b"two", transfers=("ssh", "basic")),
+        call("POST", TestGoogle.START, headers={"X-Goog-Api-Client": "gdcl/2"}),
+    ],
+)
+async def test_a_hold_from_before_these_packs_still_matches_its_retry(desk, request_):
+    current = desk.policy
+    desk.use_policy("packs: {git: false, google-uploads: false}")
+    hold = await desk.ask(request_)
+
+    visit = await visit_of(desk.node, request_, "agent", current, current.judge(request_, "agent"))
+
+    assert visit.fingerprint == hold.fingerprint
 
 
 @pytest.mark.parametrize(

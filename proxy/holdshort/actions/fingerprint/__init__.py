@@ -5,6 +5,8 @@ Whatever is ambiguous, oversized or oddly shaped stays in, so a doubt costs a se
 never stretches the first.
 """
 
+from dataclasses import replace
+
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.fingerprint import bodies, headers, per_run, sigv4
 from holdshort.actions.fingerprint.outline import Outline, digest
@@ -22,11 +24,20 @@ def fingerprint(
 def former_fingerprint(
     request: Request, agent: str, key: bytes, varies: Varies, identity: str | None
 ) -> str | None:
-    """What Holdshort 0.1 stored for it, if that differs: it counted the `per_run` values."""
-    former = envelope(request, agent, varies, identity, counts_per_run=True)
-    if former == envelope(request, agent, varies, identity):
+    """What Holdshort 0.1 stored for it, if that may differ.
+
+    It counted the `per_run` values, and what the packs for uploads now let vary.
+    """
+    before = replace(
+        varies,
+        headers=varies.headers - {"x-goog-api-client"},
+        fields=varies.fields - {"upload_id"},
+        unordered=frozenset(),
+    )
+    former = envelope(request, agent, before, identity, counts_per_run=True)
+    if before == varies and former == envelope(request, agent, varies, identity):
         return None
-    return _with_body(former, request, key, varies)
+    return _with_body(former, request, key, before)
 
 
 def _with_body(rest: tuple[Outline, ...], request: Request, key: bytes, varies: Varies) -> str:
