@@ -14,7 +14,7 @@ hosts:
   - gitlab.com
   - gcr.io
   - "*.gcr.io"
-  - "*.pkg.dev"
+  - "*-docker.pkg.dev"
   - "*.azurecr.io"
   - public.ecr.aws
   - "*.dkr.ecr.af-south-1.amazonaws.com"

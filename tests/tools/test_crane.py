@@ -164,6 +164,20 @@ def test_a_kill_stops_a_push_that_was_approved(product, workstation, registry):
     assert [each["state"] for each in admin.get("/v1/grants").json()["grants"]] == ["revoked"]
 
 
+def test_a_push_that_was_stopped_is_sent_when_it_is_run_again(product, workstation, registry):
+    command = append(workstation, f"{APP}:v1")
+    first = workstation.start(*command)
+    hold = product.admin.wait_for_hold()
+    first.stop()
+    product.admin.approve(product.admin.wait_for(hold, waiting=False))
+
+    with approving(product):
+        workstation.run(*command)
+
+    digest_of(registry, "acme/app", "v1")
+    assert len(asked(product)) == 2
+
+
 class TestWhenTheClientHasStoppedWaiting:
     @pytest.fixture
     def product(self, launch):

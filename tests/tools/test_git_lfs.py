@@ -4,10 +4,10 @@ import hashlib
 import json
 import random
 import secrets
-import subprocess
 
 import pytest
 
+from tests.support.forge import Forge
 from tests.support.origin import Answer
 from tests.support.requirements import requires
 from tests.tools.approver import approving
@@ -19,19 +19,14 @@ OBJECTS = {hashlib.sha256(data).hexdigest(): data for data in FILES}
 LFS = {"content-type": "application/vnd.git-lfs+json"}
 
 
-class Forge:
-    """`git http-backend`, and an LFS server that gives out a new signed URL for each upload."""
+class LfsForge(Forge):
+    """Its LFS server gives out a new signed URL for each upload."""
 
-    def __init__(self, folder):
-        self.stored, self.verified = {}, set()
-        self._root, self._bare, self._signed = folder, folder / "octo" / "app.git", set()
-        subprocess.run(["git", "init", "-q", "--bare", "-b", "main", self._bare], check=True)
+    def __init__(self, product, folder):
+        self.stored, self.verified, self._signed = {}, set(), set()
+        super().__init__(product, folder, "app")
 
-    def branches(self):
-        listing = ["git", "-C", self._bare, "for-each-ref", "--format=%(objectname)"]
-        return subprocess.run(listing, check=True, capture_output=True, text=True).stdout.split()
-
-    def __call__(self, request):
+    def _serve(self, request):
         if request.path.endswith("/locks/verify"):
             return Answer(b'{"ours": [], "theirs": []}', headers=LFS)
         if request.path.endswith("/objects/batch"):
@@ -43,7 +38,7 @@ class Forge:
         if request.method == "PUT" and request.target in self._signed:
             self.stored[request.path.removeprefix("/")] = request.body
             return Answer(b"")
-        return self._git(request)
+        return super()._serve(request)
 
     def _with_actions(self, asked):
         if asked["oid"] in self.stored:
@@ -55,26 +50,10 @@ class Forge:
         }
         return asked | {"authenticated": True, "actions": actions}
 
-    def _git(self, request):
-        variables = {
-            "GIT_PROJECT_ROOT": self._root,
-            "GIT_HTTP_EXPORT_ALL": "1",
-            "REMOTE_USER": "agent",
-            "REQUEST_METHOD": request.method,
-            "PATH_INFO": request.path,
-            "QUERY_STRING": request.target.partition("?")[2],
-            "CONTENT_TYPE": request.header("content-type") or "",
-        }
-        output = subprocess.check_output(["git", "http-backend"], env=variables, input=request.body)
-        head, _, body = output.partition(b"\r\n\r\n")
-        headers = dict(line.split(": ", 1) for line in head.decode().splitlines())
-        return Answer(body, headers=headers)
-
 
 @pytest.fixture
 def forge(product, tmp_path):
-    product.origin.answer(None, forge := Forge(tmp_path))
-    return forge
+    return LfsForge(product, tmp_path)
 
 
 @pytest.fixture
@@ -83,7 +62,7 @@ def commit(workstation):
     for number, data in enumerate(FILES):
         (workstation.work / f"{number}.bin").write_bytes(data)
     script = """
-        git init -q -b main
+        git init -q -b data
         git remote add origin https://github.com/octo/app.git
         git lfs install >&2
         git lfs track '*.bin' >&2
@@ -95,7 +74,7 @@ def commit(workstation):
 
 
 def push(workstation):
-    return workstation.start("git", "push", "origin", "main")
+    return workstation.start("git", "push", "origin", "data")
 
 
 def asked(product):
@@ -104,8 +83,9 @@ def asked(product):
 
 
 def assert_pushed_with_two_approvals(product, forge, commit):
-    assert (forge.stored, forge.verified, forge.branches()) == (OBJECTS, set(OBJECTS), [commit])
-    assert asked(product) == ["Upload 4 files (120 KiB) to Git LFS", f"Create main at {commit[:7]}"]
+    assert (forge.stored, forge.verified) == (OBJECTS, set(OBJECTS))
+    assert forge.remote("rev-parse", "data") == commit
+    assert asked(product) == ["Upload 4 files (120 KiB) to Git LFS", f"Create data at {commit[:7]}"]
 
 
 def test_a_push_is_one_approval_for_its_files_and_one_for_its_branch(
@@ -114,7 +94,7 @@ def test_a_push_is_one_approval_for_its_files_and_one_for_its_branch(
     with approving(product):
         output = push(workstation).succeeds().output
 
-    assert "main -> main" in output
+    assert "data -> data" in output
     assert_pushed_with_two_approvals(product, forge, commit)
     assert sum(event["type"] == "grant.used" for event in product.audit()) == 2 * len(FILES)
 
@@ -125,7 +105,7 @@ def test_a_rejected_upload_sends_nothing(product, workstation, forge, commit):
 
     assert "Too large." in run.fails().output
     assert not any(each.endswith("/batch") for each in product.origin.seen())
-    assert (forge.stored, forge.branches(), len(asked(product))) == ({}, [], 1)
+    assert (forge.remote("branch", "--list", "data"), len(asked(product))) == ("", 1)
 
 
 def test_a_kill_stops_the_files_of_an_approved_upload(product, workstation, forge, commit):
@@ -133,14 +113,14 @@ def test_a_kill_stops_the_files_of_an_approved_upload(product, workstation, forg
 
     def kill_then_answer(request):
         admin.kill().raise_for_status()
-        return forge(request)
+        return forge._serve(request)
 
     product.origin.answer("/octo/app.git/info/lfs/objects/batch", kill_then_answer)
     with approving(product):
         output = push(workstation).fails().output
 
     assert "kill" in output.lower()
-    assert (forge.stored, forge.branches()) == ({}, [])
+    assert (forge.stored, forge.remote("branch", "--list", "data")) == ({}, "")
 
 
 class TestWhenTheClientHasStoppedWaiting:
