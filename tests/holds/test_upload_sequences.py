@@ -115,6 +115,18 @@ class TestRegistry:
         assert len({each.hold.id for each in after}) == 3
         assert after[0].hold.id != hold_id
 
+    async def test_a_layer_that_is_denied_as_it_waits_does_not_get_anothers_answer(self, desk):
+        hold = await desk.ask(upload())
+        waiting, _ = await desk.arrive(upload("?from=b"))
+        await desk.approve(hold)
+        await desk.write(visits.leave, waiting.id, cut_off=False)
+        await send(desk, upload(), 202)
+        denied = replace(waiting, verdict=replace(waiting.verdict, tier=2, denial="No."))
+
+        standing = await desk.write(visits.look_again, denied, hold.id)
+
+        assert (standing.hold.state, standing.claimed) == ("pending", False)
+
     async def test_a_start_that_loses_its_approval_takes_the_rest_with_it(self, desk):
         await desk.approve(hold := await desk.ask(upload()))
         assert await leaves(desk, upload("?from=a"))

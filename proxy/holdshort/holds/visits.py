@@ -75,7 +75,9 @@ def look_again(
     tx: Transaction, visit: Visit, hold_id: str, local_kill: Kill | None = None
 ) -> Standing | Kill:
     hold = records.load(tx, hold_id)
-    if sequences.needs_its_own_hold(visit, hold) and visit.verdict.denial is None:
+    # Even if it is now denied, it must not be given the answer to another request.
+    may_move = visit.verdict.denial is None or hold.state in _GONE_OUT
+    if may_move and sequences.needs_its_own_hold(visit, hold):
         leave(tx, visit.id, cut_off=False)
         return arrive(tx, visit, local_kill)
     if hold.state not in _GONE_OUT:
