@@ -24,6 +24,9 @@ ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "300"))
 MAIL = "From: a@example.com\r\nTo: b@example.com\r\nSubject: =?utf-8?q?Hi?=\r\n\r\nHello"
 CALL = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "a", "arguments": {}}}
 MUTATION = "mutation M($n:Int=1){...F} fragment F on T{x:pay(a:{b:[$n]})}"
+LFS_BATCH = {"operation": "upload", "objects": [{"oid": "a", "size": 1}]}
+MANIFEST = {"layers": [{"size": 1}], "subject": {"digest": "a"}}
+UPLOAD_SIZE = ("X-Upload-Content-Length", "4")
 PIECES = (
     *(bytes([byte]) for byte in b"\"'`\\{}[]()<>&;=,:#%$/*- \r\n\0\xff"),
     *b"null 1e999 NaN \\ud800 \\u0000 %00 %ff -- /* [] {} --b 0000 \xef\xbb\xbf \xc4\xb0".split(),
@@ -40,6 +43,10 @@ def aws(service, body, kind, target="/", operation=None):
     signature = f"AWS4-HMAC-SHA256 Credential=KEY/20260101/us-east-1/{service}/aws4_request"
     headers = [("Authorization", signature), *([("X-Amz-Target", operation)] if operation else [])]
     return seed(body, kind, f"{service}.us-east-1.amazonaws.com", target=target, headers=headers)
+
+
+def put(body, target, *headers):
+    return replace(seed(body, target=target, headers=list(headers)), method="PUT")
 
 
 def push():
@@ -98,7 +105,20 @@ WRITES = {
             b"DELETE FROM t",
         ),
     ],
-    "git": [(push(), b"refs/heads/main")],
+    "git": [
+        (push(), b"refs/heads/main"),
+        (seed(LFS_BATCH, target="/a/b.git/info/lfs/objects/batch"), b'"upload"'),
+    ],
+    "registry": [
+        (put(MANIFEST, "/v2/a/manifests/v1"), b""),
+        (put(MANIFEST, f"/v2/a/manifests/sha256:{'0' * 64}"), b""),
+        (seed("layer", target="/v2/a/blobs/uploads/?from=b"), b""),
+    ],
+    "google_upload": [
+        (seed({"name": "a"}, target="/upload/o?uploadType=resumable", headers=[UPLOAD_SIZE]), b""),
+        (put("data", "/upload/o?upload_id=1", ("Content-Range", "bytes 0-3/4")), b""),
+    ],
+    "azure_blob": [(put("data", "/a/b?comp=block&blockid=1"), b"")],
     "mail": [
         (seed(MAIL, "message/rfc822"), b""),
         (seed(MAIL.replace("?=", "?=\\ud800"), "message/rfc822"), b""),
