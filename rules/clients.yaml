@@ -29,5 +29,6 @@ clients:
   - {user_agent: npm/, wait: 30m, timeout: 5m, retries_on: 503}
 
   - {user_agent: PyGithub/, timeout: 15s}
+  - {user_agent: azsdk-python-storage-blob/, timeout: 60s}
   - {user_agent: slackclient/, timeout: 30s}
   - {user_agent: Stripe/v1 PythonBindings/, timeout: 80s}

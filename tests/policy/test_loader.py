@@ -37,7 +37,7 @@ def test_defaults_are_seconds_and_unnamed_rules_are_named_by_place(load):
 @pytest.mark.parametrize("content", ["", "# none\n", "---\n", "\ufeff", "rules:\ndefaults:\n"])
 def test_an_empty_file_is_the_default_policy(load, content):
     assert load(content).version == load_policy(None).version
-    assert dict(load(content).defaults) == {"wait": 25, "expires": 86_400, "approval_valid": 3600}
+    assert dict(load(content).defaults) == {"wait": None, "expires": 86_400, "approval_valid": 3600}
 
 
 @pytest.mark.parametrize(

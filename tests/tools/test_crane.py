@@ -195,3 +195,16 @@ class TestWhenTheClientHasStoppedWaiting:
 
         assert push.stdout.strip() == f"{APP}@{digest_of(registry, 'acme/app', 'v1')}"
         assert len(asked(product)) == 2
+
+
+class TestWithLayersPastMaxBody:
+    @pytest.fixture
+    def product(self, launch):
+        return launch("--max-body", "8KiB", wait=None)
+
+    def test_a_push_takes_the_same_two_approvals(self, product, workstation, registry):
+        with approving(product) as approved:
+            push = workstation.run(*append(workstation, f"{APP}:v1"))
+
+        assert push.stdout.strip() == f"{APP}@{digest_of(registry, 'acme/app', 'v1')}"
+        assert len(approved) == 2

@@ -136,3 +136,15 @@ class TestWhenTheClientHasStoppedWaiting:
         push(workstation).succeeds()
 
         assert_pushed_with_two_approvals(product, forge, commit)
+
+
+class TestWithFilesPastMaxBody:
+    @pytest.fixture
+    def product(self, launch):
+        return launch("--max-body", "8KiB", wait=None)
+
+    def test_a_push_takes_the_same_two_approvals(self, product, workstation, forge, commit):
+        with approving(product):
+            push(workstation).succeeds()
+
+        assert_pushed_with_two_approvals(product, forge, commit)

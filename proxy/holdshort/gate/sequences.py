@@ -47,8 +47,8 @@ def step_of(
                     return _named_step(Parsed(request), verdict, sequence, key, where)
     # No pack need know the host to which a Git LFS server sends its objects.
     if request.method in ("PUT", "POST") and not overrides(Parsed(request), in_body=False):
-        url, size = request.origin + request.target, _size(request)
-        call = git_lfs.Call(request.method, url, size, _sha256(request))
+        url, size = request.origin + request.target, request.body_size
+        call = git_lfs.Call(request.method, url, size, request.body_sha256)
         return Step(keys=_call_keys(key, call), size=size)
     return None
 
@@ -58,14 +58,6 @@ def route_of(step: Step | None, agent: str, key: bytes) -> str | None:
     return _hash(key, agent, *sorted(step.keys)) if step and step.is_one_of_many_starts else None
 
 
-def _size(request: Request) -> int:
-    return len(request.content)
-
-
-def _sha256(request: Request) -> str:
-    return hashlib.sha256(request.content).hexdigest()
-
-
 def _named_step(
     parsed: Parsed, verdict: Verdict, sequence: Sequence, key: bytes, where: str
 ) -> Step | None:
@@ -73,7 +65,7 @@ def _named_step(
     is_start = operation in sequence.start
     step = Step(
         sequence=sequence,
-        size=_size(request),
+        size=request.body_size,
         is_first=is_start,
         is_last=operation in (*sequence.ends, *sequence.until),
         needs_a_person=operation in sequence.until,
