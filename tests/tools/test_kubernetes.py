@@ -2,7 +2,7 @@
 
 import json
 import ssl
-from contextlib import closing
+from contextlib import closing, suppress
 
 import httpx
 import pytest
@@ -86,7 +86,13 @@ def cluster(tmp_path_factory):
         serving(api_server, port, folder / "api-server.log"),
     ):
         cluster = Cluster(authority, port)
-        eventually(lambda: cluster.api.get("/readyz").is_success, "the cluster", seconds=60)
+
+        def is_ready():
+            # It listens well before it answers.
+            with suppress(httpx.TimeoutException):
+                return cluster.api.get("/readyz").is_success
+
+        eventually(is_ready, "the cluster", seconds=120)
         with closing(cluster.api):
             yield cluster
 
