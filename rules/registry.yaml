@@ -92,6 +92,8 @@ rules:
     tier: 1
     effect: write
 tests:
+  - request: {method: DELETE, url: "https://ghcr.io/V2/acme/app/Manifests/v1"}
+    tier: 2
   - request: {method: HEAD, url: "https://ghcr.io/v2/acme/app/manifests/v1"}
     tier: 0
   - request: {method: POST, url: "https://auth.docker.io/token", body: "grant_type=refresh_token&refresh_token=r&service=registry.docker.io"}

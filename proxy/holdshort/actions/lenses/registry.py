@@ -13,8 +13,9 @@ from holdshort.base.units import format_size
 _PART = r"[a-z0-9]+(?:(?:\.|_|__|-+)[a-z0-9]+)*"
 _DIGEST = r"[a-z0-9]+:[0-9a-f]{32,128}"
 _TAG = r"\w[\w.-]{0,127}"
+# An origin may ignore letter case, and then /V2/ deletes as well.
 _PATH = re2.compile(
-    rf"v2/(?P<repository>{_PART}(?:/{_PART})*)/"
+    rf"(?i)v2/(?P<repository>{_PART}(?:/{_PART})*)/"
     rf"(?:blobs/uploads|(?P<kind>blobs|manifests)/(?:(?P<digest>{_DIGEST})|(?P<tag>{_TAG})))"
 )
 
@@ -25,7 +26,7 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
         return []
     if found := _PATH.fullmatch(path):
         args = {name: value for name, value in found.groupdict().items() if value}
-        return _in_repository(parsed, method, args.pop("kind", "uploads"), args)
+        return _in_repository(parsed, method, args.pop("kind", "uploads").lower(), args)
     # The registry chooses an upload's URL. GitHub's says "upload", and Google's is outside /v2.
     if method in ("PATCH", "PUT", "DELETE") and segments[-2:-1] in (["uploads"], ["upload"]):
         verb = {"PATCH": "Continue", "PUT": "Finish", "DELETE": "Cancel"}[method]
