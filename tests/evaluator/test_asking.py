@@ -172,7 +172,7 @@ async def test_a_restart_asks_about_what_was_queued_but_never_twice(panel):
 async def test_once_it_is_turned_off_nothing_more_is_sent(panel):
     await panel.stop()
     queued = await panel.ask()
-    panel.use_policy("{}")
+    panel.use_policy("version: 1")
     panel.start()
 
     assert (await panel.settled(queued)).evaluation.cause == "skipped"

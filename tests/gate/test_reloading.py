@@ -84,7 +84,7 @@ async def test_a_bad_or_emptied_file_is_rejected_once(folder, text):
 async def test_an_emptied_pack_is_rejected(folder):
     await folder.settle(policy="packs: {shop: {file: shop.yaml, at: shop.example.com}}", shop="")
 
-    assert (folder.tier, "has become empty" in folder.live.error) == (1, True)
+    assert (folder.tier, "is empty" in folder.live.error) == (1, True)
 
 
 async def test_a_missing_file_is_rejected_until_it_is_back(folder):

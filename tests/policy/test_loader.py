@@ -34,8 +34,8 @@ def test_defaults_are_seconds_and_unnamed_rules_are_named_by_place(load):
     assert [entry.name for entry in policy.rules.entries] == ["refunds", "rule-2"]
 
 
-@pytest.mark.parametrize("content", ["", "# none\n", "---\n", "\ufeff", "rules:\ndefaults:\n"])
-def test_an_empty_file_is_the_default_policy(load, content):
+@pytest.mark.parametrize("content", ["version: 1", "rules:\ndefaults:\n"])
+def test_a_file_with_no_rules_is_the_default_policy(load, content):
     assert load(content).version == load_policy(None).version
     assert dict(load(content).defaults) == {"wait": None, "expires": 86_400, "approval_valid": 3600}
 

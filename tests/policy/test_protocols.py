@@ -30,7 +30,7 @@ def rules(*written):
     "place", [("/v1/realtime", "api.openai.com"), ("/user", "api.github.com"), ("/", HOST)]
 )
 def test_an_upgrade_is_held_where_a_get_is_a_read(load, place):
-    policy = load("{}")
+    policy = load("version: 1")
     assert policy.judge(replace(upgrade(*place), headers=()), "a").is_read
     verdict = policy.judge(upgrade(*place), "a")
     assert (verdict.tier, verdict.effect, verdict.operations) == (1, "write", {"websocket"})
@@ -120,7 +120,7 @@ def test_a_passed_host_streams_all_but_its_denied_method(load):
 
 
 def test_a_call_made_with_get_is_no_read(load):
-    assert load("{}").judge(call("/shop.Orders/Place", method="GET"), "a").tier == 1
+    assert load("version: 1").judge(call("/shop.Orders/Place", method="GET"), "a").tier == 1
 
 
 @pytest.mark.parametrize("operation", ["'*'", "tools/*"])

@@ -17,7 +17,7 @@ from holdshort.audit import chain
 from holdshort.base import logs
 from holdshort.base.text import clip
 from holdshort.holds import nodes
-from holdshort.policy.document import MAX_BYTES, Document, PolicyError, Problem
+from holdshort.policy.document import MAX_BYTES, Document, PolicyError
 from holdshort.policy.loader import load_policy
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema import PolicyFile
@@ -28,7 +28,6 @@ _POLL_SECONDS = 0.5
 # The first half of a policy is often a valid, laxer policy, so a change must first hold still.
 _STEADY_POLLS = 2
 _LONGEST_ERROR = 2000
-_EMPTIED = 'the file has become empty; if that is meant, write "version: 1" in a policy'
 
 type _Snapshot = dict[Path, bytes | None]
 
@@ -150,8 +149,6 @@ def _successor(current: Policy) -> Policy | str:
     """The policy that is now on disk, or why there is none."""
     try:
         policy = load_policy(current.sources[0])
-        for path in _empty_files(policy) - _empty_files(current):
-            raise PolicyError(str(path), [Problem(0, _EMPTIED)])
         for pack in policy.shelf.packs.values():
             if pack.file in policy.sources:
                 _ = pack.rules  # indexed here, and not by the first request
@@ -161,13 +158,6 @@ def _successor(current: Policy) -> Policy | str:
         logs.fault("policy_load_failed", error)
         return f"{current.sources[0]}: loading it failed with {type(error).__name__}"
     return policy
-
-
-def _empty_files(policy: Policy) -> set[Path]:
-    """Those with nothing in them but comments."""
-    packs = policy.shelf.packs.values()
-    empty = {pack.file for pack in packs if not pack.head.model_fields_set}
-    return empty if policy.written.model_fields_set else empty | {policy.sources[0]}
 
 
 def _last_loaded(tx: Transaction) -> str | None:

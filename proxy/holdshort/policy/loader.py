@@ -6,13 +6,15 @@ from pathlib import Path
 from holdshort.policy.channels import check_routes
 from holdshort.policy.checks import check_bindings, check_rules
 from holdshort.policy.complaints import unknown
-from holdshort.policy.document import Document, PolicyError
+from holdshort.policy.document import Document, PolicyError, Problem
 from holdshort.policy.packs import Pack, Shelf, built_in
 from holdshort.policy.policy import Policy
 from holdshort.policy.rules import Rule, named
 from holdshort.policy.schema import PackFile, PolicyFile
 
 _PACK_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+# A failed copy or a missing ConfigMap key leaves one, and every denial would be gone.
+_EMPTY = "the file is empty, or has only comments"
 
 
 def load_policy(path: Path | None) -> Policy:
@@ -24,6 +26,8 @@ def load_policy(path: Path | None) -> Policy:
     rules = _checked_rules(document, written)
     if written is None:
         raise document.error()
+    if not written.model_fields_set:
+        raise PolicyError(str(path), [Problem(0, f'{_EMPTY}; for no rules, write "version: 1"')])
     own = _own_packs(written, path.parent, document)
     shelf = Shelf(built_in() | own, written.packs)
     check_bindings(rules, shelf, document)
@@ -44,6 +48,8 @@ def read_pack(file: Path) -> tuple[PackFile, Document]:
     _checked_rules(document, written)
     if written is None or document.problems:
         raise document.error()
+    if not written.model_fields_set:
+        raise PolicyError(str(file), [Problem(0, _EMPTY)])
     return written, document
 
 
