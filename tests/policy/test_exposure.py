@@ -1,5 +1,7 @@
+import base64
 import gzip
 import json
+import random
 from dataclasses import replace
 from urllib.parse import quote, quote_plus, urlsplit
 
@@ -262,3 +264,60 @@ def test_no_bytes_break_the_search_or_lower_a_tier(parts):
     write = Verdict(1, Effect.WRITE, "default")
     data = b"".join(parts)
     assert judge(ELSEWHERE + data.decode("latin-1"), data, verdict=write).tier >= 1
+
+
+def wrapped(data):
+    return base64.encodebytes(data).decode()
+
+
+IN_BASE64 = {
+    "query": lambda data: judge(f"{ELSEWHERE}?q={quote(base64.b64encode(data), safe='')}"),
+    "path": lambda data: judge(ELSEWHERE + base64.urlsafe_b64encode(data).decode().rstrip("=")),
+    "json": lambda data: judge(body=json.dumps({"content": wrapped(data)})),
+    "mime": lambda data: judge(body="Part\r\n\r\n" + wrapped(data).replace("\n", "\r\n")),
+    "header": lambda data: judge(headers=[("X-Note", base64.b64encode(data).decode())]),
+}
+
+
+@pytest.mark.parametrize("carrier", IN_BASE64)
+@pytest.mark.parametrize("secret", [GITHUB, GOOGLE, PRIVATE_KEY], ids=["github", "google", "pem"])
+@pytest.mark.parametrize("before", [b"", b"=", b"K=", b"\xff\x01", b"# a comment\n" * 5 + b"K="])
+@pytest.mark.parametrize("after", [b"", b"\n", b"\xff\xfe"])
+def test_a_secret_is_found_in_base64(carrier, secret, before, after):
+    assert IN_BASE64[carrier](before + secret.encode() + after).rule == "detector.secret"
+
+
+@pytest.mark.parametrize("place", range(130_000, 131_200, 150))
+def test_a_secret_in_base64_is_found_once_across_the_edge_of_a_window(place):
+    text = b"." * (place * 3 // 4) + f" {GITHUB} ".encode() + b"." * 9000
+
+    assert "Found 1 GitHub token in the body" in judge(body=base64.b64encode(text)).notes[0]
+
+
+def test_base64_of_binary_ids_and_addresses_passes():
+    assert judge(body=base64.b64encode(random.Random(1).randbytes(1 << 20))).passes
+    assert judge(body=base64.b64encode(f"cursor:v2:{CARD} {emails(30)}".encode())).passes
+
+
+@pytest.mark.parametrize(
+    ("host", "name", "value", "passes"),
+    [
+        ("paste.example.net", "X-Note", f"see {GITHUB}", False),
+        ("paste.example.net", "User-Agent", GITHUB, False),
+        ("paste.example.net", "Referer", f"https://a.example.net/?q={quote(GOOGLE)}", False),
+        ("b.s3.amazonaws.com", "x-amz-meta-token", GITHUB, False),
+        ("git.corp.example", "Authorization", f"Bearer {GITHUB}", True),
+        ("git.corp.example", "Authorization", f"Basic {wrapped(GITHUB.encode()).strip()}", True),
+        ("git.corp.example", "PRIVATE-TOKEN", GITHUB, True),
+        ("gateway.corp.example", "X-Upstream-Key", GOOGLE, True),
+        ("app.corp.example", "Cookie", f"session={SESSION}", True),
+        ("app.corp.example", "X-Amzn-Oidc-Data", SESSION, True),
+        ("maps.googleapis.com", "Referer", f"https://a.example.net/?key={GOOGLE}", True),
+        ("paste.example.net", "X-Request-Start", CARD, True),
+    ],
+)
+def test_a_secret_in_a_header_is_found_unless_it_is_presented(host, name, value, passes):
+    verdict = judge(f"https://{host}/", headers=[(name, value)])
+
+    assert verdict.passes is passes
+    assert passes or " in the headers, going to" in verdict.notes[0]

@@ -8,8 +8,14 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.actions.detectors.hit import Kind
-from holdshort.actions.detectors.homes import Destination
-from holdshort.actions.detectors.search import MOST_COUNTED, Finding, Search, is_plainly_clean
+from holdshort.actions.detectors.homes import Destination, other_headers
+from holdshort.actions.detectors.search import (
+    MOST_COUNTED,
+    Finding,
+    Search,
+    is_plainly_clean,
+    may_hold_a_secret,
+)
 from holdshort.actions.detectors.upload import Upload
 from holdshort.actions.effect import Effect
 from holdshort.actions.encoding import Unreadable, codings
@@ -84,7 +90,7 @@ class BulkDetector(Detector):
 
 
 class DetectorSettings(Section):
-    """What is looked for in each URL and body. A finding only ever raises a tier."""
+    """What is looked for in each request. A finding only ever raises a tier."""
 
     secret: GraveDetector = Field(GraveDetector(), description="Keys, tokens and passwords.")
     card: GraveDetector = Field(GraveDetector(), description="Payment card numbers.")
@@ -113,7 +119,9 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
     request = parsed.request
     target = request.target.encode("latin-1", "replace")
     is_clean = is_plainly_clean(target)
-    if is_clean and request.body == b"":
+    headers = other_headers(request.headers, verdict.secrets)
+    headers_are_clean = not may_hold_a_secret(headers)
+    if is_clean and headers_are_clean and request.body == b"":
         return verdict
     expected = verdict.expects | settings.passed_over(request)
     if expected >= _KINDS:
@@ -126,6 +134,8 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
         path, mark, query = target.partition(b"?")
         search.read(path, "path")
         search.read(mark + query, "query")
+    if not headers_are_clean:
+        search.read_headers(headers)
     if request.body is None and verdict.passes and not (search.findings() or codings(request)):
         screened = replace(verdict, screen=lambda: Upload(new_search(), request))
         size = _declared_size(request)

@@ -3,9 +3,11 @@
 import binascii
 from base64 import urlsafe_b64decode
 from dataclasses import dataclass
+from functools import lru_cache
 
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.detectors.hit import Hit
+from holdshort.actions.request import Headers
 from holdshort.actions.scanning import Pattern
 from holdshort.actions.secrets import Secrets
 
@@ -31,6 +33,12 @@ HOMES = {
 }
 _JWT = "JSON Web Token"
 _FIELD = Pattern(r"""([\w.-]+)\]?(?:=|["']\s*:\s*["']|>|"\r\n\r\n)(?:Bearer[ +])?$""")
+# Browsers can give a WebSocket its credential only as a subprotocol.
+_PRESENTING = Pattern(
+    r"(?i)auth|token|key|secret|cookie|credential|session|pass|signature|websocket-protocol"
+)
+# Object stores keep these with the object, whatever they are called.
+_STORED = Pattern(r"(?i)-meta-")
 _OTHER_NAMES = ("key", "assertion", "id_token_hint")
 _EXCHANGE = Pattern(r"grant_?[Tt]ype|client_?[Ii]d|token_type_hint|WebIdentityToken")
 _BEARER_CLAIM = Pattern(r'"(?:sub|email|scope|scp|roles?)"\s*:')
@@ -43,6 +51,9 @@ class Destination:
 
     def owns(self, hit: Hit, text: bytes, place: str) -> bool:
         """A GitHub token in `access_token` is GitHub's business. In a gist, it is a leak."""
+        if place == "headers":
+            # Gateways pass JWTs on under every name, and anyone can issue one.
+            return hit.label == _JWT or self._issued(hit)
         field = _field(text, hit.start)
         if field in self.secrets.names:
             return True
@@ -54,12 +65,33 @@ class Destination:
             or is_credential_name(field.encode(), envelope=True)
         )
         if hit.label != _JWT:
-            homes = tuple(f".{home}" for home in HOMES.get(hit.label, ()))
-            return is_presented and f".{self.host}".endswith(homes)
+            return is_presented and self._issued(hit)
         # Anyone can issue one, so the host says nothing.
         if place == "body":
             return is_presented and _EXCHANGE.search(text) is not None
         return is_presented or not _names_its_bearer(hit.value)
+
+    def _issued(self, hit: Hit) -> bool:
+        return f".{self.host}".endswith(tuple(f".{home}" for home in HOMES.get(hit.label, ())))
+
+
+def other_headers(headers: Headers, secrets: Secrets) -> bytes:
+    """The values of those that do not present a credential.
+
+    Any host may be a GitLab or a gateway of the company's own, so the name alone decides.
+    """
+    values = (
+        value
+        for name, value in headers
+        if not (_presents(name) or (secrets.names and name.lower() in secrets.names))
+    )
+    return "\n".join(values).encode("latin-1", "replace")
+
+
+@lru_cache(maxsize=256)
+def _presents(header: str) -> bool:
+    name = header.encode("latin-1", "replace")
+    return _PRESENTING.occurs(name) and not _STORED.occurs(name)
 
 
 def _field(text: bytes, start: int) -> str:

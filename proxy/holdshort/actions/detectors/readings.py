@@ -4,6 +4,7 @@ from binascii import a2b_qp
 from collections.abc import Callable, Iterator
 from urllib.parse import unquote_to_bytes
 
+from holdshort.actions import base64_text
 from holdshort.actions.scanning import Pattern
 
 type Reading = Callable[[bytes], bytes]
@@ -31,6 +32,10 @@ def readings_of(text: bytes, *, framed: bool = False) -> Iterator[Reading]:
 def as_sent(text: bytes) -> bytes:
     """Only its escapes set a URL's password apart from the rest of the URL."""
     return text
+
+
+def from_base64(text: bytes) -> bytes:
+    return b"\n".join(decoded for _, decoded in base64_text.runs(text))
 
 
 def unescaped(text: bytes) -> bytes:

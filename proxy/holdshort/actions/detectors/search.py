@@ -1,13 +1,14 @@
 """One request's search, over text that may come in pieces."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
+from holdshort.actions.base64_text import RUN
 from holdshort.actions.detectors import cards, credentials, ibans, personal
 from holdshort.actions.detectors.hit import Hit, Kind
 from holdshort.actions.detectors.homes import Destination
-from holdshort.actions.detectors.readings import as_sent, readings_of, unescaped
+from holdshort.actions.detectors.readings import as_sent, from_base64, readings_of, unescaped
 from holdshort.actions.scanning import Pattern
 
 MOST_COUNTED = 10_000
@@ -26,6 +27,8 @@ _DETECTORS = {
 }
 _CANDIDATES = {kind: Pattern(module.CANDIDATE) for kind, module in _DETECTORS.items()}
 _ANY_CANDIDATE = Pattern("|".join(module.CANDIDATE for module in _DETECTORS.values()))
+_WORTH_A_SEARCH = Pattern(f"{_ANY_CANDIDATE.source}|{RUN.source}")
+_SECRET_OR_BASE64 = Pattern(f"{credentials.CANDIDATE}|{RUN.source}")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +36,7 @@ class Finding:
     kind: Kind
     label: str
     place: str
-    """`path`, `query` or `body`."""
+    """`path`, `query`, `headers` or `body`."""
     count: int
     """Of distinct values."""
 
@@ -47,7 +50,11 @@ def is_plainly_clean(target: bytes) -> bool:
     """A quick look that spares most URLs a Search."""
     text = unescaped(target)
     # The other readings need a NUL, or the @ after a password.
-    return not (0 in text or (_AT in target and text != target) or _ANY_CANDIDATE.occurs(text))
+    return not (0 in text or (_AT in target and text != target) or _WORTH_A_SEARCH.occurs(text))
+
+
+def may_hold_a_secret(text: bytes) -> bool:
+    return _SECRET_OR_BASE64.occurs(unescaped(text))
 
 
 class Search:
@@ -81,16 +88,38 @@ class Search:
             self._overlap = window[-_OVERLAP_BYTES:]
             self._is_opening &= len(window) <= _OVERLAP_BYTES
 
+    def read_headers(self, text: bytes) -> None:
+        """Only for secrets, since ids and timestamps that look like cards abound there."""
+        plain = unescaped(text)
+        if Kind.SECRET in self._seen:
+            for reading in (plain, from_base64(plain)):
+                self._count_all(credentials.hits(reading), reading, "headers")
+
     def _scan(self, window: bytes, place: str, *, settle: bool, framed: bool) -> None:
         for reading in readings_of(window, framed=framed):
-            if not _ANY_CANDIDATE.occurs(text := reading(window)):
+            text = reading(window)
+            has_candidate = _ANY_CANDIDATE.occurs(text)
+            has_base64 = reading is not as_sent and Kind.SECRET in self._seen and RUN.occurs(text)
+            if not (has_candidate or has_base64):
                 continue
             # What lies in a margin lacks its surroundings here, and has them in another window.
             first = 0 if self._is_opening else len(reading(window[:_MARGIN_BYTES]))
             last = len(text) - (0 if settle else len(reading(window[-_MARGIN_BYTES:])))
-            for hit in self._hits(text, is_escaped=reading is as_sent):
-                if first <= hit.start < last and self._matters(hit, text, place):
-                    self._count(hit, place)
+            if has_candidate:
+                hits = self._hits(text, is_escaped=reading is as_sent)
+                self._count_all((hit for hit in hits if first <= hit.start < last), text, place)
+            if has_base64:
+                self._scan_base64(text, first, last, place)
+
+    def _scan_base64(self, text: bytes, first: int, last: int, place: str) -> None:
+        """Only for secrets, since cursors and tokens are base64 of ids and addresses."""
+        if _CANDIDATES[Kind.SECRET].occurs(decoded := from_base64(text)):
+            start, end = (
+                len(from_base64(text[:first])),
+                len(decoded) - len(from_base64(text[last:])),
+            )
+            hits = (hit for hit in credentials.hits(decoded) if start <= hit.start < end)
+            self._count_all(hits, decoded, place)
 
     def _hits(self, text: bytes, *, is_escaped: bool) -> Iterator[Hit]:
         for kind, seen in self._seen.items():
@@ -98,6 +127,11 @@ class Search:
                 yield from credentials.passwords(text) if kind is Kind.SECRET else ()
             elif len(seen) < MOST_COUNTED and _CANDIDATES[kind].occurs(text):
                 yield from _DETECTORS[kind].hits(text)
+
+    def _count_all(self, hits: Iterable[Hit], text: bytes, place: str) -> None:
+        for hit in hits:
+            if self._matters(hit, text, place):
+                self._count(hit, place)
 
     def _matters(self, hit: Hit, text: bytes, place: str) -> bool:
         if hit.kind is not Kind.SECRET:
