@@ -1,3 +1,4 @@
+import contextlib
 import json
 import signal
 import subprocess
@@ -8,7 +9,8 @@ import pytest
 
 from holdshort.net.ca import Authority
 from holdshort.net.trust import system_roots
-from tests.support.product import cli, environment
+from tests.support.origin import Origin
+from tests.support.product import Product, cli, environment
 
 CA = Authority.generate("Test CA").certificate_pem
 PRINT_ENVIRONMENT = (sys.executable, "-c", "import json, os; print(json.dumps(dict(os.environ)))")
@@ -126,3 +128,30 @@ def test_exec_warns_only_if_the_command_could_read_the_store(call, data_dir):
     call("token", "create", "oncall", "--role", "admin")
 
     assert f"can read the data folder {data_dir}" in call("exec", "--", "true").stderr
+
+
+SECRETS = """
+credentials:
+  - {name: pay, placeholder: pay-placeholder, env: PAY_KEY, hosts: [pay.example.com]}
+  - {name: crm, placeholder: crm-placeholder, env: CRM_KEY, hosts: [crm.example.com]}
+evaluator: {url: "https://model.example.com/v1", model: small, key: {env: MODEL_KEY}}
+"""
+
+
+@pytest.mark.parametrize("reads_the_folder", [True, False])
+def test_exec_passes_on_nothing_of_holdshorts_own(tmp_path, cache, reads_the_folder):
+    secrets = dict.fromkeys(("PAY_KEY", "CRM_KEY", "MODEL_KEY"), "the-real-secret")
+    settings = ("HOLDSHORT_ADMIN_TOKEN_FILE", "HOLDSHORT_SECRET_FILE", "HOLDSHORT_URL")
+    given = secrets | dict.fromkeys(settings, "/run/x") | {"CRM_KEY": "crm-placeholder", "OWN": "1"}
+    with Origin() as origin, contextlib.ExitStack() as stack:
+        product = Product(tmp_path, origin, policy=SECRETS).start(**secrets)
+        stack.push(product)
+        folder = product.data_dir if reads_the_folder else tmp_path / "elsewhere"
+        where = {"HOLDSHORT_DATA_DIR": folder, "HOLDSHORT_PROXY": product.proxy_address}
+
+        printed = cli("exec", "--", *PRINT_ENVIRONMENT, XDG_CACHE_HOME=cache, **where, **given)
+
+    seen = json.loads(printed.stdout)
+    assert seen.keys() & given.keys() == {"CRM_KEY", "OWN"}
+    own = {name: value for name, value in seen.items() if name.startswith("HOLDSHORT_")}
+    assert own == {"HOLDSHORT_PROXY": product.proxy_url}

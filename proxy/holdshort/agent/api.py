@@ -14,10 +14,12 @@ from holdshort.agent.holds import OwnHolds
 from holdshort.agent.mcp.endpoint import McpEndpoint
 from holdshort.agent.replies import render
 from holdshort.agent.waiting import waiting_clients
+from holdshort.base.secret_variables import ROUTE
 from holdshort.gate.claims import work_in
 from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
 from holdshort.gate.ports import Caller
+from holdshort.gate.secret_variables import secret_variables
 from holdshort.net.names import OWN_HOST
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.readings import split
@@ -29,12 +31,13 @@ type Handler = Callable[..., Awaitable[Response]]
 
 class AgentApi:
     def __init__(self, node: Node, gate: Gate, ca_certificate: bytes) -> None:
-        self._ca_certificate = ca_certificate
+        self._node, self._ca_certificate = node, ca_certificate
         holds = OwnHolds(node, gate.room)
         self.counter = Counter(node, gate)
         mcp = McpEndpoint(self._serve)
         self._routes: dict[str, Handler] = {
             "GET /ca.pem": self._ca,
+            f"GET {ROUTE}": self._secret_variables,
             "GET /v1/gates": self._gates,
             "POST /v1/preflight": self._preflight,
             "POST /v1/approvals": self._approvals,
@@ -87,6 +90,9 @@ class AgentApi:
         wish = inputs.from_body(inputs.Question, call.request.content)
         work = work_in(call.request.headers)
         return json_response(await self.counter.ask(call.agent, wish, work), 201)
+
+    async def _secret_variables(self, call: Call) -> Response:
+        return json_response(secret_variables(self._node))
 
     async def _ca(self, call: Call) -> Response:
         headers = (("Content-Type", "application/x-pem-file"),)

@@ -8,11 +8,13 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping
+from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
+from holdshort.base import secret_variables
 from holdshort.base.errors import HoldshortError
 from holdshort.cli import terminal
 from holdshort.cli.endpoint import Endpoint
@@ -34,16 +36,19 @@ _CLIENT_SETTINGS = {
 }
 _REMOVED = (
     *("NO_PROXY", "no_proxy", "NPM_CONFIG_PROXY", "NPM_CONFIG_HTTPS_PROXY", "NPM_CONFIG_NOPROXY"),
+    # Even if unset: the output of `env` may be evaluated by another shell.
     *("HOLDSHORT_TOKEN", "HOLDSHORT_STORE", "HOLDSHORT_UPSTREAM_PROXY"),
 )
 _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
+_PROXY = "HOLDSHORT_PROXY"
+_OWN_VARIABLE = re.compile(r"HOLDSHORT_\w*", re.ASCII)
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
 
 Proxy = Annotated[
     str | None,
     typer.Option(
         "--proxy",
-        envvar="HOLDSHORT_PROXY",
+        envvar=_PROXY,
         metavar="HOST:PORT",
         show_default=f"as the data folder says, or {_DEFAULT_PROXY}",
         help="Where the proxy listens.",
@@ -67,8 +72,9 @@ def exec_(
     bundle: Bundle = None,
 ) -> None:
     """Run a command through the proxy: holdshort exec -- python agent.py"""
-    kept = {name: value for name, value in os.environ.items() if name not in _REMOVED}
-    variables = kept | _variables(data_dir, proxy, bundle)
+    endpoint = find_proxy(data_dir, proxy)
+    added, removed = _variables(data_dir, endpoint, bundle), _removed(data_dir, endpoint)
+    variables = {name: value for name, value in os.environ.items() if name not in removed} | added
     if any(os.access(data_dir / name, os.R_OK) for name in _PRIVATE_FILES):
         terminal.warn(
             f"This command can read the data folder {data_dir}, so it could make a token and "
@@ -76,7 +82,7 @@ def exec_(
             "container."
         )
     if sys.platform == "linux":
-        _start_wait_notices(find_proxy(data_dir, proxy), variables)
+        _start_wait_notices(endpoint, variables)
     # Python ignores these, and the command would inherit that.
     for ignored in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(ignored, signal.SIG_DFL)
@@ -92,25 +98,55 @@ def env(
     data_dir: DataDir, proxy: Proxy = None, bundle: Bundle = None, as_json: Json = False
 ) -> None:
     """Print the proxy and CA variables for a shell: eval "$(holdshort env)" """
-    variables = _variables(data_dir, proxy, bundle)
+    endpoint = find_proxy(data_dir, proxy)
+    variables, removed = _variables(data_dir, endpoint, bundle), _removed(data_dir, endpoint)
     if as_json:
-        terminal.say_json(variables | dict.fromkeys(_REMOVED))
+        terminal.say_json(variables | dict.fromkeys(removed))
         return
     lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
-    terminal.write(os.fsencode("".join(lines) + f"unset {' '.join(_REMOVED)}\n"))
+    terminal.write(os.fsencode("".join(lines) + f"unset {' '.join(removed)}\n"))
 
 
-def _variables(data_dir: Path, address: str | None, bundle: Path | None) -> dict[str, str]:
+def _variables(data_dir: Path, proxy: Endpoint, bundle: Path | None) -> dict[str, str]:
     from holdshort.cli import ca_bundle
 
-    proxy, token = find_proxy(data_dir, address), agent_token()
+    token = agent_token()
     url = proxy.url.replace("://", f"://agent:{token}@", 1) if token else proxy.url
     trust = ca_bundle.variables(ca_bundle.find_ca(data_dir, proxy), bundle)
     names = (*_PROXY_VARIABLES, *map(str.lower, _PROXY_VARIABLES), *_TOOL_PROXY_VARIABLES)
     # As `git -c` passes it. Not GIT_CONFIG_KEY_0: agents drop variables with KEY in their names.
     git_config = f"{os.environ.get('GIT_CONFIG_PARAMETERS', '')} 'http.proxy={url}'".lstrip()
     git = {"GIT_CONFIG_PARAMETERS": git_config}
-    return dict.fromkeys(names, url) | git | _CLIENT_SETTINGS | trust
+    return dict.fromkeys(names, url) | git | _CLIENT_SETTINGS | trust | {_PROXY: proxy.url}
+
+
+def _removed(data_dir: Path, proxy: Endpoint) -> list[str]:
+    """With all of Holdshort's own settings and secrets, but for those that are the agent's."""
+    secrets = _secret_variables(data_dir, proxy)
+
+    def is_holdshorts(name: str, value: str) -> bool:
+        if name in secrets:
+            return secret_variables.digest(value) not in secrets[name]
+        return bool(_OWN_VARIABLE.fullmatch(name)) and name not in (_AGENT_TOKEN, _PROXY)
+
+    own = (name for name, value in os.environ.items() if is_holdshorts(name, value))
+    return list(dict.fromkeys((*_REMOVED, *own)))
+
+
+def _secret_variables(data_dir: Path, proxy: Endpoint) -> secret_variables.SecretVariables:
+    """From where the CA comes: the data folder, or else the proxy."""
+    file = data_dir / secret_variables.FILE
+    try:
+        if os.access(data_dir / "ca.pem", os.R_OK):
+            return dict(json.loads(file.read_bytes())) if file.exists() else {}
+        headers = {"Authorization": f"Bearer {token}"} if (token := agent_token()) else {}
+        reply = proxy.request("GET", secret_variables.ROUTE, headers)
+        # A gateway answers only its agents, and refuses all else that such a command sends.
+        return dict(json.loads(reply.body)) if reply.status == HTTPStatus.OK else {}
+    except (OSError, ValueError, TypeError) as error:
+        raise HoldshortError(
+            f"Cannot tell which variables hold secrets: {file} is unreadable. Restart the proxy."
+        ) from error
 
 
 def _start_wait_notices(proxy: Endpoint, variables: Mapping[str, str]) -> None:
