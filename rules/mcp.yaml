@@ -14,7 +14,7 @@ lenses:
 rules:
   - name: destructive-tool
     match: {operation: tools/call}
-    when: hints.destructive
+    when: hints.listed && hints.destructive
     tier: 2
     effect: destroy
   - name: read-only-tool

@@ -242,7 +242,9 @@ def test_a_host_list_only_raises(load, others, outcomes):
 def test_a_pack_can_be_turned_off(load):
     history = request("https://slack.com/api/conversations.history")
 
-    tiers = [load(text).judge(history, "a").tier for text in ("", "packs: {slack: false}")]
+    tiers = [
+        load(text).judge(history, "a").tier for text in ("version: 1", "packs: {slack: false}")
+    ]
 
     assert tiers == [0, 1]
 
@@ -303,3 +305,26 @@ def test_a_value_of_another_type_does_not_slip_past_an_equality(load, body, outc
 
 def test_a_denied_tool_does_not_deny_doubtful_graphql(policy):
     assert policy.judge(request(f"{SHOP}/v2/graphql", {"query": "{"}), "a").denial is None
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        *("smtp.send", "mutation.addComment", "query.viewer", "sql.select", "git.update", "mail"),
+        *("registry.tag", "google.upload.start", "azure.block", "s3:PutObject", "batch"),
+        *("websocket.message", "shop.v1.Orders/Get", "stream", "persisted.0a1b"),
+    ],
+)
+def test_a_json_rpc_method_cannot_pass_as_another_protocols_operation(load, name):
+    sent = request("https://tools.example.com/mcp", {"jsonrpc": "2.0", "id": 1, "method": name})
+
+    def outcome(rule):
+        packs = "packs: {mcp: {at: tools.example.com/mcp}}"
+        return load(f"{packs}\nrules: [{{{rule}}}]").judge(sent, "a").outcome
+
+    assert outcome(f'match: {{operation: "{name}"}}, tier: 0') == 1
+    assert outcome(f"""when: "operation == '{name}'", tier: 0""") == 1
+    assert outcome(f'match: {{operation: "jsonrpc.{name}"}}, deny: Never.') == "deny"
+    if not name.startswith("websocket"):
+        assert outcome(f'match: {{operation: "{name}"}}, deny: Never.') == "deny"
+    assert outcome(f'match: {{operation: ["{name}", "jsonrpc.{name}"]}}, tier: 0') == 0

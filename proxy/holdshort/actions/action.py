@@ -42,3 +42,5 @@ class Action:
     """A whole request inside a batch. It is judged by itself, and the other fields are unused."""
     shown_as: Literal["mail", "ref"] | None = None
     """What a preview may take `args` for. An agent can choose `operation`, so that cannot say."""
+    alias: str | None = None
+    """Set if `operation` is spelt like another protocol's. It is judged under both names."""

@@ -54,3 +54,9 @@ class Framing:
                     self._prefix, self._awaited = b"", int.from_bytes(self._prefix[1:])
             at += step
         return not (self._prefix or self._awaited)
+
+
+def looks_like_a_call(name: str) -> bool:
+    """Whether it is spelt like `package.Service/Method`."""
+    service, slash, _ = name.partition("/")
+    return bool(slash) and ("." in service or service[:1].isupper())

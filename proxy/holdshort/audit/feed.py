@@ -25,6 +25,11 @@ class Feed:
         self.heeds: Heeds = lambda hold_id: True
         """Whether another node's change to a hold is needed at once, and not at the next poll."""
 
+    @property
+    def position(self) -> int:
+        """Listeners are told of the events after this one."""
+        return self._after
+
     def subscribe(self, listener: Callable[[chain.Event], None]) -> None:
         self._listeners.append(listener)
 

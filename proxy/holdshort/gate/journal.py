@@ -23,12 +23,15 @@ _REFUSALS_PER_TICK = 20
 _TICKS_PER_QUIET_EVENT = 600
 _LONGEST_URL = 2000
 
+type _Refusals = Counter[tuple[Status, str, str | None]]
+"""By status, agent and rule."""
+
 
 class Journal:
     def __init__(self, node: Node) -> None:
         self._node = node
         self._audited = 0
-        self._coalesced: Counter[tuple[Status, str, str | None]] = Counter()
+        self._coalesced: _Refusals = Counter()
         self._quiet = self._coalesced.copy()
         self._ticks = 0
         self.counts: Counter[tuple[str, str]] = Counter()
@@ -87,15 +90,18 @@ class Journal:
     def tick(self, *, last: bool = False) -> None:
         self._audited = 0
         self._ticks += 1
-        if last or self._ticks % _TICKS_PER_QUIET_EVENT == 0:
-            self._coalesced += self._quiet
-            self._quiet.clear()
         if self._node.backlog and not last:
             return
-        for (status, agent, rule), count in self._coalesced.items():
-            event = partial(chain.append, type_=f"request.{status}", actor=agent)
-            self._node.backlog.post(partial(event, agent=agent, rule=rule, count=count))
-        self._coalesced.clear()
+        self._audit_counts(self._coalesced)
+        if last or self._ticks >= _TICKS_PER_QUIET_EVENT:
+            self._ticks = 0
+            self._audit_counts(self._quiet, quiet=True)
+
+    def _audit_counts(self, counts: _Refusals, **fields: bool) -> None:
+        for (status, agent, rule), count in counts.items():
+            event = partial(chain.append, type_=f"request.{status}", actor=agent, details=None)
+            self._node.backlog.post(partial(event, agent=agent, rule=rule, count=count, **fields))
+        counts.clear()
 
     def _count(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
         self.counts[outcome, verdict.effect] += 1

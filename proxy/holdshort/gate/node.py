@@ -3,9 +3,9 @@ from dataclasses import dataclass, field
 
 from holdshort.actions.request import Request
 from holdshort.base.keys import Keys
+from holdshort.gate.hint_file import SavedHints
 from holdshort.gate.offload import offload
 from holdshort.holds.switch import KillSwitch
-from holdshort.policy.hints import ToolHints
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 from holdshort.store.backlog import Backlog
@@ -22,7 +22,7 @@ class Node:
     switch: KillSwitch
     keys: Keys
     policy: Callable[[], Policy]
-    tools: ToolHints = field(default_factory=ToolHints)
+    tools: SavedHints = field(default_factory=SavedHints)
 
     async def judge(
         self, policy: Policy, request: Request, agent: str, spent: Collection[str] = ()

@@ -6,8 +6,9 @@ from typing import Protocol
 from holdshort.actions.lenses.tool_lists import ToolHint, ToolListReader
 from holdshort.actions.request import Headers, Request
 from holdshort.gate import identities
+from holdshort.gate.hint_file import SavedHints
 from holdshort.gate.node import Node
-from holdshort.policy.hints import Hints, ToolHints
+from holdshort.policy.hints import Hints
 from holdshort.policy.verdict import Verdict
 
 
@@ -30,16 +31,18 @@ def tap_for(node: Node, request: Request, agent: str, verdict: Verdict) -> Tap |
 
 
 class _ToolList:
-    def __init__(self, tools: ToolHints, request: Request) -> None:
+    def __init__(self, tools: SavedHints, request: Request) -> None:
         self._tools, self._request = tools, request
         self._reader: ToolListReader | None = None
 
     def begin(self, status: int, headers: Headers) -> None:
         self._reader = ToolListReader(headers) if status == 200 else None
 
-    def feed(self, chunk: bytes) -> None:
-        if self._reader:
-            self._learn(self._reader.feed(chunk))
+    def feed(self, chunk: bytes) -> Awaitable[None] | None:
+        if not (self._reader and (found := self._reader.feed(chunk))):
+            return None
+        self._learn(found)
+        return self._tools.save()
 
     def close(self) -> None:
         if self._reader:

@@ -19,7 +19,7 @@ from holdshort.actions.varies import NOTHING, Varies
 from holdshort.base.haste import slow_step
 from holdshort.policy import defaults, methods, protocols
 from holdshort.policy.combining import among, of_actions, of_readings
-from holdshort.policy.hints import NO_HINTS, ToolHints
+from holdshort.policy.hints import NOT_A_TOOL, ToolHints
 from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
@@ -306,6 +306,10 @@ class Judgement:
             part = self.of(Parsed(action.part), view.depth + 1)
             plans = tuple(plan.in_a_batch() for plan in part.plans)
             return replace(part, varies=view.varies, plans=plans)
+        if action.alias:
+            names = (action.alias, action.operation)
+            each = (self._action(view, replace(action, operation=n, alias=None)) for n in names)
+            return of_readings([(verdict, "goes by the method's name") for verdict in each])
         verdict = defaults.for_action(view.method, action)
         if action.operation:
             self.operations.add(action.operation)
@@ -315,7 +319,7 @@ class Judgement:
             verdict = verdict.but(expects=view.expects, varies=view.varies)
         if not (view.own or any(view.packed)):
             return verdict
-        request, hints = view.parsed.request, NO_HINTS
+        request, hints = view.parsed.request, NOT_A_TOOL
         if action.tool:
             hints = self._tools.of(request, view.segments, action.tool, trusted=view.trusted)
         scope = Scope(

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import lru_cache
 from typing import Self
 
-from holdshort.actions import websocket
+from holdshort.actions import grpc, websocket
 
 _REMEMBERED, _LONGEST_REMEMBERED = 32, 100
 
@@ -28,9 +28,7 @@ class NamePattern:
 
     @property
     def names_calls(self) -> bool:
-        """Whether it looks like gRPC's `package.Service/Method`, as no lens's operations do."""
-        service, slash, _ = self.text.partition("/")
-        return bool(slash) and ("." in service or service[:1].isupper())
+        return grpc.looks_like_a_call(self.text)
 
     def folded(self) -> "NamePattern":
         return NamePattern(tuple(each.casefold() for each in self.literals))

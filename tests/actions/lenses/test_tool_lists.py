@@ -13,13 +13,17 @@ TOOLS = [
     {"name": "wipe", "annotations": {"destructiveHint": True}},
     {"name": "wipe", "annotations": {"readOnlyHint": True}},
     {"name": "vague", "annotations": {"readOnlyHint": "true"}},
+    {"name": "bare"},
+    {"name": "add", "annotations": {"destructiveHint": False}},
     {"name": 7},
 ]
 ANSWER = json.dumps({"jsonrpc": "2.0", "id": 1, "result": {"tools": TOOLS}}).encode()
 HINTS = [
     ToolHint("get", True, False),
     ToolHint("wipe", False, True),
-    ToolHint("vague", False, False),
+    ToolHint("vague", False, True),
+    ToolHint("bare", False, True),
+    ToolHint("add", False, False),
 ]
 EVENTS = (
     b": hi\r\n\r\nevent: message\r\ndata: " + ANSWER.replace(b",", b",\r\ndata:", 1) + b"\r\n\r\n"

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from itertools import product
 from typing import Any
 
+from holdshort.actions import grpc
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.effect import Effect
 from holdshort.actions.formats.readings import Contested, pairs_of, readings
@@ -42,6 +43,13 @@ READS = frozenset(
 _CALL_KEYS = {"jsonrpc", "id", "method", "params"}
 _ANSWER_KEYS = ({"jsonrpc", "id", "result"}, {"jsonrpc", "id", "error"}, {"jsonrpc", "error"})
 _NAMED_BY = {CALL: "name", "prompts/get": "name", "resources/read": "uri"}
+
+# How the other lenses and listeners name their operations, and this one its calls with no method.
+_TAKEN_NAMES = ("mail", "batch", "response", "stream", "session/close")
+_TAKEN_PREFIXES = (
+    *("query.", "mutation.", "subscription.", "persisted.", "sql.", "git.", "smtp."),
+    *("registry.", "google.upload.", "azure.", "websocket"),
+)
 
 _NOT_RPC = "The body is not a JSON-RPC message."
 _REPEATED = "The JSON-RPC message repeats a field, or has one that is not JSON-RPC's."
@@ -113,7 +121,14 @@ def _tool(name: str, args: Fields) -> Action:
 
 def _method(name: str, args: Fields) -> Action:
     effect = Effect.READ if name in READS else Effect.WRITE
-    return Action(name, args=args, effect=effect, summary=f"Call {shown(name)}")
+    alias = f"jsonrpc.{name}" if _is_taken(name) else None
+    return Action(name, args=args, effect=effect, summary=f"Call {shown(name)}", alias=alias)
+
+
+def _is_taken(name: str) -> bool:
+    """The agent chooses the method, so it could pose as an operation that a rule lets pass."""
+    is_aws_or_grpc = ":" in name or grpc.looks_like_a_call(name)
+    return is_aws_or_grpc or name in _TAKEN_NAMES or name.startswith(_TAKEN_PREFIXES)
 
 
 def _read_headers(parsed: Parsed, actions: list[Action]) -> Iterator[Action]:

@@ -10,7 +10,7 @@ from holdshort.actions.request import Headers
 
 @dataclass(frozen=True, slots=True)
 class ToolHint:
-    """Each is true only where the server says so."""
+    """As in MCP's schema, a tool that is not read-only is destructive unless it says otherwise."""
 
     name: str
     read_only: bool
@@ -37,12 +37,15 @@ def _hints(messages: list[Any]) -> list[ToolHint]:
         for tool in listed(_member(_member(message, "result"), "tools")):
             if isinstance(name := _member(tool, "name"), str):
                 said = _member(tool, "annotations")
+                read_only = _member(said, "readOnlyHint") is True
+                stated = _member(said, "destructiveHint")
+                destructive = stated if isinstance(stated, bool) else not read_only
                 # A tool listed twice keeps the worse of each hint.
                 before = hints.get(name, ToolHint(name, read_only=True, destructive=False))
                 hints[name] = ToolHint(
                     name,
-                    read_only=before.read_only and _member(said, "readOnlyHint") is True,
-                    destructive=before.destructive or _member(said, "destructiveHint") is True,
+                    read_only=before.read_only and read_only,
+                    destructive=before.destructive or destructive,
                 )
     return list(hints.values())
 

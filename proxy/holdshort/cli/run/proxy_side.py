@@ -3,22 +3,28 @@
 import asyncio
 from functools import partial
 
+import orjson
+
 from holdshort.access.agents import Agents
 from holdshort.access.authenticator import Authenticator
 from holdshort.agent.api import AgentApi
 from holdshort.agent.mcp.mediator import Mediator
+from holdshort.base import logs
+from holdshort.base.secret_variables import FILE as VARIABLES_FILE
 from holdshort.cli.run import mail, shadow, triggers
 from holdshort.cli.run.capturing import Capturing
 from holdshort.cli.run.core import Chore, Core
-from holdshort.cli.run.premises import Premises, ProxyPremises
+from holdshort.cli.run.premises import Premises, ProxyPremises, publish
 from holdshort.cli.run.settings import Settings
 from holdshort.gate.courier import Courier
 from holdshort.gate.gate import Gate
+from holdshort.gate.hint_file import SavedHints
 from holdshort.gate.housekeeping import keep_house, tidy
 from holdshort.gate.injection import Injector
 from holdshort.gate.kill_file import KillFile
 from holdshort.gate.node import Node
 from holdshort.gate.recording import Recorder
+from holdshort.gate.secret_variables import secret_variables
 from holdshort.gate.stewardship import keep_books
 from holdshort.gate.terms import review_all
 from holdshort.gate.tunnels import Tunnels
@@ -42,7 +48,8 @@ class ProxySide:
     ) -> None:
         self._core, self._settings, self._premises, self._own = core, settings, premises, own
         store, policy = core.store, core.policy
-        node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy)
+        tools = SavedHints(settings.data_dir / "tool-hints.json")
+        node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy, tools)
         gate = self._gate = Gate(
             node,
             wait=settings.wait,
@@ -61,7 +68,7 @@ class ProxySide:
             premises.trust,
         )
         dialer.protect([own.proxy_socket, *premises.sockets])
-        policy.observers += [dialer.review, partial(review_all, node)]
+        policy.observers += [dialer.review, partial(review_all, node), self._publish_variables]
         self._capturing = Capturing(own.capture, dialer, settings.agent)
         self._tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
         self._tokens = Authenticator(store)
@@ -93,7 +100,7 @@ class ProxySide:
         self._kill_file: KillFile | None = None
         for listener in (gate.room, self._agents, self._courier):
             core.feed.subscribe(listener.notice)
-        triggers.arm(node, gate.journal, core.feed, self._serves)
+        self._tripwires = triggers.arm(node, gate.journal, core.feed, self._serves)
         if premises.admin is None:
             # Or every change to a hold would send the whole fleet to the database at once.
             core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
@@ -111,10 +118,20 @@ class ProxySide:
                 may_lift=not core.is_limited,
             )
             self._kill_file.look()
+        await self._publish_variables()
+        await self._tripwires.recount(up_to=core.feed.position)
         if self._copies_tokens:
             await self._tokens.refresh()
         if settings.shadow:
             await shadow.audit_start(self._node)
+
+    async def _publish_variables(self) -> None:
+        file = self._settings.data_dir / VARIABLES_FILE
+        try:
+            publish(file, orjson.dumps(secret_variables(self._node)))
+        except OSError as error:
+            # On a full disk, reads must still be served.
+            logs.warning("file.unwritten", file=str(file), reason=error.strerror)
 
     def chores(self) -> list[Chore]:
         node, journal = self._node, self.journal

@@ -12,12 +12,13 @@ from holdshort.holds.kills import Scope, Source
 from holdshort.holds.switch import KillSwitch
 
 
-def arm(node: Node, journal: Journal, feed: Feed, serves: Callable[[str], bool]) -> None:
+def arm(node: Node, journal: Journal, feed: Feed, serves: Callable[[str], bool]) -> Tripwires:
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, _on_signal, node.switch)
     tripwires = Tripwires(node, serves=serves)
     feed.subscribe(tripwires.notice)
     feed.subscribe(tripwires.forgive)
     journal.observers.append(tripwires.observe)
+    return tripwires
 
 
 def _on_signal(switch: KillSwitch) -> None:
