@@ -27,8 +27,8 @@ rules:
     match: {path: "/**/gmail/v1/users/{user}/messages/send"}
     tier: 1
     effect: send
+    # It decides whose mailbox sends, so another one is another request.
     secrets: [upload_id]
-    varies: {fields: [upload_id]}
   - name: send-draft
     match: {path: "/**/gmail/v1/users/{user}/drafts/send"}
     tier: 1

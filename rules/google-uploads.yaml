@@ -19,8 +19,6 @@ rules:
     effect: write
     # Whoever has a session's id can write to it.
     secrets: [upload_id]
-    # It has an id that is new for each call.
-    varies: {headers: [X-Goog-Api-Client]}
 tests:
   - request:
       method: POST

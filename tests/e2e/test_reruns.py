@@ -37,6 +37,7 @@ def is_same(name, first, second):
     ("name", "first", "second"),
     [
         ("User-Agent", AWS.format("g,Z,D,b"), AWS.format("D,g,Z,b")),
+        ("User-Agent", AWS.format("g sid/dea8edea5af6"), AWS.format("Z sid/d7bd6b86709b")),
         ("Kubectl-Session", "c6bd157d-7c32", "52f8aaf5-d69f"),
         ("npm-session", "5d1e0b6f", "a07c2291"),
         ("X-Goog-Api-Client", "gccl/7 gccl-invocation-id/a-1", "gccl/7 gccl-invocation-id/b-2"),
@@ -56,6 +57,9 @@ def test_what_only_names_a_run_does_not_count(name, first, second):
         ("Kubectl-Session", "a" * 200, "b" * 200),
         ("Authorization", eks(), eks(key="AKIATWO")),
         ("Authorization", eks(), eks(host="sts.example.com")),
+        ("Authorization", eks(), eks(signature="ab12#never shown")),
+        ("Authorization", eks(), eks(signature="ab\t\t12")),
+        ("Authorization", eks(), eks() + "!?!?"),
         ("Authorization", "Bearer k8s-aws-v1.é", "Bearer k8s-aws-v1.A"),
     ],
 )

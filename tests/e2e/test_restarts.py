@@ -25,10 +25,9 @@ tripwires:
 
 
 def rpc(product, method, **params):
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
     with product.client() as agent:
-        reply = agent.post(
-            MCP, json={"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        )
+        reply = agent.post(MCP, json=message)
     return reply.headers.get("holdshort-status", "sent")
 
 

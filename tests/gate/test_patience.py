@@ -8,6 +8,7 @@ import pytest
 
 from holdshort.actions.request import Request
 from holdshort.gate import patience
+from holdshort.gate.refusal import Refusal, Status
 from holdshort.policy.loader import load_policy
 from tests.support.waiting import PATIENCE, eventually
 
@@ -182,3 +183,23 @@ def test_an_agent_can_list_its_own_waiting_connections_only(
     admin.approve(hold)
     call.result(PATIENCE)
     eventually(lambda: waiting() == [], "the list to empty")
+
+
+def test_a_shorter_wait_that_the_agent_asks_for_wins_over_what_an_earlier_try_left():
+    retries, call = patience.Retries(), ("fingerprint", None)
+    long = patience.Patience(in_all=1800, per_try=27, retries_on=429)
+    retries.answer(call, long, Refusal(Status.PENDING, "Wait."))
+
+    assert retries.resume(call, patience.Patience(in_all=0)).seconds == 0
+
+
+def test_a_pack_of_only_clients_needs_no_host(tmp_path):
+    pack = "clients: [{user_agent: deploy/, wait: 10m, retries_on: '503'}]"
+    (tmp_path / "deploy.yaml").write_text(pack)
+    (tmp_path / "policy.yaml").write_text("packs: {deploy: {file: deploy.yaml}}")
+
+    found = patience.of(
+        post({"User-Agent": "deploy/1"}), load_policy(tmp_path / "policy.yaml"), None
+    )
+
+    assert (found.in_all, found.retries_on) == (600, 503)

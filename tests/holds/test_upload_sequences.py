@@ -247,6 +247,8 @@ class TestAzure:
             self.block(2, b"", {"x-ms-copy-source": f"{self.BLOB}.bak"}),
             self.block("2&comp=tier"),
             replace(commit, headers=(("x-ms-legal-hold", "true"),)),
+            replace(commit, headers=(("x-ms-expiry-time", "1"),)),
+            replace(commit, headers=(("x-ms-access-tier", "Archive"),)),
             call("PUT", self.BLOB, b"data"),
             call("DELETE", self.BLOB),
         )
@@ -264,11 +266,17 @@ class TestAzure:
     [
         batch(b"one", b"two", transfers=("ssh", "basic")),
         call("POST", TestGoogle.START, headers={"X-Goog-Api-Client": "gdcl/2"}),
+        call(
+            "POST",
+            "https://mcp-proxy.anthropic.com/v1/mcp/mcpsrv_1",
+            {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "send"}},
+            JSON,
+        ),
     ],
 )
 async def test_a_hold_from_before_these_packs_still_matches_its_retry(desk, request_):
     current = desk.policy
-    desk.use_policy("packs: {git: false, google-uploads: false}")
+    desk.use_policy("packs: {git: false, google-uploads: false, mcp: false}")
     hold = await desk.ask(request_)
 
     visit = await visit_of(desk.node, request_, "agent", current, current.judge(request_, "agent"))

@@ -1,5 +1,6 @@
 """Which rules have a say over WebSockets and gRPC calls."""
 
+import json
 from dataclasses import replace
 
 import pytest
@@ -156,3 +157,15 @@ def test_message_ends_are_found_however_a_stream_is_split(messages, step):
     for at in range(0, len(stream), step):
         piece = stream[at : at + step]
         assert framing.ends_a_message(piece) == (at + len(piece) in ends)
+
+
+def test_a_message_that_is_judged_as_a_post_has_the_type_of_one(load):
+    when = "headers['content-type'] == 'application/json' && body.model == 'big'"
+    policy = load(rules(f'match: {{method: POST}}, when: "{when}", deny: Too dear.'))
+    socket = upgrade("/v1/responses", "api.openai.com")
+
+    def outcome(model):
+        text = json.dumps({"type": "response.create", "model": model})
+        return policy.judge(websocket.message(socket, text), "a").outcome
+
+    assert (outcome("small"), outcome("big")) == (0, "deny")

@@ -36,6 +36,11 @@ def message(upgrade: Request, data: str | bytes) -> Request:
     return replace(upgrade, method=MESSAGE_METHOD, headers=headers, body=body)
 
 
+def as_json(message: Request) -> Request:
+    """With the type that a POST of the same call would have. `message` puts the type last."""
+    return replace(message, headers=(*message.headers[:-1], ("Content-Type", "application/json")))
+
+
 def action(request: Request) -> Action:
     place = clip(inert(request.authority + request.path), _LONGEST_PLACE)
     if is_upgrade(request):

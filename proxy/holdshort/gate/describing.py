@@ -12,7 +12,7 @@ from holdshort.actions.fingerprint import (
     bodies,
     credential,
     fingerprint,
-    former_fingerprint,
+    former_fingerprints,
     retry_key,
     rounds,
     route,
@@ -45,7 +45,7 @@ async def visit_of(
     identity = await identity_for(node, request, agent, verdict)
     visit = await offload(request, visit_for, node, request, agent, policy, verdict, identity)
     same = (request, agent, node.keys.fingerprint, verdict.varies, identity)
-    if former := await offload(request, former_fingerprint, *same):
+    for former in await offload(request, former_fingerprints, *same):
         stored = replace(visit, fingerprint=former)
         with suppress(StoreError):  # At worst, a person is asked again.
             if await node.store.read(partial(visits.matches_by_fingerprint, visit=stored)):

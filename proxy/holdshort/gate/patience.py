@@ -70,7 +70,8 @@ class Retries:
 
     def resume(self, call: Call, patience: Patience) -> Patience:
         """`patience`, less what the call's earlier tries have waited."""
-        return replace(patience, in_all=self._seconds_left.pop(call, patience.in_all))
+        left = self._seconds_left.pop(call, patience.in_all)
+        return replace(patience, in_all=min(left, patience.in_all))
 
     def answer(self, call: Call, patience: Patience, refusal: Refusal) -> Refusal:
         """A `pending` gets a status that brings the client back, if its wait is not over."""

@@ -37,7 +37,7 @@ class Tripwires:
         )
 
     async def recount(self, up_to: int) -> None:
-        """Takes up the counts from the audit log, so that a restart gives no agent a fresh start."""
+        """Takes up the counts from the audit log, so that a restart resets none."""
         if not (wires := self._node.policy().written.tripwires):
             return
         since = self._clock() - max(wire.within for wire in wires)

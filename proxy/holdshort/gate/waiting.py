@@ -1,6 +1,7 @@
 """A client waits on its hold, until there is something to send or something to tell it."""
 
 import asyncio
+import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import replace
@@ -87,7 +88,8 @@ class Waiting:
         return self._in_flight or self._caller.gone.done()
 
     async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> Outcome:
-        began = asyncio.get_running_loop().time()
+        clock = asyncio.get_running_loop().time
+        decision_due, answer_due = clock() + patience, math.inf
         found: Standing | Kill | Refusal = await self._step(visits.arrive)
         if isinstance(found, Standing):
             on_arrival(found.hold.id)
@@ -103,11 +105,14 @@ class Waiting:
             self._in_flight = hold.state is State.SENDING or hold.answer is Answer.COMING
             if not self._in_flight and (ending := await self._ending(found)):
                 return ending
+            if self._in_flight:
+                answer_due = min(answer_due, clock() + _SEND_SECONDS)
             with self._listed(hold):
-                if not await self._woken(began + (_SEND_SECONDS if self._in_flight else patience)):
+                if not await self._woken(answer_due if self._in_flight else decision_due):
                     return self._undecided(found)
             await self._rejudge()
-            found = await self._step(partial(visits.look_again, hold_id=hold.id))
+            look = partial(visits.look_again, hold_id=hold.id, awaits_answer=self._in_flight)
+            found = await self._step(look)
         self._in_flight = False
         return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
 

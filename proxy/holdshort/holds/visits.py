@@ -72,12 +72,18 @@ def arrive(tx: Transaction, visit: Visit, local_kill: Kill | None = None) -> Sta
 
 
 def look_again(
-    tx: Transaction, visit: Visit, hold_id: str, local_kill: Kill | None = None
+    tx: Transaction,
+    visit: Visit,
+    hold_id: str,
+    local_kill: Kill | None = None,
+    *,
+    awaits_answer: bool = False,
 ) -> Standing | Kill:
+    """`awaits_answer` is for a retry that found its own request on the way."""
     hold = records.load(tx, hold_id)
     # Even if it is now denied, it must not be given the answer to another request.
     may_move = visit.verdict.denial is None or hold.state in _GONE_OUT
-    if may_move and sequences.needs_its_own_hold(visit, hold):
+    if may_move and not awaits_answer and sequences.needs_its_own_hold(visit, hold):
         leave(tx, visit.id, cut_off=False)
         return arrive(tx, visit, local_kill)
     if hold.state not in _GONE_OUT:

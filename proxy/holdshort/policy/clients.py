@@ -2,9 +2,13 @@
 
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from holdshort.policy.section import ONE_OR_MANY, Lifetime, Section, Wait, parsed
+
+
+def _unquoted(value: object) -> object:
+    return int(value) if value in ("429", "503") else value
 
 
 class Client(Section):
@@ -17,7 +21,7 @@ class Client(Section):
         None, description="How long it waits, unless the operator or the agent sets a wait."
     )
     timeout: Lifetime | None = Field(None, description="When it gives up on one try.")
-    retries_on: Literal[429, 503] | None = Field(
+    retries_on: Annotated[Literal[429, 503] | None, BeforeValidator(_unquoted)] = Field(
         None, description="A status that makes it try again by itself."
     )
 

@@ -231,7 +231,8 @@ class Judgement:
         """Where a message does what a POST of it would, it escapes no rule about that POST."""
         if not any(each.entry.rule.messages == "post" for each in chain(view.own, *view.packed)):
             return message
-        post = self._as("POST", view.parsed, self._shelf.at(view.parsed.request), view.depth + 1)
+        request = websocket.as_json(view.parsed.request)
+        post = self._as("POST", Parsed(request), self._shelf.at(request), view.depth + 1)
         # With a summary the POST's rule wins a tie, so a kill of that rule covers the message.
         post = replace(post, summary=post.summary or message.summary)
         return of_readings([(post, ""), (message, "does not take it for a POST")])

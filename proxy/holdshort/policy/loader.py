@@ -13,6 +13,7 @@ from holdshort.policy.rules import Rule, named
 from holdshort.policy.schema import PackFile, PolicyFile
 
 _PACK_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
+_ON_ANY_HOST = {"description", "clients"}
 # A failed copy or a missing ConfigMap key leaves one, and every denial would be gone.
 _EMPTY = "the file is empty, or has only comments"
 
@@ -80,7 +81,9 @@ def _own_packs(written: PolicyFile, folder: Path, document: Document) -> dict[st
                 for line in str(error).splitlines():
                     document.report((*where, "file"), line)
                 continue
-            if not (packs[name].head.hosts or use.at):
+            head = packs[name].head
+            is_only_clients = head.clients and head.model_fields_set <= _ON_ANY_HOST
+            if not (head.hosts or use.at or is_only_clients):
                 document.report(where, f'pack "{name}" applies nowhere; give it "hosts" or "at"')
     return packs
 

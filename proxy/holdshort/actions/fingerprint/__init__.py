@@ -21,23 +21,19 @@ def fingerprint(
     return _with_body(envelope(request, agent, varies, identity), request, key, varies)
 
 
-def former_fingerprint(
+def former_fingerprints(
     request: Request, agent: str, key: bytes, varies: Varies, identity: str | None
-) -> str | None:
-    """What Holdshort 0.1 stored for it, if that may differ.
+) -> list[str]:
+    """What else Holdshort 0.1 may have stored for it.
 
-    It counted the `per_run` values, and what the packs for uploads now let vary.
+    It counted the `per_run` values and the order of lists, and knew fewer MCP servers.
     """
-    before = replace(
-        varies,
-        headers=varies.headers - {"x-goog-api-client"},
-        fields=varies.fields - {"upload_id"},
-        unordered=frozenset(),
-    )
-    former = envelope(request, agent, before, identity, counts_per_run=True)
-    if before == varies and former == envelope(request, agent, varies, identity):
-        return None
-    return _with_body(former, request, key, before)
+    ordered = replace(varies, unordered=frozenset())
+    readings = {ordered, replace(ordered, lenses=ordered.lenses - {"mcp"})}
+    former = envelope(request, agent, varies, identity, counts_per_run=True)
+    if former == envelope(request, agent, varies, identity):
+        readings.discard(varies)
+    return [_with_body(former, request, key, each) for each in readings]
 
 
 def _with_body(rest: tuple[Outline, ...], request: Request, key: bytes, varies: Varies) -> str:

@@ -15,8 +15,11 @@ _RUN_IDS = frozenset(
     }
 )
 _CLIENT_DESCRIPTIONS = frozenset({"user-agent", "x-amz-user-agent", "x-goog-api-client"})
-# AWS's SDKs list the features that they used, as a set in no order. Google's number each call.
-_RUN_WORDS = re2.compile(r" (m/[\w,]{1,128}|(gccl-)?(invocation-id|attempt-count)/[\w-]{1,64})\b")
+# AWS's SDKs list the features that they used, as a set in no order, and its command names the
+# terminal's session. Google's SDKs number each call.
+_RUN_WORDS = re2.compile(
+    r" (m/[\w,]{1,128}|sid/[0-9a-f]{1,32}|(gccl-)?(invocation-id|attempt-count)/[\w-]{1,64})\b"
+)
 
 type Outlines = tuple[tuple[str, Outline], ...]
 

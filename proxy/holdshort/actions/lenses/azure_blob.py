@@ -4,8 +4,11 @@ from holdshort.actions.action import Action
 from holdshort.actions.effect import Effect
 from holdshort.actions.parsed import Parsed
 
-# With these a call also reads another blob, or makes this one impossible to delete.
-_DOES_MORE = ("x-ms-copy-source", "x-ms-legal-hold", "x-ms-immutability-policy")
+# With these a call also reads another blob, or locks, archives or expires this one.
+_DOES_MORE = (
+    *("x-ms-copy-source", "x-ms-legal-hold", "x-ms-immutability-policy"),
+    *("x-ms-access-tier", "x-ms-expiry-"),
+)
 
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:

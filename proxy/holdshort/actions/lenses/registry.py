@@ -1,12 +1,10 @@
 """The writes of the OCI distribution API, by which images, charts and artifacts are pushed."""
 
-import hashlib
-
 import re2
 
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.effect import Effect
-from holdshort.actions.lenses.common import shown
+from holdshort.actions.lenses.common import listed, shown
 from holdshort.actions.parsed import Parsed
 from holdshort.base.units import format_size
 
@@ -45,12 +43,13 @@ def _in_repository(parsed: Parsed, method: str, kind: str, args: dict[str, str])
             if isinstance(source := parsed.query.get("from"), str):
                 summary += f", taking what it can from {shown(source)}"
         case "PUT", "manifests" if "tag" in args:
-            args["digest"] = f"sha256:{hashlib.sha256(parsed.request.content).hexdigest()}"
+            args["digest"] = f"sha256:{parsed.request.body_sha256}"
             operation = "registry.tag"
             summary = f"Point {named} at {args['digest'][:19]}{_contents(parsed.body)}"
         case "PUT", "manifests" if parsed.request.query:  # It can name tags.
             operation = "registry.tag"
-            summary = f"Push {named} with {shown(parsed.request.query)}"
+            tags = ", ".join(map(str, listed(parsed.query.get("tag") or [])))
+            summary = f"Push {named}" + (f" as {shown(tags)}" if tags else ", with a query")
         case "PUT", "manifests" if _may_have_a_subject(parsed.body):
             subject = Fields(parsed.body.get("subject")).get("digest")
             target = shown(subject) if isinstance(subject, str) else "an image"
