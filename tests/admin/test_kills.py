@@ -49,7 +49,7 @@ async def test_an_empty_body_of_any_type_kills_all_writes(api, body, content_typ
 async def test_a_scope_is_kept_in_the_spelling_that_requests_have(api, given, canonical):
     reply = await api.post("/v1/kill", level="all", agent="bot", host=given, rule="default")
 
-    assert (reply.json()["host"], reply.json()["warnings"]) == (canonical, [])
+    assert reply.json()["host"] == canonical
     assert api.switch.in_force[0].scope == Scope(Level.ALL, "bot", canonical, "default")
 
 
@@ -63,7 +63,6 @@ async def test_a_scope_is_kept_in_the_spelling_that_requests_have(api, given, ca
         {"agent": ["bot"]},
         {"host": "https://a.test"},
         {"host": "a.test:443"},
-        {"host": "*"},
         {"host": "*example.com"},
         {"host": "*.a.test:443"},
         {"host": "*.192.0.2.1"},
@@ -101,6 +100,27 @@ async def test_the_reply_counts_all_that_the_kill_met_and_bounds_its_lists(api):
     assert reply["cut"]["count"] == 2
     assert [flight["hold"] for flight in reply["already_left"]["items"]] == ["h_gone"]
     assert reply["revoked"] == {"count": 1, "items": [approved["id"]]}
+
+
+async def test_a_cut_that_fails_is_not_reported_as_already_left(api):
+    flight = Flight(Fate.CUT, "h_stuck")
+    flight.stop = lambda kill: 1 / 0
+    api.switch.track(flight)
+    api.switch.track(Flight(Fate.CUT))
+
+    reply = (await api.post("/v1/kill")).json()
+
+    assert (reply["already_left"]["count"], reply["cut"]["count"]) == (0, 1)
+    assert [flight["hold"] for flight in reply["not_cut"]["items"]] == ["h_stuck"]
+
+
+async def test_with_the_store_down_a_name_is_said_to_be_unchecked_and_not_unknown(api):
+    api.store.is_broken = True
+
+    reply = (await api.request("POST", "/v1/kill", "operator", json={"agent": "bot"})).json()
+
+    assert reply["unmatched"] == []
+    assert "whether the names" in reply["warnings"][-1]
 
 
 @pytest.mark.parametrize("body", ["", '{"reason": "Now."}'])

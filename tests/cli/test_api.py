@@ -154,6 +154,23 @@ def test_an_unrecorded_kill_warns_and_has_its_own_exit_code(call, stub, flags):
     assert "THE KILL IS NOT RECORDED" in done.stderr
 
 
+def test_a_kill_that_one_node_of_a_fleet_has_only_on_disk_is_no_success(call, stub):
+    stub.reply(KILL | {"recorded": False, "durable": True, "nodes": None})
+
+    done = call("kill")
+
+    assert (done.returncode, "has reached no other" in done.stderr) == (7, True)
+
+
+def test_a_kill_that_could_not_cut_something_is_not_confirmed(call, stub):
+    flight = {"hold": "h_9", "agent": "billing", "host": "shop.example.com"}
+    stub.reply(KILL | {"not_cut": {"count": 1, "items": [flight]}})
+
+    done = call("kill")
+
+    assert (done.returncode, "COULD NOT BE CUT: 1\n  h_9" in done.stdout) == (8, True)
+
+
 def test_a_kill_lists_what_had_left_and_counts_the_rest(call, stub):
     flight = {"hold": "h_9", "agent": "billing", "host": "shop.example.com"}
     stub.reply(KILL | {"already_left": {"count": 3, "items": [flight]}})

@@ -149,6 +149,29 @@ def test_after_a_crash_it_starts_on_a_full_disk_and_settles_up_later(product, ba
     assert_chain_verifies(product)
 
 
+def test_a_kill_given_on_a_full_disk_outlasts_a_crash(product):
+    admin = product.admin
+    with product.client() as agent:
+        hold = held(agent, f"{SHOP}/approved")
+        admin.approve(hold).raise_for_status()
+        with disk_full(product):
+            use_up_the_stores_own_room(agent)
+            # A kill needs less of the store's room than a hold does.
+            while admin.kill(host="bank.example.com").json()["recorded"]:
+                pass
+            kill = admin.kill(reason="x" * 2000).raise_for_status().json()
+            assert not kill["recorded"]
+            product.crash()
+
+    with product.start().client() as agent:
+        assert status(agent.post(f"{SHOP}/approved")) == "killed"
+    assert kill["durable"]
+    assert admin.hold(hold)["state"] == "revoked"
+    assert [event.get("kill") for event in product.audit()].count(kill["id"]) == 1
+    assert_chain_verifies(product)
+    product.origin.assert_untouched()
+
+
 def test_after_a_clean_stop_it_will_not_start_on_a_full_disk_and_says_why(product):
     with product.client() as agent:
         hold = held(agent, f"{SHOP}/orders")

@@ -19,12 +19,14 @@ from holdshort.gate.reloading import LivePolicy
 from holdshort.gate.stewardship import Steward
 from holdshort.gate.tripwires import Tripwires
 from holdshort.gate.tunnels import Tunnels
-from holdshort.holds import confirmations, kills, nodes, sending
+from holdshort.holds import confirmations, kills, nodes, sending, unrecorded
 from holdshort.holds.model import State
 from holdshort.holds.nodes import Identity, Role
 from holdshort.holds.switch import KillSwitch
 from holdshort.notify import outbox
 from holdshort.store.backlog import Backlog
+from holdshort.store.interface import Postponed
+from holdshort.store.postgresql import store as postgresql
 from tests.support import stores
 from tests.support.desk import Desk, order
 
@@ -129,6 +131,22 @@ async def test_a_newcomer_gives_the_others_time_to_return_after_an_outage(desk):
     await tidy(desk, await join(desk, "n_serve", Role.SERVE), beats=1)
 
     assert await desk.state(hold) is State.SENDING
+
+
+async def test_a_node_that_announced_a_kill_bars_writes_until_it_is_given_up(desk, monkeypatch):
+    monkeypatch.setattr(postgresql, "_POSTPONED_SECONDS", 0)
+    await join(desk, "n_gone")
+    member = await join(desk, "n_test")
+    await desk.approve(hold := await desk.ask())
+    await desk.write(unrecorded.announce, "n_gone", ["k_1"])
+
+    with pytest.raises(Postponed, match="n_gone"):
+        await desk.arrive()
+    assert await desk.state(hold) is State.APPROVED
+
+    desk.now += 34
+    await tidy(desk, member)
+    assert (await desk.arrive())[1].claimed
 
 
 async def test_a_heartbeat_brings_a_kill_that_the_feed_missed(desk):

@@ -24,8 +24,10 @@ from holdshort.holds.kills import Level, Scope
         (b"[" * 4000, Scope()),
         (b"{level: all, agent: billing, rule: misspelt}", Scope(Level.ALL, agent="billing")),
         (b"reason: " + b"x" * 4077 + b"\nagent: bill", Scope()),
+        (b'{agent: "*", host: "*", rule: a.b}', Scope(rule="a.b")),
+        (b'{agent: billing, reason: "\\ud800"}', Scope()),
     ],
-    ids=range(17),
+    ids=range(19),
 )
 def test_any_content_kills_and_what_is_not_understood_widens_the_kill(content, scope):
     assert parse(content, lambda rule: rule == "a.b")[0] == scope

@@ -221,6 +221,24 @@ def test_a_kill_shows_everywhere_and_stops_writes_until_a_resume(inbox, send, or
     assert writes(origin) == [("POST", "/orders/1", b"")]
 
 
+def test_a_kill_of_a_misspelt_agent_says_so_and_offers_the_right_one(inbox, origin, agent):
+    desk = inbox("operator-1")
+    desk.button("Kill").click()
+    desk.page.get_by_text("Only one agent, host or rule").click()
+    desk.page.get_by_role("dialog").get_by_label("Agent").fill("agnet")
+    desk.button("Kill now").click()
+
+    dialog = desk.page.get_by_role("dialog", name="This kill may stop nothing")
+    expect(dialog).to_contain_text('No agent "agnet" is known')
+    expect(desk.banner).to_contain_text("Nothing known matches agent agnet")
+    expect(desk.banner).not_to_contain_text("Writes are stopped")
+    dialog.get_by_role("button", name="Kill now").click()
+
+    expect(desk.banner).to_contain_text("Writes are stopped for agent agent")
+    assert agent.post(f"{SHOP}/orders/2").headers["Holdshort-Status"] == "killed"
+    assert writes(origin) == []
+
+
 def test_a_grant_lets_more_pass_until_it_is_revoked(inbox, send, origin, agent):
     hold, _ = send("POST", "/orders/1")
     desk = inbox("approver-1")

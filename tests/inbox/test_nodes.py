@@ -1,9 +1,12 @@
 """A fleet in the inbox."""
 
 import signal
+from contextlib import closing
+from urllib.parse import urlsplit
 
 from playwright.sync_api import expect
 
+from tests.bench.crash.relay import Cut, Relay
 from tests.support.fleet import Serve, Sidecar
 from tests.support.inbox import Inbox, make_people
 from tests.support.origin import Origin
@@ -33,3 +36,29 @@ def test_nodes_are_listed_and_a_kill_names_the_one_that_did_not_confirm(
         expect(dialog.get_by_role("rowheader")).to_have_text("<b>pod")
         assert desk.faults == []
         page.context.close()
+
+
+def test_with_the_store_down_serve_promises_no_kill_and_shows_one_waiting(
+    browser, database, tmp_path
+):
+    port = urlsplit(database).port
+    with (
+        closing(Relay(port)) as link,
+        Origin() as origin,
+        Serve(tmp_path, origin, database.replace(f":{port}/", f":{link.port}/")) as serve,
+    ):
+        desk = Inbox(browser, serve.admin_url)
+        desk.enter(make_people(serve)["operator-1"])
+        expect(desk.banner).to_contain_text("No kill is in force")
+
+        link.cut(Cut.RESET)
+        expect(desk.banner).to_contain_text("The store is down")
+        expect(desk.banner).not_to_contain_text("Killing still works")
+        desk.button("Kill").click()
+        desk.button("Kill now").click()
+
+        expect(desk.page.get_by_role("dialog")).to_contain_text("may have reached no proxy")
+        expect(desk.banner).to_contain_text("A kill is waiting for the store")
+        link.mend()
+        expect(desk.banner).to_contain_text("Kill in force")
+        desk.page.context.close()

@@ -11,12 +11,13 @@ from pydantic import (
     Field,
     StrictBool,
     WithJsonSchema,
+    field_validator,
     model_validator,
 )
 
 from holdshort.base.units import format_duration, parse_duration
 from holdshort.holds import grants, standing
-from holdshort.holds.kills import Level
+from holdshort.holds.kills import EVERY, Level
 from holdshort.holds.model import State
 from holdshort.net import names
 from holdshort.policy.hosts import host_or_wildcard
@@ -168,12 +169,18 @@ class KillOrder(Input):
 
     level: Level = Level.WRITES
     agent: Name | None = None
+    """In any letter case, with `*` for any text. So is `rule`."""
     host: Annotated[Name, AfterValidator(_host_pattern)] | None = None
     """A host on every port, or `*.example.com` for its subdomains."""
     rule: Name | None = None
     reason: Reason | None = None
     drill: StrictBool = False
     """Marks it as practice, for the report. It acts like any other kill."""
+
+    @field_validator("agent", "host", "rule", mode="before")
+    @classmethod
+    def _every_is_no_narrowing(cls, given: object) -> object:
+        return None if given == EVERY else given
 
 
 class Resumption(Input):

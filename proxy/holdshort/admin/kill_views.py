@@ -5,6 +5,7 @@ from typing import Self
 
 from pydantic import Field
 
+from holdshort.admin.kill_scopes import Unmatched
 from holdshort.admin.node_views import NodeView
 from holdshort.admin.view import Time, View, moment
 from holdshort.holds.confirmations import Confirmation, Toll
@@ -75,6 +76,7 @@ class ConfirmationView(NodeView):
     confirmed_at: Time
     stopped: int
     cut: int
+    not_cut: int
     already_left: int
 
 
@@ -94,6 +96,7 @@ class RollView(View):
                     confirmed_at=moment(each.confirmed_at),
                     stopped=each.toll.counts.get(Fate.STOPPED, 0),
                     cut=each.toll.counts.get(Fate.CUT, 0),
+                    not_cut=each.toll.counts.get(Fate.NOT_CUT, 0),
                     already_left=each.toll.counts.get(Fate.LEFT, 0),
                 )
                 for each in roll
@@ -111,20 +114,34 @@ class KillProgress(KillView):
     """Both lists are empty with SQLite, and for a kill file's kill."""
 
 
+class UnmatchedView(View):
+    """A part of a kill's scope that matches nothing known. It still stops what may come."""
+
+    part: str = Field(examples=["agent", "host", "rule"])
+    given: str
+    known: list[str]
+    """The nearest first."""
+
+
 class KillResult(KillView):
     """A new kill, and what it did. Each `count` is exact, however short its list."""
 
     recorded: bool
-    """False if the store is down or slow: the kill acts, but until it lands a restart loses it."""
+    """False if the store is down or slow. The kill acts, and is recorded when it can be."""
+    durable: bool
+    """Whether it outlasts a restart: the store has it, or a file in the node's data folder."""
     nodes: RollView | None
     """Null if a fleet's store cannot say, in which case only this node is known to obey."""
     stopped: Flights
     """None of these had left, and none will."""
     cut: Flights
     """These were partly through."""
+    not_cut: Flights
+    """Cutting these failed, so they may be going on."""
     already_left: Flights
     revoked: HoldIds
     """The holds that lost their approval."""
+    unmatched: list[UnmatchedView]
     warnings: list[str]
 
     @classmethod
@@ -133,6 +150,7 @@ class KillResult(KillView):
         report: KillReport,
         roll: Sequence[Confirmation] | None,
         tolls: Sequence[Toll],
+        unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
         def flights(fate: Fate) -> Flights:
@@ -143,11 +161,17 @@ class KillResult(KillView):
         return cls(
             **dict(KillView.of(report.kill)),
             recorded=report.recorded,
+            durable=report.durable,
             nodes=None if roll is None else RollView.of(roll),
             stopped=flights(Fate.STOPPED),
             cut=flights(Fate.CUT),
+            not_cut=flights(Fate.NOT_CUT),
             already_left=flights(Fate.LEFT),
             revoked=HoldIds(count=len(report.revoked), items=list(report.revoked[:LONGEST_LIST])),
+            unmatched=[
+                UnmatchedView(part=each.part, given=each.given, known=list(each.known))
+                for each in unmatched
+            ],
             warnings=warnings,
         )
 

@@ -265,6 +265,12 @@ class Status(View):
     """Whether what would be held leaves without approval."""
     kills: list[KillView]
     """Those in force."""
+    unmatched_kills: list[str]
+    """The ids of those among them whose agent or rule matches nothing known."""
+    queued_kills: list[KillView]
+    """Given to this `serve`, and in force nowhere until the store takes them."""
+    in_fleet: bool
+    """Whether a kill needs the store to reach other nodes."""
     nodes: list[NodeView] | None
     """Null if the store cannot be read."""
     holds: OpenHolds | None

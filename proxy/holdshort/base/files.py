@@ -30,7 +30,12 @@ def write_atomically(path: Path, content: bytes, *, mode: int = 0o600) -> None:
         os.fchmod(draft.fileno(), mode)
         os.fsync(draft.fileno())
         os.replace(draft.name, path)  # noqa: PTH105 (Python 3.12 never frees a name that a Path had)
-    folder = os.open(path.parent, os.O_RDONLY)
+    sync_folder(path.parent)
+
+
+def sync_folder(path: Path) -> None:
+    """A new file outlasts a power cut only once its folder has been synced."""
+    folder = os.open(path, os.O_RDONLY)
     try:
         os.fsync(folder)
     finally:

@@ -14,6 +14,7 @@ class Exit(IntEnum):
     CONFLICT = 6
     KILL_NOT_RECORDED = 7
     KILL_NOT_CONFIRMED = 8
+    KILL_MATCHES_NOTHING = 9
     # These three are as a shell's.
     CANNOT_EXECUTE = 126
     COMMAND_NOT_FOUND = 127

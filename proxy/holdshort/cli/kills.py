@@ -55,15 +55,34 @@ def kill(
     finally:
         for warning in result["warnings"]:
             terminal.warn(warning)
-        if not result["recorded"]:
-            terminal.warn(
-                "THE KILL IS NOT RECORDED. It is in force, but the store is down or slow, and a "
-                "restart before the store recovers would lift it."
-            )
-            raise typer.Exit(Exit.KILL_NOT_RECORDED)
-        if doubt := nodes.doubt(result["nodes"]):
-            terminal.warn(f"THE KILL IS NOT CONFIRMED. {doubt}")
-            raise typer.Exit(Exit.KILL_NOT_CONFIRMED)
+        if shortfall := _shortfall(result):
+            terminal.warn(shortfall[1])
+            raise typer.Exit(shortfall[0])
+
+
+def _shortfall(result: Document) -> tuple[Exit, str] | None:
+    """The gravest way in which a kill falls short of what was asked."""
+    if wrong := _unknown_names(result):
+        why = f"Give it again with a known {wrong}, or with none."
+        return Exit.KILL_MATCHES_NOTHING, f"THE KILL MATCHES NOTHING KNOWN. {why}"
+    if not (result["recorded"] or result.get("durable")):
+        why = "It is in force, but a restart before the store recovers would lift it."
+        return Exit.KILL_NOT_RECORDED, f"THE KILL IS NOT RECORDED. {why}"
+    if not result["recorded"] and result["nodes"] is None:
+        why = "It is in force on this node, and has reached no other."
+        return Exit.KILL_NOT_RECORDED, f"THE KILL IS NOT RECORDED. {why}"
+    if doubt := nodes.doubt(result["nodes"]):
+        return Exit.KILL_NOT_CONFIRMED, f"THE KILL IS NOT CONFIRMED. {doubt}"
+    if result.get("not_cut", {}).get("count"):
+        why = "What it could not cut may be going on. Give it again, or stop the proxy."
+        return Exit.KILL_NOT_CONFIRMED, f"THE KILL IS NOT CONFIRMED. {why}"
+    return None
+
+
+def _unknown_names(result: Document) -> str:
+    """An unknown host gets only a warning, since it may be one that is only read from."""
+    parts = (each["part"] for each in result.get("unmatched", ()))
+    return " and ".join(part for part in parts if part != "host")
 
 
 def resume(
@@ -111,7 +130,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
         terminal.say("")
         nodes.say_fleet(fleet)
         _say_alarms(found)
-        _say_kills(found["kills"])
+        _say_kills(found["kills"], found.get("unmatched_kills", ()))
     if not found["ready"]:
         raise typer.Exit(Exit.FAILED)
 
@@ -119,14 +138,18 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
 def _say_alarms(status: Document) -> None:
     if status.get("shadow"):
         terminal.say("SHADOW MODE: nothing is held. Writes leave WITHOUT APPROVAL.", "")
+    for kill in status.get("queued_kills", ()):
+        terminal.say(f"KILL {kill['id']} IS WAITING FOR THE STORE, to stop {scope(kill)}.", "")
     if error := status.get("policy_error"):
         terminal.say("THE POLICY ON DISK WAS REJECTED. The last good one is in force.")
         terminal.say(*(f"  {line}" for line in error.split("\n")), "")
 
 
 def _say_result(result: Document) -> None:
-    terminal.say(f"Kill {result['id']} is in force, on {scope(result)}.")
-    for fate, title in _FATES.items():
+    doubt = ", which matches nothing known" if _unknown_names(result) else ""
+    terminal.say(f"Kill {result['id']} is in force, on {scope(result)}{doubt}.")
+    failed = {"not_cut": "COULD NOT BE CUT"} if result.get("not_cut", {}).get("count") else {}
+    for fate, title in (_FATES | failed).items():
         flights = [
             f"{flight['hold'] or 'not held'}: {flight['agent']} to {flight['host']}"
             for flight in result[fate]["items"]
@@ -143,7 +166,7 @@ def _say_counted(title: str, count: int, items: Sequence[str]) -> None:
         terminal.say(f"  and {count - len(items):,} more")
 
 
-def _say_kills(kills: Sequence[Document]) -> None:
+def _say_kills(kills: Sequence[Document], unmatched: Sequence[str] = ()) -> None:
     if not kills:
         terminal.say("No kill is in force.")
         return
@@ -153,7 +176,7 @@ def _say_kills(kills: Sequence[Document]) -> None:
             kill["id"],
             format_duration(terminal.seconds_since(kill["created_at"])),
             kill["actor"],
-            scope(kill),
+            scope(kill) + (" (MATCHES NOTHING KNOWN)" if kill["id"] in unmatched else ""),
             kill["reason"],
         )
         for kill in kills

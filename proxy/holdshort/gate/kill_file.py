@@ -10,7 +10,8 @@ from pathlib import Path
 from ruamel.yaml import YAML
 
 from holdshort.base.text import clip
-from holdshort.holds.kills import Kill, Level, Scope, Source
+from holdshort.holds.errors import Conflict
+from holdshort.holds.kills import EVERY, Kill, Level, Scope, Source
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.hosts import host_or_wildcard
 from holdshort.store.interface import StoreError
@@ -66,7 +67,7 @@ class KillFile:
 
     async def _lift(self) -> None:
         """Only once the store has the kill, and so has revoked the approvals in its scope."""
-        with suppress(StoreError):
+        with suppress(StoreError, Conflict):
             for kill_id in list(self._outdated):
                 is_in_force = any(kill.id == kill_id for kill in self._switch.in_force)
                 if is_in_force and not self._may_lift:
@@ -130,7 +131,9 @@ def _less_unknown_rule(
 def _scope(written: dict[str, str]) -> Scope:
     if written.keys() - _KEYS or not all(isinstance(v, str) and v for v in written.values()):
         raise ValueError("not a kill")
-    if host := written.get("host"):
+    "".join(written.values()).encode()  # YAML can spell a lone surrogate, which no store takes
+    narrowing = {key: value for key, value in written.items() if value != EVERY}
+    if host := narrowing.get("host"):
         host = host_or_wildcard(host)
     level = Level(written.get("level", Level.WRITES).lower())
-    return Scope(level, written.get("agent"), host, written.get("rule"))
+    return Scope(level, narrowing.get("agent"), host, narrowing.get("rule"))

@@ -12,10 +12,10 @@ from functools import partial
 
 from holdshort.audit.chain import Event
 from holdshort.base import logs
-from holdshort.holds import confirmations, kills, nodes, upkeep
+from holdshort.holds import confirmations, kills, nodes, unrecorded, upkeep
 from holdshort.holds.confirmations import Toll
 from holdshort.holds.kills import Kill
-from holdshort.holds.nodes import Identity, Member, Presence, Role
+from holdshort.holds.nodes import Identity, Member, Presence
 from holdshort.holds.switch import KillSwitch, uptime
 from holdshort.store.interface import Store, StoreError, Transaction
 
@@ -85,6 +85,7 @@ class Membership:
             async with asyncio.TaskGroup() as group:
                 for job in (self._keep_beating(), self._keep_confirming(), self._watch_lease()):
                     group.create_task(job)
+                group.create_task(self._keep_announcing())
 
     async def leave(self) -> None:
         """For a node that can send no more. If this fails, its lease runs out instead."""
@@ -131,6 +132,14 @@ class Membership:
                 self._has_to_confirm.set()
                 await asyncio.sleep(_RETRY_SECONDS)
 
+    async def _keep_announcing(self) -> None:
+        """Sooner than the next heartbeat, for a store that answers but is locked."""
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            if self._switch.unrecorded:
+                with suppress(StoreError):
+                    await self._store.write_aside(self._announce)
+
     async def _watch_lease(self) -> None:
         while True:
             left = self._switch.leased_until - uptime()
@@ -153,17 +162,24 @@ class Membership:
 
     def _obey(self, kill: Kill) -> None:
         casualties = self._switch.adopt(kill)
-        if casualties is not None and self._store.is_shared and self.identity.role is Role.PROXY:
+        if casualties is not None and self._store.is_shared:
             self._unconfirmed[kill.id] = Toll.of(casualties)
             self._has_to_confirm.set()
 
     def _join(self, tx: Transaction) -> _Contact:
         nodes.join(tx, self.identity)
         upkeep.recover(tx)
-        return _contact(tx)
+        return self._contact(tx)
 
     def _beat(self, tx: Transaction) -> _Contact | None:
-        return _contact(tx) if nodes.beat(tx, self.identity.id) else None
+        return self._contact(tx) if nodes.beat(tx, self.identity.id) else None
+
+    def _contact(self, tx: Transaction) -> _Contact:
+        self._announce(tx)
+        return _Contact(kills.in_force(tx), nodes.steward(tx))
+
+    def _announce(self, tx: Transaction) -> None:
+        unrecorded.announce(tx, self.identity.id, (kill.id for kill in self._switch.unrecorded))
 
     def _leave(self, tx: Transaction) -> None:
         for kill_id, toll in list(self._unconfirmed.items()):
@@ -171,7 +187,3 @@ class Membership:
         confirmations.confirm_all(tx, self.identity.id)
         nodes.leave(tx, self.identity.id)
         upkeep.recover(tx)
-
-
-def _contact(tx: Transaction) -> _Contact:
-    return _Contact(kills.in_force(tx), nodes.steward(tx))

@@ -81,7 +81,7 @@ def outstanding(tx: Transaction) -> int:
 def roll(tx: Transaction, kill_id: str) -> list[Confirmation]:
     rows = tx.rows(
         """SELECT nodes.*, confirmed_at, toll FROM kill_confirmations JOIN nodes ON nodes.id = node
-        WHERE kill = :kill ORDER BY name, started_at""",
+        WHERE kill = :kill AND role = 'proxy' ORDER BY name, started_at""",
         kill=kill_id,
     )
     return [

@@ -1,17 +1,22 @@
 """Kills as the store knows them. `switch` is what makes them act."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass, replace
 from datetime import datetime
 from enum import StrEnum
+from fnmatch import fnmatchcase
 from typing import Any
 
 from holdshort.audit import chain
+from holdshort.base import logs
 from holdshort.base.units import rfc3339
-from holdshort.holds import canaries, endorsements, grants, records
+from holdshort.holds import canaries, endorsements, grants, records, unrecorded
 from holdshort.holds.model import State, Subject
 from holdshort.policy.hosts import names_matching
 from holdshort.store.interface import Transaction, Work
+
+EVERY = "*"
+"""As a scope's agent, host or rule, the same as giving none."""
 
 
 class Level(StrEnum):
@@ -24,6 +29,11 @@ class Source(StrEnum):
     SIGNAL = "signal"
     FILE = "file"
     TRIPWIRE = "tripwire"
+
+
+def is_named(given: str | None, name: str) -> bool:
+    """Whether a scope's agent or rule means this one, in any letter case. `*` is any text."""
+    return given is None or given == name or fnmatchcase(name.casefold(), given.casefold())
 
 
 @dataclass(frozen=True, slots=True)
@@ -43,8 +53,8 @@ class Scope:
     def covers(self, subject: Subject) -> bool:
         return (
             (self.level is Level.ALL or not subject.is_read)
-            and self.agent in (None, subject.agent)
-            and self.rule in (None, subject.rule)
+            and is_named(self.agent, subject.agent)
+            and is_named(self.rule, subject.rule)
             and (self.host in (None, subject.host) or self.host in names_matching(subject.host))
         )
 
@@ -107,7 +117,10 @@ def covering(tx: Transaction, subject: Subject) -> Kill | None:
 
 def unless_killed[T](tx: Transaction, subject: Subject, work: Work[T]) -> T | Kill:
     """The store has another node's kill before this node has heard of it."""
-    return covering(tx, subject) or work(tx)
+    if kill := covering(tx, subject):
+        return kill
+    unrecorded.rule_out(tx)
+    return work(tx)
 
 
 def since(tx: Transaction, time: float) -> list[Kill]:
@@ -162,44 +175,67 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     if kill.source is not Source.FILE:
         tx.execute(
             """INSERT INTO kill_confirmations (kill, node)
-            SELECT :kill, id FROM nodes WHERE ended_at IS NULL AND role = 'proxy'""",
+            SELECT :kill, id FROM nodes WHERE ended_at IS NULL AND role = 'proxy'
+            ON CONFLICT DO NOTHING""",
             kill=kill.id,
         )
     # It may be recorded well after it acted, if the store was down.
     acted_at = rfc3339(kill.created_at)
     chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)
-    revoked = endorsements.void(tx, kill.scope.covers, kill.id, kill.actor, revocation(kill.id))
+    revoked = _isolated(tx, kill, _revoke_approvals)
+    _isolated(tx, kill, _end_canaries_waiting)
+    _isolated(tx, kill, _revoke_grants)
+    return revoked or []
+
+
+def lift(tx: Transaction, kills: Iterable[Kill], actor: str, reason: str) -> None:
+    for kill in kills:
+        if tx.row("SELECT id FROM kills WHERE id = :id AND lifted_at IS NULL", id=kill.id):
+            # In case this failed when it was recorded. Until now the kill itself barred them.
+            _revoke_approvals(tx, kill)
+            tx.execute("UPDATE kills SET lifted_at = :now WHERE id = :id", now=tx.now, id=kill.id)
+            facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source}
+            chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason, **facts)
+
+
+def _isolated[T](tx: Transaction, kill: Kill, step: Callable[[Transaction, Kill], T]) -> T | None:
+    """A step that fails is undone alone, so that the kill is still stored."""
+    tx.execute("SAVEPOINT kill_step")
+    try:
+        return step(tx, kill)
+    except Exception as error:
+        logs.fault("kill_step_failed", error, kill=kill.id)
+        tx.execute("ROLLBACK TO kill_step")
+        return None
+
+
+def _revoke_approvals(tx: Transaction, kill: Kill) -> list[str]:
+    why = revocation(kill.id)
+    revoked = endorsements.void(tx, kill.scope.covers, kill.id, kill.actor, why)
     for hold in records.select(tx, "state IN ('approved', 'sending')"):
         if not kill.scope.covers(hold.subject):
             continue
         if hold.state is State.SENDING:
             records.amend(tx, hold, killed_by=kill.id)
         else:
-            records.move(
-                tx, hold, State.REVOKED, kill.actor, revocation(kill.id), killed_by=kill.id
-            )
+            records.move(tx, hold, State.REVOKED, kill.actor, why, killed_by=kill.id)
             revoked.append(hold.id)
-    # A kill answers every client that waits, so a canary's must seem to leave too.
-    for hold in records.select(
-        tx, f"state = 'pending' AND id IN ({canaries.ATTENDED})", now=tx.now
-    ):
-        if kill.scope.covers(hold.subject):
-            canaries.end_waiting(tx, hold.id)
-    for grant in grants.all_active(tx):
-        if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
-            grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")
     return revoked
 
 
-def lift(tx: Transaction, kills: Iterable[Kill], actor: str, reason: str) -> None:
-    for kill in kills:
-        if tx.execute(
-            "UPDATE kills SET lifted_at = :now WHERE id = :id AND lifted_at IS NULL",
-            now=tx.now,
-            id=kill.id,
-        ):
-            facts: dict[str, Any] = {**asdict(kill.scope), "source": kill.source}
-            chain.append(tx, "kill.lifted", actor, kill=kill.id, reason=reason, **facts)
+def _end_canaries_waiting(tx: Transaction, kill: Kill) -> None:
+    """A kill answers every client that waits, so a canary's must seem to leave too."""
+    attended = f"state = 'pending' AND id IN ({canaries.ATTENDED})"
+    for hold in records.select(tx, attended, now=tx.now):
+        if kill.scope.covers(hold.subject):
+            canaries.end_waiting(tx, hold.id)
+
+
+def _revoke_grants(tx: Transaction, kill: Kill) -> None:
+    """If this fails they stay listed, but no grant covers what a later kill has covered."""
+    for grant in grants.all_active(tx):
+        if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
+            grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")
 
 
 def unpin(tx: Transaction, kill_id: str) -> None:

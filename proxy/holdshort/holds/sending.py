@@ -11,7 +11,7 @@ import hmac
 import secrets
 
 from holdshort.audit import chain
-from holdshort.holds import kills, records
+from holdshort.holds import kills, records, unrecorded
 from holdshort.holds.model import Answer, Hold, State
 from holdshort.store.interface import Transaction
 
@@ -20,6 +20,7 @@ _PROCESS_KEY = secrets.token_bytes()
 
 def claim(tx: Transaction, hold: Hold, node: str, sender: str) -> Hold:
     """Use up the approval. Nothing may leave until this has been committed."""
+    unrecorded.rule_out(tx)
     return records.move(tx, hold, State.SENDING, hold.agent, node=node, sender=_mark(sender))
 
 

@@ -15,15 +15,17 @@ from holdshort.base.ids import new_id
 from holdshort.base.text import clip
 from holdshort.holds import kills
 from holdshort.holds.errors import Conflict, NotFound, ReasonRequired
+from holdshort.holds.kill_journal import KillJournal
 from holdshort.holds.kills import LEASE_OVER, Kill, Scope, Source
 from holdshort.holds.model import Subject
 from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store
+from holdshort.store.interface import Store, StoreError, Work
 
 # Whoever kills is waiting to hear that it acted, which does not depend on the store.
 _RECORD_SECONDS = 0.2
 # In a fleet it does: only the store can carry it to the other nodes.
 _FLEET_RECORD_SECONDS = 3
+_JOURNAL_SECONDS = 3
 
 uptime = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
 """A clock that nobody sets, and that runs on while the machine is suspended."""
@@ -38,6 +40,8 @@ class Fate(StrEnum):
     """It was partly through, and has been cut."""
     LEFT = "left"
     """It had already left."""
+    NOT_CUT = "not_cut"
+    """Cutting it failed, so it may be going on."""
 
 
 class Flight(Protocol):
@@ -66,30 +70,65 @@ class KillReport:
     casualties: tuple[Casualty, ...]
     revoked: tuple[str, ...]
     recorded: bool
-    """False if the store is down or slow: the kill acts, but until it lands a crash loses it."""
+    """Whether the store has it."""
+    durable: bool
+    """Whether it outlasts a crash: the store has it, or the journal."""
+
+
+@dataclass(slots=True)
+class _Unrecorded:
+    kill: Kill
+    record: Work[list[str]]
+    kept: asyncio.Future[bool]
+    is_late: bool = False
+    """Whether its giver has been told that it is not recorded, and so may give it again."""
+
+    def is_repeated_by(self, kill: Kill) -> bool:
+        first = self.kill
+        is_same = (first.scope, first.actor, first.drill) == (kill.scope, kill.actor, kill.drill)
+        return self.is_late and is_same
 
 
 class KillSwitch:
     def __init__(
-        self, store: Store, backlog: Backlog, in_force: Iterable[Kill], node: str | None = None
+        self,
+        store: Store,
+        backlog: Backlog,
+        in_force: Iterable[Kill],
+        node: str | None = None,
+        journal: KillJournal | None = None,
     ) -> None:
         """`node` is this one's id, in a fleet."""
         self._node = node
         self._store = store
         self._backlog = backlog
         self._flights: set[Flight] = set()
-        self._recording: set[asyncio.Task[KillReport]] = set()
+        self._journal = journal
+        self._unrecorded: dict[str, _Unrecorded] = {}
         self.in_force = tuple(in_force)
         self.pinned: set[str] = set()
         """Kills that a file holds in force, which nobody can lift until it is removed."""
         self.overruled: set[str] = set()
         """Pinned kills that were lifted in the store while this node was given up for lost."""
-        self.unrecorded: set[str] = set()
-        """Kills given here that the store is not known to have."""
         self.leased_until = math.inf
         self._is_fenced = False
         self._met: dict[str, tuple[Casualty, ...]] = {}
         self._adopted: set[str] = set()
+
+    @property
+    def unrecorded(self) -> list[Kill]:
+        """Kills given here that the store is not known to have. Any thread may ask."""
+        return [owed.kill for owed in self._unrecorded.copy().values()]
+
+    async def recover(self) -> None:
+        """At the start, obey and record the kills that an earlier process could not record."""
+        if self._journal is None:
+            return
+        found = self._journal.found
+        lost = await self._store.read(lambda tx: [k for k in found if not kills.find(tx, k.id)])
+        if not lost:
+            self._journal.clear()
+        await asyncio.gather(*[self._report(self._act(kill, is_kept=True), ()) for kill in lost])
 
     def covering(self, subject: Subject) -> Kill | None:
         kill = kills.first_covering(self.in_force, subject) if self.in_force else None
@@ -119,10 +158,13 @@ class KillSwitch:
         if kill.id in self._adopted:
             return None
         self._adopted.add(kill.id)
-        self.unrecorded.discard(kill.id)
+        self._note_recorded(kill.id)
         if kill.id in self._met:
             return self._met.pop(kill.id)
-        return () if any(each.id == kill.id for each in self.in_force) else self._enforce(kill)
+        if any(each.id == kill.id for each in self.in_force):
+            return ()
+        self.in_force += (kill,)
+        return self._enforce(kill)
 
     def forget(self, kill_id: str) -> None:
         """For a kill that the store shows as lifted."""
@@ -145,8 +187,12 @@ class KillSwitch:
     async def kill(
         self, scope: Scope, actor: str, reason: str | None = None, *, drill: bool = False
     ) -> KillReport:
+        """Giving one again while it waits for the store makes no second kill."""
         kill = Kill(new_id("k"), scope, Source.API, actor, reason, time.time(), drill)
-        return await self._record(kill, self._act(kill))
+        for owed in self._unrecorded.values():
+            if owed.is_repeated_by(kill):
+                return await self._report(owed, self._enforce(owed.kill))
+        return await self._report(self._act(kill), self._met[kill.id])
 
     def trip(
         self,
@@ -162,11 +208,8 @@ class KillSwitch:
         """
         holder = self._node if source is Source.FILE else None
         kill = Kill(kill_id or new_id("k"), scope, source, actor, reason, time.time(), node=holder)
-        if kill.id in self._adopted:
-            return kill
-        task = asyncio.create_task(self._record(kill, self._act(kill)))
-        self._recording.add(task)
-        task.add_done_callback(self._recording.discard)
+        if kill.id not in self._adopted:
+            self._record(self._act(kill))
         return kill
 
     async def resume(self, kill_id: str | None, actor: str, reason: str) -> tuple[Kill, ...]:
@@ -183,10 +226,7 @@ class KillSwitch:
         lifted = tuple(kill for kill in liftable if kill_id in (None, kill.id))
         if kill_id is not None and not lifted:
             raise NotFound(f'No kill "{clip(kill_id, 40)}" is in force.')
-        # A kill that is still owed must revoke its approvals before it is lifted.
-        if self._recording:
-            await asyncio.wait(self._recording)
-        await self._backlog.flush()
+        await self._ensure_recorded([kill.id for kill in lifted])
         lift = partial(kills.lift, kills=lifted, actor=actor, reason=reason)
         await self._store.write(lift, urgent=True)
         self.in_force = tuple(kill for kill in self.in_force if kill not in lifted)
@@ -196,9 +236,7 @@ class KillSwitch:
 
     async def leave_to_a_person(self, kill_id: str) -> None:
         """In place of `resume`, for a kill file on a node whose role may not resume."""
-        if self._recording:
-            await asyncio.wait(self._recording)
-        await self._backlog.flush()
+        await self._ensure_recorded([kill_id])
         await self._store.write(partial(kills.unpin, kill_id=kill_id))
         logs.warning("kill.left_in_force", kill=kill_id, message="Lift it with `holdshort resume`.")
 
@@ -212,25 +250,44 @@ class KillSwitch:
             if kill.source in sources:
                 self._backlog.post(partial(kills.record, kill=kill))
 
-    def _act(self, kill: Kill) -> tuple[Casualty, ...]:
-        self.unrecorded.add(kill.id)
+    async def _ensure_recorded(self, kill_ids: Iterable[str]) -> None:
+        """A kill must revoke its approvals before it is lifted."""
+        await self._backlog.flush()
+        if owed := self._unrecorded.keys() & kill_ids:
+            raise StoreError(f"The store has not taken kill {min(owed)}, so it stays in force.")
+
+    def _act(self, kill: Kill, *, is_kept: bool = False) -> _Unrecorded:
+        self.in_force += (kill,)
         self._met[kill.id] = self._enforce(kill)
-        return self._met[kill.id]
+        kept = self._journal.keep(kill) if self._journal and not is_kept else _settled(is_kept)
+        owed = self._unrecorded[kill.id] = _Unrecorded(kill, partial(kills.record, kill=kill), kept)
+        return owed
 
     def _enforce(self, kill: Kill) -> tuple[Casualty, ...]:
-        self.in_force += (kill,)
         casualties = tuple(self._stop_flights(kill))
         fates = Counter(casualty.fate.value for casualty in casualties)
         order = {"scope": kill.scope, "actor": kill.actor, "reason": kill.reason}
         logs.warning("kill", kill=kill.id, **order, **fates)
         return casualties
 
-    async def _record(self, kill: Kill, casualties: tuple[Casualty, ...]) -> KillReport:
+    def _record(self, owed: _Unrecorded) -> asyncio.Task[list[str] | None]:
+        return self._backlog.rush(owed.record, partial(self._note_recorded, owed.kill.id))
+
+    async def _report(self, owed: _Unrecorded, casualties: tuple[Casualty, ...]) -> KillReport:
+        recording = self._record(owed)
         within = _FLEET_RECORD_SECONDS if self._store.is_shared else _RECORD_SECONDS
-        revoked = await self._backlog.rush(partial(kills.record, kill=kill), within=within)
-        if revoked is not None:
-            self.unrecorded.discard(kill.id)
-        return KillReport(kill, casualties, tuple(revoked or ()), recorded=revoked is not None)
+        await asyncio.wait([recording], timeout=within)
+        if owed.kill.id in self._unrecorded:
+            owed.is_late = True
+            await asyncio.wait([owed.kept], timeout=_JOURNAL_SECONDS)
+        revoked = tuple(recording.result() or ()) if recording.done() else ()
+        recorded = owed.kill.id not in self._unrecorded
+        durable = recorded or (owed.kept.done() and owed.kept.result())
+        return KillReport(owed.kill, casualties, revoked, recorded, durable)
+
+    def _note_recorded(self, kill_id: str) -> None:
+        if self._unrecorded.pop(kill_id, None) and not self._unrecorded and self._journal:
+            self._journal.clear()
 
     def _stop_flights(self, kill: Kill) -> Iterable[Casualty]:
         for flight in list(self._flights):
@@ -239,5 +296,11 @@ class KillSwitch:
                     fate = flight.stop(kill)
                 except Exception as error:
                     logs.fault("kill_missed", error, hold=flight.hold_id)
-                    fate = Fate.LEFT
+                    fate = Fate.NOT_CUT
                 yield Casualty(flight.subject, flight.hold_id, fate)
+
+
+def _settled(result: bool) -> asyncio.Future[bool]:
+    future: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    future.set_result(result)
+    return future

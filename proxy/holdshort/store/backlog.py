@@ -2,7 +2,7 @@
 
 import asyncio
 from collections import deque
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 
 from holdshort.base import logs
 from holdshort.store.interface import Refused, Store, StoreError, Work
@@ -14,34 +14,40 @@ class Backlog:
     def __init__(self, store: Store) -> None:
         self._store = store
         self._owed: deque[Work[object]] = deque()
+        self._urgent: dict[Work[object], Callable[[], None]] = {}
         self._flushing = asyncio.Lock()
         self._posted: set[asyncio.Task[object]] = set()
 
     def __len__(self) -> int:
-        return len(self._owed)
+        return len(self._owed) + len(self._urgent)
 
     async def write(self, work: Work[object]) -> None:
         """Write now if the store allows, and otherwise later, in order."""
         if self._owed:
             self._owed.append(work)
         else:
-            await self._attempt(work, urgent=False)
+            await self._attempt(work)
 
     def post(self, work: Work[object]) -> None:
         """As `write`, for code that cannot wait."""
         self._start(self.write(work))
 
-    async def rush[T](self, work: Work[T], *, within: float) -> T | None:
-        """Write ahead of all else. None if that fails or takes too long: it then lands later."""
-        task = self._start(self._attempt(work, urgent=True))
-        await asyncio.wait([task], timeout=within)
-        return task.result() if task.done() else None
+    def rush[T](self, work: Work[T], landed: Callable[[], None]) -> asyncio.Task[T | None]:
+        """Write ahead of all else. The task gives None if that fails.
+
+        Whatever the error, the work is then tried at each flush, until `landed` has been called.
+        """
+        return self._start(self._attempt_urgently(work, landed))
 
     async def flush(self) -> None:
-        """Raises StoreError if anything is still owed."""
+        """Raises StoreError if the store does not take what is owed."""
         if self._posted:
             await asyncio.wait(self._posted)
         async with self._flushing:
+            for work, landed in list(self._urgent.items()):
+                await self._attempt_urgently(work, landed)
+                if self._store.is_failing:
+                    raise StoreError("The store is failing.")
             while self._owed:
                 try:
                     await self._store.write(self._owed[0], urgent=True)
@@ -53,12 +59,23 @@ class Backlog:
                     logs.fault("backlog_dropped", error)
                 self._owed.popleft()
 
-    async def _attempt[T](self, work: Work[T], *, urgent: bool) -> T | None:
+    async def _attempt(self, work: Work[object]) -> None:
         try:
-            return await self._store.write(work, urgent=urgent)
+            await self._store.write(work)
         except StoreError:
             self._owed.append(work)
+
+    async def _attempt_urgently[T](self, work: Work[T], landed: Callable[[], None]) -> T | None:
+        try:
+            result = await self._store.write(work, urgent=True)
+        except Exception as error:
+            if not self._store.is_failing:
+                logs.fault("urgent_write_failed", error)
+            self._urgent[work] = landed
             return None
+        self._urgent.pop(work, None)
+        landed()
+        return result
 
     def _start[T](self, writing: Coroutine[None, None, T]) -> asyncio.Task[T]:
         # Eager, so that it takes its place in the store's queue now, and not a turn later.

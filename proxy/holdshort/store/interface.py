@@ -20,6 +20,10 @@ class Refused(StoreError):
     """The store's rules forbid the work, so it changed nothing and never will."""
 
 
+class Postponed(StoreError):
+    """Raised by work that cannot be done yet. A shared store tries it again for a while."""
+
+
 class NoStore(StoreError):
     pass
 
@@ -30,6 +34,10 @@ class Transaction(Protocol):
     @property
     def now(self) -> float:
         """The store's clock, fixed for the transaction."""
+
+    @property
+    def connected_for(self) -> float | None:
+        """Seconds since the last outage that this node knows of. Only in a shared store's write."""
 
     def execute(self, sql: str, /, **values: object) -> int:
         """Returns the number of rows changed."""

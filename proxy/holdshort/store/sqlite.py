@@ -34,6 +34,7 @@ _PRAGMAS = (
 class _Transaction(Statements):
     db: Connection
     now: float
+    connected_for: None = None
 
     def execute(self, sql: str, /, **values: object) -> int:
         return self.db.execute(sql, values).rowcount

@@ -1,15 +1,22 @@
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import replace
+
 from aiohttp import web
 
-from holdshort.admin import vitals
+from holdshort.admin import kill_scopes, vitals
 from holdshort.admin.call import Call, SignedCall
 from holdshort.admin.kill_views import KillView
 from holdshort.admin.node_views import NodeList, NodeView
 from holdshort.admin.problems import ApiError
+from holdshort.admin.services import Services
 from holdshort.admin.version import version
 from holdshort.admin.views import CallerView, Health, OpenHolds, Status
 from holdshort.holds import nodes
+from holdshort.holds.kills import Kill
 from holdshort.holds.model import State
 from holdshort.holds.queries import Census
+from holdshort.store.interface import StoreError
 
 
 async def status(call: SignedCall) -> Status:
@@ -17,7 +24,8 @@ async def status(call: SignedCall) -> Status:
     found = await vitals.take(services)
     listening = services.is_listening()
     # With no proxy here, a kill that the store lacks has stopped nothing.
-    inert = () if services.has_proxy else services.switch.unrecorded
+    queued = [] if services.has_proxy else services.switch.unrecorded
+    in_force = [kill for kill in services.switch.in_force if kill not in queued]
     return Status(
         version=version(),
         ready=listening and found.store_up,
@@ -26,7 +34,10 @@ async def status(call: SignedCall) -> Status:
         policy_version=services.policy().version,
         policy_error=services.policy_error(),
         shadow=services.shadow,
-        kills=[KillView.of(kill) for kill in services.switch.in_force if kill.id not in inert],
+        kills=[KillView.of(kill) for kill in in_force],
+        unmatched_kills=await _unmatched(services, in_force) if found.census else [],
+        queued_kills=[KillView.of(kill) for kill in queued],
+        in_fleet=services.store.is_shared,
         nodes=[NodeView.of(each) for each in found.nodes] if found.census else None,
         holds=_open_holds(found.census) if found.census else None,
         caller=CallerView(
@@ -58,6 +69,17 @@ async def readyz(call: Call) -> Health:
 async def metrics(call: Call) -> web.Response:
     page, content_type = await call.metrics.render(call.request.headers.get("Accept", ""))
     return web.Response(body=page, headers={"Content-Type": content_type})
+
+
+async def _unmatched(services: Services, kills: Iterable[Kill]) -> list[str]:
+    """Hosts are left out: one that is only read from is not known, so it would be a false alarm."""
+    with suppress(StoreError, TimeoutError):
+        return [
+            kill.id
+            for kill in kills
+            if await kill_scopes.unmatched(services, replace(kill.scope, host=None))
+        ]
+    return []
 
 
 def _open_holds(census: Census) -> OpenHolds:

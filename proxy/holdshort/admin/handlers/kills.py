@@ -3,6 +3,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from functools import partial
 
+from holdshort.admin import kill_scopes
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import KillOrder, Resumption
 from holdshort.admin.kill_views import KillProgress, KillResult, KillView, ResumeResult, RollView
@@ -20,6 +21,10 @@ from holdshort.store.interface import Store, StoreError, Transaction
 _CONFIRMATION_SECONDS = 2
 # Polled, since a notification for each confirmation would go to every node.
 _POLL_SECONDS = 0.015
+_OTHER_PROXIES = (
+    "Proxies that have lost the store too start no write before then. If only this node has, "
+    "give the kill to another, or send a proxy SIGUSR1."
+)
 
 
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
@@ -29,8 +34,8 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     if not (report.recorded or services.has_proxy):
         raise ApiError(
             503,
-            f"The store is down or slow, so kill {report.kill.id} may have reached no proxy. It "
-            "will be recorded if the store returns while this process runs. Give it again.",
+            f"The store is down or slow, so kill {report.kill.id} may have reached no proxy. "
+            f"{_prospect(report)} {_OTHER_PROXIES}",
         )
     here = Toll.of(report.casualties)
     roll: list[Confirmation] | None = None
@@ -40,7 +45,14 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
         roll = await _call_the_roll(services.store, report.kill.id)
     own_id = services.membership.identity.id if services.membership else None
     tolls = [here, *(each.toll for each in roll or () if each.node.id != own_id)]
-    return KillResult.of_report(report, roll, tolls, list(_warnings(report, services)))
+    unmatched, warnings = [], list(_warnings(report, services))
+    if not (report.revoked or any(toll.counts for toll in tolls)):
+        try:
+            unmatched = await kill_scopes.unmatched(services, scope)
+        except (StoreError, TimeoutError):
+            warnings.append("The store did not say whether the names in this kill are known.")
+    warnings += [each.warning for each in unmatched]
+    return KillResult.of_report(report, roll, tolls, unmatched, warnings)
 
 
 async def get_kill(call: SignedCall) -> KillProgress:
@@ -83,13 +95,13 @@ async def _call_the_roll(store: Store, kill_id: str) -> list[Confirmation] | Non
 
 
 def _warnings(report: KillReport, services: Services) -> Iterator[str]:
-    rule = report.kill.scope.rule
-    if rule is not None and not services.policy().knows_rule(rule):
-        yield f'The policy has no rule "{rule}", so this kill may stop nothing.'
     if not report.recorded:
-        yield (
-            "The store is down or slow. The kill is in force and will be recorded as soon as "
-            "it can be, but a restart before then loses it."
-        )
+        yield f"The store is down or slow. The kill is in force here. {_prospect(report)}"
         if services.store.is_shared:
-            yield "Until it is recorded, it reaches no other node."
+            yield f"Until it is recorded, it reaches no other node. {_OTHER_PROXIES}"
+
+
+def _prospect(report: KillReport) -> str:
+    if report.durable:
+        return "It is saved on this node's disk, and will be recorded when the store is back."
+    return "This node's disk failed too, so a restart before the store is back loses it."

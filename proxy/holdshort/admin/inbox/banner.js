@@ -30,6 +30,10 @@ export function banner() {
 }
 
 function standing({ status, statusError, pendingError }) {
+  if (status?.queued_kills.length) {
+    const inForce = status.kills.map(describeKill).join(" ");
+    return ["wait", "A kill is waiting for the store.", `It has reached no proxy yet. ${inForce}`];
+  }
   if (status?.kills.length) {
     const { kills } = status;
     const lead = kills.length > 1 ? `${kills.length} kills in force.` : "Kill in force.";
@@ -41,8 +45,12 @@ function standing({ status, statusError, pendingError }) {
   }
   if (statusError) return ["wait", "Offline.", `${statusError} This page may be out of date.`];
   if (!status) return ["plain", "Connecting…"];
-  if (!status.store_up)
-    return ["wait", "The store is down.", "Writes are refused. Killing still works."];
+  if (!status.store_up) {
+    const rest = status.in_fleet
+      ? "Proxies that have lost it too refuse writes. A kill reaches other nodes when it is back."
+      : "Writes are refused. Killing still works.";
+    return ["wait", "The store is down.", rest];
+  }
   if (status.shadow) return ["wait", "Shadow mode.", "What would be held leaves without approval."];
   if (pendingError) return ["wait", "The queue may be out of date.", pendingError];
   if (status.policy_error)

@@ -9,7 +9,9 @@ import { counted, when } from "./words.js";
 
 export function describeKill(kill) {
   const by = kill.drill ? "in a drill by" : "by";
-  return `${scope(kill)}, ${by} ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
+  const isUnmatched = latest.status?.unmatched_kills.includes(kill.id);
+  const what = isUnmatched ? `Nothing known matches ${narrowings(kill)}, killed` : `${scope(kill)},`;
+  return `${what} ${by} ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
 }
 
 export function askToKill() {
@@ -49,12 +51,36 @@ export function askToKill() {
         "Record it as a drill. It acts all the same.",
       ),
     ],
-    async submit({ drill, ...order }) {
-      report(await post("kill", { ...order, drill: Boolean(drill) }));
-      readStatus();
-    },
+    submit: ({ drill, ...order }) => give({ ...order, drill: Boolean(drill) }),
   });
 }
+
+async function give(order) {
+  try {
+    const kill = await post("kill", order);
+    if (kill.unmatched.length) askAgain(order, kill);
+    report(kill);
+  } finally {
+    readStatus();
+  }
+}
+
+function askAgain(order, kill) {
+  const choice = ({ part, known }) =>
+    field(
+      `Kill this ${part} too`,
+      select(part, [...known.map((name) => [name, name]), ["*", `Every ${part}`]]),
+    );
+  ask("This kill may stop nothing", {
+    verb: "Kill now",
+    tone: "danger",
+    back: "Leave it as it is",
+    fields: [callouts(kill.warnings), kill.unmatched.map(choice)],
+    submit: (names) => give({ ...order, ...names }),
+  });
+}
+
+const callouts = (warnings) => warnings.map((warning) => h("p.callout", null, warning));
 
 export function showKills() {
   const { kills } = latest.status;
@@ -104,9 +130,13 @@ export function showKills() {
   });
 }
 
-function scope(kill) {
+function narrowings(kill) {
   const limits = ["agent", "host", "rule"].filter((name) => kill[name]);
-  const narrowed = limits.map((name) => `${name} ${kill[name]}`).join(", ");
+  return limits.map((name) => `${name} ${kill[name]}`).join(", ");
+}
+
+function scope(kill) {
+  const narrowed = narrowings(kill);
   const what = kill.level === "all" ? "Reads and writes are stopped" : "Writes are stopped";
   return narrowed ? `${what} for ${narrowed}` : what;
 }
@@ -125,7 +155,7 @@ function report(kill) {
       ),
     ];
   const missing = kill.nodes?.unconfirmed ?? [];
-  const isEverywhere = kill.nodes && !missing.length;
+  const isEverywhere = kill.nodes && !missing.length && !kill.not_cut.count;
   const findings = [
     !kill.nodes && h("p.callout", null, "The store did not say which nodes have it."),
     missing.length > 0 && [
@@ -138,7 +168,8 @@ function report(kill) {
       ),
       nodeTable(missing, "Nodes that did not confirm"),
     ],
-    ...kill.warnings.map((warning) => h("p.callout", null, warning)),
+    ...callouts(kill.unmatched.length ? [] : kill.warnings),
+    caught(kill.not_cut, "could not be cut, and may be going on:"),
     caught(kill.cut, "cut partway:"),
     caught(kill.already_left, "had already left:"),
   ].filter(Boolean);

@@ -16,6 +16,7 @@ from holdshort.gate.membership import Membership
 from holdshort.gate.reloading import LivePolicy
 from holdshort.gate.stewardship import Steward
 from holdshort.holds import canaries, kills, upkeep
+from holdshort.holds.kill_journal import KillJournal
 from holdshort.holds.kills import Source
 from holdshort.holds.nodes import Identity
 from holdshort.holds.restore_guard import RestoreGuard
@@ -43,7 +44,12 @@ class Core:
 
     @classmethod
     async def start(
-        cls, identity: Identity, opened: Store, first_policy: Policy, folder: Path
+        cls,
+        identity: Identity,
+        opened: Store,
+        first_policy: Policy,
+        folder: Path,
+        journal: KillJournal,
     ) -> Self:
         """On return it has every kill in force, and every later one will wait for its word."""
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
@@ -58,7 +64,13 @@ class Core:
         feed = Feed(store, after=(await store.read(chain.head))[0], read=canaries.marked_events)
         await store.look()
         backlog, in_fleet = Backlog(store), identity.id if store.is_shared else None
-        switch = KillSwitch(store, backlog, await store.read(kills.in_force), in_fleet)
+        switch = KillSwitch(store, backlog, await store.read(kills.in_force), in_fleet, journal)
+        await switch.recover()
+        if is_limited and any(kill.source is Source.API for kill in switch.unrecorded):
+            raise HoldshortError(
+                f"{folder} has a person's kill that the store lacks, and a sidecar's database role "
+                "cannot record it. Start once with the role that owns the store."
+            )
         membership = Membership(identity, store, switch)
         if in_fleet:
             await membership.join()

@@ -7,6 +7,7 @@ import orjson
 
 from holdshort.access.agents import Agents
 from holdshort.access.authenticator import Authenticator
+from holdshort.admin.kill_scopes import names_a_rule
 from holdshort.agent.api import AgentApi
 from holdshort.agent.mcp.mediator import Mediator
 from holdshort.base import logs
@@ -29,6 +30,7 @@ from holdshort.gate.stewardship import keep_books
 from holdshort.gate.terms import review_all
 from holdshort.gate.tunnels import Tunnels
 from holdshort.holds import kills
+from holdshort.holds.kills import Source
 from holdshort.net.dialer import Dialer
 from holdshort_addons.proxy import Proxy
 from holdshort_addons.spool import Spool
@@ -109,11 +111,12 @@ class ProxySide:
         core, settings = self._core, self._settings
         if settings.kill_file:
             seat = core.membership.identity.seat
-            inherited = await core.store.read(partial(kills.inherited, seat=seat))
+            inherited = {kill.id for kill in core.switch.unrecorded if kill.source is Source.FILE}
+            inherited |= await core.store.read(partial(kills.inherited, seat=seat))
             self._kill_file = KillFile(
                 settings.kill_file,
                 core.switch,
-                lambda rule: core.policy().knows_rule(rule),
+                lambda rule: names_a_rule(core.policy(), rule),
                 inherited,
                 may_lift=not core.is_limited,
             )

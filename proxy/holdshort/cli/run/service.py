@@ -5,7 +5,7 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
@@ -27,6 +27,7 @@ from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import NodeSettings, Settings
 from holdshort.gate.recording import Recorder
+from holdshort.holds.kill_journal import KillJournal
 from holdshort.store.interface import Store, StoreError
 from holdshort.store.opening import open_store
 
@@ -42,6 +43,7 @@ def run(settings: NodeSettings) -> None:
         settings.upstream.export(os.environ)
         store = open_store(settings.store, settings.data_dir)
         cleanup.enter_context(logs.to_stdout())
+        journal = cleanup.enter_context(closing(KillJournal(settings.data_dir)))
         # Each half is imported only by a node that has it, and before its lease begins.
         make_proxy = make_admin = None
         if isinstance(settings, Settings) and premises.proxy:
@@ -70,17 +72,19 @@ def run(settings: NodeSettings) -> None:
                 wait=settings.wait if isinstance(settings, Settings) else None,
             )
         shorten_pauses()
-        uvloop.run(_serve(settings, premises, store, make_proxy, make_admin))
+        uvloop.run(_serve(settings, premises, store, journal, make_proxy, make_admin))
 
 
 async def _serve(
     settings: NodeSettings,
     premises: Premises,
     store: Store,
+    journal: KillJournal,
     make_proxy: Callable[[Core], "ProxySide"] | None,
     make_admin: Callable[..., "AdminSide"] | None,
 ) -> None:
-    core = await Core.start(identify(settings, premises), store, premises.policy, settings.data_dir)
+    identity = identify(settings, premises)
+    core = await Core.start(identity, store, premises.policy, settings.data_dir, journal)
     proxy = make_proxy(core) if make_proxy else None
     counts = proxy.journal.counts if proxy else Counter()
     services = Services(
@@ -144,8 +148,8 @@ async def _finish(core: Core, proxy: "ProxySide | None", admin: "AdminSide | Non
     await core.store.close()
     if core.backlog:
         raise HoldshortError(
-            f"The store is failing, so {len(core.backlog)} changes were not recorded. A kill may "
-            "be among them: check `holdshort status` after the next start."
+            f"The store is failing, so {len(core.backlog)} changes were not recorded. If a kill is "
+            "among them, the next start on this data folder records it."
         )
 
 

@@ -94,10 +94,21 @@ def script(connection: Connection, sql: str) -> tuple[Any, ...]:
 class Link:
     """For one thread."""
 
-    def __init__(self, address: Address, settings: Mapping[str, str]) -> None:
+    def __init__(
+        self, address: Address, settings: Mapping[str, str], *, stalled_after: float = math.inf
+    ) -> None:
+        """A `begin` that takes longer than `stalled_after` seconds counts as an interruption."""
         self._address, self._settings = address, settings
+        self._stalled_after, self._stalled_from = stalled_after, math.inf
+        self._interrupted_at = -math.inf
         self._connection: Connection | None = None
         self._gave_up_at, self._reason = -math.inf, ""
+
+    @property
+    def interrupted_at(self) -> float:
+        """When it last failed, stalled or had to connect again. Any thread may ask."""
+        now = time.monotonic()
+        return now if now > self._stalled_from else self._interrupted_at
 
     @contextmanager
     def guarded(self, asked_at: float) -> Iterator[None]:
@@ -108,6 +119,8 @@ class Link:
         try:
             yield
         except psycopg.Error as error:
+            if not isinstance(error, psycopg.errors.LockNotAvailable):
+                self._interrupted_at = time.monotonic()
             if self._connection is None or isinstance(
                 error, Silence | psycopg.errors.LockNotAvailable
             ):
@@ -121,6 +134,14 @@ class Link:
 
     def begin(self, sql: str) -> tuple[Connection, tuple[Any, ...]]:
         """`sql` must change nothing: it is sent again if the connection was lost while idle."""
+        self._stalled_from = time.monotonic() + self._stalled_after
+        try:
+            return self._begin(sql)
+        finally:
+            self._interrupted_at = self.interrupted_at
+            self._stalled_from = math.inf
+
+    def _begin(self, sql: str) -> tuple[Connection, tuple[Any, ...]]:
         if (kept := self._connection) and not kept.closed:
             kept.patience = SILENCE_SECONDS
             try:
@@ -130,6 +151,8 @@ class Link:
                     raise
         self.close()
         self._connection = fresh = connect(self._address, self._settings)
+        if kept:
+            self._interrupted_at = time.monotonic()
         return fresh, script(fresh, sql)
 
     def roll_back(self) -> None:

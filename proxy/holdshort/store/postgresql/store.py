@@ -10,8 +10,9 @@ from typing import Any, Self
 import psycopg
 from psycopg.pq import TransactionStatus
 
+from holdshort.base import logs
 from holdshort.store import dialects, schema
-from holdshort.store.interface import Heeds, Refused, Work
+from holdshort.store.interface import Heeds, Postponed, Refused, Work
 from holdshort.store.postgresql import lock, role
 from holdshort.store.postgresql.address import Address, cause
 from holdshort.store.postgresql.link import Connection, Link, script
@@ -21,7 +22,8 @@ from holdshort.store.postgresql.transaction import PostgresTransaction
 from holdshort.store.queued import Job, QueuedStore, failure
 
 _NUDGES = "holdshort_nudges"
-_STATE = "SELECT date_part('epoch', clock_timestamp()), version FROM schema_version"
+_STATE = """SELECT date_part('epoch', clock_timestamp()), version,
+    date_part('epoch', clock_timestamp() - pg_postmaster_start_time()) FROM schema_version"""
 # Each statement then sees all that was committed before the lock was granted.
 _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _BEGIN_WRITE = f"{_BEGIN}; {lock.TAKE}; {_STATE}; SAVEPOINT job"
@@ -35,6 +37,12 @@ _OF_ONE_JOB = (
     psycopg.errors.InFailedSqlTransaction,
     psycopg.errors.ProgramLimitExceeded,
 )
+
+# A read waits for no lock, so one that is this slow to begin has met a frozen server or link.
+_STALLED_SECONDS = 1.5
+# Long enough for the nodes that did not come back from an outage to be given up, if overdue.
+_POSTPONED_SECONDS = 10
+_POSTPONED_PAUSE = 0.25
 
 type Clock = Callable[[], float]
 
@@ -50,7 +58,9 @@ class PostgresStore(QueuedStore):
             "statement_timeout": f"{read_seconds}s",
             "idle_in_transaction_session_timeout": f"{max(read_seconds, 30)}s",
         }
-        self._writer, self._reader = Link(address, lock.SETTINGS), Link(address, reading)
+        self._writer = Link(address, lock.SETTINGS)
+        self._reader = Link(address, reading, stalled_after=_STALLED_SECONDS)
+        self._server_started_at = 0.0
         self._listener = Listener(address)
 
     @classmethod
@@ -61,6 +71,17 @@ class PostgresStore(QueuedStore):
         address = Address.parse(url)
         migrate(address, create=create)
         return cls(address, clock, read_seconds)
+
+    async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
+        deadline = time.monotonic() + _POSTPONED_SECONDS
+        while True:
+            try:
+                return await super().write(work, urgent=urgent)
+            except Postponed as error:
+                if time.monotonic() > deadline:
+                    logs.warning("store.write_refused", reason=str(error))
+                    raise
+            await asyncio.sleep(_POSTPONED_PAUSE)
 
     async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
         # Not on the writer's connection, which may be waiting for the lock.
@@ -92,10 +113,16 @@ class PostgresStore(QueuedStore):
             for job in self._in_turn(batch):
                 if job is not batch[0]:
                     script(connection, "RELEASE job; SAVEPOINT job")
-                has_changed |= _attempt(job, PostgresTransaction(connection, clock()))
+                tx = PostgresTransaction(connection, clock(), self._connected_for())
+                has_changed |= _attempt(job, tx)
             # With an id, even work that changes nothing commits as a write, and proves a recovery.
             _finish(connection, "SELECT pg_current_xact_id();" if self.is_failing else "")
             return has_changed
+
+    def _connected_for(self) -> float:
+        interruptions = (link.interrupted_at for link in (self._writer, self._reader))
+        since = max(self._server_started_at, *interruptions)
+        return time.monotonic() - since
 
     def _begin_write(self) -> tuple[Connection, Clock]:
         try:
@@ -124,9 +151,10 @@ class PostgresStore(QueuedStore):
 
     def _begin(self, link: Link, sql: str) -> tuple[Connection, Clock]:
         connection, state = link.begin(sql)
-        if len(state) != 2:
+        if len(state) != 3:
             raise failure("it has no schema version, as while a dump is being loaded")
-        now, version = state
+        now, version, uptime = state
+        self._server_started_at = time.monotonic() - uptime
         dialects.refuse_newer(self._address, version, len(schema.MIGRATIONS))
         offset = now - time.monotonic()
         return connection, self._clock or (lambda: offset + time.monotonic())

@@ -24,6 +24,7 @@ _ESCAPED_NUL, _ESCAPED_ESCAPE = f"{_ESCAPE}0", f"{_ESCAPE}1"
 class PostgresTransaction(Statements):
     connection: Connection
     now: float
+    connected_for: float | None = None
     has_changed: bool = False
 
     def execute(self, sql: str, /, **values: object) -> int:

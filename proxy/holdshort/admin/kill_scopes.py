@@ -1,0 +1,140 @@
+"""Finds the parts of a kill's scope that match no known agent, host or rule."""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from typing import Literal
+
+import orjson
+
+from holdshort.access import tokens
+from holdshort.access.roles import Role
+from holdshort.admin.services import Services
+from holdshort.holds.kills import Scope, is_named
+from holdshort.policy import exposure, reach
+from holdshort.policy.hosts import names_matching
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import DEFAULT_RULE
+from holdshort.store.interface import Transaction
+
+type Part = Literal["agent", "host", "rule"]
+type Names = defaultdict[Part, set[str]]
+
+_PARTS: tuple[Part, ...] = ("agent", "host", "rule")
+_MOST_OFFERED = 8
+_RECENT_EVENTS = 1000
+_STORE_SECONDS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Unmatched:
+    part: Part
+    given: str
+    known: Sequence[str]
+    """The nearest first."""
+
+    @property
+    def warning(self) -> str:
+        lack = {
+            "agent": f'No agent "{self.given}" is known',
+            "host": f'No recent write went to "{self.given}" and the policy does not name it',
+            "rule": f'The policy has no rule "{self.given}"',
+        }
+        offer = f" Known {self.part}s, nearest first: {', '.join(self.known)}."
+        return f"{lack[self.part]}, so this kill may stop nothing.{offer if self.known else ''}"
+
+
+async def unmatched(services: Services, scope: Scope) -> list[Unmatched]:
+    """Raises StoreError or TimeoutError if it takes the store to tell, and that does not answer."""
+    known: Names = defaultdict(set)
+    if services.membership and (own := services.membership.identity.agent):
+        known["agent"].add(own)
+    if scope.host:
+        known["host"] |= _hosts_in(services.policy())
+    if scope.rule:
+        # On a thread, since it may have to load a pack.
+        known["rule"] |= await asyncio.to_thread(_rules_in, services.policy(), scope.rule)
+    if not _lacking(scope, known):
+        return []
+    async with asyncio.timeout(_STORE_SECONDS):
+        for part, names in (await services.store.read(_in_use)).items():
+            known[part] |= names
+    return [
+        Unmatched(part, given, _nearest(given, known[part]))
+        for part, given in _lacking(scope, known)
+    ]
+
+
+def names_a_rule(policy: Policy, given: str) -> bool:
+    return any(is_named(given, name) for name in _rules_in(policy, given))
+
+
+def _rules_in(policy: Policy, given: str) -> set[str]:
+    """Only the packs that `given` names have their rules listed. The rest are as `PACK.*`."""
+    if policy.knows_rule(given):
+        return {given}
+    names = {DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES}
+    names.update(entry.name for entry in policy.rules.entries)
+    for name, pack in policy.shelf.packs.items():
+        names.add(f"{name}.*")
+        if is_named(given.partition(".")[0], name):
+            names.update(entry.name for entry in pack.rules.entries)
+    return names
+
+
+def _hosts_in(policy: Policy) -> set[str]:
+    shelf, listed = policy.shelf, policy.written.hosts
+    patterns = [
+        *(host for entry in policy.rules.entries for host in entry.rule.match.host),
+        *(place.host for pack in shelf.packs.values() for place in shelf.places(pack)),
+        *(listed.allow if listed else ()),
+        *policy.written.tunnel,
+    ]
+    return {pattern.name for pattern in patterns} - {"*"}
+
+
+def _in_use(tx: Transaction) -> Names:
+    known: Names = defaultdict(set)
+    # Kills and grants bear names as a person typed them.
+    events = tx.rows(
+        """SELECT event FROM audit WHERE seq > (SELECT max(seq) FROM audit) - :recent
+        AND type NOT LIKE 'kill.%' AND type NOT LIKE 'grant.%'""",
+        recent=_RECENT_EVENTS,
+    )
+    for row in (
+        *tx.rows("SELECT DISTINCT agent FROM nodes WHERE ended_at IS NULL"),
+        *tx.rows(
+            """SELECT DISTINCT agent, host, rule FROM holds
+            WHERE state IN ('pending', 'approved', 'sending')"""
+        ),
+        *(orjson.loads(each["event"]) for each in events),
+    ):
+        for part in _PARTS:
+            if isinstance(name := row.get(part), str) and name:
+                known[part].add(name)
+    known["agent"].update(t.person for t in tokens.live(tx).values() if t.role is Role.AGENT)
+    return known
+
+
+def _lacking(scope: Scope, known: Names) -> list[tuple[Part, str]]:
+    return [
+        (part, given)
+        for part in _PARTS
+        if (given := getattr(scope, part))
+        and not any(_matches(part, given, name) for name in known[part])
+    ]
+
+
+def _matches(part: Part, given: str, name: str) -> bool:
+    if part == "host":  # either may be a wildcard
+        return given in names_matching(name) or name in names_matching(given)
+    return is_named(given, name)
+
+
+def _nearest(given: str, names: Iterable[str]) -> list[str]:
+    def distance(name: str) -> float:
+        return -SequenceMatcher(None, given.casefold(), name.casefold()).ratio()
+
+    return sorted(sorted(names), key=distance)[:_MOST_OFFERED]
