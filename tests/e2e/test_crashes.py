@@ -15,6 +15,7 @@ async def test_the_promises_hold_while_the_proxy_is_killed_under_load(tmp_path):
     assert report.totals["Acknowledged kills"] > 0
     in_a_send = (windows.APPROVED, windows.CLAIMED, windows.ARRIVED, windows.ANSWERING)
     assert any(report.windows[window] for window in in_a_send)
+    assert report.windows[windows.LOCKED] > 0
 
 
 async def test_the_harness_catches_a_broken_compare_and_swap(tmp_path):
@@ -25,9 +26,9 @@ async def test_the_harness_catches_a_broken_compare_and_swap(tmp_path):
 
 @pytest.mark.timeout(300)
 async def test_the_promises_hold_on_a_fleet_whose_nodes_links_and_database_fail(tmp_path):
-    report = await fleet_trial(tmp_path, blows=9, seed=1, longest_cut=0.3)
+    report = await fleet_trial(tmp_path, blows=11, seed=1, longest_cut=0.3)
 
     assert report.faults == []
-    assert len(report.windows) == 8, "each kind of blow is dealt"
+    assert len(report.windows) == 10, "each kind of blow is dealt"
     for total in ("Requests at the origin", "Reads at the origin", "Acknowledged kills"):
         assert report.totals[total] > 0

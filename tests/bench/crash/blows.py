@@ -5,6 +5,7 @@ import itertools
 import signal
 import time
 from collections import Counter
+from contextlib import asynccontextmanager
 from functools import partial
 
 from tests.bench.crash.ledger import Crash
@@ -30,6 +31,8 @@ class Blows:
             partial(self._restart_database, "fast"),
             partial(self._restart_database, "immediate"),
             *(partial(self._cut, how, moments[how]) for how in Cut),
+            self._give_a_kill_while_locked,
+            self._give_a_kill_while_down,
         ]
         dealt = Counter()
         for number in range(count):
@@ -66,6 +69,26 @@ class Blows:
         await self._outage()
         await asyncio.to_thread(self._fleet.database.start)
         return f"PostgreSQL restarted after {'an' if mode == 'immediate' else 'a'} {mode} stop"
+
+    async def _give_a_kill_while_locked(self):
+        await self._load.kill_during(self._fleet.locked())
+        return "A kill given with the store locked"
+
+    async def _give_a_kill_while_down(self):
+        await self._load.kill_during(self._down_until_serve_has_crashed())
+        return "A kill given with PostgreSQL down, then SIGKILL of `serve`"
+
+    @asynccontextmanager
+    async def _down_until_serve_has_crashed(self):
+        """The proxies find the database again well before the one node that knows of the kill."""
+        (serve,) = self._fleet.admins
+        await asyncio.to_thread(self._fleet.database.stop, _STOPS["fast"])
+        yield
+        self._crash(serve)
+        await asyncio.to_thread(self._fleet.database.start)
+        await asyncio.sleep(self._dice.uniform(0.5, 1.5))
+        serve.start()
+        await serve.listening()
 
     async def _cut(self, how, moments):
         node = self._dice.choice(self._fleet.nodes)

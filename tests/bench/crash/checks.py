@@ -37,7 +37,7 @@ def _sends_were_approved(ledger, remains):
 def _kills_held(ledger, remains):
     attempts = {attempt.tag: attempt for attempt in ledger.attempts}
     for kill in ledger.kills:
-        for arrival in ledger.arrivals if kill.id else ():
+        for arrival in ledger.arrivals if kill.binds_writes else ():
             # One that arrives just after the kill may have left before it, so go by its start.
             attempt = attempts[arrival.tag]
             is_inside = kill.ended < attempt.began and arrival.at < kill.lifting_began
@@ -83,6 +83,12 @@ def _nothing_was_lost(ledger, remains):
     for kill in ledger.kills:
         if kill.id and (kill.went_missing or ("kill.set", kill.id) not in logged):
             yield "lost kill", kill.id
+        if kill.came_back:
+            yield "lifted kill came back", kill.id
+    sets = Counter(event["kill"] for event in remains.events if event["type"] == "kill.set")
+    for kill_id, count in sets.items():
+        if count > 1:
+            yield "kill logged twice", kill_id
 
 
 def _log_is_true(ledger, remains):

@@ -4,9 +4,12 @@ import asyncio
 import json
 import signal
 import socket
+import sqlite3
 import ssl
 import time
+from contextlib import asynccontextmanager, closing
 
+from holdshort.store.sqlite import FILE_NAME
 from tests.support.forking import Forked
 from tests.support.product import cli, environment
 from tests.support.waiting import PATIENCE
@@ -80,6 +83,14 @@ class Fleet:
             node.start()
         for node in nodes or self.nodes:
             await node.listening()
+
+    @asynccontextmanager
+    async def locked(self):
+        """The store takes no writes meanwhile."""
+        file = self.nodes[0].data_dir / FILE_NAME
+        with closing(sqlite3.connect(file, PATIENCE, check_same_thread=False)) as db:
+            await asyncio.to_thread(db.execute, "BEGIN IMMEDIATE")
+            yield
 
     def trust(self):
         authorities = "".join((node.data_dir / "ca.pem").read_text() for node in self.proxies)

@@ -57,12 +57,15 @@ class Decision(Exchange):
 class Kill(Exchange):
     host: str
     id: str | None = None
-    """Given only if the API said that the kill was recorded."""
+    """Given if the API said that the kill is in force, or will be."""
     level: str = "writes"
+    binds_writes: bool = False
+    """False if only `serve` was cut off from the store: no proxy can then know of it."""
     unconfirmed: frozenset[str] = frozenset()
     """The names of the nodes that the API did not vouch for."""
     lifting_began: float = math.inf
     went_missing: bool = False
+    came_back: bool = False
 
 
 @dataclass(frozen=True)
@@ -79,6 +82,7 @@ class Crash:
     born: float
     at: float
     while_starting: bool
+    with_store_locked: bool = False
 
 
 @dataclass

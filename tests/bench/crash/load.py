@@ -4,6 +4,7 @@ import asyncio
 import itertools
 import json
 import random
+import re
 import time
 from contextlib import suppress
 
@@ -20,6 +21,8 @@ AGENTS = [(True, False)] * 2 + [(False, False)] * 2 + [(True, True), (False, Tru
 
 _BROKEN = (aiohttp.ClientError, OSError)
 _TRY_AGAIN = ("pending", "killed", "error", "overloaded")
+_KILL_ID = re.compile(r"\bk_\w+")
+_MOST_LOOKS = 100
 
 
 class Load:
@@ -30,6 +33,7 @@ class Load:
         self._token = {"Authorization": f"Bearer {fleet.token()}"}
         self._numbers = itertools.count()
         self._answered = asyncio.Event()
+        self._outages = []
         self._origin_dice = self._dice("origin")
         origin.answer(None, self._answer_slowly)
 
@@ -43,6 +47,11 @@ class Load:
         for _ in range(steps):
             self._answered.clear()
             await asyncio.wait_for(self._answered.wait(), PATIENCE)
+
+    async def kill_during(self, outage):
+        """Have the operator give the next kill inside this context, and wait for its end."""
+        self._outages.append((outage, over := asyncio.Event()))
+        await over.wait()
 
     async def all_holds(self):
         holds, page, dice = {}, {"limit": 500}, self._dice("reader")
@@ -141,39 +150,69 @@ class Load:
             await asyncio.sleep(dice.uniform(0.01, 0.04))
 
     async def _operator(self, dice):
+        lifted = {}
         while True:
             await self.progress(dice.randint(1, 20))
             kill = Kill(dice.choice(HOSTS), level=dice.choice(["writes", "all"]))
             self._ledger.kills.append(kill)
-            scope = {"host": kill.host, "level": kill.level}
-            made = await self._admin(dice, kill, "POST", "/v1/kill", json=scope)
-            if made and made["recorded"]:
-                kill.id = made["id"]
-                # With no roll, the store failed before it could say who had confirmed.
-                unsure = [node.name for node in self._fleet.proxies]
-                if made["nodes"]:
-                    unsure = [node["name"] for node in made["nodes"]["unconfirmed"]]
-                kill.unconfirmed = frozenset(unsure)
+            if self._outages:
+                outage, over = self._outages.pop()
+                async with outage:
+                    await self._kill(dice, kill)
+                    kill.binds_writes = bool(kill.id)
+                over.set()
+            else:
+                await self._kill(dice, kill)
             await asyncio.sleep(dice.uniform(0.02, 0.25))
-            while not (status := await self._admin(dice, Exchange(), "GET", "/v1/status")):
-                pass
-            kill.went_missing = kill.id not in [None, *(each["id"] for each in status["kills"])]
+            in_force = await self._in_force(dice, awaiting=kill.id)
+            kill.went_missing = kill.id not in [None, *in_force]
+            for kill_id in in_force & lifted.keys():
+                lifted[kill_id].came_back = True
             kill.lifting_began = time.time()
             while True:
                 self._ledger.resumes.append(resume := Exchange())
                 body = {"all": True, "reason": "All clear."}
                 if await self._admin(dice, resume, "POST", "/v1/resume", json=body):
                     break
+            lifted[kill.id] = kill
+
+    async def _kill(self, dice, kill):
+        scope = {"host": kill.host, "level": kill.level}
+        answer = await self._ask(dice, kill, "POST", "/v1/kill", json=scope)
+        # With no roll, the store failed before it could say who had confirmed.
+        unsure = [node.name for node in self._fleet.proxies]
+        if kill.code == 200:
+            kill.id, kill.binds_writes = answer["id"], True
+            if answer["nodes"]:
+                unsure = [node["name"] for node in answer["nodes"]["unconfirmed"]]
+        elif kill.code == 503 and (queued := _KILL_ID.search(answer["detail"])):
+            kill.id = queued[0]
+        kill.unconfirmed = frozenset(unsure)
+
+    async def _in_force(self, dice, awaiting):
+        """`serve` lists a kill once it has been able to record it."""
+        tries = 0
+        while True:
+            if status := await self._admin(dice, Exchange(), "GET", "/v1/status"):
+                in_force = {each["id"] for each in status["kills"]}
+                tries += status["store_up"]
+                if awaiting in [None, *in_force] or tries > _MOST_LOOKS:
+                    return in_force
+            await asyncio.sleep(0.05)
 
     async def _admin(self, dice, exchange, method, path, **options):
         """The answer's JSON, or None unless it was a success."""
+        body = await self._ask(dice, exchange, method, path, **options)
+        return body if exchange.code == 200 else None
+
+    async def _ask(self, dice, exchange, method, path, **options):
         url = (await _one_up(self._fleet.admins, dice)).admin_url + path
         exchange.began = time.time()
         try:
             async with self._session.request(method, url, headers=self._token, **options) as reply:
                 body = await reply.json()
                 exchange.code = reply.status
-                return body if reply.ok else None
+                return body
         except _BROKEN:
             return None
         finally:

@@ -2,10 +2,12 @@
 
 import asyncio
 import secrets
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, asynccontextmanager, closing, suppress
 
 import aiohttp
+import psycopg
 
+from holdshort.store.postgresql import lock
 from tests.bench.crash.fleet import Fleet, Node, run_before
 from tests.bench.crash.relay import Relay
 from tests.support.postgres import USER, Postgres
@@ -37,6 +39,17 @@ class SharedFleet(Fleet):
 
     def __exit__(self, *_):
         self._stack.close()
+
+    @asynccontextmanager
+    async def locked(self):
+        with closing(psycopg.connect(self.database.url)) as db:
+            await asyncio.to_thread(db.execute, lock.TAKE)
+            # A holder that only waits would be evicted, so this one keeps the server busy.
+            db.pgconn.send_query(b"SELECT pg_sleep(3600)")
+            try:
+                yield
+            finally:
+                self.database.execute(f"SELECT pg_terminate_backend({db.info.backend_pid}, 5000)")
 
     async def ready(self):
         """Wait until every node has found the database again, without a restart."""

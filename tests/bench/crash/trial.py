@@ -1,9 +1,11 @@
 """One run: load, SIGKILLs and restarts, and then the verdict."""
 
 import asyncio
+import itertools
 import random
 import time
 from collections import Counter
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 import aiohttp
@@ -19,6 +21,8 @@ from tests.support.origin import Origin
 
 _STEPS_PER_LIFE = 24
 _KILLED_WHILE_STARTING = 0.1
+_LIVES_PER_LOCKING = 4
+_STARTED_WHILE_LOCKED = 0.2
 _SETTLES_WITHIN = 60
 
 
@@ -72,13 +76,27 @@ async def _under_load(fleet, origin, ledger, seed, harm):
 
 
 async def _crash_repeatedly(fleet, load, ledger, kills, dice):
-    def crash(node, *, while_starting=False):
+    def crash(node, *, while_starting=False, with_store_locked=False):
         node.assert_alive()
         node.kill()
-        ledger.crashes.append(Crash(node.born, time.time(), while_starting))
+        ledger.crashes.append(Crash(node.born, time.time(), while_starting, with_store_locked))
         node.start()
 
-    while len(ledger.crashes) < kills:
+    @asynccontextmanager
+    async def locked_until_a_crash(node):
+        async with fleet.locked():
+            yield
+            crash(node, with_store_locked=True)
+            if dice.random() < _STARTED_WHILE_LOCKED:
+                await node.listening()
+        await node.listening()
+
+    for life in itertools.count(1):
+        if len(ledger.crashes) >= kills:
+            return
+        if life % _LIVES_PER_LOCKING == 0:
+            await load.kill_during(locked_until_a_crash(dice.choice(fleet.nodes)))
+            continue
         await load.progress(dice.randint(1, _STEPS_PER_LIFE))
         await asyncio.sleep(dice.expovariate(1 / 0.005))
         crash(node := dice.choice(fleet.nodes))

@@ -15,6 +15,7 @@ WINDOWS = (
     ANSWERING := "Status recorded, and the answer not yet kept",
     SWITCHING := "A kill or resume was asked for, and not acknowledged",
     KILLED := "An acknowledged kill was in force",
+    LOCKED := "A kill had been given with the store locked",
 )
 _AFTER_EVENT = {"hold.opened": PENDING, "hold.approved": APPROVED, "hold.sent": ANSWERING}
 
@@ -45,6 +46,8 @@ def _hit(crash, latest, ledger, remains):
             hit.add(window)
     if any(kill.id and kill.ended < crash.at < kill.lifting_began for kill in ledger.kills):
         hit.add(KILLED)
+    if crash.with_store_locked:
+        hit.add(LOCKED)
     return hit
 
 
