@@ -67,3 +67,17 @@ async def test_a_kill_is_recorded_although_its_caller_was_cancelled(desk):
 
     await desk.node.backlog.flush()
     assert await kill_events(desk) == ["kill.set"]
+
+
+@pytest.mark.parametrize("desk", [0], indirect=True)
+async def test_a_kill_given_again_is_in_force_although_the_first_was_lifted_unheard(desk):
+    with stores.locked(desk.folder):
+        first = (await desk.switch.kill(Scope(), "operator")).kill
+        assert (await desk.switch.kill(Scope(), "operator")).kill == first
+    # As when its commit had landed with no answer, and another node lifted it.
+    await desk.write(kills.record, first)
+    await desk.write(kills.lift, [first], "another", "Over.")
+
+    report = await desk.switch.kill(Scope(), "operator")
+
+    assert await desk.store.read(kills.in_force) == [report.kill]

@@ -189,10 +189,13 @@ class KillSwitch:
     ) -> KillReport:
         """Giving one again while it waits for the store makes no second kill."""
         kill = Kill(new_id("k"), scope, Source.API, actor, reason, time.time(), drill)
-        for owed in self._unrecorded.values():
-            if owed.is_repeated_by(kill):
-                return await self._report(owed, self._enforce(owed.kill))
-        return await self._report(self._act(kill), self._met[kill.id])
+        if owed := next((o for o in self._unrecorded.values() if o.is_repeated_by(kill)), None):
+            report = await self._report(owed, self._enforce(owed.kill))
+            # One that the store has could since have been lifted, so it cannot stand for this one.
+            if not report.recorded:
+                return report
+        owed = self._act(kill)
+        return await self._report(owed, self._met[kill.id])
 
     def trip(
         self,
