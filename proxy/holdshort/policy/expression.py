@@ -1,75 +1,43 @@
 """A CEL expression, checked when it is loaded, and what it is known to read."""
 
-import re
-import sys
 from collections.abc import Collection, Mapping
 from contextlib import suppress
-from types import ModuleType
+from dataclasses import replace
 from typing import Any, Self
 
 from holdshort.policy import functions
+from holdshort.policy.cel import satisfiability, syntax, typecheck
+from holdshort.policy.cel.equality import TYPES
+from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.cel.evaluation import Evaluation
+from holdshort.policy.cel.syntax import Node
 from holdshort.policy.complaints import unknown
 
-VARIABLES = frozenset(
-    "agent args body body_size headers hints host method operation params path query tool".split()
-)
-
-_TYPES = frozenset("bool bytes double int list map null_type string type uint".split())
 _LONGEST = 4000
-_STRING = re.compile(r"""'((?:[^'\\]|\\.)*)'|"((?:[^"\\]|\\.)*)\"""")
-_BOUND = re.compile(r"\.\s*(?:all|exists|exists_one|existsOne|filter|map)\(\s*(\w+)\s*,")
-# A variable and the fields selected from it. A name before a bracket is a function.
-_CHAIN = re.compile(r"(?<![\w.])(\w+)((?:\.\w+\b(?!\s*\())*)")
-_COMPARISON = re.compile(r"(?<![\w.])(\w+)((?:\.\w+)+)\s*[=!]=\s*(true\b|false\b|''|-?\d)")
-_COMPARED_NAME = re.compile(r"""(?<![\w.])(method|host)\s*[=!]=\s*['"]([^'"]*)""")
-
-
-class Undecided(Exception):
-    """An expression has no sure value for this request. The message quotes none of it."""
-
-
-class Absent(Undecided):
-    """It reads a field that is not there."""
 
 
 class Expression:
     def __init__(self, source: str) -> None:
-        # The package imports its own command line, and with it a whole terminal toolkit.
-        sys.modules.setdefault("cel.cli", ModuleType("cel.cli"))
-        import cel
-
         if len(source) > _LONGEST:
             raise ValueError(f"an expression may have at most {_LONGEST} characters")
         try:
-            self._program = cel.compile(source)
+            self._program = functions.library().compile(source)
         except ValueError as error:
-            found = re.search(r"<input>:\d+:(\d+): (.*)", str(error))
-            where = f" at character {found[1]}: {found[2][:120]}" if found else ""
+            # Like "ERROR: <input>:LINE:COLUMN: what is wrong".
+            found = str(error).partition("<input>:")[2].partition("\n")[0].split(":", 2)
+            where = f" at character {found[1]}:{found[2][:120]}" if len(found) == 3 else ""
             raise ValueError(f"this is not valid CEL{where}") from None
         self.source = source
-        self._context = cel.Context
-        self._functions = _functions(self._program.functions())
-        self.folds_case = bool({"lowerAscii", "upperAscii"} & self._functions.keys())
-        code = _STRING.sub("''", source)
-        self.variables = frozenset(self._program.variables()) - {*_BOUND.findall(code), *_TYPES}
-        self.literals = frozenset(single or double for single, double in _STRING.findall(source))
-        chains = [(root, tuple(rest.split(".")[1:])) for root, rest in _CHAIN.findall(code)]
-        self.selections = {
-            name: frozenset(fields for root, fields in chains if root == name)
-            for name in self.variables
-        }
-        """For each variable, the chains of fields read from it. An empty one is the whole."""
-        self.comparisons: dict[str, list[tuple[tuple[str, ...], set[type]]]] = {}
-        """For each variable, the fields that are tested for equality, and with what types."""
-        compared: dict[tuple[str, str], set[type]] = {}
-        for root, rest, literal in _COMPARISON.findall(code):
-            kinds = {str} if literal == "''" else {bool} if literal.isalpha() else {int, float}
-            compared.setdefault((root, rest), set()).update(kinds)
-        for (root, rest), types in compared.items():
-            self.comparisons.setdefault(root, []).append((tuple(rest.split(".")[1:]), types))
-        words = {*re.findall(r"\.(\w+)", code), *self.literals}
-        self.words = frozenset(word.lower() for word in words)
-        """Every name that it might select, at any depth."""
+        tree = syntax.parse(source)
+        nodes = list(tree.walk())
+        self._functions = functions.named(
+            {each.value for each in nodes if each.kind in ("function", "method")}
+        )
+        self._names = frozenset(each.value for each in nodes if each.kind == "variable")
+        self.variables = self._names - TYPES.keys()
+        self.tree = _folded(tree, {})
+        self.fields = {name: _fields_read(self.tree, name) for name in self.variables}
+        """For each variable, the fields that it selects. None if it may read any."""
 
     def __repr__(self) -> str:
         return f"Expression({self.source!r})"
@@ -78,44 +46,57 @@ class Expression:
     def parse(cls, text: str) -> Self:
         return cls(text)
 
-    @classmethod
-    def parse_condition(cls, text: str) -> Self:
-        condition = cls(text)
-        for name, value in _COMPARED_NAME.findall(text):
-            if value != (spelt := value.upper() if name == "method" else value.lower()):
-                raise ValueError(f'{name} is never "{value}" in a condition; write "{spelt}"')
-        empty = {"args", "body", "headers", "params", "query"}
-        blank: dict[str, object] = {
-            name: {} if name in empty else "" for name in condition.variables
-        }
-        blank |= dict.fromkeys(condition.variables & {"body_size"}, 0)
-        # Only a trial run can show its type.
-        with suppress(Undecided):
-            if not isinstance(condition.evaluate(blank), bool):
-                raise ValueError('"when" must come out as true or false')
-        return condition
-
     def check_variables(self, placeholders: Collection[str]) -> None:
-        for name in sorted(_TYPES.intersection(placeholders, self._program.variables())):
+        for name in sorted(self._names.intersection(placeholders, TYPES)):
             raise ValueError(f'CEL keeps the word "{name}" for itself; rename that placeholder')
-        known = sorted({*VARIABLES, *placeholders})
+        known = sorted({*typecheck.VARIABLES, *placeholders})
         for name in sorted(self.variables - {*known}):
             raise ValueError(unknown("variable", name, known))
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
-        try:
-            return self._program.execute(self._context(dict(values), self._functions))
-        except KeyError:
-            raise Absent("it reads a field that the request does not have") from None
-        except (KeyboardInterrupt, SystemExit):
-            raise
-        except BaseException:  # a panic in the library is no Exception
-            raise Undecided("a value is not of the type or form that it expects") from None
+        """By CEL's own rules, with no thought for how an origin reads the values."""
+        return functions.execute(self._program, dict(values), self._functions)
 
 
-def _functions(called: list[str]) -> dict[str, Any]:
-    offered = functions.available()
-    names = {name for name in called if name[0].isalpha()} - functions.CEL_OWN
-    for name in sorted(names - offered.keys()):
-        raise ValueError(unknown("function", name, sorted({*offered, *functions.CEL_OWN})))
-    return {name: offered[name] for name in names}
+class Condition(Expression):
+    def check_variables(self, placeholders: Collection[str]) -> None:
+        super().check_variables(placeholders)
+        typecheck.check(self.tree, placeholders)
+        if self.variables and not satisfiability.can_be_true(self.tree):
+            raise ValueError(
+                "this condition can never be true, as it asks for what no value can be; "
+                'check its numbers, and write "||" where either of two tests will do'
+            )
+
+    def check_against(self, key: str, values: Collection[str]) -> None:
+        """`values` are all that the rule's `match` allows for the variable `key`."""
+        trees = (_folded(self.tree, {key: value}) for value in values)
+        if key in self.variables and not any(map(satisfiability.can_be_true, trees)):
+            raise ValueError(
+                f"this condition can never be true where {key} is {' or '.join(values)}; "
+                f'add the {key} that it asks for to "match", or take it out of the condition'
+            )
+
+
+def _folded(node: Node, known: Mapping[str, str]) -> Node:
+    """With each part worked out that needs no variable but those known."""
+    if node.kind == "variable" and node.value in known:
+        return syntax.literal(known[node.value])
+    node = replace(node, args=tuple(_folded(each, known) for each in node.args))
+    if node.is_constant:
+        with suppress(Undecided):
+            return syntax.literal(Evaluation({}).value(node))
+    return node
+
+
+def _fields_read(tree: Node, variable: str) -> frozenset[object] | None:
+    whole = Node("variable", value=variable)
+    keys = [
+        node.args[1].value
+        for node in tree.walk()
+        if node.kind in ("index", "has")
+        and node.args[0] == whole
+        and node.args[1].kind == "literal"
+        and isinstance(node.args[1].value, str)
+    ]
+    return frozenset(keys) if len(keys) == sum(node == whole for node in tree.walk()) else None

@@ -9,7 +9,8 @@ from urllib.parse import quote
 import orjson
 
 from holdshort.actions.request import BodyNeeded
-from holdshort.policy.expression import Absent, Expression, Undecided
+from holdshort.policy.cel.errors import Absent, Undecided
+from holdshort.policy.expression import Expression
 from holdshort.policy.paths import Parameters
 from holdshort.policy.previewing import Above, MailFields, Previewing, Tolerance
 from holdshort.policy.scope import Scope

@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.policy.complaints import describe, unknown
-from holdshort.policy.expression import Expression
+from holdshort.policy.expression import Condition, Expression
 from holdshort.policy.section import ANY_NUMBER, ONE_OR_MANY, Section, parsed
 from holdshort.policy.targets import Target
 from holdshort.policy.template import Template
@@ -84,7 +84,7 @@ class MailFields(Section):
 
 
 class Previewing(Section):
-    when: Annotated[Expression | None, parsed("when", Expression.parse_condition)] = Field(
+    when: Annotated[Condition | None, parsed("when", Condition.parse)] = Field(
         None, description="A CEL condition. Without it, every request of the rule is previewed."
     )
     before: _Target = Field(None, description="A GET of the resource, to compare with the body.")

@@ -101,6 +101,11 @@ def decode_literal(text: str) -> str:
     return _decode(text.encode(), _TEXT).decode(errors="replace")
 
 
+def as_read(text: str) -> str:
+    """A part of a path, spelt as the literal reading would have it."""
+    return _decode(text.encode(), _INERT).decode(errors="replace")
+
+
 def fold(text: str) -> str:
     """By way of upper case, as some servers compare: a dotless i then equals an i."""
     return text.upper().casefold()

@@ -11,7 +11,7 @@ from holdshort.actions.effect import Effect
 from holdshort.policy.approvers import Approvers, Escalation
 from holdshort.policy.complaints import describe, unknown
 from holdshort.policy.exposure import EXPECTABLE
-from holdshort.policy.expression import Expression
+from holdshort.policy.expression import Condition, Expression
 from holdshort.policy.names import NamePattern
 from holdshort.policy.paths import PathPattern
 from holdshort.policy.previewing import Previewing, expressions_in, switched
@@ -152,6 +152,18 @@ class Match(Where):
     def placeholders(self) -> set[str]:
         return {name for path in self.path for name in path.placeholders}
 
+    @property
+    def whole_values(self) -> dict[str, tuple[str, ...]]:
+        """For a condition's variables, all the values that they can have where this matches."""
+        hosts = tuple(each.name for each in self.host)
+        found = {"agent": self.agent, "method": self.method, "host": hosts}
+        found |= {key: tuple(map(str, getattr(self, key))) for key in ("operation", "tool")}
+        return {
+            key: values
+            for key, values in found.items()
+            if values and key not in self.placeholders and "*" not in "".join(values)
+        }
+
 
 class Budget(Section):
     """How much may pass at tier 0 in a sliding window. Past it, requests are held."""
@@ -169,7 +181,7 @@ class Rule(Section):
         "", description="Shown in holds, logs and the audit log. Without it, `rule-` and its place."
     )
     match: Match = Field(Match(), description="The requests it applies to. Without it, all.")
-    when: Annotated[Expression | None, parsed("when", Expression.parse_condition)] = Field(
+    when: Annotated[Condition | None, parsed("when", Condition.parse)] = Field(
         None, description="A CEL condition that must also hold."
     )
     tier: Annotated[int | None, BeforeValidator(_tier)] = Field(
@@ -218,6 +230,9 @@ class Rule(Section):
             else:
                 for expression in expressions_in(value):
                     expression.check_variables(match.placeholders)
+            if isinstance(value, Condition):
+                for key, values in match.whole_values.items():
+                    value.check_against(key, values)
         return value
 
     @model_validator(mode="after")

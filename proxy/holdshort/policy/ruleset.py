@@ -16,7 +16,7 @@ from holdshort.actions import websocket
 from holdshort.actions.effect import Effect
 from holdshort.actions.request import BodyNeeded, Request
 from holdshort.policy.approvers import required
-from holdshort.policy.expression import Undecided
+from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.index import RuleIndex, candidates
 from holdshort.policy.names import NameSet
 from holdshort.policy.paths import Parameters
@@ -155,7 +155,7 @@ def _fits(candidate: Candidate, scope: Scope) -> bool | None:
     if False in names:
         return None if action.doubt and not is_socket else False
     if when := entry.rule.when:
-        holds = scope.evaluate(when, candidate.captured)
+        holds = scope.evaluate(when, candidate.captured, strict=entry.rule.tier == 0)
         if not isinstance(holds, bool):
             raise Undecided("its condition is neither true nor false")
         if not holds:
@@ -231,7 +231,7 @@ def _past_budget(held: Verdict, without: Verdict) -> Verdict:
 
 
 def _charge(candidate: Candidate, budget: Budget, scope: Scope) -> Charge:
-    evaluate = partial(scope.evaluate, captured=candidate.captured)
+    evaluate = partial(scope.evaluate, captured=candidate.captured, strict=True)
     value = evaluate(budget.amount) if budget.amount else 1
     amount = math.nan
     with suppress(ValueError, TypeError):

@@ -1,4 +1,4 @@
-"""The values that an expression sees, and whether the origin is sure to see the same."""
+"""The values that an expression sees, and the names on which origins may differ."""
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
@@ -9,13 +9,16 @@ from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.redaction import REDACTED
-from holdshort.policy.expression import Expression, Undecided
+from holdshort.policy.cel.equality import Caseless
+from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.cel.evaluation import Evaluation
+from holdshort.policy.expression import Expression
 from holdshort.policy.hints import Hints
 from holdshort.policy.paths import Parameters
-from holdshort.policy.readings import Segments, fold
+from holdshort.policy.readings import Segments
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")
-_AMBIGUOUS = "a field that it reads is repeated, or spelt in another letter case"
+_WITH_FIELDS = frozenset({"body", "query", "params", "args", "headers"})
 
 
 @dataclass(slots=True)
@@ -29,23 +32,42 @@ class Scope:
     secret_names: Collection[str]
     lens: str | None = None
 
-    def evaluate(self, expression: Expression, captured: Parameters) -> Any:
+    def evaluate(
+        self, expression: Expression, captured: Parameters, *, strict: bool = False
+    ) -> Any:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
-        return expression.evaluate(self._values(expression, captured))
+        return self._surely(expression, self._values(expression, captured), captured, strict)
 
     def show(self, expression: Expression, captured: Parameters, *, sure: bool = True) -> Any:
         """With credentials taken out first: once cut short or reworded, none can be recognised."""
-        values = self._values(expression, captured, sure=sure)
+        values = self._values(expression, captured)
         for name, value in values.items():
             if name in captured:
                 values[name] = self._masked(value, is_secret=name.lower() in self.secret_names)
             elif name == "path":
                 for key, text in captured.items():
                     if key.lower() in self.secret_names:
-                        values[name] = str(values[name]).replace(text, REDACTED.decode())
+                        values[name] = Caseless(str(values[name]).replace(text, REDACTED.decode()))
             else:
+                if (read := expression.fields[name]) and isinstance(value, Mapping):
+                    # The rest of a large body would only cost time to mask.
+                    value = {key: each if key in read else None for key, each in value.items()}
                 values[name] = self._masked(value, envelope=name in ("headers", "query"))
-        return expression.evaluate(values)
+        return self._surely(expression, values, captured) if sure else expression.evaluate(values)
+
+    def _surely(
+        self,
+        expression: Expression,
+        values: Mapping[str, object],
+        captured: Parameters,
+        strict: bool = False,
+    ) -> Any:
+        repeated: frozenset[str] = frozenset()
+        elsewhere = {}
+        for name in sorted(expression.variables & _WITH_FIELDS - captured.keys()):
+            repeated |= self._readable(name).ambiguous
+            elsewhere[name] = self._elsewhere(name)
+        return Evaluation(values, repeated, elsewhere, strict=strict).result(expression.tree)
 
     def _masked(self, value: object, *, is_secret: bool = False, envelope: bool = False) -> object:
         if isinstance(value, Mapping):
@@ -63,19 +85,13 @@ class Scope:
         raw = name.encode(errors="replace")
         return name.lower() in self.secret_names or is_credential_name(raw, envelope=envelope)
 
-    def _values(
-        self, expression: Expression, captured: Parameters, *, sure: bool = True
-    ) -> dict[str, object]:
+    def _values(self, expression: Expression, captured: Parameters) -> dict[str, object]:
         values: dict[str, object] = {}
         for name in expression.variables:
             if name in captured:
-                values[name] = _sure_text(captured[name], expression)
-            elif name == "path":
-                values[name] = _sure_text("/" + "/".join(self.segments), expression)
-            elif name in ("body", "query", "params", "args", "headers"):
-                values[name] = (
-                    self._sure_fields(name, expression) if sure else self._fields(name).value
-                )
+                values[name] = Caseless(captured[name])
+            elif name in _WITH_FIELDS:
+                values[name] = self._fields(name).value
             else:
                 values[name] = self._plain(name)
         return values
@@ -86,6 +102,8 @@ class Scope:
                 return self.agent
             case "method":
                 return self.method
+            case "path":
+                return Caseless("/" + "/".join(self.segments))
             case "host":
                 return self.parsed.request.host
             case "body_size":
@@ -93,9 +111,9 @@ class Scope:
             case "operation" | "tool" | "hints" if self.action.doubt and self._is_large:
                 raise Undecided("the body is too large to read")
             case "operation":
-                return self.action.operation or ""
+                return Caseless(self.action.operation or "")
             case "tool":
-                return self.action.tool or ""
+                return Caseless(self.action.tool or "")
             case "hints":
                 return self.hints._asdict()
         raise Undecided(f'this path has no "{name}"')
@@ -103,30 +121,6 @@ class Scope:
     @property
     def _is_large(self) -> bool:
         return self.parsed.request.large_body is not None
-
-    def _sure_fields(self, name: str, expression: Expression) -> object:
-        fields, chains = self._fields(name), expression.selections[name]
-        if fields.problem:
-            raise Undecided(fields.problem.rstrip(".")[:1].lower() + fields.problem.rstrip(".")[1:])
-        if () in chains:
-            # It may select by bracket or with `in`, which shows only as a string.
-            chains |= {(literal,) for literal in expression.literals}
-        if fields.ambiguous & expression.words or any(_respelt(fields.value, c) for c in chains):
-            raise Undecided(_AMBIGUOUS)
-        # In CEL, "true" == true is simply false, which would let a form slip past a denial.
-        for chain, kinds in expression.comparisons.get(name, ()):
-            found = _at(fields.value, chain)
-            if found is not None and type(found) not in kinds:
-                raise Undecided("it compares a field with a value of another type")
-        wanted = {chain[0] for chain in chains if chain}
-        # Many frameworks merge the query with the body.
-        twin = self._twin(name)
-        if isinstance(twin, Mapping) and {*map(str.lower, wanted)} & {*map(str.lower, twin)}:
-            raise Undecided("a field that it reads could come from the query or from the body")
-        if () in chains or not isinstance(fields.value, Mapping):
-            return fields.value
-        # The rest of a large body would only cost time to convert.
-        return {key: fields.value[key] for key in wanted if key in fields.value}
 
     def _fields(self, name: str) -> Fields:
         if name == "args":
@@ -141,12 +135,36 @@ class Scope:
             raise Undecided("the request is past a limit of what can be read") from None
         return fields
 
-    def _twin(self, name: str) -> object:
-        if name == "body" and self.parsed.request.query:
-            return self._fields("query").value
-        if name == "query" and has_fields(self.parsed.media_type):
-            return self._fields("body").value
-        return None
+    def _elsewhere(self, name: str) -> list[str]:
+        """The names that only some origins would find in this variable."""
+        if name == "args":
+            return []
+        if name == "headers":
+            # CGI and its heirs take an underscore for a hyphen.
+            return [key.replace("_", "-") for key in self._fields(name).value if "_" in key]
+        media_type, query, body = self.parsed.media_type, self._readable("query"), Fields()
+        if name != "query" or has_fields(media_type):
+            body = self._readable("body")
+        elif not media_type and self.method == "POST":
+            body = self._fields("body")  # some take it for a form, if it is one
+        # Some read `a.b=1` as `a[b]=1`.
+        flat = [*_names(query), *(_names(body) if media_type in ("", *_FORMS) else ())]
+        names = [key.partition(".")[0] for key in flat if "." in key]
+        if name != "params":
+            # Many frameworks merge the query with the body.
+            other = query if name == "body" else body
+            names += [*_names(other), *other.ambiguous]
+        return names
+
+    def _readable(self, name: str) -> Fields:
+        fields = self._fields(name)
+        if problem := fields.problem:
+            raise Undecided(problem[:1].lower() + problem[1:].rstrip("."))
+        return fields
+
+
+def _names(fields: Fields) -> Collection[str]:
+    return fields.value if isinstance(fields.value, Mapping) else ()
 
 
 def has_fields(media_type: str) -> bool:
@@ -160,30 +178,3 @@ def _headers(parsed: Parsed) -> Fields:
         values.setdefault(name.lower(), []).append(value)
     repeated = frozenset(name for name, each in values.items() if len(each) > 1)
     return Fields({name: ", ".join(each) for name, each in values.items()}, repeated)
-
-
-def _sure_text(text: str, expression: Expression) -> str:
-    folded = fold(text)
-    if not expression.folds_case and any(
-        each not in text and fold(each) in folded for each in expression.literals
-    ):
-        raise Undecided("the path differs from what it looks for only in letter case")
-    return text
-
-
-def _respelt(value: object, chain: tuple[str, ...]) -> bool:
-    """Whether a field on the way has a twin in another letter case, which some origins accept."""
-    for name in chain:
-        if not isinstance(value, Mapping):
-            return False
-        folded = fold(name)
-        if any(key != name and fold(key) == folded for key in value):
-            return True
-        value = value.get(name)
-    return False
-
-
-def _at(value: object, chain: tuple[str, ...]) -> object:
-    for name in chain:
-        value = value.get(name) if isinstance(value, Mapping) else None
-    return value

@@ -7,7 +7,8 @@ from typing import Self
 from urllib.parse import quote, unquote
 
 from holdshort.actions.request import Request
-from holdshort.policy.expression import Expression, Undecided
+from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.expression import Expression
 
 _SLOT = re.compile(r"\{([^{}]*)\}")
 _PLAIN = re.compile(r"[\w.~%!$&'()*+,;=:@/?\[\]-]*", re.ASCII)

@@ -12,7 +12,8 @@ from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
 from holdshort.holds.preview import Basis, Preview, Row, Section
-from holdshort.policy.expression import Expression, Undecided
+from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.expression import Expression
 from holdshort.policy.plans import Counted, Diffing, Letter, Obstacle, Plan, Read, whole_number
 from holdshort.policy.previewing import RESPONSE
 from holdshort.policy.verdict import Verdict

@@ -1,0 +1,395 @@
+"""One evaluation of a syntax tree.
+
+Each step gives the value on which all origins agree, or raises Undecided. As with errors in CEL,
+`false && x` is false and `true || x` is true even if x is undecided, in either order.
+"""
+
+import operator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Mapping, Sized
+from functools import partial
+from typing import Any, ClassVar, TypeGuard
+
+from holdshort.base.haste import slow_step
+from holdshort.policy import functions
+from holdshort.policy.cel import equality
+from holdshort.policy.cel.equality import TYPES, Caseless, Type
+from holdshort.policy.cel.errors import Absent, Undecided, WrongType
+from holdshort.policy.cel.syntax import Node, literal
+from holdshort.policy.readings import fold
+
+_REPEATED = "a field that it reads is repeated, or spelt in another letter case"
+_ELSEWHERE = "a field that it reads could come from the query or from the body, or by another name"
+_OTHER_CASE = "a name or the path differs from what it looks for only in letter case"
+_AS_A_LIST = "a field with numbers for names could be read as a list"
+_UNKNOWN_NAME = "\0"
+_NULL = literal(None)
+_QUICK_ITEMS = 200
+_MOST_ITEMS = 1_000_000
+_FEW_FIELDS = 8
+
+
+class _WrittenMap(dict[Any, Any]):
+    """One that the expression itself spells out, so that no origin reads it."""
+
+
+class Evaluation:
+    """
+    `repeated` has the lower-cased names, at any depth, whose values origins may differ on.
+    `elsewhere` has, for each variable, the names that only some origins would find in it.
+    With `strict`, an ambiguous name leaves the result undecided even where it makes no difference.
+    """
+
+    def __init__(
+        self,
+        variables: Mapping[str, Any],
+        repeated: Collection[str] = (),
+        elsewhere: Mapping[str, Collection[str]] | None = None,
+        *,
+        strict: bool = False,
+    ) -> None:
+        self._variables, self._repeated, self._strict = variables, repeated, strict
+        self._elsewhere = {
+            id(variables[variable]): {fold(name): name for name in names}
+            for variable, names in (elsewhere or {}).items()
+        }
+        self._locals: dict[str, object] = {}
+        # By id, with the map itself, so that no other can take that id.
+        self._spellings: dict[int, tuple[object, Counter[str]]] = {}
+        self._ambiguity: str | None = None
+        self._items = 0
+
+    def result(self, tree: Node) -> Any:
+        value = self.value(tree)
+        if self._strict and self._ambiguity:
+            raise Undecided(self._ambiguity)
+        return _plain(value)
+
+    def value(self, node: Node) -> Any:
+        """Of a part of the tree, in the types that evaluation uses."""
+        return node.value if node.kind == "literal" else self._STEPS[node.kind](self, node)
+
+    def _truth(self, node: Node) -> bool:
+        if not isinstance(value := self.value(node), bool):
+            raise WrongType
+        return value
+
+    def _any[T](
+        self,
+        test: Callable[[T], bool],
+        items: Iterable[T],
+        outcome: bool = True,
+        doubt: Undecided | None = None,
+    ) -> bool:
+        """Whether the test has this outcome for any item. If for none, any doubt is raised."""
+        found = False
+        for item in items:
+            try:
+                found |= test(item) is outcome
+            except Undecided as error:
+                # With no traceback, which would tie the body into a reference cycle.
+                error.__traceback__ = None
+                if doubt is None or isinstance(doubt, Absent):
+                    doubt = error
+            if found and not self._strict:
+                break
+        if found or doubt is None:
+            return found
+        try:
+            raise doubt
+        finally:
+            del doubt
+
+    def _choice(self, node: Node) -> Any:
+        test, *branches = node.args
+        try:
+            chosen, other = branches if self._truth(test) else branches[::-1]
+        except Undecided:
+            # So that `x ? y : false` comes out as `x && y` does.
+            outcomes = {self._outcome(self._truth, each) for each in branches}
+            if outcomes not in ({True}, {False}):
+                raise
+            return outcomes.pop()
+        if self._strict:
+            self._outcome(self._truth, other)
+        return self.value(chosen)
+
+    def _count(self, items: Sized) -> None:
+        """Two lists that an agent fills could otherwise cost the product of their lengths."""
+        self._items += len(items)
+        if self._items > _QUICK_ITEMS:
+            slow_step()
+        if self._items > _MOST_ITEMS:
+            raise Undecided(f"it would look at more than {_MOST_ITEMS:,} items")
+
+    def _ambiguous(self, why: str) -> Undecided:
+        self._ambiguity = why
+        return Undecided(why)
+
+    def _outcome[T](self, test: Callable[[T], bool], item: T) -> bool | None:
+        try:
+            return test(item)
+        except Undecided:
+            return None
+
+    def _trial(self, test: Callable[[Any], bool], item: object) -> bool | None:
+        """The outcome for an item that may not be there, so no ambiguity is remembered."""
+        before = self._ambiguity
+        outcome = self._outcome(test, item)
+        self._ambiguity = before
+        return outcome
+
+    # Fields
+
+    def _variable(self, node: Node) -> Any:
+        return TYPES[node.value] if node.value in TYPES else self._variables[node.value]
+
+    def _index(self, node: Node) -> Any:
+        container, key = self.value(node.args[0]), self.value(node.args[1])
+        if isinstance(container, list) and type(key) is int and 0 <= key < len(container):
+            return container[key]
+        if not self._has(container, key):
+            raise Absent
+        return container[key]
+
+    def _has(self, container: Any, key: Any) -> bool:
+        if isinstance(container, _WrittenMap):
+            return self._any(partial(self._equal, key), container)
+        if not (isinstance(container, dict) and isinstance(key, str)):
+            raise WrongType
+        if why := self._doubt_about(container, key):
+            raise self._ambiguous(why)
+        return key in container
+
+    def _doubt_about(self, fields: dict[str, Any], name: str) -> str | None:
+        folded = fold(name)
+        if name.lower() in self._repeated or self._spellings_of(folded, fields) > (name in fields):
+            return _REPEATED
+        return _ELSEWHERE if folded in self._elsewhere.get(id(fields), ()) else None
+
+    def _spellings_of(self, folded: str, fields: dict[str, Any]) -> int:
+        if len(fields) <= _FEW_FIELDS:
+            return list(map(fold, fields)).count(folded)
+        if id(fields) not in self._spellings:
+            self._spellings[id(fields)] = fields, Counter(map(fold, fields))
+        return self._spellings[id(fields)][1][folded]
+
+    def _in(self, node: Node) -> bool:
+        item, container = map(self.value, node.args)
+        equals_item = partial(self._equal, item)
+        is_scanned = isinstance(container, list) or (
+            _has_names(container) and next(iter(container), "").isdigit()
+        )
+        if is_scanned and node.args[1].kind != "literal":
+            self._count(container)
+        if isinstance(container, list):
+            if isinstance(item, str) and fold(item) in self._elsewhere.get(id(container), ()):
+                raise self._ambiguous(_ELSEWHERE)
+            return self._any(equals_item, container)
+        found = self._has(container, item)
+        if _is_numbered(container) and found != self._any(equals_item, container.values()):
+            raise Undecided(_AS_A_LIST)
+        return found
+
+    # Comparisons
+
+    def _equals(self, node: Node) -> bool:
+        one, other = node.args
+        left, right = self.value(one), self.value(other)
+        # It asks for null itself, which a form can say only with empty text.
+        if (left is None or right is None) and _NULL in node.args and "" not in (left, right):
+            return left is right
+        return self._equal(left, right)
+
+    def _equal(self, left: Any, right: Any) -> bool:
+        if type(left) is type(right) and isinstance(left, int):
+            return bool(left == right)
+        if isinstance(left, list) and isinstance(right, list):
+            pairs = zip(left, right, strict=False)
+            return len(left) == len(right) and not self._any(
+                lambda pair: self._equal(*pair), pairs, False
+            )
+        if isinstance(left, dict) and isinstance(right, dict):
+
+            def agrees(key: object) -> bool:
+                is_shared = self._has(left, key) & self._has(right, key)
+                return is_shared and self._equal(left[key], right[key])
+
+            return not self._any(agrees, {**left, **right}, False)
+        if equality.differ_in_case(left, right):
+            raise self._ambiguous(_OTHER_CASE)
+        return equality.equal(left, right, strict=self._strict)
+
+    def _order(self, node: Node) -> bool:
+        left, right = values = [self.value(each) for each in node.args]
+        compare = operator.lt if node.kind == "<" else operator.le
+        if type(left) is type(right) is int:
+            return bool(compare(left, right))
+        result: bool = self._caselessly(partial(functions.operate, node.kind), values)
+        if isinstance(left, str):
+            one, other = equality.number(left), equality.number(right)
+            if one is not None and other is not None and compare(one, other) != result:
+                raise Undecided("it orders numbers as text")
+        return result
+
+    # Macros
+
+    def _macro(self, node: Node) -> Any:
+        container, outer = self.value(node.args[0]), self._locals.get(node.value)
+        if not isinstance(container, list | dict):
+            raise WrongType
+        self._count(container)
+        try:
+            result = self._over(container, node)
+            if (
+                _is_numbered(container)
+                and not _looks_up_its_items(node)
+                and result != self._over(list(container.values()), node)
+            ):
+                raise Undecided(_AS_A_LIST)
+            return result
+        finally:
+            self._locals[node.value] = outer
+
+    def _over(self, container: Any, macro: Node) -> Any:
+        has_names = _has_names(container)
+        items = list(map(Caseless, container) if has_names else container)
+
+        def test(item: object) -> bool:
+            self._locals[macro.value] = item
+            passes = self._truth(macro.args[1])
+            if has_names and isinstance(item, str) and item in container:
+                # As undecided as has() would be, if the test singles this name out.
+                why = self._doubt_about(container, item)
+                if why and item != _UNKNOWN_NAME and passes != self._trial(test, _UNKNOWN_NAME):
+                    raise self._ambiguous(why)
+            return passes
+
+        def transform(item: object) -> Any:
+            self._locals[macro.value] = item
+            return self.value(macro.args[-1])
+
+        others, doubt = self._other_names(container), None
+        if macro.kind == "map" and len(macro.args) == 2:
+            if has_names and others:
+                raise self._ambiguous(_ELSEWHERE)
+            return list(map(transform, items))
+        if others:
+            # A name that only some origins would find counts only if the test singles it out.
+            # Otherwise a list of the names allowed in the query would refuse every body.
+            ordinary = (self._trial(test, _UNKNOWN_NAME), macro.kind == "all")
+            if any(self._trial(test, name) not in ordinary for name in others):
+                doubt = self._ambiguous(_ELSEWHERE)
+        if macro.kind == "exists":
+            return self._any(test, items, True, doubt)
+        if macro.kind == "all":
+            return not self._any(test, items, False, doubt)
+        if doubt:
+            raise doubt
+        kept = list(filter(test, items))
+        if macro.kind == "exists_one":
+            return len(kept) == 1
+        return kept if macro.kind == "filter" else list(map(transform, kept))
+
+    def _other_names(self, container: Any) -> list[Caseless]:
+        if (elsewhere := self._elsewhere.get(id(container))) is None:
+            return []
+        own = container if isinstance(container, dict) else ()
+        return [
+            Caseless(name) for name in (*elsewhere.values(), *self._repeated) if name not in own
+        ]
+
+    # Functions
+
+    def _call(self, node: Node) -> Any:
+        name, values = node.value, [self.value(each) for each in node.args]
+        if node.kind == "operator":
+            return self._caselessly(partial(functions.operate, name), values)
+        call = partial(functions.call, name, node.kind == "method")
+        match name, values:
+            case "type", [value]:
+                return Type.of(value)
+            case "dyn", [value]:
+                return value
+            case "size", [list() | dict() as container]:
+                return len(container)
+            case "size", _:
+                return call(*values)
+            case "lowerAscii" | "upperAscii", [str(text)] if text.isascii():
+                return text.lower() if name == "lowerAscii" else text.upper()
+            case "matches", [Caseless() as text, str(pattern)]:
+                result = call(text, pattern)
+                if not pattern.startswith("(?i)") and result != call(text, f"(?i){pattern}"):
+                    raise self._ambiguous(_OTHER_CASE)
+                return result
+        return self._caselessly(call, values)
+
+    def _caselessly(self, call: Callable[..., Any], values: list[Any]) -> Any:
+        """The call's result, if that is the same to an origin that ignores letter case."""
+        result = call(*values)
+        if not any(map(_is_caseless, values)):
+            return result
+        if isinstance(result, str | list | int):
+            folded = _texts(fold, values)
+            if folded != values and _texts(fold, call(*folded)) != _texts(fold, result):
+                raise self._ambiguous(_OTHER_CASE)
+        return _texts(Caseless, result)
+
+    def _dict(self, node: Node) -> Any:
+        items = [self.value(each) for each in node.args]
+        if not all(isinstance(key, str | int) for key in items[::2]):
+            raise WrongType
+        return _WrittenMap(zip(items[::2], items[1::2], strict=True))
+
+    _STEPS: ClassVar[dict[str, Callable[["Evaluation", Node], Any]]] = {
+        "variable": _variable,
+        "local": lambda self, node: self._locals[node.value],
+        "index": _index,
+        "has": lambda self, node: self._has(*map(self.value, node.args)),
+        "in": _in,
+        "==": _equals,
+        "!": lambda self, node: not self._truth(node.args[0]),
+        "||": lambda self, node: self._any(self._truth, node.args),
+        "&&": lambda self, node: not self._any(self._truth, node.args, False),
+        "?": _choice,
+        "list": lambda self, node: [self.value(each) for each in node.args],
+        "dict": _dict,
+        **dict.fromkeys(("<", "<="), _order),
+        **dict.fromkeys(("function", "method", "operator"), _call),
+        **dict.fromkeys(("all", "exists", "exists_one", "filter", "map"), _macro),
+    }
+
+
+def _has_names(value: object) -> TypeGuard[dict[str, Any]]:
+    """Whether it is a map from the request."""
+    return isinstance(value, dict) and not isinstance(value, _WrittenMap)
+
+
+def _is_numbered(value: object) -> TypeGuard[dict[str, Any]]:
+    """Many origins read `ids[5]=7` as a list of one item."""
+    return _has_names(value) and bool(value) and all(map(str.isdigit, value))
+
+
+def _looks_up_its_items(macro: Node) -> bool:
+    """Then it was written for a map, as `counts.all(k, counts[k] < 5)` is."""
+    item = Node("local", value=macro.value)
+    return any(each.kind == "index" and each.args[1] == item for each in macro.walk())
+
+
+def _plain(value: Any) -> Any:
+    """In Python's own types, for whatever stores it or writes it as JSON."""
+    if isinstance(value, _WrittenMap):
+        return {_plain(key): _plain(each) for key, each in value.items()}
+    if isinstance(value, list):
+        return list(map(_plain, value))
+    return str(value) if isinstance(value, str) else value
+
+
+def _is_caseless(value: object) -> bool:
+    return any(map(_is_caseless, value)) if isinstance(value, list) else type(value) is Caseless
+
+
+def _texts(change: Callable[[str], str], value: Any) -> Any:
+    if isinstance(value, list):
+        return [_texts(change, each) for each in value]
+    return change(value) if isinstance(value, str) else value
