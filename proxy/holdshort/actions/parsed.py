@@ -7,7 +7,14 @@ from typing import Any, cast
 from holdshort.actions.action import Fields
 from holdshort.actions.encoding import Unreadable, codings, decoded_body
 from holdshort.actions.formats import aws_chunked
-from holdshort.actions.formats.choice import is_opaque, media_type_of, read_body
+from holdshort.actions.formats.choice import (
+    KUBERNETES,
+    OPAQUE,
+    is_opaque,
+    is_yaml_type,
+    media_type_of,
+    read_body,
+)
 from holdshort.actions.formats.form import read_form
 from holdshort.actions.formats.json_body import looks_like_json, read_json
 from holdshort.actions.formats.readings import Contested, pairs_of
@@ -19,10 +26,12 @@ TOO_LARGE = "The body is too large to read"
 class Parsed:
     """`content`, `body` and `params` raise BodyNeeded, or Unreadable past a limit."""
 
-    __slots__ = ("_results", "request")
+    __slots__ = ("_results", "request", "trusts_json")
 
-    def __init__(self, request: Request) -> None:
+    def __init__(self, request: Request, *, trusts_json: bool = False) -> None:
         self.request = request
+        self.trusts_json = trusts_json
+        """Whether the origin is known never to read a body labelled JSON as a form."""
         self._results: dict[Callable[[Parsed], Any], Any] = {}
 
     @property
@@ -47,6 +56,16 @@ class Parsed:
         That tells what kind of body it is. Raises Unreadable if the rest could have fields.
         """
         return self.once(_sample) if self.request.large_body else self
+
+    @property
+    def for_lenses(self) -> "Parsed":
+        """Itself, but with no fields in YAML or protobuf.
+
+        No lens's protocol is spoken in those, so its origin would make something else of the
+        bytes. `DROP TABLE a /*: 1\\nquery: SELECT 1\\nb: c*/` is YAML, and it is SQL too.
+        """
+        is_foreign = is_yaml_type(self.media_type) or self.media_type == KUBERNETES
+        return _without_fields(self) if is_foreign else self
 
     @property
     def query(self) -> Fields:
@@ -118,6 +137,17 @@ def _sample(parsed: Parsed) -> Parsed:
     return Parsed(replace(request, headers=headers, body=opening))
 
 
+def _without_fields(parsed: Parsed) -> Parsed:
+    body = parsed.request.body
+    if not (body and isinstance(body, bytes)):
+        return parsed
+    if looks_like_json(parsed.content) and not parsed.body.problem:
+        return parsed
+    other = Parsed(parsed.request)
+    other._results[_body] = OPAQUE
+    return other
+
+
 def _query(parsed: Parsed) -> Fields:
     return read_form(query_bytes(parsed.request)) if parsed.request.query else Fields()
 
@@ -127,7 +157,8 @@ def _body(parsed: Parsed) -> Fields:
     # No origin takes a JSON message for a form, so "&type=" in its text is only text.
     if parsed.request.is_websocket_message and looks_like_json(content):
         return read_json(content)
-    return read_body(content, parsed.media_type, parsed.request.values("content-type"))
+    types = parsed.request.values("content-type")
+    return read_body(content, parsed.media_type, types, trusts_json=parsed.trusts_json)
 
 
 def _params(parsed: Parsed) -> Fields:

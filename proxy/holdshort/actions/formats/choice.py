@@ -1,14 +1,17 @@
 """Chooses how to read a body. Origins often ignore Content-Type, so the content has a say."""
 
 from collections.abc import Container
+from dataclasses import replace
 
 from holdshort.actions.action import Fields
 from holdshort.actions.formats import form, limits
 from holdshort.actions.formats.json_body import looks_like_json, may_lead_to_json, read_json
 from holdshort.actions.formats.readings import Contested, Pairs, pairs_of
 from holdshort.actions.scanning import Pattern
+from holdshort.base.haste import slow_step
 
 FORM = "application/x-www-form-urlencoded"
+KUBERNETES = "application/vnd.kubernetes.protobuf"
 
 # In any other, such as UTF-7 or EBCDIC, the same bytes spell other names.
 _CHARSETS = ("utf-8", "utf8", "us-ascii", "ascii", "iso-8859-1", "latin1", "windows-1252")
@@ -16,7 +19,7 @@ _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
 _NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
-_OPAQUE = Fields(problem="The body is not JSON, a form or XML.")
+OPAQUE = Fields(problem="The body is not JSON, a form or XML.")
 
 
 def media_type_of(content_type: str) -> str:
@@ -32,8 +35,14 @@ def is_json_type(media_type: str) -> bool:
     return media_type.endswith(("/json", "+json", "/x-json")) or "x-amz-json" in media_type
 
 
-def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
-    """Raises Unreadable past a limit."""
+def is_yaml_type(media_type: str) -> bool:
+    return media_type.endswith(("/yaml", "+yaml", "/x-yaml", "/yml", ".yaml"))
+
+
+def read_body(
+    data: bytes, media_type: str, content_types: list[str], *, trusts_json: bool = False
+) -> Fields:
+    """Raises Unreadable past a limit. With `trusts_json`, what is labelled JSON is no form."""
     if not data:
         return Fields()
     if len(set(content_types)) > 1:
@@ -47,10 +56,15 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
         fields = read_json(data)
         if fields.problem and (lines := _undeclared_lines(data)):
             fields = lines
+        if trusts_json and is_json_type(media_type):
+            return fields
         if not fields.problem and not media_type.startswith("multipart/"):
             return _with_form_reading(fields, data, declared=is_json_type(media_type))
         if not fields.problem:
             return _unless_also_multipart(fields, data)
+        if is_yaml_type(media_type):
+            # A lenient JSON parser would take it too, and could find other names in it.
+            return replace(_read_yaml(data), problem=fields.problem)
         if media_type != FORM:
             return fields
         # A lenient JSON parser may still take it, and then any name may mean something else.
@@ -66,17 +80,35 @@ def read_body(data: bytes, media_type: str, content_types: list[str]) -> Fields:
         if fields.problem and media_type == FORM:
             return _barely_a_form(data, fields.problem)
         return _with_form_reading(fields, data, declared=media_type.endswith("xml"))
+    if is_yaml_type(media_type) and not _is_xml(data):
+        return _with_form_reading(_read_yaml(data), data, declared=False)
+    if media_type == KUBERNETES:
+        return _with_form_reading(_read_kubernetes(data), data, declared=False)
     if media_type == FORM and b"\0" in data and not _looks_like_form(data):
         return _barely_a_form(data, "The body is binary, not a form.")
     if media_type == FORM or (not media_type and _looks_like_form(data)):
         return form.read_form(data)
-    return _OPAQUE
+    return OPAQUE
 
 
 def is_opaque(opening: bytes, media_type: str, content_types: list[str]) -> bool:
     """Whether `read_body` finds no fields in a body that starts so, whatever follows."""
     fields = read_body(opening, media_type, content_types)
-    return fields is _OPAQUE and not may_lead_to_json(opening)
+    return fields is OPAQUE and not may_lead_to_json(opening)
+
+
+def _read_yaml(data: bytes) -> Fields:
+    slow_step()
+    from holdshort.actions.formats.yaml_body import read_yaml
+
+    return read_yaml(data)
+
+
+def _read_kubernetes(data: bytes) -> Fields:
+    slow_step()
+    from holdshort.actions.formats.kubernetes import MAGIC, read_kubernetes
+
+    return (data.startswith(MAGIC) and read_kubernetes(data)) or OPAQUE
 
 
 def _is_known_charset(content_type: str, data: bytes) -> bool:
@@ -127,7 +159,7 @@ def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields
 
     Text is full of URLs. So where the type is declared, only the body's own top-level names count.
     """
-    if fields.problem or b"&" not in data:
+    if fields.problem or not (b"&" in data or _looks_like_form(data)):
         return fields
     own = {key.lower() for key, _ in pairs_of(fields.value)}
     hidden = _stray_pairs(data, own if declared else None)
