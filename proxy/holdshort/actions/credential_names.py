@@ -1,5 +1,6 @@
 """Which names of headers, parameters and fields promise a credential."""
 
+import re
 from functools import lru_cache
 from urllib.parse import unquote
 
@@ -10,13 +11,16 @@ _ENDING_WORDS = (
     *("api key", "app key", "application key", "auth key", "access key", "secret key", "jwt"),
     *("private key", "master key", "account key", "signing key", "encryption key", "license key"),
     *("encryption customer key", "subscription key", "functions key", "authorization"),
-    *("secret string", "secret binary"),
+    *("secret string", "secret binary", "secret key base", "client key data", "dockerconfigjson"),
+    *("db pass", "pg pass", "ssh pass", "smtp pass", "admin pass", "root pass"),
     *("cvc2", "cvv2", "cvn", "security code", "card code", "verification value"),
 )
 _ENDINGS = tuple(words.replace(" ", "") for words in _ENDING_WORDS)
+# Only as a word of its own, since "bypass" and "compass" end so too.
+_SHORT_ENDING = re.compile(r"(?:^|[^A-Za-z])(?i:pass|pw)$|[a-z](?:Pass|Pw)$")
 # In a body these are content, such as the signature of a mail.
 _ENVELOPE_ENDINGS = ("signature", "auth", "authentication", "sessionid")
-_ENVELOPE_NAMES = ("sig", "pass")
+_ENVELOPE_NAMES = ("sig",)
 # Tokens that mark a place in a list, name a try, or are an asset or a piece of text.
 _LOOK_ALIKES = tuple(
     f"{kind}token"
@@ -25,7 +29,7 @@ _LOOK_ALIKES = tuple(
         *("delta", "resume", "change", "client", "clientrequest", "idempotency", "creation"),
         *("buy", "sell", "from", "input", "output", "stop", "eos", "bos", "pad"),
     )
-)
+) + tuple(f"{kind}pass" for kind in ("boarding", "day", "season", "first", "second", "render"))
 
 # By whole name, since the agent chooses the names: S3 would store an x-amz-meta-token.
 CREDENTIAL_HEADERS = frozenset(
@@ -36,7 +40,8 @@ CREDENTIAL_HEADERS = frozenset(
 )
 """Those known to carry a credential and nothing else."""
 
-BODY_NAME = rf"[\w.-]*(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')})"
+ENDING = rf"(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')}|pass|pw)"
+BODY_NAME = rf"[\w.-]*{ENDING}"
 """A pattern that finds the candidates for `is_credential_name` in a body."""
 
 
@@ -61,4 +66,4 @@ def _is_credential_name(name: bytes, envelope: bool) -> bool:
         return False
     if envelope and (word in _ENVELOPE_NAMES or word.endswith(_ENVELOPE_ENDINGS)):
         return True
-    return word.endswith(_ENDINGS)
+    return word.endswith(_ENDINGS) or _SHORT_ENDING.search(last) is not None

@@ -84,13 +84,14 @@ def _json_spans(body: bytes, names: frozenset[str]) -> Iterator[Span]:
 
 @lru_cache(maxsize=256)
 def _keys(names: frozenset[str]) -> list[Pattern]:
-    return [Pattern(rf"[{{,]\s*{quote}{_any(names)}{quote}\s*:\s*") for quote, _ in _QUOTES]
+    return [Pattern(rf"[{{,]\s*{quote}{any_of(names)}{quote}\s*:\s*") for quote, _ in _QUOTES]
 
 
 @lru_cache(maxsize=256)
 def _elements(names: frozenset[str]) -> Pattern:
-    return Pattern(rf"<(?:[\w.-]+:)?{_any(names)}(?:\s[^<>]*[^<>/])?\s*>([^<]+)</")
+    return Pattern(rf"<(?:[\w.-]+:)?{any_of(names)}(?:\s[^<>]*[^<>/])?\s*>([^<]+)</")
 
 
-def _any(names: frozenset[str]) -> str:
+def any_of(names: frozenset[str]) -> str:
+    """A pattern for them."""
     return f"(?i:{'|'.join(map(re2.escape, sorted(names)))})"

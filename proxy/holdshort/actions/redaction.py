@@ -11,6 +11,8 @@ from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 
+import orjson
+
 from holdshort.actions.credential_fields import (
     EMBEDDED_HINT,
     body_spans,
@@ -24,6 +26,7 @@ from holdshort.actions.detectors.cards import card_spans
 from holdshort.actions.detectors.readings import unescaped
 from holdshort.actions.echoes import Echoes
 from holdshort.actions.encoding import Unreadable
+from holdshort.actions.formats.choice import KUBERNETES
 from holdshort.actions.named_secrets import field_spans, parameter_spans, value_spans
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
@@ -31,14 +34,17 @@ from holdshort.actions.scanning import Pattern, Span
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.actions.shown import Shown
 from holdshort.actions.token_shapes import SHAPES, token_spans
+from holdshort.actions.written_secrets import HINT as WRITTEN_HINT
+from holdshort.actions.written_secrets import line_spans, written_spans
 
 REDACTED = b"[redacted]"
 NO_REQUEST = Request("GET", "https", "", 443, "/")
 """For `redact_text`, when the text is about none."""
+SHOWN_AS_JSON = "The body is Kubernetes protobuf. It is shown as JSON, and sent as it came."
 
 _CARD_MASK = b"*" * 12
 _SHORTEST_REPEATED = 8
-_SUSPECT = Pattern("|".join((EMBEDDED_HINT, CARD_HINT, *SHAPES.values())))
+_SUSPECT = Pattern("|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, *SHAPES.values())))
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")
 # A browser cannot set a WebSocket's headers, so some APIs take a token among its subprotocols.
@@ -61,8 +67,7 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
     echoes = Echoes(credentials)
     body, unreadable, hides_by_label = b"", None, False
     try:
-        content_type = request.header("content-type").lower()
-        content = Parsed(request).content
+        content, content_type = _content(Parsed(request), secrets)
         body, hides_by_label = _redact_body(content, content_type, credentials, secrets)
     except Unreadable as error:
         unreadable = str(error)
@@ -111,6 +116,26 @@ def is_redacted(text: str) -> bool:
     return REDACTED.decode() in text or _CARD_MASK.decode() in text
 
 
+def is_shown_as_json(request: Request, shown: Shown) -> bool:
+    """Whether `show` gave the object in its protobuf, in place of the bytes."""
+    parsed = Parsed(request)
+    is_object = parsed.media_type == KUBERNETES and shown.body.startswith(b"{")
+    return is_object and not parsed.content.startswith(b"{")
+
+
+def _content(parsed: Parsed, secrets: Secrets) -> tuple[bytes, str]:
+    """What is to be redacted, and its type. Raises Unreadable if its secrets cannot be found."""
+    content, content_type = parsed.content, parsed.request.header("content-type").lower()
+    is_protobuf = parsed.media_type == KUBERNETES
+    if content and (is_protobuf or secrets.fields):
+        body = parsed.body
+        if is_protobuf and body.value and not content.startswith(b"{"):
+            return orjson.dumps(body.value, option=orjson.OPT_INDENT_2), "application/json"
+        if secrets.fields and body.problem and not body.value:
+            raise Unreadable(f"{body.problem} It carries secrets, which cannot be taken out.")
+    return content, content_type
+
+
 def _credentials(request: Request, secrets: Secrets) -> Iterator[bytes]:
     """Those in the headers and the query."""
     for name, text in request.headers:
@@ -151,6 +176,7 @@ def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secr
     data = _raw(text)
     try:
         spans = [*known, *embedded_spans(data), *_anywhere(data, echoes, secrets)]
+        spans += line_spans(data)
         redacted = _mask_cards(_blank(data, spans))
     except Unreadable:
         return REDACTED.decode()
@@ -166,9 +192,12 @@ def _redact_body(
     def redact(data: bytes) -> bytes:
         nonlocal hides_by_label
         fields = [*body_spans(data, content_type), *field_spans(data, content_type, secrets.names)]
-        if labelled := {*labelled_spans(data, content_type)}.difference(fields):
+        written = written_spans(data, content_type, secrets.names)
+        fields += written.named
+        if labelled := {*labelled_spans(data, content_type), *written.labelled}.difference(fields):
+            before = _blank(data, fields)
             fields += sorted(labelled)
-            hides_by_label = True
+            hides_by_label |= _blank(data, fields) != before
         echoes = Echoes(chain(credentials, (data[start:end] for start, end in fields[:100])))
         return _mask_cards(_blank(data, [*fields, *_anywhere(data, echoes, secrets)]))
 

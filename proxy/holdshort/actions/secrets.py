@@ -9,6 +9,8 @@ class Secrets:
     """Of headers, parameters and fields, in lower case."""
     values: frozenset[str] = field(default=frozenset(), repr=False)
     """Decoded text from the path, such as a bot's token."""
+    fields: frozenset[str] = frozenset()
+    """Those names that only `secret_fields` gives. The detectors still search what is in them."""
 
 
 NO_SECRETS = Secrets()

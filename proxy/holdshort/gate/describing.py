@@ -19,7 +19,7 @@ from holdshort.actions.fingerprint import (
 )
 from holdshort.actions.fingerprint.likeness import likeness
 from holdshort.actions.fingerprint.sketch import sketch
-from holdshort.actions.redaction import redact_text, show
+from holdshort.actions.redaction import SHOWN_AS_JSON, is_shown_as_json, redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.shown import HIDDEN_BY_LABEL, Shown
 from holdshort.base.ids import new_id
@@ -72,6 +72,8 @@ def visit_for(
     description = _describe(shown, verdict)
     if large:
         description = replace(description, unreadable=_unread(request), body_size=large.size)
+    elif is_shown_as_json(request, shown):
+        description = replace(description, notes=(*description.notes, SHOWN_AS_JSON))
     secret = node.keys.fingerprint
     step = step_of(request, agent, policy, verdict, secret, identity)
     if step and step.sequence and step.is_first:

@@ -7,6 +7,7 @@ from dataclasses import replace
 from urllib.parse import urlsplit
 
 from holdshort.actions.effect import Effect
+from holdshort.actions.redaction import SHOWN_AS_JSON
 from holdshort.actions.request import DEFAULT_PORTS, Request
 from holdshort.base.text import clip
 from holdshort.gate import patience
@@ -81,7 +82,7 @@ def _described(
         source,
         url=url,
         summary=clip(verdict.summary or f"{request.method} {url}", LONGEST_SUMMARY),
-        notes=verdict.notes,
+        notes=verdict.notes + (SHOWN_AS_JSON,) * (SHOWN_AS_JSON in source.notes),
         headers=request.headers,
         body=request.content,
         body_size=len(request.content),

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 from types import ModuleType
 from typing import Any
 
+from holdshort.actions.redaction import NO_REQUEST, redact_text
 from holdshort.base.text import clip
 from holdshort.policy.cel.errors import Absent, WrongType
 from holdshort.policy.complaints import unknown
@@ -65,7 +66,9 @@ def brief(value: object) -> str:
         case None:
             return "null"
         case _:
-            return clip(" ".join(str(value)[: 4 * _BRIEF_CHARACTERS].split()), _BRIEF_CHARACTERS)
+            # Once it is cut short and on one line, a secret in it cannot be recognised.
+            text = redact_text(str(value)[: 16 * _BRIEF_CHARACTERS], NO_REQUEST)
+            return clip(" ".join(text.split()), _BRIEF_CHARACTERS)
     more = len(value) - _BRIEF_ITEMS
     return (", ".join(items) or "none") + (f" and {more:,} more" if more > 0 else "")
 

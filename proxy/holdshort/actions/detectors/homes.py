@@ -55,7 +55,7 @@ class Destination:
             # Gateways pass JWTs on under every name, and anyone can issue one.
             return hit.label == _JWT or self._issued(hit)
         field = _field(text, hit.start)
-        if field in self.secrets.names:
+        if field in self.secrets.names and field not in self.secrets.fields:
             return True
         if place == "path" and any(hit.value.decode("latin-1") in v for v in self.secrets.values):
             return True
