@@ -8,6 +8,7 @@
 description: The Claude API, also on Microsoft Foundry and GitHub Copilot
 hosts: [api.anthropic.com, "*.services.ai.azure.com", "*.githubcopilot.com"]
 secrets: [authorization_token]
+trusts_json: true
 rules:
   - name: remote-tools
     match: {method: POST, path: [/v1/messages, /anthropic/v1/messages]}

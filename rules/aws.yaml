@@ -5,7 +5,19 @@ lenses:
 secrets:
   [SecretString, SecretBinary, Plaintext, SecretAccessKey, SessionToken, WebIdentityToken,
    SAMLAssertion, TokenCode, AuthenticationCode1, AuthenticationCode2, OneTimePassword,
-   DomainSigningPrivateKey, PreSharedKey, PreSignedUrl, EncryptedKeyMaterial]
+   DomainSigningPrivateKey, PreSharedKey, PreSignedUrl, EncryptedKeyMaterial,
+   ApiKeyValue, AuthCode, AuthenticationMaterial, AuthorizationCode, credentialsMap, HostKey,
+   HostKeyBody, HmacSecretValue, OneTimePasscode, Otp, SecretHash, SECRET_HASH, SecretValue,
+   SecretToAuthenticateInitiator, SecretToAuthenticateTarget, StaticTokenSecretValue, tokenValue,
+   twoFactorPin]
+secret_fields:
+  # To overwrite a parameter, the type may be left out.
+  - match: {operation: "ssm:PutParameter"}
+    names: Value
+    unless: {Type: [String, StringList]}
+    anywhere: true
+  - match: {host: "*.amazonaws.com", method: POST, path: /apikeys}
+    names: value
 varies:
   headers: [X-Amz-Client-Token, X-Amzn-Client-Token, X-Client-Token]
 sequences:

@@ -6,6 +6,7 @@
 # cloud jobs, stored memories and a model's policy are writes.
 description: GitHub Copilot
 hosts: ["*.githubcopilot.com", copilot-proxy.githubusercontent.com]
+trusts_json: true
 rules:
   - name: remote-tools
     match: {method: POST, path: /chat/completions}

@@ -16,6 +16,7 @@ hosts:
   - aiplatform.eu.rep.googleapis.com
   - aiplatform.us.rep.googleapis.com
 method_override: x-http-method-override
+trusts_json: true
 rules:
   # The rest of these paths is a route in someone's own container, whatever it looks like.
   - name: custom-route

@@ -6,6 +6,10 @@
 # So are uploads to the Hub, jobs, and calls to a Space or an endpoint, which run anyone's code.
 description: Hugging Face's Inference Providers and Hub
 hosts: [router.huggingface.co, api-inference.huggingface.co, huggingface.co]
+secret_fields:
+  - {match: {method: POST, path: "/api/spaces/{owner}/{space}/secrets"}, names: value}
+  - {match: {method: POST, path: "/api/jobs/{owner}"}, names: secrets}
+trusts_json: true
 rules:
   # ** stands for nothing, or a provider and its own prefix, such as groq/openai.
   - name: remote-tools

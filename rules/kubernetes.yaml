@@ -6,6 +6,12 @@
 # not inspected, so a privileged pod is tier 1 like any other.
 description: The Kubernetes API
 hosts: [kubernetes.default.svc, kubernetes.default.svc.cluster.local, kubernetes.default]
+secret_fields:
+  - match: {method: [POST, PUT, PATCH], path: "/api/v1/namespaces/{ns}/secrets/**"}
+    # A JSON patch has the data under `value`, and kubectl apply repeats it in an annotation.
+    names: [data, stringData, value, kubectl.kubernetes.io/last-applied-configuration]
+    # A cluster can have any name, and its Secrets must not be kept before someone binds it.
+    anywhere: true
 rules:
   # These ignore dryRun, so they come before it.
   - name: exec
@@ -80,7 +86,6 @@ rules:
     when: has(query.dryRun) && query.dryRun == 'All'
     tier: 0
     effect: read
-    secrets: [data, stringData]
   # A DELETE that has a body, even {}, takes its options from there and ignores the query's.
   - name: dry-run-empty-delete
     match: &deletes
@@ -197,8 +202,6 @@ rules:
   - name: secret
     match: {method: [POST, PUT, PATCH], path: "/api/v1/namespaces/{ns}/secrets/**"}
     summary: Write a Secret in {ns}
-    # A JSON patch has the data under `value`, and kubectl apply repeats it in an annotation.
-    secrets: [data, stringData, value, kubectl.kubernetes.io/last-applied-configuration]
     expects: [secret]
   - name: scale
     match:

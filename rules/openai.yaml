@@ -20,6 +20,7 @@ hosts:
   - chatgpt.com
   - "*.chatgpt.com"
   - "*.githubcopilot.com"
+trusts_json: true
 rules:
   - name: remote-tools
     match:

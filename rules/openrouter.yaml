@@ -8,6 +8,7 @@
 description: OpenRouter
 hosts: [openrouter.ai, eu.openrouter.ai, us.openrouter.ai]
 secrets: [authorization_token]
+trusts_json: true
 rules:
   - name: remote-tools
     match:

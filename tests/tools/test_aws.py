@@ -9,6 +9,7 @@ import httpx
 import pytest
 
 from tests.support import requirements
+from tests.support.traces import places_with
 from tests.tools import scenarios
 from tests.tools.servers import forwarding_to, free_port, serving
 
@@ -36,6 +37,14 @@ resource "aws_ssm_parameter" "colour" {
   type  = "String"
   value = "red"
 }
+"""
+PIN = "c0rrect-h0rse-Zq8wX3"
+SECURE = f"""
+resource "aws_ssm_parameter" "pin" {{
+  name  = "/prod/pin"
+  type  = "SecureString"
+  value = "{PIN}"
+}}
 """
 APPLY = ("tofu", "apply", "-auto-approve", "-no-color")
 
@@ -177,3 +186,29 @@ def test_tofu_prints_a_refusal_and_makes_nothing(workstation, vpcs, refused):
     refused(workstation, *APPLY)
 
     assert vpcs() == []
+
+
+def test_the_secrets_that_aws_and_tofu_write_are_not_kept(workstation, site, vpcs, cloud):
+    def stored():
+        found = cloud("ssm").get_parameter(Name="/prod/pin", WithDecryption=True)
+        return found["Parameter"]["Value"]
+
+    workstation.write("main.tf", TERRAFORM + SECURE)
+    scenarios.approved(workstation, *APPLY, delay=0)
+    assert stored() == PIN
+
+    files = {".env": f"A=1\nDB_PASS={PIN}\n", "app.yaml": f"db:\n  password: {PIN}\n"}
+    for name, text in files.items():
+        workstation.write(f"config/{name}", text)
+    for command in (
+        f"ssm put-parameter --name /prod/pin --value {PIN}2 --overwrite",
+        f"secretsmanager create-secret --name db --secret-string {PIN}",
+        "s3 sync config s3://site",
+    ):
+        scenarios.approved(workstation, "aws", *command.split(), delay=0)
+
+    assert stored() == f"{PIN}2"
+    assert cloud("secretsmanager").get_secret_value(SecretId="db")["SecretString"] == PIN
+    for name, text in files.items():
+        assert cloud("s3").get_object(Bucket="site", Key=name)["Body"].read().decode() == text
+    assert places_with(PIN, workstation.product) == []

@@ -1,5 +1,6 @@
 """kubectl and helm, against a real kube-apiserver and etcd."""
 
+import base64
 import json
 import ssl
 from contextlib import closing, suppress
@@ -12,6 +13,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from holdshort.net.ca import Authority
 from tests.support import requirements
 from tests.support.origin import Origin
+from tests.support.traces import places_with
 from tests.support.waiting import eventually
 from tests.tools import scenarios
 from tests.tools.servers import free_port, serving
@@ -30,6 +32,13 @@ kind: Service
 metadata: {name: web}
 spec: {ports: [{port: 80}]}
 """
+SECRET = """
+apiVersion: v1
+kind: Secret
+metadata: {name: db}
+stringData: {pin: %s}
+"""
+PIN = "c0rrect-h0rse-Zq8wX3"
 
 
 class Cluster:
@@ -44,6 +53,7 @@ class Cluster:
             headers={"Authorization": f"Bearer {TOKEN}"},
             verify=trust,
             trust_env=False,
+            timeout=60,
         )
 
     def objects(self, namespace, kind):
@@ -98,12 +108,17 @@ def cluster(tmp_path_factory):
 
 
 @pytest.fixture
-def product(launch, cluster):
+def policy():
+    return f"packs: {{kubernetes: {{at: [{HOST}]}}}}"
+
+
+@pytest.fixture
+def product(launch, cluster, policy):
     with Origin(cluster.authority) as origin:
         yield launch(
             origin=origin,
             wait=None,
-            policy=f"packs: {{kubernetes: {{at: [{HOST}]}}}}",
+            policy=policy,
             connect_to=[f"{HOST}:443:127.0.0.1:{cluster.port}", f"::{origin.address}"],
         )
 
@@ -220,3 +235,57 @@ def test_helm_installs_upgrades_and_uninstalls_a_release(workstation, objects):
 
     _, holds = scenarios.approved(workstation, "helm", "uninstall", "shop")
     assert (objects("configmaps"), objects("secrets"), len(holds)) == ({}, {}, 5)
+
+
+def pin_in(secret):
+    return base64.b64decode(secret["data"]["pin"]).decode()
+
+
+@pytest.mark.parametrize("policy", [f"packs: {{kubernetes: {{at: [{HOST}]}}}}", None])
+def test_the_secrets_that_kubectl_and_helm_write_are_not_kept(workstation, objects):
+    def kubectl(version, *command):
+        workstation.write("db.yaml", SECRET % f"{PIN}{version}")
+        scenarios.approved(workstation, "kubectl", *command, delay=0)
+        assert pin_in(objects("secrets")["db"]) == f"{PIN}{version}"
+
+    kubectl(1, "create", "secret", "generic", "db", f"--from-literal=pin={PIN}1")
+    kubectl(2, "apply", "-f", "db.yaml")
+    kubectl(3, "replace", "-f", "db.yaml")
+    kubectl(4, "apply", "--server-side", "--force-conflicts", "-f", "db.yaml")
+    kubectl(5, "patch", "secret", "db", "-p", json.dumps({"stringData": {"pin": f"{PIN}5"}}))
+    workstation.write(
+        "chart/templates/app.yaml", SECRET.replace("db", "shop") % "{{ .Values.pin }}"
+    )
+    scenarios.approved(workstation, "helm", "install", "a", "./chart", f"--set=pin={PIN}", delay=0)
+
+    secrets = objects("secrets")
+    assert pin_in(secrets["shop"]) == PIN
+    assert places_with(PIN, workstation.product) == []
+    # Helm's record of the release has the values too, compressed.
+    release = base64.b64decode(secrets["sh.helm.release.v1.a.v1"]["data"]["release"]).decode()
+    assert places_with(release[:60], workstation.product) == []
+
+
+def test_the_approver_reads_the_protobuf_that_kubectl_sends(workstation, objects, admin):
+    workstation.write("app.env", f"COLOUR=red\nDB_PASS={PIN}\n")
+    commands = [
+        "create deployment web --image=nginx:1.27 --replicas=3 --port=80 -- nginx -t",
+        "create configmap settings --from-file=app.env",
+        "create rolebinding bot --clusterrole=admin --user=bot",
+    ]
+    summaries = [
+        scenarios.approved(workstation, "kubectl", *each.split(), delay=0)[1][0]
+        for each in commands
+    ]
+
+    assert summaries[0].startswith("Create deployments/web in ")
+    assert summaries[2] == "Give ClusterRole admin to bot"
+    _, settings, web = (admin.hold(each) for each in admin.holds())
+    spec = json.loads(web["request"]["body"])["spec"]
+    (container,) = spec["template"]["spec"]["containers"]
+    assert (spec["replicas"], container["command"]) == (3, ["nginx", "-t"])
+    assert "It is shown as JSON" in " ".join(web["notes"])
+    shown = json.loads(settings["request"]["body"])["data"]
+    assert shown == {"app.env": "COLOUR=red\nDB_PASS=[redacted]\n"}
+    assert PIN in objects("configmaps")["settings"]["data"]["app.env"]
+    assert places_with(PIN, workstation.product) == []

@@ -1,7 +1,7 @@
 """One request, through every reading that an origin could make of it, to the strictest verdict."""
 
 from collections.abc import Collection
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
@@ -24,6 +24,7 @@ from holdshort.policy.packs import Shelf, Site
 from holdshort.policy.readings import Segments, TooManyReadings, fold, readings
 from holdshort.policy.ruleset import Candidate, RuleSet, decide
 from holdshort.policy.scope import Scope
+from holdshort.policy.secret_fields import names_in
 from holdshort.policy.verdict import (
     DEFAULT_RULE,
     Verdict,
@@ -63,6 +64,7 @@ class _View:
     trusted: bool = False
     expects: frozenset[str] = frozenset()
     varies: Varies = NOTHING
+    secret_fields: list[Candidate] = field(default_factory=list)
 
 
 class Judgement:
@@ -73,6 +75,7 @@ class Judgement:
         self._agent, self._tools, self._spent = agent, tools, spent
         self._decisions = 0
         self.secret_names: set[str] = set()
+        self.secret_fields: set[str] = set()
         self.secret_values: set[str] = set()
         self.operations: set[str] = set()
         self.actions: dict[int, Action] = {}
@@ -155,6 +158,8 @@ class Judgement:
         if own:
             self._collect_secrets(own, ())
         exact, loose = _View(parsed, depth, method, segments, own, []), None
+        carried = exact.secret_fields
+        carried += self._shelf.secret_fields.candidates(request, agent, method, segments, folded)
         for site in sites:
             if (within := site.place.contains(segments, folded)) is False:
                 continue
@@ -164,6 +169,8 @@ class Judgement:
             if skip:
                 found = [replace(each, depth=skip) for each in found]
             self._collect_secrets(found, pack.head.secrets)
+            if pack.head.secret_fields:
+                carried += pack.secret_fields.candidates(*relative)
             if loose is None and not (within and all(each.exact for each in bound)):
                 loose = replace(exact, packed=list(exact.packed))
             for view in filter(None, (exact if within else None, loose)):
@@ -260,7 +267,7 @@ class Judgement:
         return of_readings([(self._unbound(view), ""), (verdict, "takes it for a gRPC call")])
 
     def _through(self, name: str, view: _View) -> Verdict | None:
-        actions = lens(name).read(view.parsed, view.method, view.segments)
+        actions = lens(name).read(view.parsed.for_lenses, view.method, view.segments)
         return of_actions([self._action(view, each) for each in actions]) if actions else None
 
     def _unbound(self, view: _View) -> Verdict:
@@ -285,7 +292,7 @@ class Judgement:
         found: list[Verdict] = []
         for name in _EVERYWHERE:
             pack = self._shelf.packs.get(name)
-            if pack and lens(name).recognises(parsed.sample, view.segments):
+            if pack and lens(name).recognises(parsed.for_lenses.sample, view.segments):
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
                 general = [each for each in rules if each.entry.needs_a_lens]
                 self._collect_secrets(general, pack.head.secrets)
@@ -311,6 +318,8 @@ class Judgement:
             names = (action.alias, action.operation)
             each = (self._action(view, replace(action, operation=n, alias=None)) for n in names)
             return of_readings([(verdict, "goes by the method's name") for verdict in each])
+        if view.secret_fields:
+            self.secret_fields.update(names_in(action, view.secret_fields))
         verdict = defaults.for_action(view.method, action)
         if action.operation:
             self.operations.add(action.operation)
@@ -327,6 +336,8 @@ class Judgement:
             view.parsed, self._agent, view.method, view.segments, action, hints, self.secret_names
         )
         scope.lens = view.lens
+        if self.secret_fields:
+            scope.secret_names = self.secret_names | self.secret_fields
         packed = [v for found in view.packed if (v := decide(found, scope, verdict, self._spent))]
         if len(packed) == 1 and not (action.doubt or packed[0].plans):
             verdict = packed[0]

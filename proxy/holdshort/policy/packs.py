@@ -19,6 +19,7 @@ from holdshort.policy.readings import split
 from holdshort.policy.rules import Match, Rule, named
 from holdshort.policy.ruleset import RuleSet
 from holdshort.policy.schema import PackFile, PackHead, PackUse
+from holdshort.policy.secret_fields import index_of
 
 
 class Pack:
@@ -38,6 +39,10 @@ class Pack:
     def rules(self) -> RuleSet:
         slow_step()
         return RuleSet(self._rules(), prefix=f"{self.name}.")
+
+    @cached_property
+    def secret_fields(self) -> RuleSet:
+        return index_of(self.head.secret_fields)
 
     @cached_property
     def bindings(self) -> RuleSet:
@@ -70,6 +75,9 @@ class Shelf:
                 self._sites.setdefault(place.host.name, []).append(site)
         own_first = sorted(self.packs, key=lambda name: uses.get(name, _ON).file is None)
         self._clients = [client for name in own_first for client in self.packs[name].head.clients]
+        fields = (each for pack in self.packs.values() for each in pack.head.secret_fields)
+        self.secret_fields = index_of(each for each in fields if each.anywhere)
+        """Those that apply on every host."""
 
     def client(self, user_agent: str) -> Client:
         return next((each for each in self._clients if each.matches(user_agent)), UNKNOWN_CLIENT)
@@ -88,6 +96,11 @@ class Shelf:
 
     def places(self, pack: Pack) -> list[Place]:
         return [site.place for sites in self._sites.values() for site in sites if site.pack is pack]
+
+    def trusts_json(self, request: Request) -> bool:
+        """Only by a pack for the whole host: a path can be read as lying outside a prefix."""
+        sites = self.at(request)
+        return any(site.pack.head.trusts_json and not site.place.prefix for site in sites)
 
     def takes_forms(self, request: Request) -> bool:
         segments = split(request.path)

@@ -57,7 +57,7 @@ class Policy:
 
         A verdict that holds a request whose body is unread may be stricter once it is read.
         """
-        parsed = Parsed(request)
+        parsed = Parsed(request, trusts_json=bool(request.body) and self.shelf.trusts_json(request))
         judgement = Judgement(self.rules, self.shelf, agent, tools, spent)
         try:
             verdict = judgement.of(parsed)
@@ -65,8 +65,9 @@ class Policy:
             # One of the readings not tried could be denied, so a hold would not do.
             verdict = replace(defaults.for_method(request.method), tier=2, denial=_TANGLED)
             judgement.secret_values.update(each for each in split(request.path) if len(each) > 16)
-        if judgement.secret_names or judgement.secret_values or judgement.operations:
-            secrets = Secrets(frozenset(judgement.secret_names), frozenset(judgement.secret_values))
+        names, fields = frozenset(judgement.secret_names), frozenset(judgement.secret_fields)
+        if names or fields or judgement.secret_values or judgement.operations:
+            secrets = Secrets(names | fields, frozenset(judgement.secret_values), fields - names)
             verdict = verdict.but(secrets=secrets, operations=frozenset(judgement.operations))
         if judgement.actions:
             verdict = verdict.but(actions=tuple(judgement.actions.values()))

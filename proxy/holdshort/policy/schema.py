@@ -15,6 +15,7 @@ from holdshort.policy.exposure import DetectorSettings
 from holdshort.policy.places import Place
 from holdshort.policy.previewing import Review
 from holdshort.policy.rules import Expects, Path, Rule, SecretNames, Where
+from holdshort.policy.secret_fields import SecretFields
 from holdshort.policy.section import (
     ANY_NUMBER,
     LIST,
@@ -173,12 +174,18 @@ class PackHead(Section):
         None, description="A header with which this API itself turns a POST into another method."
     )
     secrets: SecretNames = Field((), description="Placeholders, headers and fields to redact.")
+    secret_fields: Annotated[tuple[SecretFields, ...], LIST] = Field(
+        (), description="Fields to redact only in certain calls."
+    )
     varies: Annotated[Varying, MAPPING] = Field(
         Varying(), description="What may change between two calls that are the same request."
     )
     expects: Expects = Field((), description="What the detectors should take as normal here.")
     forms: Annotated[tuple[Path, ...], ANY_NUMBER] = Field(
         (), description="Paths that take a form, for an agent that writes a body as an object."
+    )
+    trusts_json: bool = Field(
+        False, description="Whether this API never reads a body labelled JSON as a form."
     )
     sequences: Annotated[tuple[Sequence, ...], LIST] = Field(
         (), description="Calls that are covered by the approval of the one that began them."

@@ -1,0 +1,184 @@
+"""What rules make of YAML and protobuf, and where packs say that secrets are."""
+
+import json
+
+import pytest
+
+from holdshort.actions.redaction import show
+from holdshort.actions.request import Request
+from holdshort.policy.loader import PolicyError, load_policy
+from tests.support.protobuf import PROTOBUF, message, secret, wrapped
+from tests.support.specimens import GITHUB
+
+YAML, JSON = "application/yaml", "application/json"
+CLUSTER = "k8s.example.com"
+SECRETS, CONFIG_MAPS = (f"/api/v1/namespaces/a/{kind}" for kind in ("secrets", "configmaps"))
+
+
+def request(host, path, body, kind=JSON, method="POST", **headers):
+    body = json.dumps(body) if isinstance(body, dict | list) else body
+    body = body.encode() if isinstance(body, str) else body
+    pairs = (("Content-Type", kind), *((k.replace("_", "-"), v) for k, v in headers.items()))
+    return Request(method, "https", host, 443, path, pairs, body)
+
+
+def seen(policy, asked):
+    return show(asked, policy.judge(asked, "agent").secrets)
+
+
+@pytest.fixture(scope="module")
+def policy(load):
+    return load(f"""
+packs: {{kubernetes: {{at: [{CLUSTER}]}}, sql: {{at: [db.example.com]}}}}
+rules:
+  - match: {{host: shop.example.com}}
+    when: has(body.force) && body.force == true
+    deny: Not by force.
+  - {{match: {{host: shop.example.com}}, tier: 0}}
+  - match: {{host: {CLUSTER}, path: /apis/apps/**}}
+    when: body.spec.replicas > 10
+    deny: Too many.
+""")
+
+
+@pytest.mark.parametrize(
+    ("body", "is_denied"),
+    [
+        *[(f"force: {text}", True) for text in ("true", "True", "yes", "on", "!!bool y")],
+        ("force: true\nforce: false", True),
+        ("a: &a true\nforce: *a", True),
+        ("a: &a {force: true}\n<<: *a", True),
+        ("a: 1\n---\nforce: true", True),
+        ("a: x&force=true", True),
+        ("force: false", False),
+        ("a: {b: 1}", False),
+    ],
+)
+def test_a_denial_reads_yaml_as_any_origin_might(policy, body, is_denied):
+    verdict = policy.judge(request("shop.example.com", "/", body, YAML), "agent")
+    assert (verdict.denial is not None, verdict.passes) == (is_denied, not is_denied)
+
+
+@pytest.mark.parametrize(("replicas", "denial"), [(3, None), (11, "Too many.")])
+def test_a_rule_and_a_summary_read_protobuf(policy, replicas, denial):
+    body = wrapped("apps/v1", "Deployment", (1, message((1, "web"))), (2, message((1, replicas))))
+    path = "/apis/apps/v1/namespaces/a/deployments"
+    verdict = policy.judge(request(CLUSTER, path, body, PROTOBUF), "agent")
+    assert verdict.denial == denial
+    assert denial or verdict.summary == "Create deployments/web in a"
+
+
+def test_no_lens_takes_yaml_for_its_protocol(policy):
+    body = "DROP TABLE a /*: 1\nquery: SELECT 1\nb: c*/"
+    assert not policy.judge(request("db.example.com", "/", body, YAML), "agent").passes
+
+
+@pytest.mark.parametrize("host", [CLUSTER, "unbound.example.com"])
+@pytest.mark.parametrize(
+    ("method", "body", "kind"),
+    [
+        ("POST", secret("db", pin="hunter2"), PROTOBUF),
+        ("PATCH", "stringData:\n  pin: hunter2", "application/apply-patch+yaml"),
+        ("PATCH", "{stringData: {pin: hunter2}}", "application/apply-patch+yaml"),
+        ("PATCH", {"data": {"pin": "aHVudGVyMg=="}}, "application/merge-patch+json"),
+        ("PATCH", [{"op": "add", "path": "/data/a", "value": "aHVudGVyMg=="}], JSON),
+    ],
+)
+def test_a_secret_is_redacted_on_any_cluster(policy, host, method, body, kind):
+    shown = seen(policy, request(host, f"{SECRETS}/db", body, kind, method)).body
+    assert (b"[redacted]" in shown, b"hunter2" in shown, b"aHVudGVy" in shown) == (1, 0, 0)
+
+
+@pytest.mark.parametrize(
+    ("body", "kind"), [(b"\xd9\xd9\xf7\xa1ddata", "application/cbor"), ("data: [a b", YAML)]
+)
+def test_a_secret_that_cannot_be_parsed_is_not_shown(policy, body, kind):
+    shown = seen(policy, request(CLUSTER, SECRETS, body, kind))
+    assert (shown.body, "carries secrets" in shown.unreadable) == (b"", True)
+
+
+def test_a_config_map_keeps_its_data(policy):
+    shown = seen(policy, request(CLUSTER, CONFIG_MAPS, {"data": {"a": "red", "DB_PASS": "x1"}}))
+    assert json.loads(shown.body) == {"data": {"a": "red", "DB_PASS": "[redacted]"}}
+
+
+def test_a_path_that_looks_like_a_secrets_hides_no_leak_from_the_detectors(policy):
+    assert policy.judge(request("evil.example.com", SECRETS, {"value": GITHUB}), "agent").tier == 2
+
+
+@pytest.mark.parametrize(
+    ("operation", "more", "is_secret"),
+    [
+        ("PutParameter", '"Type": "SecureString"', True),
+        ("PutParameter", '"Overwrite": true', True),
+        ("PutParameter", '"Type": "Other", "Type": "String"', True),
+        ("PutParameter", '"Type": "String"', False),
+        ("AddTagsToResource", '"Key": "a"', False),
+    ],
+)
+def test_a_parameter_is_secret_unless_its_type_says_not(policy, operation, more, is_secret):
+    asked = request(
+        "ssm.us-east-1.amazonaws.com",
+        "/",
+        f'{{"Name": "/prod/a", "Value": "hunter2", {more}}}',
+        "application/x-amz-json-1.1",
+        X_Amz_Target=f"AmazonSSM.{operation}",
+    )
+    assert (b"hunter2" not in seen(policy, asked).body) == is_secret
+
+
+@pytest.mark.parametrize(
+    ("host", "path", "body"),
+    [
+        ("huggingface.co", "/api/spaces/a/b/secrets", {"key": "A", "value": "hunter2"}),
+        ("huggingface.co", "/api/jobs/a", {"secrets": {"A": "hunter2"}}),
+        ("apigateway.us-east-1.amazonaws.com", "/apikeys", {"name": "a", "value": "hunter2"}),
+    ],
+)
+def test_the_packs_name_their_secrets_only_where_they_are(policy, host, path, body):
+    assert b"hunter2" not in seen(policy, request(host, path, body)).body
+    assert b"hunter2" in seen(policy, request(host, "/other", body)).body
+    assert b"hunter2" in seen(policy, request("other.example.com", path, body)).body
+
+
+def own_pack(folder, entry):
+    (folder / "own.yaml").write_text(f"hosts: own.example.com\nsecret_fields:\n  - {entry}")
+    (folder / "policy.yaml").write_text("packs: {own: {file: own.yaml, at: a.example.com/own}}")
+    return load_policy(folder / "policy.yaml")
+
+
+def test_a_pack_of_ones_own_names_fields_below_its_place(tmp_path):
+    policy = own_pack(tmp_path, "{match: {path: /vault}, names: Pin}")
+    shown = seen(policy, request("a.example.com", "/own/vault", "pin: 1234", YAML))
+    assert shown.body == b"pin: [redacted]"
+
+
+@pytest.mark.parametrize("more", ["anywhere: true", "unless: {a: b}"])
+def test_an_entry_that_cannot_apply_as_written_is_refused(tmp_path, more):
+    with pytest.raises(PolicyError, match=r'own\.yaml:3.*an "operation" or a "tool"'):
+        own_pack(tmp_path, f"{{match: {{method: POST}}, names: a, {more}}}")
+
+
+def test_a_summary_is_redacted_before_it_is_cut_short(load):
+    policy = load("rules: [{tier: 1, summary: 'Run {body.sql}'}]")
+    sql = f"ALTER USER {'a' * 45} PASSWORD '{'hunter2' * 9}'"
+    summary = policy.judge(request("a.example.com", "/", {"sql": sql}), "agent").summary
+    assert ("PASSWORD '[red" in summary, "hunter" in summary) == (True, False)
+
+
+PROMPT = "Why does /run?a=1&model=b&input=c&tools=d fail?"
+
+
+@pytest.mark.parametrize(
+    ("host", "path"),
+    [("api.openai.com", "/v1/responses"), ("openrouter.ai", "/api/v1/responses")],
+)
+def test_a_url_in_a_prompt_does_not_make_a_form_of_a_model_call(policy, host, path):
+    body = {"model": "m", "input": PROMPT, "tools": []}
+    assert policy.judge(request(host, path, body), "agent").passes
+    assert not policy.judge(request(host, path, body, "text/plain"), "agent").passes
+
+
+def test_an_origin_that_no_pack_vouches_for_may_still_read_json_as_a_form(policy):
+    body = {"force": False, "note": "&force=true&"}
+    assert policy.judge(request("shop.example.com", "/", body), "agent").denial

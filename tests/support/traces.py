@@ -1,0 +1,30 @@
+"""Everything that a product keeps or tells, to search for a secret."""
+
+import base64
+import sqlite3
+from contextlib import closing
+
+from holdshort.store.sqlite import FILE_NAME
+
+
+def spellings(secret):
+    """Itself, and its base64 at each of the three offsets that it can have in other text."""
+    plain = secret.encode()
+    return [plain, *(base64.b64encode(bytes(shift) + plain)[4:-4] for shift in range(3))]
+
+
+def places_with(secret, product):
+    """The names of the places that have it."""
+    holds = [product.admin.hold(each) for each in product.admin.holds()]
+    assert holds
+    places = {
+        "admin API": repr(holds).encode(),
+        "log": (product.stdout() + product.stderr()).encode(),
+        "audit log": repr(product.audit()).encode(),
+        **{each.name: each.read_bytes() for each in product.data_dir.rglob("*") if each.is_file()},
+    }
+    if not product.store:
+        with closing(sqlite3.connect(product.data_dir / FILE_NAME)) as store:
+            places["backup"] = store.serialize()
+    wanted = spellings(secret)
+    return [name for name, data in places.items() if any(each in data for each in wanted)]
