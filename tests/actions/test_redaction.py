@@ -2,6 +2,8 @@
 
 import base64
 import gzip
+import json
+import math
 import re
 
 import pytest
@@ -11,6 +13,7 @@ from hypothesis import strategies as st
 from holdshort.actions.redaction import redact_target, show
 from holdshort.actions.request import Request
 from holdshort.actions.token_shapes import SHAPES
+from tests.support.specimens import GITHUB
 
 JSON, FORM, XML = "application/json", "application/x-www-form-urlencoded", "text/xml"
 MULTIPART, TEXT = "multipart/form-data; boundary=b", "text/plain"
@@ -249,3 +252,18 @@ def test_a_labelled_value_in_a_wide_body_is_told_too():
     seen = show(request('{"name": "DB_PASSWORD", "value": "pw"}'.encode("utf-16")))
     assert seen.hides_by_label
     assert "[redacted]" in seen.body.decode("utf-16")
+
+
+@pytest.mark.parametrize("wrap", ["", "\\n", "\\r\\n"])
+@pytest.mark.parametrize("place", range(50, 60))
+def test_a_token_in_base64_is_blanked_and_the_text_around_it_is_not(place, wrap):
+    before, after = b"rm -rf /srv; " + b"." * place + b" ", b" && reboot, and then some"
+    lines = base64.encodebytes(before + GITHUB.encode() + after).decode().split()
+
+    body = show(request(f'{{"content": "{wrap.join(lines)}"}}')).body.decode()
+
+    head, tail = json.loads(body)["content"].split("[redacted]")
+    digits, head, tail = "".join(lines), "".join(head.split()), "".join(tail.split())
+    assert (digits.startswith(head), digits.endswith(tail)) == (True, True)
+    assert len(head) == len(before) * 4 // 3
+    assert len(digits) - len(tail) == math.ceil((len(before) + len(GITHUB)) * 4 / 3)

@@ -13,6 +13,7 @@ from itertools import chain
 
 import orjson
 
+from holdshort.actions import base64_text
 from holdshort.actions.credential_fields import (
     EMBEDDED_HINT,
     body_spans,
@@ -44,7 +45,9 @@ SHOWN_AS_JSON = "The body is Kubernetes protobuf. It is shown as JSON, and sent 
 
 _CARD_MASK = b"*" * 12
 _SHORTEST_REPEATED = 8
-_SUSPECT = Pattern("|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, *SHAPES.values())))
+_SUSPECT = Pattern(
+    "|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, base64_text.RUN.source, *SHAPES.values()))
+)
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")
 # A browser cannot set a WebSocket's headers, so some APIs take a token among its subprotocols.
@@ -220,7 +223,8 @@ def _redact_body(
 def _anywhere(data: bytes, echoes: Echoes, secrets: Secrets) -> Iterator[Span]:
     # Outside the path, a short value is more likely an amount or a word than the secret.
     values = (value for value in secrets.values if len(value) >= _SHORTEST_REPEATED)
-    return chain(token_spans(data), echoes.spans(data), value_spans(data, values))
+    tokens = chain(token_spans(data), base64_text.spans(data, token_spans))
+    return chain(tokens, echoes.spans(data), value_spans(data, values))
 
 
 def _mask_cards(data: bytes) -> bytes:

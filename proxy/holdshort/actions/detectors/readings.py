@@ -35,7 +35,7 @@ def as_sent(text: bytes) -> bytes:
 
 
 def from_base64(text: bytes) -> bytes:
-    return b"\n".join(decoded for _, decoded in base64_text.runs(text))
+    return b"\n".join(base64_text.texts(text))
 
 
 def unescaped(text: bytes) -> bytes:
