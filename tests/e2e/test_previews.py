@@ -341,7 +341,33 @@ def test_a_read_that_fails_says_so_and_a_person_may_still_approve(
     assert says in section(hold, "count")["note"]
     admin.approve(hold).raise_for_status()
     assert agent.delete(f"{SHOP}/customers?{unique}").status_code == 200
-    assert origin.seen() == [f"{method} /customers?{unique}" for method in ("GET", "DELETE")]
+    assert origin.seen() == [f"{method} /customers?{unique}" for method in ("GET", "GET", "DELETE")]
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "options", "kind"),
+    [
+        ("DELETE", "/customers", {}, "count"),
+        ("DELETE", "/customers", {"headers": {"Holdshort-Deliver": "later"}}, "count"),
+        ("PATCH", "/products/late", {"json": {"total": 1}}, "diff"),
+        ("PATCH", "/products/late", {"json": {}}, "resource"),
+    ],
+)
+def test_a_preview_that_failed_is_tried_again_and_shown_before_anything_is_sent(
+    hold_of, admin, origin, unique, method, path, options, kind
+):
+    matching(origin, 4000, path, status=503)
+    first = hold_of(method, f"{path}?{unique}", **options)
+    matching(origin, 4000, path)
+
+    admin.approve(first).raise_for_status()
+    if "headers" in options:
+        admin.wait_for(first, state="superseded")
+    second = hold_of(method, f"{path}?{unique}", **options)
+
+    assert (writes(origin), admin.hold(first)["state"]) == ([], "superseded")
+    assert (second["state"], section(second, kind)["status"] != "failed") == ("pending", True)
+    assert first["id"] in section(second, "change")["note"]
 
 
 @pytest.mark.parametrize(

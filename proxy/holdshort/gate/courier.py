@@ -125,7 +125,7 @@ class Courier:
 
     async def _is_still_true(self, hold: Hold, request: Request, visit: Visit) -> bool:
         store = self._node.store
-        shown = await store.read(partial(descriptions.basis, hold_id=hold.id))
+        shown = await store.read(partial(descriptions.to_recheck, hold_id=hold.id))
         if shown is None or visit.verdict.denial is not None:  # the claim revokes a denied one
             return True
         found = await Previewer(self._readers, request, hold.agent).recheck(visit, hold, shown)

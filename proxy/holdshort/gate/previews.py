@@ -9,7 +9,7 @@ from holdshort.base import logs
 from holdshort.base.text import clip
 from holdshort.gate.reading import Reader, Readers
 from holdshort.holds.model import Hold, Visit
-from holdshort.holds.preview import Basis, Preview, Section, dumps
+from holdshort.holds.preview import Preview, Section, dumps
 from holdshort.holds.raising import raised
 from holdshort.policy.verdict import Verdict
 from holdshort.review import compose, recheck
@@ -55,12 +55,13 @@ class Previewer:
         preview, self._counted = self._counted or await self._take(visit.verdict), None
         return _showing(visit, preview)
 
-    async def recheck(self, visit: Visit, hold: Hold, shown: Basis) -> Unconfirmed | Changed | None:
+    async def recheck(self, visit: Visit, hold: Hold, shown: Preview) -> Unconfirmed | Changed | None:
         """None if what the approver was shown is still true."""
         now = await self._take(visit.verdict)
-        if why := recheck.failure(shown, now):
+        if why := recheck.failure(shown.basis, now):
             return Unconfirmed(f"Its preview could not be checked just before sending. {why}")
-        change = recheck.change(hold.id, shown, now, visit.verdict, hold.tier)
+        change = recheck.change(hold.id, shown.basis, now, visit.verdict, hold.tier)
+        change = change or recheck.recovery(hold.id, shown, now)
         if change is None:
             return None
         now = now or Preview()
@@ -78,7 +79,7 @@ class Previewer:
                 compose.compose, self._request, verdict, found, domains, node.keys.fingerprint
             )
         except Exception as error:
-            # A person can still judge the request itself, and no approval passes a recheck so.
+            # A person can still judge the request itself.
             logs.fault("preview_fault", error)
             return Preview(sections=(Section(recheck.WHOLE, "The preview", "failed", _FAULT),))
 

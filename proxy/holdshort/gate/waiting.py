@@ -21,7 +21,7 @@ from holdshort.holds.bounds import Overloaded
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import Answer, Hold, State, Subject, Visit
 from holdshort.holds.opening import PreviewNeeded
-from holdshort.holds.preview import Basis
+from holdshort.holds.preview import Preview
 from holdshort.holds.switch import Fate
 from holdshort.holds.visits import Standing
 from holdshort.store.interface import StoreError, Transaction, Work
@@ -134,7 +134,7 @@ class Waiting:
         await self._rejudge()
         return self._visit.policy.version != visit.policy.version
 
-    async def _confirm(self, hold: Hold, shown: Basis) -> Standing | Kill | Refusal:
+    async def _confirm(self, hold: Hold, shown: Preview) -> Standing | Kill | Refusal:
         """The hold stays approved during the read, and its claim then makes every check anew."""
         await self._rejudge()
         judged, look = self._visit, partial(visits.look_again, hold_id=hold.id)

@@ -83,6 +83,12 @@ def basis(tx: Transaction, hold_id: str) -> preview.Basis | None:
     return (shown.basis or None) if shown else None
 
 
+def to_recheck(tx: Transaction, hold_id: str) -> preview.Preview | None:
+    """Its preview, if that read the origin or failed, and so must be made again before a send."""
+    shown = preview_of(tx, hold_id)
+    return shown if shown and (shown.basis or shown.kinds("failed")) else None
+
+
 def whole_body(tx: Transaction, hold_id: str) -> bytes | None:
     """None once it has been purged, or if only its start was kept."""
     if row := tx.row("SELECT body FROM bodies WHERE hold = :hold", hold=hold_id):

@@ -59,6 +59,10 @@ class Preview:
     sections: tuple[Section, ...] = ()
     basis: Basis = Basis()
 
+    def kinds(self, *statuses: Status) -> set[str]:
+        """Of the sections that have one of these statuses."""
+        return {each.kind for each in self.sections if each.status in statuses}
+
 
 def dumps(preview: Preview) -> bytes:
     return orjson.dumps(preview)

@@ -21,7 +21,7 @@ from holdshort.holds import (
 )
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import REJECTION_SECONDS, Decision, Hold, State, Twin, Visit
-from holdshort.holds.preview import Basis
+from holdshort.holds.preview import Preview
 from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
@@ -43,7 +43,7 @@ class Standing:
     rejection: Decision | None
     earlier: Hold | None
     twin: Twin | None
-    to_confirm: Basis | None = None
+    to_confirm: Preview | None = None
     """It is approved, but cannot be claimed until this has been found still true."""
 
 
@@ -222,8 +222,8 @@ def _standing(tx: Transaction, visit: Visit, hold: Hold) -> Standing:
     )
 
 
-def _to_confirm(tx: Transaction, visit: Visit, hold: Hold) -> Basis | None:
-    return None if visit.confirmed == hold.digest else descriptions.basis(tx, hold.id)
+def _to_confirm(tx: Transaction, visit: Visit, hold: Hold) -> Preview | None:
+    return None if visit.confirmed == hold.digest else descriptions.to_recheck(tx, hold.id)
 
 
 def _same_request(tx: Transaction, visit: Visit, condition: str, **values: object) -> list[Hold]:

@@ -14,7 +14,7 @@ WHOLE = "preview"
 
 def failure(shown: Basis, now: Preview | None) -> str | None:
     """Why what was shown cannot be compared with what is there now."""
-    kinds = {"diff": shown.fields is not None, "count": shown.count is not None, WHOLE: True}
+    kinds = {"diff": shown.fields is not None, "count": shown.count is not None, WHOLE: bool(shown)}
     for section in now.sections if now else ():
         if kinds.get(section.kind) and section.status in ("failed", "impossible"):
             return section.note
@@ -45,6 +45,18 @@ def change(
     return Section(
         "change", title, "shortened" if is_cut else "ok", note, rows=tuple(rows[:MOST_ROWS])
     )
+
+
+def recovery(hold_id: str, shown: Preview, now: Preview | None) -> Section | None:
+    """If what failed when the hold opened can now be shown, which its approver has not seen."""
+    made = now.kinds("ok", "shortened") if now else set()
+    if "resource" in made:  # a diff of a request that writes no fields
+        made.add("diff")
+    failed = shown.kinds("failed")
+    if not (made if WHOLE in failed else made & failed & {"diff", "count"}):
+        return None
+    note = f"Hold {hold_id} was approved while its preview had failed, so nothing was sent."
+    return Section("change", "The preview can now be shown", note=note)
 
 
 def _fields(shown: Basis, now: Basis) -> list[Row]:
