@@ -10,11 +10,14 @@ from itertools import islice
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 from holdshort.actions.encoding import Unreadable
+from holdshort.actions.request import LargeBody
 from holdshort.actions.scanning import MAX_MATCHES, Pattern, Span
 
 _MIN_BYTES = 16
 _MIN_DISTINCT_BYTES = 8
 _MAX_SECRETS = 16
+_SEARCHED_BYTES = 256 << 10
+_SEARCHED_PLACES = 20
 
 _OPAQUE = Pattern(r"[\w.~+/=-]+")
 _LETTER_AND_DIGIT = Pattern(r"[A-Za-z].*[0-9]|[0-9].*[A-Za-z]")
@@ -29,17 +32,21 @@ _IDENTIFIER = Pattern(
 )
 _SUBJECT_FIELD = Pattern(
     r"(?:(?:^|[^A-Za-z])(?i:to|cc|bcc|from|ids?)|[a-z]Ids?"
-    r"|(?i:recipient|destination|account|address|payee|customer|target|amount|name|bucket)s?)"
+    r"|(?i:recipient|destination|account|address|payee|customer|target|amount|name|bucket|owner"
+    r"|repo|repository|branch|project|namespace|resource|instance|cluster|database|table|index"
+    r"|queue|topic|channel|user|path|file|folder|directory|host)s?)"
     r"""(?:[\]"']|%5D)*\s*[:=>][\s\["']*$"""
 )
 
 
 class Echoes:
-    def __init__(self, credentials: Iterable[bytes]) -> None:
+    def __init__(self, credentials: Iterable[bytes], body: bytes | LargeBody | None = None) -> None:
+        """For text that quotes `body`: what that gives as its subject is no echo in the text."""
         plain = dict.fromkeys(map(unquote_to_bytes, credentials))
         self._spellings = {
             spelling
             for secret in islice(filter(_looks_random, plain), _MAX_SECRETS)
+            if not (isinstance(body, bytes) and _is_a_subject(secret, body[:_SEARCHED_BYTES]))
             for spelling in (
                 secret,
                 quote_from_bytes(secret, safe="").encode(),
@@ -58,6 +65,11 @@ class Echoes:
                 before = data[max(start - 48, 0) : start]
                 if not (_runs_on(before, data[end : end + 1]) or _SUBJECT_FIELD.search(before)):
                     yield start, end
+
+
+def _is_a_subject(value: bytes, body: bytes) -> bool:
+    *befores, _ = body.split(value, _SEARCHED_PLACES)
+    return any(_SUBJECT_FIELD.occurs(before[-48:]) for before in befores)
 
 
 def _looks_random(value: bytes) -> bool:
