@@ -34,6 +34,7 @@ from holdshort.actions.request import Request
 from holdshort.actions.scanning import Pattern, Span
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from holdshort.actions.shown import Shown
+from holdshort.actions.subjects import is_file_path, within_segments, without_the_target
 from holdshort.actions.token_shapes import SHAPES, token_spans
 from holdshort.actions.written_secrets import HINT as WRITTEN_HINT
 from holdshort.actions.written_secrets import line_spans, written_spans
@@ -44,6 +45,7 @@ NO_REQUEST = Request("GET", "https", "", 443, "/")
 SHOWN_AS_JSON = "The body is Kubernetes protobuf. It is shown as JSON, and sent as it came."
 
 _CARD_MASK = b"*" * 12
+MARKS = (REDACTED, _CARD_MASK)
 _SHORTEST_REPEATED = 8
 _SUSPECT = Pattern(
     "|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, base64_text.RUN.source, *SHAPES.values()))
@@ -102,14 +104,16 @@ def redact_target(request: Request, secrets: Secrets = NO_SECRETS) -> str:
     known = chain(
         query_spans(target, secrets.names), value_spans(target.partition(b"?")[0], secrets.values)
     )
-    return _redact_line(request.target, known, Echoes(repeated), secrets)
+    echoes = Echoes(without_the_target(repeated, target, secrets.names))
+    return _redact_line(request.target, known, echoes, secrets, is_target=True)
 
 
 def redact_text(text: str, request: Request, secrets: Secrets = NO_SECRETS) -> str:
     """For a summary or a note, which may quote the request. Needs no body."""
     data = text.encode(errors="backslashreplace")
     known = chain(field_spans(data, "", secrets.names), parameter_spans(data, secrets.names))
-    echoes = Echoes(_credentials(request, secrets))
+    given = _credentials(request, secrets)
+    echoes = Echoes(without_the_target(given, _raw(request.target), secrets.names), request.body)
     line = _redact_line(data.decode("latin-1"), known, echoes, secrets)
     return line.encode("latin-1").decode(errors="replace")
 
@@ -175,11 +179,16 @@ def _header_spans(name: str, value: bytes, secrets: Secrets) -> Iterator[Span]:
         yield from chain.from_iterable(_SUBPROTOCOL.spans(value))
 
 
-def _redact_line(text: str, known: Iterable[Span], echoes: Echoes, secrets: Secrets) -> str:
+def _redact_line(
+    text: str, known: Iterable[Span], echoes: Echoes, secrets: Secrets, *, is_target: bool = False
+) -> str:
     data = _raw(text)
     try:
         spans = [*known, *embedded_spans(data), *_anywhere(data, echoes, secrets)]
         spans += line_spans(data)
+        if is_target:  # only a secret that a pack names may go past the end of its segment
+            path = data.partition(b"?")[0]
+            spans = [*within_segments(data, spans), *value_spans(path, secrets.values)]
         redacted = _mask_cards(_blank(data, spans))
     except Unreadable:
         return REDACTED.decode()
@@ -259,6 +268,7 @@ def _redact_wide_runs(body: bytes, credentials: list[bytes]) -> bytes:
 
 
 def _blank(data: bytes, spans: list[Span], mark: bytes = REDACTED) -> bytes:
+    spans = [(start, end) for start, end in spans if not is_file_path(data[start:end])]
     if not spans:
         return data
     view, at = memoryview(data), 0
