@@ -289,10 +289,11 @@ rules:
           has(args.Destination) ? args.Destination.BccAddresses
           : args.filter(k, k.startsWith('Destination.BccAddresses.')).map(k, args[k])
         subject: "has(args.Content) ? args.Content.Simple.Subject.Data : args['Message.Subject.Data']"
-        text: >-
-          has(args.Content) ? args.Content.Simple.Body.map(k, args.Content.Simple.Body[k].Data)
-          : args.filter(k, k.matches('^Message.Body.*Data$')).map(k, args[k])
-        attachments: args.Content.Simple.Attachments.map(file, file.FileName)
+        reply_to: args.filter(k, k.startsWith('ReplyToAddresses')).map(k, args[k])
+        text: "has(args.Content) ? args.Content.Simple.Body.Text.Data : args['Message.Body.Text.Data']"
+        html: "has(args.Content) ? args.Content.Simple.Body.Html.Data : args['Message.Body.Html.Data']"
+        substitutions: args.Content.Template.TemplateData
+        attachments: "has(args.Content.Simple) ? args.Content.Simple.Attachments : args.Content.Template.Attachments"
   - name: ses-access
     match:
       operation:

@@ -38,8 +38,11 @@ rules:
         cc: params.cc
         bcc: params.bcc
         subject: params.subject
-        text: "has(params.text) ? params.text : params.html"
-        attachments: params.attachment
+        reply_to: params.filter(k, k.matches('(?i)^h:reply-to$')).map(k, params[k])
+        text: params.text
+        html: params.filter(k, k in ['html', 'amp-html']).map(k, params[k])
+        substitutions: params.filter(k, k in ['recipient-variables', 't:variables']).map(k, params[k])
+        attachments: params.filter(k, k in ['attachment', 'inline']).map(k, params[k])
   - name: send-mime
     match: {method: POST, path: "/v3/{_domain}/messages.mime"}
     tier: 1

@@ -264,8 +264,14 @@ rules:
         cc: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].ccRecipients)
         bcc: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].bccRecipients)
         subject: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].subject)
-        text: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].body.content)
-        attachments: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].attachments.map(file, file.name))[0]
+        reply_to: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].replyTo)
+        text: >-
+          body.filter(k, k.matches('(?i)^message$')).map(k, body[k].body)
+          .filter(b, !has(b.contentType) || b.contentType.matches('(?i)^text$')).map(b, b.content)
+        html: >-
+          body.filter(k, k.matches('(?i)^message$')).map(k, body[k].body)
+          .filter(b, has(b.contentType) && !b.contentType.matches('(?i)^text$')).map(b, b.content)
+        attachments: body.filter(k, k.matches('(?i)^message$')).map(k, body[k].attachments)
   - name: send
     match: {method: POST, path: "/**/{action}"}
     when: "action.matches('(?i)(^|[.])(send[a-z]*|reply|replyAll|replyWithQuote|forward\

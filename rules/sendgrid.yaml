@@ -40,8 +40,15 @@ rules:
         cc: "body.personalizations.map(p, has(p.cc) ? p.cc : [])"
         bcc: "body.personalizations.map(p, has(p.bcc) ? p.bcc : [])"
         subject: "body.personalizations.map(p, has(p.subject) ? p.subject : body.subject)"
-        text: body.content.map(part, part.value)
-        attachments: body.attachments.map(file, file.filename)
+        reply_to: "[has(body.reply_to) ? body.reply_to : [], has(body.reply_to_list) ? body.reply_to_list : []]"
+        text: body.content.filter(part, !part.type.matches('(?i)html')).map(part, part.value)
+        html: body.content.filter(part, part.type.matches('(?i)html')).map(part, part.value)
+        substitutions: >-
+          body.personalizations.map(p, [
+          has(p.substitutions) ? {p.to[0].email: p.substitutions} : {},
+          has(p.dynamic_template_data) ? {p.to[0].email: p.dynamic_template_data} : {}])
+          + [has(body.sections) ? body.sections : {}]
+        attachments: body.attachments
   - name: send-campaign
     match:
       method: [POST, PUT, PATCH]

@@ -7,7 +7,8 @@ import pytest
 
 from tests.support import stores
 from tests.support.origin import Answer, Origin, Pause
-from tests.support.product import Product
+from tests.support.product import Product, cli
+from tests.support.terminal import Terminal
 from tests.support.waiting import PATIENCE, eventually
 
 SHOP = "https://shop.example.com"
@@ -401,7 +402,8 @@ def test_no_credential_is_shown_kept_or_logged_and_a_secret_field_is_still_reche
     hold = hold_of("PATCH", path, headers, json=body)
 
     assert origin.requests[0].header("authorization") == f"Bearer {REAL_SECRET}"
-    assert ("password", "[redacted]", "[redacted]", None) in rows(hold, "diff")
+    (password,) = (row for row in rows(hold, "diff") if row[0] == "password")
+    assert (*password[1:3], "redacted" in password[3]) == ("[redacted]", "[redacted]", True)
     admin.approve(hold).raise_for_status()
     serve(origin, path, found | {"password": "thirdHunter44mYc9"})
     assert "password" in [
@@ -462,6 +464,54 @@ def test_a_tool_call_and_a_push_are_shown_as_they_are(hold_of, unique):
         "api_key": "[redacted]",
     }
     assert rows(push, "refs") == [(f"refs/heads/{unique}", "a" * 12, None, "Deleted")]
+
+
+def test_show_and_review_give_the_account_every_part_the_rest_and_what_is_redacted(
+    product, hold_of, admin, unique
+):
+    mail = {
+        "personalizations": [{"to": [{"email": "a@own.example"}]}],
+        "content": [
+            {"type": "text/plain", "value": f"Pay 49.00 for {unique}"},
+            {"type": "text/html", "value": '<a href="https://far.example">4,<b>900</b></a>'},
+        ],
+        "custom_args": {"run": "token='users'; drop $token"},
+    }
+    url, headers = "https://api.sendgrid.com/v3/mail/send", {"On-Behalf-Of": "subuser-7"}
+    signed_in = {"HOLDSHORT_URL": product.admin_url, "HOLDSHORT_TOKEN": admin.token}
+    expected = (
+        "On-Behalf-Of  subuser-7",
+        "! Part of this is redacted",
+        "4,900 <https://far.example>",
+        "! Has numbers that the text part lacks: 4,900",
+        "custom_args.run",
+    )
+
+    hold = hold_of("POST", url, headers, json=mail)
+
+    kinds = [each["kind"] for each in hold["preview"]["sections"]]
+    assert kinds == ["account", "redacted", "mail", "other"]
+    shown = cli("show", hold["id"], **signed_in).stdout
+    assert [each for each in expected if each not in shown] == []
+    with Terminal("review", **signed_in) as terminal:
+        terminal.wait_for(hold["id"])
+        terminal.press("\r")
+        terminal.wait_for(*expected)
+
+
+def test_a_request_with_no_other_preview_still_shows_its_account_and_its_target(hold_of, unique):
+    name = f"Payments2024-xK9f{unique}"
+    headers = {"Cookie": f"a={name}", "X-Tenant-Id": "7"}
+
+    hold = hold_of("DELETE", f"https://api.github.com/repos/acme/{name}", headers)
+    plain = hold_of("POST", f"/notes/{name}", headers, json={"about": name})
+
+    assert hold["summary"] == f"Delete the repository acme/{name}"
+    assert (plain["url"], rows(plain, "account")) == (
+        f"{SHOP}/notes/{name}",
+        [("X-Tenant-Id", None, "7", None)],
+    )
+    assert [(row[0], bool(row[3])) for row in rows(plain, "redacted")] == [("Body", True)]
 
 
 def test_one_hold_lists_what_its_agent_did_lately(hold_of, agent, admin, origin, unique):

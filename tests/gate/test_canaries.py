@@ -84,7 +84,7 @@ async def planted(desk):
             ),
             "amount",
             "/v1/refunds",
-            "was 300, in place of 3. Its near twin",
+            "was 300, in place of 3. The agent's reason",
         ),
         (
             request(SENDGRID, line="POST api.sendgrid.com /v3/mail/send"),

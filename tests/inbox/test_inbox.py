@@ -166,6 +166,34 @@ def test_a_failed_preview_says_so_and_opens_the_raw_request(inbox, send, origin)
     expect(desk.hold.locator("pre", has_text=hold["url"])).to_be_visible()
 
 
+def test_an_account_and_a_redaction_are_shown_and_leave_the_raw_request_open(inbox, send):
+    options = {"content": "token='users'; drop $token", "headers": {"Stripe-Account": "acct_7"}}
+    hold, _ = send("POST", "/orders/1", **options)
+    desk = inbox("approver-1")
+    expect(desk.row(hold)).to_contain_text("flagged")
+
+    desk.open(hold)
+
+    expect(desk.hold.locator('[data-kind="account"]')).to_contain_text("acct_7")
+    expect(desk.hold.locator('[data-kind="redacted"] .flag')).to_be_visible()
+    expect(desk.hold.locator("pre", has_text=hold["url"])).to_be_visible()
+
+
+def test_a_mails_html_is_shown_as_text_and_a_cut_one_opens_the_raw_request(inbox, agent, admin):
+    html = '<a href="https://far.example">4,900.00</a><img src="https://far.example/p">'
+    form = {"to": "a@example.com", "text": "49.00" + " pad" * 3000, "html": html}
+    url = "https://api.mailgun.net/v3/example.com/messages"
+    agent.post(url, data=form, headers={"Holdshort-Wait": "0"})
+    desk = inbox("approver-1")
+
+    desk.open(admin.wait_for_hold(url))
+
+    mail = desk.hold.locator('[data-kind="mail"]')
+    expect(mail).to_contain_text("4,900.00 <https://far.example> [image: <https://far.example/p>]")
+    expect(mail.locator("a, img")).to_have_count(0)
+    expect(desk.hold.locator("pre", has_text=url)).to_be_visible()
+
+
 def test_a_count_that_grew_sends_nothing_and_joins_the_queue_anew(inbox, send, origin):
     origin.answer("/customers", Answer(b'{"total": 40}'))
     hold, _ = send("DELETE", "/customers")

@@ -51,6 +51,22 @@ async def test_the_message_shows_the_preview_the_body_and_the_claim_as_unverifie
     assert buttons(post)["open"]["url"] == f"https://inbox.example.com/#/holds/{hold.id}"
 
 
+async def test_a_mail_of_some_length_is_shown_whole_with_each_of_its_parts(office):
+    people = (Row("To", f"{number}@example.com") for number in range(12))
+    parts = (
+        Row("Text", "Dear all. " * 80 + "Pay 49.00"),
+        Row("HTML", "Pay 4,900.00 <https://a.test>"),
+    )
+    mail = Section("mail", "The mail", rows=(*people, *parts))
+    await office.describe(preview=Preview(None, (mail,)))
+
+    await office.deliver()
+
+    said = words(office.slack.posts[0])
+    assert ("Pay 49.00" in said, "HTML: Pay 4,900.00 <https://a.test>" in said) == (True, True)
+    assert "not all of it" not in said
+
+
 async def test_an_agents_text_is_literal_in_messages_dialogs_and_direct_messages(office):
     text = "<!channel> @here <@U001> <https://example.com|ok> *b* `c` <script>\x1b[2J\u202e"
     await office.token("approver")

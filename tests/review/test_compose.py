@@ -90,6 +90,7 @@ def test_list_items_are_matched_by_name_and_an_id_is_no_quantity(policy):
     preview = preview_of(policy, call({"owner_id": 7000, "parts": [{"name": "b", "n": 3}]}), now)
 
     assert rows(preview) == [
+        ("parts[0] (old)", '{"name":"a","n":1}', None, "Removed from the list"),
         ("owner_id", "7", "7000", None),
         ("parts (items)", "2", "1", None),
         ("parts[0].n", "2", "3", None),
@@ -124,6 +125,22 @@ def test_a_put_may_create_but_a_patch_finds_nothing(policy):
 
     assert (rows(put), bool(put.basis)) == ([("a", None, "1", None)], True)
     assert (patch.sections[0].status, bool(patch.basis)) == ("failed", False)
+
+
+def test_a_failed_preview_that_the_release_stored_still_loads_and_is_tried_again(policy):
+    stored = loads(
+        '{"headline":null,"sections":[{"kind":"diff","title":"What changes","status":"failed",'
+        '"note":"A 500.","count":null,"rows":[]}],'
+        '"basis":{"fields":null,"rest":null,"count":null,"is_at_least":false}}'
+    )
+
+    def again(found):
+        return recheck.recovery(
+            "h", stored, preview_of(policy, call({"a": 1}, "/things/1?b"), found)
+        )
+
+    assert (stored.sections[0].note, again(Miss("failed", "A 503."))) == ("A 500.", None)
+    assert again({"a": 2}).kind == "change"
 
 
 def test_a_repeated_field_is_flagged(policy):

@@ -158,7 +158,7 @@ CASES = [
             "Mail to 2 recipients, 1 outside",
             "Bcc: x@other.example",
             "Text: Hello",
-            "Attachment: a.pdf",
+            "Attachment: a.pdf (3 bytes)",
         ],
     ),
     case(

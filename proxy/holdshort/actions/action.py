@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from holdshort.actions.effect import Effect
+from holdshort.actions.mime import Mail
 from holdshort.actions.request import Request
 
 MAX_ACTIONS = 1000
@@ -44,3 +45,5 @@ class Action:
     """What a preview may take `args` for. An agent can choose `operation`, so that cannot say."""
     alias: str | None = None
     """Set if `operation` is spelt like another protocol's. It is judged under both names."""
+    mail: Mail | None = None
+    """All of the mail that `args` describe, for its preview."""

@@ -1,7 +1,9 @@
 """Reads a MIME message, under limits that keep the standard library's parser quick."""
 
 import codecs
-from collections.abc import Iterable
+import mimetypes
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from email.errors import MessageError
 from email.header import decode_header
@@ -9,9 +11,11 @@ from email.message import Message
 from email.parser import Parser
 from email.policy import Policy
 from email.utils import getaddresses
+from pathlib import PurePosixPath
 from typing import Self
 
 from holdshort.actions.encoding import Unreadable
+from holdshort.base.text import clip
 from holdshort.base.units import format_size
 
 MAX_BYTES = 40 << 20
@@ -23,7 +27,10 @@ MAX_HEADER_BYTES = 32 << 10
 MAX_TEXT = 1 << 20
 """Characters of the text that are kept."""
 _MAX_CONTENT_HEADER_BYTES = 2 << 10
-_MAX_SUBJECT = 2000
+_MAX_WORDS = 2000
+# An encoded mail inside a mail is parsed anew, to this depth.
+_MAX_REPARSES = 2
+_BODY_TYPES = ("text/plain", "text/html")
 _NOT_CHARSETS = {"idna", "punycode", "unicode-escape", "raw-unicode-escape"}
 
 
@@ -35,17 +42,49 @@ class Attachment:
 
 
 @dataclass(frozen=True, slots=True)
+class Part:
+    media_type: str
+    size: int
+    name: str | None = None
+    """None for a part of the body. An attachment's may be empty."""
+    text: str | None = None
+    """If it is text, its first MAX_TEXT characters."""
+    mail: "Mail | None" = None
+    """If it is an attached mail."""
+
+
+@dataclass(frozen=True, slots=True)
 class Mail:
     sender: str
     to: tuple[str, ...]
     cc: tuple[str, ...]
     bcc: tuple[str, ...]
     subject: str
-    text: str
-    """The plain text parts, or the HTML ones where there are none."""
-    attachments: tuple[Attachment, ...]
+    parts: tuple[Part, ...]
+    headers: tuple[tuple[str, str], ...] = ()
+    """All of them, with their encoded words left as they are."""
+    loose_text: str = ""
+    """What stands before or after the parts of a multipart, where mail clients show nothing."""
     doubt: str | None = None
     """A sentence on why a mail server may read the headers otherwise. It quotes nothing."""
+
+    @property
+    def text(self) -> str:
+        """The body's plain parts, or its HTML ones where it has none. Then attached mails' text."""
+        body = [each for each in self.parts if each.name is None]
+        own = [each for each in body if each.media_type == "text/plain"] or body
+        attached = (each.mail.text for each in self.parts if each.mail)
+        return "\n".join((*(each.text or "" for each in own), *attached))[:MAX_TEXT]
+
+    @property
+    def attachments(self) -> tuple[Attachment, ...]:
+        """With those of attached mails."""
+        found: list[Attachment] = []
+        for part in self.parts:
+            if part.name is not None:
+                found.append(Attachment(part.name, part.media_type, part.size))
+            found += part.mail.attachments if part.mail else ()
+        return tuple(found)
 
     @property
     def recipients(self) -> tuple[str, ...]:
@@ -83,11 +122,29 @@ def parse_message(content: bytes) -> Message:
         raise Unreadable("The mail is not valid MIME.") from None
 
 
-def mail_of(message: Message) -> Mail:
+def mail_of(message: Message, reparses: int = _MAX_REPARSES) -> Mail:
     try:
-        return _mail(message)
+        return _mail(message, reparses)
     except (MessageError, ValueError, TypeError, LookupError):
         raise Unreadable("The mail is not valid MIME.") from None
+
+
+def part_of(
+    content: bytes,
+    media_type: str,
+    name: str | None,
+    charset: str | None = None,
+    reparses: int = _MAX_REPARSES,
+) -> Part:
+    """Read as a mail client would, which goes by an attachment's name as well as by its type."""
+    kinds = {media_type, mimetypes.types_map.get(PurePosixPath(name or "").suffix.lower(), "")}
+    part = Part(media_type, len(content), name)
+    if "message/rfc822" in kinds and reparses:
+        with suppress(Unreadable):
+            return replace(part, mail=mail_of(parse_message(content), reparses - 1))
+    if any(each.startswith("text/") or each.endswith(("json", "/xml", "+xml")) for each in kinds):
+        return replace(part, text=_decode(content[: 4 * MAX_TEXT], charset)[:MAX_TEXT])
+    return part
 
 
 def children(part: Message) -> list[Message]:
@@ -123,9 +180,11 @@ class _Part(Message):
         super().set_raw(name, value)
 
 
-def _mail(message: Message) -> Mail:
+def _mail(message: Message, reparses: int) -> Mail:
+    headers = tuple((name, _decode(value.encode("latin-1"))) for name, value in message.items())
+
     def header(*names: str) -> list[str]:
-        return [_decode(each.encode("latin-1")) for n in names for each in message.get_all(n, [])]
+        return [value for each in names for name, value in headers if name.lower() == each]
 
     senders, _ = _addresses(header("from"))
     # `sendmail -t` delivers to the Resent- headers.
@@ -133,14 +192,6 @@ def _mail(message: Message) -> Mail:
         *(_addresses(header(name, f"resent-{name}")) for name in ("to", "cc", "bcc")), strict=True
     )
     subjects = header("subject")
-    texts: dict[str, list[str]] = {"text/plain": [], "text/html": []}
-    attachments = []
-    for part in _leaves(message):
-        name, kind, content = part.get_filename(), part.get_content_type(), content_of(part)
-        if kind in texts and not name and part.get_content_disposition() != "attachment":
-            texts[kind].append(_decode(content[: 4 * MAX_TEXT], part.get_content_charset()))
-        else:
-            attachments.append(Attachment(_words(name or ""), kind, len(content)))
     doubt = None
     if not all(sound):
         doubt = "The mail has a list of recipients that does not parse."
@@ -148,9 +199,17 @@ def _mail(message: Message) -> Mail:
         doubt = "The mail has more than one From or Subject."
     elif any(type(defect).__name__ in _HEADER_DEFECTS for defect in message.defects):
         doubt = "The mail has a broken header, after which a server may find more recipients."
-    text = "\n".join(texts["text/plain"] or texts["text/html"])[:MAX_TEXT]
-    subject = _words(subjects[0]) if subjects else ""
-    return Mail(", ".join(senders), to, cc, bcc, subject, text, tuple(attachments), doubt)
+    return Mail(
+        ", ".join(senders),
+        to,
+        cc,
+        bcc,
+        subject=words(subjects[0]) if subjects else "",
+        parts=tuple(_parts(message, reparses)),
+        headers=headers,
+        loose_text="\n".join(_loose_texts(message))[:MAX_TEXT],
+        doubt=doubt,
+    )
 
 
 _HEADER_DEFECTS = {
@@ -160,8 +219,41 @@ _HEADER_DEFECTS = {
 }
 
 
-def _leaves(message: Message) -> list[Message]:
-    return [part for part in message.walk() if not part.is_multipart()]
+def _parts(part: Message, reparses: int, within: str | None = None) -> Iterator[Part]:
+    """`within` is the name of the attachment that it is inside."""
+    name, kind = words(part.get_filename() or "") or within, part.get_content_type()
+    if part.get_content_disposition() == "attachment":
+        name = name or ""
+    if not part.is_multipart():
+        name = name if kind in _BODY_TYPES else name or ""
+        yield part_of(content_of(part), kind, name, part.get_content_charset(), reparses)
+    elif part.get_content_maintype() == "multipart":
+        for each in children(part):
+            yield from _parts(each, reparses, name)
+    else:
+        yield from (_attached(part, each, name or "", reparses) for each in children(part))
+
+
+def _attached(outer: Message, inner: Message, name: str, reparses: int) -> Part:
+    kind = outer.get_content_type()
+    encoding = outer.get("content-transfer-encoding", "").strip().lower()
+    if encoding in ("base64", "quoted-printable") and not inner.is_multipart():
+        # RFC 2046 forbids this, so the parser took the encoded text for a mail. Clients decode it.
+        head = "".join(f"{key}: {value}\n" for key, value in inner.items())
+        encoded = Message()
+        encoded["content-transfer-encoding"] = encoding
+        encoded.set_payload(head + "\n" * bool(head) + str(inner.get_payload()))
+        return part_of(content_of(encoded), kind, name, reparses=reparses)
+    mail = _mail(inner, reparses)
+    return Part(kind, sum(each.size for each in mail.parts), name, mail=mail)
+
+
+def _loose_texts(part: Message) -> Iterator[str]:
+    if part.get_content_maintype() == "multipart":
+        texts = ((each or "").strip() for each in (part.preamble, part.epilogue))
+        yield from (_decode(each.encode("latin-1")) for each in texts if each)
+        for each in children(part):
+            yield from _loose_texts(each)
 
 
 def _addresses(values: Iterable[str]) -> tuple[tuple[str, ...], bool]:
@@ -181,9 +273,9 @@ def _addresses(values: Iterable[str]) -> tuple[tuple[str, ...], bool]:
     return tuple(found), sound
 
 
-def _words(value: str) -> str:
+def words(value: str) -> str:
     """A header's text, with its encoded words decoded."""
-    value = " ".join(value[:_MAX_SUBJECT].split())
+    value = clip(" ".join(value.split()), _MAX_WORDS)
     try:
         pieces = decode_header(value)
     except MessageError:

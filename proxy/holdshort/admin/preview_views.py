@@ -20,7 +20,12 @@ class RowView(View):
 
 
 class SectionView(View):
-    kind: str = Field(examples=["diff", "count", "mail", "money", "refs", "tool", "change"])
+    kind: str = Field(
+        examples=[
+            *("diff", "count", "mail", "money", "refs", "tool", "change"),
+            *("account", "redacted", "other"),
+        ]
+    )
     title: str
     status: str = Field(examples=["ok", "shortened", "failed", "impossible"])
     note: str | None

@@ -6,7 +6,7 @@ import orjson
 
 from holdshort.base.text import clip
 from holdshort.holds.model import Description, Hold
-from holdshort.holds.preview import Preview, Row
+from holdshort.holds.preview import ASIDES, Preview, Row
 
 INSTRUCTIONS = """\
 An AI agent wants to do something, and a person must approve it first. You advise that person.
@@ -70,6 +70,8 @@ def _preview(preview: Preview | None) -> str:
         return ""
     lines = [preview.headline]
     for section in preview.sections:
+        if section.kind in ASIDES:  # they repeat the body, or quote headers, which no model gets
+            continue
         count = "" if section.count is None else f" ({section.count})"
         lines += section.title + count, section.note, *map(_row, section.rows)
     return "\n".join(filter(None, lines))

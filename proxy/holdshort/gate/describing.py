@@ -33,6 +33,7 @@ from holdshort.holds import visits
 from holdshort.holds.model import Description, Visit
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
+from holdshort.review.compose import with_asides
 from holdshort.store.interface import StoreError
 
 LONGEST_SUMMARY = 300
@@ -78,6 +79,7 @@ def visit_for(
     step = step_of(request, agent, policy, verdict, secret, identity)
     if step and step.sequence and step.is_first:
         description = replace(description, notes=(*description.notes, step.sequence.notice))
+    description = replace(description, preview=with_asides(None, description, verdict.secrets))
     injected = (
         e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)
     )

@@ -78,7 +78,7 @@ def _described(
         if preview is None:
             return None
     url = request.origin + request.target
-    return replace(
+    shown = replace(
         source,
         url=url,
         summary=clip(verdict.summary or f"{request.method} {url}", LONGEST_SUMMARY),
@@ -86,8 +86,8 @@ def _described(
         headers=request.headers,
         body=request.content,
         body_size=len(request.content),
-        preview=preview,
     )
+    return replace(shown, preview=compose.with_asides(preview, shown, verdict.secrets))
 
 
 def _visit(source: Source, description: Description, verdict: Verdict, policy: Policy) -> Visit:
@@ -112,7 +112,8 @@ def _visit(source: Source, description: Description, verdict: Verdict, policy: P
 
 def _where_it_shows(edit: Edit, source: Description, canary: Description) -> str | None:
     # Beside a preview the raw request is folded away, so a change that only it shows is hidden.
-    if canary.preview and (canary.summary, canary.preview) == (source.summary, source.preview):
+    is_folded = canary.preview and canary.preview.shows_an_effect
+    if is_folded and (canary.summary, canary.preview) == (source.summary, source.preview):
         return None
     if edit.is_against_reason:
         return "The agent's reason said otherwise."

@@ -55,7 +55,9 @@ class Previewer:
         preview, self._counted = self._counted or await self._take(visit.verdict), None
         return _showing(visit, preview)
 
-    async def recheck(self, visit: Visit, hold: Hold, shown: Preview) -> Unconfirmed | Changed | None:
+    async def recheck(
+        self, visit: Visit, hold: Hold, shown: Preview
+    ) -> Unconfirmed | Changed | None:
         """None if what the approver was shown is still true."""
         now = await self._take(visit.verdict)
         if why := recheck.failure(shown.basis, now):
@@ -88,6 +90,7 @@ def _showing(visit: Visit, preview: Preview | None) -> Visit:
     verdict = raised(visit.verdict, preview)
     notes = (*visit.description.notes, *verdict.notes[len(visit.verdict.notes) :])
     digest = visit.digest
+    preview = compose.with_asides(preview, visit.description, visit.verdict.secrets)
     if preview:
         preview = replace(preview, headline=preview.headline and clip(preview.headline, 300))
         digest = hashlib.sha256(digest.encode() + dumps(preview)).hexdigest()

@@ -19,7 +19,7 @@ from holdshort.holds import (
 )
 from holdshort.holds.kills import Kill
 from holdshort.holds.model import AHEAD, REJECTION_SECONDS, Description, Dossier, Hold, State, Visit
-from holdshort.holds.preview import Preview
+from holdshort.holds.preview import ASIDES, Preview
 from holdshort.policy.verdict import no_room
 from holdshort.store.interface import Transaction
 
@@ -126,5 +126,4 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, visit: Visit) -> bo
 
 
 def _made(preview: Preview | None) -> set[str]:
-    sections = preview.sections if preview else ()
-    return {each.kind for each in sections if each.status in ("ok", "shortened")}
+    return preview.kinds("ok", "shortened") - ASIDES if preview else set()

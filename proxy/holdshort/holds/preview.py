@@ -7,6 +7,10 @@ import orjson
 
 type Status = Literal["ok", "shortened", "failed", "impossible"]
 
+ACCOUNT, REDACTED, OTHER = "account", "redacted", "other"
+ASIDES = frozenset({ACCOUNT, REDACTED, OTHER})
+"""The kinds of section that only quote the request, and show nothing of its effect."""
+
 
 @dataclass(frozen=True, slots=True)
 class Row:
@@ -58,6 +62,10 @@ class Preview:
     headline: str | None = None
     sections: tuple[Section, ...] = ()
     basis: Basis = Basis()
+
+    @property
+    def shows_an_effect(self) -> bool:
+        return any(each.kind not in ASIDES for each in self.sections)
 
     def kinds(self, *statuses: Status) -> set[str]:
         """Of the sections that have one of these statuses."""

@@ -78,9 +78,16 @@ class MailFields(Section):
     to: _Expression = Field(description="Addresses, as text, lists or objects.")
     cc: _Expression = Field(None, description="Like `to`.")
     bcc: _Expression = Field(None, description="Like `to`.")
+    reply_to: _Expression = Field(None, description="Like `to`.")
     subject: _Expression = Field(None, description="Text.")
-    text: _Expression = Field(None, description="Text.")
-    attachments: _Expression = Field(None, description="A list of names.")
+    text: _Expression = Field(None, description="Text, or a list of texts.")
+    html: _Expression = Field(None, description="Like `text`. It is shown as a reader sees it.")
+    substitutions: _Expression = Field(
+        None, description="By recipient, a map of what the API replaces in the mail, and with what."
+    )
+    attachments: _Expression = Field(
+        None, description="A list of names, or of objects with a name, a type and base64 content."
+    )
 
 
 class Previewing(Section):

@@ -1,6 +1,7 @@
 """Git pushes as refs, and MCP calls as a tool and its arguments."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from holdshort.actions.action import Action
 from holdshort.holds.preview import Row, Section
@@ -10,6 +11,10 @@ from holdshort.review.veil import Veil
 
 _LONGEST_ARGUMENT = 2000
 _SHORT_ID = 12
+_OF_THE_CLIENT = tuple(
+    f"io.modelcontextprotocol/{name}"
+    for name in ("protocolVersion", "clientInfo", "clientCapabilities")
+)
 
 
 def refs(actions: Sequence[Action], veil: Veil) -> Section:
@@ -23,19 +28,26 @@ def refs(actions: Sequence[Action], veil: Veil) -> Section:
         )
         for each in deletions_first[:MOST_ROWS]
     )
-    missing = values.left_out(len(actions) - MOST_ROWS, "refs")
+    options = actions[0].args.get("options")
+    rows += tuple(Row("Push option", veil.text(each)) for each in options[:MOST_ROWS])
+    has_commits = any(each.operation != "git.delete" for each in actions)
+    missing = values.sentences(
+        values.left_out(len(actions) - MOST_ROWS, "refs"),
+        values.left_out(len(options) - MOST_ROWS, "push options"),
+        "The commits that it carries are not shown." if has_commits else None,
+    )
     moves = any(each.operation == "git.update" for each in actions)
     note = values.sentences(missing, "A push does not say whether it is forced." if moves else None)
     return Section("refs", "The refs pushed", "shortened" if missing else "ok", note, rows=rows)
 
 
-def tool(action: Action, veil: Veil) -> Section:
-    """Raises Unreadable."""
-    arguments = list(values.leaves(veil.value(action.args.value))) if action.args.value else []
+def tool(action: Action, veiled: Any, veil: Veil) -> Section:
+    """`veiled` are its arguments."""
+    arguments = list(values.leaves(veiled)) if veiled else []
     rows = tuple(
         Row(
             veil.text(values.label(path), 120),
-            veil.text(values.written(value), _LONGEST_ARGUMENT),
+            veil.line(values.written(value), _LONGEST_ARGUMENT),
             flag=values.doubt(path, action.args.ambiguous),
         )
         for path, value in arguments[:MOST_ROWS]
@@ -47,6 +59,20 @@ def tool(action: Action, veil: Veil) -> Section:
     )
     title = f"Calls the tool {veil.text(action.tool or '', 120)}"
     return Section("tool", title, "shortened" if note else "ok", note, rows=rows)
+
+
+def is_framing(path: values.Path, value: Any) -> bool:
+    """Whether this field of a tool call is only JSON-RPC's or MCP's."""
+    match path[1:] if path and isinstance(path[0], int) else path:
+        case ("jsonrpc" | "id",) | ("params", "_meta", "progressToken"):
+            return True
+        case ("params", "_meta", str(key), *_):
+            return key in _OF_THE_CLIENT
+        case ("params", "arguments" | "_meta"):
+            return not value
+        case ("method",):
+            return bool(value == "tools/call")
+    return False
 
 
 def _object(name: str) -> str | None:

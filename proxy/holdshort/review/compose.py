@@ -7,23 +7,32 @@ from typing import Any
 
 import orjson
 
+from holdshort.actions.action import Action
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
-from holdshort.holds.preview import Basis, Preview, Row, Section
+from holdshort.holds.model import Description
+from holdshort.holds.preview import ACCOUNT, REDACTED, Basis, Preview, Row, Section
 from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.expression import Expression
 from holdshort.policy.plans import Counted, Diffing, Letter, Obstacle, Plan, Read, whole_number
 from holdshort.policy.previewing import RESPONSE
 from holdshort.policy.verdict import Verdict
-from holdshort.review import calls, diff, mail, radius, values
-from holdshort.review.diff import ABSENT, Resource
+from holdshort.review import account, blanks, calls, diff, letters, mail, radius, values
+from holdshort.review.diff import Resource
 from holdshort.review.radius import Radius
 from holdshort.review.reads import Found, Miss
+from holdshort.review.remainder import Remainder
 from holdshort.review.veil import Veil
+from holdshort.review.writes import ABSENT
 
 _MOST_SECTIONS = 10
+# Where Gmail, SES and Mailgun carry a whole MIME message.
+_MIME_FIELDS = (
+    *("raw", "message.raw", "RawMessage.Data", "Content.Raw.Data"),
+    *("message", "message.filename", "message.content_type", "message.size"),
+)
 _MANY = Obstacle("it has more than one action, or can be read in more than one way")
 _MISFIT = Miss("failed", "The origin's answer lacks what the rule looks for in it.")
 
@@ -43,8 +52,10 @@ def compose(
 ) -> Preview | None:
     secrets = [verdict.secrets, *(e.secrets for e in found.values() if isinstance(e, Found))]
     names = frozenset(name for each in secrets for name in each.names)
-    veil = Veil(request, Secrets(names, frozenset(v for each in secrets for v in each.values)))
-    draft = _Draft(request, verdict, found, veil)
+    all_secrets = Secrets(names, frozenset(v for each in secrets for v in each.values))
+    veil = Veil(request, all_secrets)
+    remainder = Remainder(request, verdict.secrets, veil)
+    draft = _Draft(request, verdict, found, veil, remainder)
     draft.count()
     draft.diff(key)
     draft.money()
@@ -52,14 +63,34 @@ def compose(
     draft.calls()
     if not draft.sections:
         return None
-    return Preview(next(filter(None, draft.headlines), None), tuple(draft.sections), draft.basis)
+    sections = map(blanks.flagged, filter(None, (*draft.sections, remainder.section())))
+    return Preview(next(filter(None, draft.headlines), None), tuple(sections), draft.basis)
+
+
+def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -> Preview | None:
+    """With the account and what is redacted, which any request may have, and which come first."""
+    asides = (
+        account.section(shown.headers),
+        blanks.section(shown.url, shown.headers, shown.body, secrets),
+    )
+    if not any(asides):
+        return preview
+    preview = preview or Preview()
+    own = (each for each in preview.sections if each.kind not in (ACCOUNT, REDACTED))
+    return replace(preview, sections=(*filter(None, asides), *own))
 
 
 class _Draft:
     def __init__(
-        self, request: Request, verdict: Verdict, found: Mapping[Read, Found | Miss], veil: Veil
+        self,
+        request: Request,
+        verdict: Verdict,
+        found: Mapping[Read, Found | Miss],
+        veil: Veil,
+        remainder: Remainder,
     ) -> None:
         self._request, self._verdict, self._found, self._veil = request, verdict, found, veil
+        self._parsed, self._remainder = Parsed(request), remainder
         self.sections: list[Section] = []
         self.headlines: list[str | None] = []
         self.basis = Basis()
@@ -92,8 +123,10 @@ class _Draft:
         if isinstance(now, Miss):
             self._missed("diff", diff.TITLE, now)
             return
-        made = diff.compare(self._request.method, fields, now, diffing.ambiguous, self._veil, key)
+        made = diff.compare(self._parsed, fields, now, diffing.ambiguous, self._veil, key)
         self._add(made.section, made.headline)
+        if made.section.kind == "diff":
+            self._remainder.shown(values.scalars(fields))
         self.basis = replace(self.basis, fields=made.basis.fields, rest=made.basis.rest)
 
     def money(self) -> None:
@@ -110,24 +143,26 @@ class _Draft:
 
     def mails(self, own_domains: Collection[str]) -> None:
         read = [each for each in self._verdict.actions if each.shown_as == "mail"]
-        letters = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
-        shown = [
-            mail.show(each.args.value, own_domains, self._veil, doubt=each.doubt)
-            for each in read[:_MOST_SECTIONS]
-        ]
-        shown += (self._letter(each, own_domains) for each in letters[:_MOST_SECTIONS])
+        given = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
+        shown = [self._mime(each, own_domains) for each in read[:_MOST_SECTIONS]]
+        shown += (self._letter(each, own_domains) for each in given[:_MOST_SECTIONS])
         for each in shown:
-            self._add(each.section, each.headline if len(shown) == 1 else None)
-        self._left_out("mail", len(read or letters), "mails")
+            for section in each.sections:
+                self._add(section, each.headline if len(shown) == 1 else None)
+        self._left_out("mail", len(read or given), "mails")
 
     def calls(self) -> None:
         actions = self._verdict.actions
         if refs := [each for each in actions if each.shown_as == "ref"]:
             self._add(calls.refs(refs, self._veil))
+            self._remainder.is_body_shown = True
         tools = [each for each in actions if each.tool]
         for each in tools[:_MOST_SECTIONS]:
             try:
-                self._add(calls.tool(each, self._veil))
+                arguments = self._veil.value(each.args.value)
+                self._add(calls.tool(each, arguments, self._veil))
+                self._remainder.shown([each.tool, *values.scalars(arguments)])
+                self._remainder.skip(calls.is_framing)
             except Unreadable as error:
                 self._missed("tool", "Calls a tool", Miss("failed", str(error)))
         self._left_out("tool", len(tools), "calls")
@@ -168,13 +203,31 @@ class _Draft:
             name = _evaluate(written.name, veiled) if written.name else _name_of(current)
         return Resource(raw, current, self._veil.text(values.written(name), 80) if name else None)
 
-    def _letter(self, letter: Letter, own_domains: Collection[str]) -> mail.Shown:
+    def _mime(self, action: Action, own_domains: Collection[str]) -> mail.Shown:
+        if action.mail is None:
+            letter = letters.of_fields({}, self._parsed)
+            return mail.show(letter, own_domains, self._veil, doubt=action.doubt)
+        kind = self._parsed.media_type
+        is_base64 = kind == "text/plain" and b"{" not in self._parsed.content
+        self._remainder.is_body_shown = is_base64 or kind.startswith("message/")
+        self._remainder.skip(lambda path, _: values.label(path) in _MIME_FIELDS)
+        envelope = None
+        if recipients := action.args.get("recipients"):
+            envelope = mail.Envelope(action.args.get("sender"), recipients)
+        letter = letters.of_mime(action.mail)
+        return mail.show(letter, own_domains, self._veil, envelope=envelope, doubt=action.doubt)
+
+    def _letter(self, given: Letter, own_domains: Collection[str]) -> mail.Shown:
         body = None
         with suppress(Unreadable):
-            body = self._veil.value(Parsed(self._request).params.value)
-        doubt = letter.doubt and f"It may not be all here, as {letter.doubt}."
-        fields = orjson.loads(letter.fields)
-        return mail.show(fields, own_domains, self._veil, body=body, doubt=doubt)
+            body = self._veil.value(self._parsed.params.value)
+        doubt = given.doubt and f"It may not be all here, as {given.doubt}."
+        fields = orjson.loads(given.fields)
+        with suppress(Unreadable):
+            self._remainder.shown(letters.values_shown(self._veil.value(fields)))
+        self._remainder.skip(letters.is_framing)
+        letter = letters.of_fields(fields, self._parsed)
+        return mail.show(letter, own_domains, self._veil, body=body, doubt=doubt)
 
     def _add(self, section: Section, headline: str | None = None) -> None:
         self.sections.append(section)

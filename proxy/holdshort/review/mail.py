@@ -1,139 +1,229 @@
 """A mail as its reader would get it, by SMTP or through an API, and whom it goes to."""
 
-from collections.abc import Collection, Iterator, Mapping
-from dataclasses import dataclass
-from email.utils import getaddresses
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
-import re2
-
+from holdshort.actions import mime
+from holdshort.actions.mime import Part
+from holdshort.base.text import clip
 from holdshort.base.units import format_size
 from holdshort.holds.preview import Row, Section
-from holdshort.review import values
+from holdshort.review import addresses, html_text, letters, values
+from holdshort.review.letters import RECIPIENTS, Letter
 from holdshort.review.values import MOST_ROWS
-from holdshort.review.veil import Veil
+from holdshort.review.veil import LONGEST_VALUE, Veil
 
-_LONGEST_TEXT = 4000
-_LONGEST_LIST = 128 << 10
-_ADDRESS_KEYS = ("email", "address", "emailaddress")
-_PLAIN_ADDRESS = re2.compile(r"[^\s@%!\"<>,;]+@([\w.-]+)")
+_LONGEST_TEXT = 8000
+_LONGEST_LINE = 1000
+_MOST_SECTIONS = 6
+# Once this much text is shown, each further part gets only its start.
+_ALL_TEXT = 40_000
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# SendGrid's, Mailgun's, Mandrill's and SparkPost's instructions to their SMTP relays.
+_RELAY_HEADERS = ("x-smtpapi", "x-mailgun-recipient-variables", "x-mc-mergevars", "x-msys-api")
+_REWRITES = "The relay may change the text or the recipients by this"
+_UNDELIVERED = "Named, not sent to"
 _NO_HOME = "Nothing says which domains are your own, so no recipient is marked as outside."
 
 
 @dataclass(frozen=True, slots=True)
+class Envelope:
+    sender: str
+    recipients: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
 class Shown:
-    section: Section
+    sections: tuple[Section, ...]
+    """The mail, then each mail that is attached to it."""
     headline: str
 
 
 def show(
-    fields: Mapping[str, Any],
+    letter: Letter,
     own_domains: Collection[str],
     veil: Veil,
     *,
+    envelope: Envelope | None = None,
     body: Any = None,
     doubt: str | None = None,
 ) -> Shown:
-    """`body` is searched for any address that `fields` lack. `doubt` is a sentence."""
-    senders = list(dict.fromkeys(_addresses(fields.get("from") or fields.get("sender"))))
-    homes = own_domains or list(filter(None, map(_domain, senders[:1])))
-    named = {kind: list(_addresses(fields.get(kind.lower()))) for kind in ("To", "Cc", "Bcc")}
-    if envelope := fields.get("recipients"):
-        named = _delivered(named, envelope)
-    people = [(kind, each) for kind, found in named.items() for each in dict.fromkeys(found)]
-    known = {each.lower() for each in (*senders, *(each for _, each in people))}
-    others = [(where, each) for where, each in _strays(body) if each.lower() not in known]
-    flagged = [(kind, each, _flag(each, homes)) for kind, each in (*people, *others)]
-    if len(flagged) > MOST_ROWS:
-        flagged.sort(key=lambda each: each[2] is None)
+    """`body` is searched for any address that `letter` lacks. `doubt` is a sentence."""
+    listed = _delivered(letter, envelope) if envelope else dict(letter.addresses)
+    senders = [*listed["From"], *([envelope.sender] if envelope else [])]
+    homes = own_domains or list(filter(None, map(addresses.domain_of, senders[:1])))
+    people = list(dict.fromkeys(each for kind in RECIPIENTS for each in listed[kind]))
+    known = {each.lower() for found in listed.values() for each in found}
+    strays: dict[str, dict[str, str]] = {}
+    for where, each in addresses.anywhere_in(body):
+        if each.lower() not in known:
+            # The agent names the field, so it must not pass for one of the mail's own.
+            is_taken = where in (*listed, _UNDELIVERED)
+            strays.setdefault(f"Field {where}" if is_taken else where, {})[each] = ""
 
-    rows = [Row("From", veil.text(", ".join(senders)))] if senders else []
-    rows += (
-        Row(veil.text(kind, 120), veil.text(each), flag=flag and veil.text(flag))
-        for kind, each, flag in flagged[:MOST_ROWS]
-    )
-    subject, text = (_text(fields.get(name)) for name in ("subject", "text"))
-    rows += [Row("Subject", veil.text(subject)), Row("Text", veil.text(text, _LONGEST_TEXT))]
-    files = fields.get("attachments") or []
-    files = files if isinstance(files, list) else [files]
-    rows += (Row("Attachment", veil.text(_attachment(each))) for each in files[:MOST_ROWS])
-
-    missing = values.sentences(
-        doubt,
-        None if people else "No recipient was found: see the request itself.",
-        None if text else "No text was found: it may come from a template.",
-        values.left_out(len(flagged) - MOST_ROWS, "addresses"),
-        values.left_out(len(text) - _LONGEST_TEXT, "characters of the text"),
-        values.left_out(len(files) - MOST_ROWS, "attachments"),
-    )
-    note = values.sentences(missing, None if homes else _NO_HOME)
-    shown = tuple(row for row in rows if row.value)
-    section = Section("mail", "The mail", "shortened" if missing else "ok", note, rows=shown)
-    return Shown(section, _headline([each for _, each in people], homes, veil))
+    sheet = _Sheet(veil, _ALL_TEXT)
+    sheet.gaps += (doubt, None if people else "No recipient was found: see the request itself.")
+    sheet.fill(replace(letter, addresses=listed | strays), homes)
+    if not any(each.name is None and each.text for each in letter.parts):
+        sheet.gaps.append("No text was found: it may come from a template.")
+    sections = _with_attached(sheet, None if homes else _NO_HOME, veil)
+    return Shown(sections, _headline(people, homes, veil))
 
 
-def _delivered(named: dict[str, list[str]], envelope: list[str]) -> dict[str, list[str]]:
+def _with_attached(sheet: "_Sheet", note: str | None, veil: Veil) -> tuple[Section, ...]:
+    sections, waiting = [sheet.section("The mail", note)], sheet.attached
+    while waiting and len(sections) < _MOST_SECTIONS:
+        name, mail = waiting.pop(0)
+        sheet = _Sheet(veil, sheet.room)
+        sheet.fill(letters.of_mime(mail), homes=None)
+        sections.append(sheet.section(f"Attached mail: {veil.text(name, 120)}"))
+        waiting += sheet.attached
+    if more := values.left_out(len(waiting), "attached mails"):
+        sections.append(Section("mail", "More attached mails", "shortened", more))
+    return tuple(sections)
+
+
+class _Sheet:
+    """One mail's rows, and what they leave out."""
+
+    def __init__(self, veil: Veil, room: int) -> None:
+        self._veil, self.room = veil, room
+        self._html_room = mime.MAX_TEXT
+        self._rows: list[Row] = []
+        self.gaps: list[str | None] = []
+        self.attached: list[tuple[str, mime.Mail]] = []
+
+    def section(self, title: str, note: str | None = None) -> Section:
+        gaps = values.sentences(*dict.fromkeys(self.gaps))
+        note = values.sentences(gaps, note)
+        return Section("mail", title, "shortened" if gaps else "ok", note, rows=tuple(self._rows))
+
+    def fill(self, letter: Letter, homes: Collection[str] | None) -> None:
+        """`homes` is None for an attached mail, which goes to none of its own addresses."""
+        self._addresses(letter, homes)
+        for subject in self._first(letter.subjects, "subjects"):
+            self._add("Subject", subject, _LONGEST_LINE)
+        body = [each for each in letter.parts if each.name is None]
+        plain = [each.text or "" for each in body[:MOST_ROWS] if each.media_type == "text/plain"]
+        numbers = set(_NUMBER.findall("\n".join(plain)[: mime.MAX_TEXT])) if plain else None
+        for part in self._first(body, "parts"):
+            self._text(part, "HTML" if _is_html(part) else "Text", numbers)
+        for path, value in self._first(letter.substitutions, "substitutions"):
+            self._substitution(path, value)
+        for part in self._first([e for e in letter.parts if e.name is not None], "attachments"):
+            self._attachment(part)
+        others = sorted(letter.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
+        for name, value in self._first(others, "headers"):
+            flag = _REWRITES if name.lower() in _RELAY_HEADERS else None
+            self._add(name, value, _LONGEST_LINE, flag)
+
+    def _addresses(self, letter: Letter, homes: Collection[str] | None) -> None:
+        def flag(kind: str, address: str) -> str | None:
+            is_unsent = homes is None or kind in ("From", _UNDELIVERED)
+            return None if is_unsent else addresses.flag(address, homes or ())
+
+        listed = [
+            (kind, f"{mime.words(name)} <{each}>" if name else each, each, flag(kind, each))
+            for kind, found in letter.addresses.items()
+            for each, name in found.items()
+        ]
+        if len(listed) > MOST_ROWS:
+            listed.sort(key=lambda each: (each[0] != "From", each[3] is None))
+        for kind, text, address, warning in self._first(listed, "addresses"):
+            # A long name must not push its address out of sight.
+            if len(text) > LONGEST_VALUE and text != address:
+                self._add(kind, f"{address} ({text})", flag=warning)
+            else:
+                self._add(kind, text, flag=warning)
+
+    def _text(self, part: Part, label: str, numbers: set[str] | None = None) -> None:
+        """`numbers` are those of the mail's plain text, if it has any."""
+        text, flag = part.text or "", None
+        if len(text) >= (self._html_room if _is_html(part) else mime.MAX_TEXT):
+            self.gaps.append(f"Only the start of {label} was read.")
+        if _is_html(part):
+            rendered = html_text.render(text[: self._html_room])
+            self._html_room = max(self._html_room - len(text), 0)
+            text = rendered.text or "(no text)"
+            flags = (_other_numbers(rendered.prose, numbers), rendered.warning)
+            flag = ". ".join(filter(None, flags)) or None
+        limit = max(min(_LONGEST_TEXT, self.room), LONGEST_VALUE)
+        self.room -= min(len(text), limit)
+        self.gaps.append(values.left_out(len(text) - limit, f"characters of {label}"))
+        kind = "text/plain" if _is_html(part) else part.media_type
+        if shown := self._veil.document(text, kind, limit):
+            self._rows.append(Row(label, shown, flag=flag and self._veil.text(flag)))
+
+    def _substitution(self, path: values.Path, value: Any) -> None:
+        label = f"For {values.label(path[:-1])}" if path[1:] else "Substitution"
+        text = values.written(value)
+        self._add(label, text, _LONGEST_LINE, "The API puts this into the mail")
+        self._rows[-1] = replace(self._rows[-1], before=self._veil.text(values.label(path[-1:])))
+
+    def _attachment(self, part: Part) -> None:
+        name = part.name or "Unnamed"
+        size = format_size(part.size) if part.size else None
+        facts = ", ".join(filter(None, (part.media_type, size)))
+        self._add("Attachment", f"{name} ({facts})" if facts else name)
+        if part.mail:
+            self.attached.append((name, part.mail))
+        elif part.text is not None:
+            self._text(part, f"Text of {self._veil.text(name, 60)}")
+        else:
+            self.gaps.append("Attachments that are not text are only named.")
+
+    def _add(
+        self, label: str, text: str, limit: int = LONGEST_VALUE, flag: str | None = None
+    ) -> None:
+        veiled = self._veil.text
+        if len(text) > limit:
+            self.gaps.append("Long values are cut short.")
+        self._rows.append(Row(veiled(label, 120), veiled(text, limit), flag=flag and veiled(flag)))
+
+    def _first[T](self, items: list[T], things: str) -> list[T]:
+        self.gaps.append(values.left_out(len(items) - MOST_ROWS, things))
+        return items[:MOST_ROWS]
+
+
+def _is_html(part: Part) -> bool:
+    return "html" in part.media_type or (part.name or "").lower().endswith((".html", ".htm"))
+
+
+def _other_numbers(prose: str, known: set[str] | None) -> str | None:
+    """Most readers get the HTML, and most approvers read the text first."""
+    if known is None:
+        return None
+    other = [each for each in dict.fromkeys(_NUMBER.findall(prose)) if each not in known]
+    if not other:
+        return None
+    return f"Has numbers that the text part lacks: {clip(', '.join(other), 80)}"
+
+
+def _delivered(letter: Letter, envelope: Envelope) -> dict[str, dict[str, str]]:
     """By SMTP it goes to the envelope, whatever the headers say."""
-    kinds = {each.lower(): kind for kind, found in reversed(named.items()) for each in found}
-    return {
-        kind: [each for each in envelope if kinds.get(each.lower(), "Bcc") == kind]
-        for kind in named
+    written = letter.addresses
+    headed = {
+        each.lower(): (kind, name)
+        for kind in reversed(RECIPIENTS)
+        for each, name in written[kind].items()
     }
+    listed = {**written, **{kind: {} for kind in RECIPIENTS}}
+    for each in envelope.recipients:
+        kind, name = headed.get(each.lower(), ("Bcc", ""))
+        listed[kind][each] = name
+    sent_to = set(map(str.lower, envelope.recipients))
+    listed[_UNDELIVERED] = {each: name for each, (_, name) in headed.items() if each not in sent_to}
+    if envelope.sender and envelope.sender.lower() not in map(str.lower, written["From"]):
+        listed["Bounces to" if written["From"] else "From"] = {envelope.sender: ""}
+    return listed
 
 
 def _headline(people: list[str], homes: Collection[str], veil: Veil) -> str:
-    people = list(dict.fromkeys(people))
-    outside = sum(_flag(each, homes) is not None for each in people)
+    outside = sum(addresses.flag(each, homes) is not None for each in people)
     if len(people) == 1:
         return f"Mail to {veil.text(people[0], 120)}{', an outside address' * outside}"
     if not people:
         return "Mail to recipients who are not shown"
     return f"Mail to {len(people):,} recipients" + f", {outside:,} outside" * bool(outside)
-
-
-def _flag(address: str, homes: Collection[str]) -> str | None:
-    if not (domain := _domain(address)):
-        return "Not a plain address, so it could go anywhere"
-    if not homes or any(domain == home or domain.endswith(f".{home}") for home in homes):
-        return None
-    return f"Outside {', '.join(list(homes)[:3])}"
-
-
-def _domain(address: str) -> str | None:
-    found = address.isprintable() and _PLAIN_ADDRESS.fullmatch(address)
-    return found[1].lower().rstrip(".") if found else None
-
-
-def _addresses(value: Any) -> Iterator[str]:
-    if isinstance(value, list):
-        for each in value:
-            yield from _addresses(each)
-    elif isinstance(value, dict):
-        yield from _addresses([each for key, each in value.items() if key.lower() in _ADDRESS_KEYS])
-    elif isinstance(value, str) and value.strip():
-        is_tame = len(value) <= _LONGEST_LIST and value.count("(") + value.count(":") < 100
-        found = [address for _, address in getaddresses([value]) if address] if is_tame else []
-        # What does not parse is shown whole.
-        yield from found if len(found) >= max(value.count("@"), 1) else [value]
-
-
-def _strays(body: Any) -> Iterator[tuple[str, str]]:
-    for path, value in values.leaves(body):
-        for each in value if isinstance(value, list) else [value]:
-            if isinstance(each, str) and len(each) < 320 and _domain(each):
-                yield values.label(path), each
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, list):
-        return "\n".join(dict.fromkeys(map(_text, value)))
-    return values.written(value) if value else ""
-
-
-def _attachment(value: Any) -> str:
-    if isinstance(value, dict) and isinstance(value.get("size"), int) and "media_type" in value:
-        name, size = value.get("name") or "Unnamed", format_size(value["size"])
-        return f"{name} ({value['media_type']}, {size})"
-    if isinstance(value, dict) and isinstance(value.get("filename"), str):  # a form's file
-        return str(value["filename"])
-    return values.written(value)

@@ -63,6 +63,15 @@ def leaves(value: Any, path: Path = ()) -> Iterator[tuple[Path, Any]]:
         yield path, value
 
 
+def scalars(value: Any) -> Iterator[Any]:
+    """Every value inside it, and each list or object that is empty."""
+    if isinstance(value, list | dict) and value:
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from scalars(each)
+    else:
+        yield value
+
+
 def left_out(count: int, things: str) -> str | None:
     return f"Not shown: {count:,} more {things}." if count > 0 else None
 

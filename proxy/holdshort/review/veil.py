@@ -11,9 +11,10 @@ import orjson
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.parsed import Parsed
-from holdshort.actions.redaction import REDACTED, redact_text, show
+from holdshort.actions.redaction import NO_REQUEST, REDACTED, redact_text, show
 from holdshort.actions.request import Request
 from holdshort.actions.secrets import Secrets
+from holdshort.actions.subjects import is_file_path
 from holdshort.base.text import clip
 
 HIDDEN = REDACTED.decode()
@@ -27,27 +28,44 @@ _REPEATED_LENGTHS = range(8, 512)
 
 class Veil:
     def __init__(self, request: Request, secrets: Secrets) -> None:
-        self._request, self._secrets = request, secrets
+        self._request, self._secrets = request.with_body(b""), secrets
         with suppress(Unreadable):
             # Taken for headers, so that their echoes go by the same rule: were any text blanked
             # that the agent calls a password, it could hide a recipient.
             found = islice(self._secrets_in(Parsed(request).body.value), _MOST_REPEATED)
             headers = (*request.headers, *(("X-Api-Key", each) for each in found))
-            self._request = replace(request, headers=headers)
+            self._request = replace(self._request, headers=headers)
 
     def text(self, text: str, limit: int = LONGEST_VALUE) -> str:
         return clip(redact_text(text[: limit + _MARGIN], self._request, self._secrets), limit)
 
+    def line(self, text: str, limit: int = LONGEST_VALUE) -> str:
+        """For a part of what `value` gave. Outside its field, a target would pass for an echo."""
+        return clip(redact_text(text[: limit + _MARGIN], NO_REQUEST, self._secrets), limit)
+
+    def document(self, text: str, media_type: str, limit: int) -> str:
+        """A part of a mail, redacted as a body of its type would be."""
+        try:
+            body = self._as_a_body(text[: limit + _MARGIN].encode(errors="replace"), media_type)
+        except Unreadable:
+            return HIDDEN
+        return self.text(body.decode(errors="replace"), limit)
+
     def value(self, value: Any) -> Any:
         """Parsed JSON, redacted as a request's body would be. Raises Unreadable."""
         try:
-            body = orjson.dumps([value], default=str)
-            kept = (each for each in self._request.headers if not _frames(each[0].lower()))
-            headers = (*kept, ("Content-Type", "application/json"))
-            shown = show(replace(self._request, headers=headers, body=body), self._secrets)
-            return self._masked(orjson.loads(shown.body)[0])
-        except (orjson.JSONEncodeError, orjson.JSONDecodeError, RecursionError):
+            body = self._as_a_body(orjson.dumps([value], default=str), "application/json")
+            return self._masked(orjson.loads(body)[0])
+        except (orjson.JSONEncodeError, orjson.JSONDecodeError, RecursionError, Unreadable):
             raise Unreadable("It cannot be shown without its credentials.") from None
+
+    def _as_a_body(self, body: bytes, media_type: str) -> bytes:
+        kept = (each for each in self._request.headers if not _frames(each[0].lower()))
+        headers = (*kept, ("Content-Type", media_type))
+        shown = show(replace(self._request, headers=headers, body=body), self._secrets)
+        if shown.unreadable:
+            raise Unreadable(shown.unreadable)
+        return shown.body
 
     def _masked(self, value: Any, *, is_secret: bool = False) -> Any:
         if isinstance(value, dict):
@@ -58,7 +76,8 @@ class Veil:
             }
         if isinstance(value, list):
             return [self._masked(each, is_secret=is_secret) for each in value]
-        if is_secret and not isinstance(value, bool | None):
+        is_path = isinstance(value, str) and is_file_path(value.encode(errors="replace"))
+        if is_secret and not (is_path or isinstance(value, bool | None)):
             return HIDDEN
         return self._masked_text(value) if isinstance(value, str) else value
 

@@ -29,7 +29,9 @@ def action_of(mail: Mail) -> Action:
         "attachments": [asdict(each) for each in mail.attachments],
     }
     summary = summary_of(mail.subject, mail.recipients)
-    return Action("mail", args=Fields(args), summary=summary, doubt=mail.doubt, shown_as="mail")
+    return Action(
+        "mail", args=Fields(args), summary=summary, doubt=mail.doubt, shown_as="mail", mail=mail
+    )
 
 
 def summary_of(subject: str, recipients: Sequence[str]) -> str:

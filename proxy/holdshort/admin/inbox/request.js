@@ -4,13 +4,21 @@ import { send } from "./api.js";
 import { fill, h, lines } from "./dom.js";
 import { counted } from "./words.js";
 
+// These only quote the request, and show nothing of its effect.
+const ASIDES = ["account", "redacted", "other"];
+// What these leave out, the raw request would not make readable.
+const NOT_IN_THE_REQUEST = ["count", "resource", "refs"];
+
+function suffices({ kind, status }) {
+  return status === "ok" || (status === "shortened" && NOT_IN_THE_REQUEST.includes(kind));
+}
+
 export function rawRequest(hold) {
   const { request } = hold;
   if (hold.kind !== "request") return null;
   if (!request) return h("p.panel.quiet", null, "The request has been purged.");
-  const statuses = hold.preview?.sections.map((section) => section.status) ?? [];
-  const previewed =
-    statuses.length > 0 && statuses.every((each) => ["ok", "shortened"].includes(each));
+  const sections = hold.preview?.sections ?? [];
+  const previewed = sections.some(({ kind }) => !ASIDES.includes(kind)) && sections.every(suffices);
   return h(
     "details.panel",
     { open: !previewed },

@@ -9,9 +9,10 @@ from holdshort.notify.slack import claims, opinion
 from holdshort.notify.slack.api import Json
 from holdshort.notify.slack.blocks import Sheet, button, label, rich, shown, text
 
-_MOST_ROWS = 12
+_MOST_ROWS = 20
 _LONGEST_LINE = 300
 _LONGEST_VALUE = 400
+_LONGEST_TEXT = 1200
 _LONGEST_BODY = 1500
 _CUT = "This is not all of it. Open the hold to read the rest before you decide."
 
@@ -133,7 +134,7 @@ def _section(sheet: Sheet, section: Section) -> None:
 
 def _row(sheet: Sheet, row: Row) -> list[Json]:
     def value(words: str | None) -> Json:
-        return text(sheet.fit(words, _LONGEST_VALUE), code=True) if words else text("(none)")
+        return text(sheet.fit(words, _LONGEST_TEXT), code=True) if words else text("(none)")
 
     elements = [text(sheet.fit(row.label, _LONGEST_LINE))]
     if row.before is not None:

@@ -1,0 +1,49 @@
+"""The headers that choose the account, tenant or user that a request acts as."""
+
+import re
+from contextlib import suppress
+
+import orjson
+from joserfc import jws
+from joserfc.errors import JoseError
+
+from holdshort.actions.request import Headers
+from holdshort.base.text import clip
+from holdshort.holds.preview import ACCOUNT, Row, Section
+from holdshort.review import values
+from holdshort.review.values import MOST_ROWS
+from holdshort.review.veil import HIDDEN, LONGEST_VALUE
+
+# By word, not by whole name, so that it holds for an API that has no pack.
+_NAME = re.compile(
+    r"account|tenant|organi[sz]ation|project|workspace|namespace|customer|merchant|company"
+    r"|mailbox|owner|impersonat|behalf|run-?as|act-?as|assertion|subscription-?id|stripe-context"
+    r"|(?:^|-)(?:org|team|shop|store|realm|sudo|user|username|admin)(?:-?id)?(?:$|-(?!agent))"
+)
+
+
+def is_chosen_by(header: str) -> bool:
+    return bool(_NAME.search(header.lower().replace("_", "-")))
+
+
+def section(headers: Headers) -> Section | None:
+    """`headers` are already redacted."""
+    found = [(name, value) for name, value in headers if is_chosen_by(name) and value != HIDDEN]
+    if not found:
+        return None
+    rows = tuple(
+        Row(clip(name, 120), clip(_read(v), LONGEST_VALUE)) for name, v in found[:MOST_ROWS]
+    )
+    note = values.sentences(
+        values.left_out(len(found) - MOST_ROWS, "headers"),
+        "Long values are cut short." if any(e.value and e.value[-1] == "…" for e in rows) else None,
+    )
+    return Section(ACCOUNT, "The account", "shortened" if note else "ok", note, rows=rows)
+
+
+def _read(value: str) -> str:
+    """PayPal names the merchant in a JWT with no signature."""
+    if value.endswith("."):
+        with suppress(JoseError, ValueError, TypeError):
+            return values.written(orjson.loads(jws.extract_compact(value.encode()).payload))
+    return value

@@ -1,0 +1,135 @@
+"""A mail's HTML as text, with the target of each link and image.
+
+It is read as tokens, never as a tree, which crafted HTML can make quadratic in size. So no style
+is applied and all text is shown, with a warning where a reader might be shown other text.
+"""
+
+from dataclasses import dataclass
+
+import re2
+from turbohtml import Token, TokenType, tokenize
+
+from holdshort.base.text import clip
+
+_BLOCKS = frozenset(
+    "address article aside blockquote br caption center dd div dl dt fieldset figure footer form "
+    "h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section table title tr ul".split()
+)
+_CELLS = ("td", "th")
+_TARGETS = "href xlink:href src srcset action formaction background poster data".split()
+_WORDS = ("alt", "value", "placeholder", "label", "srcdoc")
+_STRUCK = ("del", "s", "strike")
+# Clients differ on these, or show none of what is in them.
+_UNEVEN = frozenset(
+    "audio base bdo canvas datalist details dialog embed iframe math noembed noframes noscript "
+    "object rp script select svg template video".split()
+)
+_STYLE_TRICKS = re2.compile(
+    r"(?i)display\s*:\s*none|visibility\s*:|mso-hide|transparent|bidi-override|text-indent\s*:\s*-"
+    r"|(?:font-size|opacity|max-height|max-width)\s*:\s*0*\.?0(?:[^.0-9]|$)"
+    r"|(?:^|[^-\w])(?:content|position|clip|clip-path)\s*:|@import|@font-face|\\|/\*.*\*/\s*:"
+)
+_STYLE_QUOTES = re2.compile(r"""(?i)[-\w]*content\s*:[^;}]*["'(][^;}]*|url\([^)]*\)?""")
+_LONGEST_IMAGE = 40
+_STYLED = "Its markup can hide or add text, so a reader may see something else"
+
+
+@dataclass(frozen=True, slots=True)
+class Rendered:
+    text: str
+    prose: str
+    """The text without targets and other asides."""
+    warning: str | None
+
+
+def render(html: str) -> Rendered:
+    page = _Page()
+    page.read(html.encode(errors="replace").decode())
+    lines = (" ".join(each.split()) for each in "".join(page.pieces).split("\n"))
+    text = "\n".join(filter(None, lines))
+    return Rendered(text, "".join(page.prose), _STYLED if page.is_uneven else None)
+
+
+def _target(url: str) -> str:
+    url = url.translate(dict.fromkeys(b"\t\r\n")).strip()  # as a browser does
+    return f"<{clip(url, _LONGEST_IMAGE) if url.startswith('data:image/') else url}>"
+
+
+class _Page:
+    def __init__(self) -> None:
+        self.pieces: list[str] = []
+        self.prose: list[str] = []
+        self.is_uneven = False
+        self._link: str | None = None
+
+    def read(self, html: str, *, in_comment: bool = False) -> None:
+        in_style = False
+        for token in tokenize(html):
+            data = token.data or ""
+            if token.type is TokenType.START_TAG:
+                self._open(token)
+            elif token.type is TokenType.END_TAG:
+                self._close(token.tag)
+            elif token.type is TokenType.TEXT and in_style:
+                self._style(data)
+            elif token.type is TokenType.TEXT:
+                self._write(data.replace("\n", " "))
+            elif data.startswith("[if") and not in_comment:
+                self._conditional(data.partition("]")[2].removeprefix(">").removesuffix("<!"))
+            elif data not in ("[endif]", "<![endif]"):
+                self._aside("comment", data)
+            in_style = token.type is TokenType.START_TAG and token.tag == "style"
+        self._end_link()
+
+    def _conditional(self, html: str) -> None:
+        """Outlook shows what is in a conditional comment."""
+        inner = _Page()
+        inner.read(html, in_comment=True)
+        self._aside("in Outlook", "".join(inner.pieces))
+        self.prose += (" ", *inner.prose, " ")
+        self.is_uneven |= inner.is_uneven
+
+    def _open(self, token: Token) -> None:
+        tag, attributes = token.tag or "", dict(token.attrs or ())
+        self._break_at(tag)
+        if tag == "a":
+            self._end_link()
+            self._link = attributes.pop("href", None)
+        if tag == "meta" and "refresh" in attributes.get("http-equiv", "").lower():
+            self._aside("redirect", attributes.get("content", ""))
+        if tag in _STRUCK:
+            self.pieces.append("[struck out: ")
+        self.is_uneven |= tag in _UNEVEN or "hidden" in attributes
+        self._style(attributes.get("style", ""))
+        found = [attributes[name] for name in _WORDS if attributes.get(name)]
+        found += (_target(attributes[name]) for name in _TARGETS if attributes.get(name))
+        self._aside("image" if tag == "img" else tag, " ".join(found))
+
+    def _close(self, tag: str | None) -> None:
+        if tag == "a":
+            self._end_link()
+        if tag in _STRUCK:
+            self.pieces.append("]")
+        self._break_at(tag)
+
+    def _break_at(self, tag: str | None) -> None:
+        if tag in _BLOCKS or tag in _CELLS:
+            self._write("\n" if tag in _BLOCKS else " ")
+
+    def _end_link(self) -> None:
+        if self._link is not None:
+            self.pieces.append(f" {_target(self._link)}")
+        self._link = None
+
+    def _style(self, css: str) -> None:
+        if css:
+            self.is_uneven |= bool(_STYLE_TRICKS.search(css))
+            self._aside("style", " ".join(_STYLE_QUOTES.findall(css)))
+
+    def _write(self, text: str) -> None:
+        self.pieces.append(text)
+        self.prose.append(text)
+
+    def _aside(self, kind: str, text: str) -> None:
+        if words := " ".join(text.split()):
+            self.pieces.append(f" [{kind}: {words}] ")
