@@ -260,10 +260,18 @@ def test_a_token_in_base64_is_blanked_and_the_text_around_it_is_not(place, wrap)
     before, after = b"rm -rf /srv; " + b"." * place + b" ", b" && reboot, and then some"
     lines = base64.encodebytes(before + GITHUB.encode() + after).decode().split()
 
-    body = show(request(f'{{"content": "{wrap.join(lines)}"}}')).body.decode()
+    body = show(request(f'{{"content": "{wrap.join(lines)}"}}'.encode())).body.decode()
 
     head, tail = json.loads(body)["content"].split("[redacted]")
     digits, head, tail = "".join(lines), "".join(head.split()), "".join(tail.split())
     assert (digits.startswith(head), digits.endswith(tail)) == (True, True)
     assert len(head) == len(before) * 4 // 3
     assert len(digits) - len(tail) == math.ceil((len(before) + len(GITHUB)) * 4 / 3)
+
+
+def test_a_credential_that_names_the_target_is_shown_to_the_approver_and_not_logged():
+    key = "q7Zk2Vx9Lm4Rt8Wc1Yp"
+    repeating = request(target=f"/feeds/{key}/items", Cookie=f"s={key}")
+
+    assert show(repeating).url.endswith(f"/feeds/{key}/items")
+    assert redact_target(repeating) == "/feeds/[redacted]/items"

@@ -78,7 +78,7 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
         unreadable = str(error)
     return Shown(
         method=request.method,
-        url=request.origin + redact_target(request, secrets),
+        url=request.origin + redact_target(request, secrets, for_approver=True),
         headers=tuple(
             (name, _redact_line(value, _header_spans(name, _raw(value), secrets), echoes, secrets))
             for name, value in request.headers
@@ -90,8 +90,13 @@ def show(request: Request, secrets: Secrets = NO_SECRETS) -> Shown:
     )
 
 
-def redact_target(request: Request, secrets: Secrets = NO_SECRETS) -> str:
-    """The path and query, as `show` gives them. Needs no body."""
+def redact_target(
+    request: Request, secrets: Secrets = NO_SECRETS, *, for_approver: bool = False
+) -> str:
+    """The path and query. Needs no body.
+
+    An approver must see what they name, even if the agent also sends that as a credential.
+    """
     target = _raw(request.target)
     plain = unescaped(target)
     repeated = [
@@ -104,8 +109,9 @@ def redact_target(request: Request, secrets: Secrets = NO_SECRETS) -> str:
     known = chain(
         query_spans(target, secrets.names), value_spans(target.partition(b"?")[0], secrets.values)
     )
-    echoes = Echoes(without_the_target(repeated, target, secrets.names))
-    return _redact_line(request.target, known, echoes, secrets, is_target=True)
+    if for_approver:
+        repeated = list(without_the_target(repeated, target, secrets.names))
+    return _redact_line(request.target, known, Echoes(repeated), secrets, is_target=True)
 
 
 def redact_text(text: str, request: Request, secrets: Secrets = NO_SECRETS) -> str:

@@ -81,7 +81,7 @@ class Remainder:
         headers = tuple(each for each in request.headers if each[0].lower() not in _FRAMING)
         is_wanted = not (request.large_body or self.is_body_shown)
         body = show(request, self._secrets).body if is_wanted else b""
-        target = redact_target(request, self._secrets)
+        target = redact_target(request, self._secrets, for_approver=True)
         return Parsed(replace(request, target=target, headers=headers, body=body))
 
     def _unshown(self, sources: list[Fields]) -> list[tuple[Path, Any, str | None]]:
