@@ -11,7 +11,7 @@ import { askToReject, askToTakeBack } from "./refuse.js";
 import { counted } from "./words.js";
 
 // Longer than a double click, so that the second click cannot land on a button that has just come.
-const ARMING_MS = 600;
+export const ARMING_MS = 600;
 const OUTCOMES = {
   approved: "Approved, and not sent yet.",
   sending: "Approved, and on its way.",
@@ -40,7 +40,8 @@ export function decisionBar(question, changed) {
   const approveButton = h("button.approve", { onclick: approve }, "Approve");
   const sendButton = h("button.primary", { onclick: answer });
   const offers = [
-    [reason, ({ you }) => you.may_approve],
+    // However the hold changes, what was typed stays where it can be finished or copied.
+    [reason, ({ you }) => you.may_approve || reason.value || reason.matches(":focus")],
     [
       h("button", { onclick: grant, "data-key": "g" }, "Grant…"),
       ({ you, grantable }) => grantable && you.may_approve,
@@ -82,6 +83,7 @@ export function decisionBar(question, changed) {
     hold = fresh;
     element.hidden = false;
     reason.required = hold.tier > 1;
+    reason.readOnly = hold.state !== "pending";
     reason.ariaLabel = "Reason for approving";
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
     refill(sendButton, hold.question?.fields.length ? "Send answer" : "Accept");
@@ -107,11 +109,19 @@ export function decisionBar(question, changed) {
   }
 
   function disarm() {
-    const setDisabled = (value) =>
-      controls.querySelectorAll("button").forEach((each) => (each.disabled = value));
     setDisabled(true);
-    clearTimeout(arming);
     arming = setTimeout(setDisabled, ARMING_MS, false);
+  }
+
+  function setDisabled(value) {
+    clearTimeout(arming);
+    controls.querySelectorAll("button").forEach((each) => (each.disabled = value));
+  }
+
+  // A disabled button would drop the focus. A field keeps it, in case it is refused.
+  function disarmToSend() {
+    if (controls.querySelector("button:focus")) element.previousElementSibling.focus();
+    disarm();
   }
 
   // Not Enter alone: someone who types why they object must not approve by habit.
@@ -121,8 +131,7 @@ export function decisionBar(question, changed) {
   }
 
   async function answer() {
-    element.previousElementSibling.focus();
-    disarm();
+    disarmToSend();
     try {
       await question.send();
       fill(problem);
@@ -136,13 +145,16 @@ export function decisionBar(question, changed) {
     if (approveButton.ariaDisabled) return;
     reason.value = reason.value.trim();
     if (!reason.reportValidity()) return;
-    element.previousElementSibling.focus();
-    disarm();
+    disarmToSend();
     try {
       await post(`holds/${hold.id}/approve`, { digest: hold.digest, reason: reason.value || null });
       fill(problem);
+      reason.value = "";
+      if (reason.matches(":focus")) element.previousElementSibling.focus();
     } catch (error) {
       fill(problem, error.message);
+      reason.focus();
+      setDisabled(false);
     }
     changed();
   }

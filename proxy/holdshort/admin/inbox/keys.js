@@ -1,8 +1,11 @@
 // The keyboard. A control with `data-key` is pressed by that key. No single key decides anything.
 
+import { ARMING_MS } from "./decide.js";
 import { h } from "./dom.js";
+import { isCharacter, listenUnlessTyping, sayKeysAreOff, startTyping } from "./typing.js";
 
 const SWITCHED_OFF = "holdshort.keys-off";
+const STEPS = { j: 1, k: -1 };
 const KEYS = [
   [["j", "k"], "Open the next or the previous hold"],
   [["a"], "Go to the approval's reason, or a question's form"],
@@ -12,24 +15,37 @@ const KEYS = [
   [["g"], "Grant"],
   [["v"], "Show the raw request"],
   [["c"], "Clear decided holds from the queue"],
-  [["Esc"], "Leave a field, a dialog or a hold"],
+  [["Esc"], "Stop typing, so that these keys work again; or leave a dialog or a hold"],
   [["Shift", "K"], "Kill"],
   [["?"], "Show this list"],
 ];
 
 export function listenForKeys(showHelp) {
-  const actions = { j: () => step(1), k: () => step(-1), "?": showHelp };
-  addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing) return;
-    if (document.querySelector("dialog[open]")) return;
-    if (event.target.matches("input, textarea, select")) {
-      if (event.key === "Escape") document.querySelector(".reading")?.focus();
-    } else if (!localStorage.getItem(SWITCHED_OFF)) {
-      const action = actions[event.key] ?? pressing(event.key);
-      if (action) event.preventDefault();
-      action?.();
+  let steppedAt = -Infinity;
+
+  function onkeydown(event) {
+    const { key } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey) return;
+    if (document.querySelector("dialog[open]") || localStorage.getItem(SWITCHED_OFF)) return;
+    if (key in STEPS) {
+      steppedAt = event.timeStamp;
+      step(STEPS[key]);
+    } else if (key === "?") {
+      showHelp();
+    } else if (["v", "c", "Escape"].includes(key)) {
+      press(key);
+    } else if (isCharacter(key) && key !== " ") {
+      // Text follows a key that opens a field, even if none opens. Any other key is text itself.
+      startTyping();
+      const isInWord = key !== "K" && event.timeStamp - steppedAt < ARMING_MS;
+      if (isInWord || !press(key)) sayKeysAreOff();
+    } else {
+      return;
     }
-  });
+    event.preventDefault();
+  }
+
+  listenUnlessTyping(onkeydown);
 }
 
 export function keyHelp() {
@@ -52,13 +68,13 @@ export function keyHelp() {
   ];
 }
 
-function pressing(key) {
-  const control = [...document.querySelectorAll("[data-key]")].find((e) => e.dataset.key === key);
-  if (!control) return null;
-  return () => {
-    control.focus();
-    control.click();
-  };
+/** Returns whether there was a control to press. */
+function press(key) {
+  const controls = [...document.querySelectorAll("[data-key]:not(:disabled)")];
+  const control = controls.find((each) => each.dataset.key === key);
+  control?.focus();
+  control?.click();
+  return Boolean(control);
 }
 
 function step(by) {
