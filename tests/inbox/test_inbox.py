@@ -222,6 +222,41 @@ def test_a_suggestion_that_was_not_edited_is_not_sent(inbox, send, admin):
     assert [each["suggest"] for each in admin.hold(hold)["decisions"]] == [None]
 
 
+@pytest.mark.parametrize("is_discarded", [False, True])
+def test_a_folded_correction_is_sent_unless_it_is_discarded(inbox, send, admin, is_discarded):
+    hold, _ = send("POST", "/orders/1", json={"qty": 1000})
+    desk = inbox("approver-1")
+    desk.open(hold)
+    desk.button("Reject…").click()
+    desk.dialog.get_by_text("Suggest a fix").click()
+    desk.dialog.get_by_label("Corrected body").fill('{"qty": 10}')
+
+    desk.dialog.get_by_text("Suggest a fix").click()
+    expect(desk.dialog.get_by_text("Your correction is sent")).to_be_visible()
+    if is_discarded:
+        desk.button("Discard it").click()
+    desk.confirm("Reject", "Too many")
+
+    (decision,) = admin.hold(hold)["decisions"]
+    assert decision["suggest"] == (None if is_discarded else '{"qty": 10}')
+
+
+def test_a_pasted_correction_that_is_too_long_is_refused_and_not_cut(inbox, send, admin):
+    hold, _ = send("POST", "/orders/1")
+    desk = inbox("approver-1")
+    desk.open(hold)
+    desk.button("Reject…").click()
+    desk.dialog.get_by_label("Reason").fill("Too short")
+    desk.dialog.get_by_text("Suggest a fix").click()
+
+    desk.dialog.get_by_label("Corrected body").focus()
+    desk.page.keyboard.insert_text("x" * 16_001)
+    desk.dialog.get_by_role("button", name="Reject").click()
+
+    expect(desk.dialog.get_by_role("alert")).to_contain_text("suggest")
+    assert admin.hold(hold)["decisions"] == []
+
+
 def test_a_kill_shows_everywhere_and_stops_writes_until_a_resume(inbox, send, origin, agent):
     hold, call = send("POST", "/orders/1")
     approver, operator = inbox("approver-1"), inbox("operator-1")

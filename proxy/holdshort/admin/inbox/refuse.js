@@ -8,40 +8,54 @@ import { headline } from "./words.js";
 const LONGEST_SUGGESTION = 16_000;
 
 export function askToReject(hold, changed) {
-  const original = editableBody(hold.request);
-  const suggestion = h("textarea", {
-    name: "suggest",
-    rows: 7,
-    maxlength: LONGEST_SUGGESTION,
-    spellcheck: "false",
-  });
-  suggestion.value = original;
-  const untouched = suggestion.value;
-  const fix = h(
-    "details",
-    null,
-    h("summary", null, "Suggest a fix"),
-    field(
-      "Corrected body",
-      suggestion,
-      "If the agent sends this body instead, it passes once with no second prompt.",
-    ),
-  );
+  const fix = suggestion(editableBody(hold.request));
   ask("Reject", {
     verb: "Reject",
     tone: "danger",
     fields: [
       h("blockquote", null, headline(hold)),
       reasonField("Reason", { required: true, hint: "The agent is told this." }),
-      hold.kind === "request" && fix,
+      hold.kind === "request" && fix.elements,
     ],
     async submit({ reason }) {
-      // The body as it came is no fix: suggesting it would let the rejected request through.
-      const edited = fix.open && suggestion.value.trim() && suggestion.value !== untouched;
-      await post(`holds/${hold.id}/reject`, { reason, suggest: edited ? suggestion.value : null });
+      await post(`holds/${hold.id}/reject`, { reason, suggest: fix.read() });
       changed();
     },
   });
+}
+
+// A correction lets a request pass, so the line that says there is one is never folded away.
+function suggestion(original) {
+  // No maxlength, which would cut a pasted body in silence. The admin API refuses a long one.
+  const body = h("textarea", { rows: 7, spellcheck: "false", oninput: update });
+  body.value = original;
+  const untouched = body.value;
+  const edited = h(
+    "div.spread",
+    { hidden: true },
+    h("small", null, "Your correction is sent with the rejection."),
+    h("button.small", { type: "button", onclick: discard }, "Discard it"),
+  );
+  const summary = h("summary", null, "Suggest a fix");
+  const hint = "If the agent sends this body instead, it passes once with no second prompt.";
+
+  // The body as it came is no fix: suggesting it would let the rejected request through.
+  function read() {
+    return ["", untouched.trim()].includes(body.value.trim()) ? null : body.value;
+  }
+
+  function update() {
+    edited.hidden = read() === null;
+  }
+
+  function discard() {
+    body.value = untouched;
+    summary.focus();
+    update();
+  }
+
+  const folded = h("details", null, summary, field("Corrected body", body, hint));
+  return { elements: [folded, edited], read };
 }
 
 // A text box can neither mark hidden characters nor hold the rest of a body that was cut.
