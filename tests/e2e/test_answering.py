@@ -40,12 +40,6 @@ def run(signed_in, monkeypatch, capsys):
     return run
 
 
-def converse(terminal, *turns):
-    for seen, keys in turns:
-        terminal.wait_for(seen)
-        terminal.press(keys)
-
-
 def test_a_described_action_is_shown_as_the_agents_word(run, asker):
     hold = asker.approval()
 
@@ -110,8 +104,7 @@ def test_prompts_ask_for_each_field_and_again_only_for_a_wrong_one(asker, signed
     hold = asker.question()
 
     with Terminal("answer", hold["id"], size=(100, 90), **signed_in) as terminal:
-        converse(
-            terminal,
+        terminal.converse(
             ("Never give a password", ENTER + "a" + ENTER),
             ("America [us]", ENTER),
             ("This needs an answer", "2" + ENTER),
@@ -132,8 +125,8 @@ def test_leaving_the_prompts_sends_nothing(asker, signed_in):
     hold = asker.question(hostile_question())
 
     with Terminal("answer", hold["id"], size=(200, 60), **signed_in) as terminal:
-        converse(terminal, ("a to answer", "a" + ENTER), ("Field 1", "1" + ENTER))
-        converse(terminal, ("Field 2", ENTER), ("s to send", INTERRUPT))
+        terminal.converse(("a to answer", "a" + ENTER), ("Field 1", "1" + ENTER))
+        terminal.converse(("Field 2", ENTER), ("s to send", INTERRUPT))
         assert terminal.finish() == 130
 
     assert "still open" in terminal.text
@@ -155,29 +148,30 @@ def test_review_answers_cancels_declines_and_approves(asker, signed_in):
             terminal.watch(READING)
 
         read("Never give a password")
-        converse(
-            terminal,
+        terminal.converse(
             ("a answer", "a"),
             ("Field 1", "1" + ENTER),
             ("Field 2", "many" + ENTER),
             ("Give a whole number", UP),
             ("Field 1", CLEAR + "us" + ENTER + "30" + ENTER),
             ("Field 3", ESCAPE),
-            (
-                "Nothing was decided",
-                "a" + ENTER + ENTER + "x" + ENTER + "1,3" + ENTER + "-" + ENTER,
-            ),
+            ("Nothing was decided", "a"),
+            ("Field 1", ENTER + ENTER + "x" + ENTER + "1,3" + ENTER + "-" + ENTER),
             ("Send this answer", ENTER),
             ('"notify" must be', "@example.com" + ENTER),
             ("→ x@example.com", ENTER),
-            (f"Answered {answered['id']}", "n"),
+            (f"Answered {answered['id']}", ESCAPE),
+            ("n next", "n"),
         )
         read("Question  Which one?")
-        converse(terminal, ("x cancel", "x" + ENTER), (f"Cancelled {cancelled['id']}", "n"))
+        terminal.converse(("x cancel", "x"), ("no choice made?", ENTER))
+        terminal.converse((f"Cancelled {cancelled['id']}", ESCAPE), ("n next", "n"))
         read("Question  Why not?")
-        converse(terminal, ("r decline", "r" + ENTER), (f"Declined {declined['id']}", "n"))
+        terminal.converse(("r decline", "r"), ("Enter declines", ENTER))
+        terminal.converse((f"Declined {declined['id']}", ESCAPE), ("n next", "n"))
         read("releases nothing")
-        converse(terminal, ("a approve", "a" + ENTER), ("nothing was released", "q"))
+        terminal.converse(("a approve", "a"), ("Enter approves", ENTER))
+        terminal.wait_for("nothing was released")
 
     assert asker.view(answered)["answer"]["content"] == ANSWER
     actions = [asker.view(each)["answer"]["action"] for each in (cancelled, declined)]

@@ -22,6 +22,7 @@ rules:
 """
 READING = SETTLE_SECONDS + 0.3
 ENTER, ESCAPE = "\r", "\x1b"
+KEYS_OFF = "Keys are off"
 
 
 @pytest.fixture(scope="module")
@@ -122,23 +123,23 @@ def test_review_decides_holds_as_they_arrive(ask, signed_in, people, admin, orig
         terminal.wait_for("2 pending")
         terminal.watch(READING)
 
-        terminal.press("a" + ENTER)
+        terminal.converse(("a approve", "a"), ("Enter approves", ENTER))
         terminal.wait_for("This needs a reason.")
         terminal.press("Invoice 7" + ENTER)
         terminal.wait_for("Recorded your approval", "pending 1/2")
         (decision,) = admin.hold(payout)["decisions"]
         assert (decision["reason"], decision["digest"]) == ("Invoice 7", payout["digest"])
-        terminal.press("u" + ENTER)
+        terminal.converse((KEYS_OFF, ESCAPE), ("u take back", "u"), ("Enter does", ENTER))
         terminal.wait_for("Took back your approval", "pending 0/2")
 
-        terminal.press("n")
+        terminal.converse((KEYS_OFF, ESCAPE), ("n next", "n"))
         terminal.wait_for(order["id"])
         terminal.watch(READING)
         terminal.press("a")
         terminal.wait_for("Enter approves")
         terminal.press(ESCAPE)
         terminal.wait_for("Nothing was decided.")
-        terminal.press("fToo much" + ENTER + ENTER)
+        terminal.converse(("f fix", "f"), ("First say why", "Too much" + ENTER + ENTER))
         terminal.wait_for("Correct the body first", '> {"amount":900}')
         terminal.press("\x7f\x7f}" + ENTER)
         terminal.wait_for(f"Rejected {order['id']}")
@@ -147,15 +148,15 @@ def test_review_decides_holds_as_they_arrive(ask, signed_in, people, admin, orig
         origin.assert_untouched()
 
         people["approver-2"].approve(payout).raise_for_status()
-        terminal.press("k")
+        terminal.converse((KEYS_OFF, ESCAPE), ("n next", "k"))
         terminal.wait_for("1 of 2 from group finance: approver-2")
         terminal.watch(READING)
-        terminal.press("aInvoice 7" + ENTER)
+        terminal.converse(("a approve", "a"), ("Enter approves", "Invoice 7" + ENTER))
         assert call.result().status_code == 200
 
         admin.kill(reason="Drill")
         terminal.wait_for("KILL IN FORCE", "Drill")
-        terminal.press("q")
+        terminal.converse((KEYS_OFF, ESCAPE), ("q quit", "q"))
         assert terminal.finish() == 0
 
 
@@ -164,27 +165,26 @@ def test_keys_typed_ahead_decide_nothing_that_was_not_on_screen(ask, signed_in, 
 
     with Terminal("review", typed_ahead=f"a{ENTER}" * 3, **signed_in) as terminal:
         terminal.wait_for(f"{first['id']}, 1 of 3", "Verdict")
-        terminal.watch(READING)
-        terminal.press(f"ja{ENTER}rquite wrong{ENTER}")
-        terminal.wait_for(f"{second['id']}, 2 of 3", "did nothing", "Verdict")
+        terminal.converse((KEYS_OFF, ESCAPE), ("a approve", f"ja{ENTER}rquite wrong{ENTER}"))
+        terminal.wait_for(f"{second['id']}, 2 of 3", KEYS_OFF, "Verdict")
 
         admin.reject(first)
         terminal.wait_for("ended", "2 pending")
         assert f"{second['id']}, 2 of 3" in terminal.text
-        terminal.watch(READING)
-        terminal.press(f"\x1b[200~a{ENTER}\x1b[201~")  # pasted
+        terminal.converse((KEYS_OFF, ESCAPE), ("a approve", ""))
         terminal.resize(30, 8)
         terminal.wait_for("Make this window larger.")
         terminal.watch(READING)
-        terminal.press(f"a{ENTER}")
+        terminal.press("a")
         terminal.watch(READING)
+        terminal.resize(100, 32)
+        terminal.wait_for("Verdict", "did nothing")
         assert [admin.hold(each)["decisions"] for each in (second, third)] == [[], []]
         origin.assert_untouched()
 
-        terminal.resize(100, 32)
-        terminal.wait_for("Verdict")
         terminal.watch(READING)
-        terminal.press(f"a{ENTER}" + f"ja{ENTER}" * 3)
+        terminal.converse((KEYS_OFF, ESCAPE), ("a approve", "a"))
+        terminal.converse(("Enter approves", ENTER + f"ja{ENTER}" * 3))
         terminal.wait_for(f"Approved {second['id']}")
         terminal.watch(READING)
         assert admin.hold(third)["decisions"] == []

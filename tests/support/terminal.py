@@ -53,6 +53,12 @@ class Terminal:
     def press(self, keys):
         os.write(self._master, keys.encode())
 
+    def converse(self, *turns):
+        """Each turn is what to wait for on screen, and the keys to press then."""
+        for seen, keys in turns:
+            self.wait_for(seen)
+            self.press(keys)
+
     def resize(self, columns, rows):
         self.screen.resize(rows, columns)
         self._set_size(columns, rows)

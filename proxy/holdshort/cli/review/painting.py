@@ -151,6 +151,8 @@ class Painter:
         if session.hold and (wait := approver_text.countdown(session.hold)):
             notice = Line(f"{notice.text} Keep reading: {wait}.".lstrip(), notice.tone)
         keys = _OTHER_KEYS.get(session.hold["kind"], _KEYS) if session.hold else _KEYS
+        if session.is_typing:
+            return [notice, Line("Keys are off until you press Esc.", "title")]
         return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
 
 

@@ -9,7 +9,7 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition, FilterOrBool
 from prompt_toolkit.formatted_text import StyleAndTextTuples
-from prompt_toolkit.key_binding import KeyBindings, KeyPressEvent
+from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
@@ -64,7 +64,8 @@ class Screen:
             style=Style.from_dict(_STYLES),
             full_screen=True,
         )
-        self._app.ttimeoutlen = 0.05
+        # How long Esc waits for the rest of an escape sequence, and then of an Alt chord.
+        self._app.ttimeoutlen, self._app.timeoutlen = 0.05, 0.01
 
     def run(self) -> None:
         self._app.run(pre_run=self._start)
@@ -96,24 +97,23 @@ class Screen:
 
     def _bindings(self) -> KeyBindings:
         keys, session, queue = KeyBindings(), self._session, self._session.queue
-        browsing = ~self._is_asking
-        typing = self._is_asking & Condition(lambda: not session.is_sending)
+        browsing = Condition(lambda: not session.is_typing)
+        is_idle = Condition(lambda: not session.is_sending)
+        answering = self._is_asking & is_idle
 
         def bind(names: str, act: Callable[[], None], when: FilterOrBool = browsing) -> None:
-            def handle(event: KeyPressEvent) -> None:
-                if event.data.isprintable() and session.is_amid_stray_keys:
-                    session.stray_key()
-                else:
-                    act()
-
             for name in names.split():
-                keys.add(name, filter=when, eager=True)(handle)
+                keys.add(name, filter=when, eager=True)(lambda _: act())
 
         for other in (Keys.Any, Keys.BracketedPaste, Keys.Enter, Keys.Backspace):
-            keys.add(other, filter=browsing)(lambda _: session.stray_key())
+            keys.add(other, filter=~self._is_asking)(lambda _: self._start_typing())
+        # Alt-B, and any key that the library does not know, also begin with the byte of Esc.
+        keys.add("escape", Keys.Any)(lambda _: self._start_typing())
+        for presses in (["escape"], ["escape", "escape"]):
+            keys.add(*presses, filter=is_idle)(lambda _: self._stop_typing())
         is_shut = Condition(lambda: queue.selected is not None and not queue.is_open)
         bind("enter", partial(self._select, partial(queue.move, 0)), browsing & is_shut)
-        bind("q", self._quit)
+        bind("q", partial(self._if_pressed_alone, self._quit))
         bind("c-c", self._quit, True)
         bind("j down", partial(self._select, partial(queue.move, 1)))
         bind("k up", partial(self._select, partial(queue.move, -1)))
@@ -125,13 +125,22 @@ class Screen:
         bind("pagedown", partial(self._scroll, 1), True)
         bind("pageup", partial(self._scroll, -1), True)
         for name, step in _DECISIONS.items():
-            bind(name, partial(self._ask, step))
-        bind("enter", self._submit, typing)
-        bind("c-j", self._break_line, typing)
-        bind("escape", self._cancel, typing)
+            bind(name, partial(self._if_pressed_alone, partial(self._ask, step)))
+        bind("enter", self._submit, answering)
+        bind("c-j", self._break_line, answering)
         in_form = Condition(lambda: bool(session.prompt and session.prompt.filling))
-        bind("up", self._go_back, typing & in_form)
+        bind("up", self._go_back, answering & in_form)
         return keys
+
+    def _if_pressed_alone(self, act: Callable[[], None]) -> None:
+        """A letter with more keys already behind it begins text that was pasted or typed ahead."""
+        if self._app.key_processor.input_queue:
+            self._start_typing()
+        else:
+            act()
+
+    def _start_typing(self) -> None:
+        self._session.is_typing = True
 
     def _quit(self) -> None:
         if not self._app.is_done:
@@ -168,8 +177,8 @@ class Screen:
         self._session.ask(step)
         self._open_field()
 
-    def _cancel(self) -> None:
-        self._session.cancel()
+    def _stop_typing(self) -> None:
+        self._session.stop_typing()
         self._open_field()
 
     def _go_back(self) -> None:

@@ -62,9 +62,12 @@ class Session:
         self.trouble: str | None = None
         """Why what is shown may be out of date."""
         self.is_raw = self.is_sending = self.has_listed = False
+        self.is_typing = False
+        """While true, no key is a command. Only Esc ends it, since someone who is looking at their
+        keyboard does not see a prompt close, or fail to open."""
         self.scroll = 0
         self._drawn: tuple[str, str] | None = None
-        self._settles_at = self._strays_until = 0.0
+        self._settles_at = 0.0
         self._decisions = 0
         self._forms: dict[str, form.Draft] = {}
         """By hold, so that Esc loses no field that was entered."""
@@ -113,26 +116,17 @@ class Session:
         if drawn != self._drawn:
             self._drawn, self._settles_at = drawn, self._clock() + SETTLE_SECONDS
 
-    def stray_key(self) -> None:
-        """Someone who is typing words at the list must pause before a letter is a command."""
-        self._strays_until = self._clock() + SETTLE_SECONDS
-
-    @property
-    def is_amid_stray_keys(self) -> bool:
-        return self._clock() < self._strays_until
-
     def ask(self, step: Step) -> None:
+        self.is_typing = True
         hold = self.hold
         if hold and hold["kind"] == "question":
             step = _FOR_A_QUESTION.get(step, step)
         is_drawn = hold is not None and self._drawn == (hold["id"], hold["digest"])
         if self.queue.selected and not self.queue.is_open:
-            self._warn("Open the hold first, with Enter.")
+            self._warn("Open the hold first: press Esc, then Enter.")
         elif hold is None or not is_drawn or self._clock() < self._settles_at:
-            self.stray_key()
             self._warn("That key came before a hold could be read, and did nothing.")
         elif refusal := _refusal(step, hold):
-            self.stray_key()
             self._warn(refusal)
         elif step is Step.FILL:
             filling = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
@@ -152,8 +146,10 @@ class Session:
         self.prompt = Prompt(step, hold, draft=filling.text, filling=filling)
         self.notice, self.scroll = Line(), 0
 
-    def cancel(self) -> None:
-        self.prompt, self.notice = None, Line("Nothing was decided.", "quiet")
+    def stop_typing(self) -> None:
+        self.is_typing = False
+        if self.prompt:
+            self.prompt, self.notice = None, Line("Nothing was decided.", "quiet")
 
     def answer(self, text: str) -> tuple[str, Document] | None:
         """The verb and the fields to `send`, once the prompt has all that it needs."""
