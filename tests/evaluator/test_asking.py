@@ -11,7 +11,7 @@ from pydantic import TypeAdapter
 
 from holdshort.base.errors import HoldshortError
 from holdshort.evaluator import service
-from holdshort.holds import evaluations, retention
+from holdshort.holds import evaluations
 from tests.support import model
 from tests.support.desk import order
 from tests.support.granting import post
@@ -111,8 +111,7 @@ async def test_a_note_cannot_carry_the_key_and_is_purged_with_the_hold(panel):
     assert dossier.evaluation.note == "I was called with [redacted]."
 
     await panel.reject(dossier.hold)
-    panel.now += 31 * 86_400
-    await panel.write(retention.purge, panel.policy.written.limits)
+    await panel.run_for(days=31)
     assert (await panel.dossier(dossier.hold)).evaluation is None
     assert "I was called" not in str(await panel.events())
 

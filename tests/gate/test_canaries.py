@@ -17,7 +17,6 @@ from holdshort.holds import (
     planting,
     queries,
     records,
-    retention,
     upkeep,
     visits,
 )
@@ -224,8 +223,7 @@ async def test_one_that_expires_is_revealed_and_its_quotes_are_purged_in_time(de
     await desk.write(upkeep.expire)
     reveal = (await desk.write(queries.get, canary.hold.id)).canary
     assert (reveal.caught, "4200" in reveal.message) == (None, True)
-    desk.now += desk.policy.limits.retention + 1
-    await desk.write(retention.purge, desk.policy.limits)
+    await desk.run_for(days=31)
     assert "4200" not in (await desk.write(queries.get, canary.hold.id)).canary.message
 
 

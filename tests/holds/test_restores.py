@@ -15,6 +15,7 @@ from holdshort.holds import queries, restores, sending, standing
 from holdshort.holds.replay import Replay
 from holdshort.holds.restore_guard import RestoreGuard
 from holdshort.store.interface import StoreError
+from holdshort.store.schema import MIGRATIONS
 from holdshort.store.sqlite import FILE_NAME
 from tests.support import postgres, stores
 from tests.support.desk import APPROVER, order, person
@@ -108,7 +109,7 @@ async def test_loading_only_the_rows_of_a_dump_is_noticed(start, tmp_path, datab
         tables = connection.execute("SELECT tablename FROM pg_tables WHERE schemaname = 'public'")
         emptying = f"TRUNCATE {', '.join(name for (name,) in tables)}"
         connection.execute(f"SET session_replication_role = replica; {emptying}")
-        connection.execute("INSERT INTO schema_version VALUES (1)")
+        connection.execute(f"INSERT INTO schema_version VALUES ({len(MIGRATIONS)})")
     with pytest.raises(StoreError, match="Only part of the store"):
         await leaves(await start(tmp_path / "early", database), order())
     run("psql", "-X", "--command=TRUNCATE schema_version", database)

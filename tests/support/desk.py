@@ -8,7 +8,7 @@ from holdshort.audit import chain
 from holdshort.base.keys import Keys
 from holdshort.gate.describing import visit_for
 from holdshort.gate.node import Node
-from holdshort.holds import decisions, queries, visits
+from holdshort.holds import decisions, queries, retention, visits
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.loader import load_policy
 from holdshort.store.backlog import Backlog
@@ -66,6 +66,13 @@ class Desk:
 
     async def reject(self, hold):
         return await self.decide(decisions.reject, hold.id, APPROVER, reason="No.")
+
+    async def run_for(self, days):
+        """As a running node does, purge now and after each day."""
+        await self.write(retention.purge, self.policy.limits)
+        for _ in range(days):
+            self.now += 86_400
+            await self.write(retention.purge, self.policy.limits)
 
     async def state(self, hold):
         return (await self.write(queries.get, hold.id)).hold.state

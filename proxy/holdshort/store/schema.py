@@ -390,4 +390,23 @@ _FIRST: tuple[Step, ...] = (
     "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )
 
-MIGRATIONS: tuple[tuple[Step, ...], ...] = (_FIRST,)
+# How far the audit log and the holds had got at each time. See holds/retention.py.
+_RETENTION_MARKS: tuple[Step, ...] = (
+    """CREATE TABLE retention_marks (
+        id INTEGER PRIMARY KEY,
+        marked_at REAL NOT NULL,
+        counted REAL NOT NULL,
+        last_event BIGINT NOT NULL,
+        last_hold BIGINT NOT NULL
+    )""",
+    # One for each day so far, so that what is stored keeps its age.
+    """INSERT INTO retention_marks (marked_at, counted, last_event, last_hold)
+    SELECT ended_at, ended_at, last_event,
+        (SELECT coalesce(max(seq), 0) FROM holds WHERE created_at <= ended_at)
+    FROM (SELECT max(written_at) AS ended_at, max(seq) AS last_event FROM audit_details
+        GROUP BY CAST(written_at / 86400 AS BIGINT)) AS days
+    ORDER BY last_event""",
+    "DROP INDEX audit_details_by_age",
+)
+
+MIGRATIONS: tuple[tuple[Step, ...], ...] = (_FIRST, _RETENTION_MARKS)

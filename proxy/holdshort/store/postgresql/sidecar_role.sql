@@ -15,8 +15,8 @@ END $$;
 -- Privileges. Every table is named here, and one that is not is out of the role's reach.
 
 REVOKE ALL ON
-    accounts, sessions, sign_in_links, slack_requests, outbox, outbox_cursors, outbox_posts
-    FROM holdshort_sidecar;
+    accounts, sessions, sign_in_links, slack_requests, outbox, outbox_cursors, outbox_posts,
+    retention_marks FROM holdshort_sidecar;
 GRANT SELECT ON schema_version, tokens, openings, replies TO holdshort_sidecar;
 GRANT SELECT, INSERT ON
     holds, descriptions, bodies, answers, envelopes, twins, requirements, evaluations, decisions,
