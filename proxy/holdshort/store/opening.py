@@ -1,5 +1,6 @@
 """Choosing a store: the data folder's file, or the database that a URL names."""
 
+import os
 from pathlib import Path
 
 from holdshort.store.interface import NoStore, Store, StoreError
@@ -12,13 +13,18 @@ def open_store(
 ) -> Store:
     """This blocks. Unless `create`, a place with no store is an error, and not an empty store.
 
+    Without `create`, a data folder that cannot be written is opened for reading.
     `read_seconds` bounds each statement of a read on PostgreSQL.
     """
     if url is None:
         from holdshort.store.sqlite import FILE_NAME, SqliteStore
 
         if not create:
-            _require(data_dir / FILE_NAME)
+            _require(file := data_dir / FILE_NAME)
+            if not (os.access(data_dir, os.W_OK) and os.access(file, os.W_OK)):
+                from holdshort.store.read_only import ReadOnlyStore
+
+                return ReadOnlyStore.open(data_dir)
         return SqliteStore.open(data_dir)
     require_driver(url)
     from holdshort.store.postgresql.store import PostgresStore

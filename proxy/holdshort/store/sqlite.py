@@ -64,7 +64,7 @@ class SqliteStore(QueuedStore):
             with suppress(FileExistsError):
                 file.touch(mode=0o600, exist_ok=False)
             writer = _connect(file)
-            _migrate(writer, file)
+            migrate(writer, file)
             reader = _connect(file)
             reader.execute("PRAGMA query_only = ON")
         except (OSError, sqlite3.Error) as error:
@@ -154,7 +154,7 @@ def _connect(file: Path) -> Connection:
     return db
 
 
-def _migrate(db: Connection, file: Path) -> None:
+def migrate(db: Connection, file: Path) -> None:
     def version() -> int:
         found: int = db.execute("PRAGMA user_version").fetchone()[0]
         dialects.refuse_newer(file, found, len(MIGRATIONS))
