@@ -5,6 +5,7 @@ import signal
 import pytest
 
 from tests.support import stores
+from tests.support.product import Product, cli
 from tests.support.waiting import eventually
 
 ORDERS = "https://shop.example.com/orders"
@@ -83,3 +84,22 @@ def test_a_kill_file_that_is_gone_by_the_restart_still_revokes(launch, tmp_path)
     eventually(lambda: status(product) == "pending", "the kill to be lifted")
     assert [event["type"] for event in kill_events(product)] == ["kill.set", "kill.lifted"]
     product.origin.assert_untouched()
+
+
+def test_it_moves_to_postgresql_with_the_store(launch, database, origin, tmp_path):
+    product = launch(wait="0s")
+    hold = approved(product)
+    with stores.locked(product.data_dir):
+        assert product.admin.kill().json()["durable"]
+        product.crash()
+
+    copied = cli("store", "copy", "--data-dir", product.data_dir, "--store", database)
+
+    assert copied.returncode == 0, copied.stderr
+    (elsewhere := tmp_path / "elsewhere").mkdir()
+    secret = ("--secret-file", product.data_dir / "secret.key")
+    with Product(elsewhere, origin, *secret, wait="0s", store=database) as moved:
+        assert status(moved) == "killed"
+        assert moved.admin.hold(hold)["state"] == "revoked"
+        assert len(kill_events(moved)) == 1
+    origin.assert_untouched()

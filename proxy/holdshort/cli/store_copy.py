@@ -1,5 +1,6 @@
 """Moving a SQLite store into PostgreSQL, so that no approval is ever good in both."""
 
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -8,7 +9,8 @@ from holdshort.audit.sightings import SightingFiles
 from holdshort.base.errors import HoldshortError
 from holdshort.cli import progress
 from holdshort.cli.folder_lock import locked
-from holdshort.holds import restores
+from holdshort.holds import kills, restores
+from holdshort.holds.kill_journal import KillJournal
 from holdshort.holds.restores import Settled, Sign
 from holdshort.store import sqlite, whereabouts
 from holdshort.store.interface import Transaction
@@ -40,6 +42,7 @@ def copy(folder: Path, address: Address, actor: str) -> Copied:
                 head = _verified(target)
                 chain.append(target, "store.copied", actor, events=head.seq, holds=counts["holds"])
                 whereabouts.note(target, whereabouts.POSTGRESQL)
+                _record_waiting_kills(target, folder)
                 if sign:
                     settled = restores.settle(target, whereabouts.POSTGRESQL, sign, actor)
                 copied = restores.survey(target, whereabouts.POSTGRESQL, None).head
@@ -57,6 +60,13 @@ def copy(folder: Path, address: Address, actor: str) -> Copied:
         )
         raise HoldshortError(f"{error} {fate}") from None
     return Copied(counts["holds"], head.seq, head.hash, settled)
+
+
+def _record_waiting_kills(target: Transaction, folder: Path) -> None:
+    """The fleet's nodes may never start on this folder, and so never find them."""
+    with closing(KillJournal(folder)) as journal:
+        for kill in journal.found:
+            kills.record(target, kill)
 
 
 def _sign_of_restore(source: Transaction, folder: Path, files: SightingFiles) -> Sign | None:
