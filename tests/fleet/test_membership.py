@@ -149,6 +149,16 @@ async def test_a_node_that_announced_a_kill_bars_writes_until_it_is_given_up(des
     assert (await desk.arrive())[1].claimed
 
 
+async def test_a_database_whose_clock_was_put_back_since_its_start_bars_no_write(desk, monkeypatch):
+    monkeypatch.setattr(postgresql, "_POSTPONED_SECONDS", 0)
+    started, ahead = "pg_postmaster_start_time()", "(now() + interval '40 days')"
+    monkeypatch.setattr(postgresql, "_BEGIN_WRITE", postgresql._BEGIN_WRITE.replace(started, ahead))
+    await join(desk, "n_test")
+    await desk.approve(await desk.ask())
+
+    assert (await desk.arrive())[1].claimed
+
+
 async def test_a_heartbeat_brings_a_kill_that_the_feed_missed(desk):
     member = await join(desk, "n_test")
     elsewhere = KillSwitch(desk.store, Backlog(desk.store), ())

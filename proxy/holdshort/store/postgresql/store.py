@@ -154,7 +154,8 @@ class PostgresStore(QueuedStore):
         if len(state) != 3:
             raise failure("it has no schema version, as while a dump is being loaded")
         now, version, uptime = state
-        self._server_started_at = time.monotonic() - uptime
+        if uptime >= 0:  # or its clock has been put back, and writes would wait for it to catch up
+            self._server_started_at = time.monotonic() - uptime
         dialects.refuse_newer(self._address, version, len(schema.MIGRATIONS))
         offset = now - time.monotonic()
         return connection, self._clock or (lambda: offset + time.monotonic())
