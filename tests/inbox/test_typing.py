@@ -153,6 +153,21 @@ def test_text_after_a_dialog_does_not_press_the_button_that_opened_it(desk, hold
     assert len([each for each in desk.requests if each.url.endswith("/kill")]) == 1
 
 
+def test_text_after_a_misspelt_kill_gives_no_other_kill(desk, admin):
+    desk.button("Kill").click()
+    desk.page.get_by_text("Only one agent, host or rule").click()
+    desk.dialog.get_by_label("Agent").press_sequentially("agnet\n")
+    offer = desk.page.get_by_role("dialog", name="This kill may stop nothing")
+    expect(offer).to_be_visible()
+    expect(desk.dialog).to_have_count(1)
+
+    desk.page.keyboard.type("even so\n\n")
+
+    expect(offer.get_by_role("combobox")).to_have_value("agent")
+    expect(offer.locator(":is(select, button):focus")).to_have_count(0)
+    assert [kill["agent"] for kill in admin.get("/v1/status").json()["kills"]] == ["agnet"]
+
+
 def test_answers_for_a_form_that_was_withdrawn_do_nothing(desk, product, unique):
     asker = Asker(product, unique)
     question = asker.question(schema=None)

@@ -75,7 +75,11 @@ function askAgain(order, kill) {
     verb: "Kill now",
     tone: "danger",
     back: "Leave it as it is",
-    fields: [callouts(kill.warnings), kill.unmatched.map(choice)],
+    fields: [
+      // It opens unasked, so the focus goes where neither a letter nor Enter does anything.
+      h("div.stack", { tabindex: -1, autofocus: true }, callouts(kill.warnings)),
+      kill.unmatched.map(choice),
+    ],
     submit: (names) => give({ ...order, ...names }),
   });
 }
