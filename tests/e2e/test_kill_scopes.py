@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.origin import Origin
 from tests.support.product import Product
+from tests.support.terminal import Terminal
 
 POLICY = "rules: [{name: free-orders, match: {path: /free}, tier: 0}]"
 
@@ -78,6 +79,18 @@ def test_a_name_that_matches_nothing_is_told_with_the_nearest(product, flag, off
         assert "may stop nothing" in done.stderr
         assert f"nearest first: {offered}" in done.stderr
     assert ("MATCHES NOTHING KNOWN" in product.cli("status").stdout) == bool(code)
+
+
+def test_review_marks_a_kill_that_matches_nothing_and_shows_one_that_acts_apart(product):
+    product.admin.kill(agent="biling").raise_for_status()
+    signed_in = {"HOLDSHORT_URL": product.admin_url, "HOLDSHORT_TOKEN": product.admin.token}
+
+    with Terminal("review", **signed_in) as terminal:
+        terminal.wait_for("KILL MATCHES NOTHING KNOWN  writes by agent biling")
+        assert "KILL IN FORCE" not in terminal.text
+
+        product.admin.kill(agent="billing").raise_for_status()
+        terminal.wait_for("KILL IN FORCE  writes by agent billing", "NOTHING KNOWN")
 
 
 def test_a_kill_of_an_agent_that_is_still_to_come_stops_it(product):

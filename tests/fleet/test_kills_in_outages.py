@@ -13,6 +13,7 @@ from tests.bench.crash.relay import Cut, Relay
 from tests.support import postgres, stores
 from tests.support.fleet import Serve, Sidecar
 from tests.support.origin import Origin
+from tests.support.terminal import Terminal
 from tests.support.waiting import eventually
 
 SHOP = "https://shop.example.com"
@@ -149,6 +150,9 @@ def test_each_try_is_the_same_kill_and_status_shows_it_waiting(fleet):
     status = json.loads(serve.cli("status", "--json").stdout)
     assert (status["kills"], [each["id"] for each in status["queued_kills"]]) == ([], [kill_id])
     assert f"KILL {kill_id} IS WAITING FOR THE STORE" in serve.cli("status").stdout
+    signed_in = {"HOLDSHORT_URL": serve.admin_url, "HOLDSHORT_TOKEN": serve.admin.token}
+    with Terminal("review", **signed_in) as terminal:
+        terminal.wait_for("KILL IS WAITING FOR THE STORE  all writes")
 
     serve.link.mend()
 

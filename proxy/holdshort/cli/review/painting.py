@@ -77,14 +77,16 @@ class Painter:
         return _bar("bar", left + gap + right, width)
 
     def _alarms(self) -> list[str]:
-        session = self._session
-        alarms = [f" OUT OF DATE  {session.trouble}"] if session.trouble else []
-        if in_force := session.status["kills"]:
-            first, more = in_force[0], f" and {len(in_force) - 1} more" if in_force[1:] else ""
-            reason = f": {first['reason']}" if first["reason"] else ""
-            scope = kills.scope(first)
-            alarms.append(f" KILL IN FORCE{more}  {scope}, by {first['actor']}{reason}")
-        elif session.status["shadow"]:
+        trouble, status = self._session.trouble, self._session.status
+        unmatched = [k for k in status["kills"] if k["id"] in status.get("unmatched_kills", ())]
+        acting = [kill for kill in status["kills"] if kill not in unmatched]
+        alarms = [
+            *([f" OUT OF DATE  {trouble}"] if trouble else []),
+            *_kill_alarm("KILL IS WAITING FOR THE STORE", status.get("queued_kills", [])),
+            *_kill_alarm("KILL MATCHES NOTHING KNOWN", unmatched),
+            *_kill_alarm("KILL IN FORCE", acting),
+        ]
+        if status["shadow"] and not acting:
             alarms.append(" SHADOW MODE  What would be held leaves without approval.")
         return alarms
 
@@ -154,6 +156,14 @@ class Painter:
         if session.is_typing:
             return [notice, Line("Keys are off until you press Esc.", "title")]
         return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
+
+
+def _kill_alarm(title: str, listed: list[Document]) -> list[str]:
+    if not listed:
+        return []
+    first, more = listed[0], f" and {len(listed) - 1} more" if listed[1:] else ""
+    reason = f": {first['reason']}" if first["reason"] else ""
+    return [f" {title}{more}  {kills.scope(first)}, by {first['actor']}{reason}"]
 
 
 def _form(hold: Document, filling: form.Draft) -> list[Line]:
