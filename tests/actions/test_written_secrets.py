@@ -6,7 +6,8 @@ from urllib.parse import quote_plus
 
 import pytest
 
-from holdshort.actions.redaction import redact_target, redact_text, show
+from holdshort.actions import subjects
+from holdshort.actions.redaction import logged_url, redact_target, redact_text, show
 from holdshort.actions.secrets import NO_SECRETS, Secrets
 from tests.support.parsing import FORM, multipart, parsed
 
@@ -154,3 +155,20 @@ def test_a_body_with_too_many_texts_to_search_is_not_shown():
 def test_a_url_with_too_many_texts_to_search_keeps_its_path():
     target = "/repos/acme/shop?" + "a=+token&" * 10_001
     assert redact_target(parsed(target=f"{target}token=x").request) == f"{target}token=[redacted]"
+
+
+def test_a_url_of_many_credentials_is_searched_for_only_a_few(monkeypatch):
+    places = []
+    monkeypatch.setattr(subjects, "_calls_it_a_credential", lambda *each: places.append(each) or 1)
+    request = parsed(target="/?" + "token=a&token=Zq8wX3kLp0aBcDeF&" * 200).request
+
+    assert redact_target(request, for_approver=True) == "/?" + "token=[redacted]&" * 400
+    assert len(places) <= 400
+
+
+def test_a_log_line_takes_only_the_start_of_a_long_url():
+    # So many that the whole of it cannot be searched.
+    request = parsed(target="/shop?" + "pw=1;" * 60_000).request
+
+    assert logged_url(request, NO_SECRETS).startswith(f"{request.origin}/shop?pw=[redacted];pw=")
+    assert "pw=1" not in logged_url(request, NO_SECRETS)

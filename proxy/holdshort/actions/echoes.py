@@ -42,10 +42,9 @@ _SUBJECT_FIELD = Pattern(
 class Echoes:
     def __init__(self, credentials: Iterable[bytes], body: bytes | LargeBody | None = None) -> None:
         """For text that quotes `body`: what that gives as its subject is no echo in the text."""
-        plain = dict.fromkeys(map(unquote_to_bytes, credentials))
         self._spellings = {
             spelling
-            for secret in islice(filter(_looks_random, plain), _MAX_SECRETS)
+            for secret in map(unquote_to_bytes, worth_finding(credentials))
             if not (isinstance(body, bytes) and _is_a_subject(secret, body[:_SEARCHED_BYTES]))
             for spelling in (
                 secret,
@@ -65,6 +64,12 @@ class Echoes:
                 before = data[max(start - 48, 0) : start]
                 if not (_runs_on(before, data[end : end + 1]) or _SUBJECT_FIELD.search(before)):
                     yield start, end
+
+
+def worth_finding(credentials: Iterable[bytes]) -> list[bytes]:
+    """The first few that could have an echo. A search for each of thousands would be quadratic."""
+    distinct = {unquote_to_bytes(each): each for each in credentials if len(each) >= _MIN_BYTES}
+    return [distinct[each] for each in islice(filter(_looks_random, distinct), _MAX_SECRETS)]
 
 
 def _is_a_subject(value: bytes, body: bytes) -> bool:

@@ -8,6 +8,7 @@ import binascii
 import codecs
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import lru_cache
 from itertools import chain
 
@@ -25,7 +26,7 @@ from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.detectors.cards import CANDIDATE as CARD_HINT
 from holdshort.actions.detectors.cards import card_spans
 from holdshort.actions.detectors.readings import unescaped
-from holdshort.actions.echoes import Echoes
+from holdshort.actions.echoes import Echoes, worth_finding
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.formats.choice import KUBERNETES
 from holdshort.actions.named_secrets import field_spans, parameter_spans, value_spans
@@ -38,6 +39,7 @@ from holdshort.actions.subjects import is_file_path, within_segments, without_th
 from holdshort.actions.token_shapes import SHAPES, token_spans
 from holdshort.actions.written_secrets import HINT as WRITTEN_HINT
 from holdshort.actions.written_secrets import line_spans, written_spans
+from holdshort.base.text import clip
 
 REDACTED = b"[redacted]"
 NO_REQUEST = Request("GET", "https", "", 443, "/")
@@ -47,6 +49,7 @@ SHOWN_AS_JSON = "The body is Kubernetes protobuf. It is shown as JSON, and sent 
 _CARD_MASK = b"*" * 12
 MARKS = (REDACTED, _CARD_MASK)
 _SHORTEST_REPEATED = 8
+_LONGEST_LOGGED = 2000
 _SUSPECT = Pattern(
     "|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, base64_text.RUN.source, *SHAPES.values()))
 )
@@ -101,24 +104,30 @@ def redact_target(
     plain = unescaped(target)
     repeated = [
         secret
-        for secret in _credentials(request, secrets)
+        for secret in worth_finding(_credentials(request, secrets))
         if secret in target or unescaped(secret) in plain
     ]
-    if not (repeated or secrets.values or _SUSPECT.occurs(target)):
+    known = [*query_spans(target, secrets.names)]
+    if not (known or repeated or secrets.values or _SUSPECT.occurs(target)):
         return request.target
-    known = chain(
-        query_spans(target, secrets.names), value_spans(target.partition(b"?")[0], secrets.values)
-    )
     if for_approver:
         repeated = list(without_the_target(repeated, target, secrets.names))
     return _redact_line(request.target, known, Echoes(repeated), secrets, is_target=True)
+
+
+def logged_url(request: Request, secrets: Secrets) -> str:
+    """Only its start is searched, since this runs on the event loop."""
+    # With room for a credential that lies across the end of what is kept.
+    start = replace(request, target=request.target[: 2 * _LONGEST_LOGGED])
+    target = redact_target(start, secrets) + "…" * (start.target != request.target)
+    return clip(request.origin + target, _LONGEST_LOGGED)
 
 
 def redact_text(text: str, request: Request, secrets: Secrets = NO_SECRETS) -> str:
     """For a summary or a note, which may quote the request. Needs no body."""
     data = text.encode(errors="backslashreplace")
     known = chain(field_spans(data, "", secrets.names), parameter_spans(data, secrets.names))
-    given = _credentials(request, secrets)
+    given = worth_finding(_credentials(request, secrets))
     echoes = Echoes(without_the_target(given, _raw(request.target), secrets.names), request.body)
     line = _redact_line(data.decode("latin-1"), known, echoes, secrets)
     return line.encode("latin-1").decode(errors="replace")

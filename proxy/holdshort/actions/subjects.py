@@ -21,6 +21,7 @@ _PARAMETER = Pattern(r"[?&;][^=?&;]*=$")
 _CREDENTIAL_WORD = Pattern(r"(?i)token|key|session|auth|secret")
 _SEGMENT_END = Pattern(r"(?i)[/\\]|%(?:25)*(?:2F|5C)(?:\.|%(?:25)*2E)")
 _CONTEXT = 120
+_MOST_PLACES = 20
 
 
 def is_file_path(value: bytes) -> bool:
@@ -36,7 +37,8 @@ def without_the_target(
     plain = unescaped(target)
     for each in filter(None, credentials):
         *befores, _ = plain.split(unescaped(each))
-        if all(_calls_it_a_credential(before[-_CONTEXT:], names) for before in befores):
+        places = (_calls_it_a_credential(before[-_CONTEXT:], names) for before in befores)
+        if len(befores) <= _MOST_PLACES and all(places):
             yield each
 
 

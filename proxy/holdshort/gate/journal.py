@@ -6,11 +6,10 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from holdshort.actions.redaction import redact_target
+from holdshort.actions.redaction import logged_url
 from holdshort.actions.request import Request
 from holdshort.audit import chain
 from holdshort.base import logs
-from holdshort.base.text import clip
 from holdshort.gate.counting import CallCounter
 from holdshort.gate.describing import redacted
 from holdshort.gate.node import Node
@@ -21,7 +20,6 @@ from holdshort.store.interface import Work
 # Past this many between two ticks, refusals are audited as a count: a loop cannot fill the disk.
 _REFUSALS_PER_TICK = 20
 _TICKS_PER_QUIET_EVENT = 600
-_LONGEST_URL = 2000
 
 type _Refusals = Counter[tuple[Status, str, str | None]]
 """By status, agent and rule."""
@@ -150,4 +148,4 @@ def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, Any]:
 
 
 def _url(request: Request, verdict: Verdict) -> str:
-    return clip(request.origin + redact_target(request, verdict.secrets), _LONGEST_URL)
+    return logged_url(request, verdict.secrets)

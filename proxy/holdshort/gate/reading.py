@@ -9,11 +9,10 @@ from dataclasses import replace
 import orjson
 
 from holdshort.actions.encoding import Unreadable, decoded_body
-from holdshort.actions.redaction import redact_target
+from holdshort.actions.redaction import logged_url
 from holdshort.actions.request import Headers, Request
 from holdshort.actions.staleness import is_signed_for_now
 from holdshort.base import logs
-from holdshort.base.text import clip
 from holdshort.base.units import format_size
 from holdshort.gate.node import Node
 from holdshort.gate.passages import Clearance
@@ -95,7 +94,7 @@ class Reader:
             "preview_read",
             agent=self._agent,
             method=request.method,
-            url=clip(request.origin + redact_target(request, secrets), 2000),
+            url=logged_url(request, secrets),
             failure=found.why if isinstance(found, Miss) else None,
         )
         return found
