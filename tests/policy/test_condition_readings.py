@@ -5,7 +5,11 @@ import json
 import pytest
 
 from holdshort.policy.cases import WrittenRequest
+from holdshort.policy.cel.equality import equal
+from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.document import PolicyError
+from holdshort.policy.expression import Condition
+from holdshort.policy.rules import Rule
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 JSON = {"content-type": "application/json"}
@@ -260,3 +264,29 @@ def test_a_placeholder_hides_the_variable_of_its_name(load):
     loaded = load(policy("method == 'card'", match={"path": "/orders/{method}"}, tier=0))
 
     assert loaded.judge(request("/card"), "a").outcome == 0
+
+
+@pytest.mark.parametrize("name", ["size", "body_size"])
+def test_a_placeholder_may_be_called_as_a_size_is(name):
+    Condition(f"{name} == 'large'").check_variables([name])
+
+
+@pytest.mark.parametrize(
+    ("match", "when"),
+    [
+        ({"tool": ["run", "drop"]}, "tool == 'drop' && has(args.force)"),
+        ({"operation": "s3:*"}, "operation.startsWith('s3:Delete')"),
+    ],
+)
+def test_a_condition_may_narrow_the_names_that_its_rule_matches(match, when):
+    Rule.model_validate({"match": match, "when": when, "tier": 2})
+
+
+def test_a_condition_on_a_tool_that_its_rule_does_not_match_is_refused():
+    with pytest.raises(ValueError, match="where tool is run;"):
+        Rule.model_validate({"match": {"tool": "run"}, "when": "tool == 'drop'", "tier": 2})
+
+
+def test_a_comparison_with_nan_is_undecided():
+    with pytest.raises(Undecided):
+        equal("1", float("nan"), strict=False)

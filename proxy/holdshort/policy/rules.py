@@ -157,7 +157,7 @@ class Match(Where):
         """For a condition's variables, all the values that they can have where this matches."""
         hosts = tuple(each.name for each in self.host)
         found = {"agent": self.agent, "method": self.method, "host": hosts}
-        found |= {key: tuple(map(str, getattr(self, key))) for key in ("operation", "tool")}
+        found |= {key: tuple(e.text for e in getattr(self, key)) for key in ("operation", "tool")}
         return {
             key: values
             for key, values in found.items()

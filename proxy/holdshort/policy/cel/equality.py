@@ -4,6 +4,7 @@ In CEL, `"true" == true` is simply false. But a form has only text, and many ori
 JSON gives them, so values that could be converted to each other are not surely unequal.
 """
 
+import math
 from contextlib import suppress
 from datetime import datetime, timedelta
 from decimal import Decimal
@@ -119,7 +120,7 @@ def _cannot_become(value: object, target: object) -> bool:
     if isinstance(target, bool):
         # Origins agree on little else: "no" is true to some, and "yes" is false to others.
         return str(value).lower() in (("false", "0") if target else ("true", "1"))
-    if not (isinstance(value, str) and isinstance(target, int | float)):
+    if not (isinstance(value, str) and isinstance(target, int | float)) or math.isnan(target):
         return False
     if not any(map(str.isdigit, value)):
         return target not in (0, 1)  # which a word may be read as

@@ -86,7 +86,8 @@ def _joined(outcomes: set[bool | None], decisive: bool) -> bool | None:
 
 def _candidates(term: _Term) -> list[Any]:
     numbers = sorted({each for each in term.constants if _is_number(each)})
-    if term.node.value in ("size", "body_size"):
+    is_a_size = term.node.value == ("body_size" if term.node.kind == "variable" else "size")
+    if is_a_size and numbers:
         near = [int(each) + step for each in numbers if 0 <= each < math.inf for step in (0, 1)]
         return [0, *near]
     between = [(low + high) / 2 for low, high in pairwise(numbers)]
