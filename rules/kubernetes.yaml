@@ -19,7 +19,7 @@ rules:
     tier: 1
     effect: write
     summary:
-      - Run {query.command} in pod {ns}/{pod}
+      - "Run {type(query.command) == list ? query.command.join(' ') : query.command} in pod {ns}/{pod}"
       - Run a command in pod {ns}/{pod}
   - name: attach
     match: {path: "/api/v1/namespaces/{ns}/pods/{pod}/attach"}
@@ -250,6 +250,16 @@ tests:
     tier: 1
     effect: write
     summary: Run reboot in pod prod/web
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=ls&command=-l"
+    tier: 1
+    summary: Run ls -l in pod prod/web
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=ls&command=-l&Command=rm"
+    tier: 1
+    summary: Run a command in pod prod/web
   - request:
       method: POST
       url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=ls&dryRun=All"

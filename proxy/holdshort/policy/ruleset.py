@@ -214,7 +214,7 @@ def _sure(candidate: Candidate, scope: Scope, inherited: Verdict, is_spent: bool
             note = f'The budget of rule "{name}" cannot count this, as {why}.'
             verdict = replace(verdict, tier=1, notes=(*verdict.notes, note))
     if verdict.effect is not Effect.READ or verdict.tier:
-        evaluate = partial(scope.show, captured=candidate.captured)
+        evaluate = partial(scope.show, captured=candidate.captured, lists=True)
         for template in rule.summary:
             # A body is never read for a summary alone: a hold reads it, and judges again.
             with suppress(Undecided, BodyNeeded):

@@ -1,5 +1,6 @@
 """The values that an expression sees, and the names on which origins may differ."""
 
+from collections import Counter
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from holdshort.actions.action import Action, Fields
 from holdshort.actions.credential_names import is_credential_name
 from holdshort.actions.encoding import Unreadable
+from holdshort.actions.formats.readings import pairs_of
 from holdshort.actions.parsed import Parsed
 from holdshort.actions.redaction import REDACTED
 from holdshort.policy.cel.equality import Caseless
@@ -38,8 +40,18 @@ class Scope:
         """Raises Undecided rather than trust a value that the origin might read otherwise."""
         return self._surely(expression, self._values(expression, captured), captured, strict)
 
-    def show(self, expression: Expression, captured: Parameters, *, sure: bool = True) -> Any:
-        """With credentials taken out first: once cut short or reworded, none can be recognised."""
+    def show(
+        self,
+        expression: Expression,
+        captured: Parameters,
+        *,
+        sure: bool = True,
+        lists: bool = False,
+    ) -> Any:
+        """With credentials taken out first: once cut short or reworded, none can be recognised.
+
+        With `lists`, a parameter that the query only repeats is the list of all its values.
+        """
         values = self._values(expression, captured)
         for name, value in values.items():
             if name in captured:
@@ -53,7 +65,9 @@ class Scope:
                     # The rest of a large body would only cost time to mask.
                     value = {key: each if key in read else None for key, each in value.items()}
                 values[name] = self._masked(value, envelope=name in ("headers", "query"))
-        return self._surely(expression, values, captured) if sure else expression.evaluate(values)
+        if not sure:
+            return expression.evaluate(values)
+        return self._surely(expression, values, captured, lists=lists)
 
     def _surely(
         self,
@@ -61,11 +75,13 @@ class Scope:
         values: Mapping[str, object],
         captured: Parameters,
         strict: bool = False,
+        lists: bool = False,
     ) -> Any:
         repeated: frozenset[str] = frozenset()
         elsewhere = {}
         for name in sorted(expression.variables & _WITH_FIELDS - captured.keys()):
-            repeated |= self._readable(name).ambiguous
+            fields = self._readable(name)
+            repeated |= fields.ambiguous - (_lists(fields) if lists and name == "query" else set())
             elsewhere[name] = self._elsewhere(name)
         return Evaluation(values, repeated, elsewhere, strict=strict).result(expression.tree)
 
@@ -165,6 +181,16 @@ class Scope:
 
 def _names(fields: Fields) -> Collection[str]:
     return fields.value if isinstance(fields.value, Mapping) else ()
+
+
+def _lists(query: Fields) -> set[str]:
+    """The repeated names whose list has every value that an origin could find."""
+    counts = Counter(name.casefold() for name, _ in pairs_of(query.value))
+    return {
+        name.lower()
+        for name, value in query.value.items()
+        if isinstance(value, list) and 1 < len(value) == counts[name.casefold()]
+    }
 
 
 def has_fields(media_type: str) -> bool:
