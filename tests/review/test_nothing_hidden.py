@@ -290,3 +290,44 @@ def test_a_requests_own_credential_is_not_flagged():
 
     assert flagged(request) is None
     assert flagged(replace(request, host="a.test", target="/", body=b"{}")) is None
+
+
+def test_a_field_that_a_pack_hides_on_any_host_is_flagged_outside_the_body():
+    path = "api/v1/namespaces/a/secrets/../../../../../pay"
+
+    found = flagged(call(f"POST bank.test/{path}?value=9000", Data="all"))
+
+    assert found == {"Query": "value=[redacted]", "Headers": "Data: [redacted]"}
+
+
+@pytest.mark.parametrize("name", ["X-Admin-Key", "X-User-Session", "X-Tenant-Credentials"])
+def test_a_header_that_may_be_the_accounts_credential_is_not_quoted(name):
+    assert account.section(((name, "hunter2"),)) is None
+
+
+@pytest.mark.parametrize("line", [b"password: hunter2", b"card: 4242424242424242"])
+def test_a_redacted_yaml_value_that_the_diff_shows_is_not_listed_again(line):
+    assert sections(call(POD, line, "application/apply-patch+yaml"), {}).keys() == {"diff"}
+
+
+MAIL = b"From: a@a.test\r\nTo: b@a.test\r\nContent-Type: text/html\r\n"
+GMAIL = "POST gmail.googleapis.com/upload/gmail/v1/users/me/messages/send"
+
+
+@pytest.mark.parametrize(
+    "request_",
+    [
+        call(
+            "POST api.mailgun.net/v3/a.test/messages",
+            b'to=b@a.test&recipient-variables={"b@a.test":{"password":"hunter2"}}',
+            FORM,
+        ),
+        call(GMAIL, MAIL + b"X-Api-Key: hunter2\r\n\r\nHi", "message/rfc822"),
+        call(GMAIL, MAIL + b'\r\n<input name="password" value="hunter2">', "message/rfc822"),
+    ],
+)
+def test_a_mail_shows_no_secret_that_its_request_has_lost(request_):
+    shown = repr(sections(request_)["mail"])
+
+    assert b"hunter2" not in show(request_).body
+    assert ("hunter2" in shown, "[redacted]" in shown) == (False, True)

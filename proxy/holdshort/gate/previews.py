@@ -90,7 +90,7 @@ def _showing(visit: Visit, preview: Preview | None) -> Visit:
     verdict = raised(visit.verdict, preview)
     notes = (*visit.description.notes, *verdict.notes[len(visit.verdict.notes) :])
     digest = visit.digest
-    preview = compose.with_asides(preview, visit.description, visit.verdict.secrets)
+    preview = compose.with_asides_of(visit.description.preview, preview)
     if preview:
         preview = replace(preview, headline=preview.headline and clip(preview.headline, 300))
         digest = hashlib.sha256(digest.encode() + dumps(preview)).hexdigest()

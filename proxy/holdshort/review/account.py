@@ -20,10 +20,13 @@ _NAME = re.compile(
     r"|mailbox|owner|impersonat|behalf|run-?as|act-?as|assertion|subscription-?id|stripe-context"
     r"|(?:^|-)(?:org|team|shop|store|realm|sudo|user|username|admin)(?:-?id)?(?:$|-(?!agent))"
 )
+# Such as X-Admin-Key, which redaction does not know. Previews go to chat.
+_PERHAPS_SECRET = re.compile(r"(?:key|session|cookie|credentials?|-pin|-otp)$")
 
 
 def is_chosen_by(header: str) -> bool:
-    return bool(_NAME.search(header.lower().replace("_", "-")))
+    name = header.lower().replace("_", "-")
+    return bool(_NAME.search(name)) and not _PERHAPS_SECRET.search(name)
 
 
 def section(headers: Headers) -> Section | None:

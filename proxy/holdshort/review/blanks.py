@@ -29,6 +29,8 @@ _UNFLAGGED = ("resource", "count", "change", OTHER)
 
 def section(url: str, headers: Headers, body: bytes, secrets: Secrets) -> Section | None:
     """For a request that is already redacted. Its own credential needs no warning."""
+    # The agent can bring `secret_fields` to bear on any host, and they name no credential.
+    secrets = replace(secrets, names=secrets.names - secrets.fields)
     address, _, query = url.partition("?")
     parameters = (e for e in query.split("&") if not is_named(_raw(e.split("=")[0]), secrets.names))
     others = (

@@ -73,11 +73,17 @@ def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -
         account.section(shown.headers),
         blanks.section(shown.url, shown.headers, shown.body, secrets),
     )
-    if not any(asides):
+    return with_asides_of(Preview(sections=tuple(filter(None, asides))), preview)
+
+
+def with_asides_of(earlier: Preview | None, preview: Preview | None) -> Preview | None:
+    """`earlier` is of the same request, so a large body need not be searched again."""
+    asides = [each for each in (earlier or Preview()).sections if each.kind in (ACCOUNT, REDACTED)]
+    if not asides:
         return preview
     preview = preview or Preview()
     own = (each for each in preview.sections if each.kind not in (ACCOUNT, REDACTED))
-    return replace(preview, sections=(*filter(None, asides), *own))
+    return replace(preview, sections=(*asides, *own))
 
 
 class _Draft:
@@ -223,8 +229,13 @@ class _Draft:
             body = self._veil.value(self._parsed.params.value)
         doubt = given.doubt and f"It may not be all here, as {given.doubt}."
         fields = orjson.loads(given.fields)
-        with suppress(Unreadable):
-            self._remainder.shown(letters.values_shown(self._veil.value(fields)))
+        try:
+            veiled = self._veil.value(fields)
+        except Unreadable:
+            veiled = {}
+        self._remainder.shown(letters.values_shown(veiled))
+        # Once a value is in a row of its own, nothing says that it is a secret.
+        fields["substitutions"] = veiled.get("substitutions")
         self._remainder.skip(letters.is_framing)
         letter = letters.of_fields(fields, self._parsed)
         return mail.show(letter, own_domains, self._veil, body=body, doubt=doubt)

@@ -101,6 +101,8 @@ class _Page:
             self.pieces.append("[struck out: ")
         self.is_uneven |= tag in _UNEVEN or "hidden" in attributes
         self._style(attributes.get("style", ""))
+        if attributes.get("name") and attributes.get("value"):  # redaction goes by the name
+            attributes["value"] = f'{attributes["name"]}="{attributes["value"]}"'
         found = [attributes[name] for name in _WORDS if attributes.get(name)]
         found += (_target(attributes[name]) for name in _TARGETS if attributes.get(name))
         self._aside("image" if tag == "img" else tag, " ".join(found))

@@ -117,7 +117,9 @@ class _Sheet:
         others = sorted(letter.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
         for name, value in self._first(others, "headers"):
             flag = _REWRITES if name.lower() in _RELAY_HEADERS else None
-            self._add(name, value, _LONGEST_LINE, flag)
+            # With its name, which may be all that says that it is a secret.
+            line = self._veil.text(f"{name}: {value}", len(name) + 2 * _LONGEST_LINE)
+            self._add(name, line.removeprefix(f"{name}: "), _LONGEST_LINE, flag)
 
     def _addresses(self, letter: Letter, homes: Collection[str] | None) -> None:
         def flag(kind: str, address: str) -> str | None:

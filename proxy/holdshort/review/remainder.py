@@ -13,6 +13,7 @@ from holdshort.actions.action import Fields
 from holdshort.actions.encoding import Unreadable
 from holdshort.actions.fingerprint.headers import is_ignored
 from holdshort.actions.fingerprint.sketch import ROUTINE
+from holdshort.actions.formats.choice import is_yaml_type
 from holdshort.actions.formats.json_body import read_json
 from holdshort.actions.formats.multipart import Malformed, split_parts
 from holdshort.actions.parsed import Parsed
@@ -54,7 +55,7 @@ class Remainder:
 
     def section(self) -> Section | None:
         parsed = self._redacted()
-        body = [] if self.is_body_shown else _fields_of(parsed)
+        body = [] if self.is_body_shown else self._body_fields(parsed)
         size = self._request.body_size
         is_unread = size and body is None
         fields = [parsed.query, *(body or ())]
@@ -83,6 +84,16 @@ class Remainder:
         body = show(request, self._secrets).body if is_wanted else b""
         target = redact_target(request, self._secrets, for_approver=True)
         return Parsed(replace(request, target=target, headers=headers, body=body))
+
+    def _body_fields(self, redacted: Parsed) -> list[Fields] | None:
+        if not (is_yaml_type(redacted.media_type) and redacted.request.body):
+            return _fields_of(redacted)
+        # Redacted YAML cannot be read again: its marks would be taken for a list or an alias.
+        try:
+            found = _fields_of(Parsed(self._request))
+            return found and [replace(each, value=self._veil.value(each.value)) for each in found]
+        except Unreadable:
+            return None
 
     def _unshown(self, sources: list[Fields]) -> list[tuple[Path, Any, str | None]]:
         leaves = [
