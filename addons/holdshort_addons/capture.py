@@ -10,6 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from holdshort.base import logs
+from holdshort.base.shares import current_agent
 from holdshort.gate.refusal import Refusal
 from holdshort.net.dialer import Dialer
 from holdshort.net.names import canonical_host, ip_address
@@ -69,6 +70,7 @@ class Capture:
         await asyncio.gather(*self._tasks, return_exceptions=True)
 
     async def _serve(self, sock: socket.socket, address: Destination) -> None:
+        current_agent.set(self._agent)
         client = Raw(sock)
         try:
             host, port = sock.getpeername()[:2]

@@ -2,23 +2,28 @@
 
 from dataclasses import dataclass, field
 
+from holdshort.access.agents import NOBODY
 from holdshort.actions import grpc
 from holdshort.actions.request import Request, Response
 from holdshort.agent import api
 from holdshort.agent.replies import last_trailers, needs_body, render
 from holdshort.base import logs
+from holdshort.base.shares import current_agent
+from holdshort.gate.kill_watch import Killed
 from holdshort.gate.offload import offload
 from holdshort.gate.refusal import Refusal, Status, not_sent
+from holdshort.net.descriptors import Use
+from holdshort.net.turns import turn
 from holdshort_addons.badge import Badge, challenge
 from holdshort_addons.errors import Broken, OtherProtocol, Refused
 from holdshort_addons.exchange import Exchange
 from holdshort_addons.fallbacks import Fallbacks
 from holdshort_addons.gating import Gate, Gating
+from holdshort_addons.internals.client import ClientStream
 from holdshort_addons.local import Local
 from holdshort_addons.relay import FAULT
 from holdshort_addons.screen import Screen
 from holdshort_addons.tunnel import Tunnelling
-from holdshort_addons.turns import turn
 
 _IN_DOUBT = Refusal(
     Status.UNKNOWN,
@@ -48,10 +53,13 @@ class Dispatcher:
         client = exchange.client
         request: Request | None = None
         reply: Response | Refusal | None
+        current_agent.set(client.slot.agent)
+        if client.speaks_http2:
+            await turn()  # one read can bring a hundred requests
         if client.closed:
             return
         try:
-            exchange.relay.agent = await badge.agent_of(client.head)
+            exchange.begin(await _identify(client, badge))
             client.check()
             if client.head.method == "CONNECT":
                 reply = await self._connect(exchange)
@@ -65,7 +73,7 @@ class Dispatcher:
             request = refused.request
             reply = self.fallbacks.earlier_refusal(exchange.relay.agent, request)
             reply = reply or self._record(refused.refusal, exchange, request)
-        except Refused as refused:
+        except (Refused, Killed) as refused:
             reply = self._record(refused.refusal, exchange, request)
         except Exception as error:
             logs.fault("hook_fault", error)
@@ -80,6 +88,8 @@ class Dispatcher:
         if reply and not client.answering:
             if isinstance(reply, Refusal):
                 reply = await self._in_dialect(reply, exchange, request)
+            del request  # now, since the client may be slow to take its answer
+            exchange.drop_body()
             await exchange.respond(reply)
         elif isinstance(reply, Refusal) and request and grpc.is_spoken(request):
             await client.break_off(last_trailers(reply))
@@ -104,3 +114,11 @@ class Dispatcher:
         place = request or exchange.client.head.tunnel
         self.gate.refused(refusal, exchange.relay.agent, place.host if place else None)
         return refusal
+
+
+async def _identify(client: ClientStream, badge: Badge) -> str:
+    try:
+        return await badge.agent_of(client.head)
+    except Refused:
+        client.slot.mark(Use.IDLE, NOBODY)  # so that it no longer queues with new connections
+        raise

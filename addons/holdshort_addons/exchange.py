@@ -5,10 +5,16 @@ from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing, suppress
 from dataclasses import dataclass, replace
 
+from holdshort.access.agents import NOBODY
+from holdshort.actions.encoding import codings
+from holdshort.actions.inflation import inflated_size
 from holdshort.actions.request import OPENING_BYTES, Request, Response
+from holdshort.base.shares import Shares, current_agent
 from holdshort.base.units import format_size
+from holdshort.gate.offload import offload
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal, Status
+from holdshort.net.descriptors import Use
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead
@@ -21,19 +27,23 @@ type Admit = Callable[[Request, Caller], Awaitable[Passage | Refusal | Response]
 _SILENCE_SECONDS = 60
 _TO_SPOOL = 2 * BLOCK_BYTES
 """The memory that a body on disk is charged for: its opening, and a block on its way."""
+_PER_REQUEST = 16 << 10
+"""What a request is charged besides its head and its body."""
 
 
-@dataclass(slots=True)
-class Budget:
-    """How many more bytes of request bodies may be kept in memory, over all clients."""
+@dataclass(frozen=True, slots=True)
+class Memory:
+    """The bytes of requests under way. Apart, so that an agent full of bodies can still read."""
 
-    free: int
+    heads: Shares
+    bodies: Shares
 
 
 class Exchange:
-    def __init__(self, client: ClientStream, relay: Relay, budget: Budget) -> None:
+    def __init__(self, client: ClientStream, relay: Relay, memory: Memory) -> None:
         self.client, self.relay = client, relay
-        self._budget = budget
+        self._memory = memory
+        self._head_size = 0
         self._borrowed = 0
         self._body: bytes | None = None
         """The body once it is read into memory."""
@@ -41,6 +51,18 @@ class Exchange:
         self._unspooled = bytearray()
         """What has been read, and is not yet in `_body` or `_file`."""
         self._file: SpoolFile | None = None
+
+    def begin(self, agent: str) -> None:
+        """From here on, the request and its connection count against the agent. Raises Refused."""
+        self.relay.agent = agent
+        current_agent.set(agent)
+        # Or clients with no token could keep their places, and newcomers would lose theirs.
+        self.client.slot.mark(Use.IDLE if agent == NOBODY else Use.BUSY, agent)
+        head = self.client.head
+        size = _PER_REQUEST + len(head.target) + sum(len(a) + len(b) for a, b in head.headers)
+        if not self._memory.heads.take(agent, size):
+            raise _overloaded("This agent has too many requests under way.")
+        self._head_size = size
 
     async def read_body(self, request: Request, limit: int, advice: str) -> Request:
         """The request with its body. `advice` is for a client whose body is past `limit`."""
@@ -62,12 +84,16 @@ class Exchange:
         body = self._unspooled
         while piece := await self._read():
             body += piece
-            is_crowded = declared is None and len(piece) > self._budget.free
+            is_crowded = declared is None and len(piece) > self._room
             if len(body) > limit or (may_spool and is_crowded and self._borrowed >= _TO_SPOOL):
                 return None
             self.borrow(len(piece))
         self._body, self._opening, self._unspooled = bytes(body), bytearray(), bytearray()
-        return _with_length(request.with_body(self._body))
+        del body  # or it would be kept twice while it is inflated
+        request = _with_length(request.with_body(self._body))
+        if codings(request):
+            self.borrow(await offload(request, inflated_size, request, self._room))
+        return request
 
     async def spool(
         self, request: Request, spool: Spool, on_opening: Callable[[Request], Awaitable[None]]
@@ -102,6 +128,8 @@ class Exchange:
         git hangs on a 200 that comes while it is still sending.
         """
         self._unspooled = bytearray()
+        if self._body is None:
+            self.repay(self._borrowed)
         if read and request.body is None and not self.relay.departed:
             self.client.invite_body()
             with suppress(Broken, Refused):
@@ -121,23 +149,29 @@ class Exchange:
 
     def borrow(self, size: int) -> None:
         """Count bytes that are kept in memory, until `repay` or `release`."""
-        if size > self._budget.free:
+        if not self._memory.bodies.take(self.relay.agent, size):
             raise out_of_memory()
-        self._budget.free -= size
         self._borrowed += size
 
     def repay(self, size: int) -> None:
         size = min(size, self._borrowed)
-        self._budget.free += size
+        self._memory.bodies.give_back(self.relay.agent, size)
         self._borrowed -= size
 
-    def release(self) -> None:
-        self._budget.free += self._borrowed
-        self._borrowed, self._body = 0, None
-        self._opening, self._unspooled = bytearray(), bytearray()
+    def drop_body(self) -> None:
+        self.repay(self._borrowed)
+        self._body, self._opening, self._unspooled = None, bytearray(), bytearray()
         if self._file:
             self._file.close()
+
+    def release(self) -> None:
+        self.drop_body()
+        self._memory.heads.give_back(self.relay.agent, self._head_size)
         self.client.release()
+
+    @property
+    def _room(self) -> int:
+        return self._memory.bodies.room(self.relay.agent)
 
     async def _blocks(self) -> AsyncGenerator[bytes]:
         """The body from its start, in full blocks and then what is left."""
@@ -173,5 +207,8 @@ def _with_length(request: Request) -> Request:
 
 
 def out_of_memory() -> Refused:
-    cause = "Too many large requests are waiting already. Try again later."
-    return Refused(cause, code=403, status=Status.OVERLOADED)
+    return _overloaded("This agent's large requests have used up its share of memory.")
+
+
+def _overloaded(cause: str) -> Refused:
+    return Refused(f"{cause} Try again later.", code=403, status=Status.OVERLOADED)

@@ -10,6 +10,7 @@ from holdshort.actions.request import BodyNeeded, Request, Response
 from holdshort.agent.mcp.mediator import Mediator
 from holdshort.gate import patience
 from holdshort.gate.arrivals import Arrival
+from holdshort.gate.kill_watch import KillWatch
 from holdshort.gate.ports import Caller, Passage
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.sockets import SocketPassage
@@ -30,6 +31,8 @@ _STILL_STREAMING = (
 
 class Gate(Protocol):
     """What the proxy needs of holdshort.gate."""
+
+    kill_watch: KillWatch
 
     async def admit(self, request: Request, caller: Caller) -> Passage | Refusal | Response: ...
 
@@ -56,14 +59,14 @@ class Gating:
         except DialError as error:
             raise denied(str(error)) from None
         if (mediator := self._mediator) and (duties := mediator.duties(request)):
-            async with _in_time(request):
+            async with self._receiving(request, exchange):
                 request = await exchange.read_body(request, self._max_body, _ADVICE)
             if duties.concern(request):
                 return await Mediation(self._gate.admit, mediator, duties, request, exchange).run()
         try:
             outcome = await self._gate.admit(request, exchange.relay)
         except BodyNeeded:
-            async with _in_time(request):
+            async with self._receiving(request, exchange):
                 whole = await self._whole(request, exchange)
             if isinstance(whole, Refusal):
                 self._gate.refused(whole, exchange.relay.agent, request.host)
@@ -76,6 +79,11 @@ class Gating:
             admit = self._gate.admit
             return await Conversation(admit, request, exchange, outcome, self._max_body).run()
         return await exchange.relay.run(request, outcome)
+
+    @asynccontextmanager
+    async def _receiving(self, request: Request, exchange: Exchange) -> AsyncIterator[None]:
+        async with _in_time(request), self._gate.kill_watch.over(exchange.relay, request.host):
+            yield
 
     async def _whole(self, request: Request, exchange: Exchange) -> Request | Refusal:
         """The request with its body, in memory if it fits and otherwise on disk."""

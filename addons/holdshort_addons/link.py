@@ -6,14 +6,19 @@ must know that no further byte can leave.
 
 import asyncio
 import socket
+import time
 from contextlib import suppress
 from typing import Protocol
 
+from holdshort.base.pacing import LONG_STEP_SECONDS
+from holdshort.net.descriptors import Slot, Use
+from holdshort.net.turns import turns_of
 from holdshort_addons import sockets
-from holdshort_addons.turns import turns_of
 
+LARGEST_READ = 128 << 10
 # Shared. A plain `recv` would allocate this much each time, and leave the heap full of holes.
-_BUFFER = memoryview(bytearray(128 << 10))
+_BUFFER = memoryview(bytearray(LARGEST_READ))
+_SMALLEST_READ = 2 << 10
 _MAX_BACKLOG = 8 << 20
 _LINGER_SECONDS = 30
 
@@ -31,16 +36,18 @@ class Owner(Protocol):
 
 
 class Link:
-    def __init__(self, sock: socket.socket, owner: Owner) -> None:
+    def __init__(self, sock: socket.socket, owner: Owner, largest_read: int = LARGEST_READ) -> None:
         sockets.prepare(sock)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
         self._turns = turns_of(self._loop)
+        self._read_size, self._largest_read = _SMALLEST_READ, largest_read
         self._outbox = bytearray()
         self._reading = self._writing = self._paused = self._queued = False
         self._peer_finished = self._broken = False
         self._linger: asyncio.TimerHandle | None = None
         self.released = False
+        self.slot = Slot(self.abort)
         self._watch()
 
     @property
@@ -82,6 +89,7 @@ class Link:
         """Send the backlog, and discard input until the peer closes, lest a reset overtake it."""
         if not (self.released or self._linger):
             self._linger = self._loop.call_later(_LINGER_SECONDS, self.release)
+            self.slot.mark(Use.IDLE)
             self._watch()
             self._finish_closing()
 
@@ -101,6 +109,7 @@ class Link:
         if self._outbox:
             self.abort()  # what was cut short must not end as if it were whole
         self._sock.close()
+        self.slot.release()
         self._owner.on_released()
 
     def _finish_closing(self) -> None:
@@ -113,11 +122,11 @@ class Link:
     def _on_readable(self) -> None:
         if self._queued:
             return
-        if self._turns.take():
+        if self._turns.take(self.slot.agent):
             self._read()
             return
         self._queued = True
-        self._turns.wait(self._on_turn)
+        self._turns.wait(self.slot.agent, self._on_turn)
         # In a short queue, being called in vain a few times costs less than not being watched.
         if self._turns.is_long:
             self._watch()
@@ -138,7 +147,7 @@ class Link:
             return
         if data:
             if not self._linger:
-                self._owner.on_data(data)
+                self._hand_over(data)
             # After a reset uvloop calls a reader just once more, even if that call finds data.
             if not self.released and self._sock.getsockopt(socket.SOL_SOCKET, socket.SO_ERROR):
                 self._break()
@@ -150,8 +159,19 @@ class Link:
         else:
             self._owner.on_end_of_file()
 
+    def _hand_over(self, data: bytes) -> None:
+        """Bytes can cost a thousand times more as tiny frames, so reads shrink if they are slow."""
+        began = time.thread_time()
+        self._owner.on_data(data)
+        seconds = time.thread_time() - began
+        self._turns.took(self.slot.agent, seconds)
+        if seconds > LONG_STEP_SECONDS:
+            self._read_size = max(self._read_size // 4, _SMALLEST_READ)
+        elif len(data) == self._read_size:
+            self._read_size = min(2 * self._read_size, self._largest_read)
+
     def _receive(self) -> bytes:
-        return _BUFFER[: self._sock.recv_into(_BUFFER)].tobytes()
+        return _BUFFER[: self._sock.recv_into(_BUFFER, self._read_size)].tobytes()
 
     def _break(self) -> None:
         """The peer has reset the connection. It may have said why first, so read what is left."""

@@ -3,6 +3,7 @@
 import asyncio
 
 from holdshort.actions.request import Request
+from holdshort.net.descriptors import Use
 from holdshort.net.dialer import Dialer, DialError, Forwarding
 from holdshort_addons.errors import Broken
 from holdshort_addons.forwarding import ForwardingWire, can_be_forwarded
@@ -72,6 +73,7 @@ class Origins:
         usable = 0
         for wire in reversed(self._wires):
             if not wire.streams:
+                wire.link.slot.mark(Use.IDLE)
                 usable += wire.has_room
                 if not wire.has_room or usable > self._idle_allowed:
                     wire.close()

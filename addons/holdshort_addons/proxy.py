@@ -2,20 +2,20 @@
 
 import asyncio
 import socket
-from collections.abc import Callable
 
 from holdshort.access.agents import NOBODY, Agents
 from holdshort.agent.api import AgentApi
 from holdshort.agent.mcp.mediator import Mediator
-from holdshort.base import logs
+from holdshort.base.shares import Shares
 from holdshort.gate.injection import Injector
+from holdshort.net.accepting import Acceptor, Welcome
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer
 from holdshort.net.trust import Trust
 from holdshort_addons.badge import Badge
 from holdshort_addons.dispatcher import Dispatcher
 from holdshort_addons.errand import Errand
-from holdshort_addons.exchange import Budget, Exchange
+from holdshort_addons.exchange import Exchange, Memory
 from holdshort_addons.gating import Gate, Gating
 from holdshort_addons.heads import Destination
 from holdshort_addons.internals.client import ClientStream, ClientWire
@@ -30,13 +30,11 @@ from holdshort_addons.tunnel import Tunnelling
 
 ADDONS = (Tls, Screen, Gating, Local)
 
-_MIN_BUDGET = 256 << 20
-_BODIES_IN_BUDGET = 4
-_ACCEPTS_PER_TURN = 32
-_ACCEPT_PAUSE_SECONDS = 0.5
+# What one agent may have in memory. All agents together may have under twice as much.
+_BODY_BYTES = 256 << 20
+_LARGEST_BODIES = 4
+_HEAD_BYTES = 256 << 20
 _LAST_WORD_SECONDS = 1
-
-type Welcome = Callable[[socket.socket], object]
 
 
 class Proxy:
@@ -59,17 +57,15 @@ class Proxy:
         self._tls = Tls(authority, trust)
         gating = Gating(gate, dialer, max_body, mediator, spool)
         self._dispatcher = Dispatcher(gate, Screen(), gating, Local(agent_api), tunnelling)
-        self._budget = Budget(max(_MIN_BUDGET, _BODIES_IN_BUDGET * max_body))
-        self._listeners: dict[socket.socket, Welcome] = {}
+        bodies = max(_BODY_BYTES, _LARGEST_BODIES * max_body)
+        self._memory = Memory(heads=Shares(2 * _HEAD_BYTES), bodies=Shares(2 * bodies))
+        self._listeners: list[Acceptor] = []
         self._clients: set[ClientWire] = set()
         self._exchanges: dict[asyncio.Task[None], Exchange] = {}
 
     async def serve(self, sockets: list[socket.socket], welcome: Welcome | None = None) -> None:
         """Start to accept on sockets that already listen. They are now the proxy's to close."""
-        for listener in sockets:
-            listener.setblocking(False)
-            self._listeners[listener] = welcome or self._welcome
-            self._listen(listener)
+        self._listeners += [Acceptor(each, welcome or self._welcome) for each in sockets]
 
     def adopt(self, sock: socket.socket, to: Destination, read: bytes, *, for_git: bool) -> None:
         """Serve a connection that was meant for `to`, and from which `read` was taken."""
@@ -83,9 +79,7 @@ class Proxy:
 
     def stop_accepting(self) -> None:
         while self._listeners:
-            listener, _ = self._listeners.popitem()
-            asyncio.get_running_loop().remove_reader(listener.fileno())
-            listener.close()
+            self._listeners.pop().close()
 
     async def close(self, grace: float) -> None:
         """Give requests under way `grace` seconds. Every passage has ended when this returns."""
@@ -115,24 +109,6 @@ class Proxy:
         except TimeoutError:
             pass
 
-    def _listen(self, listener: socket.socket) -> None:
-        if listener in self._listeners:
-            asyncio.get_running_loop().add_reader(listener.fileno(), self._accept, listener)
-
-    def _accept(self, listener: socket.socket) -> None:
-        for _ in range(_ACCEPTS_PER_TURN):
-            try:
-                sock, _ = listener.accept()
-            except (BlockingIOError, ConnectionAbortedError):
-                return
-            except OSError as error:  # out of file descriptors, most likely
-                logs.warning("accept_failed", cause=error.strerror)
-                loop = asyncio.get_running_loop()
-                loop.remove_reader(listener.fileno())
-                loop.call_later(_ACCEPT_PAUSE_SECONDS, self._listen, listener)
-                return
-            self._listeners[listener](sock)
-
     def _welcome(self, sock: socket.socket) -> ClientWire:
         origins, port = Origins(self._dialer, self._tls), peer_port(sock)
         badge = Badge(self._agents, lambda: client.abort("The agent's token was revoked."))
@@ -140,7 +116,7 @@ class Proxy:
         def on_request(stream: ClientStream) -> None:
             relay = Relay(NOBODY, stream, origins, self._injector)
             relay.client_port = port
-            exchange = Exchange(stream, relay, self._budget)
+            exchange = Exchange(stream, relay, self._memory)
             task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
             self._exchanges[task] = exchange
             task.add_done_callback(self._exchanges.pop)

@@ -5,6 +5,7 @@ import socket
 from collections.abc import Callable
 from enum import Enum, auto
 
+from holdshort.net.turns import turns_of
 from holdshort_addons.raw import Raw
 
 _PIECES_PER_TURN = 4
@@ -25,14 +26,28 @@ class Pump:
         self.carried = 0
         self._source, self._sink, self._on_end = source, sink, on_end
         self._unsent = memoryview(b"")
-        self._reading = False
+        self._reading = self._queued = False
+        self._turns = turns_of(asyncio.get_running_loop())
 
     def start(self, early: bytes = b"") -> None:
         """`early` has already been read from the source."""
         if not early or self._send(memoryview(early)):
             self._read()
 
+    def _read_in_turn(self) -> None:
+        if self._queued:
+            return
+        agent = self._source.slot.agent
+        if self._turns.take(agent):
+            self._read()
+            return
+        self._queued = True
+        self._turns.wait(agent, self._read)
+        if self._turns.is_long:  # as for a Link
+            self._watch_source(False)
+
     def _read(self) -> None:
+        self._queued = False
         # Read until it would block: after a reset, uvloop calls a reader just once more.
         for _ in range(_PIECES_PER_TURN):
             try:
@@ -49,7 +64,7 @@ class Pump:
             if not self._send(_BUFFER[:size]):
                 return
         self._watch_source(False)
-        asyncio.get_running_loop().call_soon(self._read)
+        asyncio.get_running_loop().call_soon(self._read_in_turn)
 
     def _send(self, piece: memoryview) -> bool:
         """Whether the sink took all of it."""
@@ -72,7 +87,7 @@ class Pump:
         self._sink.when_writable(None)
         unsent, self._unsent = self._unsent, memoryview(b"")
         if self._send(unsent):
-            self._read()
+            self._read_in_turn()
 
     def _pass_end_on(self) -> None:
         try:
@@ -89,4 +104,4 @@ class Pump:
     def _watch_source(self, reading: bool) -> None:
         if reading != self._reading:
             self._reading = reading
-            self._source.when_readable(self._read if reading else None)
+            self._source.when_readable(self._read_in_turn if reading else None)

@@ -4,6 +4,7 @@ import asyncio
 import socket
 from collections.abc import Callable
 
+from holdshort.net.descriptors import Slot
 from holdshort_addons import sockets
 
 _READ_BYTES = 64 << 10
@@ -20,6 +21,7 @@ class Raw:
         self._loop = asyncio.get_running_loop()
         self._readable, self._writable = asyncio.Event(), asyncio.Event()
         self._closed = False
+        self.slot = Slot(self.abort)
 
     def when_readable(self, watcher: Watcher) -> None:
         if self._closed:  # by now the number may be another socket's
@@ -57,6 +59,7 @@ class Raw:
     def detach(self) -> socket.socket:
         """Give the socket up, unclosed. Nothing may be waiting on it."""
         self._closed = True
+        self.slot.release()
         return self.sock
 
     def close(self) -> None:
@@ -65,6 +68,7 @@ class Raw:
             self.when_writable(None)
             self._closed = True
             self.sock.close()
+            self.slot.release()
             self._readable.set()
             self._writable.set()
 

@@ -9,9 +9,8 @@ import hashlib
 import secrets
 import shutil
 import tempfile
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
-from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
@@ -19,9 +18,12 @@ from holdshort.actions.detectors.upload import Survey
 from holdshort.actions.request import OPENING_BYTES, LargeBody, Request
 from holdshort.base import logs
 from holdshort.base.keys import Keys
+from holdshort.base.shares import Shares
 from holdshort.base.units import format_size
+from holdshort.base.workers import Workers
 from holdshort.gate.node import Node
 from holdshort.gate.refusal import Status
+from holdshort.net.descriptors import Slot
 from holdshort_addons.errors import Refused
 
 BLOCK_BYTES = 1 << 20
@@ -32,7 +34,7 @@ _NO_ROOM = (
     "uploads have ended, or ask the operator to make room in Holdshort's data folder."
 )
 # Its own threads, so that no verdict queues behind a slow disk.
-_threads = ThreadPoolExecutor(2, "spool")
+_workers = Workers(at_once=2)
 
 
 class Spool:
@@ -40,7 +42,7 @@ class Spool:
 
     def __init__(self, folder: Path, largest: int, node: Node) -> None:
         self.folder, self.largest, self.node = folder, largest, node
-        self._used: Counter[str] = Counter()
+        self.shares = Shares(_UPLOADS_IN_ALL * largest)
 
     async def check(self, agent: str, size: int, more: int) -> None:
         """Raises Refused unless a body of `size` bytes may take `more`."""
@@ -51,13 +53,8 @@ class Spool:
             )
             raise Refused(cause, code=413)
         disk = await _off_loop(shutil.disk_usage, self.folder)
-        unused = _UPLOADS_IN_ALL * self.largest - self._used.total()
-        left = min(unused, disk.free - _LEFT_FOR_THE_STORE) - more
-        if self._used[agent] + more > left:
+        if more > self.shares.room(agent, free=disk.free - _LEFT_FOR_THE_STORE):
             raise Refused(_NO_ROOM, code=403, status=Status.OVERLOADED)
-
-    def count(self, agent: str, change: int) -> None:
-        self._used += Counter({agent: change})
 
 
 class SpoolFile:
@@ -71,11 +68,12 @@ class SpoolFile:
         self._sealed_sizes: list[int] = []
         self._size = 0
         self._opening = b""
+        self._slot = Slot()
 
     async def append(self, block: bytes) -> None:
         """Raises Refused."""
         await self._spool.check(self._agent, self._size, len(block))
-        self._spool.count(self._agent, len(block))
+        self._spool.shares.take(self._agent, len(block))
         self._size += len(block)
         self._opening += block[: OPENING_BYTES - len(self._opening)]
         self._file = self._file or await _off_loop(_unnamed_file, self._spool.folder)
@@ -90,10 +88,11 @@ class SpoolFile:
         return LargeBody(self._size, digest, self._opening, findings, self._blocks)
 
     def close(self) -> None:
-        self._spool.count(self._agent, -self._size)
+        self._spool.shares.give_back(self._agent, self._size)
+        self._slot.release()
         self._size = 0
-        if self._file:
-            _threads.submit(self._file.close)  # freeing gigabytes takes a while
+        if self._file and not self._file.closed:  # freeing gigabytes takes a while
+            asyncio.get_running_loop().run_in_executor(None, _close, self._file)
 
     async def _blocks(self) -> AsyncIterator[bytes]:
         file, at = self._file, 0
@@ -117,13 +116,18 @@ class SpoolFile:
         return block
 
 
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # what it could not write is no longer wanted
+        file.close()
+
+
 def _unnamed_file(folder: Path) -> IO[bytes]:
     return tempfile.TemporaryFile(dir=folder)
 
 
 async def _off_loop[*A, T](work: Callable[[*A], T], *arguments: *A) -> T:
     try:
-        return await asyncio.wrap_future(_threads.submit(work, *arguments))
+        return await _workers.run(work, *arguments)
     except OSError as error:
         logs.warning("spool_failed", cause=error.strerror)
         raise Refused(f"Holdshort's disk failed: {error.strerror}.", code=500) from None

@@ -7,6 +7,7 @@ from holdshort.agent import api
 from holdshort.gate import messages
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.tunnels import TunnelPass, Tunnels
+from holdshort.net.descriptors import Use
 from holdshort.net.dialer import Dialer, DialError
 from holdshort.net.names import ip_address
 from holdshort_addons.errors import Broken, denied
@@ -21,6 +22,7 @@ _HELLO_SECONDS = 10
 _HEAD_SECONDS = 0.25
 _DROPPED = "One side dropped the connection."
 _ABANDONED = "Holdshort closed it."
+_CROWDED_OUT = "Holdshort closed it, since its agent had too many connections."
 _MISNAMED = "Its TLS server name or Host header did not name this host."
 
 
@@ -94,7 +96,7 @@ class Tunnel:
             if not leave.refusal:
                 self._dialling = asyncio.create_task(dialer.connect(self._to.host, self._to.port))
                 self._origin = Raw(await self._dialling)
-                self._ends.append(self._origin)
+                self._add(self._origin)
                 if leave.depart():
                     return None
                 self.cut()
@@ -109,7 +111,7 @@ class Tunnel:
 
     async def carry(self, client: Raw, early: bytes, greeting: bytes = b"") -> None:
         """`early` has been read from the client. `greeting` is Holdshort's own word to it."""
-        self._ends.append(client)
+        self._add(client)
         self._pumps = outward, inward = (
             Pump(client, self._origin, self._on_pump_end),
             Pump(self._origin, client, self._on_pump_end),
@@ -124,6 +126,11 @@ class Tunnel:
         except OSError:
             self.cut(_DROPPED)
         await self._over.wait()
+
+    def _add(self, end: Raw) -> None:
+        self._ends.append(end)
+        end.slot.close = lambda: self.cut(_CROWDED_OUT)
+        end.slot.mark(Use.BUSY)
 
     async def _checked_opening(self, client: Raw, early: bytes) -> bytes | None:
         """None if it asks for another host, which might be served from the same address."""

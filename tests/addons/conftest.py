@@ -14,7 +14,9 @@ from holdshort.access.agents import Agents
 from holdshort.agent.api import AgentApi
 from holdshort.base import logs
 from holdshort.gate.injection import Injector
+from holdshort.gate.kill_watch import KillWatch
 from holdshort.gate.refusal import Refusal, Status
+from holdshort.holds.switch import KillSwitch
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer, Route
 from holdshort.net.trust import Trust
@@ -63,6 +65,7 @@ class ScriptedGate:
     def __init__(self):
         self.passages = []
         self.refusals = []
+        self.kill_watch = KillWatch(KillSwitch(None, None, ()))
         self.before_passing = (
             None  # an async function of the passage; it may return another outcome
         )

@@ -2,11 +2,14 @@
 
 import gc
 import tracemalloc
+from contextlib import ExitStack
 
 import pytest
 
+from holdshort.net import descriptors
 from tests.addons.test_relay import HOST, RAW, head, read_head
 from tests.support import wire
+from tests.support.origin import Answer
 from tests.support.waiting import eventually
 
 PIECE = b"x" * (8 << 20)
@@ -58,3 +61,18 @@ def test_a_body_whose_origin_hangs_up_is_freed(rig, in_use):
     assert rig.gate.passages.pop().endings
 
     eventually(lambda: in_use() < len(PIECE), "the body to be freed")
+
+
+def test_an_agent_that_leaves_its_answers_unread_fills_only_its_share(rig, monkeypatch):
+    monkeypatch.setattr(descriptors, "_BUFFERS", 2 << 20)
+    rig.origin.answer("/large", Answer(PIECE * 2))
+    with ExitStack() as stack:
+        for _ in range(10):
+            stack.enter_context(wire.dial(rig)).sendall(head(f"GET http://{HOST}/large"))
+
+        eventually(lambda: any(each.endings for each in rig.gate.passages), "one to be cut")
+        rig.gate.passage(9)
+    assert "finished" not in [each.ending() for each in rig.gate.passages]
+
+    with rig.client() as agent:
+        assert len(agent.get(f"http://{HOST}/large").content) == 2 * len(PIECE)

@@ -5,11 +5,13 @@ import contextlib
 import socket
 import struct
 import threading
+from dataclasses import replace
 
 import httpx
 import pytest
 
 from holdshort.actions.request import Response
+from holdshort.base.shares import Shares
 from tests.support import wire
 from tests.support.origin import Answer, Pause
 from tests.support.waiting import eventually
@@ -299,7 +301,7 @@ def test_a_stored_answer_is_replayed_with_no_send(rig, http2):
     rig.origin.assert_untouched()
 
 
-def test_held_bodies_share_one_budget(rig, background):
+def test_an_agents_held_bodies_share_one_budget(rig, background):
     held = []
 
     async def hold(passage):
@@ -319,6 +321,28 @@ def test_held_bodies_share_one_budget(rig, background):
         rig.gate.passage(9).ending()
         rig.gate.before_passing = None
         assert agent.post(SHOP, content=LARGE[: 17 << 20]).status_code == 200
+
+
+def test_the_heads_of_requests_under_way_count_even_once_their_clients_have_left(rig):
+    held, over = [], Pause()
+
+    async def hold(passage):
+        held.append(passage)
+        await over.wait()
+
+    rig.gate.before_passing = hold
+    rig.proxy._memory = replace(rig.proxy._memory, heads=Shares(300 << 10))
+    request = head(f"GET http://{HOST}/", "X-Long: " + "x" * (50 << 10))
+    for count in (1, 2):
+        with wire.dial(rig) as sock:
+            sock.sendall(request)
+            eventually(lambda count=count: len(held) == count, "it to reach the gate")
+
+    with wire.dial(rig) as sock:
+        sock.sendall(request)
+        assert wire.read_reply(sock).headers["holdshort-status"] == "overloaded"
+    over.release()
+    rig.gate.passage(1).ending()
 
 
 def test_closing_lets_answers_finish_and_drops_idle_clients_at_once(rig):

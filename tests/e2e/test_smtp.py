@@ -1,7 +1,7 @@
 """Real smtplib through the SMTP listener, judged by what a mail server received."""
 
 import smtplib
-from contextlib import ExitStack, closing, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
 
@@ -271,24 +271,14 @@ def test_mail_that_cannot_be_read_gets_the_strictest_rule_that_might_match(produ
     assert server.connections == 0
 
 
-def test_too_many_connections_or_too_much_in_memory_is_turned_away(product, server):
-    with ExitStack() as stack:
-        for _ in range(100):
-            stack.enter_context(eventually(lambda: _greeted(product), "room for a connection"))
-        assert _greeted(product) is None
-    with eventually(lambda: _greeted(product), "room for a connection") as client:
+def test_too_much_in_memory_is_turned_away(product, server):
+    with connect(product, starttls=False) as client:
         client.sendmail(SENDER, "a@team.example.com", "Subject: x\n\nHello")
         client.mail(SENDER)
         client.rcpt("a@team.example.com")
         client.docmd("DATA")
         client.send(b"\n" * ((256 << 20) // 65 + 1))
         assert client.getreply()[0] == 452
-
-
-def _greeted(product):
-    host, port = product.smtp_address.split(":")
-    with suppress(smtplib.SMTPConnectError):
-        return closing(smtplib.SMTP(host, int(port), "agent.example.com", PATIENCE))
 
 
 def test_pending_is_a_451_and_a_retry_joins_the_hold_across_a_crash(start):

@@ -1,10 +1,13 @@
 """No test here connects to anything but a listener of its own."""
 
+import asyncio
 import socket
 import threading
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from holdshort.base.shares import current_agent
 from holdshort.net import dialer, link_local, upstream
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer, DialError
@@ -148,3 +151,20 @@ async def test_an_https_proxy_that_is_not_trusted_never_gets_the_password():
             await through.connect("192.0.2.1", 443)
 
         assert proxy.received() == b""
+
+
+async def test_one_agents_hanging_lookups_hold_up_no_other_agents(resolve):
+    over = threading.Event()
+    resolve(lambda host: host == "slow.test" and over.wait(30))
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(16))
+
+    async def connect(agent, host, port):
+        current_agent.set(agent)
+        (await Dialer().connect(host, port)).close()
+
+    with Origin() as origin:
+        slow = [asyncio.create_task(connect("noisy", "slow.test", origin.port)) for _ in range(20)]
+        await asyncio.create_task(connect("quiet", "quick.test", origin.port))
+        assert not any(each.done() for each in slow)
+        over.set()
+        await asyncio.gather(*slow)

@@ -26,10 +26,14 @@ class _Paired(socket.socket):
         pass
 
 
-async def _resolve(_, host, port, **__):
+def _resolve(host, port, **_):
     if host not in (NAME, ADDRESS):
         raise socket.gaierror
     return [(socket.AF_INET, socket.SOCK_STREAM, socket.IPPROTO_TCP, "", (ADDRESS, port))]
+
+
+async def _resolve_on_loop(_, host, port, **__):
+    return _resolve(host, port)
 
 
 async def _pair(addresses, **_):
@@ -53,7 +57,7 @@ def _refuse(*_, **__):
 
 
 if __name__ == "__main__":
-    uvloop.Loop.getaddrinfo = _resolve
+    socket.getaddrinfo, uvloop.Loop.getaddrinfo = _resolve, _resolve_on_loop
     aiohappyeyeballs.start_connection = _pair
     uvloop.Loop.sock_connect = uvloop.Loop.create_connection = _refuse
     socket.socket.connect = socket.socket.connect_ex = _refuse

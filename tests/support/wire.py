@@ -48,31 +48,32 @@ def read_until_closed(sock):
     return received
 
 
-def connect(sock, authority):
+def connect(sock, authority, token=None):
     """Ask for a tunnel, and return the reply."""
-    sock.sendall(f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n\r\n".encode())
+    login = f"Proxy-Authorization: Bearer {token}\r\n" if token else ""
+    sock.sendall(f"CONNECT {authority} HTTP/1.1\r\nHost: {authority}\r\n{login}\r\n".encode())
     return read_reply(sock, "CONNECT")
 
 
-def tunnel(product, authority):
+def tunnel(product, authority, token=None):
     sock = dial(product)
-    reply = connect(sock, authority)
+    reply = connect(sock, authority, token)
     assert reply.status == 200, reply
     return sock
 
 
-def tls_tunnel(product, host, *, sni=None, alpn="http/1.1"):
+def tls_tunnel(product, host, *, sni=None, alpn="http/1.1", token=None):
     context = product.trust()
     context.set_alpn_protocols([alpn])
-    return context.wrap_socket(tunnel(product, f"{host}:443"), server_hostname=sni or host)
+    return context.wrap_socket(tunnel(product, f"{host}:443", token), server_hostname=sni or host)
 
 
 class Http2Client:
     """One HTTP/2 connection through the proxy. Use as a context manager."""
 
-    def __init__(self, product, host):
+    def __init__(self, product, host, token=None):
         self._host = host
-        self._sock = tls_tunnel(product, host, alpn="h2")
+        self._sock = tls_tunnel(product, host, alpn="h2", token=token)
         assert self._sock.selected_alpn_protocol() == "h2"
         config = h2.config.H2Configuration(
             header_encoding="latin-1",

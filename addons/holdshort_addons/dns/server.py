@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 
 from holdshort.base import logs
+from holdshort.net.descriptors import Slot
 from holdshort_addons.dns.resolver import Resolver
 from holdshort_addons.raw import Raw
 
@@ -55,7 +56,9 @@ class DnsServer:
                     _start(self._reply(sock, query, client), self._queries)
 
     async def _reply(self, sock: socket.socket, query: bytes, client: tuple[str, int]) -> None:
-        if reply := await self._resolver.answer(query, datagram=True):
+        with Slot():  # for the socket to the resolver
+            reply = await self._resolver.answer(query, datagram=True)
+        if reply:
             with suppress(OSError):
                 sock.sendto(reply, client)
 

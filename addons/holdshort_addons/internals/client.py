@@ -15,6 +15,7 @@ from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent
 
 from holdshort.actions.request import Headers
+from holdshort.net.descriptors import Slot, Use
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken, Refused
 from holdshort_addons.heads import AnswerHead, Destination, RequestHead
@@ -52,6 +53,11 @@ class ClientStream(Stream):
     @property
     def speaks_http2(self) -> bool:
         return self.head.version == "HTTP/2.0"
+
+    @property
+    def slot(self) -> Slot:
+        """Its connection's."""
+        return self._wire.link.slot
 
     def invite_body(self) -> None:
         """Tell a client that sent `Expect: 100-continue` to go on."""
@@ -170,6 +176,7 @@ class ClientStream(Stream):
 
 class ClientWire(Wire[ClientStream]):
     peer = "The client"
+    largest_read = 32 << 10
 
     def __init__(
         self,
@@ -228,6 +235,8 @@ class ClientWire(Wire[ClientStream]):
     def forget(self, stream: Stream) -> None:
         if self.streams.get(stream.id) is stream:
             super().forget(stream)
+        if not self.streams:
+            self.link.slot.mark(Use.IDLE)
         self._idle_since = time.monotonic()
         if self.winding_down:
             self.wind_down()

@@ -35,6 +35,11 @@ class Http2Connection(_http2.Http2Connection):
         """Whether some of the stream's data waits for the peer's window."""
         return bool(self.h2_conn.stream_buffers.get(stream_id))
 
+    @property
+    def blocked_bytes(self) -> int:
+        queues = self.h2_conn.stream_buffers.values()
+        return sum(len(chunk.data) for queue in queues for chunk in queue)
+
     def _limit_window(self, size: int) -> None:
         self.h2_conn.local_settings.initial_window_size = size
         self.h2_conn.local_settings.acknowledge()

@@ -14,6 +14,7 @@ from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent
 
 from holdshort.actions.request import Headers, Request
 from holdshort.actions.websocket import SWITCHING_PROTOCOLS
+from holdshort.net.descriptors import Use
 from holdshort_addons import heads
 from holdshort_addons.errors import Broken
 from holdshort_addons.heads import AnswerHead
@@ -195,6 +196,7 @@ class OriginWire(Wire[OriginStream]):
         server.alpn_offers = [b"h2", b"http/1.1"] if offer_http2 else [b"http/1.1"]
         server.state = ConnectionState.OPEN
         super().__init__(sock, server, addon)
+        self.link.slot.mark(Use.PINNED)
         self.origin = request.origin
         self._on_idle = on_idle
         if request.scheme == "https":
@@ -226,6 +228,7 @@ class OriginWire(Wire[OriginStream]):
 
     def open(self, request: Request) -> OriginStream:
         """Call `begin` on the result before any await."""
+        self.link.slot.mark(Use.PINNED)
         layer = self.http
         number = (
             layer.h2_conn.get_next_available_stream_id() if isinstance(layer, Http2Client) else 1

@@ -14,6 +14,7 @@ from mitmproxy.proxy.layer import Layer
 from mitmproxy.proxy.layers import tls
 from mitmproxy.proxy.layers.http import _events as messages
 from mitmproxy.proxy.layers.http._base import HttpConnection, HttpEvent, ReceiveHttp
+from mitmproxy.proxy.layers.http._http1 import Http1Connection
 
 from holdshort.base import logs
 from holdshort_addons.errors import Broken
@@ -21,7 +22,7 @@ from holdshort_addons.internals.headers import decode
 from holdshort_addons.internals.http2 import Consumed, Http2Connection
 from holdshort_addons.internals.stream import Stream
 from holdshort_addons.internals.tls import BrokenSession
-from holdshort_addons.link import Link
+from holdshort_addons.link import LARGEST_READ, Link
 
 _MAX_UNREAD = 256 << 10
 _STALL_SECONDS = 600
@@ -39,6 +40,7 @@ def options() -> Options:
 class Wire[S: Stream]:
     peer: ClassVar[str]
     """The other end, as the subject of a sentence."""
+    largest_read: ClassVar[int] = LARGEST_READ
     layer: Layer
     """The outermost layer: TLS, or else the same as `http`."""
 
@@ -53,7 +55,7 @@ class Wire[S: Stream]:
         self._events: deque[events.Event] = deque()
         self._feeding = False
         self._changed = asyncio.Event()
-        self.link = Link(sock, self)
+        self.link = Link(sock, self, self.largest_read)
 
     def feed(self, *batch: events.Event) -> None:
         self._events.extend(batch)
@@ -74,6 +76,7 @@ class Wire[S: Stream]:
         finally:
             self._feeding = False
             self._events.clear()
+        self._count_buffers()
         self._changed.set()
 
     async def until(self, condition: Callable[[], bool]) -> None:
@@ -95,6 +98,7 @@ class Wire[S: Stream]:
             self.feed(Consumed(stream_id, size))
         else:
             self.link.pause(False)
+            self._count_buffers()
 
     def forget(self, stream: Stream) -> None:
         self.streams.pop(stream.id, None)
@@ -116,12 +120,23 @@ class Wire[S: Stream]:
         self.close()
 
     def on_flushed(self) -> None:
+        self._count_buffers()
         self._changed.set()
 
     def on_released(self) -> None:
         self._end(f"{self.peer} dropped the connection.")
         self._changed.set()
         asyncio.get_running_loop().call_soon(self._free_tls)  # a layer may be running just now
+
+    def _count_buffers(self) -> None:
+        """Each is bounded, but an agent could leave thousands of them full."""
+        size = self.link.backlog + sum(stream.unread for stream in self.streams.values())
+        if isinstance(self.http, Http2Connection):
+            size += self.http.blocked_bytes
+        elif isinstance(self.http, Http1Connection):
+            size += len(self.http.buf)
+        if not self.link.slot.buffers(size):
+            self.abort("This agent has left too much unread on its connections.")
 
     def _free_tls(self) -> None:
         """The layers are cycles, and the collector cannot see what OpenSSL's buffers weigh."""

@@ -7,15 +7,21 @@ from typing import Protocol
 
 from holdshort.actions.request import Request
 from holdshort.base.units import format_size
+from holdshort.base.workers import pace
 
 MAX_DECODED_BYTES = 64 << 20
 MAX_LAYERS = 4
 _MAX_MEMBERS = 1000
-_STEP = 64 << 10
+_STEP = 4 << 10
+_BROTLI_OUTPUT = 64 << 10
 
 
 class Unreadable(Exception):
     """Why a body cannot be read. The message never quotes the request."""
+
+
+class InflatesTooFar(Unreadable):
+    pass
 
 
 class _Broken(Exception):
@@ -52,7 +58,7 @@ def decoded_body(request: Request, limit: int = MAX_DECODED_BYTES) -> bytes:
         except _Broken:
             raise Unreadable(f"The body is not valid {coding}.") from None
         if len(body) > limit:
-            raise Unreadable(f"The body inflates to more than {format_size(limit)}.")
+            raise InflatesTooFar(f"The body inflates to more than {format_size(limit)}.")
     return body
 
 
@@ -60,23 +66,24 @@ def _members(
     data: bytes, limit: int, start: Callable[[], _Inflater], error: type[Exception], most: int
 ) -> bytes:
     """Every member of the stream, since an origin may read them all. Stops once past `limit`."""
-    view, at, output = memoryview(data), 0, bytearray()
+    view, at, size, pieces = memoryview(data), 0, 0, list[bytes]()
     for _ in range(most):
         inflater = start()
         while not inflater.eof:
-            # In steps, because what follows a member is copied when the member ends.
+            pace()
+            # In steps: one can grow a thousandfold, and what follows a member is copied.
             if not (step := view[at : at + _STEP]):
                 raise _Broken
             try:
-                output += inflater.decompress(step, limit + 1 - len(output))
+                pieces.append(inflater.decompress(step, limit + 1 - size))
             except error:
                 raise _Broken from None
-            if len(output) > limit:
-                return bytes(output)
+            if (size := size + len(pieces[-1])) > limit:
+                return b"".join(pieces)
             at += len(step)
         at -= len(inflater.unused_data)
         if at == len(data):
-            return bytes(output)
+            return b"".join(pieces)
     raise _Broken
 
 
@@ -107,7 +114,8 @@ def _brotli(data: bytes, limit: int) -> bytes:
     inflater, output = brotli.Decompressor(), bytearray()
     try:
         while len(output) <= limit and not inflater.is_finished():
-            if not (step := inflater.process(data, output_buffer_limit=_STEP)):
+            pace()
+            if not (step := inflater.process(data, output_buffer_limit=_BROTLI_OUTPUT)):
                 break
             output += step
             data = b""

@@ -7,6 +7,7 @@ from typing import Any
 import re2
 
 from holdshort.actions.encoding import Unreadable
+from holdshort.base.workers import pace
 
 MAX_MATCHES = 50_000
 _MAX_MATCH_BYTES = 256 << 10
@@ -35,7 +36,9 @@ class Pattern:
         return _compile(self.source, groups=True)
 
     def extents(self, data: bytes, start: int = 0) -> Iterator[Span]:
+        pace()
         for count, match in enumerate(self._whole.finditer(data, start)):
+            pace()
             if count == MAX_MATCHES:
                 raise Unreadable(f"More than {MAX_MATCHES:,} values look like credentials.")
             yield match.span()
@@ -57,6 +60,7 @@ class Pattern:
         return match.span() if match else None
 
     def occurs(self, data: bytes) -> bool:
+        pace()
         return self._whole.search(data) is not None
 
     def matches(self, data: bytes) -> bool:

@@ -14,6 +14,7 @@ from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope
 from holdshort.gate import claims
 from holdshort.gate.gate import Gate
 from holdshort.gate.node import Node
+from holdshort.gate.offload import body_workers
 from holdshort.gate.refusal import Refusal
 from holdshort.gate.wishes import LONGEST_WAIT, BadWish
 from holdshort.holds import forms, words
@@ -51,7 +52,7 @@ class Counter:
 
     async def gates(self, agent: str, host: str | None = None) -> Json:
         # Off the loop, since a pack's rules are read when they are first needed.
-        return await asyncio.to_thread(discovery.gates, self._node.policy(), agent, host)
+        return await body_workers.run(discovery.gates, self._node.policy(), agent, host)
 
     async def preflight(self, agent: str, written: Preflight) -> Json:
         node, policy, request = self._node, self._node.policy(), self._request(written)

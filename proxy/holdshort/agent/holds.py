@@ -34,7 +34,7 @@ class OwnHolds:
 
     async def withdraw(self, call: Call, hold_id: str) -> Response:
         withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=call.agent)
-        return json_response(view(await self._node.store.write(withdraw)))
+        return json_response(view(await self._node.write_for(call.agent, withdraw)))
 
     async def settled(
         self, agent: str, hold_id: str, patience: float, gone: asyncio.Future[None]

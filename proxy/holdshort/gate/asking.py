@@ -112,7 +112,9 @@ class Asking:
     ) -> Dossier | Refusal:
         node = self._node
         try:
-            found = await node.store.write(partial(step, local_kill=node.switch.covering(subject)))
+            found = await node.write_for(
+                subject.agent, partial(step, local_kill=node.switch.covering(subject))
+            )
         except Overloaded as error:
             return messages.overloaded(str(error))
         return messages.killed(found) if isinstance(found, Kill) else found

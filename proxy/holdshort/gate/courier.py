@@ -9,10 +9,11 @@ from functools import partial
 from holdshort.actions.request import Request
 from holdshort.audit.chain import Event
 from holdshort.base import logs
+from holdshort.base.shares import current_agent
 from holdshort.gate import later
 from holdshort.gate.describing import visit_for
 from holdshort.gate.node import Node
-from holdshort.gate.offload import offload
+from holdshort.gate.offload import body_workers, offload
 from holdshort.gate.passages import Release
 from holdshort.gate.ports import Errand, Sender
 from holdshort.gate.previews import Changed, Previewer
@@ -85,6 +86,7 @@ class Courier:
             await asyncio.wait([task for task, _ in self._under_way.values()], timeout=seconds)
 
     async def _try(self, hold: Hold, errand: Errand) -> None:
+        current_agent.set(hold.agent)
         try:
             with suppress(StoreError, Overloaded):
                 await self._deliver(hold, errand)
@@ -100,7 +102,7 @@ class Courier:
     async def _deliver(self, hold: Hold, errand: Errand) -> None:
         node, policy = self._node, self._node.policy()
         sealed = await node.store.read(partial(parcels.sealed, hold_id=hold.id))
-        request = await asyncio.to_thread(later.unwrap, node.keys, hold.fingerprint, sealed)
+        request = await body_workers.run(later.unwrap, node.keys, hold.fingerprint, sealed)
         if request is None:
             cause = "Its sealed request cannot be opened with this node's secret."
             await node.store.write(partial(visits.revoke, hold_id=hold.id, cause=cause))

@@ -1,5 +1,6 @@
 """Judge, then pass, refuse or hold. `ports` says how a listener uses it."""
 
+from contextlib import nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -10,6 +11,7 @@ from holdshort.gate import identities, later, messages, patience
 from holdshort.gate.asking import Asking
 from holdshort.gate.describing import visit_of
 from holdshort.gate.journal import Journal
+from holdshort.gate.kill_watch import Killed, KillWatch
 from holdshort.gate.node import Node
 from holdshort.gate.offload import offload
 from holdshort.gate.passages import Clearance
@@ -36,6 +38,8 @@ from holdshort.store.interface import StoreError, Transaction, Work
 
 type Outcome = Passage | Refusal | Response
 
+_UNWATCHED = nullcontext()
+
 
 class Gate:
     def __init__(
@@ -54,15 +58,24 @@ class Gate:
         self._shadow = shadow
         self._readers = Readers(node, errands)
         self._retries = patience.Retries()
+        self.kill_watch = KillWatch(node.switch)
         self.journal = Journal(node)
         self.room = WaitingRoom()
         self.asking = Asking(node, self.journal, self._readers)
 
     async def admit(self, request: Request, caller: Caller) -> Outcome:
         """Raises BodyNeeded, having done nothing, if it cannot go on without the body."""
+        try:
+            return await self._admit(request, caller)
+        except Killed as killed:
+            self.refused(killed.refusal, caller.agent, request.host)
+            return killed.refusal
+
+    async def _admit(self, request: Request, caller: Caller) -> Outcome:
         policy = self._node.policy()
         try:
-            verdict = await self._node.judge(policy, request, caller.agent)
+            async with self.kill_watch.over(caller, request.host) if request.body else _UNWATCHED:
+                verdict = await self._node.judge(policy, request, caller.agent)
         except BodyPreferred as preferred:
             if preferred.size <= self._read_first:
                 raise
@@ -117,7 +130,7 @@ class Gate:
         """Tier 0, unless it affects too much."""
         node, agent = self._node, caller.agent
         previewer = Previewer(self._readers, request, agent)
-        visit = await visit_of(node, request, agent, policy, verdict)
+        visit = await self._visit(request, caller, policy, verdict)
         try:
             is_held = await node.store.read(partial(_is_held, visit=visit))
         except Overloaded as error:
@@ -146,10 +159,12 @@ class Gate:
             passing = self.journal.passing(request, agent, verdict)
             record: Work[frozenset[str] | None] = passing
             if verdict.charges and verdict.passes:
-                visit = await visit_of(node, request, agent, policy, verdict)
+                visit = await self._visit(request, caller, policy, verdict)
                 record = partial(_within_budget, visit=visit, record=passing)
             try:
-                spent = await node.store.write(lambda tx: kills.unless_killed(tx, subject, record))
+                spent = await node.write_for(
+                    agent, lambda tx: kills.unless_killed(tx, subject, record)
+                )
             except StoreError:
                 return await self.journal.refused(messages.store_down(), request, agent, verdict)
             if isinstance(spent, Kill):
@@ -182,7 +197,7 @@ class Gate:
         previewer: Previewer | None = None,
     ) -> Outcome:
         node, agent = self._node, caller.agent
-        visit = wanting_a_preview(await visit_of(node, request, agent, policy, verdict))
+        visit = wanting_a_preview(await self._visit(request, caller, policy, verdict))
         previewer = previewer or Previewer(self._readers, request, agent)
         try:
             wishes = Wishes.of(request)
@@ -204,6 +219,12 @@ class Gate:
         if isinstance(outcome, Refusal) and not self.room.is_closing:
             return self._retries.answer(call, wait, outcome)
         return outcome
+
+    async def _visit(
+        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
+    ) -> Visit:
+        async with self.kill_watch.over(caller, request.host, verdict):
+            return await visit_of(self._node, request, caller.agent, policy, verdict)
 
     def _patience(self, request: Request, visit: Visit, wishes: Wishes) -> patience.Patience:
         client = visit.policy.shelf.client(request.header("user-agent"))

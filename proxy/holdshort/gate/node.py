@@ -3,13 +3,16 @@ from dataclasses import dataclass, field
 
 from holdshort.actions.request import Request
 from holdshort.base.keys import Keys
+from holdshort.base.shares import AgentSemaphore
 from holdshort.gate.hint_file import SavedHints
 from holdshort.gate.offload import offload
 from holdshort.holds.switch import KillSwitch
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 from holdshort.store.backlog import Backlog
-from holdshort.store.interface import Store
+from holdshort.store.interface import Store, Work
+
+_WRITES_AT_ONCE = 4
 
 
 @dataclass(frozen=True, slots=True)
@@ -23,8 +26,19 @@ class Node:
     keys: Keys
     policy: Callable[[], Policy]
     tools: SavedHints = field(default_factory=SavedHints)
+    _writing: AgentSemaphore = field(default_factory=lambda: AgentSemaphore(_WRITES_AT_ONCE))
 
     async def judge(
         self, policy: Policy, request: Request, agent: str, spent: Collection[str] = ()
     ) -> Verdict:
         return await offload(request, policy.judge, request, agent, self.tools, spent)
+
+    async def write_for[T](self, agent: str, work: Work[T]) -> T:
+        """`store.write`, with only a few of the agent's in the queue that all agents share."""
+        await self._writing.acquire(agent)
+        try:
+            if not self.store.is_failing:
+                return await self.store.write(work)
+        finally:
+            self._writing.release(agent)
+        return await self.store.write(work)  # all together, or each would wait out its own failure

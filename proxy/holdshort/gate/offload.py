@@ -1,17 +1,16 @@
 """Reading a body can take a while, and the event loop has reads and kills to serve."""
 
-import asyncio
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
 from holdshort.actions.request import LargeBody, Request
 from holdshort.base.haste import TooSlow, hurried
+from holdshort.base.workers import Workers
 
 _INLINE_BODY = 1 << 10
 _INLINE_TARGET = 1 << 10
-# Its own threads, so that lookups do not queue behind bodies; few, to bound inflated copies.
-_threads = ThreadPoolExecutor(2, "body")
+# Two, so that one long body does not hold up the same agent's other requests.
+body_workers = Workers(at_once=2)
 
 
 async def offload[*A, T](request: Request, work: Callable[[*A], T], *arguments: *A) -> T:
@@ -19,7 +18,7 @@ async def offload[*A, T](request: Request, work: Callable[[*A], T], *arguments: 
     if _is_small(request):
         with suppress(TooSlow):
             return hurried(work, *arguments)
-    return await asyncio.wrap_future(_threads.submit(work, *arguments))
+    return await body_workers.run(work, *arguments)
 
 
 def _is_small(request: Request) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 from holdshort.actions.request import Request
 from holdshort.base import logs
 from holdshort.base.text import clip
+from holdshort.gate.offload import body_workers
 from holdshort.gate.reading import Reader, Readers
 from holdshort.holds.model import Hold, Visit
 from holdshort.holds.preview import Preview, Section, dumps
@@ -77,7 +78,7 @@ class Previewer:
         try:
             answers = await asyncio.gather(*(self._reader.read(each, verdict) for each in reads))
             found = dict(zip(reads, answers, strict=True))
-            return await asyncio.to_thread(
+            return await body_workers.run(
                 compose.compose, self._request, verdict, found, domains, node.keys.fingerprint
             )
         except Exception as error:

@@ -1,7 +1,6 @@
 """A read that Holdshort makes for a preview. It gets no more leave than the agent itself would."""
 
 import asyncio
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -13,8 +12,10 @@ from holdshort.actions.redaction import logged_url
 from holdshort.actions.request import Headers, Request
 from holdshort.actions.staleness import is_signed_for_now
 from holdshort.base import logs
+from holdshort.base.shares import AgentSemaphore
 from holdshort.base.units import format_size
 from holdshort.gate.node import Node
+from holdshort.gate.offload import body_workers
 from holdshort.gate.passages import Clearance
 from holdshort.gate.ports import Errand
 from holdshort.gate.refusal import Refusal
@@ -43,20 +44,15 @@ class Readers:
 
     def __init__(self, node: Node, errands: Errands | None) -> None:
         self.node, self.errands = node, errands
-        self._turns: dict[str, asyncio.Semaphore] = {}
-        self._users: Counter[str] = Counter()
+        self._turns = AgentSemaphore(AT_ONCE)
 
     @asynccontextmanager
     async def turn(self, agent: str) -> AsyncIterator[None]:
-        turns = self._turns.setdefault(agent, asyncio.Semaphore(AT_ONCE))
-        self._users[agent] += 1
+        await self._turns.acquire(agent)
         try:
-            async with turns:
-                yield
+            yield
         finally:
-            self._users[agent] -= 1
-            if not self._users[agent]:
-                del self._users[agent], self._turns[agent]
+            self._turns.release(agent)
 
 
 class Reader:
@@ -116,7 +112,7 @@ class Reader:
             await errand.run(request, reading)
         finally:
             self._under_way.discard(errand)
-        return reading.miss or await asyncio.to_thread(reading.parsed, request, verdict)
+        return reading.miss or await body_workers.run(reading.parsed, request, verdict)
 
 
 class _Reading(Clearance):

@@ -97,7 +97,9 @@ class Tunnels:
         node.switch.track(leave)
         opened = leave.event("tunnel.opened", policy=policy.version)
         try:
-            kill = await node.store.write(lambda tx: kills.unless_killed(tx, subject, opened))
+            kill = await node.write_for(
+                subject.agent, lambda tx: kills.unless_killed(tx, subject, opened)
+            )
         except StoreError:
             node.switch.untrack(leave)
             return await self._journal.refused(messages.store_down(), request, agent, _UNREAD)

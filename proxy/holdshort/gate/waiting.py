@@ -120,7 +120,8 @@ class Waiting:
         self, step: Callable[..., Standing | Kill], confirmed: str | None = None
     ) -> Standing | Kill:
         """One transaction. If it would open a hold, the request is previewed first."""
-        write, visit = self._node.store.write, replace(self._visit, confirmed=confirmed)
+        write = partial(self._node.write_for, self._visit.agent)
+        visit = replace(self._visit, confirmed=confirmed)
         while True:
             try:
                 return await write(partial(step, visit=visit, local_kill=self._kill))

@@ -6,7 +6,6 @@ import re
 import socket
 import ssl
 from collections.abc import AsyncIterator, Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, asynccontextmanager, suppress
 from dataclasses import dataclass
 from enum import Enum, auto
@@ -18,7 +17,9 @@ import aiohappyeyeballs
 import h11
 
 from holdshort.actions.request import Response
+from holdshort.base.workers import Workers
 from holdshort.net import link_local, proxy_client
+from holdshort.net.descriptors import slot_to_dial
 from holdshort.net.names import IPAddress, canonical_host, format_address, ip_address, parse_port
 from holdshort.net.tls_socket import TlsSocket
 from holdshort.net.trust import Trust
@@ -27,7 +28,7 @@ from holdshort.net.upstream import DIRECT, Upstream, UpstreamProxy, is_on_this_m
 CONNECT_SECONDS = 30
 _LOOKUP_SECONDS = 1
 # Behind a proxy, lookups of outside names may hang. They must not hold up that of the proxy's name.
-_LOOKUPS = ThreadPoolExecutor(32, "lookup")
+_proxied_lookups, _lookups = Workers(at_once=32), Workers(at_once=8)
 # How proxies refuse CONNECT to a port that is not for TLS.
 _NO_TUNNEL = (400, 403, 405, 501)
 
@@ -169,7 +170,7 @@ class Dialer:
             addresses = await self._resolve(proxy.host, proxy.port)
         except OwnListener:
             raise DialError(f"The upstream proxy {proxy} is Holdshort itself.") from None
-        sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+        sock = await _connect_to_any(addresses)
         if proxy.scheme == "https":
             with ExitStack() as on_failure, sock:
                 sock = on_failure.enter_context(
@@ -196,7 +197,7 @@ class Dialer:
         look_up = partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
         try:
             async with asyncio.timeout(_LOOKUP_SECONDS):
-                found = await asyncio.get_running_loop().run_in_executor(_LOOKUPS, look_up)
+                found = await _proxied_lookups.run(look_up)
         except TimeoutError:
             if port in self._own:
                 raise DialError(
@@ -217,7 +218,7 @@ class Dialer:
     async def _open(self, host: str, port: int, addresses: _Addresses) -> socket.socket:
         found = [str(endpoint[0]) for *_, endpoint in addresses]
         if not link_local.is_barred(host, port, found, self._allows_link_local):
-            sock = await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
+            sock = await _connect_to_any(addresses)
             if not any(map(link_local.is_link_local, found)):
                 return sock
             # The policy may have changed meanwhile.
@@ -235,7 +236,13 @@ class Dialer:
 
     async def _resolve(self, host: str, port: int) -> _Addresses:
         """The addresses to try. They are the ones checked, so a name cannot change in between."""
-        found = await asyncio.get_running_loop().getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        if ip_address(host):
+            loop = asyncio.get_running_loop()
+            found = await loop.getaddrinfo(host, port, type=socket.SOCK_STREAM)
+        else:  # not on the loop's own few threads, which one agent's slow names would fill
+            found = await _lookups.run(
+                partial(socket.getaddrinfo, host, port, type=socket.SOCK_STREAM)
+            )
         self._refuse_own(found, port)
         return found
 
@@ -244,6 +251,11 @@ class Dialer:
             address = ip_address(str(endpoint[0]))
             if address and any(reaches(address, own) for own in self._own.get(port, ())):
                 raise OwnListener
+
+
+async def _connect_to_any(addresses: _Addresses) -> socket.socket:
+    with slot_to_dial(len(addresses)):  # it may come to try them all at once
+        return await aiohappyeyeballs.start_connection(addresses, happy_eyeballs_delay=0.25)
 
 
 @asynccontextmanager

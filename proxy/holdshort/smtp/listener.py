@@ -3,21 +3,25 @@
 import asyncio
 import logging
 import socket
-from typing import cast
 
 from holdshort.access.agents import Agents
 from holdshort.actions.submission import Submission
+from holdshort.base.shares import Shares
 from holdshort.gate.gate import Gate
 from holdshort.gate.injection import Injector, Login
+from holdshort.holds.switch import KillSwitch
+from holdshort.net.accepting import Acceptor, serve_protocol
 from holdshort.net.ca import Authority
+from holdshort.net.descriptors import Slot
 from holdshort.smtp.certificates import Certificates
 from holdshort.smtp.delivery import Delivery
 from holdshort.smtp.relay import Relay
 from holdshort.smtp.session import MailSession
+from holdshort.smtp.usage import Usage
 
 MAX_BYTES = 25 << 20
-MAX_CONNECTIONS = 100
 MAX_WEIGHT = 256 << 20
+"""Of one agent's mail that is arriving or waiting."""
 
 
 class MailListener:
@@ -25,6 +29,7 @@ class MailListener:
         self,
         *,
         gate: Gate,
+        switch: KillSwitch,
         agents: Agents,
         injector: Injector,
         authority: Authority,
@@ -34,14 +39,15 @@ class MailListener:
         self._gate, self._agents, self._injector, self._relay = gate, agents, injector, relay
         self._certificates = Certificates(authority)
         self._size = min(max_body, MAX_BYTES)
-        self._server: asyncio.Server | None = None
+        self._switch, self._memory = switch, Shares(2 * MAX_WEIGHT)
+        self._server: Acceptor | None = None
         self._sessions: set[MailSession] = set()
         self._deliveries: dict[asyncio.Task[bytes], Delivery] = {}
         self._is_closing = False
 
     async def serve(self, sock: socket.socket) -> None:
         logging.getLogger("mail.log").disabled = True  # aiosmtpd's, which quotes the client
-        self._server = await asyncio.get_running_loop().create_server(self._welcome, sock=sock)
+        self._server = serve_protocol(sock, "SMTP", self._welcome)
 
     async def close(self, grace: float) -> None:
         """Give mails under way `grace` seconds. Every passage has ended when this returns."""
@@ -58,15 +64,15 @@ class MailListener:
         for session in list(self._sessions):
             session.hang_up("421 4.3.2 Holdshort is shutting down.")
 
-    def _welcome(self) -> asyncio.Protocol:
-        if max(len(self._sessions), len(self._deliveries)) >= MAX_CONNECTIONS:
-            return _Busy()
+    def _welcome(self, slot: Slot) -> asyncio.Protocol:
         session = MailSession(
             self._gate,
             self._agents,
             self._certificates,
             deliver=self._deliver,
-            has_room=lambda: sum(each.weight for each in self._sessions) <= MAX_WEIGHT,
+            usage=Usage(slot, self._memory),
+            switch=self._switch,
+            relay_host=self._relay.host,
             size=self._size,
         )
         self._sessions.add(session)
@@ -84,9 +90,3 @@ class MailListener:
         task.add_done_callback(self._deliveries.pop)
         # aiosmtpd cancels this when the client leaves, but a passage has to be ended.
         return await asyncio.shield(task)
-
-
-class _Busy(asyncio.Protocol):
-    def connection_made(self, transport: asyncio.BaseTransport) -> None:
-        cast(asyncio.Transport, transport).write(b"421 4.3.2 Too many connections. Try later.\r\n")
-        transport.close()

@@ -11,18 +11,21 @@ from holdshort.access.agents import NOBODY, Agents, CannotTell, Unidentified
 from holdshort.access.tokens import SECRET_PREFIX
 from holdshort.actions.submission import Submission
 from holdshort.base import logs
+from holdshort.gate import messages
 from holdshort.gate.gate import Gate
 from holdshort.gate.injection import Login
 from holdshort.gate.refusal import Status, not_sent
+from holdshort.holds.kills import Kill
+from holdshort.holds.model import Subject
+from holdshort.holds.switch import Fate, KillSwitch
 from holdshort.net.names import OWN_HOST
 from holdshort.smtp import replies
 from holdshort.smtp.certificates import Certificates
+from holdshort.smtp.usage import Usage, read_in_turns
 
 MAX_RECIPIENTS = 100
 
 _LONGEST_ADDRESS = 254
-# aiosmtpd keeps each line as an object, so bytes alone do not bound its memory.
-_BYTES_PER_LINE = 64
 _IDLE_SECONDS = 300
 _WAITING_SECONDS = 86_400
 # No quotes, % or !, with which an address can route mail on to another domain.
@@ -32,6 +35,10 @@ type Deliver = Callable[[Submission, str, Login | None, asyncio.Future[None]], A
 
 
 class MailSession(SMTP):
+    """While a mail's text arrives, it is a Flight, which a kill ends."""
+
+    hold_id = None
+
     def __init__(
         self,
         gate: Gate,
@@ -39,7 +46,9 @@ class MailSession(SMTP):
         certificates: Certificates,
         *,
         deliver: Deliver,
-        has_room: Callable[[], bool],
+        usage: Usage,
+        switch: KillSwitch,
+        relay_host: str,
         size: int,
     ) -> None:
         super().__init__(
@@ -53,11 +62,18 @@ class MailSession(SMTP):
             loop=asyncio.get_running_loop(),
         )
         self._gate, self._agents, self._certificates = gate, agents, certificates
-        self._deliver, self._has_room = deliver, has_room
-        self.weight = 0
-        """About how much memory the mail that is arriving or waiting takes."""
+        self._deliver, self._usage = deliver, usage
+        self._switch, self._relay_host = switch, relay_host
         self._is_delivering = False
         self.gone: asyncio.Future[None] = self.loop.create_future()
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self._usage.agent, self._relay_host, rule="")
+
+    def stop(self, kill: Kill) -> Fate:
+        self.hang_up(replies.refused(messages.killed(kill)).decode())
+        return Fate.STOPPED
 
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         if self.tls_context is None:
@@ -65,11 +81,10 @@ class MailSession(SMTP):
         super().connection_made(transport)
 
     def data_received(self, data: bytes) -> None:
-        self.weight += len(data) + _BYTES_PER_LINE * data.count(b"\n")
-        if self._is_delivering or self._has_room():
+        if self._usage.take(data) or self._is_delivering:
             super().data_received(data)
         else:
-            self.hang_up("452 4.3.1 Too much mail is in memory already. This one was not sent.")
+            self.hang_up("452 4.3.1 Too much of your mail is in memory. This one was not sent.")
 
     def eof_received(self) -> bool | None:
         self._leave()
@@ -77,6 +92,7 @@ class MailSession(SMTP):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._leave()
+        self._usage.rest()
         self._agents.forget(self._dismiss)
         super().connection_lost(error)
 
@@ -89,7 +105,11 @@ class MailSession(SMTP):
 
     async def push(self, status: Any) -> None:
         """Bytes are a whole reply. Text may quote the client, as aiosmtpd's own errors do."""
-        self.weight = 0
+        self._usage.rest()
+        self._switch.untrack(self)
+        if isinstance(status, str) and status.startswith("354") and not self.gone.done():
+            self._usage.begin_mail()
+            self._switch.track(self)
         await super().push(replies.one_line(status) if isinstance(status, str) else status)
 
     async def handle_exception(self, error: Exception) -> str:
@@ -105,13 +125,19 @@ class MailSession(SMTP):
     async def identify(self, login: Login | None) -> str:
         """Raises Unidentified."""
         try:
-            return await self._agents.identify(_token_in(login), self._dismiss)
+            agent = await self._agents.identify(_token_in(login), self._dismiss)
         except Unidentified as error:
             self._gate.refused(not_sent(Status.ERROR, str(error)), NOBODY, None)
             raise
+        if agent != self._usage.agent:
+            self._usage.belongs_to(agent)
+        return agent
 
     async def submit(self, envelope: Envelope, login: Login | None) -> bytes:
         agent = await self.identify(login)
+        self._switch.untrack(self)  # from here on, the gate sees to kills
+        if self.gone.done():  # it was hung up on, and told that the mail was not sent
+            raise asyncio.CancelledError
         # A relay may take a bare CR or LF for a line's end, and so find a second mail in the text.
         text = (envelope.original_content or b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         content = text.replace(b"\n", b"\r\n")
@@ -133,10 +159,17 @@ class MailSession(SMTP):
                 return AuthResult(success=False, handled=False, message=_turned_away(error, 535))
         return result
 
+    def _cb_client_connected(
+        self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+    ) -> None:
+        read_in_turns(reader)
+        super()._cb_client_connected(reader, writer)
+
     def _dismiss(self) -> None:
         self.hang_up()  # with no reply, which a client would take to be about a mail under way
 
     def _leave(self) -> None:
+        self._switch.untrack(self)
         if not self.gone.done():
             self.gone.set_result(None)
 

@@ -5,13 +5,12 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from aiohttp import web
-
 from holdshort.access import token_file
 from holdshort.admin.app import Services, create_app
 from holdshort.audit.signer import Signer
 from holdshort.cli.run.core import Chore, Core
 from holdshort.cli.run.premises import AdminPremises
+from holdshort.cli.run.site import Site
 from holdshort.evaluator.service import Evaluations
 from holdshort.gate.canaries import Planter
 from holdshort.net.trust import Trust
@@ -64,13 +63,13 @@ class AdminSide:
             tls=lambda: trust.context,
             upstream=upstream,
         )
-        self._runner = web.AppRunner(create_app(services), access_log=None, shutdown_timeout=1)
+        self._site = Site(create_app(services), "admin API")
 
     async def prepare(self) -> None:
         if self._own.token_hash:
             adopt = partial(token_file.adopt, secret_hash=self._own.token_hash)
             await self._core.backlog.write(adopt)
-        await self._runner.setup()
+        await self._site.prepare()
 
     def chores(self) -> list[Chore]:
         jobs = (self._signer, self._notifications, self._evaluations, self._planter, self._own.tls)
@@ -78,10 +77,10 @@ class AdminSide:
 
     async def listen(self) -> None:
         context = self._own.tls.context if self._own.tls else None
-        await web.SockSite(self._runner, self._own.socket, ssl_context=context).start()
+        self._site.listen(self._own.socket, context)
 
     async def close(self) -> None:
-        await self._runner.cleanup()
+        await self._site.close()
 
     async def finish(self) -> None:
         await self._signer.stop()

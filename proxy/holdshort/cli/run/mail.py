@@ -7,6 +7,7 @@ from holdshort.cli.run.premises import ProxyPremises
 from holdshort.cli.run.settings import Settings
 from holdshort.gate.gate import Gate
 from holdshort.gate.injection import Injector
+from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
 from holdshort.net.trust import Trust
 
@@ -19,6 +20,7 @@ async def serve(
     premises: ProxyPremises,
     trust: Trust,
     gate: Gate,
+    switch: KillSwitch,
     agents: Agents,
     injector: Injector,
     dialer: Dialer,
@@ -32,6 +34,7 @@ async def serve(
     dialer.protect([premises.smtp_socket])
     listener = MailListener(
         gate=gate,
+        switch=switch,
         agents=agents,
         injector=injector,
         authority=premises.authority,

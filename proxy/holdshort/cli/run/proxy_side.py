@@ -156,6 +156,7 @@ class ProxySide:
             self._own,
             self._premises.trust,
             self._gate,
+            self._node.switch,
             self._agents,
             self._injector,
             self._dialer,

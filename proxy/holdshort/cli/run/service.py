@@ -5,19 +5,19 @@ import os
 import sys
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
 import orjson
 import uvloop
-from aiohttp import web
 
 from holdshort.access import tokens
 from holdshort.access.roles import Right
 from holdshort.admin.monitor import create_monitor
 from holdshort.admin.services import Services
-from holdshort.base import logs
+from holdshort.base import logs, workers
 from holdshort.base.errors import HoldshortError
 from holdshort.cli.run import heap
 from holdshort.cli.run.core import Core
@@ -26,6 +26,7 @@ from holdshort.cli.run.identity import identify
 from holdshort.cli.run.pauses import shorten_pauses
 from holdshort.cli.run.premises import Premises, prepare, publish
 from holdshort.cli.run.settings import NodeSettings, Settings
+from holdshort.cli.run.site import Site
 from holdshort.gate.recording import Recorder
 from holdshort.holds.kill_journal import KillJournal
 from holdshort.store.interface import Store, StoreError
@@ -83,6 +84,7 @@ async def _serve(
     make_proxy: Callable[[Core], "ProxySide"] | None,
     make_admin: Callable[..., "AdminSide"] | None,
 ) -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(workers.THREADS))
     identity = identify(settings, premises)
     core = await Core.start(identity, store, premises.policy, settings.data_dir, journal)
     proxy = make_proxy(core) if make_proxy else None
@@ -120,20 +122,19 @@ async def _serve(
         if admin:
             await admin.close()
         if monitor:
-            await monitor.cleanup()
+            await monitor.close()
         for chore in chores:
             chore.cancel()
     await _finish(core, proxy, admin)
 
 
-async def _monitor(premises: Premises, services: Services, core: Core) -> web.AppRunner | None:
+async def _monitor(premises: Premises, services: Services, core: Core) -> Site | None:
     if premises.monitor_socket is None:
         return None
-    app = create_monitor(services, core.membership)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=1)
-    await runner.setup()
-    await web.SockSite(runner, premises.monitor_socket).start()
-    return runner
+    site = Site(create_monitor(services, core.membership), "monitor")
+    await site.prepare()
+    site.listen(premises.monitor_socket)
+    return site
 
 
 async def _finish(core: Core, proxy: "ProxySide | None", admin: "AdminSide | None") -> None:

@@ -1,0 +1,83 @@
+"""Runs agents' blocking work on threads: a few at a time for each, and stopped when unwanted."""
+
+import asyncio
+import threading
+import time
+from collections.abc import Callable
+from weakref import WeakKeyDictionary
+
+from holdshort.base.pacing import activity
+from holdshort.base.shares import AgentSemaphore, current_agent
+
+THREADS = 256
+"""For the loop's default executor, which starts one only when none is idle."""
+
+
+class _Abandoned(BaseException):
+    """Not an Exception, so that no reader takes it for a fault in the request."""
+
+
+class _Running(threading.local):
+    job: "_Job | None" = None
+
+
+_running = _Running()
+
+
+class _Job:
+    def __init__(self, agent: str) -> None:
+        self.abandoned = threading.Event()
+        self._agent = agent
+        self._paced_at = 0.0
+
+    def run[*A, T](self, work: Callable[[*A], T], *arguments: *A) -> T:
+        _running.job, self._paced_at = self, time.monotonic()
+        try:
+            return work(*arguments)
+        finally:
+            _running.job = None
+
+    def pace(self) -> None:
+        if rest := activity.rest_after(self._agent, time.monotonic() - self._paced_at):
+            self.abandoned.wait(rest)
+        if self.abandoned.is_set():
+            raise _Abandoned
+        self._paced_at = time.monotonic()
+
+
+def pace() -> None:
+    """Call it often in work whose length an agent chooses. Off a worker, it does nothing.
+
+    It rests after a long step, and ends work that nobody awaits any more.
+    """
+    if job := _running.job:
+        job.pace()
+
+
+class Workers:
+    """One kind of work. Each agent has `at_once` threads for it, and a queue of its own."""
+
+    def __init__(self, at_once: int) -> None:
+        self._at_once = at_once
+        self._turns: WeakKeyDictionary[asyncio.AbstractEventLoop, AgentSemaphore]
+        self._turns = WeakKeyDictionary()
+
+    async def run[*A, T](self, work: Callable[[*A], T], *arguments: *A) -> T:
+        """If this is cancelled, the work ends at its next `pace`."""
+        loop, agent = asyncio.get_running_loop(), current_agent.get()
+        job = _Job(agent)
+        turns = self._turns.get(loop) or self._turns.setdefault(loop, AgentSemaphore(self._at_once))
+
+        def on_done(ended: asyncio.Future[T]) -> None:
+            turns.release(agent)  # only now, or cancelling would win an agent more threads
+            if not ended.cancelled():
+                ended.exception()  # nobody else reads that of an abandoned job
+
+        await turns.acquire(agent)
+        running = loop.run_in_executor(None, job.run, work, *arguments)
+        running.add_done_callback(on_done)
+        try:
+            return await asyncio.shield(running)
+        finally:
+            job.abandoned.set()
+            del running  # or its error and this frame would keep each other, and a request's body

@@ -1,0 +1,99 @@
+"""Accepts connections a few at a time, so that each is counted before the descriptors run out."""
+
+import asyncio
+import socket
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from holdshort.base import logs
+from holdshort.base.pacing import activity
+from holdshort.net.descriptors import Slot, Use
+
+_ACCEPTS_PER_TURN = 2
+_PAUSE_SECONDS = 0.5
+
+type Welcome = Callable[[socket.socket], object]
+
+
+class Acceptor:
+    """Gives each connection to `welcome`, which must give it a Slot. It owns the listener."""
+
+    def __init__(self, listener: socket.socket, welcome: Welcome) -> None:
+        listener.setblocking(False)
+        self._listener, self._welcome = listener, welcome
+        self._loop = asyncio.get_running_loop()
+        self._is_closed = False
+        self._listen()
+
+    def close(self) -> None:
+        if not self._is_closed:
+            self._is_closed = True
+            self._loop.remove_reader(self._listener.fileno())
+            self._listener.close()
+
+    def _listen(self) -> None:
+        if not self._is_closed:
+            self._loop.add_reader(self._listener.fileno(), self._accept)
+
+    def _accept(self) -> None:
+        for _ in range(_ACCEPTS_PER_TURN):
+            try:
+                sock, _ = self._listener.accept()
+            except (BlockingIOError, ConnectionAbortedError):
+                return
+            except OSError as error:  # the whole system is out of descriptors or memory
+                logs.warning("accept_failed", cause=error.strerror)
+                self._loop.remove_reader(self._listener.fileno())
+                self._loop.call_later(_PAUSE_SECONDS, self._listen)
+                return
+            self._welcome(sock)
+
+
+def serve_protocol(
+    listener: socket.socket,
+    name: str,
+    protocol: Callable[[Slot], asyncio.BaseProtocol],
+    tls: ssl.SSLContext | None = None,
+) -> Acceptor:
+    """In place of `loop.create_server`. Its connections count together, as an agent `name`."""
+    loop = asyncio.get_running_loop()
+    opening: set[asyncio.Task[None]] = set()
+
+    async def open_(sock: _CountedSocket) -> None:
+        try:
+            await loop.connect_accepted_socket(partial(protocol, sock.slot), sock, ssl=tls)
+        except OSError:  # a handshake that failed, whose transport closes the socket
+            sock.slot.release()
+
+    def welcome(accepted: socket.socket) -> None:
+        sock = _CountedSocket(accepted)
+        sock.slot.mark(Use.IDLE, f"({name})")
+        activity.note(sock.slot.agent)
+        opening.add(task := loop.create_task(open_(sock)))
+        task.add_done_callback(opening.discard)
+
+    return Acceptor(listener, welcome)
+
+
+class _CountedSocket(socket.socket):
+    """Has a slot until its transport is done with it. asyncio closes it, and uvloop detaches it."""
+
+    def __init__(self, accepted: socket.socket) -> None:
+        super().__init__(fileno=accepted.detach())
+        self.setblocking(False)
+        self.slot = Slot(self._hang_up)
+
+    def close(self) -> None:
+        self.slot.release()
+        super().close()
+
+    def detach(self) -> int:
+        self.slot.release()
+        return super().detach()
+
+    def _hang_up(self) -> None:
+        """Its transport then sees the end, in whatever state it is."""
+        with suppress(OSError):
+            self.shutdown(socket.SHUT_RDWR)

@@ -1,0 +1,164 @@
+"""Keeps agents' connections under the process's limit on file descriptors.
+
+Whatever holds a descriptor for an agent has a Slot. One agent may fill them all. But once they are
+full, each new slot closes a connection of the agent that has the most: the one idle for longest,
+or else its newest. So a newcomer always gets in, and the store and the kill switch can open files.
+What a connection buffers is charged to its slot's agent too.
+"""
+
+import asyncio
+import errno
+import resource
+from collections import OrderedDict
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import Self
+from weakref import WeakKeyDictionary
+
+from holdshort.base import logs
+from holdshort.base.shares import Shares, current_agent
+
+_RESERVED = 128
+# Under a limit of millions, idle connections would use up the memory first.
+_MOST = 32_768
+_WARN_SECONDS = 10
+_BUFFERS = 256 << 20
+"""Of one agent's connections together."""
+_UNCOUNTED_BUFFER = 8 << 10
+
+
+class Use(Enum):
+    IDLE = auto()
+    BUSY = auto()
+    PINNED = auto()
+    """Never closed to make room. It ends with the client that it serves."""
+
+
+class Slot:
+    """Counts against `current_agent` until it is released. Without `close`, it is pinned."""
+
+    def __init__(self, close: Callable[[], object] | None = None, *, size: int = 1) -> None:
+        self.agent, self.size, self.close = current_agent.get(), size, close
+        self.use = Use.IDLE if close else Use.PINNED
+        self._table = _table_of(asyncio.get_running_loop())
+        self._is_released = False
+        self._buffered = 0
+        self._table.make_room(size)
+        self._table.add(self)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.release()
+
+    def mark(self, use: Use, agent: str | None = None) -> None:
+        """`agent` takes it over."""
+        agent = agent or self.agent
+        if not self._is_released and (use, agent) != (self.use, self.agent):
+            if agent != self.agent:
+                self.buffers(0)
+            self._table.remove(self)
+            self.use, self.agent = use, agent
+            self._table.add(self)
+
+    def buffers(self, size: int) -> bool:
+        """Say how many bytes its connection now buffers. Returns whether its agent has room."""
+        size = 0 if self._is_released else max(size - _UNCOUNTED_BUFFER, 0)
+        if size < self._buffered:
+            self._table.buffers.give_back(self.agent, self._buffered - size)
+        elif size > self._buffered and not self._table.buffers.take(
+            self.agent, size - self._buffered
+        ):
+            return False
+        self._buffered = size
+        return True
+
+    def release(self) -> None:
+        if not self._is_released:
+            self.buffers(0)
+            self._is_released, self.close = True, None
+            self._table.remove(self)
+
+
+def slot_to_dial(size: int) -> Slot:
+    """Raises OSError rather than cost the agent a connection that is in use."""
+    if _table_of(asyncio.get_running_loop()).could_only_lose(current_agent.get(), size):
+        raise OSError(errno.EMFILE, "This agent has too many connections")
+    return Slot(size=size)
+
+
+@dataclass(slots=True)
+class _Holding:
+    """One agent's slots, each kind oldest first."""
+
+    size: int = 0
+    slots: dict[Use, OrderedDict[Slot, None]] = field(
+        default_factory=lambda: {use: OrderedDict() for use in Use}
+    )
+
+    def first_to_go(self) -> Slot | None:
+        return next(iter(self.slots[Use.IDLE]), None) or next(reversed(self.slots[Use.BUSY]), None)
+
+
+class _Table:
+    def __init__(self) -> None:
+        limit, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+        self._capacity = min(max(limit - _RESERVED, limit // 2), _MOST)
+        self._size = 0
+        self.buffers = Shares(2 * _BUFFERS)
+        self._holdings: dict[str, _Holding] = {}
+        self._quiet_until = 0.0
+
+    def add(self, slot: Slot) -> None:
+        if (holding := self._holdings.get(slot.agent)) is None:
+            holding = self._holdings[slot.agent] = _Holding()
+        holding.slots[slot.use][slot] = None
+        holding.size += slot.size
+        self._size += slot.size
+
+    def remove(self, slot: Slot) -> None:
+        holding = self._holdings[slot.agent]
+        del holding.slots[slot.use][slot]
+        holding.size -= slot.size
+        self._size -= slot.size
+        if not holding.size:
+            del self._holdings[slot.agent]
+
+    def make_room(self, size: int) -> None:
+        # No more than `size`: some that were closed before may be released only in a moment.
+        for _ in range(min(size, self._size + size - self._capacity)):
+            if (slot := self._next_to_go()) and slot.close:
+                self._warn(slot.agent)
+                slot.mark(Use.PINNED)
+                slot.close()
+
+    def could_only_lose(self, agent: str, size: int) -> bool:
+        """Whether room for the agent would be made by closing one of its own busy connections."""
+        if self._size + size <= self._capacity or not self._holdings:
+            return False
+        largest = self._largest_first()[0]
+        return largest is self._holdings.get(agent) and not largest.slots[Use.IDLE]
+
+    def _next_to_go(self) -> Slot | None:
+        holdings = self._largest_first()
+        # If the largest has only pinned slots, they are about to end. Others need not pay yet.
+        if self._size < self._capacity + _RESERVED // 2:
+            del holdings[1:]
+        return next(filter(None, map(_Holding.first_to_go, holdings)), None)
+
+    def _largest_first(self) -> list[_Holding]:
+        return sorted(self._holdings.values(), key=lambda each: -each.size)
+
+    def _warn(self, agent: str) -> None:
+        if (now := asyncio.get_running_loop().time()) >= self._quiet_until:
+            self._quiet_until = now + _WARN_SECONDS
+            logs.warning("connections_full", limit=self._capacity, closing_those_of=agent)
+
+
+_tables: WeakKeyDictionary[asyncio.AbstractEventLoop, _Table] = WeakKeyDictionary()
+
+
+def _table_of(loop: asyncio.AbstractEventLoop) -> _Table:
+    return _tables.get(loop) or _tables.setdefault(loop, _Table())
