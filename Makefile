@@ -8,7 +8,7 @@ READY := .venv/.ready
 # One more than the cores, since tests also wait on other processes.
 WORKERS = $(shell $(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
-.PHONY: help setup run demo test test-slow crash crash-fleet soak bench bench-audit bench-fleet bench-kills bench-vigilance lint format lock
+.PHONY: help setup run demo test test-slow crash crash-fleet soak bench bench-audit bench-fairness bench-fleet bench-kills bench-vigilance lint format lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
@@ -47,6 +47,9 @@ bench-audit: $(READY) ## Verify, replay and export a million audit events
 
 bench-vigilance: $(READY) ## Time vigilance over a million holds
 	$(BIN)/python -m tests.bench.vigilance
+
+bench-fairness: $(READY) ## Time a small call and a kill beside each kind of noisy agent
+	@$(BIN)/python -m tests.bench.fairness $(ARGS)
 
 bench-kills: $(READY) ## Time a kill under a flood, and race it against approvals
 	$(BIN)/python -m tests.bench.kills $(ARGS)
