@@ -23,14 +23,17 @@ class Activity:
             self._before = self._last
         self._last = agent, time.monotonic()
 
+    def has_company(self, agent: str, ago: float = 0) -> bool:
+        """Whether another agent was being served, so many seconds ago or since."""
+        _, at = self._before if agent == self._last[0] else self._last
+        return time.monotonic() - ago - at < _ACTIVE_SECONDS
+
     def rest_after(self, agent: str, step_seconds: float) -> float:
         """How many seconds the agent should now wait."""
-        if step_seconds < LONG_STEP_SECONDS:
-            return 0
-        _, at = self._before if agent == self._last[0] else self._last
-        # Nobody could be served during the step itself.
-        is_shared = time.monotonic() - step_seconds - at < _ACTIVE_SECONDS
-        return _REST_PER_SECOND * step_seconds if is_shared else 0
+        # From before the step, since nobody could be served during it.
+        if step_seconds >= LONG_STEP_SECONDS and self.has_company(agent, ago=step_seconds):
+            return _REST_PER_SECOND * step_seconds
+        return 0
 
 
 activity = Activity()

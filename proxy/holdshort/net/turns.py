@@ -1,7 +1,8 @@
 """Bounds the reading done in one turn of the event loop, and shares it out among agents.
 
 A kill, or a small call, takes dozens of turns. If each turn served every busy connection, an agent
-could delay both just by opening more of them. So a turn serves a few agents, each of them once.
+could delay both just by opening more of them. So a turn has only a few reads, and an agent gets
+more than one of them only while it is alone.
 """
 
 import asyncio
@@ -12,13 +13,13 @@ from weakref import WeakKeyDictionary
 from holdshort.base.pacing import activity
 from holdshort.base.shares import current_agent
 
-_AGENTS_PER_TURN = 4
+_READS_PER_TURN = 4
 _SHORT_QUEUE = 32
 
 
 class Turns:
     def __init__(self) -> None:
-        self._served: set[str] = set()
+        self._served: list[str] = []
         self._queues: dict[str, deque[Callable[[], None]]] = {}
         """The agent that has waited longest is first."""
         self._waiting = 0
@@ -31,12 +32,9 @@ class Turns:
     def take(self, agent: str) -> bool:
         """Whether there is room to read now."""
         activity.note(agent)
-        is_barred = agent in self._served or agent in self._queues or agent in self._resting
-        if is_barred or len(self._served) >= _AGENTS_PER_TURN:
+        if agent in self._queues or not self._may_read(agent):
             return False
-        if not self._served:
-            asyncio.get_running_loop().call_soon(self._next_turn)
-        self._served.add(agent)
+        self._count(agent)
         return True
 
     def wait(self, agent: str, read: Callable[[], None]) -> None:
@@ -55,12 +53,20 @@ class Turns:
         if not self._served:
             self._next_turn()
 
-    def _next_turn(self) -> None:
-        agents = [each for each in self._queues if each not in self._resting][:_AGENTS_PER_TURN]
-        self._served = set(agents)
-        if agents:
+    def _may_read(self, agent: str) -> bool:
+        if len(self._served) >= _READS_PER_TURN or agent in self._resting:
+            return False
+        return not (agent in self._served and activity.has_company(agent))
+
+    def _count(self, agent: str) -> None:
+        if not self._served:
             asyncio.get_running_loop().call_soon(self._next_turn)
-        for agent in agents:
+        self._served.append(agent)
+
+    def _next_turn(self) -> None:
+        self._served = []
+        while agent := next(filter(self._may_read, self._queues), None):
+            self._count(agent)
             queue = self._queues.pop(agent)
             read = queue.popleft()
             self._waiting -= 1
