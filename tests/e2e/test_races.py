@@ -8,11 +8,11 @@ import asyncio
 from holdshort.cli.main import main
 from holdshort.holds.switch import KillSwitch
 from holdshort.net.dialer import Dialer
-connect = Dialer.connect
+connect = Dialer.connect_for
 async def slowly(*arguments):
     await asyncio.sleep(0.3)
     return await connect(*arguments)
-Dialer.connect, KillSwitch.track = slowly, lambda *_: None
+Dialer.connect_for, KillSwitch.track = slowly, lambda *_: None
 wait = asyncio.timeout_at
 asyncio.timeout_at = lambda when: wait(min(when, asyncio.get_running_loop().time() + 1))
 main()

@@ -230,7 +230,7 @@ QUIETED = {
 
 @pytest.mark.parametrize(("policy", "routine", "others"), QUIETED.values(), ids=QUIETED)
 async def test_the_change_loads_and_lets_only_the_routine_pass(desk, policy, routine, others):
-    desk.use_policy(policy)
+    desk.use_policy(policy or "version: 1")
     await approve_many(desk, routine)
     (advice,) = await on_rules(desk)
     assert advice.change, advice.message
@@ -317,7 +317,7 @@ KEPT = {
 async def test_no_change_is_suggested_where_a_mistake_could_be_grave(
     desk, policy, routine, body, why
 ):
-    desk.use_policy(policy)
+    desk.use_policy(policy or "version: 1")
     await approve_many(desk, routine, body=body)
 
     (advice,) = await on_rules(desk)

@@ -129,7 +129,7 @@ def _covers(pattern: HostPattern, at: HostPattern) -> bool:
 def _packs(policy: Policy) -> Iterator[Json]:
     for name, pack in policy.shelf.packs.items():
         if places := [_place(each) for each in policy.shelf.places(pack)]:
-            yield {"pack": name, "about": pack.head.description, "host": _few(places, 4)}
+            yield {"pack": name, "about": pack.head.description, "host": _few(places, 3)}
 
 
 def _pack_rules(policy: Policy, agent: str, at: HostPattern) -> Iterator[Json]:

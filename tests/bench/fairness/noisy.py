@@ -104,6 +104,13 @@ async def parsing(agent):
     await agent.repeat(4, post(agent.token, URL, body, *headers))
 
 
+async def manifests(agent):
+    """Four YAML bodies of 150,000 values"""
+    body = b"".join(b"- {id: %d, password: x%d}\n" % (n, n) for n in range(30_000))
+    headers = ("Content-Type: application/yaml", "Holdshort-Wait: 0")
+    await agent.repeat(4, post(agent.token, URL, body, *headers))
+
+
 async def spooling(agent):
     """Four uploads of 1 GiB, on their way to disk"""
     start = head(agent.token, f"POST {URL}", f"Content-Length: {1024 * MIB}")
@@ -208,7 +215,7 @@ async def mail(agent):
 KINDS = {
     kind.__name__: kind
     for kind in (
-        *(stalled, cards, inflating, parsing, spooling, chunks),
+        *(stalled, cards, inflating, parsing, manifests, spooling, chunks),
         *(idle, requests, streams, tunnels, mail),
     )
 }

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from holdshort.actions.encoding import Unreadable
 from holdshort.base.units import format_size
+from holdshort.base.workers import pace
 
 MAX_DEPTH = 64
 MAX_JSON_BYTES = 32 << 20
@@ -27,6 +28,7 @@ class Room:
     taken: int = 0
 
     def take(self) -> None:
+        pace()
         self.taken += 1
         check_count(self.taken, self.most, "values")
 

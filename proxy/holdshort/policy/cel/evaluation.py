@@ -11,6 +11,7 @@ from functools import partial
 from typing import Any, ClassVar, TypeGuard
 
 from holdshort.base.haste import slow_step
+from holdshort.base.workers import pace
 from holdshort.policy import functions
 from holdshort.policy.cel import equality
 from holdshort.policy.cel.equality import TYPES, Caseless, Type
@@ -119,6 +120,7 @@ class Evaluation:
         self._items += len(items)
         if self._items > _QUICK_ITEMS:
             slow_step()
+            pace()
         if self._items > _MOST_ITEMS:
             raise Undecided(f"it would look at more than {_MOST_ITEMS:,} items")
 
