@@ -4,6 +4,7 @@ import smtplib
 from contextlib import ExitStack, closing, contextmanager
 from email.message import EmailMessage
 from email.utils import formatdate, make_msgid
+from select import select
 
 import pytest
 
@@ -271,14 +272,18 @@ def test_mail_that_cannot_be_read_gets_the_strictest_rule_that_might_match(produ
     assert server.connections == 0
 
 
-def test_too_much_in_memory_is_turned_away(product, server):
-    with connect(product, starttls=False) as client:
-        client.sendmail(SENDER, "a@team.example.com", "Subject: x\n\nHello")
-        client.mail(SENDER)
-        client.rcpt("a@team.example.com")
-        client.docmd("DATA")
-        client.send(b"\n" * ((256 << 20) // 65 + 1))
-        assert client.getreply()[0] == 452
+@pytest.mark.parametrize(("mails", "lines", "code"), [(1, 600_001, 552), (5, 553_500, 452)])
+def test_too_many_lines_in_a_mail_or_in_memory_are_turned_away(product, server, mails, lines, code):
+    with ExitStack() as stack:
+        clients = [stack.enter_context(connect(product, starttls=False)) for _ in range(mails)]
+        for client in clients:
+            client.mail(SENDER)
+            client.rcpt("a@team.example.com")
+            client.docmd("DATA")
+            client.send(b"\n" * lines)
+        (answered, *_), _, _ = select([client.sock for client in clients], [], [], PATIENCE)
+
+        assert answered.recv(3) == b"%d" % code
 
 
 def test_pending_is_a_451_and_a_retry_joins_the_hold_across_a_crash(start):

@@ -6,11 +6,12 @@ from typing import Any
 from holdshort.actions.formats.form import split_pairs
 from holdshort.actions.formats.readings import pairs_of
 from holdshort.actions.parsed import Parsed, query_bytes
+from holdshort.actions.scanning import Pattern
 
 _HEADERS = frozenset({"x_http_method_override", "x_http_method", "x_method_override"})
 _FIELDS = _HEADERS | {"_method", "__method", "_method_override", "_httpmethod", "$httpmethod"}
 _VERBS = frozenset({"POST", "PUT", "PATCH", "DELETE"})
-_PERCENT = ord("%")
+_WORD_OR_ESCAPE = Pattern(r"(?i:method)|%|\\u00")
 # CGI and PHP turn each of these into an underscore.
 _UNDERSCORES = str.maketrans("-. ", "___")
 
@@ -38,13 +39,7 @@ def overrides(parsed: Parsed, *, in_body: bool) -> list[str]:
 
 def _may_name_one(data: bytes) -> bool:
     """The word is there, or an escape or a wide encoding could hide it."""
-    # `find`, because `in` first tries each of these as a number, which triples the time.
-    return (
-        _PERCENT in data
-        or 0 in data[:4]
-        or data.lower().find(b"method") >= 0
-        or data.find(b"\\u00") >= 0
-    )
+    return bool(data) and (0 in data[:4] or _WORD_OR_ESCAPE.occurs(data))
 
 
 def _named(pairs: Iterable[tuple[str, Any]]) -> Iterator[str]:

@@ -13,6 +13,7 @@ from holdshort.actions.formats.limits import Room
 from holdshort.actions.formats.yaml_tree import Invalid, Node, compose
 from holdshort.actions.scanning import Pattern, Span
 from holdshort.actions.text_secrets import inert_part
+from holdshort.base.workers import pace
 
 # So that a character is a byte, and no byte is one that YAML forbids.
 _TO_ASCII = bytes(b if 32 <= b < 127 or b in b"\t\r\n" else ord("x") for b in range(256))
@@ -53,6 +54,7 @@ def yaml_spans(
                 visible.add(node)
     spans = {}
     for node, why in hidden.items():
+        pace()
         # By an alias, a "password" could also be the recipient.
         if node.text and node not in visible and (node.style or node.text.lower() not in _NOTHING):
             span = _content(plain, node)
@@ -68,6 +70,7 @@ def yaml_spans(
 def _scalars(
     node: Node, why: Why | None, names: frozenset[str]
 ) -> Iterator[tuple[Node, Why | None]]:
+    pace()
     if node.kind == "scalar":
         yield node, why
     elif node.kind == "list":

@@ -9,6 +9,7 @@ from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
 
 from holdshort.access.agents import NOBODY, Agents, CannotTell, Unidentified
 from holdshort.access.tokens import SECRET_PREFIX
+from holdshort.actions.mime import MAX_LINES
 from holdshort.actions.submission import Submission
 from holdshort.base import logs
 from holdshort.gate import messages
@@ -81,10 +82,13 @@ class MailSession(SMTP):
         super().connection_made(transport)
 
     def data_received(self, data: bytes) -> None:
-        if self._usage.take(data) or self._is_delivering:
-            super().data_received(data)
-        else:
+        if not (self._usage.take(data) or self._is_delivering):
             self.hang_up("452 4.3.1 Too much of your mail is in memory. This one was not sent.")
+        elif self._usage.lines > MAX_LINES and not self._is_delivering:
+            # It could not be shown, and aiosmtpd would join its lines with the loop standing still.
+            self.hang_up(f"552 5.3.4 A mail may have at most {MAX_LINES:,} lines. It was not sent.")
+        else:
+            super().data_received(data)
 
     def eof_received(self) -> bool | None:
         self._leave()

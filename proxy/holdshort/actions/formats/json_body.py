@@ -10,6 +10,7 @@ import orjson
 from holdshort.actions.action import Fields
 from holdshort.actions.formats import limits
 from holdshort.actions.formats.readings import Contested, Pairs, collisions
+from holdshort.base.workers import pace
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},\n'))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -80,6 +81,7 @@ class _Reader:
         return value
 
     def _object(self, pairs: Pairs) -> dict[str, Any]:
+        pace()
         value = dict(pairs)
         if len(value) == len(pairs):
             keys = tuple(value)

@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
+from holdshort.base.workers import pace
+
 type Pairs = list[tuple[str, Any]]
 
 
@@ -23,6 +25,7 @@ def pairs_of(value: Any) -> Iterable[tuple[str, Any]]:
 
 def readings(value: Any, name: str) -> list[Any]:
     """Each value that the object `value` gives `name`, in any letter case."""
+    pace()
     name = name.casefold()
     return [item for key, item in pairs_of(value) if key.casefold() == name]
 

@@ -12,6 +12,7 @@ from holdshort.actions.action import Fields
 from holdshort.actions.formats import limits
 from holdshort.actions.formats.readings import Contested, Pairs, collisions, pairs_of
 from holdshort.actions.formats.yaml_tree import Invalid, Node, compose
+from holdshort.base.workers import pace
 
 _CORE = "tag:yaml.org,2002:"
 _USUAL_TAGS = {"scalar": f"{_CORE}str", "list": f"{_CORE}seq", "map": f"{_CORE}map"}
@@ -48,6 +49,7 @@ class _Reader:
 
     def value(self, node: Node, name: str | None) -> Any:
         """`name` is the nearest that it lies under."""
+        pace()
         if node.tag not in (None, _USUAL_TAGS[node.kind]):
             self._dispute(name)  # such as !!binary or !Ref, which make another value of it
         if node.kind == "map":
