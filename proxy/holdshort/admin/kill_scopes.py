@@ -56,11 +56,12 @@ async def unmatched(services: Services, scope: Scope) -> list[Unmatched]:
     if scope.rule:
         # On a thread, since it may have to load a pack.
         known["rule"] |= await asyncio.to_thread(_rules_in, services.policy(), scope.rule)
-    if not _lacking(scope, known):
-        return []
     async with asyncio.timeout(_STORE_SECONDS):
-        for part, names in (await services.store.read(_in_use)).items():
-            known[part] |= names
+        # The quicker first, since whoever kills is waiting.
+        for source in (_registered, _in_use):
+            if _lacking(scope, known):
+                for part, names in (await services.store.read(source)).items():
+                    known[part] |= names
     return [
         Unmatched(part, given, _nearest(given, known[part]))
         for part, given in _lacking(scope, known)
@@ -95,6 +96,12 @@ def _hosts_in(policy: Policy) -> set[str]:
     return {pattern.name for pattern in patterns} - {"*"}
 
 
+def _registered(tx: Transaction) -> Names:
+    nodes = tx.rows("SELECT DISTINCT agent FROM nodes WHERE ended_at IS NULL AND agent <> ''")
+    agents = {token.person for token in tokens.live(tx).values() if token.role is Role.AGENT}
+    return defaultdict(set, {"agent": agents | {row["agent"] for row in nodes}})
+
+
 def _in_use(tx: Transaction) -> Names:
     known: Names = defaultdict(set)
     # Kills and grants bear names as a person typed them.
@@ -104,7 +111,6 @@ def _in_use(tx: Transaction) -> Names:
         recent=_RECENT_EVENTS,
     )
     for row in (
-        *tx.rows("SELECT DISTINCT agent FROM nodes WHERE ended_at IS NULL"),
         *tx.rows(
             """SELECT DISTINCT agent, host, rule FROM holds
             WHERE state IN ('pending', 'approved', 'sending')"""
@@ -114,7 +120,6 @@ def _in_use(tx: Transaction) -> Names:
         for part in _PARTS:
             if isinstance(name := row.get(part), str) and name:
                 known[part].add(name)
-    known["agent"].update(t.person for t in tokens.live(tx).values() if t.role is Role.AGENT)
     return known
 
 

@@ -6,7 +6,7 @@ import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from holdshort.base.pacing import activity
+from holdshort.base.pacing import LONG_STEP_SECONDS, activity
 from holdshort.base.shares import AgentSemaphore, current_agent
 
 THREADS = 256
@@ -38,17 +38,19 @@ class _Job:
             _running.job = None
 
     def pace(self) -> None:
-        if rest := activity.rest_after(self._agent, time.monotonic() - self._paced_at):
-            self.abandoned.wait(rest)
+        # Short steps add up: a thread that never rests delays each of the loop's turns.
+        if (worked := time.monotonic() - self._paced_at) >= LONG_STEP_SECONDS:
+            if rest := activity.rest_after(self._agent, worked):
+                self.abandoned.wait(rest)
+            self._paced_at = time.monotonic()
         if self.abandoned.is_set():
             raise _Abandoned
-        self._paced_at = time.monotonic()
 
 
 def pace() -> None:
     """Call it often in work whose length an agent chooses. Off a worker, it does nothing.
 
-    It rests after a long step, and ends work that nobody awaits any more.
+    It rests after a few milliseconds of work, and ends work that nobody awaits any more.
     """
     if job := _running.job:
         job.pace()

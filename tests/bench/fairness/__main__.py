@@ -18,7 +18,7 @@ from tests.support.origin import Origin
 from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually
 
-TARGET_MS, ROUNDS, LONGEST_SECONDS = 250, 100, 40
+TARGET_MS, ROUNDS, LONGEST_SECONDS = 250, 200, 80
 HOST = "quiet.example.com"
 BODY = json.dumps({"note": "An ordinary sentence. " * 100})
 POLICY = f"""

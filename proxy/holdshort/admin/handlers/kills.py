@@ -9,6 +9,7 @@ from holdshort.admin.inputs import KillOrder, Resumption
 from holdshort.admin.kill_views import KillProgress, KillResult, KillView, ResumeResult, RollView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.services import Services
+from holdshort.base.pacing import activity
 from holdshort.base.text import clip
 from holdshort.holds import confirmations, kills
 from holdshort.holds.confirmations import Confirmation, Toll
@@ -30,6 +31,7 @@ _OTHER_PROXIES = (
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     services = call.services
     scope = Scope(order.level, order.agent, order.host, order.rule)
+    activity.note("(kill)")  # so that agents' long work makes way, on a kept connection too
     report = await services.switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
     if not (report.recorded or services.has_proxy):
         raise ApiError(
