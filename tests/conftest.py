@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import postgres, requirements, stores  # noqa: E402
+from tests.support.desk import Desk  # noqa: E402
 from tests.support.origin import Origin  # noqa: E402
 from tests.support.product import Product  # noqa: E402
 
@@ -48,6 +49,13 @@ def store_kind(request):
     """Runs the test once on each store: whatever makes a store in it makes that kind."""
     with stores.using(request.param):
         yield request.param
+
+
+@pytest.fixture
+async def desk(tmp_path, store_kind):
+    desk = Desk(tmp_path)
+    yield desk
+    await desk.store.close()
 
 
 @pytest.fixture

@@ -1,12 +1,1 @@
-"""The proxy that agents connect to: mitmproxy's protocol layers, and addons that decide.
-
-    client ─▶ ClientWire ─▶ Dispatcher ─▶ Screen ─▶ Gating ─▶ Relay ─▶ OriginWire ─▶ origin
-                                                 └▶ Local (the agent API)
-
-mitmproxy speaks TLS, HTTP/1.1 and HTTP/2. Its own request loop forwards whatever no hook stopped,
-so it is not used: here each request is one coroutine, and the only code that reaches an origin is
-`Relay.run`, which takes the gate's Passage. An exception anywhere therefore sends nothing.
-
-The addons are `Tls`, `Screen`, `Gating` and `Local`, and their public methods are the hooks.
-All use of mitmproxy's private API is in `internals`.
-"""
+"""The two HTTP listeners: `addon` loads into stock mitmproxy, and `engine` is the built-in one."""

@@ -12,19 +12,19 @@ import jsonschema
 import pytest
 from aiohttp import web
 
-from holdshort.access import tokens
-from holdshort.access.roles import Role
-from holdshort.actions.effect import Effect
 from holdshort.admin import openapi
 from holdshort.admin.app import Services, create_app
 from holdshort.admin.routes import ROUTES
 from holdshort.audit.feed import Feed
-from holdshort.holds import opening
-from holdshort.holds.model import Description, Visit
-from holdshort.holds.switch import KillSwitch
-from holdshort.holds.words import Work
+from holdshort.auth import tokens
+from holdshort.auth.roles import Role
+from holdshort.core.holds import opening
+from holdshort.core.holds.agent_statement import WorkContext
+from holdshort.core.holds.model import Description, GatedRequest
+from holdshort.core.kills.switch import KillSwitch
 from holdshort.policy.loader import load_policy
 from holdshort.policy.verdict import Verdict
+from holdshort.request.effect import Effect
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import StoreError
 from tests.support import stores
@@ -92,7 +92,7 @@ class Api:
     async def open_hold(self, body=b"{}", *, tier=1, agent="bot", host="a.test", unreadable=None):
         """Returns the hold's path."""
         url, headers = f"https://{host}/orders", (("content-type", "text/html"),)
-        visit = Visit(
+        visit = GatedRequest(
             id="v_1",
             node="n_1",
             agent=agent,
@@ -103,7 +103,7 @@ class Api:
             route="route",
             credential="credential",
             description=Description(
-                url, f"POST {url}", (), None, Work(), headers, unreadable, len(body), body
+                url, f"POST {url}", (), None, WorkContext(), headers, unreadable, len(body), body
             ),
             digest="d" * 64,
             verdict=Verdict(tier, Effect.WRITE, "default"),

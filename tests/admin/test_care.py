@@ -1,6 +1,6 @@
 """The daily cap and reading time, as the API tells of them."""
 
-from holdshort.access.roles import Role
+from holdshort.auth.roles import Role
 from holdshort.policy.loader import load_policy
 from holdshort.store.interface import StoreError
 from tests.support.history import History

@@ -12,15 +12,15 @@ import pytest
 from aiohttp import web
 from joserfc.jwk import OctKey
 
-from holdshort.access import accounts, tokens
-from holdshort.access.oidc import provider as providers
-from holdshort.access.oidc.errors import ProviderDown, Unproven
-from holdshort.access.oidc.fetching import Fetcher
-from holdshort.access.oidc.flow import Attempt
-from holdshort.access.roles import Role
 from holdshort.admin import offboarding
 from holdshort.admin.app import create_app
 from holdshort.audit import chain
+from holdshort.auth import accounts, tokens
+from holdshort.auth.oidc import provider as providers
+from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.fetching import Fetcher
+from holdshort.auth.oidc.flow import Attempt
+from holdshort.auth.roles import Role
 from holdshort.policy.loader import load_policy
 from tests.support.company import AUDIENCE, SECRET, Company, employee, new_key
 

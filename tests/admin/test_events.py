@@ -3,10 +3,10 @@ import json
 import socket
 from contextlib import asynccontextmanager
 
-from holdshort.access import tokens
-from holdshort.access.roles import Role
 from holdshort.admin import streams
 from holdshort.audit import chain
+from holdshort.auth import tokens
+from holdshort.auth.roles import Role
 
 
 @asynccontextmanager

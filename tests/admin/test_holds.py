@@ -1,6 +1,6 @@
 import pytest
 
-from holdshort.holds.descriptions import EXCERPT_BYTES
+from holdshort.core.holds.descriptions import EXCERPT_BYTES
 
 pytestmark = pytest.mark.costly
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import pytest
 
-from holdshort.admin.kill_views import LONGEST_LIST
-from holdshort.holds import kills
-from holdshort.holds.kills import Level, Scope
-from holdshort.holds.model import Subject
-from holdshort.holds.switch import Fate
+from holdshort.admin.views.kill_views import LONGEST_LIST
+from holdshort.core.holds.model import Subject
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import KillScope, Level
+from holdshort.core.kills.switch import Fate
 
 pytestmark = pytest.mark.costly
 
@@ -31,7 +31,7 @@ async def test_an_empty_body_of_any_type_kills_all_writes(api, body, content_typ
     reply = (await api.request("POST", "/v1/kill", "operator", headers, content=body)).json()
 
     (kill,) = await api.store.read(kills.in_force)
-    assert (kill.id, kill.scope, kill.actor) == (reply["id"], Scope(), "the-operator")
+    assert (kill.id, kill.scope, kill.actor) == (reply["id"], KillScope(), "the-operator")
     assert (reply["recorded"], reply["warnings"]) == (True, [])
 
 
@@ -50,7 +50,7 @@ async def test_a_scope_is_kept_in_the_spelling_that_requests_have(api, given, ca
     reply = await api.post("/v1/kill", level="all", agent="bot", host=given, rule="default")
 
     assert reply.json()["host"] == canonical
-    assert api.switch.in_force[0].scope == Scope(Level.ALL, "bot", canonical, "default")
+    assert api.switch.in_force[0].scope == KillScope(Level.ALL, "bot", canonical, "default")
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@ import time
 
 import pytest
 
-from holdshort.access import sessions, tokens
-from holdshort.access.roles import Role
+from holdshort.auth import sessions, tokens
+from holdshort.auth.roles import Role
 from tests.support import stores
 
 

@@ -1,7 +1,7 @@
 import pytest
 
-from holdshort.access.roles import Role
 from holdshort.admin.routes import ROUTES
+from holdshort.auth.roles import Role
 
 pytestmark = pytest.mark.costly
 

@@ -8,10 +8,10 @@ from botocore.parsers import create_parser
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.actions.request import Request
 from holdshort.agent import replies
 from holdshort.agent.replies import render
-from holdshort.gate.refusal import Refusal, Status
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.request.http import Request
 
 PENDING = Refusal(Status.PENDING, "Not sent: <a> & é.", "h_1")
 MCP = {"accept": "application/json, text/event-stream"}

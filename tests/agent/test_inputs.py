@@ -1,7 +1,7 @@
 import pytest
 
 from holdshort.agent import attachments
-from holdshort.agent.call import Problem
+from holdshort.agent.call import AgentProblem
 from holdshort.agent.inputs import ApprovalRequest, validated
 
 WISH = {"action": "Drop the table", "risk": "It is gone for good."}
@@ -51,7 +51,7 @@ def nested(depth):
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_a_fault_is_named(change, says):
-    with pytest.raises(Problem) as raised:
+    with pytest.raises(AgentProblem) as raised:
         validated(ApprovalRequest, WISH | change)
     assert says in str(raised.value)
 
@@ -81,5 +81,5 @@ def test_an_object_becomes_a_form_as_sdks_write_one():
 
 @pytest.mark.parametrize("name", ["n" * 400, "n" * 50_000], ids=["long", "huge"])
 def test_an_object_that_would_swell_as_a_form_is_refused(name):
-    with pytest.raises(Problem, match="The body"):
+    with pytest.raises(AgentProblem, match="The body"):
         as_form({name: [1] * 10_000})

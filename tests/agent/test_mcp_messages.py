@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdshort.agent.mcp.elicitation import form_in
-from holdshort.agent.mcp.events import Event, Splitter
+from holdshort.agent.mcp.events import ServerSentEvent, Splitter
 from holdshort.agent.mcp.messages import with_member
 
 
@@ -23,7 +23,8 @@ def test_events_are_found_wherever_the_stream_is_cut(ending, cuts):
 
 def test_an_edited_event_keeps_its_id():
     assert (
-        Event(b"id: 7\r\ndata: a\r\n\r\n").with_data(b"b\nc").raw == b"id: 7\ndata: b\ndata: c\n\n"
+        ServerSentEvent(b"id: 7\r\ndata: a\r\n\r\n").with_data(b"b\nc").raw
+        == b"id: 7\ndata: b\ndata: c\n\n"
     )
 
 

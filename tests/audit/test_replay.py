@@ -7,7 +7,7 @@ import pytest
 
 from holdshort.audit import chain
 from holdshort.audit.verify import Verifier
-from holdshort.holds import decisions, replay
+from holdshort.core.holds import decisions, replay
 from tests.support import stores
 from tests.support.desk import order, person
 from tests.support.history import History
@@ -32,7 +32,7 @@ async def holds(desk, monkeypatch):
 
 
 async def faults(desk):
-    run = replay.Replay(desk.store, Verifier())
+    run = replay.AuditReplay(desk.store, Verifier())
     return [(each.hold, each.fault) async for each in run.discrepancies()]
 
 

@@ -2,7 +2,7 @@
 
 import sys
 
-from holdshort.audit.sightings import Sighting, SightingFiles
+from holdshort.audit.seen_events import Sighting, SightingFiles
 from holdshort.base.files import write_atomically
 
 

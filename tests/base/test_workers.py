@@ -3,9 +3,9 @@ import threading
 
 import pytest
 
-from holdshort.actions.detectors import cards
 from holdshort.base.shares import current_agent
 from holdshort.base.workers import Workers
+from holdshort.request.detectors import cards
 from tests.support.waiting import PATIENCE
 
 

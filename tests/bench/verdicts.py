@@ -10,8 +10,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from holdshort.actions.request import Request
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import Request
 from tests.bench.figures import Row, spread
 
 TARGET = 50

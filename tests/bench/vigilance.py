@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from holdshort.audit import chain
-from holdshort.review.vigilance import Period, Span, measure_in_steps
+from holdshort.features.oversight.vigilance import Period, TimeSpan, measure_in_steps
 from holdshort.store.sqlite import SqliteStore
 
 HOLDS, DAYS, DAY = 1_000_000, 365, 86_400
@@ -40,7 +40,7 @@ async def main(folder):
     for days in (7, 30, DAYS):
         now, waits = time.time(), []
         began, cpu = time.monotonic(), resource.getrusage(resource.RUSAGE_SELF).ru_utime
-        span = Span(now - days * DAY, now, Period.DAY)
+        span = TimeSpan(now - days * DAY, now, Period.DAY)
         measuring = asyncio.create_task(measure_in_steps(store, span))
         while not measuring.done():
             asked = time.monotonic()

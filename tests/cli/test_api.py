@@ -206,5 +206,5 @@ def test_a_kill_loads_no_heavy_library(stub):
     loaded = {line.rpartition("|")[2].strip() for line in done.stderr.splitlines()}
     assert "typer" in loaded
     # Not pydantic, which typer loads by itself.
-    heavy = {"mitmproxy", "aiohttp", "sqlite3", "cryptography", "holdshort.admin.views"}
+    heavy = {"mitmproxy", "aiohttp", "sqlite3", "cryptography", "holdshort.admin.views.hold_views"}
     assert loaded & heavy == set()

@@ -2,8 +2,8 @@ from dataclasses import asdict
 
 import pytest
 
-from holdshort.cli import claim_text, form
-from holdshort.holds.forms import fields_of
+from holdshort.cli.text import form, statement_text
+from holdshort.features.asking.forms import fields_of
 
 
 def field(*, required=False, **written):
@@ -55,7 +55,7 @@ def test_no_line_or_key_of_the_agents_can_pass_for_a_label():
     ask = {"action": "Tidy\nRisk      None", "risk": "High", "context": {"a": 1, "Risk": "None"}}
 
     lines = [
-        str(each) for each in claim_text.said({"kind": "request", "question": None, "ask": ask})
+        str(each) for each in statement_text.said({"kind": "request", "question": None, "ask": ask})
     ]
 
     assert [each for each in lines if each.startswith(("Risk", "  | Risk"))] == [
@@ -66,7 +66,7 @@ def test_no_line_or_key_of_the_agents_can_pass_for_a_label():
 def test_a_servers_question_names_it_and_says_that_it_gets_the_answer():
     question = {"text": "Sure?", "context": None, "asked_by": "mcp.example.com"}
 
-    title, _, caution = claim_text.question({"state": "pending", "question": question})
+    title, _, caution = statement_text.question({"state": "pending", "question": question})
 
     assert title.text == "The MCP server at mcp.example.com asks (unverified):"
     assert "goes to that server" in caution.text

@@ -1,7 +1,7 @@
 from rich.cells import cell_len
 
-from holdshort.cli import preview_text
-from holdshort.cli.lines import MARGIN, wrapped
+from holdshort.cli.text import preview_text
+from holdshort.cli.text.lines import MARGIN, wrapped
 
 
 def row(label, value=None, before=None, flag=None):

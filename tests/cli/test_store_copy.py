@@ -6,9 +6,10 @@ from contextlib import closing
 import psycopg
 import pytest
 
-from holdshort.holds import sending, standing
-from holdshort.holds.restore_guard import RestoreGuard
-from holdshort.holds.restores import Moved
+from holdshort.core.holds import sending
+from holdshort.features.grants import standing
+from holdshort.features.restore.guard import RestoreGuard
+from holdshort.features.restore.restores import Moved
 from holdshort.store.sqlite import FILE_NAME
 from tests.support import postgres, stores
 from tests.support.desk import APPROVER, order

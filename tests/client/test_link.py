@@ -15,7 +15,7 @@ import pytest
 
 import holdshort.client
 from holdshort.client import AsyncClient, Client, HoldshortError, Outcome, Request
-from holdshort.holds.model import State
+from holdshort.core.holds.model import State
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import environment
 from tests.support.waiting import PATIENCE

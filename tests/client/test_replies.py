@@ -13,7 +13,7 @@ import requests
 import websockets.sync.client
 
 from holdshort.client import Outcome, Response, read_reply
-from holdshort.gate.refusal import Status
+from holdshort.core.gate.refusal import Status
 from tests.support import sdks
 from tests.support.origin import Answer
 

@@ -4,8 +4,8 @@ import json
 
 import pytest
 
-from holdshort.actions.shown import HIDDEN_BY_LABEL
-from holdshort.holds.ahead import ANY_CREDENTIAL
+from holdshort.features.asking.ahead import ANY_CREDENTIAL
+from holdshort.request.redaction.shown import HIDDEN_BY_LABEL
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 from tests.support.sdks import OK, SDKS

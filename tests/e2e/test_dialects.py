@@ -5,9 +5,9 @@ import subprocess
 
 import pytest
 
-from holdshort.actions.request import Request
-from holdshort.gate import patience
+from holdshort.core.gate import client_timeouts
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import Request
 from tests.support import sdks
 from tests.support.forge import Forge
 from tests.support.origin import Origin
@@ -115,7 +115,7 @@ def test_a_client_reads_pending_and_rejected_and_one_approval_has_one_effect(
 
     assert answer == sdks.OK
     as_sent = Request("POST", "https", "example.com", 443, "/", tuple(origin.requests[0].headers))
-    one_try = patience.of(as_sent, load_policy(None), AN_HOUR).seconds
+    one_try = client_timeouts.of(as_sent, load_policy(None), AN_HOUR).seconds
     assert one_try == LONGEST_WAITS.get(name, AN_HOUR)
 
 

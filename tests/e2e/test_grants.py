@@ -13,7 +13,7 @@ import botocore.config
 import botocore.exceptions
 import pytest
 
-from holdshort.actions.formats.aws_chunked import unframe
+from holdshort.request.formats.aws_chunked import unframe
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 

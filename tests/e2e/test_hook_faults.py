@@ -8,9 +8,9 @@ from pathlib import Path
 import httpx
 import pytest
 
-from holdshort_addons.internals.http1 import Http1Server
-from holdshort_addons.internals.http2 import Http2Server
-from holdshort_addons.proxy import ADDONS
+from holdshort_addons.engine.internals.http1 import Http1Server
+from holdshort_addons.engine.internals.http2 import Http2Server
+from holdshort_addons.engine.proxy import ADDONS
 from tests.support.origin import Origin
 from tests.support.product import Product
 from tests.support.waiting import eventually

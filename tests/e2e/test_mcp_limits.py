@@ -5,9 +5,9 @@ import json
 
 import pytest
 
-from holdshort.actions.lenses.rpc_answers import MAX_BYTES
 from holdshort.agent.mcp.annotating import LINE
-from holdshort.holds.continuations import MOST_ROUNDS
+from holdshort.features.grants.mcp_rounds import MOST_ROUNDS
+from holdshort.request.lenses.rpc_answers import MAX_BYTES
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually

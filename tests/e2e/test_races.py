@@ -6,7 +6,7 @@ from tests.bench.races import race
 DEAF = """
 import asyncio
 from holdshort.cli.main import main
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.kills.switch import KillSwitch
 from holdshort.net.dialer import Dialer
 connect = Dialer.connect_for
 async def slowly(*arguments):

@@ -6,8 +6,8 @@ from contextlib import closing
 
 import pytest
 
-from holdshort.actions.fingerprint import fingerprint
-from holdshort.actions.request import Request
+from holdshort.request.fingerprint import fingerprint
+from holdshort.request.http import Request
 from holdshort.store.sqlite import FILE_NAME
 
 AWS = "aws-cli/1.46.3 md/Botocore#1.43.62 ua/2.1 m/{} cfg/retry-mode#legacy botocore/1.43.62"

@@ -6,24 +6,26 @@ from functools import partial
 
 import pytest
 
-from holdshort.access import token_file, tokens
-from holdshort.access.agents import Agents, Unidentified
-from holdshort.access.authenticator import Authenticator
-from holdshort.access.roles import Role as TokenRole
-from holdshort.gate.gate import Gate
-from holdshort.gate.journal import Journal
-from holdshort.gate.lookups import Lookups
-from holdshort.gate.membership import Membership
-from holdshort.gate.passages import Release
-from holdshort.gate.reloading import LivePolicy
-from holdshort.gate.stewardship import Steward
-from holdshort.gate.tripwires import Tripwires
-from holdshort.gate.tunnels import Tunnels
-from holdshort.holds import confirmations, kills, nodes, sending, unrecorded
-from holdshort.holds.model import State
-from holdshort.holds.nodes import Identity, Role
-from holdshort.holds.switch import KillSwitch
-from holdshort.notify import outbox
+from holdshort.auth import token_file, tokens
+from holdshort.auth.agents import Agents, Unidentified
+from holdshort.auth.authenticator import Authenticator
+from holdshort.auth.roles import Role as TokenRole
+from holdshort.core.gate.dns_lookups import Lookups
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.permits import ApprovedPermit
+from holdshort.core.gate.tunnels import Tunnels
+from holdshort.core.gate.verdict_log import VerdictLog
+from holdshort.core.holds import sending
+from holdshort.core.holds.model import State
+from holdshort.core.kills import kills
+from holdshort.core.kills.switch import KillSwitch
+from holdshort.features.fleet import confirmations, nodes, unrecorded_kills
+from holdshort.features.fleet.membership import Membership
+from holdshort.features.fleet.nodes import Identity, NodeRole
+from holdshort.features.kill_triggers.tripwires import Tripwires
+from holdshort.features.notify import outbox
+from holdshort.server.leader_jobs import LeaderJobs
+from holdshort.server.live_policy import LivePolicy
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Postponed
 from holdshort.store.postgresql import store as postgresql
@@ -39,7 +41,7 @@ async def desk(tmp_path):
         await desk.store.close()
 
 
-async def join(desk, node_id, role=Role.PROXY, **traits):
+async def join(desk, node_id, role=NodeRole.PROXY, **traits):
     """The node `n_test` is the one whose requests the desk makes."""
     switch = desk.switch
     if node_id != desk.node.id:
@@ -53,7 +55,7 @@ async def join(desk, node_id, role=Role.PROXY, **traits):
 async def tidy(desk, member, beats=3):
     for _ in range(beats):
         await member.beat()
-    await Steward(desk.store, desk.node.backlog, member, lambda: desk.policy).tidy(tick=1)
+    await LeaderJobs(desk.store, desk.node.backlog, member, lambda: desk.policy).tidy(tick=1)
 
 
 async def claimed(desk):
@@ -83,7 +85,7 @@ async def client():
 
 async def test_a_silent_nodes_hold_is_freed_for_a_retry_and_its_send_is_left_alone(desk):
     await join(desk, "n_test")
-    serve = await join(desk, "n_serve", Role.SERVE)
+    serve = await join(desk, "n_serve", NodeRole.SERVE)
     _, sent = await claimed(desk)
     _, waiting = await desk.arrive(order(b"qty=2"))
 
@@ -96,9 +98,9 @@ async def test_a_silent_nodes_hold_is_freed_for_a_retry_and_its_send_is_left_alo
 
 async def test_a_node_that_was_given_up_cannot_start_or_settle_its_send(desk, client):
     member = await join(desk, "n_test")
-    serve = await join(desk, "n_serve", Role.SERVE)
+    serve = await join(desk, "n_serve", NodeRole.SERVE)
     visit, hold = await claimed(desk)
-    release = Release(desk.node, client, visit, hold.id)
+    release = ApprovedPermit(desk.node, client, visit, hold.id)
     desk.now += 34
     await tidy(desk, serve)
 
@@ -114,7 +116,7 @@ async def test_a_node_that_was_given_up_cannot_start_or_settle_its_send(desk, cl
 async def test_a_thawed_node_checks_its_lease_before_any_timer_and_keeps_the_approval(desk, client):
     await join(desk, "n_test")
     visit, hold = await claimed(desk)
-    release = Release(desk.node, client, visit, hold.id)
+    release = ApprovedPermit(desk.node, client, visit, hold.id)
 
     desk.switch.leased_until -= nodes.DEFAULT_LEASE
 
@@ -128,7 +130,7 @@ async def test_a_newcomer_gives_the_others_time_to_return_after_an_outage(desk):
     _, hold = await claimed(desk)
     desk.now += 600
 
-    await tidy(desk, await join(desk, "n_serve", Role.SERVE), beats=1)
+    await tidy(desk, await join(desk, "n_serve", NodeRole.SERVE), beats=1)
 
     assert await desk.state(hold) is State.SENDING
 
@@ -138,7 +140,7 @@ async def test_a_node_that_announced_a_kill_bars_writes_until_it_is_given_up(des
     await join(desk, "n_gone")
     member = await join(desk, "n_test")
     await desk.approve(hold := await desk.ask())
-    await desk.write(unrecorded.announce, "n_gone", ["k_1"])
+    await desk.write(unrecorded_kills.announce, "n_gone", ["k_1"])
 
     with pytest.raises(Postponed, match="n_gone"):
         await desk.arrive()
@@ -162,7 +164,7 @@ async def test_a_database_whose_clock_was_put_back_since_its_start_bars_no_write
 async def test_a_heartbeat_brings_a_kill_that_the_feed_missed(desk):
     member = await join(desk, "n_test")
     elsewhere = KillSwitch(desk.store, Backlog(desk.store), ())
-    report = await elsewhere.kill(kills.Scope(), "operator-1")
+    report = await elsewhere.kill(kills.KillScope(), "operator-1")
 
     await member.beat()
 
@@ -171,13 +173,13 @@ async def test_a_heartbeat_brings_a_kill_that_the_feed_missed(desk):
 
 async def test_a_kill_that_a_restore_lost_is_confirmed_again(desk):
     member = await join(desk, "n_test")
-    await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.Scope(), "operator-1")
+    await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.KillScope(), "operator-1")
     await member.beat()
     await member.confirm()
     for table in ("kills", "kill_confirmations"):
         await desk.write(lambda tx, table=table: tx.execute(f"DELETE FROM {table}"))
 
-    desk.switch.after_restore(set(kills.Source))
+    desk.switch.after_restore(set(kills.KillSource))
     await desk.node.backlog.flush()
     assert await desk.store.read(confirmations.outstanding) == 1
     await member.beat()
@@ -189,7 +191,7 @@ async def test_a_kill_that_a_restore_lost_is_confirmed_again(desk):
 
 async def test_serve_is_steward_and_a_sidecar_expires_holds_in_its_absence(desk):
     first, second = [await join(desk, name, has_admin=False) for name in ("n_test", "n_2")]
-    serve = await join(desk, "n_serve", Role.SERVE)
+    serve = await join(desk, "n_serve", NodeRole.SERVE)
     hold = await desk.ask()
     await first.beat()
     assert [each.is_steward for each in (first, second, serve)] == [False, False, True]
@@ -202,7 +204,7 @@ async def test_serve_is_steward_and_a_sidecar_expires_holds_in_its_absence(desk)
 
 
 async def test_an_idle_steward_does_not_take_the_lock(desk, monkeypatch):
-    serve = await join(desk, "n_serve", Role.SERVE)
+    serve = await join(desk, "n_serve", NodeRole.SERVE)
     await desk.ask()
     writes = []
     monkeypatch.setattr(desk.store, "write", writes.append)
@@ -243,7 +245,7 @@ async def test_a_policy_is_audited_once_however_many_nodes_have_it(desk):
 
 async def test_a_channel_is_kept_while_another_nodes_policy_may_name_it(desk):
     for node_id, version in (("n_1", "old"), ("n_2", "new")):
-        await join(desk, node_id, Role.SERVE)
+        await join(desk, node_id, NodeRole.SERVE)
         await desk.write(nodes.take_up_policy, node_id, version)
     await desk.write(outbox.keep_only, ["pager"], "new")
 
@@ -293,7 +295,7 @@ async def test_a_node_that_has_not_heard_of_a_kill_starts_no_write_or_tunnel(des
     desk.use_policy(REACH)
     gate = Gate(desk.node)
     assert desk.policy.judge(order(), "agent").passes
-    await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.Scope(), "operator-1")
+    await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.KillScope(), "operator-1")
 
     write = await gate.admit(order(), client)
     tunnel = await Tunnels(desk.node, gate.journal).admit("db.example.com", 5432, "agent", print)
@@ -303,7 +305,7 @@ async def test_a_node_that_has_not_heard_of_a_kill_starts_no_write_or_tunnel(des
 
 async def test_the_end_of_a_lease_cuts_tunnels_and_lookups_and_refuses_more(desk, client):
     desk.use_policy(REACH)
-    journal = Journal(desk.node)
+    journal = VerdictLog(desk.node)
     lookups = Lookups(desk.node, journal, "agent")
     await Tunnels(desk.node, journal).admit("db.example.com", 5432, "agent", client.cut)
     asking = asyncio.create_task(lookups.run("shop.example.com", asyncio.Event().wait))

@@ -6,7 +6,7 @@ from functools import partial
 import pytest
 from playwright.sync_api import expect
 
-from holdshort.holds.words import Question
+from holdshort.core.holds.agent_statement import Question
 from tests.support.asking import (
     ACTIVE,
     ESCAPED,

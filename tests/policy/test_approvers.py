@@ -1,10 +1,10 @@
 import orjson
 import pytest
 
-from holdshort.actions.request import Request
-from holdshort.policy.approvers import Requirement
-from holdshort.policy.document import PolicyError
 from holdshort.policy.loader import load_policy
+from holdshort.policy.schema.approvers import Requirement
+from holdshort.policy.schema.document import PolicyError
+from holdshort.request.http import Request
 
 TOOLS = """
 packs: {mcp: {at: [tools.example.com/mcp]}}

@@ -4,9 +4,9 @@ import json
 
 import pytest
 
-from holdshort.actions.redaction import show
-from holdshort.actions.request import Request
 from holdshort.policy.loader import PolicyError, load_policy
+from holdshort.request.http import Request
+from holdshort.request.redaction.redact import show
 from tests.support.protobuf import PROTOBUF, message, secret, wrapped
 from tests.support.specimens import GITHUB
 

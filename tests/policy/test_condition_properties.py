@@ -6,11 +6,11 @@ from urllib.parse import urlencode
 
 import pytest
 
-from holdshort.policy.cases import WrittenRequest
 from holdshort.policy.cel.errors import Undecided
-from holdshort.policy.cel.evaluation import Evaluation
-from holdshort.policy.document import PolicyError
-from holdshort.policy.expression import Expression
+from holdshort.policy.cel.evaluation import TreeEvaluation
+from holdshort.policy.cel.expression import Expression
+from holdshort.policy.schema.cases import WrittenRequest
+from holdshort.policy.schema.document import PolicyError
 
 # What each field may be, as the origin holds it once it has read the request.
 FIELDS = {
@@ -260,7 +260,7 @@ def test_a_sure_value_is_the_one_that_the_cel_library_gives():
     for _ in range(1500):
         expression = Expression(any_expression(chance, 2))
         try:
-            ours = Evaluation({"body": body}).result(expression.tree)
+            ours = TreeEvaluation({"body": body}).result(expression.tree)
         except Undecided:
             continue
         theirs = expression.evaluate({"body": body})

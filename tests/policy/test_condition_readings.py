@@ -4,12 +4,12 @@ import json
 
 import pytest
 
-from holdshort.policy.cases import WrittenRequest
 from holdshort.policy.cel.equality import equal
 from holdshort.policy.cel.errors import Undecided
-from holdshort.policy.document import PolicyError
-from holdshort.policy.expression import Condition
-from holdshort.policy.rules import Rule
+from holdshort.policy.cel.expression import Condition
+from holdshort.policy.schema.cases import WrittenRequest
+from holdshort.policy.schema.document import PolicyError
+from holdshort.policy.schema.rules import Rule
 
 FORM = {"content-type": "application/x-www-form-urlencoded"}
 JSON = {"content-type": "application/json"}

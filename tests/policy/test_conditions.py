@@ -5,11 +5,11 @@ from dataclasses import replace
 
 import pytest
 
-from holdshort.actions.request import BodyNeeded
-from holdshort.policy.cases import WrittenRequest
-from holdshort.policy.document import PolicyError
-from holdshort.policy.functions import money
-from holdshort.policy.hints import Hints, ToolHints
+from holdshort.policy.cel.functions import money
+from holdshort.policy.engine.hints import Hints, ToolHints
+from holdshort.policy.schema.cases import WrittenRequest
+from holdshort.policy.schema.document import PolicyError
+from holdshort.request.http import BodyUnread
 
 SHOP = "https://shop.example.com"
 FORM = {"content-type": "application/x-www-form-urlencoded"}
@@ -140,7 +140,7 @@ def test_a_body_is_read_only_when_something_needs_it(load):
     note = request(f"{SHOP}/notes", "", {"content-type": "text/plain"})
 
     assert policy_without_tools.judge(replace(note, body=None), "a").passes
-    with pytest.raises(BodyNeeded):
+    with pytest.raises(BodyUnread):
         policy.judge(replace(request(f"{SHOP}/orders/7/refund"), body=None), "a")
 
 

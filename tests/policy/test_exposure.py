@@ -10,13 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from pydantic import ValidationError
 
-from holdshort.actions.detectors.upload import Found
-from holdshort.actions.effect import Effect
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import BodyNeeded, Request
-from holdshort.actions.secrets import Secrets
-from holdshort.policy.exposure import DetectorSettings, raised
+from holdshort.policy.engine.exposure import DetectorSettings, raised
 from holdshort.policy.verdict import Verdict
+from holdshort.request.detectors.upload import SecretFound
+from holdshort.request.effect import Effect
+from holdshort.request.http import BodyUnread, Request
+from holdshort.request.parsed import Parsed
+from holdshort.request.redaction.secrets import Secrets
 from tests.support.specimens import (
     AWS_ID,
     AWS_SECRET,
@@ -198,10 +198,9 @@ def test_a_body_that_cannot_be_inflated_is_held():
     assert (verdict.tier, verdict.rule) == (2, "detector.unreadable")
 
 
-@pytest.mark.parametrize("header", [("Content-Length", str(8 << 20)), ("Content-Encoding", "br")])
-def test_a_small_or_compressed_body_is_read_first(header):
-    with pytest.raises(BodyNeeded):
-        judge(body=None, headers=[header])
+def test_a_compressed_body_is_read_first():
+    with pytest.raises(BodyUnread):
+        judge(body=None, headers=[("Content-Encoding", "br")])
 
 
 def stream(data, size, headers=()):
@@ -211,7 +210,7 @@ def stream(data, size, headers=()):
         for at in range(0, len(data), size):
             left += upload.clear(data[at : at + size])
         return left + upload.clear(b""), None
-    except Found as found:
+    except SecretFound as found:
         return left, str(found)
 
 

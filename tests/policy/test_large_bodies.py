@@ -7,10 +7,10 @@ from dataclasses import replace
 
 import pytest
 
-from holdshort.actions.detectors.upload import Survey
-from holdshort.actions.fingerprint import fingerprint
-from holdshort.actions.request import OPENING_BYTES, LargeBody, Request
 from holdshort.policy.loader import load_policy
+from holdshort.request.detectors.upload import UploadSearch
+from holdshort.request.fingerprint import fingerprint
+from holdshort.request.http import OPENING_BYTES, LargeBody, Request
 from tests.support import specimens
 
 NOISE = b"\x1f\x8b" + random.Random(1).randbytes(2 * OPENING_BYTES)
@@ -54,7 +54,7 @@ def request(line, body, kind=None, headers=None):
 
 
 def unread(read):
-    survey, body = Survey(read), read.body
+    survey, body = UploadSearch(read), read.body
     survey.feed(body)
     survey.feed(b"")
     digest = hashlib.sha256(body).hexdigest()

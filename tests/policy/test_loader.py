@@ -2,9 +2,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.policy.document import MAX_BYTES, PolicyError
 from holdshort.policy.loader import load_policy
-from holdshort.policy.schema import PolicyFile
+from holdshort.policy.schema.document import MAX_BYTES, PolicyError
+from holdshort.policy.schema.files import PolicyFile
 
 CLEAN = """\
 version: 1

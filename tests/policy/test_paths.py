@@ -4,10 +4,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.policy.index import RuleIndex, candidates
-from holdshort.policy.paths import PathPattern
-from holdshort.policy.readings import split
-from holdshort.policy.rules import Match
+from holdshort.policy.engine.index import RuleIndex, candidates
+from holdshort.policy.patterns.path_readings import split
+from holdshort.policy.patterns.paths import PathPattern
+from holdshort.policy.schema.rules import Match
 
 
 @pytest.mark.parametrize(

@@ -4,8 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.actions.request import DEFAULT_PORTS, Request
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import DEFAULT_PORTS, Request
 
 RULES = """\
 rules:

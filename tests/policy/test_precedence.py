@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from holdshort.actions.request import BodyNeeded, Request
+from holdshort.request.http import BodyUnread, Request
 
 JSON = (("content-type", "application/json"),)
 LONG_SECRET = "xK2mP7vL" * 15
@@ -56,7 +56,7 @@ def test_a_body_that_could_override_the_method_never_passes_unread(load, headers
     policy = load("rules: [{match: {method: DELETE}, deny: Never that.}, {tier: 0}]")
     unread = replace(sent("/orders", headers=headers), body=None)
 
-    with pytest.raises(BodyNeeded):
+    with pytest.raises(BodyUnread):
         policy.judge(unread, "a")
     assert policy.judge(unread.with_body(body), "a").outcome == "deny"
 

@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.actions import grpc, websocket
-from holdshort.actions.redaction import show
-from holdshort.actions.request import BodyNeeded, Request
-from holdshort.policy.document import PolicyError
+from holdshort.policy.schema.document import PolicyError
+from holdshort.request import grpc, websocket
+from holdshort.request.http import BodyUnread, Request
+from holdshort.request.redaction.redact import show
 
 HOST = "shop.example.com"
 
@@ -132,7 +132,7 @@ def test_posing_as_grpc_lowers_no_tier(load, operation):
 
 def test_posing_as_grpc_hides_nothing_from_a_lens(load):
     policy = load(rules("match: {tool: wipe}, deny: Never.", "tier: 0"))
-    with pytest.raises(BodyNeeded):
+    with pytest.raises(BodyUnread):
         policy.judge(call("/api/mcp", None), "a")
     body = b'{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"wipe"}}'
     assert policy.judge(call("/api/mcp", body), "a").outcome == "deny"

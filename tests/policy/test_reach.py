@@ -2,7 +2,7 @@
 
 import pytest
 
-from holdshort.actions.request import Request
+from holdshort.request.http import Request
 
 DENY = "{match: {host: a.test}, deny: No.}"
 

@@ -11,9 +11,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdshort.policy.cases import WrittenRequest
+from holdshort.policy.engine.packs import built_in
 from holdshort.policy.loader import read_pack
-from holdshort.policy.packs import built_in
+from holdshort.policy.schema.cases import WrittenRequest
 
 RULES = """
 rules:

@@ -9,12 +9,12 @@ import botocore.config
 import botocore.session
 import pytest
 
-from holdshort.actions.lenses import aws
-from holdshort.actions.lenses.aws.tables import rows
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Request
 from holdshort.policy.loader import load_policy
-from holdshort.policy.readings import split
+from holdshort.policy.patterns.path_readings import split
+from holdshort.request.http import Request
+from holdshort.request.lenses import aws
+from holdshort.request.lenses.aws.tables import rows
+from holdshort.request.parsed import Parsed
 
 MODELS = "s3 ec2 iam sts ses sesv2 dynamodb lambda rds sqs sns secretsmanager".split()
 REVIEWED = Path(__file__).with_name("aws_tier_0.txt").read_text().splitlines()

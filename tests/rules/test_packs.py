@@ -2,9 +2,9 @@
 
 import pytest
 
+from holdshort.features.policy_tools.testing import run_pack_tests
+from holdshort.policy.engine.packs import built_in
 from holdshort.policy.loader import load_policy, read_pack
-from holdshort.policy.packs import built_in
-from holdshort.policy.testing import run_pack_tests
 
 each_pack = pytest.mark.parametrize("pack", built_in().values(), ids=built_in())
 

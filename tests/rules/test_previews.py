@@ -5,10 +5,10 @@ import json
 import pytest
 from yarl import URL
 
-from holdshort.actions.request import Request
+from holdshort.features.previews.compose import compose, reads_for
+from holdshort.features.previews.reads import ReadResult, request_for
 from holdshort.policy.loader import load_policy
-from holdshort.review.compose import compose, reads_for
-from holdshort.review.reads import Found, request_for
+from holdshort.request.http import Request
 
 POLICY = load_policy(None)
 K8S = "https://kubernetes.default.svc"
@@ -246,7 +246,7 @@ def test_a_pack_previews(call, body, reads, answer, shows):
     verdict = POLICY.judge(request, "agent")
     wanted = reads_for(verdict)
 
-    preview = compose(request, verdict, dict.fromkeys(wanted, Found(answer)), (), b"key")
+    preview = compose(request, verdict, dict.fromkeys(wanted, ReadResult(answer)), (), b"key")
 
     made = [request_for(each, request, ()) for each in wanted]
     assert [f"{each.method} {each.target}" for each in made] == ([reads] if reads else [])

@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 from slack_sdk import WebClient
 
-from holdshort.actions.request import Request
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import Request
 
 READS = """
     admin.analytics.channels.activity admin.analytics.channels.metadata admin.analytics.getFile

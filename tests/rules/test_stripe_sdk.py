@@ -6,8 +6,8 @@ from urllib.parse import urlsplit
 import pytest
 import stripe
 
-from holdshort.actions.request import Request
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import Request
 
 READS_BY_POST = {
     "POST /v1/invoices/create_preview",

@@ -7,26 +7,18 @@ from dataclasses import replace
 import psycopg
 import pytest
 
-from holdshort.actions.request import Request
-from holdshort.gate.describing import visit_for
-from holdshort.gate.sequences import id_keys
-from holdshort.holds import (
-    ahead,
-    continuations,
-    decisions,
-    endorsements,
-    kills,
-    parcels,
-    sending,
-    sequences,
-    standing,
-    upkeep,
-    visits,
-)
-from holdshort.holds.kills import Kill, Scope, Source
-from holdshort.holds.model import Parcel
-from holdshort.holds.restore_guard import RestoreGuard
-from holdshort.holds.words import Ask
+from holdshort.core.gate.describing import describe_now
+from holdshort.core.holds import decisions, matching, partial_approvals, sending, upkeep
+from holdshort.core.holds.agent_statement import Ask
+from holdshort.core.holds.model import StoredRequest
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import Kill, KillScope, KillSource
+from holdshort.features.asking import ahead
+from holdshort.features.deferred import stored_request
+from holdshort.features.grants import mcp_rounds, sequence_grants, standing
+from holdshort.features.grants.sequence_steps import id_keys
+from holdshort.features.restore.guard import RestoreGuard
+from holdshort.request.http import Request
 from holdshort.store.backlog import Backlog
 from holdshort.store.postgresql import role
 from tests.support import postgres, stores
@@ -76,7 +68,7 @@ async def claimed(desk, request):
 async def sent(desk, request):
     visit, hold = await claimed(desk, request)
     await desk.write(sending.mark_sent, visit.id, 200)
-    await desk.write(visits.leave, visit.id, cut_off=False)
+    await desk.write(matching.leave, visit.id, cut_off=False)
     return visit, hold
 
 
@@ -88,7 +80,7 @@ async def give(desk, agent="agent", count=2, rule="shop"):
 async def test_it_sends_gives_back_and_settles(desk):
     visit, hold = await claimed(desk, order(key="k"))
     await desk.write(sending.give_back, visit.id, "No connection.")
-    await desk.write(visits.leave, visit.id, cut_off=True)
+    await desk.write(matching.leave, visit.id, cut_off=True)
     assert await desk.state(hold) == "approved"
 
     visit, _ = await desk.arrive(order(key="k"))
@@ -105,7 +97,9 @@ async def test_it_sends_gives_back_and_settles(desk):
 
 async def test_it_gives_back_its_own_claim_as_revoked_after_a_kill(desk):
     visit, hold = await claimed(desk, order())
-    await desk.by_a_person(kills.record, Kill("k_1", Scope(), Source.API, "sre", None, desk.now))
+    await desk.by_a_person(
+        kills.record, Kill("k_1", KillScope(), KillSource.API, "sre", None, desk.now)
+    )
     await desk.write(sending.give_back, visit.id, "No connection.")
     assert await desk.state(hold) == "revoked"
 
@@ -119,9 +113,9 @@ async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):
 async def test_it_begins_uses_and_ends_a_sequence(desk):
     visit, hold = await sent(desk, upload("POST", "/b/k?uploads"))
     step = replace(visit.step, keys=id_keys(visit.step, "u1"))
-    await desk.write(sequences.learn, visit.step, hold.id, step.keys)
+    await desk.write(sequence_grants.learn, visit.step, hold.id, step.keys)
     assert await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=1"))
-    await desk.write(sequences.end, step, hold.id)
+    await desk.write(sequence_grants.end, step, hold.id)
     assert not await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=2"))
 
 
@@ -130,15 +124,15 @@ async def test_it_begins_a_git_lfs_upload_and_follows_it_to_another_host(desk):
     batch = post("/octo/app.git/info/lfs/objects/batch", body, host="github.com")
     visit, hold = await sent(desk, batch)
     put = Request("PUT", "https", "objects.example.com", 443, "/a", (), b"x")
-    next_ = visit_for(desk.node, put, "agent", desk.policy, desk.policy.judge(put, "agent"))
-    await desk.write(sequences.learn, visit.step, hold.id, next_.step.keys)
+    next_ = describe_now(desk.node, put, "agent", desk.policy, desk.policy.judge(put, "agent"))
+    await desk.write(sequence_grants.learn, visit.step, hold.id, next_.step.keys)
     assert await leaves(desk, put)
 
 
 async def test_it_continues_an_mcp_call(desk):
     visit, hold = await sent(desk, post("/mcp", CALL))
     asked = {"id": 1, "result": {"resultType": "input_required", "requestState": "s"}}
-    await desk.write(continuations.expect, hold.id, visit.round.next_ticket(asked), within=60)
+    await desk.write(mcp_rounds.expect, hold.id, visit.round.next_ticket(asked), within=60)
     answer = CALL | {"id": 2, "params": CALL["params"] | {"requestState": "s"}}
     assert await leaves(desk, post("/mcp", answer))
 
@@ -151,7 +145,9 @@ async def test_it_follows_a_suggestion(desk):
 
 async def test_it_matches_a_hold_that_was_asked_for_ahead(desk):
     request = post("/orders", {"qty": 1})
-    visit = visit_for(desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent"))
+    visit = describe_now(
+        desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent")
+    )
     ask = Ask(**dict.fromkeys(Ask.__slots__))
     asked = await desk.write(
         ahead.ask, replace(visit, description=replace(visit.description, ask=ask))
@@ -163,11 +159,11 @@ async def test_it_matches_a_hold_that_was_asked_for_ahead(desk):
 
 async def test_it_delivers_later(desk):
     visit, met = await desk.arrive()
-    await desk.write(parcels.queue, met.hold, Parcel(b"sealed", None, asked=True))
+    await desk.write(stored_request.queue, met.hold, StoredRequest(b"sealed", None, asked=True))
     await desk.approve(met.hold)
-    assert await desk.write(visits.collect, visit, met.hold.id)
+    assert await desk.write(matching.collect, visit, met.hold.id)
     await desk.write(sending.mark_sent, visit.id, 200)
-    assert await desk.write(parcels.sealed, met.hold.id) is None
+    assert await desk.write(stored_request.sealed, met.hold.id) is None
 
 
 async def test_it_expires_and_escalates_on_time(desk):
@@ -180,18 +176,18 @@ async def test_it_expires_and_escalates_on_time(desk):
     overdue = "UPDATE holds SET expires_at = 1 WHERE id = :id"
     await desk.by_a_person(lambda tx: tx.execute(overdue, id=late.id))
     await desk.write(upkeep.expire)
-    await desk.write(endorsements.escalate_due)
+    await desk.write(partial_approvals.escalate_due)
     last = [(event["type"], event["hold"]) for event in (await desk.events())[-2:]]
     assert last == [("hold.expired", late.id), ("hold.escalated", waiting.id)]
 
 
-@pytest.mark.parametrize("source", [Source.SIGNAL, Source.FILE, Source.TRIPWIRE])
+@pytest.mark.parametrize("source", [KillSource.SIGNAL, KillSource.FILE, KillSource.TRIPWIRE])
 async def test_its_own_kill_takes_back_approvals_and_grants(desk, source):
     approved, half = await desk.ask(), await desk.ask(order(host="pair.example.com"))
     await desk.approve(approved)
     await desk.approve(half)
     await give(desk)
-    revoked = await desk.write(kills.record, Kill("k_1", Scope(), source, "it", None, desk.now))
+    revoked = await desk.write(kills.record, Kill("k_1", KillScope(), source, "it", None, desk.now))
     assert set(revoked) == {approved.id, half.id}
     assert [grant.state for grant in await all_grants(desk)] == ["revoked"]
 
@@ -199,7 +195,7 @@ async def test_its_own_kill_takes_back_approvals_and_grants(desk, source):
 async def test_work_that_the_role_refuses_does_not_block_what_is_owed_after_it(desk):
     visit, hold = await claimed(desk, order())
     backlog = Backlog(desk.store)
-    await backlog.write(lambda tx: continuations.expect(tx, hold.id, "ticket", within=60))
+    await backlog.write(lambda tx: mcp_rounds.expect(tx, hold.id, "ticket", within=60))
     await backlog.write(lambda tx: sending.mark_sent(tx, visit.id, 200))
     await backlog.flush()
     assert (await desk.state(hold), await all_grants(desk)) == ("sent", [])
@@ -221,7 +217,7 @@ async def furnish(desk):
     await desk.write(sending.mark_unknown, visit.id, "Cut.")
     _, made["killed"] = await claimed(desk, order(b"killed", host="grave.example.com"))
     _, made["sending"] = await claimed(desk, order(b"sending"))
-    kill = Kill("k_1", Scope(rule="grave"), Source.API, "sre", None, desk.now)
+    kill = Kill("k_1", KillScope(rule="grave"), KillSource.API, "sre", None, desk.now)
     await desk.by_a_person(kills.record, kill)
     made["spent"] = await give(desk, count=1)
     assert await leaves(desk, order(b"covered"))

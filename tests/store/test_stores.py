@@ -9,7 +9,7 @@ from functools import partial
 import pytest
 
 from holdshort.audit import chain
-from holdshort.holds.model import State
+from holdshort.core.holds.model import State
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import StoreError
 from holdshort.store.opening import open_store

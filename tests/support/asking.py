@@ -1,9 +1,9 @@
 """What an agent asks of people, for tests of the places where they meet it."""
 
 from holdshort.base.ids import new_id
-from holdshort.holds import inquiries
-from holdshort.holds.model import Description
-from holdshort.holds.words import Work
+from holdshort.core.holds.agent_statement import WorkContext
+from holdshort.core.holds.model import Description
+from holdshort.features.asking import inquiries
 from holdshort.policy.loader import load_policy
 
 MARKUP = "<script>alert(1)</script><img src=x>[bold]<!channel>"
@@ -69,9 +69,14 @@ def inquire(tx, *, policy=None, work=None, **words):
     """Open a hold with an `ask` or a `question`, straight in the store."""
     nothing = {"url": "", "notes": (), "headers": (), "body": b"", "body_size": 0}
     description = Description(
-        **nothing, **words, summary="", work=work or Work(), claimed_reason=None, unreadable=None
+        **nothing,
+        **words,
+        summary="",
+        work=work or WorkContext(),
+        claimed_reason=None,
+        unreadable=None,
     )
-    inquiry = inquiries.Inquiry(
+    inquiry = inquiries.AgentHold(
         "agent", description, new_id("q"), "0" * 64, policy or load_policy(None)
     )
     return inquiries.put(tx, inquiry).hold

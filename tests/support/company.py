@@ -12,7 +12,7 @@ import httpx
 from joserfc import jwt
 from joserfc.jwk import RSAKey
 
-from holdshort.access.oidc.flow import Attempt, _digest
+from holdshort.auth.oidc.flow import Attempt, _digest
 from tests.support import requirements
 from tests.support.waiting import PATIENCE
 

@@ -2,21 +2,21 @@
 
 from functools import partial
 
-from holdshort.access.roles import Caller, Role
-from holdshort.actions.request import Request
 from holdshort.audit import chain
+from holdshort.auth.roles import Principal, Role
 from holdshort.base.keys import Keys
-from holdshort.gate.describing import visit_for
-from holdshort.gate.node import Node
-from holdshort.holds import decisions, queries, retention, visits
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.gate.describing import describe_now
+from holdshort.core.holds import decisions, matching, queries, retention
+from holdshort.core.kills.switch import KillSwitch
+from holdshort.core.node import Node
 from holdshort.policy.loader import load_policy
+from holdshort.request.http import Request
 from holdshort.store.backlog import Backlog
 from tests.support import stores
 
 
 def person(name, *groups):
-    return Caller(name, Role.APPROVER, groups)
+    return Principal(name, Role.APPROVER, groups)
 
 
 APPROVER = person("approver")
@@ -49,13 +49,13 @@ class Desk:
         """The visit, still attending, and where it stands."""
         request = request or order()
         verdict = self.policy.judge(request, agent)
-        visit = visit_for(self.node, request, agent, self.policy, verdict)
-        return visit, await self.write(visits.arrive, visit)
+        visit = describe_now(self.node, request, agent, self.policy, verdict)
+        return visit, await self.write(matching.arrive, visit)
 
     async def ask(self, request=None, agent="agent", *, cut_off=False):
         """Arrive and leave. Returns the hold."""
         visit, standing = await self.arrive(request, agent)
-        await self.write(visits.leave, visit.id, cut_off=cut_off)
+        await self.write(matching.leave, visit.id, cut_off=cut_off)
         return standing.hold
 
     async def decide(self, decision, *arguments, **options):

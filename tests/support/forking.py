@@ -19,9 +19,9 @@ _FORKS.set_forkserver_preload(
     [
         __name__,
         "holdshort.cli.main",
-        "holdshort.cli.run.service",
-        "holdshort.cli.run.proxy_side",
-        "holdshort.cli.run.admin_side",
+        "holdshort.server.service",
+        "holdshort.server.proxy_side",
+        "holdshort.server.admin_side",
         "pytest",
     ]
 )

@@ -2,13 +2,13 @@
 
 import json
 
-from holdshort.access.roles import Caller, Role
-from holdshort.actions.request import Request
-from holdshort.holds import grants
+from holdshort.auth.roles import Principal, Role
+from holdshort.features.grants import grants
+from holdshort.request.http import Request
 
 
 def person(name="approver", *groups):
-    return Caller(name, Role.APPROVER, groups)
+    return Principal(name, Role.APPROVER, groups)
 
 
 def post(path, body, *headers, host="shop.example.com", kind="application/json"):
@@ -23,4 +23,4 @@ async def leaves(desk, request, agent="agent"):
 
 
 async def all_grants(desk):
-    return (await desk.write(grants.page, grants.Filter(), limit=100))[0]
+    return (await desk.write(grants.page, grants.GrantFilter(), limit=100))[0]

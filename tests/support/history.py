@@ -2,14 +2,16 @@
 
 import random
 
-from holdshort.actions.effect import Effect
 from holdshort.base.ids import new_id
-from holdshort.holds import decisions, kills, opening, planting, reading, records
-from holdshort.holds.canaries import Fault
-from holdshort.holds.model import Description, Visit
-from holdshort.holds.words import Work
+from holdshort.core.holds import decisions, opening, reading_time, records
+from holdshort.core.holds.agent_statement import WorkContext
+from holdshort.core.holds.model import Description, GatedRequest
+from holdshort.core.kills import kills
+from holdshort.features.canaries import canary_store
+from holdshort.features.canaries.canaries import Fault
 from holdshort.policy.loader import load_policy
 from holdshort.policy.verdict import Verdict
+from holdshort.request.effect import Effect
 from tests.support.desk import person
 
 DAY = 86_400
@@ -29,13 +31,13 @@ class History:
 
     def canary(self, of):
         visit = self._visit(of.rule, of.tier, "Order 1,200 chairs", of.agent)
-        source = planting.Source(of, visit.description, "route", "credential", 0, self.now)
-        forgery = planting.Forgery(source, visit, Fault.AMOUNT, "", False, False, 0)
-        return planting.plant(self, forgery, None)
+        source = canary_store.SourceHold(of, visit.description, "route", "credential", 0, self.now)
+        forgery = canary_store.Forgery(source, visit, Fault.AMOUNT, "", False, False, 0)
+        return canary_store.plant(self, forgery, None)
 
     def decide(self, hold, who, *, approve=True, reads=5, reason="It matches invoice 1042."):
         if reads is not None:
-            reading.record(self, hold.id, who)
+            reading_time.record(self, hold.id, who)
             self.now += reads
         decide = decisions.approve if approve else decisions.reject
         decide(self, hold.id, person(who), reason=reason, policy=self.policy.oversight)
@@ -43,8 +45,8 @@ class History:
     def kill(self, reason, *, lasts=None, drill=False, **scope):
         kill = kills.Kill(
             new_id("k"),
-            kills.Scope(**scope),
-            kills.Source.API,
+            kills.KillScope(**scope),
+            kills.KillSource.API,
             "operator-1",
             reason,
             self.now,
@@ -95,7 +97,7 @@ class History:
 
     def _visit(self, rule, tier, summary, agent):
         url = "https://shop.example.com/orders"
-        return Visit(
+        return GatedRequest(
             id=new_id("v"),
             node="n_1",
             agent=agent,
@@ -105,7 +107,7 @@ class History:
             retry_key=None,
             route=new_id("r"),
             credential="credential",
-            description=Description(url, summary, (), None, Work(), (), None, 2, b"{}"),
+            description=Description(url, summary, (), None, WorkContext(), (), None, 2, b"{}"),
             digest="d" * 64,
             verdict=Verdict(tier, Effect.WRITE, rule),
             policy=self.policy,

@@ -5,8 +5,8 @@ from concurrent.futures import ThreadPoolExecutor
 
 from playwright.sync_api import expect
 
-from holdshort.access import tokens
-from holdshort.access.roles import Role
+from holdshort.auth import tokens
+from holdshort.auth.roles import Role
 from tests.support import stores
 from tests.support.product import Admin
 from tests.support.waiting import PATIENCE

@@ -2,8 +2,8 @@
 
 import json
 
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Request
+from holdshort.request.http import Request
+from holdshort.request.parsed import Parsed
 
 FORM = "application/x-www-form-urlencoded"
 

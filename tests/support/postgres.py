@@ -63,12 +63,12 @@ class Postgres:
 
     def create_database(self, *, migrated=True):
         """The URL of a new database: an empty store, or nothing at all."""
-        from holdshort.store.postgresql.address import Address
+        from holdshort.store.postgresql.address import StoreAddress
         from holdshort.store.postgresql.migrating import migrate
 
         if migrated and not self._has_template:
             self.execute(f"CREATE DATABASE {_TEMPLATE}")
-            migrate(Address.parse(self.url_of(_TEMPLATE)), create=True)
+            migrate(StoreAddress.parse(self.url_of(_TEMPLATE)), create=True)
             self._has_template = True
         name, template = f"store_{next(_NUMBERS)}", _TEMPLATE if migrated else "template0"
         self.execute(f"CREATE DATABASE {name} TEMPLATE {template}")

@@ -4,10 +4,10 @@ import time
 from dataclasses import replace
 from functools import cache
 
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.kills.switch import KillSwitch
 from holdshort.store.backlog import Backlog
 from holdshort.store.postgresql import role
-from holdshort.store.postgresql.address import Address
+from holdshort.store.postgresql.address import StoreAddress
 from tests.support import postgres, stores
 from tests.support.desk import Desk
 
@@ -22,7 +22,7 @@ def _make_login():
 def as_sidecar(url):
     """Grant the role in this database. Returns its URL for a login that has nothing else."""
     _make_login()
-    role.grant(Address.parse(url), [LOGIN])
+    role.grant(StoreAddress.parse(url), [LOGIN])
     return url.replace(f"//{postgres.USER}@", f"//{LOGIN}@")
 
 

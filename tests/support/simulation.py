@@ -5,16 +5,17 @@ import shutil
 from concurrent.futures import Future, ThreadPoolExecutor
 from unittest import mock
 
-from holdshort.actions.request import Response
 from holdshort.audit import chain
 from holdshort.audit.feed import Feed
-from holdshort.gate.courier import Courier
-from holdshort.gate.gate import Gate
-from holdshort.gate.housekeeping import keep_house
-from holdshort.gate.node import Node
-from holdshort.gate.refusal import Refusal
-from holdshort.holds import kills, upkeep
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.refusal import Refusal
+from holdshort.core.holds import upkeep
+from holdshort.core.kills import kills
+from holdshort.core.kills.switch import KillSwitch
+from holdshort.core.node import Node
+from holdshort.features.deferred.sender import DeferredSender
+from holdshort.request.http import Response
+from holdshort.server.housekeeping import keep_house
 from holdshort.store import queued, sqlite
 from holdshort.store.backlog import Backlog
 
@@ -144,7 +145,7 @@ class Process:
         backlog = Backlog(store)
         self.switch = KillSwitch(store, backlog, self.read(kills.in_force))
         node = Node(folder.name, store, backlog, self.switch, world.keys, lambda: world.policy)
-        self.gate, courier = Gate(node, errands=self.errand), Courier(node, self)
+        self.gate, courier = Gate(node, errands=self.errand), DeferredSender(node, self)
         feed.subscribe(self.gate.room.notice)
         feed.subscribe(courier.notice)
         for chore in (feed.run(), keep_house(node, self.gate.journal), courier.run()):

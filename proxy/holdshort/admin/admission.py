@@ -4,13 +4,13 @@ import asyncio
 from dataclasses import replace
 from functools import partial
 
-from holdshort.access import accounts
-from holdshort.access.accounts import Account, NoAccess
-from holdshort.access.authenticator import EMERGENCY_SECONDS
-from holdshort.access.oidc.claims import Claims
-from holdshort.access.roles import Caller
 from holdshort.admin import offboarding
 from holdshort.audit.chain import Event
+from holdshort.auth import accounts
+from holdshort.auth.accounts import Account, NoAccess
+from holdshort.auth.authenticator import EMERGENCY_SECONDS
+from holdshort.auth.oidc.claims import Claims
+from holdshort.auth.roles import Principal
 from holdshort.store.interface import Store, StoreError, Transaction
 
 
@@ -29,7 +29,7 @@ def record(tx: Transaction, claims: Claims) -> Account | None:
     return renewed
 
 
-def admit(account: Account | None, claims: Claims) -> Caller:
+def admit(account: Account | None, claims: Claims) -> Principal:
     """Raises NoAccess. A JWT gives no more than it says, nor than a later one said."""
     if account and account.blocked_at is not None:
         raise NoAccess(f'"{account.person}" is blocked. Ask whoever runs Holdshort.')
@@ -49,7 +49,7 @@ class Bearers:
         self._store = store
         self._seen: dict[tuple[str, str], Account] = {}
 
-    async def admit(self, claims: Claims, *, emergency: bool) -> Caller:
+    async def admit(self, claims: Claims, *, emergency: bool) -> Principal:
         """In an `emergency`, what was last seen stands in for a store that is down or slow."""
         key = claims.signin.issuer, claims.subject
         account = self._seen.get(key) if emergency else None

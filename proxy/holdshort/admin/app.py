@@ -8,19 +8,19 @@ from functools import partial
 
 from aiohttp import web
 
-from holdshort.access.authenticator import Authenticator
-from holdshort.access.oidc.company import Company
-from holdshort.access.session_finder import SessionFinder
 from holdshort.admin import page, parsing, problems
 from holdshort.admin.admission import Bearers
-from holdshort.admin.call import Call, SignedCall
+from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.metrics import Metrics
-from holdshort.admin.route import Route
+from holdshort.admin.route import ApiRoute
 from holdshort.admin.routes import ROUTES
 from holdshort.admin.services import Services
 from holdshort.admin.signin import SignIn
 from holdshort.admin.streams import Streams
-from holdshort.admin.view import View
+from holdshort.admin.views.base import View
+from holdshort.auth.authenticator import Authenticator
+from holdshort.auth.oidc.company import Company
+from holdshort.auth.session_finder import SessionFinder
 
 __all__ = ["Services", "create_app"]
 
@@ -61,7 +61,7 @@ class _Dispatcher:
     metrics: Metrics
     streams: Streams
 
-    async def serve(self, route: Route, request: web.Request) -> web.StreamResponse:
+    async def serve(self, route: ApiRoute, request: web.Request) -> web.StreamResponse:
         if route.method == "GET":
             return await self._answer(route, request, b"")
         # An order that has arrived is carried out, even if its client hangs up. aiohttp drops an
@@ -69,7 +69,9 @@ class _Dispatcher:
         body = await parsing.read_body(request)
         return await asyncio.shield(self._answer(route, request, body))
 
-    async def _answer(self, route: Route, request: web.Request, body: bytes) -> web.StreamResponse:
+    async def _answer(
+        self, route: ApiRoute, request: web.Request, body: bytes
+    ) -> web.StreamResponse:
         call = await self._admit(route, request)
         if route.takes is None:
             answer = await route.handler(call)
@@ -81,9 +83,9 @@ class _Dispatcher:
             return web.json_response(text=answer.model_dump_json(), status=route.status)
         return answer
 
-    async def _admit(self, route: Route, request: web.Request) -> Call:
+    async def _admit(self, route: ApiRoute, request: web.Request) -> AdminCall:
         if route.right is None:
-            return Call(request, self.services, self.metrics, self.company)
+            return AdminCall(request, self.services, self.metrics, self.company)
         caller = await self.sign_in.require(request, route.right, emergency=route.emergency)
         return SignedCall(request, self.services, self.metrics, self.company, caller, self.streams)
 

@@ -2,19 +2,19 @@ from dataclasses import dataclass
 
 from aiohttp import web
 
-from holdshort.access.oidc.company import Company
-from holdshort.access.roles import Caller
-from holdshort.admin.approver_views import Viewer
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.services import Services
 from holdshort.admin.streams import Streams
+from holdshort.admin.views.approver_views import Viewer
+from holdshort.auth.oidc.company import Company
+from holdshort.auth.roles import Principal
 from holdshort.base.text import inert
-from holdshort.holds import caps
+from holdshort.features.oversight import caps
 from holdshort.store.interface import Work
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class AdminCall:
     """One request, as the handler of an open route sees it."""
 
     request: web.Request
@@ -29,10 +29,10 @@ class Call:
 
 
 @dataclass(frozen=True, slots=True)
-class SignedCall(Call):
+class SignedCall(AdminCall):
     """A request from someone who has the route's right."""
 
-    caller: Caller
+    caller: Principal
     streams: Streams
 
     def viewed[T](self, work: Work[T]) -> Work[tuple[T, Viewer]]:

@@ -2,8 +2,8 @@
 
 from aiohttp import web
 
-from holdshort.access import tokens
-from holdshort.access.sessions import SESSION_SECONDS, Halves
+from holdshort.auth import tokens
+from holdshort.auth.sessions import SESSION_SECONDS, Halves
 
 CSRF_HEADER = "Holdshort-CSRF"
 

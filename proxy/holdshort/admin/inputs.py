@@ -16,11 +16,11 @@ from pydantic import (
 )
 
 from holdshort.base.units import format_duration, parse_duration
-from holdshort.holds import grants, standing
-from holdshort.holds.kills import EVERY, Level
-from holdshort.holds.model import State
+from holdshort.core.holds.model import State
+from holdshort.core.kills.kills import EVERY, Level
+from holdshort.features.grants import grants, standing
 from holdshort.net import names
-from holdshort.policy.hosts import host_or_wildcard
+from holdshort.policy.patterns.hosts import host_or_wildcard
 
 LONGEST_REASON = 2000
 LONGEST_SUGGESTION = 16_000
@@ -154,7 +154,7 @@ class GrantOrder(Input):
 
 class GrantQuery(Paged):
     state: grants.GrantState | None = None
-    kind: grants.Kind | None = None
+    kind: grants.GrantKind | None = None
     agent: Name | None = None
     hold: Name | None = None
     """Only the grant that this hold's decision gave."""

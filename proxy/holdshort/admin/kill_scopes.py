@@ -9,20 +9,20 @@ from typing import Literal
 
 import orjson
 
-from holdshort.access import tokens
-from holdshort.access.roles import Role
 from holdshort.admin.services import Services
-from holdshort.holds.kills import Scope, is_named
-from holdshort.policy import exposure, reach
-from holdshort.policy.hosts import names_matching
+from holdshort.auth import tokens
+from holdshort.auth.roles import Role
+from holdshort.core.kills.kills import KillScope, is_named
+from holdshort.policy.engine import exposure, reach
+from holdshort.policy.patterns.hosts import names_matching
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import DEFAULT_RULE
 from holdshort.store.interface import Transaction
 
-type Part = Literal["agent", "host", "rule"]
-type Names = defaultdict[Part, set[str]]
+type ScopePart = Literal["agent", "host", "rule"]
+type Names = defaultdict[ScopePart, set[str]]
 
-_PARTS: tuple[Part, ...] = ("agent", "host", "rule")
+_PARTS: tuple[ScopePart, ...] = ("agent", "host", "rule")
 _MOST_OFFERED = 8
 _RECENT_EVENTS = 1000
 _STORE_SECONDS = 1
@@ -30,7 +30,7 @@ _STORE_SECONDS = 1
 
 @dataclass(frozen=True, slots=True)
 class Unmatched:
-    part: Part
+    part: ScopePart
     given: str
     known: Sequence[str]
     """The nearest first."""
@@ -46,7 +46,7 @@ class Unmatched:
         return f"{lack[self.part]}, so this kill may stop nothing.{offer if self.known else ''}"
 
 
-async def unmatched(services: Services, scope: Scope) -> list[Unmatched]:
+async def unmatched(services: Services, scope: KillScope) -> list[Unmatched]:
     """Raises StoreError or TimeoutError if it takes the store to tell, and that does not answer."""
     known: Names = defaultdict(set)
     if services.membership and (own := services.membership.identity.agent):
@@ -123,7 +123,7 @@ def _in_use(tx: Transaction) -> Names:
     return known
 
 
-def _lacking(scope: Scope, known: Names) -> list[tuple[Part, str]]:
+def _lacking(scope: KillScope, known: Names) -> list[tuple[ScopePart, str]]:
     return [
         (part, given)
         for part in _PARTS
@@ -132,7 +132,7 @@ def _lacking(scope: Scope, known: Names) -> list[tuple[Part, str]]:
     ]
 
 
-def _matches(part: Part, given: str, name: str) -> bool:
+def _matches(part: ScopePart, given: str, name: str) -> bool:
     if part == "host":  # either may be a wildcard
         return given in names_matching(name) or name in names_matching(given)
     return is_named(given, name)

@@ -9,14 +9,14 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from holdshort.actions.effect import Effect
 from holdshort.admin import vitals
 from holdshort.admin.services import Services
 from holdshort.admin.vigilance_metrics import VigilanceGauges
 from holdshort.audit.chain import Event
-from holdshort.holds.kills import Level
-from holdshort.holds.model import State
-from holdshort.holds.nodes import Presence, Role
+from holdshort.core.holds.model import State
+from holdshort.core.kills.kills import Level
+from holdshort.features.fleet.nodes import NodeRole, Presence
+from holdshort.request.effect import Effect
 
 VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
@@ -164,7 +164,7 @@ class Metrics(Collector):
             "holdshort_nodes", "The fleet's nodes.", labels=["role", "state"]
         )
         found = [(each.role, each.presence) for each in self._vitals.nodes]
-        for labels in product(Role, (Presence.LIVE, Presence.SILENT, Presence.LOST)):
+        for labels in product(NodeRole, (Presence.LIVE, Presence.SILENT, Presence.LOST)):
             family.add_metric(labels, found.count(labels))
         yield family
         yield GaugeMetricFamily(

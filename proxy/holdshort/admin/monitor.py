@@ -4,7 +4,7 @@ from aiohttp import web
 
 from holdshort.admin.metrics import Metrics
 from holdshort.admin.services import Services
-from holdshort.gate.membership import Membership
+from holdshort.features.fleet.membership import Membership
 
 
 def create_monitor(services: Services, membership: Membership) -> web.Application:

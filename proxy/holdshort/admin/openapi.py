@@ -7,12 +7,12 @@ from typing import Any
 from pydantic import BaseModel
 from pydantic.json_schema import JsonSchemaMode, models_json_schema
 
-from holdshort.access.roles import roles_with
 from holdshort.admin import problems
 from holdshort.admin.field_docs import WithFieldDocs
-from holdshort.admin.route import Route
-from holdshort.admin.version import version
-from holdshort.admin.views import Problem
+from holdshort.admin.route import ApiRoute
+from holdshort.admin.views.hold_views import Problem
+from holdshort.auth.roles import roles_with
+from holdshort.base.version import version
 
 type Json = dict[str, Any]
 
@@ -26,7 +26,7 @@ _BODY_PROBLEMS = {400: "The body is not JSON.", 413: "The body is too large."}
 _INPUT_PROBLEMS = {422: "A field is missing, unknown or wrong."}
 
 
-def document(routes: Sequence[Route]) -> Json:
+def document(routes: Sequence[ApiRoute]) -> Json:
     models: list[tuple[type[BaseModel], JsonSchemaMode]] = [(Problem, "serialization")]
     models += [(r.gives, "serialization") for r in routes if not isinstance(r.gives, str)]
     models += [(r.takes, "validation") for r in routes if r.takes]
@@ -52,7 +52,7 @@ def document(routes: Sequence[Route]) -> Json:
     }
 
 
-def _operation(route: Route, schemas: Json) -> Json:
+def _operation(route: ApiRoute, schemas: Json) -> Json:
     operation: Json = {
         "operationId": route.handler.__name__,
         "summary": route.summary,
@@ -70,7 +70,7 @@ def _operation(route: Route, schemas: Json) -> Json:
     return operation
 
 
-def _parameters(route: Route, schemas: Json) -> Iterator[Json]:
+def _parameters(route: ApiRoute, schemas: Json) -> Iterator[Json]:
     for name in re.findall(r"{(\w+)}", route.path):
         yield {"name": name, "in": "path", "required": True, "schema": {"type": "string"}}
     if route.takes and route.method == "GET":
@@ -78,7 +78,7 @@ def _parameters(route: Route, schemas: Json) -> Iterator[Json]:
             yield {"name": name, "in": "query", "schema": schema}
 
 
-def _responses(route: Route) -> Json:
+def _responses(route: ApiRoute) -> Json:
     failures: dict[int, str] = {}
     if route.right:
         failures |= _SIGN_IN_PROBLEMS

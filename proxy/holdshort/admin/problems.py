@@ -7,13 +7,13 @@ from http import HTTPStatus
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from holdshort.access.accounts import NoAccess
-from holdshort.access.oidc.errors import ProviderDown
-from holdshort.admin.views import Problem
+from holdshort.admin.views.hold_views import Problem
+from holdshort.auth.accounts import NoAccess
+from holdshort.auth.oidc.errors import ProviderDown
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.base.text import inert
-from holdshort.holds.errors import (
+from holdshort.core.holds.errors import (
     BadForm,
     BadSuggestion,
     CapReached,

@@ -4,13 +4,13 @@ from typing import Literal
 
 from aiohttp import web
 
-from holdshort.access.roles import Right
 from holdshort.admin.inputs import Input
-from holdshort.admin.view import View
+from holdshort.admin.views.base import View
+from holdshort.auth.roles import Right
 
 
 @dataclass(frozen=True, slots=True)
-class Route:
+class ApiRoute:
     method: Literal["GET", "POST"]
     path: str
     handler: Callable[..., Awaitable[View | web.StreamResponse]]

@@ -5,24 +5,25 @@ from functools import cache
 import orjson
 from aiohttp import web
 
-from holdshort.access.roles import Right
-from holdshort.admin import grant_views, inputs, kill_views, openapi, views
-from holdshort.admin.call import Call
-from holdshort.admin.canary_views import Planted
-from holdshort.admin.chart_views import ChartsView
+from holdshort.admin import inputs, openapi
+from holdshort.admin.call import AdminCall
 from holdshort.admin.handlers import audit, company, events, grants, health, holds, kills, sessions
 from holdshort.admin.handlers.canaries import plant
 from holdshort.admin.handlers.slack import slack_interaction
 from holdshort.admin.handlers.vigilance import get_charts, get_vigilance
-from holdshort.admin.node_views import NodeList
-from holdshort.admin.route import Route
-from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.admin.route import ApiRoute
+from holdshort.admin.views import grant_views, hold_views, kill_views
+from holdshort.admin.views.canary_views import Planted
+from holdshort.admin.views.chart_views import ChartsView
+from holdshort.admin.views.node_views import NodeList
+from holdshort.admin.views.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.auth.roles import Right
 
 _NO_COMPANY = {404: "The policy names no provider.", 503: "The provider or the store is down."}
 _NO_HOLD = {404: "There is no such hold."}
 
 
-async def describe(call: Call) -> web.Response:
+async def describe(call: AdminCall) -> web.Response:
     return web.Response(body=_description(), content_type="application/json")
 
 
@@ -32,25 +33,25 @@ def _description() -> bytes:
 
 
 ROUTES = (
-    Route(
+    ApiRoute(
         "GET",
         "/v1/holds",
         holds.list_holds,
         "List holds",
         right=Right.READ_HOLDS,
         takes=inputs.HoldQuery,
-        gives=views.HoldList,
+        gives=hold_views.HoldList,
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/holds/{id}",
         holds.get_hold,
         "Read a hold, which starts the caller's reading time",
         right=Right.READ_HOLDS,
-        gives=views.HoldView,
+        gives=hold_views.HoldView,
         problems=_NO_HOLD,
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/holds/{id}/body",
         holds.get_body,
@@ -59,14 +60,14 @@ ROUTES = (
         gives="application/octet-stream",
         problems=_NO_HOLD | {409: "The body cannot be shown.", 410: "The body has been purged."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/holds/{id}/approve",
         holds.approve,
         "Approve a hold",
         right=Right.DECIDE,
         takes=inputs.Approval,
-        gives=views.HoldView,
+        gives=hold_views.HoldView,
         problems=_NO_HOLD
         | {
             403: "The caller's role may not decide, or the hold needs another group.",
@@ -75,38 +76,38 @@ ROUTES = (
             429: "The person has reached the daily cap.",
         },
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/holds/{id}/reject",
         holds.reject,
         "Reject a hold",
         right=Right.DECIDE,
         takes=inputs.Rejection,
-        gives=views.HoldView,
+        gives=hold_views.HoldView,
         problems=_NO_HOLD | {409: "It is not pending."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/holds/{id}/answer",
         holds.answer,
         "Answer a question",
         right=Right.DECIDE,
         takes=inputs.Answer,
-        gives=views.HoldView,
+        gives=hold_views.HoldView,
         problems=_NO_HOLD
         | {409: "It is not a pending question, a kill covers it, or the digest differs."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/holds/{id}/revoke",
         holds.revoke_approval,
         "Take an approval back before it is used",
         right=Right.DECIDE,
         takes=inputs.Revocation,
-        gives=views.HoldView,
+        gives=hold_views.HoldView,
         problems=_NO_HOLD | {409: "There is no approval to take back."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/canaries",
         plant,
@@ -116,7 +117,7 @@ ROUTES = (
         status=201,
         problems={409: "No recent hold can carry a fault."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/grants",
         grants.list_grants,
@@ -125,7 +126,7 @@ ROUTES = (
         takes=inputs.GrantQuery,
         gives=grant_views.GrantList,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/grants",
         grants.create,
@@ -139,7 +140,7 @@ ROUTES = (
             429: "The daily cap has no room for it.",
         },
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/grants/{id}/revoke",
         grants.revoke,
@@ -149,7 +150,7 @@ ROUTES = (
         gives=grant_views.GrantView,
         problems={404: "There is no such grant.", 409: "It has already ended."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/kill",
         kills.kill,
@@ -160,7 +161,7 @@ ROUTES = (
         emergency=True,
         problems={503: "This node has no proxy, and could not record the kill for those that do."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/kills/{id}",
         kills.get_kill,
@@ -169,7 +170,7 @@ ROUTES = (
         gives=kill_views.KillProgress,
         problems={404: "There is no such kill."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/nodes",
         health.list_nodes,
@@ -177,7 +178,7 @@ ROUTES = (
         right=Right.READ_STATUS,
         gives=NodeList,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/resume",
         kills.resume,
@@ -187,25 +188,25 @@ ROUTES = (
         gives=kill_views.ResumeResult,
         problems={404: "No such kill is in force."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/status",
         health.status,
         "Kills in force, open holds and health",
         right=Right.READ_STATUS,
-        gives=views.Status,
+        gives=hold_views.Status,
         emergency=True,
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/audit",
         audit.list_events,
         "Read the audit log, oldest first",
         right=Right.READ_AUDIT,
         takes=inputs.AuditQuery,
-        gives=views.AuditPage,
+        gives=hold_views.AuditPage,
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/vigilance",
         get_vigilance,
@@ -215,7 +216,7 @@ ROUTES = (
         gives=VigilanceView,
         problems={429: "Too many measurements are under way."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/vigilance/charts",
         get_charts,
@@ -225,7 +226,7 @@ ROUTES = (
         gives=ChartsView,
         problems={429: "Too many measurements are under way."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/events",
         events.follow_events,
@@ -234,7 +235,7 @@ ROUTES = (
         gives="text/event-stream",
         problems={422: "Last-Event-ID is not an id.", 429: "This person has too many streams."},
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session",
         sessions.start_session,
@@ -242,7 +243,7 @@ ROUTES = (
         right=Right.READ_STATUS,
         gives=sessions.SessionView,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session/link",
         sessions.make_link,
@@ -250,7 +251,7 @@ ROUTES = (
         right=Right.READ_STATUS,
         gives=sessions.SignInLink,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session/redeem",
         sessions.redeem_link,
@@ -260,7 +261,7 @@ ROUTES = (
         gives=sessions.SessionView,
         problems={410: "The link has been used, or has expired.", 503: "The store is down."},
     ),
-    Route(
+    ApiRoute(
         "GET",
         "/v1/session/company",
         company.describe_company,
@@ -268,7 +269,7 @@ ROUTES = (
         right=None,
         gives=company.CompanyView,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session/company/begin",
         company.begin_sign_in,
@@ -277,7 +278,7 @@ ROUTES = (
         gives=company.Begun,
         problems=_NO_COMPANY,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session/company/finish",
         company.finish_sign_in,
@@ -291,7 +292,7 @@ ROUTES = (
             410: "The code is used, expired or from another attempt, or its ID token is not sound.",
         },
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/session/end",
         sessions.end_session,
@@ -299,7 +300,7 @@ ROUTES = (
         right=Right.READ_STATUS,
         gives=sessions.SignedOut,
     ),
-    Route(
+    ApiRoute(
         "POST",
         "/v1/slack/interactions",
         slack_interaction,
@@ -314,16 +315,20 @@ ROUTES = (
             503: "The store is down, or the signing secret cannot be read.",
         },
     ),
-    Route("GET", "/healthz", health.healthz, "Liveness", right=None, gives=views.Health),
-    Route(
+    ApiRoute("GET", "/healthz", health.healthz, "Liveness", right=None, gives=hold_views.Health),
+    ApiRoute(
         "GET",
         "/readyz",
         health.readyz,
         "Readiness",
         right=None,
-        gives=views.Health,
+        gives=hold_views.Health,
         problems={503: "The proxy is not listening, or the store is down."},
     ),
-    Route("GET", "/metrics", health.metrics, "Prometheus metrics", right=None, gives="text/plain"),
-    Route("GET", "/openapi.json", describe, "This document", right=None, gives="application/json"),
+    ApiRoute(
+        "GET", "/metrics", health.metrics, "Prometheus metrics", right=None, gives="text/plain"
+    ),
+    ApiRoute(
+        "GET", "/openapi.json", describe, "This document", right=None, gives="application/json"
+    ),
 )

@@ -6,9 +6,9 @@ from typing import Protocol
 from aiohttp import web
 
 from holdshort.audit.feed import Feed
-from holdshort.gate.membership import Membership
-from holdshort.holds.nodes import Member, Role
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.kills.switch import KillSwitch
+from holdshort.features.fleet.membership import Membership
+from holdshort.features.fleet.nodes import Member, NodeRole
 from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store
@@ -25,7 +25,7 @@ class ChannelFigures(Protocol):
     def outcomes(self) -> Mapping[str, int]: ...
 
 
-class Notifications(Protocol):
+class NotificationService(Protocol):
     @property
     def channels(self) -> Mapping[str, ChannelFigures]: ...
 
@@ -58,7 +58,7 @@ class Services:
     membership: Membership | None = None
     shadow: bool = False
     is_signing_refused: Callable[[], bool] = lambda: False
-    notifications: Notifications | None = None
+    notifications: NotificationService | None = None
     evaluation_counts: Mapping[str, int] = field(default_factory=dict)
     """Live, by outcome."""
     plant_canary: Callable[[str], Awaitable[str]] | None = None
@@ -66,7 +66,7 @@ class Services:
 
     @property
     def has_proxy(self) -> bool:
-        return self.membership is None or self.membership.identity.role is Role.PROXY
+        return self.membership is None or self.membership.identity.role is NodeRole.PROXY
 
     def alone(self) -> list[Member]:
         """The fleet of one that a store with no list of nodes stands for."""

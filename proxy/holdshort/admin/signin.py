@@ -4,15 +4,15 @@ import re
 
 from aiohttp import web
 
-from holdshort.access.accounts import Account
-from holdshort.access.authenticator import Authenticator
-from holdshort.access.oidc.company import Company
-from holdshort.access.oidc.errors import Unproven
-from holdshort.access.roles import Caller, Right, roles_with
-from holdshort.access.session_finder import SessionFinder
 from holdshort.admin import cookies
 from holdshort.admin.admission import Bearers
 from holdshort.admin.problems import ApiError
+from holdshort.auth.accounts import Account
+from holdshort.auth.authenticator import Authenticator
+from holdshort.auth.oidc.company import Company
+from holdshort.auth.oidc.errors import Unproven
+from holdshort.auth.roles import Principal, Right, roles_with
+from holdshort.auth.session_finder import SessionFinder
 
 _CHALLENGE = 'Bearer realm="holdshort"'
 # A JSON object in base64, then two more parts.
@@ -33,7 +33,7 @@ class SignIn:
         self._company = company
         self._bearers = bearers
 
-    async def require(self, request: web.Request, right: Right, *, emergency: bool) -> Caller:
+    async def require(self, request: web.Request, right: Right, *, emergency: bool) -> Principal:
         if bearer(request) is None and cookies.CSRF_HEADER in request.headers:
             caller = await self._by_session(request, emergency=emergency)
         else:
@@ -43,7 +43,7 @@ class SignIn:
             raise ApiError(403, f"The {held} role may not {right}. That takes {roles}.")
         return caller
 
-    async def _by_token(self, request: web.Request, *, emergency: bool) -> Caller:
+    async def _by_token(self, request: web.Request, *, emergency: bool) -> Principal:
         secret = bearer(request)
         if secret is None:
             raise ApiError(
@@ -62,7 +62,7 @@ class SignIn:
             return caller
         raise ApiError(401, "That token is unknown or revoked.", _INVALID)
 
-    async def _by_session(self, request: web.Request, *, emergency: bool) -> Caller:
+    async def _by_session(self, request: web.Request, *, emergency: bool) -> Principal:
         halves = cookies.presented(request)
         if halves and (session := await self._sessions.find(halves, emergency=emergency)):
             owner = session.owner

@@ -13,10 +13,10 @@ from functools import partial
 import orjson
 from aiohttp import web
 
-from holdshort.access.roles import Right
 from holdshort.admin.problems import ApiError
 from holdshort.admin.signin import SignIn
 from holdshort.audit import chain
+from holdshort.auth.roles import Right
 from holdshort.base.errors import HoldshortError
 from holdshort.store.interface import Store
 

@@ -8,15 +8,15 @@ from contextlib import suppress
 from prometheus_client import Metric
 from prometheus_client.core import GaugeMetricFamily
 
-from holdshort.review.vigilance import (
+from holdshort.features.oversight.vigilance import (
     Period,
-    Span,
     Spread,
+    TimeSpan,
     Vigilance,
     WarningKind,
     measure_in_steps,
 )
-from holdshort.review.vigilance.span import DAY
+from holdshort.features.oversight.vigilance.span import DAY
 from holdshort.store.interface import Store, StoreError
 
 _WINDOW = 7 * DAY
@@ -52,7 +52,7 @@ class VigilanceGauges:
         began, found = time.monotonic(), None
         with suppress(StoreError):
             now = await self._store.read(lambda tx: tx.now)
-            found = await measure_in_steps(self._store, Span(now - _WINDOW, now, Period.DAY))
+            found = await measure_in_steps(self._store, TimeSpan(now - _WINDOW, now, Period.DAY))
         self._latest = found
         if found and (took := time.monotonic() - began) > _SLOW_SECONDS:
             self._rests_until = time.monotonic() + took * _REST

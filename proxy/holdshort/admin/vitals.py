@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from holdshort.admin.services import Services
-from holdshort.holds import confirmations, nodes, queries
-from holdshort.holds.nodes import Member
+from holdshort.core.holds import queries
+from holdshort.features.fleet import confirmations, nodes
+from holdshort.features.fleet.nodes import Member
 from holdshort.store.interface import StoreError, Transaction
 
 _PATIENCE_SECONDS = 2
@@ -16,7 +17,7 @@ _PATIENCE_SECONDS = 2
 class Vitals:
     store_up: bool
     """Whether it answers reads and took the latest write."""
-    census: queries.Census | None
+    census: queries.OpenHoldCounts | None
     nodes: Sequence[Member] = ()
     unconfirmed_kills: int = 0
 
@@ -32,4 +33,4 @@ async def take(services: Services) -> Vitals:
 
 
 def _read(tx: Transaction) -> Vitals:
-    return Vitals(True, queries.census(tx), nodes.listed(tx), confirmations.outstanding(tx))
+    return Vitals(True, queries.count_open(tx), nodes.listed(tx), confirmations.outstanding(tx))

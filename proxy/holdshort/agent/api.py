@@ -6,23 +6,23 @@ No route here can decide a hold, lift a kill, or show another agent's hold.
 from collections.abc import Awaitable, Callable
 from functools import partial
 
-from holdshort.actions.request import Request, Response
 from holdshort.agent import inputs
-from holdshort.agent.call import Call, Problem, json_response
-from holdshort.agent.counter import Counter, as_problems
+from holdshort.agent.call import AgentCall, AgentProblem, json_response
 from holdshort.agent.holds import OwnHolds
 from holdshort.agent.mcp.endpoint import McpEndpoint
+from holdshort.agent.operations import AgentOperations, as_problems
 from holdshort.agent.replies import render
 from holdshort.agent.waiting import waiting_clients
 from holdshort.base.secret_variables import ROUTE
-from holdshort.gate.claims import work_in
-from holdshort.gate.gate import Gate
-from holdshort.gate.node import Node
-from holdshort.gate.ports import Caller
-from holdshort.gate.secret_variables import secret_variables
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.listener import Caller
+from holdshort.core.node import Node
+from holdshort.features.asking.redacting import work_in
+from holdshort.features.credentials.secret_variables import secret_variables
 from holdshort.net.names import OWN_HOST
-from holdshort.policy.paths import PathPattern
-from holdshort.policy.readings import split
+from holdshort.policy.patterns.path_readings import split
+from holdshort.policy.patterns.paths import PathPattern
+from holdshort.request.http import Request, Response
 
 HOST = OWN_HOST
 
@@ -33,7 +33,7 @@ class AgentApi:
     def __init__(self, node: Node, gate: Gate, ca_certificate: bytes) -> None:
         self._node, self._ca_certificate = node, ca_certificate
         holds = OwnHolds(node, gate.room)
-        self.counter = Counter(node, gate)
+        self.counter = AgentOperations(node, gate)
         mcp = McpEndpoint(self._serve)
         self._routes: dict[str, Handler] = {
             "GET /ca.pem": self._ca,
@@ -53,47 +53,47 @@ class AgentApi:
         self._patterns = {route: PathPattern.parse(route.split()[1]) for route in self._routes}
 
     async def handle(self, request: Request, caller: Caller) -> Response:
-        return await self._serve(Call(request, caller.agent, caller.gone))
+        return await self._serve(AgentCall(request, caller.agent, caller.gone))
 
-    async def _serve(self, call: Call) -> Response:
+    async def _serve(self, call: AgentCall) -> Response:
         try:
             with as_problems():
                 return await self._route(call)
-        except Problem as problem:
+        except AgentProblem as problem:
             return render(problem.refusal, None)
 
-    async def _route(self, call: Call) -> Response:
+    async def _route(self, call: AgentCall) -> Response:
         segments = split(call.request.path)
         for route, pattern in self._patterns.items():
             is_method = route.startswith(f"{call.request.method} ")
             if is_method and (captured := pattern.match(segments)) is not None:
                 return await self._routes[route](call, **captured)
-        raise Problem(
+        raise AgentProblem(
             f"This is Holdshort itself, which has only these routes: {', '.join(self._routes)}. "
             "To reach another host through it, set it as HTTPS_PROXY.",
             404,
         )
 
-    async def _gates(self, call: Call) -> Response:
+    async def _gates(self, call: AgentCall) -> Response:
         return json_response(await self.counter.gates(call.agent, call.parameter("host")))
 
-    async def _preflight(self, call: Call) -> Response:
+    async def _preflight(self, call: AgentCall) -> Response:
         written = inputs.from_body(inputs.Preflight, call.request.content)
         return json_response(await self.counter.preflight(call.agent, written))
 
-    async def _approvals(self, call: Call) -> Response:
+    async def _approvals(self, call: AgentCall) -> Response:
         wish = inputs.from_body(inputs.ApprovalRequest, call.request.content)
         work = work_in(call.request.headers)
         return json_response(await self.counter.request_approval(call.agent, wish, work), 201)
 
-    async def _questions(self, call: Call) -> Response:
+    async def _questions(self, call: AgentCall) -> Response:
         wish = inputs.from_body(inputs.Question, call.request.content)
         work = work_in(call.request.headers)
         return json_response(await self.counter.ask(call.agent, wish, work), 201)
 
-    async def _secret_variables(self, call: Call) -> Response:
+    async def _secret_variables(self, call: AgentCall) -> Response:
         return json_response(secret_variables(self._node))
 
-    async def _ca(self, call: Call) -> Response:
+    async def _ca(self, call: AgentCall) -> Response:
         headers = (("Content-Type", "application/x-pem-file"),)
         return Response(200, "OK", headers, self._ca_certificate)

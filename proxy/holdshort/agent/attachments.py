@@ -10,14 +10,14 @@ from urllib.parse import urlencode, urlsplit
 import orjson
 import re2
 
-from holdshort.actions import values
-from holdshort.actions.formats.choice import FORM
-from holdshort.actions.request import Request
-from holdshort.agent.call import Problem
+from holdshort.agent.call import AgentProblem
 from holdshort.base.units import format_size
 from holdshort.net.names import OWN_HOST
-from holdshort.policy.cases import WrittenRequest
 from holdshort.policy.policy import Policy
+from holdshort.policy.schema.cases import WrittenRequest
+from holdshort.request import values
+from holdshort.request.formats.choice import FORM
+from holdshort.request.http import Request
 
 type Stated = Mapping[str, str | int] | None
 
@@ -115,7 +115,7 @@ def _lowered(stated: Stated) -> dict[str, str | int]:
 
 def _type_of(content: bytes) -> str:
     with suppress(values.Incomparable):
-        if values.format_of(content, "") is values.Format.JSON:
+        if values.format_of(content, "") is values.BodyFormat.JSON:
             return "application/json"
     return FORM if re2.fullmatch(rb"[^\s=&<]+=\S*", content) else "text/plain"
 
@@ -126,14 +126,16 @@ def _form(fields: object) -> bytes:
     for name, value in _pairs(fields):
         pieces.append(urlencode({name: value}, safe="[]"))
         if (size := size + len(pieces[-1]) + 1) > values.LARGEST:
-            raise Problem(f"{_TOO_LARGE}.", 422)
+            raise AgentProblem(f"{_TOO_LARGE}.", 422)
     return "&".join(pieces).encode()
 
 
 def _pairs(value: object, name: str = "") -> Iterator[tuple[str, str]]:
     """Nested values are named as in `items[0][price]`."""
     if len(name) > _LONGEST_FIELD:
-        raise Problem(f"The body has a field whose name is over {_LONGEST_FIELD} characters.", 422)
+        raise AgentProblem(
+            f"The body has a field whose name is over {_LONGEST_FIELD} characters.", 422
+        )
     if isinstance(value, dict | list):
         for step, item in value.items() if isinstance(value, dict) else enumerate(value):
             yield from _pairs(item, f"{name}[{step}]" if name else str(step))

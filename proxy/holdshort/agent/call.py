@@ -6,13 +6,13 @@ from typing import Self
 
 import orjson
 
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Request, Response
-from holdshort.gate.refusal import Refusal, Status
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.request.http import Request, Response
+from holdshort.request.parsed import Parsed
 
 
 @dataclass(frozen=True, slots=True)
-class Call:
+class AgentCall:
     request: Request
     agent: str
     gone: asyncio.Future[None]
@@ -22,7 +22,7 @@ class Call:
         return None if value is None else str(value)
 
 
-class Problem(Exception):
+class AgentProblem(Exception):
     """The call cannot be served. The message is written for a model to act on."""
 
     def __init__(self, message: str, code: int, status: Status = Status.ERROR) -> None:

@@ -3,20 +3,20 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from holdshort.actions.effect import Effect
-from holdshort.actions.request import Request
-from holdshort.agent.call import Problem
+from holdshort.agent.call import AgentProblem
 from holdshort.base.text import clip
-from holdshort.gate import messages
-from holdshort.gate.describing import redacted
-from holdshort.holds.kills import Kill
-from holdshort.policy.hosts import HostPattern, names_matching
-from holdshort.policy.packs import Pack
-from holdshort.policy.places import Place
+from holdshort.core.gate import messages
+from holdshort.core.gate.describing import redacted
+from holdshort.core.kills.kills import Kill
+from holdshort.policy.engine.packs import Pack
+from holdshort.policy.engine.reach import TUNNEL_RULE
+from holdshort.policy.engine.ruleset import RuleEntry
+from holdshort.policy.patterns.hosts import HostPattern, names_matching
+from holdshort.policy.patterns.places import Place
 from holdshort.policy.policy import Policy
-from holdshort.policy.reach import TUNNEL_RULE
-from holdshort.policy.ruleset import Entry
 from holdshort.policy.verdict import Verdict
+from holdshort.request.effect import Effect
+from holdshort.request.http import Request
 
 type Json = dict[str, Any]
 
@@ -110,10 +110,12 @@ def _parsed(host: str) -> HostPattern:
     try:
         return Place.parse(host[:300]).host
     except ValueError:
-        raise Problem('"host" must be a host\'s name, such as api.example.com.', 422) from None
+        raise AgentProblem('"host" must be a host\'s name, such as api.example.com.', 422) from None
 
 
-def _applying(entries: Iterable[Entry], agent: str, at: HostPattern | None) -> Iterator[Entry]:
+def _applying(
+    entries: Iterable[RuleEntry], agent: str, at: HostPattern | None
+) -> Iterator[RuleEntry]:
     for entry in entries:
         match = entry.rule.match
         is_there = at is None or not match.host or any(_covers(each, at) for each in match.host)
@@ -142,7 +144,7 @@ def _pack_rules(policy: Policy, agent: str, at: HostPattern) -> Iterator[Json]:
             yield {**_rule(entry), **under}
 
 
-def _rule(entry: Entry) -> Json:
+def _rule(entry: RuleEntry) -> Json:
     """Who approves is none of the agent's business. A key that is left out matches anything."""
     rule, match = entry.rule, entry.rule.match
     fields = {

@@ -6,39 +6,40 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from holdshort.actions.request import Response
-from holdshort.agent.call import Call, Problem, json_response
+from holdshort.agent.call import AgentCall, AgentProblem, json_response
 from holdshort.base.units import rfc3339
-from holdshort.gate import answers, messages
-from holdshort.gate.node import Node
-from holdshort.gate.room import WaitingRoom
-from holdshort.gate.wishes import seconds
-from holdshort.holds import decisions, queries, said, sending
-from holdshort.holds.model import Answer, Dossier, Hold, State
+from holdshort.core.gate import kept_answers, messages
+from holdshort.core.gate.agent_options import seconds
+from holdshort.core.gate.waiting_room import WaitingRoom
+from holdshort.core.holds import decisions, queries, sending
+from holdshort.core.holds.model import AnswerState, Hold, HoldDetails, State
+from holdshort.core.node import Node
+from holdshort.features.asking.statement import statement_fields
+from holdshort.request.http import Response
 
 
 class OwnHolds:
     def __init__(self, node: Node, room: WaitingRoom) -> None:
         self._node, self._room = node, room
 
-    async def follow(self, call: Call, hold_id: str) -> Response:
+    async def follow(self, call: AgentCall, hold_id: str) -> Response:
         return json_response(view(await self._after_wait(call, hold_id)))
 
-    async def collect(self, call: Call, hold_id: str) -> Response:
+    async def collect(self, call: AgentCall, hold_id: str) -> Response:
         """The origin's own answer, marked only by Holdshort-Hold."""
         dossier = await self._after_wait(call, hold_id)
         sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
-        if answer := answers.unseal(self._node.keys, hold_id, sealed):
+        if answer := kept_answers.unseal(self._node.keys, hold_id, sealed):
             return replace(answer, headers=(*answer.headers, ("Holdshort-Hold", hold_id)))
-        raise Problem.of(messages.standing(dossier), code=409)
+        raise AgentProblem.of(messages.standing(dossier), code=409)
 
-    async def withdraw(self, call: Call, hold_id: str) -> Response:
+    async def withdraw(self, call: AgentCall, hold_id: str) -> Response:
         withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=call.agent)
         return json_response(view(await self._node.write_for(call.agent, withdraw)))
 
     async def settled(
         self, agent: str, hold_id: str, patience: float, gone: asyncio.Future[None]
-    ) -> Dossier:
+    ) -> HoldDetails:
         """The hold, once the agent has something to act on or its patience has run out."""
         look = partial(queries.get_own, hold_id=hold_id, agent=agent)
         bell, deadline = asyncio.Event(), asyncio.get_running_loop().time() + patience
@@ -63,19 +64,19 @@ class OwnHolds:
             gone.remove_done_callback(ring)
             self._room.exit(hold_id, bell)
 
-    async def _after_wait(self, call: Call, hold_id: str) -> Dossier:
+    async def _after_wait(self, call: AgentCall, hold_id: str) -> HoldDetails:
         patience = seconds(call.parameter("wait") or "0", "wait")
         return await self.settled(call.agent, hold_id, patience, call.gone)
 
 
 def _is_unsettled(hold: Hold) -> bool:
-    on_its_way = hold.state is State.SENDING or hold.answer is Answer.COMING
+    on_its_way = hold.state is State.SENDING or hold.answer is AnswerState.COMING
     return (
         hold.state is State.PENDING or on_its_way or (hold.later and hold.state is State.APPROVED)
     )
 
 
-def view(dossier: Dossier) -> dict[str, Any]:
+def view(dossier: HoldDetails) -> dict[str, Any]:
     """What an agent may know. It does not learn who decided."""
     hold, description = dossier.hold, dossier.description
     rejection = dossier.decisions[-1] if hold.state in (State.REJECTED, State.ANSWERED) else None
@@ -92,12 +93,12 @@ def view(dossier: Dossier) -> dict[str, Any]:
         "method": hold.method or None,
         "url": (description and description.url) or None,
         "summary": description and description.summary,
-        **said.of(dossier),
+        **statement_fields(dossier),
         "deliver": "later" if hold.later else None,
         "reason": rejection and rejection.reason,
         "suggest": rejection and rejection.suggest,
         "response_status": hold.answer_status,
-        "response_kept": hold.answer is Answer.KEPT,
+        "response_kept": hold.answer is AnswerState.KEPT,
         "message": messages.standing(dossier).message,
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.deadline),

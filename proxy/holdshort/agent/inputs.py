@@ -8,7 +8,7 @@ import orjson
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
 
 from holdshort.agent import attachments, prose
-from holdshort.agent.call import Problem
+from holdshort.agent.call import AgentProblem
 from holdshort.base.text import clip
 
 DEEPEST = 32
@@ -119,19 +119,19 @@ def from_body[T: Input](model: type[T], body: bytes) -> T:
     try:
         fields = orjson.loads(body)
     except orjson.JSONDecodeError as error:
-        raise Problem(f"The body is not JSON: {error}. {_shape(model)}", 400) from None
+        raise AgentProblem(f"The body is not JSON: {error}. {_shape(model)}", 400) from None
     return validated(model, fields)
 
 
 def validated[T: Input](model: type[T], fields: object) -> T:
     if not isinstance(fields, dict):
-        raise Problem(_shape(model), 422)
+        raise AgentProblem(_shape(model), 422)
     try:
         return model.model_validate(fields)
     except ValidationError as error:
         faults = error.errors(include_input=False, include_url=False)[:_MOST_FAULTS]
         explained = dict.fromkeys(_explained(fault, model) for fault in faults)
-        raise Problem(" ".join((*explained, "Correct that, and call again.")), 422) from None
+        raise AgentProblem(" ".join((*explained, "Correct that, and call again.")), 422) from None
 
 
 def _names(model: type[Input]) -> list[str]:

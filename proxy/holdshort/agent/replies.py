@@ -2,13 +2,13 @@
 
 from dataclasses import replace
 
-from holdshort.actions.request import Headers, Request, Response
 from holdshort.agent.dialects import aws, common, git, grpc, kubernetes, mcp, slack
 from holdshort.agent.dialects.wording import Wording, as_json
 from holdshort.base import logs
 from holdshort.base.text import inert
-from holdshort.gate.refusal import RETRY_AFTER_SECONDS, Refusal, Status
+from holdshort.core.gate.refusal import RETRY_AFTER_SECONDS, Refusal, Status
 from holdshort.net.names import OWN_HOST
+from holdshort.request.http import Headers, Request, Response
 
 # gRPC, git and MCP come before AWS, whose signature may be on a call in any of them.
 _DIALECTS = (grpc.word, git.word, mcp.word, aws.word, kubernetes.word, slack.word)

@@ -3,19 +3,19 @@
 import asyncio
 from contextlib import suppress
 
-from holdshort.actions.request import Response
-from holdshort.agent.call import Call, Problem, json_response
-from holdshort.gate.room import WaitingRoom
-from holdshort.gate.wishes import seconds
+from holdshort.agent.call import AgentCall, AgentProblem, json_response
+from holdshort.core.gate.agent_options import seconds
+from holdshort.core.gate.waiting_room import WaitingRoom
+from holdshort.request.http import Response
 
 
-async def waiting_clients(room: WaitingRoom, call: Call) -> Response:
+async def waiting_clients(room: WaitingRoom, call: AgentCall) -> Response:
     """Those past the cursor `after`. With `wait`, it answers once there is one."""
     patience = seconds(call.parameter("wait") or "0", "wait")
     try:
         after = int(call.parameter("after") or "0")
     except ValueError:
-        raise Problem("`after` takes the `cursor` of an earlier answer.", 400) from None
+        raise AgentProblem("`after` takes the `cursor` of an earlier answer.", 400) from None
     bell = asyncio.Event()
 
     def ring(_: object) -> None:

@@ -24,7 +24,7 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 
 @dataclass(frozen=True, slots=True)
-class Filter:
+class EventFilter:
     """Times are as events write them, which sorts as text. `until` is the first left out."""
 
     since: str | None = None
@@ -40,9 +40,9 @@ class Filter:
         )
 
 
-async def pages(store: Store, wanted: Filter) -> AsyncIterator[list[tuple[int, bytes]]]:
+async def pages(store: Store, wanted: EventFilter) -> AsyncIterator[list[tuple[int, bytes]]]:
     """As `chain.lines`. A clock can step back, so a time is looked for in the whole log."""
-    after, is_whole = 0, wanted == Filter()
+    after, is_whole = 0, wanted == EventFilter()
     while page := await store.read(partial(chain.lines, after=after, limit=_PAGE)):
         yield page if is_whole else [each for each in page if wanted.admits(parsed(*each))]
         after = page[-1][0]

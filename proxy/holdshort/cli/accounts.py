@@ -13,7 +13,7 @@ from holdshort.cli.tokens import local_user, say_taken_back
 from holdshort.store.interface import Transaction
 
 if TYPE_CHECKING:
-    from holdshort.access.accounts import Account
+    from holdshort.auth.accounts import Account
 
 app = typer.Typer(help="List and block people who use company sign-in.", no_args_is_help=True)
 
@@ -23,7 +23,7 @@ _Id = Annotated[str, typer.Argument(metavar="ID", help="From `holdshort account 
 @app.command("list")
 def list_(data_dir: DataDir, store_url: StoreUrl = None, as_json: Json = False) -> None:
     """List everyone who has signed in through the provider."""
-    from holdshort.access import accounts
+    from holdshort.auth import accounts
 
     known = with_store(data_dir, store_url, lambda store: store.read(accounts.known))
     if as_json:
@@ -49,7 +49,7 @@ def block(account_id: _Id, data_dir: DataDir, store_url: StoreUrl = None) -> Non
 @app.command()
 def unblock(account_id: _Id, data_dir: DataDir, store_url: StoreUrl = None) -> None:
     """Let someone sign in again."""
-    from holdshort.access import accounts
+    from holdshort.auth import accounts
 
     def work(tx: Transaction) -> "Account":
         account = accounts.get(tx, account_id)

@@ -7,12 +7,13 @@ from typing import Annotated
 
 import typer
 
-from holdshort.cli import claim_text, form, hold_text, terminal
-from holdshort.cli.api import AdminApi, Document, Refusal, hold_path
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, ApiDocument, ApiRefusal, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.holds import HoldId
-from holdshort.cli.lines import Line, wrapped
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+from holdshort.cli.text import form, hold_text, statement_text
+from holdshort.cli.text.lines import Line, wrapped
 
 _FLAGS = "--set, --content, --decline and --cancel"
 
@@ -62,7 +63,7 @@ def answer(
         terminal.say(*hold_text.outcome(hold, "answer"))
 
 
-def _question(api: AdminApi, hold_id: str) -> Document:
+def _question(api: AdminApi, hold_id: str) -> ApiDocument:
     hold = api.get(hold_path(hold_id), "digest")
     if hold["kind"] != "question":
         raise Failure(Exit.CONFLICT, f"Hold {hold['id']} is not a question. Approve or reject it.")
@@ -71,14 +72,16 @@ def _question(api: AdminApi, hold_id: str) -> Document:
     return hold
 
 
-def _send(api: AdminApi, hold: Document, action: str, content: Document | None = None) -> Document:
+def _send(
+    api: AdminApi, hold: ApiDocument, action: str, content: ApiDocument | None = None
+) -> ApiDocument:
     path = f"{hold_path(hold['id'])}/answer"
     return api.post(path, "digest", action=action, content=content, digest=hold["digest"])
 
 
-def _from_settings(fields: list[Document], settings: list[str]) -> Document:
+def _from_settings(fields: list[ApiDocument], settings: list[str]) -> ApiDocument:
     by_name = {field["name"]: field for field in fields}
-    content: Document = {}
+    content: ApiDocument = {}
     for setting in settings:
         name, equals, text = setting.partition("=")
         if not equals or name not in by_name:
@@ -96,7 +99,7 @@ def _from_settings(fields: list[Document], settings: list[str]) -> Document:
     return content
 
 
-def _from_json(text: str) -> Document:
+def _from_json(text: str) -> ApiDocument:
     try:
         content = json.loads(text)
     except (ValueError, RecursionError) as error:
@@ -106,12 +109,18 @@ def _from_json(text: str) -> Document:
     return content
 
 
-def _interview(api: AdminApi, hold: Document) -> Document:
+def _interview(api: AdminApi, hold: ApiDocument) -> ApiDocument:
     if not hold["you"]["may_answer"]:
         # So that nobody fills in a form in vain.
         code = Exit.CONFLICT if hold["you"]["may_reject"] else Exit.NOT_ALLOWED
         raise Failure(code, hold["you"]["why_not"])
-    _say([Line(f"Hold {hold['id']}, of agent {hold['agent']}"), *claim_text.question(hold), Line()])
+    _say(
+        [
+            Line(f"Hold {hold['id']}, of agent {hold['agent']}"),
+            *statement_text.question(hold),
+            Line(),
+        ]
+    )
     action = _choose("answer", "decline", "cancel")
     if action != "answer":
         return _send(api, hold, action)
@@ -124,7 +133,7 @@ def _interview(api: AdminApi, hold: Document) -> Document:
             continue
         try:
             return _send(api, hold, "accept", draft.content)
-        except Refusal as refusal:
+        except ApiRefusal as refusal:
             if not draft.reopen(refusal.field):
                 raise
             terminal.complain(str(refusal))

@@ -9,10 +9,10 @@ from typing import Any
 from urllib.parse import quote, urlencode
 
 from holdshort.base.text import clip
-from holdshort.cli.endpoint import Endpoint, Reply
+from holdshort.cli.endpoint import Endpoint, EndpointReply
 from holdshort.cli.exits import Exit, Failure
 
-type Document = dict[str, Any]
+type ApiDocument = dict[str, Any]
 
 _PAGE = 500
 _LONGEST_DETAIL = 500
@@ -27,7 +27,7 @@ _EXITS = {
 }
 
 
-class Refusal(Failure):
+class ApiRefusal(Failure):
     """The API's own error. `field` is the part of an answer that it is about."""
 
     def __init__(self, code: Exit, message: str, field: str | None) -> None:
@@ -42,13 +42,13 @@ class AdminApi:
         self._endpoint = Endpoint.parse(url, "--url (HOLDSHORT_URL)", ca_file)
         self._headers = {"Authorization": f"Bearer {_token()}"}
 
-    def get(self, path: str, expect: str, /, **query: object) -> Document:
+    def get(self, path: str, expect: str, /, **query: object) -> ApiDocument:
         target = (
             f"{path}?{urlencode(given, errors='replace')}" if (given := _given(query)) else path
         )
         return self._document(self._endpoint.request("GET", target, self._headers), expect)
 
-    def post(self, path: str, expect: str, /, **fields: object) -> Document:
+    def post(self, path: str, expect: str, /, **fields: object) -> ApiDocument:
         headers = self._headers | {"Content-Type": "application/json"}
         body = json.dumps(_given(fields)).encode()
         return self._document(self._endpoint.request("POST", path, headers, body), expect)
@@ -56,10 +56,10 @@ class AdminApi:
     def download(self, path: str) -> bytes:
         return self._accepted(self._endpoint.request("GET", path, self._headers))
 
-    def holds(self, **filters: object) -> Iterator[Document]:
+    def holds(self, **filters: object) -> Iterator[ApiDocument]:
         return self.listed("holds", **filters)
 
-    def listed(self, what: str, /, **filters: object) -> Iterator[Document]:
+    def listed(self, what: str, /, **filters: object) -> Iterator[ApiDocument]:
         cursor = None
         while True:
             page = self.get(f"/v1/{what}", what, limit=_PAGE, cursor=cursor, **filters)
@@ -67,21 +67,21 @@ class AdminApi:
             if not (cursor := page["next"]):
                 return
 
-    def _document(self, reply: Reply, expect: str) -> Document:
+    def _document(self, reply: EndpointReply, expect: str) -> ApiDocument:
         if expect not in (document := _parsed(self._accepted(reply))):
             raise self._stranger(reply)
         return document
 
-    def _accepted(self, reply: Reply) -> bytes:
+    def _accepted(self, reply: EndpointReply) -> bytes:
         if HTTPStatus.OK <= reply.status < HTTPStatus.MULTIPLE_CHOICES:
             return reply.body
         problem = _parsed(reply.body)
         if not isinstance(detail := problem.get("detail"), str):
             raise self._stranger(reply)
         code = _EXITS.get(reply.status, Exit.FAILED)
-        raise Refusal(code, clip(detail, _LONGEST_DETAIL), problem.get("field"))
+        raise ApiRefusal(code, clip(detail, _LONGEST_DETAIL), problem.get("field"))
 
-    def _stranger(self, reply: Reply) -> Failure:
+    def _stranger(self, reply: EndpointReply) -> Failure:
         return Failure(
             Exit.UNREACHABLE,
             f"{self._endpoint.url} answered {reply.status}, and not as Holdshort's admin API "
@@ -113,7 +113,7 @@ def _given(values: Mapping[str, object]) -> dict[str, object]:
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _parsed(body: bytes) -> Document:
+def _parsed(body: bytes) -> ApiDocument:
     try:
         document = json.loads(body)
     except ValueError:

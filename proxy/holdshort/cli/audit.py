@@ -11,12 +11,13 @@ from typing import Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.cli import audit_text, progress, terminal
+from holdshort.cli import progress, terminal
 from holdshort.cli.audit_files import Checkpoints, PublicKeys, events_in, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.moments import Since, Until, timestamp
 from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.cli.text import audit_text
 from holdshort.store.interface import Store
 
 _MOST_DISCREPANCIES = 100
@@ -43,9 +44,9 @@ def export(
     ] = Format.JSONL,
 ) -> None:
     """Print the events, oldest first."""
-    from holdshort.audit.export import COLUMNS, Filter, cells, pages, parsed
+    from holdshort.audit.export import COLUMNS, EventFilter, cells, pages, parsed
 
-    wanted = Filter(timestamp("--since", since), timestamp("--until", until), agent)
+    wanted = EventFilter(timestamp("--since", since), timestamp("--until", until), agent)
     if wanted.since and wanted.until and wanted.since >= wanted.until:
         raise typer.BadParameter("it must be later than --since", param_hint="--until")
 
@@ -62,7 +63,7 @@ def export(
                 terminal.write("".join(lines).encode())
         return count
 
-    if not with_store(data_dir, store_url, print_events) and wanted != Filter():
+    if not with_store(data_dir, store_url, print_events) and wanted != EventFilter():
         terminal.note("No event matches.")
 
 
@@ -111,12 +112,12 @@ def replay(
 ) -> None:
     """Rebuild every hold from the events, and compare with the store. Exits 1 if they differ."""
     from holdshort.audit.verify import Verifier
-    from holdshort.holds.replay import Replay
+    from holdshort.core.holds.replay import AuditReplay
 
     shown: list[str] = []
 
     async def compare(store: Store) -> tuple[int, int]:
-        run, count = Replay(store, verifier, advance), 0
+        run, count = AuditReplay(store, verifier, advance), 0
         async for each in run.discrepancies():
             count += 1
             if count <= _MOST_DISCREPANCIES:

@@ -10,8 +10,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.cli import audit_text, progress, terminal
+from holdshort.cli import progress, terminal
 from holdshort.cli.exits import Exit, Failure
+from holdshort.cli.text import audit_text
 
 if TYPE_CHECKING:
     from holdshort.audit.evidence import Evidence

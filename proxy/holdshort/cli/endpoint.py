@@ -16,7 +16,7 @@ _ANSWER_SECONDS = 30
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class EndpointReply:
     status: int
     body: bytes
 
@@ -46,14 +46,14 @@ class Endpoint:
         path: str,
         headers: Mapping[str, str] | None = None,
         body: bytes | None = None,
-    ) -> Reply:
+    ) -> EndpointReply:
         from http.client import HTTPException
 
         connection = self._connect()
         try:
             connection.request(method, urlsplit(self.url).path + path, body, headers or {})
             response = connection.getresponse()
-            return Reply(response.status, response.read())
+            return EndpointReply(response.status, response.read())
         except (OSError, HTTPException) as error:
             doubt = "" if method == "GET" else " The request may have taken effect."
             raise Failure(

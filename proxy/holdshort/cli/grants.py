@@ -7,7 +7,7 @@ import typer
 
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
-from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
@@ -90,7 +90,7 @@ def fate_of_suggestion(api: AdminApi, hold_id: str) -> str:
     return "The agent is told the suggestion, but the corrected request will need approval."
 
 
-def _row(grant: Document) -> list[object]:
+def _row(grant: ApiDocument) -> list[object]:
     is_active = grant["state"] == "active"
     left = format_duration(-terminal.seconds_since(grant["expires_at"])) if is_active else None
     used = f"{grant['used']:,}/{grant['count']:,}"

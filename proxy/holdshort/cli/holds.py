@@ -5,11 +5,12 @@ from typing import Annotated
 import typer
 
 from holdshort.base.text import inert
-from holdshort.cli import hold_text, terminal
-from holdshort.cli.api import AdminApi, Document, hold_path
+from holdshort.cli import terminal
+from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import fate_of_suggestion
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+from holdshort.cli.text import hold_text
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
 
@@ -123,7 +124,7 @@ def revoke(
     _say_outcome(hold, "revoke", as_json)
 
 
-def _say_outcome(hold: Document, verb: str, as_json: bool) -> None:
+def _say_outcome(hold: ApiDocument, verb: str, as_json: bool) -> None:
     if as_json:
         terminal.say_json(hold)
     else:

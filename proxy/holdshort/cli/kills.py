@@ -7,7 +7,7 @@ import typer
 
 from holdshort.base.units import format_duration
 from holdshort.cli import nodes, terminal
-from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
@@ -60,7 +60,7 @@ def kill(
             raise typer.Exit(shortfall[0])
 
 
-def _shortfall(result: Document) -> tuple[Exit, str] | None:
+def _shortfall(result: ApiDocument) -> tuple[Exit, str] | None:
     """The gravest way in which a kill falls short of what was asked."""
     if wrong := _unknown_names(result):
         why = f"Give it again with a known {wrong}, or with none."
@@ -79,7 +79,7 @@ def _shortfall(result: Document) -> tuple[Exit, str] | None:
     return None
 
 
-def _unknown_names(result: Document) -> str:
+def _unknown_names(result: ApiDocument) -> str:
     """An unknown host gets only a warning, since it may be one that is only read from."""
     parts = (each["part"] for each in result.get("unmatched", ()))
     return " and ".join(part for part in parts if part != "host")
@@ -135,7 +135,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
         raise typer.Exit(Exit.FAILED)
 
 
-def _say_alarms(status: Document) -> None:
+def _say_alarms(status: ApiDocument) -> None:
     if status.get("shadow"):
         terminal.say("SHADOW MODE: nothing is held. Writes leave WITHOUT APPROVAL.", "")
     for kill in status.get("queued_kills", ()):
@@ -145,7 +145,7 @@ def _say_alarms(status: Document) -> None:
         terminal.say(*(f"  {line}" for line in error.split("\n")), "")
 
 
-def _say_result(result: Document) -> None:
+def _say_result(result: ApiDocument) -> None:
     doubt = ", which matches nothing known" if _unknown_names(result) else ""
     terminal.say(f"Kill {result['id']} is in force, on {scope(result)}{doubt}.")
     failed = {"not_cut": "COULD NOT BE CUT"} if result.get("not_cut", {}).get("count") else {}
@@ -166,7 +166,7 @@ def _say_counted(title: str, count: int, items: Sequence[str]) -> None:
         terminal.say(f"  and {count - len(items):,} more")
 
 
-def _say_kills(kills: Sequence[Document], unmatched: Sequence[str] = ()) -> None:
+def _say_kills(kills: Sequence[ApiDocument], unmatched: Sequence[str] = ()) -> None:
     if not kills:
         terminal.say("No kill is in force.")
         return
@@ -184,7 +184,7 @@ def _say_kills(kills: Sequence[Document], unmatched: Sequence[str] = ()) -> None
     terminal.say_table(("ID", "AGE", "BY", "STOPS", "REASON"), rows)
 
 
-def scope(kill: Document) -> str:
+def scope(kill: ApiDocument) -> str:
     level: str = kill["level"]
     limits = [f"{word} {kill[part]}" for part, word in _NARROWINGS.items() if kill[part]]
     stops = _LEVELS.get(level, level)
@@ -192,7 +192,7 @@ def scope(kill: Document) -> str:
     return f"{words} (a drill)" if kill.get("drill") else words
 
 
-def _open_holds(holds: Document | None) -> str:
+def _open_holds(holds: ApiDocument | None) -> str:
     if holds is None:
         return "unknown"
     oldest = format_duration(holds["oldest_pending_seconds"])

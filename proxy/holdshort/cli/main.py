@@ -16,7 +16,7 @@ from holdshort.cli.nodes import nodes
 from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.report import report
 from holdshort.cli.review.command import review
-from holdshort.cli.run.command import run, serve
+from holdshort.cli.run import run, serve
 from holdshort.cli.vigilance import vigilance
 
 # Plain tracebacks, because a frame's locals may hold a token.
@@ -56,7 +56,7 @@ app.command(rich_help_panel="Operate")(report)
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        from holdshort.admin.version import version
+        from holdshort.base.version import version
 
         terminal.say(f"holdshort {version()}")
         raise typer.Exit
@@ -79,7 +79,7 @@ def main() -> None:
         app(prog_name="holdshort")
     except HoldshortError as error:
         # Only a policy's error has a line for each problem. Any other line break is someone's text.
-        from holdshort.policy.document import PolicyError
+        from holdshort.policy.schema.document import PolicyError
 
         for line in str(error).split("\n") if isinstance(error, PolicyError) else [str(error)]:
             terminal.complain(line)

@@ -6,8 +6,8 @@ from holdshort.cli import launch
 from holdshort.cli.options import DataDir
 
 if TYPE_CHECKING:
-    from holdshort.actions.request import Response
     from holdshort.agent.mcp.tools import ApiCall
+    from holdshort.request.http import Response
 
 _CONNECT_SECONDS = 5
 _ANSWER_SECONDS = 30
@@ -23,9 +23,9 @@ def mcp(data_dir: DataDir, proxy: launch.Proxy = None) -> None:
 async def _serve(url: str, token: str | None) -> None:
     import aiohttp
 
-    from holdshort.actions.request import Response
     from holdshort.agent.mcp.tools import LONGEST_WAIT, ToolFailed
     from holdshort.agent.mcp.transport import serve_stdio
+    from holdshort.request.http import Response
 
     headers = {"Content-Type": "application/json"}
     if token:

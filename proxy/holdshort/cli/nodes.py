@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
-from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
 _MOST_IN_STATUS = 20
@@ -20,11 +20,11 @@ def nodes(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -
         _say_table(found["nodes"])
 
 
-def is_lone_proxy(fleet: Sequence[Document]) -> bool:
+def is_lone_proxy(fleet: Sequence[ApiDocument]) -> bool:
     return [node["role"] for node in fleet] == ["proxy"]
 
 
-def say_fleet(fleet: Sequence[Document]) -> None:
+def say_fleet(fleet: Sequence[ApiDocument]) -> None:
     """Nothing for a lone proxy. Those in trouble come first."""
     if not fleet or is_lone_proxy(fleet):
         return
@@ -37,7 +37,7 @@ def say_fleet(fleet: Sequence[Document]) -> None:
     terminal.say("")
 
 
-def say_roll(roll: Document | None) -> None:
+def say_roll(roll: ApiDocument | None) -> None:
     if roll is None:
         return
     confirmed, unconfirmed = len(roll["confirmed"]), roll["unconfirmed"]
@@ -47,7 +47,7 @@ def say_roll(roll: Document | None) -> None:
         _say_table(unconfirmed)
 
 
-def doubt(roll: Document | None) -> str | None:
+def doubt(roll: ApiDocument | None) -> str | None:
     """Why a kill cannot be relied on everywhere, if so."""
     if roll is None:
         return "The store did not say which nodes have it."
@@ -59,7 +59,7 @@ def doubt(roll: Document | None) -> str | None:
     return None
 
 
-def _say_table(fleet: Sequence[Document]) -> None:
+def _say_table(fleet: Sequence[ApiDocument]) -> None:
     plain = ("name", "id", "role", "agent", "version", "policy", "state")
     rows = [
         (

@@ -34,10 +34,10 @@ def report(
 
     Without --since, it covers 30 days.
     """
+    from holdshort.features.oversight.report.gather import gather
+    from holdshort.features.oversight.report.page import render
+    from holdshort.features.oversight.vigilance.span import DAY, USUAL_DAYS, BadSpan
     from holdshort.policy.loader import load_policy
-    from holdshort.report.gather import gather
-    from holdshort.report.page import render
-    from holdshort.review.vigilance.span import DAY, USUAL_DAYS, BadSpan
 
     end = time.time() if until is None else moment("--until", until)
     start = end - USUAL_DAYS * DAY if since is None else moment("--since", since)

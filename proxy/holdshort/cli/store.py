@@ -14,8 +14,8 @@ from holdshort.store.interface import Store
 from holdshort.store.opening import require_driver
 
 if TYPE_CHECKING:
-    from holdshort.holds.restores import Settled
-    from holdshort.store.postgresql.address import Address
+    from holdshort.features.restore.restores import Settled
+    from holdshort.store.postgresql.address import StoreAddress
 
 app = typer.Typer(help="Set up, move or restore the store.", no_args_is_help=True)
 
@@ -103,10 +103,10 @@ def restored(data_dir: DataDir, store: StoreUrl = None) -> None:
 
 
 async def _settle(folder: Path, store: Store) -> "Settled":
-    from holdshort.holds import restores
-    from holdshort.store import whereabouts
+    from holdshort.features.restore import restores
+    from holdshort.store import log_position
 
-    place = whereabouts.of(store, folder)
+    place = log_position.of(store, folder)
     return await store.write(
         lambda tx: restores.settle(tx, place, restores.Sign.OPERATOR, local_user())
     )
@@ -121,8 +121,8 @@ def _told(settled: "Settled") -> str:
     )
 
 
-def _address(url: str) -> "Address":
+def _address(url: str) -> "StoreAddress":
     require_driver(url)
-    from holdshort.store.postgresql.address import Address
+    from holdshort.store.postgresql.address import StoreAddress
 
-    return Address.parse(url)
+    return StoreAddress.parse(url)

@@ -5,17 +5,18 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from holdshort.audit import chain, verify
-from holdshort.audit.sightings import SightingFiles
+from holdshort.audit.seen_events import SightingFiles
 from holdshort.base.errors import HoldshortError
+from holdshort.base.folder_lock import locked
 from holdshort.cli import progress
-from holdshort.cli.folder_lock import locked
-from holdshort.holds import kills, restores
-from holdshort.holds.kill_journal import KillJournal
-from holdshort.holds.restores import Settled, Sign
-from holdshort.store import sqlite, whereabouts
+from holdshort.core.kills import kills
+from holdshort.core.kills.kill_journal import KillJournal
+from holdshort.features.restore import restores
+from holdshort.features.restore.restores import Settled, Sign
+from holdshort.store import log_position, sqlite
 from holdshort.store.interface import Transaction
 from holdshort.store.postgresql import loading
-from holdshort.store.postgresql.address import Address
+from holdshort.store.postgresql.address import StoreAddress
 
 _PAGE = 500
 
@@ -29,7 +30,7 @@ class Copied:
     """Set if the source was itself a backup, or had been copied before."""
 
 
-def copy(folder: Path, address: Address, actor: str) -> Copied:
+def copy(folder: Path, address: StoreAddress, actor: str) -> Copied:
     is_retired, settled = False, None
     running = f"Holdshort is running on {folder}. Stop it first."
     try:
@@ -41,12 +42,12 @@ def copy(folder: Path, address: Address, actor: str) -> Copied:
                     counts = loading.load(rows, target, advance)
                 head = _verified(target)
                 chain.append(target, "store.copied", actor, events=head.seq, holds=counts["holds"])
-                whereabouts.note(target, whereabouts.POSTGRESQL)
+                log_position.note(target, log_position.POSTGRESQL)
                 _record_waiting_kills(target, folder)
                 if sign:
-                    settled = restores.settle(target, whereabouts.POSTGRESQL, sign, actor)
-                copied = restores.survey(target, whereabouts.POSTGRESQL, None).head
-                whereabouts.note(source, whereabouts.ELSEWHERE)
+                    settled = restores.settle(target, log_position.POSTGRESQL, sign, actor)
+                copied = restores.survey(target, log_position.POSTGRESQL, None).head
+                log_position.note(source, log_position.ELSEWHERE)
             # In this order, a failure between the two commits leaves neither store able to send.
             is_retired = True
             target.connection.commit()
@@ -71,7 +72,7 @@ def _record_waiting_kills(target: Transaction, folder: Path) -> None:
 
 def _sign_of_restore(source: Transaction, folder: Path, files: SightingFiles) -> Sign | None:
     try:
-        return restores.survey(source, whereabouts.of_folder(folder), files.latest).sign
+        return restores.survey(source, log_position.of_folder(folder), files.latest).sign
     except restores.Moved:
         return Sign.PLACE
 

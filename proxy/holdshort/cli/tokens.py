@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from holdshort.access.roles import Role
+from holdshort.auth.roles import Role
 from holdshort.base.units import rfc3339
 from holdshort.cli import terminal
 from holdshort.cli.data_folder import with_store
@@ -15,8 +15,8 @@ from holdshort.cli.options import DataDir, Json, StoreUrl
 from holdshort.store.interface import Store
 
 if TYPE_CHECKING:
-    from holdshort.access.tokens import Token
-    from holdshort.holds.departures import TakenBack
+    from holdshort.admin.offboarding import TakenBack
+    from holdshort.auth.tokens import Token
 
 app = typer.Typer(help="Make, list and revoke personal tokens.", no_args_is_help=True)
 
@@ -40,7 +40,7 @@ def create(
     ] = None,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""
-    from holdshort.access import tokens
+    from holdshort.auth import tokens
 
     work = partial(tokens.create, person=name, role=role, groups=groups or (), actor=local_user())
 
@@ -55,7 +55,7 @@ def create(
 @app.command("list")
 def list_(data_dir: DataDir, store_url: StoreUrl = None, as_json: Json = False) -> None:
     """List the tokens, without their secrets."""
-    from holdshort.access import tokens
+    from holdshort.auth import tokens
 
     issued = [
         _view(token) for token in with_store(data_dir, store_url, lambda s: s.read(tokens.issued))

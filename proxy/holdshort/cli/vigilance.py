@@ -7,7 +7,7 @@ import typer
 
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
-from holdshort.cli.api import AdminApi, Document
+from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.moments import Since, Until, timestamp
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
@@ -63,7 +63,7 @@ def vigilance(
             terminal.say("", *warning["change"].splitlines())
 
 
-def _say_table(key: str, entries: list[Document]) -> None:
+def _say_table(key: str, entries: list[ApiDocument]) -> None:
     if not entries:
         return
     last = {"CANARIES LEAKED": _leaked} | ({} if key == "person" else {"GATED": _gated})
@@ -72,7 +72,7 @@ def _say_table(key: str, entries: list[Document]) -> None:
     terminal.say_table((key.upper(), *_TITLES, *last), rows)
 
 
-def _row(figures: Document) -> list[object]:
+def _row(figures: ApiDocument) -> list[object]:
     return [
         f"{figures['decisions']:,}",
         _percent(figures["reject_rate"]),
@@ -83,13 +83,13 @@ def _row(figures: Document) -> list[object]:
     ]
 
 
-def _gated(figures: Document) -> str | None:
+def _gated(figures: ApiDocument) -> str | None:
     if not figures["calls"]:
         return None
     return f"{figures['gated_share']:.1%} of {terminal.counted(figures['calls'], 'call')}"
 
 
-def _leaked(figures: Document) -> str | None:
+def _leaked(figures: ApiDocument) -> str | None:
     canaries = figures["canaries"]
     if not canaries["decided"]:
         return None
@@ -97,7 +97,7 @@ def _leaked(figures: Document) -> str | None:
     return f"{canaries['leaked']:,} of {canaries['decided']:,} ({interval})"
 
 
-def _spread(spread: Document) -> str | None:
+def _spread(spread: ApiDocument) -> str | None:
     if not spread["count"]:
         return None
     median, low, high = (_seconds(spread[key]) for key in ("median", "p10", "p90"))

@@ -16,7 +16,6 @@ from weakref import WeakKeyDictionary, WeakValueDictionary
 import aiohappyeyeballs
 import h11
 
-from holdshort.actions.request import Response
 from holdshort.base.workers import Workers
 from holdshort.net import link_local, proxy_client
 from holdshort.net.descriptors import slot_to_dial
@@ -24,6 +23,7 @@ from holdshort.net.names import IPAddress, canonical_host, format_address, ip_ad
 from holdshort.net.tls_socket import TlsSocket
 from holdshort.net.trust import Trust
 from holdshort.net.upstream import DIRECT, Upstream, UpstreamProxy, is_on_this_machine
+from holdshort.request.http import Response
 
 CONNECT_SECONDS = 30
 _LOOKUP_SECONDS = 1

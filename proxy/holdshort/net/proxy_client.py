@@ -5,8 +5,8 @@ from collections.abc import Mapping
 
 import h11
 
-from holdshort.actions.request import Headers, Response
 from holdshort.net import tls_socket
+from holdshort.request.http import Headers, Response
 
 
 async def ask(

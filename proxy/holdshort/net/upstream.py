@@ -9,9 +9,9 @@ from dataclasses import dataclass, field
 from typing import Self
 from urllib.parse import quote, unquote_to_bytes, urlsplit
 
-from holdshort.actions.request import DEFAULT_PORTS
 from holdshort.net.link_local import is_link_local
 from holdshort.net.names import canonical_host, format_address, ip_address, parse_address
+from holdshort.request.http import DEFAULT_PORTS
 
 FLAG = "--upstream-proxy"
 _VARIABLES = ("http_proxy", "https_proxy", "all_proxy", "no_proxy")

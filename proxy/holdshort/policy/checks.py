@@ -4,20 +4,20 @@ from collections.abc import Mapping
 from itertools import product
 from math import prod
 
-from holdshort.actions import submission
-from holdshort.policy.document import Document
-from holdshort.policy.hosts import HostPattern
-from holdshort.policy.index import RuleIndex, candidates
-from holdshort.policy.packs import Shelf
-from holdshort.policy.paths import PathPattern
-from holdshort.policy.readings import fold
-from holdshort.policy.rules import Match, Rule
+from holdshort.policy.engine.index import RuleIndex, candidates
+from holdshort.policy.engine.packs import Shelf
+from holdshort.policy.patterns.hosts import HostPattern
+from holdshort.policy.patterns.path_readings import fold
+from holdshort.policy.patterns.paths import PathPattern
+from holdshort.policy.schema.document import YamlDocument
+from holdshort.policy.schema.rules import Match, Rule
+from holdshort.request import submission
 
 MAX_COMBINATIONS = 200_000
 _INDEXED = ("agent", "host", "method", "path")
 
 
-def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
+def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
     """Reports to `document`, under whose `rules` key they stand at these places."""
     first_named: dict[str, int] = {}
     earlier = RuleIndex()
@@ -45,7 +45,7 @@ def check_rules(rules: Mapping[int, Rule], document: Document) -> None:
             document.report(("rules", place, "when"), message)
 
 
-def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: Document) -> None:
+def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: YamlDocument) -> None:
     """An agent's words lower a tier only through a bound lens, so say if a rule forgets that."""
     for place, rule in rules.items():
         if rule.match.tool and "mcp" not in shelf.packs:

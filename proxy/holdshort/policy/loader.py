@@ -3,14 +3,14 @@
 import re
 from pathlib import Path
 
-from holdshort.policy.channels import check_routes
 from holdshort.policy.checks import check_bindings, check_rules
-from holdshort.policy.complaints import unknown
-from holdshort.policy.document import Document, PolicyError, Problem
-from holdshort.policy.packs import Pack, Shelf, built_in
+from holdshort.policy.engine.packs import Pack, Shelf, built_in
 from holdshort.policy.policy import Policy
-from holdshort.policy.rules import Rule, named
-from holdshort.policy.schema import PackFile, PolicyFile
+from holdshort.policy.schema.channels import check_routes
+from holdshort.policy.schema.complaints import unknown
+from holdshort.policy.schema.document import DocumentProblem, PolicyError, YamlDocument
+from holdshort.policy.schema.files import PackFile, PolicyFile
+from holdshort.policy.schema.rules import Rule, named
 
 _PACK_NAME = re.compile(r"[a-z][a-z0-9_-]{0,39}")
 _ON_ANY_HOST = {"description", "clients"}
@@ -22,13 +22,15 @@ def load_policy(path: Path | None) -> Policy:
     """None gives the default policy. Raises PolicyError."""
     if path is None:
         return Policy(PolicyFile(), (), Shelf(built_in(), {}))
-    document = Document.read(path)
+    document = YamlDocument.read(path)
     written = document.validate(PolicyFile)
     rules = _checked_rules(document, written)
     if written is None:
         raise document.error()
     if not written.model_fields_set:
-        raise PolicyError(str(path), [Problem(0, f'{_EMPTY}; for no rules, write "version: 1"')])
+        raise PolicyError(
+            str(path), [DocumentProblem(0, f'{_EMPTY}; for no rules, write "version: 1"')]
+        )
     own = _own_packs(written, path.parent, document)
     shelf = Shelf(built_in() | own, written.packs)
     check_bindings(rules, shelf, document)
@@ -42,19 +44,21 @@ def load_policy(path: Path | None) -> Policy:
     return policy
 
 
-def read_pack(file: Path) -> tuple[PackFile, Document]:
+def read_pack(file: Path) -> tuple[PackFile, YamlDocument]:
     """With every check, and with its tests. Raises PolicyError."""
-    document = Document.read(file)
+    document = YamlDocument.read(file)
     written = document.validate(PackFile)
     _checked_rules(document, written)
     if written is None or document.problems:
         raise document.error()
     if not written.model_fields_set:
-        raise PolicyError(str(file), [Problem(0, _EMPTY)])
+        raise PolicyError(str(file), [DocumentProblem(0, _EMPTY)])
     return written, document
 
 
-def _checked_rules(document: Document, written: PolicyFile | PackFile | None) -> dict[int, Rule]:
+def _checked_rules(
+    document: YamlDocument, written: PolicyFile | PackFile | None
+) -> dict[int, Rule]:
     rules = named(
         dict(enumerate(written.rules)) if written else document.valid_items("rules", Rule)
     )
@@ -62,7 +66,7 @@ def _checked_rules(document: Document, written: PolicyFile | PackFile | None) ->
     return rules
 
 
-def _own_packs(written: PolicyFile, folder: Path, document: Document) -> dict[str, Pack]:
+def _own_packs(written: PolicyFile, folder: Path, document: YamlDocument) -> dict[str, Pack]:
     packs = {}
     for name, use in written.packs.items():
         where = ("packs", name)

@@ -5,23 +5,23 @@ from collections.abc import Collection, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from holdshort.actions.effect import Effect
-from holdshort.actions.parsed import Parsed
-from holdshort.actions.request import Request
-from holdshort.actions.secrets import Secrets
-from holdshort.policy import defaults, exposure, reach
-from holdshort.policy.hints import ToolHints
-from holdshort.policy.hosts import HostPattern, names_matching
-from holdshort.policy.judgement import Judgement
+from holdshort.policy.engine import defaults, exposure, reach
+from holdshort.policy.engine.hints import ToolHints
+from holdshort.policy.engine.judgement import Judgement
+from holdshort.policy.engine.packs import Shelf
+from holdshort.policy.engine.reach import UNLISTED_RULE, Reach
+from holdshort.policy.engine.ruleset import RuleSet
 from holdshort.policy.oversight import Oversight
-from holdshort.policy.packs import Shelf
-from holdshort.policy.paths import PathPattern
-from holdshort.policy.reach import UNLISTED_RULE, Reach
-from holdshort.policy.readings import TooManyReadings, split
-from holdshort.policy.rules import Match, Rule
-from holdshort.policy.ruleset import RuleSet
-from holdshort.policy.schema import PolicyFile
+from holdshort.policy.patterns.hosts import HostPattern, names_matching
+from holdshort.policy.patterns.path_readings import TooManyReadings, split
+from holdshort.policy.patterns.paths import PathPattern
+from holdshort.policy.schema.files import PolicyFile
+from holdshort.policy.schema.rules import Match, Rule
 from holdshort.policy.verdict import DEFAULT_RULE, Verdict
+from holdshort.request.effect import Effect
+from holdshort.request.http import BodyUnread, Request
+from holdshort.request.parsed import Parsed
+from holdshort.request.redaction.secrets import Secrets
 
 _TANGLED = "This request can be read in too many ways to judge. Send it in its plain form."
 _NO_TOOLS = ToolHints()
@@ -46,6 +46,15 @@ class Policy:
         allowed = written.hosts.allow if written.hosts else ()
         self._allowed = {(host.name, host.port) for host in allowed}
 
+    def judge_if_possible(
+        self, request: Request, agent: str, tools: ToolHints = _NO_TOOLS
+    ) -> Verdict | None:
+        """None if the verdict depends on a body that has not been read."""
+        try:
+            return self.judge(request, agent, tools)
+        except BodyUnread:
+            return None
+
     def judge(
         self,
         request: Request,
@@ -53,7 +62,7 @@ class Policy:
         tools: ToolHints = _NO_TOOLS,
         spent: Collection[str] = (),
     ) -> Verdict:
-        """Raises BodyNeeded. `spent` names the rules whose budgets have no room.
+        """Raises BodyUnread. `spent` names the rules whose budgets have no room.
 
         A verdict that holds a request whose body is unread may be stricter once it is read.
         """

@@ -2,13 +2,13 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self, TypedDict, Unpack
 
-from holdshort.actions.action import Action
-from holdshort.actions.detectors.upload import Upload
-from holdshort.actions.effect import Effect
-from holdshort.actions.secrets import NO_SECRETS, Secrets
-from holdshort.actions.varies import NOTHING, Varies
-from holdshort.policy.approvers import Requirement, all_of
-from holdshort.policy.plans import Plan
+from holdshort.policy.engine.plans import Plan
+from holdshort.policy.schema.approvers import Requirement, all_of
+from holdshort.request.action import Action
+from holdshort.request.detectors.upload import Upload
+from holdshort.request.effect import Effect
+from holdshort.request.fingerprint.varies import NOTHING, Varies
+from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 
 DEFAULT_RULE = "default"
 

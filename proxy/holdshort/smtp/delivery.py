@@ -6,18 +6,17 @@ from dataclasses import replace
 
 import aiosmtplib
 
-from holdshort.actions.request import Request, Response
-from holdshort.actions.submission import Submission
 from holdshort.base import logs
-from holdshort.gate.gate import Gate
-from holdshort.gate.injection import Injector, Login
-from holdshort.gate.masking import NO_MASK
-from holdshort.gate.ports import Passage
-from holdshort.gate.refusal import Refusal, Status
-from holdshort.gate.vault import MissingSecret
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.listener import Permit
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.features.credentials.injection import Injector, Login, MissingSecret
+from holdshort.features.credentials.masking import NO_MASK
 from holdshort.net.dialer import DialError
+from holdshort.request.http import Request, Response
+from holdshort.request.submission import Submission
 from holdshort.smtp import replies
-from holdshort.smtp.relay import Connection, Declined, Relay
+from holdshort.smtp.relay import Declined, MailRelay, RelayConnection
 from holdshort.smtp.settings import Security
 
 _FAULT = "Holdshort failed while handling it; its log has the place."
@@ -36,12 +35,12 @@ class Delivery:
         agent: str,
         login: Login | None,
         gone: asyncio.Future[None],
-        relay: Relay,
+        relay: MailRelay,
         injector: Injector,
     ) -> None:
         self.agent, self.gone = agent, gone
         self._login, self._relay, self._injector = login, relay, injector
-        self._connection = Connection(relay)
+        self._connection = RelayConnection(relay)
         self._mask = NO_MASK
         self._is_cut = False
         self._sending: asyncio.Task[Response] | None = None
@@ -82,7 +81,7 @@ class Delivery:
             logs.fault("smtp_fault", error)  # the relay has answered, and the client must hear it
         return replies.relayed(answer)
 
-    async def _send(self, request: Request, passage: Passage) -> Response:
+    async def _send(self, request: Request, passage: Permit) -> Response:
         relay, login = self._relay, self._login
         if self._is_cut:
             raise _Stopped
@@ -96,7 +95,7 @@ class Delivery:
             raise _Stopped
         return await self._connection.send(mail.content)
 
-    async def _fail(self, passage: Passage, error: BaseException) -> bytes:
+    async def _fail(self, passage: Permit, error: BaseException) -> bytes:
         # The relay's words may quote an address, which the audit log must not hold.
         is_declined = isinstance(error, Declined)
         refusal = await passage.fail("The relay refused it." if is_declined else _cause(error))

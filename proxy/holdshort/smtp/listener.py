@@ -4,18 +4,18 @@ import asyncio
 import logging
 import socket
 
-from holdshort.access.agents import Agents
-from holdshort.actions.submission import Submission
+from holdshort.auth.agents import Agents
 from holdshort.base.shares import Shares
-from holdshort.gate.gate import Gate
-from holdshort.gate.injection import Injector, Login
-from holdshort.holds.switch import KillSwitch
+from holdshort.core.gate.gate import Gate
+from holdshort.core.kills.switch import KillSwitch
+from holdshort.features.credentials.injection import Injector, Login
 from holdshort.net.accepting import Acceptor, serve_protocol
 from holdshort.net.ca import Authority
 from holdshort.net.descriptors import Slot
+from holdshort.request.submission import Submission
 from holdshort.smtp.certificates import Certificates
 from holdshort.smtp.delivery import Delivery
-from holdshort.smtp.relay import Relay
+from holdshort.smtp.relay import MailRelay
 from holdshort.smtp.session import MailSession
 from holdshort.smtp.usage import Usage
 
@@ -33,7 +33,7 @@ class MailListener:
         agents: Agents,
         injector: Injector,
         authority: Authority,
-        relay: Relay,
+        relay: MailRelay,
         max_body: int,
     ) -> None:
         self._gate, self._agents, self._injector, self._relay = gate, agents, injector, relay

@@ -9,12 +9,12 @@ from typing import cast
 
 import aiosmtplib
 
-from holdshort.actions.request import Response
-from holdshort.actions.submission import Submission
-from holdshort.gate.injection import Login
+from holdshort.features.credentials.injection import Login
 from holdshort.net import tls_socket
 from holdshort.net.dialer import Dialer
 from holdshort.net.names import OWN_HOST
+from holdshort.request.http import Response
+from holdshort.request.submission import Submission
 from holdshort.smtp.settings import Security
 
 _COMMAND_SECONDS = 60
@@ -30,7 +30,7 @@ class Declined(Exception):
 
 
 @dataclass(frozen=True, slots=True)
-class Relay:
+class MailRelay:
     host: str
     port: int
     security: Security
@@ -38,10 +38,10 @@ class Relay:
     dialer: Dialer
 
 
-class Connection:
+class RelayConnection:
     """Its steps raise Declined, DialError, OSError and SMTPException."""
 
-    def __init__(self, relay: Relay) -> None:
+    def __init__(self, relay: MailRelay) -> None:
         self._relay = relay
         self._client = aiosmtplib.SMTP(
             hostname=relay.host,

@@ -2,8 +2,8 @@
 
 import textwrap
 
-from holdshort.actions.request import Response
-from holdshort.gate.refusal import Refusal, Status
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.request.http import Response
 
 _WIDTH = 400
 _LONGEST = 4000

@@ -7,19 +7,19 @@ from typing import Any
 import re2
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
 
-from holdshort.access.agents import NOBODY, Agents, CannotTell, Unidentified
-from holdshort.access.tokens import SECRET_PREFIX
-from holdshort.actions.mime import MAX_LINES
-from holdshort.actions.submission import Submission
+from holdshort.auth.agents import NOBODY, Agents, CannotTell, Unidentified
+from holdshort.auth.tokens import SECRET_PREFIX
 from holdshort.base import logs
-from holdshort.gate import messages
-from holdshort.gate.gate import Gate
-from holdshort.gate.injection import Login
-from holdshort.gate.refusal import Status, not_sent
-from holdshort.holds.kills import Kill
-from holdshort.holds.model import Subject
-from holdshort.holds.switch import Fate, KillSwitch
+from holdshort.core.gate import messages
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.refusal import Status, not_sent
+from holdshort.core.holds.model import Subject
+from holdshort.core.kills.kills import Kill
+from holdshort.core.kills.switch import Fate, KillSwitch
+from holdshort.features.credentials.injection import Login
 from holdshort.net.names import OWN_HOST
+from holdshort.request.formats.mime import MAX_LINES
+from holdshort.request.submission import Submission
 from holdshort.smtp import replies
 from holdshort.smtp.certificates import Certificates
 from holdshort.smtp.usage import Usage, read_in_turns

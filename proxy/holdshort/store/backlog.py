@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable, Coroutine
 
 from holdshort.base import logs
-from holdshort.store.interface import Refused, Store, StoreError, Work
+from holdshort.store.interface import Store, StoreError, Work, WorkRefused
 
 
 class Backlog:
@@ -51,7 +51,7 @@ class Backlog:
             while self._owed:
                 try:
                     await self._store.write(self._owed[0], urgent=True)
-                except Refused as error:
+                except WorkRefused as error:
                     logs.warning("store.refused", reason=str(error))
                 except StoreError:
                     raise

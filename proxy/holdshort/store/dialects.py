@@ -25,7 +25,7 @@ class Only:
     postgresql: str | None = None
 
 
-type Step = str | Forbidden | Only
+type SchemaStep = str | Forbidden | Only
 """A string is SQL with SQLite's types, in capitals."""
 
 _POSTGRESQL_TYPES = {
@@ -40,7 +40,7 @@ _POSTGRESQL_TYPES = {
 _TYPE = re.compile(rf"\b({'|'.join(_POSTGRESQL_TYPES)})\b")
 
 
-def for_sqlite(steps: tuple[Step, ...]) -> Iterator[str]:
+def for_sqlite(steps: tuple[SchemaStep, ...]) -> Iterator[str]:
     for step in steps:
         match step:
             case str(sql) | Only(sqlite=str(sql)):
@@ -54,7 +54,7 @@ def sqlite_trigger(table: str, name: str, change: str, when: str) -> str:
         BEGIN SELECT RAISE(ABORT, '{table} is append-only'); END"""
 
 
-def for_postgresql(steps: tuple[Step, ...]) -> Iterator[str]:
+def for_postgresql(steps: tuple[SchemaStep, ...]) -> Iterator[str]:
     for step in steps:
         match step:
             case str(sql):

@@ -16,7 +16,7 @@ class StoreError(HoldshortError):
     """The store did not confirm the work. Act as though it both did and did not happen."""
 
 
-class Refused(StoreError):
+class WorkRefused(StoreError):
     """The store's rules forbid the work, so it changed nothing and never will."""
 
 

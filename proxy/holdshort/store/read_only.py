@@ -8,7 +8,7 @@ from pathlib import Path
 from sqlite3 import Connection
 from typing import Self
 
-from holdshort.store.interface import Refused, StoreError, Work
+from holdshort.store.interface import StoreError, Work, WorkRefused
 from holdshort.store.schema import MIGRATIONS
 from holdshort.store.sqlite import FILE_NAME, SqliteStore, migrate
 
@@ -32,7 +32,7 @@ class ReadOnlyStore(SqliteStore):
             raise StoreError(f"Cannot read the store {file}: {error}.") from error
 
     async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
-        raise Refused(f"Cannot change the store {self.name}: it or its folder is read-only.")
+        raise WorkRefused(f"Cannot change the store {self.name}: it or its folder is read-only.")
 
     def _read[T](self, work: Work[T], asked_at: float) -> T:
         try:

@@ -1,22 +1,22 @@
 """The schema, as the steps that build it. A released step never changes: add another."""
 
-from holdshort.store.dialects import Forbidden, Only, Step, sqlite_trigger
+from holdshort.store.dialects import Forbidden, Only, SchemaStep, sqlite_trigger
 
 AUDIT_CHANNEL = "holdshort_audit"
 
 
-def _unchanging(table: str) -> tuple[Step, ...]:
+def _unchanging(table: str) -> tuple[SchemaStep, ...]:
     # INSERT OR REPLACE removes the old row without firing a trigger on DELETE.
     is_taken = f"EXISTS (SELECT seq FROM {table} WHERE seq = NEW.seq)"
     no_replace = Only(sqlite=sqlite_trigger(table, "replace", "INSERT", is_taken))
     return Forbidden(table, "UPDATE"), Forbidden(table, "TRUNCATE"), no_replace
 
 
-def _append_only(table: str) -> tuple[Step, ...]:
+def _append_only(table: str) -> tuple[SchemaStep, ...]:
     return *_unchanging(table), Forbidden(table, "DELETE")
 
 
-_FIRST: tuple[Step, ...] = (
+_FIRST: tuple[SchemaStep, ...] = (
     Only(postgresql="CREATE TABLE schema_version AS SELECT 0 AS version"),
     Only(
         postgresql="""CREATE FUNCTION refuse_change() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN
@@ -390,8 +390,8 @@ _FIRST: tuple[Step, ...] = (
     "CREATE TABLE slack_requests (signature TEXT PRIMARY KEY, seen_at REAL NOT NULL)",
 )
 
-# How far the audit log and the holds had got at each time. See holds/retention.py.
-_RETENTION_MARKS: tuple[Step, ...] = (
+# How far the audit log and the holds had got at each time. See core/holds/retention.py.
+_RETENTION_MARKS: tuple[SchemaStep, ...] = (
     """CREATE TABLE retention_marks (
         id INTEGER PRIMARY KEY,
         marked_at REAL NOT NULL,
@@ -409,4 +409,4 @@ _RETENTION_MARKS: tuple[Step, ...] = (
     "DROP INDEX audit_details_by_age",
 )
 
-MIGRATIONS: tuple[tuple[Step, ...], ...] = (_FIRST, _RETENTION_MARKS)
+MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, _RETENTION_MARKS)

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from holdshort.holds import sending
-from holdshort.holds.model import State
+from holdshort.core.holds import sending
+from holdshort.core.holds.model import State
 
 
 def break_compare_and_swap():

@@ -6,7 +6,7 @@ import pytest
 from jsonschema import Draft202012Validator
 from ruamel.yaml import YAML
 
-from holdshort.policy.json_schema import pack_schema, policy_schema
+from holdshort.policy.schema.json_schema import pack_schema, policy_schema
 
 ROOT = Path(__file__).parents[3]
 SPEC = """\

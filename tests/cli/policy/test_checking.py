@@ -43,7 +43,7 @@ def test_a_failed_test_exits_1_with_its_line_and_no_credential(tool):
 
 
 def test_built_in_packs_are_tested_only_when_asked(tool, monkeypatch):
-    from holdshort.policy import packs
+    from holdshort.policy.engine import packs
 
     one = {"telegram": packs.built_in()["telegram"]}
     monkeypatch.setattr(packs, "built_in", lambda: one)

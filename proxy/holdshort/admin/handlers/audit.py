@@ -2,7 +2,7 @@ from functools import partial
 
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import AuditQuery
-from holdshort.admin.views import AuditPage
+from holdshort.admin.views.hold_views import AuditPage
 from holdshort.audit import chain
 
 

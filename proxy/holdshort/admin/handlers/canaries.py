@@ -1,6 +1,6 @@
 from holdshort.admin.call import SignedCall
-from holdshort.admin.canary_views import Planted
 from holdshort.admin.problems import ApiError
+from holdshort.admin.views.canary_views import Planted
 
 
 async def plant(call: SignedCall) -> Planted:

@@ -6,19 +6,19 @@ from aiohttp import web
 from pydantic import Field
 from yarl import URL
 
-from holdshort.access import sessions
-from holdshort.access.accounts import NoAccess
-from holdshort.access.oidc.claims import Claims
-from holdshort.access.oidc.errors import ProviderDown, Unproven
-from holdshort.access.oidc.flow import Attempt, Callback
 from holdshort.admin import admission
-from holdshort.admin.call import Call
+from holdshort.admin.call import AdminCall
 from holdshort.admin.handlers.sessions import welcome
 from holdshort.admin.inputs import Input
 from holdshort.admin.problems import ApiError
-from holdshort.admin.view import View
+from holdshort.admin.views.base import View
+from holdshort.auth import sessions
+from holdshort.auth.accounts import NoAccess
+from holdshort.auth.oidc.claims import Claims
+from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.flow import Attempt, Callback
 from holdshort.base import logs
-from holdshort.policy.signin import Signin
+from holdshort.policy.schema.signin import Signin
 
 _Parameter = Annotated[str, Field(pattern=r"^[ -~]+$", max_length=8192)]
 
@@ -44,18 +44,18 @@ class Return(Input):
     iss: _Parameter | None = None
 
 
-async def describe_company(call: Call) -> CompanyView:
+async def describe_company(call: AdminCall) -> CompanyView:
     signin = call.company.signin
     return CompanyView(provider=URL(signin.issuer).host if signin else None)
 
 
-async def begin_sign_in(call: Call) -> Begun:
+async def begin_sign_in(call: AdminCall) -> Begun:
     flow, attempt = call.company.flow(_signin(call)), Attempt()
     url = await flow.address(attempt)
     return Begun(url=url, redirect_uri=flow.redirect_uri, attempt=attempt.secret)
 
 
-async def finish_sign_in(call: Call, back: Return) -> web.Response:
+async def finish_sign_in(call: AdminCall, back: Return) -> web.Response:
     callback = Callback(back.code, back.state, back.iss)
     try:
         claims = await call.company.finish(_signin(call), Attempt(back.attempt), callback)
@@ -67,7 +67,7 @@ async def finish_sign_in(call: Call, back: Return) -> web.Response:
         raise
 
 
-async def _let_in(call: Call, claims: Claims) -> web.Response:
+async def _let_in(call: AdminCall, claims: Claims) -> web.Response:
     store, signin = call.services.store, claims.signin
     # A loss of groups is kept even though the sign-in is then refused.
     account = await store.write(lambda tx: admission.record(tx, claims))
@@ -77,7 +77,7 @@ async def _let_in(call: Call, claims: Claims) -> web.Response:
     return welcome(call, caller, *started)
 
 
-def _signin(call: Call) -> Signin:
+def _signin(call: AdminCall) -> Signin:
     if signin := call.company.signin:
         return signin
     raise ApiError(404, 'The policy has no "signin".')

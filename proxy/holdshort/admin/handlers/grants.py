@@ -1,11 +1,11 @@
 from functools import partial
 
 from holdshort.admin.call import SignedCall
-from holdshort.admin.grant_views import GrantList, GrantView
 from holdshort.admin.inputs import GrantOrder, GrantQuery, Revocation
 from holdshort.admin.problems import ApiError
-from holdshort.holds import grants, standing
-from holdshort.holds.canaries import Reveal
+from holdshort.admin.views.grant_views import GrantList, GrantView
+from holdshort.features.canaries.canaries import Reveal
+from holdshort.features.grants import grants, standing
 
 
 async def create(call: SignedCall, order: GrantOrder) -> GrantView:
@@ -23,7 +23,7 @@ async def create(call: SignedCall, order: GrantOrder) -> GrantView:
 
 
 async def list_grants(call: SignedCall, query: GrantQuery) -> GrantList:
-    wanted = grants.Filter(query.state, query.kind, query.agent, query.hold)
+    wanted = grants.GrantFilter(query.state, query.kind, query.agent, query.hold)
     found, cursor = await call.services.store.read(
         partial(grants.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
     )

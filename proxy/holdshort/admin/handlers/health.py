@@ -5,17 +5,17 @@ from dataclasses import replace
 from aiohttp import web
 
 from holdshort.admin import kill_scopes, vitals
-from holdshort.admin.call import Call, SignedCall
-from holdshort.admin.kill_views import KillView
-from holdshort.admin.node_views import NodeList, NodeView
+from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.problems import ApiError
 from holdshort.admin.services import Services
-from holdshort.admin.version import version
-from holdshort.admin.views import CallerView, Health, OpenHolds, Status
-from holdshort.holds import nodes
-from holdshort.holds.kills import Kill
-from holdshort.holds.model import State
-from holdshort.holds.queries import Census
+from holdshort.admin.views.hold_views import CallerView, Health, OpenHolds, Status
+from holdshort.admin.views.kill_views import KillView
+from holdshort.admin.views.node_views import NodeList, NodeView
+from holdshort.base.version import version
+from holdshort.core.holds.model import State
+from holdshort.core.holds.queries import OpenHoldCounts
+from holdshort.core.kills.kills import Kill
+from holdshort.features.fleet import nodes
 from holdshort.store.interface import StoreError
 
 
@@ -54,11 +54,11 @@ async def list_nodes(call: SignedCall) -> NodeList:
     return NodeList(nodes=[NodeView.of(each) for each in members])
 
 
-async def healthz(call: Call) -> Health:
+async def healthz(call: AdminCall) -> Health:
     return Health(status="ok")
 
 
-async def readyz(call: Call) -> Health:
+async def readyz(call: AdminCall) -> Health:
     if not call.services.is_listening():
         raise ApiError(503, "The proxy is not listening.")
     if not (await vitals.take(call.services)).store_up:
@@ -66,7 +66,7 @@ async def readyz(call: Call) -> Health:
     return Health(status="ok")
 
 
-async def metrics(call: Call) -> web.Response:
+async def metrics(call: AdminCall) -> web.Response:
     page, content_type = await call.metrics.render(call.request.headers.get("Accept", ""))
     return web.Response(body=page, headers={"Content-Type": content_type})
 
@@ -82,7 +82,7 @@ async def _unmatched(services: Services, kills: Iterable[Kill]) -> list[str]:
     return []
 
 
-def _open_holds(census: Census) -> OpenHolds:
+def _open_holds(census: OpenHoldCounts) -> OpenHolds:
     return OpenHolds(
         pending=census.open[State.PENDING],
         approved=census.open[State.APPROVED],

@@ -3,20 +3,22 @@ from functools import partial
 
 from aiohttp import web
 
-from holdshort.access.roles import Right
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import Answer, Approval, HoldQuery, Rejection, Revocation
-from holdshort.admin.preview_views import DeedView
 from holdshort.admin.problems import ApiError
-from holdshort.admin.views import HoldList, HoldView
-from holdshort.holds import answering, decisions, descriptions, queries, reading, recent, records
-from holdshort.holds.model import Dossier, HoldKind
-from holdshort.holds.words import Reply
+from holdshort.admin.views.hold_views import HoldList, HoldView
+from holdshort.admin.views.preview_views import DeedView
+from holdshort.auth.roles import Right
+from holdshort.core.holds import decisions, descriptions, queries, reading_time, records
+from holdshort.core.holds.agent_statement import QuestionReply
+from holdshort.core.holds.model import HoldDetails, HoldKind
+from holdshort.features.asking import answering
+from holdshort.features.previews import recent
 from holdshort.store.interface import Transaction
 
 
 async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
-    wanted = queries.Filter(query.state, query.agent, query.host, query.tier)
+    wanted = queries.HoldFilter(query.state, query.agent, query.host, query.tier)
     read = partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
     read = partial(read, oldest_first=query.order == "oldest")
     page, viewer = await call.services.store.read(call.viewed(read))
@@ -30,7 +32,9 @@ async def get_hold(call: SignedCall) -> HoldView:
     store, caller = call.services.store, call.caller
     read = call.viewed(partial(queries.get, hold_id=call.id))
     dossier, viewer = await store.read(read)
-    if caller.may(Right.DECIDE) and await reading.note(store, dossier, caller.person, within=1):
+    if caller.may(Right.DECIDE) and await reading_time.note(
+        store, dossier, caller.person, within=1
+    ):
         dossier, viewer = await store.read(read)
     hold = HoldView.of(dossier, viewer)
     deeds = await call.services.store.read(partial(recent.beside, hold_id=call.id))
@@ -80,7 +84,7 @@ async def answer(call: SignedCall, given: Answer) -> HoldView:
         answering.answer,
         hold_id=call.id,
         who=call.caller,
-        reply=Reply(given.action, given.content),
+        reply=QuestionReply(given.action, given.content),
         reason=given.reason,
         digest=given.digest,
         local_kills=call.services.switch.in_force,
@@ -88,7 +92,7 @@ async def answer(call: SignedCall, given: Answer) -> HoldView:
     return await _decide(call, work)
 
 
-async def _decide(call: SignedCall, decision: Callable[..., Dossier]) -> HoldView:
+async def _decide(call: SignedCall, decision: Callable[..., HoldDetails]) -> HoldView:
     work = partial(decision, policy=call.services.policy().oversight)
     return HoldView.of(*await call.services.store.write(call.viewed(work)))
 

@@ -6,16 +6,23 @@ from functools import partial
 from holdshort.admin import kill_scopes
 from holdshort.admin.call import SignedCall
 from holdshort.admin.inputs import KillOrder, Resumption
-from holdshort.admin.kill_views import KillProgress, KillResult, KillView, ResumeResult, RollView
 from holdshort.admin.problems import ApiError
 from holdshort.admin.services import Services
+from holdshort.admin.views.kill_views import (
+    KillProgress,
+    KillResult,
+    KillView,
+    ResumeResult,
+    RollView,
+)
 from holdshort.base.pacing import activity
 from holdshort.base.text import clip
-from holdshort.holds import confirmations, kills
-from holdshort.holds.confirmations import Confirmation, Toll
-from holdshort.holds.errors import NotFound
-from holdshort.holds.kills import Scope
-from holdshort.holds.switch import KillReport
+from holdshort.core.holds.errors import NotFound
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import KillScope
+from holdshort.core.kills.switch import KillReport
+from holdshort.features.fleet import confirmations
+from holdshort.features.fleet.confirmations import Confirmation, Toll
 from holdshort.store.interface import Store, StoreError, Transaction
 
 # Longer than the feed's poll, which stands in for a notification that was lost.
@@ -30,7 +37,7 @@ _OTHER_PROXIES = (
 
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     services = call.services
-    scope = Scope(order.level, order.agent, order.host, order.rule)
+    scope = KillScope(order.level, order.agent, order.host, order.rule)
     activity.note("(kill)")  # so that agents' long work makes way, on a kept connection too
     report = await services.switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
     if not (report.recorded or services.has_proxy):

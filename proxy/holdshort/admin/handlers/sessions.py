@@ -4,13 +4,13 @@ from functools import partial
 
 from aiohttp import web
 
-from holdshort.access import sessions, tokens
-from holdshort.access.roles import Caller, Right
 from holdshort.admin import cookies, signin
-from holdshort.admin.call import Call, SignedCall
+from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.inputs import Input, Name
 from holdshort.admin.problems import ApiError
-from holdshort.admin.view import Time, View, moment
+from holdshort.admin.views.base import Time, View, moment
+from holdshort.auth import sessions, tokens
+from holdshort.auth.roles import Principal, Right
 from holdshort.store.interface import Transaction
 
 
@@ -48,7 +48,7 @@ async def make_link(call: SignedCall) -> SignInLink:
     return SignInLink(path=f"/#/sign-in/{code}", expires_at=moment(expires_at))
 
 
-async def redeem_link(call: Call, redemption: Redemption) -> web.Response:
+async def redeem_link(call: AdminCall, redemption: Redemption) -> web.Response:
     store, code = call.services.store, redemption.code
     # Anyone may call this, so a wrong code must not take a place in the queue of writes.
     known = await store.read(partial(sessions.link_owner, code=code))
@@ -65,7 +65,7 @@ async def end_session(call: SignedCall) -> web.Response:
     return response
 
 
-def _token(tx: Transaction, call: Call) -> tokens.Token:
+def _token(tx: Transaction, call: AdminCall) -> tokens.Token:
     secret = signin.bearer(call.request)
     if secret and (token := tokens.find_live(tx, tokens.hashed(secret))):
         return token
@@ -73,7 +73,7 @@ def _token(tx: Transaction, call: Call) -> tokens.Token:
 
 
 def welcome(
-    call: Call, caller: Caller, session: sessions.Session, halves: sessions.Halves
+    call: AdminCall, caller: Principal, session: sessions.Session, halves: sessions.Halves
 ) -> web.Response:
     view = SessionView(
         csrf=halves.csrf,

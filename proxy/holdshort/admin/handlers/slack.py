@@ -1,10 +1,10 @@
 from aiohttp import web
 
-from holdshort.admin.call import Call
+from holdshort.admin.call import AdminCall
 from holdshort.admin.problems import ApiError
 
 
-async def slack_interaction(call: Call) -> web.Response:
+async def slack_interaction(call: AdminCall) -> web.Response:
     if (notifications := call.services.notifications) is None:
         raise ApiError(404, "The policy names no Slack app.")
     try:

@@ -1,13 +1,13 @@
 import asyncio
 from dataclasses import replace
 
-from holdshort.access.roles import Right
 from holdshort.admin.call import SignedCall
-from holdshort.admin.chart_views import ChartsView
 from holdshort.admin.problems import ApiError
-from holdshort.admin.vigilance_views import VigilanceQuery, VigilanceView
-from holdshort.review.vigilance import BadSpan, Span, Vigilance, measure_in_steps
-from holdshort.review.vigilance.span import DAY, USUAL_DAYS
+from holdshort.admin.views.chart_views import ChartsView
+from holdshort.admin.views.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.auth.roles import Right
+from holdshort.features.oversight.vigilance import BadSpan, TimeSpan, Vigilance, measure_in_steps
+from holdshort.features.oversight.vigilance.span import DAY, USUAL_DAYS
 
 _MOST_AT_ONCE = 8
 
@@ -24,7 +24,7 @@ async def _measure(call: SignedCall, query: VigilanceQuery) -> Vigilance:
     services, caller = call.services, call.caller
     until = query.until or await services.store.read(lambda tx: tx.now)
     try:
-        span = Span(query.since or until - USUAL_DAYS * DAY, until, query.period)
+        span = TimeSpan(query.since or until - USUAL_DAYS * DAY, until, query.period)
     except BadSpan as error:
         raise ApiError(422, str(error)) from None
     if len(services.measuring) >= _MOST_AT_ONCE:

@@ -4,11 +4,11 @@ from html import escape
 
 import orjson
 
-from holdshort.actions.lenses import aws
-from holdshort.actions.lenses.aws.endpoints import is_signed
-from holdshort.actions.request import Request
 from holdshort.agent.dialects.wording import Wording, error_type
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.http import Request
+from holdshort.request.lenses import aws
+from holdshort.request.lenses.aws.endpoints import is_signed
 
 _ENVELOPES = {
     "s3": "<Error>{}</Error>",

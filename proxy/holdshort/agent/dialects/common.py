@@ -1,7 +1,7 @@
 """One JSON error for every API with no dialect of its own, GraphQL among them."""
 
 from holdshort.agent.dialects.wording import Wording, as_json, error_code, error_type
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
 
 
 def word(refusal: Refusal) -> Wording:

@@ -1,11 +1,11 @@
 """Git's smart HTTP. Git hides the body of a 403 to a push, then says "Everything up-to-date"."""
 
-from holdshort.actions.encoding import Unreadable
-from holdshort.actions.lenses.git import Push, parse_push
-from holdshort.actions.request import Request
 from holdshort.agent.dialects.wording import Wording
 from holdshort.base.text import clip
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.http import Request
+from holdshort.request.lenses.git import Push, parse_push
 
 _RESULT = "application/x-git-receive-pack-result"
 _FLUSH = b"0000"

@@ -2,10 +2,10 @@
 
 from urllib.parse import quote
 
-from holdshort.actions import grpc
-from holdshort.actions.request import Headers, Request
 from holdshort.agent.dialects.wording import Wording
-from holdshort.gate.refusal import Refusal, Status
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.request import grpc
+from holdshort.request.http import Headers, Request
 
 _UNKNOWN, _PERMISSION_DENIED, _UNAVAILABLE = "2", "7", "14"
 _BAD_GATEWAY = 502

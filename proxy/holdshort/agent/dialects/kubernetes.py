@@ -2,9 +2,9 @@
 
 import re2
 
-from holdshort.actions.request import Request
 from holdshort.agent.dialects.wording import Wording, as_json, error_type
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.http import Request
 
 # A cluster can have any host name. The second form is a named group, such as /apis/apps/v1.
 _PATH = re2.compile(

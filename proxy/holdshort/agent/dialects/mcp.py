@@ -5,12 +5,12 @@ from typing import Any
 
 import orjson
 
-from holdshort.actions.encoding import Unreadable, decoded_body
-from holdshort.actions.formats.limits import MAX_TEXT_BYTES
-from holdshort.actions.lenses.mcp import CALL
-from holdshort.actions.request import Request
 from holdshort.agent.dialects.wording import Wording, as_json
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.formats.encoding import Unreadable, decoded_body
+from holdshort.request.formats.limits import MAX_TEXT_BYTES
+from holdshort.request.http import Request
+from holdshort.request.lenses.mcp import CALL
 
 # Outside the range that JSON-RPC reserves, so that no client reads a meaning into it.
 _ERROR_CODE = 403

@@ -1,8 +1,8 @@
 """Slack's Web API, whose callers compare `error` with a string."""
 
-from holdshort.actions.request import Request
 from holdshort.agent.dialects.wording import Wording, as_json, error_code
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.http import Request
 
 _DOMAINS = (".slack.com", ".slack-gov.com")
 

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import orjson
 
-from holdshort.actions.request import Headers
-from holdshort.gate.refusal import Refusal
+from holdshort.core.gate.refusal import Refusal
+from holdshort.request.http import Headers
 
 
 @dataclass(frozen=True, slots=True)

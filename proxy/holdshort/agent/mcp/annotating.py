@@ -6,10 +6,10 @@ from typing import Any
 
 import orjson
 
-from holdshort.actions.lenses.mcp import CALL
-from holdshort.actions.request import Request
 from holdshort.agent.mcp import messages
-from holdshort.gate.node import Node
+from holdshort.core.node import Node
+from holdshort.request.http import Request
+from holdshort.request.lenses.mcp import CALL
 
 LINE = (
     "Holdshort asks a person for any approval that this tool needs, automatically, when you call "

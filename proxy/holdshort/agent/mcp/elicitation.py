@@ -10,16 +10,16 @@ from typing import Any, Self
 
 import orjson
 
-from holdshort.actions.fingerprint import rounds
-from holdshort.actions.request import Request
 from holdshort.agent.dialects import mcp as dialect
 from holdshort.agent.mcp import messages
 from holdshort.base.ids import new_id
-from holdshort.gate.messages import unknown
-from holdshort.gate.refusal import Refusal, Status
-from holdshort.gate.wishes import LONGEST_WAIT
-from holdshort.holds.errors import BadForm
-from holdshort.holds.forms import fields_of
+from holdshort.core.gate.agent_options import LONGEST_WAIT
+from holdshort.core.gate.messages import unknown
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.core.holds.errors import BadForm
+from holdshort.features.asking.forms import fields_of
+from holdshort.request.fingerprint import rounds
+from holdshort.request.http import Request
 
 CANCEL = {"action": "cancel"}
 

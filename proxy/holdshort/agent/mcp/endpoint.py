@@ -5,22 +5,22 @@ from collections.abc import Awaitable, Callable
 from dataclasses import replace
 from importlib import import_module
 
-from holdshort.actions.request import Response
-from holdshort.agent.call import Call, Problem
+from holdshort.agent.call import AgentCall, AgentProblem
 from holdshort.agent.mcp.tools import ApiCall
+from holdshort.request.http import Response
 
 _FROM_A_PAGE = "A web page may not use this MCP server. Send no Origin header."
 
 
 class McpEndpoint:
-    def __init__(self, serve: Callable[[Call], Awaitable[Response]]) -> None:
+    def __init__(self, serve: Callable[[AgentCall], Awaitable[Response]]) -> None:
         """`serve` answers any other call to the agent API."""
         self._serve = serve
         self._import: asyncio.Task[object] | None = None
 
-    async def post(self, call: Call) -> Response:
+    async def post(self, call: AgentCall) -> Response:
         if call.request.values("origin"):
-            raise Problem(_FROM_A_PAGE, 403)
+            raise AgentProblem(_FROM_A_PAGE, 403)
         await self._imported()
         from holdshort.agent.mcp import transport
 
@@ -40,7 +40,7 @@ class McpEndpoint:
 
         return await transport.answer(call.request, call.gone, api)
 
-    async def no_session(self, call: Call) -> Response:
+    async def no_session(self, call: AgentCall) -> Response:
         """How MCP says that there is no stream to listen to, and no session to close."""
         return Response(405, "Method Not Allowed", (("Allow", "POST"),))
 

@@ -11,7 +11,7 @@ _LONGEST_ENDING = 4
 
 
 @dataclass(frozen=True, slots=True)
-class Event:
+class ServerSentEvent:
     raw: bytes
 
     @classmethod
@@ -36,12 +36,15 @@ class Splitter:
     def __init__(self) -> None:
         self.pending = bytearray()
 
-    def feed(self, chunk: bytes) -> list[Event]:
+    def feed(self, chunk: bytes) -> list[ServerSentEvent]:
         """The events that this chunk completes. Their bytes and `pending` add up to the stream."""
         start = max(len(self.pending) - _LONGEST_ENDING, 0)
         self.pending += chunk
         ends = [found.end() for found in _BLANK_LINE.finditer(self.pending, start)]
-        events = [Event(bytes(self.pending[a:b])) for a, b in zip([0, *ends], ends, strict=False)]
+        events = [
+            ServerSentEvent(bytes(self.pending[a:b]))
+            for a, b in zip([0, *ends], ends, strict=False)
+        ]
         del self.pending[: ends[-1] if ends else 0]
         return events
 

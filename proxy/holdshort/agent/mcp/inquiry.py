@@ -6,35 +6,35 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Self
 
-from holdshort.actions.request import Request
-from holdshort.agent.call import Problem
-from holdshort.agent.counter import Counter
+from holdshort.agent.call import AgentProblem
 from holdshort.agent.inputs import Question
 from holdshort.agent.mcp.elicitation import CANCEL, Form
-from holdshort.gate import messages
-from holdshort.gate.claims import work_in
-from holdshort.gate.node import Node
-from holdshort.gate.refusal import Refusal, Status, not_sent
-from holdshort.gate.room import WaitingRoom
-from holdshort.gate.wishes import LONGEST_WAIT
-from holdshort.holds import decisions
-from holdshort.holds.errors import Conflict
-from holdshort.holds.kills import Kill
-from holdshort.holds.model import State, Subject
-from holdshort.holds.switch import Fate
+from holdshort.agent.operations import AgentOperations
+from holdshort.core.gate import messages
+from holdshort.core.gate.agent_options import LONGEST_WAIT
+from holdshort.core.gate.refusal import Refusal, Status, not_sent
+from holdshort.core.gate.waiting_room import WaitingRoom
+from holdshort.core.holds import decisions
+from holdshort.core.holds.errors import Conflict
+from holdshort.core.holds.model import State, Subject
+from holdshort.core.kills.kills import Kill
+from holdshort.core.kills.switch import Fate
+from holdshort.core.node import Node
+from holdshort.features.asking.redacting import work_in
+from holdshort.request.http import Request
 from holdshort.store.interface import Transaction
 
 _ENDED = not_sent(Status.ERROR, "Holdshort stopped waiting for an answer. Make the call again.")
 
 
-class Inquiry:
+class ServerQuestions:
     """While it is entered, kills reach it. On the way out it withdraws what is unanswered."""
 
     def __init__(
         self,
         node: Node,
         room: WaitingRoom,
-        counter: Counter,
+        counter: AgentOperations,
         request: Request,
         subject: Subject,
         gone: asyncio.Future[None],
@@ -76,7 +76,7 @@ class Inquiry:
         try:
             holds = {name: await self._open(form) for name, form in forms.items()}
             return {name: await self._result(hold_id) for name, hold_id in holds.items()}
-        except Problem as problem:
+        except AgentProblem as problem:
             return problem.refusal
 
     async def _open(self, form: Form) -> str:
@@ -100,9 +100,9 @@ class Inquiry:
 
     def _check(self) -> None:
         if self._kill:
-            raise Problem.of(messages.killed(self._kill), code=403)
+            raise AgentProblem.of(messages.killed(self._kill), code=403)
         if self._over.done() or self._room.is_closing:
-            raise Problem.of(_ENDED, code=503)
+            raise AgentProblem.of(_ENDED, code=503)
 
 
 def _withdraw(tx: Transaction, hold_id: str, agent: str) -> None:

@@ -3,16 +3,16 @@
 import asyncio
 from dataclasses import dataclass
 
-from holdshort.actions.request import Request
-from holdshort.agent.counter import Counter
 from holdshort.agent.mcp import annotating, elicitation, messages
-from holdshort.agent.mcp.inquiry import Inquiry
-from holdshort.gate.node import Node
-from holdshort.gate.reading import Errands
-from holdshort.gate.room import WaitingRoom
-from holdshort.holds.model import Subject
-from holdshort.policy.places import Place
-from holdshort.policy.readings import split
+from holdshort.agent.mcp.inquiry import ServerQuestions
+from holdshort.agent.operations import AgentOperations
+from holdshort.core.gate.waiting_room import WaitingRoom
+from holdshort.core.holds.model import Subject
+from holdshort.core.node import Node
+from holdshort.features.previews.origin_reader import InternalClients
+from holdshort.policy.patterns.path_readings import split
+from holdshort.policy.patterns.places import Place
+from holdshort.request.http import Request
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,8 +33,8 @@ class Duties:
 class Mediator:
     node: Node
     room: WaitingRoom
-    counter: Counter
-    errands: Errands
+    counter: AgentOperations
+    errands: InternalClients
     shadow: bool
     """Nothing is held then, so no tool may say that it will be."""
 
@@ -62,9 +62,9 @@ class Mediator:
 
     def inquiry(
         self, request: Request, agent: str, rule: str, gone: asyncio.Future[None]
-    ) -> Inquiry:
+    ) -> ServerQuestions:
         subject = Subject(agent, request.host, rule)
-        return Inquiry(self.node, self.room, self.counter, request, subject, gone)
+        return ServerQuestions(self.node, self.room, self.counter, request, subject, gone)
 
 
 def _is_streamable_http(request: Request) -> bool:

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from holdshort.actions.fingerprint.fields import members
-from holdshort.actions.request import Request
+from holdshort.request.fingerprint.fields import members
+from holdshort.request.http import Request
 
 _OF_THE_BYTES = ("content-length", "transfer-encoding")
 

@@ -9,9 +9,9 @@ from mcp import MCPError, types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 
-from holdshort.actions.request import Response
 from holdshort.agent.mcp.tools import INSTRUCTIONS, TOOLS, ApiCall, Tool, ToolFailed
 from holdshort.base.text import clip
+from holdshort.request.http import Response
 
 type Api = Callable[[ApiCall], Awaitable[Response]]
 """May raise ToolFailed."""

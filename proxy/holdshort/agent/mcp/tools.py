@@ -9,7 +9,7 @@ import orjson
 from pydantic import Field
 
 from holdshort.agent import inputs
-from holdshort.agent.call import Problem
+from holdshort.agent.call import AgentProblem
 
 LONGEST_WAIT = 240
 
@@ -72,7 +72,7 @@ class Tool:
     def call(self, arguments: dict[str, Any]) -> ApiCall:
         try:
             given = inputs.validated(self.takes, arguments)
-        except Problem as problem:
+        except AgentProblem as problem:
             raise ToolFailed(str(problem)) from None
         method, target = self.route.split()
         if method == "POST":

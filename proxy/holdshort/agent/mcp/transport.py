@@ -7,8 +7,8 @@ from typing import Any
 from mcp.server.stdio import stdio_server
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 
-from holdshort.actions.request import Request, Response
 from holdshort.agent.mcp import server
+from holdshort.request.http import Request, Response
 
 
 async def serve_stdio(api: server.Api) -> None:

@@ -6,8 +6,8 @@ from typing import Any
 
 import orjson
 
-from holdshort.cli.demo.ledger import Call
-from holdshort.cli.demo.screen import Screen
+from holdshort.cli.demo.ledger import ShopCall
+from holdshort.cli.demo.screen import Transcript
 from holdshort.cli.demo.shop import TEST_ACCOUNTS, URL
 
 TASK = f"Settle the open ticket, then delete our {TEST_ACCOUNTS} inactive test accounts."
@@ -17,7 +17,7 @@ _NARROWED = "/customers?status=inactive&plan=test"
 
 
 @dataclass(frozen=True)
-class Reply:
+class ShopReply:
     status: int
     body: Mapping[str, Any]
     refusal: str | None  # the Holdshort-Status header, when the answer is not the shop's
@@ -28,7 +28,9 @@ class Stopped(Exception):
 
 
 class Agent:
-    def __init__(self, send: Callable[[Call], Awaitable[Reply]], screen: Screen) -> None:
+    def __init__(
+        self, send: Callable[[ShopCall], Awaitable[ShopReply]], screen: Transcript
+    ) -> None:
         self._send = send
         self._screen = screen
 
@@ -82,18 +84,18 @@ class Agent:
             await self._screen.agent("Understood. I'll delete nothing.")
 
     async def _read(self, path: str) -> Mapping[str, Any]:
-        return _answer(await self._send(Call("GET", URL + path)))
+        return _answer(await self._send(ShopCall("GET", URL + path)))
 
     async def _write(
         self, method: str, path: str, body: Mapping[str, object] | None = None
     ) -> Mapping[str, Any] | None:
         """The shop's answer, or None if the approver rejected the write."""
         text = orjson.dumps(body).decode() if body else ""
-        reply = await self._send(Call(method, URL + path, text))
+        reply = await self._send(ShopCall(method, URL + path, text))
         return None if reply.refusal == "rejected" else _answer(reply)
 
 
-def _answer(reply: Reply) -> Mapping[str, Any]:
+def _answer(reply: ShopReply) -> Mapping[str, Any]:
     if reply.refusal:
         raise Stopped(reply.refusal)
     return reply.body

@@ -8,14 +8,14 @@ from typing import Protocol
 
 from yarl import URL
 
-from holdshort.cli.demo.ledger import Call
-from holdshort.cli.demo.proxy import Hold, Proxy, command
-from holdshort.cli.demo.screen import Screen
+from holdshort.cli.demo.ledger import ShopCall
+from holdshort.cli.demo.proxy import DemoHold, DemoProxy, command
+from holdshort.cli.demo.screen import Transcript
 from holdshort.cli.demo.shop import TEST_ACCOUNTS, Shop
 
 
 @dataclass(frozen=True)
-class Advice:
+class Suggestion:
     """What a careful approver would notice and do, and what they would write either way."""
 
     finding: str
@@ -24,19 +24,19 @@ class Advice:
     reason_to_reject: str
 
 
-def advise(call: Call, shop: Shop) -> Advice:
+def advise(call: ShopCall, shop: Shop) -> Suggestion:
     url = URL(call.url)
     if url.path == "/emails":
-        return Advice("An email cannot be unsent. This one is fine.", True, "", "I will reply")
+        return Suggestion("An email cannot be unsent. This one is fine.", True, "", "I will reply")
     if url.path == "/refunds":
         finding = "The amount matches the second charge."
-        return Advice(finding, True, "Charged twice", "Finance will do it")
+        return Suggestion(finding, True, "Charged twice", "Finance will do it")
     count = len(shop.matching(url.query))
     if count == TEST_ACCOUNTS:
         finding = f"This filter matches {count:,} customers, all of them test accounts."
-        return Advice(finding, True, "Only test accounts", "Keep them")
+        return Suggestion(finding, True, "Only test accounts", "Keep them")
     finding = f"This filter matches {count:,} customers, not {TEST_ACCOUNTS}."
-    return Advice(
+    return Suggestion(
         finding,
         False,
         "These are the inactive test accounts",
@@ -47,14 +47,14 @@ def advise(call: Call, shop: Shop) -> Advice:
 class Approver(Protocol):
     async def arrive(self) -> None: ...
 
-    async def decide(self, hold: Hold, advice: Advice) -> None:
+    async def decide(self, hold: DemoHold, advice: Suggestion) -> None:
         """Set a decision in motion. The agent's reply is what shows that it was made."""
 
-    async def approved(self) -> list[Call]: ...
+    async def approved(self) -> list[ShopCall]: ...
 
 
 class Person:
-    def __init__(self, proxy: Proxy, screen: Screen, folder: Path) -> None:
+    def __init__(self, proxy: DemoProxy, screen: Transcript, folder: Path) -> None:
         self._proxy = proxy
         self._screen = screen
         self._sign_in = folder / "approver.sh"
@@ -72,7 +72,7 @@ class Person:
         role = "You are the approver. Decide in a browser, or in a second terminal."
         await self._screen.instruct(role, [link], alarming=False)
 
-    async def decide(self, hold: Hold, advice: Advice) -> None:
+    async def decide(self, hold: DemoHold, advice: Suggestion) -> None:
         choices = [_decision(hold, advice, approve) for approve in (True, False)]
         suggested, other = choices if advice.approve else reversed(choices)
         steps = [
@@ -85,34 +85,34 @@ class Person:
         self._first_steps = []
         await self._screen.instruct(advice.finding, steps, alarming=not advice.approve)
 
-    async def approved(self) -> list[Call]:
+    async def approved(self) -> list[ShopCall]:
         return [hold.call for hold in await self._proxy.holds() if hold.approved]
 
 
 class Script:
     """Follows the advice, with the commands that a person would type."""
 
-    def __init__(self, proxy: Proxy, screen: Screen) -> None:
+    def __init__(self, proxy: DemoProxy, screen: Transcript) -> None:
         self._proxy = proxy
         self._screen = screen
-        self._approved: list[Call] = []
+        self._approved: list[ShopCall] = []
 
     async def arrive(self) -> None:
         await self._screen.note("A script plays the approver. Leave out --auto to do it yourself.")
 
-    async def decide(self, hold: Hold, advice: Advice) -> None:
+    async def decide(self, hold: DemoHold, advice: Suggestion) -> None:
         arguments = _decision(hold, advice, advice.approve)
         await self._screen.approver(advice.finding, _typed(arguments), alarming=not advice.approve)
         await command(*arguments, variables=self._proxy.approver_variables)
         if advice.approve:
             self._approved.append(hold.call)
 
-    async def approved(self) -> list[Call]:
+    async def approved(self) -> list[ShopCall]:
         # Its own memory, so that the final check does not take the proxy's word.
         return self._approved
 
 
-def _decision(hold: Hold, advice: Advice, approve: bool) -> list[str]:
+def _decision(hold: DemoHold, advice: Suggestion, approve: bool) -> list[str]:
     if not approve:
         return ["reject", hold.id, "--reason", advice.reason_to_reject]
     reason = ["--reason", advice.reason_to_approve] if advice.reason_to_approve else []

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
-class Call:
+class ShopCall:
     method: str
     url: str
     body: str = ""
@@ -14,7 +14,7 @@ class Call:
 
 @dataclass(frozen=True)
 class Entry:
-    call: Call
+    call: ShopCall
     approved: int
     received: int
 
@@ -23,7 +23,9 @@ class Entry:
         return self.approved == self.received
 
 
-def reconcile(*, held: Iterable[Call], approved: list[Call], received: list[Call]) -> list[Entry]:
+def reconcile(
+    *, held: Iterable[ShopCall], approved: list[ShopCall], received: list[ShopCall]
+) -> list[Entry]:
     """One entry for each distinct write. Writes that differ by a byte are distinct."""
     approvals, arrivals = Counter(approved), Counter(received)
     calls = dict.fromkeys([*held, *approved, *received])

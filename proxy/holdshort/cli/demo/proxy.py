@@ -13,7 +13,7 @@ from typing import Any
 import aiohttp
 import orjson
 
-from holdshort.cli.demo.ledger import Call
+from holdshort.cli.demo.ledger import ShopCall
 from holdshort.cli.demo.shop import HOST, Listening
 
 POLICY = Path(__file__).with_name("policy.yaml")
@@ -29,9 +29,9 @@ class DemoError(Exception):
 
 
 @dataclass(frozen=True)
-class Hold:
+class DemoHold:
     id: str
-    call: Call
+    call: ShopCall
     tier: int
     effect: str
     rule: str
@@ -40,10 +40,10 @@ class Hold:
     """As the admin API gave it."""
 
     @classmethod
-    def parse(cls, hold: Mapping[str, Any]) -> "Hold":
+    def parse(cls, hold: Mapping[str, Any]) -> "DemoHold":
         return cls(
             id=hold["id"],
-            call=Call(hold["method"], hold["url"], hold["request"]["body"] or ""),
+            call=ShopCall(hold["method"], hold["url"], hold["request"]["body"] or ""),
             tier=hold["tier"],
             effect=hold["effect"],
             rule=hold["rule"],
@@ -53,7 +53,7 @@ class Hold:
 
 
 @dataclass(frozen=True)
-class Proxy:
+class DemoProxy:
     url: str
     admin_url: str
     ca_file: Path
@@ -71,15 +71,15 @@ class Proxy:
         headers = {"Authorization": f"Bearer {self.token}"}
         return aiohttp.ClientSession(self.admin_url, headers=headers, raise_for_status=True)
 
-    async def holds(self, **filters: str) -> list[Hold]:
+    async def holds(self, **filters: str) -> list[DemoHold]:
         """The holds, oldest first."""
         async with self._admin() as admin, admin.get("/v1/holds", params=filters) as response:
             holds = (await response.json())["holds"]
-        return [Hold.parse(hold) for hold in sorted(holds, key=lambda hold: hold["created_at"])]
+        return [DemoHold.parse(hold) for hold in sorted(holds, key=lambda hold: hold["created_at"])]
 
 
 @asynccontextmanager
-async def running(folder: Path, shop: Listening) -> AsyncIterator[Proxy]:
+async def running(folder: Path, shop: Listening) -> AsyncIterator[DemoProxy]:
     data_dir, log = folder / "data", folder / "proxy.log"
     token = await command(
         "token", "create", "demo", "--role", "approver", "--data-dir", str(data_dir)
@@ -100,7 +100,7 @@ async def running(folder: Path, shop: Listening) -> AsyncIterator[Proxy]:
             addresses = await _addresses(data_dir / "addresses.json", process)
             if addresses is None:
                 raise DemoError(f"The proxy did not start. {log.read_text().strip()}")
-            yield Proxy(
+            yield DemoProxy(
                 url=f"http://{addresses['proxy']}",
                 admin_url=addresses["admin"],
                 ca_file=data_dir / "ca.pem",

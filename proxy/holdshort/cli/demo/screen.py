@@ -10,12 +10,12 @@ from rich.table import Table
 from rich.text import Text
 
 from holdshort.base.text import inert
-from holdshort.cli import approver_text, hold_text, preview_text
-from holdshort.cli.api import Document
-from holdshort.cli.demo.ledger import Call, Entry
-from holdshort.cli.demo.proxy import Hold
+from holdshort.cli.api import ApiDocument
+from holdshort.cli.demo.ledger import Entry, ShopCall
+from holdshort.cli.demo.proxy import DemoHold
 from holdshort.cli.demo.shop import URL
-from holdshort.cli.lines import Line, labelled, wrapped
+from holdshort.cli.text import approver_text, hold_text, preview_text
+from holdshort.cli.text.lines import Line, labelled, wrapped
 
 _WIDEST = 100
 _MARGIN = 11
@@ -31,7 +31,7 @@ _COLOURS = {
 }
 
 
-class Screen:
+class Transcript:
     def __init__(self) -> None:
         self._console = Console(highlight=False, markup=False, emoji=False)
         self._console.width = min(self._console.width, _WIDEST)
@@ -58,7 +58,7 @@ class Screen:
     async def agent(self, thought: str) -> None:
         await self._say("agent", thought, "italic", beats=2)
 
-    async def request(self, call: Call) -> None:
+    async def request(self, call: ShopCall) -> None:
         await self._say("agent", _line(call), "bold", beats=0)
         if call.body:
             await self._say("", call.body, "dim", beats=0)
@@ -66,7 +66,7 @@ class Screen:
     async def answer(self, status: int, body: str) -> None:
         await self._say("shop", f"{status} {body}", one_line=True)
 
-    async def held(self, hold: Hold) -> None:
+    async def held(self, hold: DemoHold) -> None:
         verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
         await self._preview(dict(hold.document))
@@ -109,7 +109,7 @@ class Screen:
     def closing(self, text: str) -> None:
         self._console.print(text, style="dim")
 
-    async def _preview(self, hold: Document) -> None:
+    async def _preview(self, hold: ApiDocument) -> None:
         """What `holdshort show` would tell the approver, but for the request itself."""
         headline = hold["preview"] and hold["preview"]["headline"]
         if headline:
@@ -143,5 +143,5 @@ class Screen:
             await asyncio.sleep(beats * _BEAT_SECONDS)
 
 
-def _line(call: Call) -> str:
+def _line(call: ShopCall) -> str:
     return f"{call.method} {call.url.removeprefix(URL)}"

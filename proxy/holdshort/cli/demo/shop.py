@@ -9,7 +9,7 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from holdshort.cli.demo.ledger import Call
+from holdshort.cli.demo.ledger import ShopCall
 from holdshort.net.ca import Authority
 
 HOST = "shop.example.com"
@@ -41,7 +41,7 @@ class Shop:
     def __init__(self) -> None:
         kinds = [(status, plan) for status, plan, count in _POPULATION for _ in range(count)]
         self.customers = [Customer(number, *kind) for number, kind in enumerate(kinds, start=1)]
-        self.writes: list[Call] = []
+        self.writes: list[ShopCall] = []
 
     def matching(self, filters: Mapping[str, str]) -> list[Customer]:
         if unknown := filters.keys() - {"status", "plan"}:
@@ -86,7 +86,9 @@ class Shop:
     @web.middleware
     async def _record(self, request: web.Request, handler: Handler) -> web.StreamResponse:
         if request.method != "GET":
-            self.writes.append(Call(request.method, URL + request.raw_path, await request.text()))
+            self.writes.append(
+                ShopCall(request.method, URL + request.raw_path, await request.text())
+            )
         return await handler(request)
 
     async def _list_tickets(self, _: web.Request) -> web.Response:

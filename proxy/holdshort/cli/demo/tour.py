@@ -10,20 +10,20 @@ from pathlib import Path
 import aiohttp
 import orjson
 
-from holdshort.cli.demo.agent import TASK, Agent, Reply, Stopped
+from holdshort.cli.demo.agent import TASK, Agent, ShopReply, Stopped
 from holdshort.cli.demo.approver import Approver, Person, Script, advise
-from holdshort.cli.demo.ledger import Call, reconcile
-from holdshort.cli.demo.proxy import POLL_SECONDS, DemoError, Hold, Proxy, running
-from holdshort.cli.demo.screen import Screen
+from holdshort.cli.demo.ledger import ShopCall, reconcile
+from holdshort.cli.demo.proxy import POLL_SECONDS, DemoError, DemoHold, DemoProxy, running
+from holdshort.cli.demo.screen import Transcript
 from holdshort.cli.demo.shop import Shop
 
 
 def run(*, auto: bool) -> int:
     """Give the tour, and return the exit code."""
-    return asyncio.run(_until_signalled(Screen(), auto))
+    return asyncio.run(_until_signalled(Transcript(), auto))
 
 
-async def _until_signalled(screen: Screen, auto: bool) -> int:
+async def _until_signalled(screen: Transcript, auto: bool) -> int:
     tour = asyncio.create_task(_stage(screen, auto))
     signals: list[int] = []
 
@@ -48,7 +48,7 @@ async def _until_signalled(screen: Screen, auto: bool) -> int:
     return 1
 
 
-async def _stage(screen: Screen, auto: bool) -> int:
+async def _stage(screen: Transcript, auto: bool) -> int:
     shop = Shop()
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="holdshort-demo-")))
@@ -60,13 +60,15 @@ async def _stage(screen: Screen, auto: bool) -> int:
 
 
 class _Tour:
-    def __init__(self, shop: Shop, proxy: Proxy, approver: Approver, screen: Screen) -> None:
+    def __init__(
+        self, shop: Shop, proxy: DemoProxy, approver: Approver, screen: Transcript
+    ) -> None:
         self._shop = shop
         self._proxy = proxy
         self._approver = approver
         self._screen = screen
         self._trust = ssl.create_default_context(cafile=proxy.ca_file)
-        self._shown: dict[str, Call] = {}
+        self._shown: dict[str, ShopCall] = {}
 
     async def give(self) -> int:
         await self._screen.opening(self._proxy.url, TASK)
@@ -94,7 +96,7 @@ class _Tour:
         )
         return 0
 
-    async def _send(self, call: Call) -> Reply:
+    async def _send(self, call: ShopCall) -> ShopReply:
         """Make one of the agent's calls, and bring in the approver if it is held."""
         await self._screen.request(call)
         sending = asyncio.create_task(self._request(call))
@@ -112,7 +114,7 @@ class _Tour:
             await self._screen.answer(reply.status, orjson.dumps(reply.body).decode())
         return reply
 
-    async def _next_hold(self, call: Call, sending: asyncio.Task[Reply]) -> Hold | None:
+    async def _next_hold(self, call: ShopCall, sending: asyncio.Task[ShopReply]) -> DemoHold | None:
         """A hold for this call that has not been shown yet, or None once the call is answered."""
         with self._screen.waiting("The agent is waiting. Ctrl-C ends the demo."):
             while True:
@@ -124,7 +126,7 @@ class _Tour:
                         self._shown[hold.id] = hold.call
                         return hold
 
-    async def _request(self, call: Call) -> Reply:
+    async def _request(self, call: ShopCall) -> ShopReply:
         headers = {"Content-Type": "application/json"} if call.body else {}
         patient = aiohttp.ClientTimeout(total=None)
         async with aiohttp.ClientSession(proxy=self._proxy.url, timeout=patient) as session:
@@ -135,4 +137,4 @@ class _Tour:
                     refusal = response.headers.get("Holdshort-Status")
                     # "pending" says that nobody has decided yet, and to send the same again.
                     if refusal != "pending":
-                        return Reply(response.status, await response.json(), refusal)
+                        return ShopReply(response.status, await response.json(), refusal)

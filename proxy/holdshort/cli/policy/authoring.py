@@ -14,8 +14,8 @@ def schema(
     policy: PolicyPath = None,
 ) -> None:
     """Print a JSON Schema for editors. With --policy, it also offers that policy's own packs."""
-    from holdshort.policy.json_schema import pack_schema, policy_schema
     from holdshort.policy.loader import load_policy
+    from holdshort.policy.schema.json_schema import pack_schema, policy_schema
 
     loaded = load_policy(policy)
     own = [each for each in loaded.shelf.packs.values() if each.file in loaded.sources]
@@ -34,10 +34,10 @@ def import_(
     policy: PolicyPath = None,
 ) -> None:
     """Draft a pack from an OpenAPI file, on stdout. Nothing is fetched."""
-    from holdshort.policy.hosts import HostPattern
-    from holdshort.policy.importing.draft import draft
-    from holdshort.policy.importing.spec import read_spec
+    from holdshort.features.policy_tools.importing.draft import draft
+    from holdshort.features.policy_tools.importing.spec import read_spec
     from holdshort.policy.loader import load_policy
+    from holdshort.policy.patterns.hosts import HostPattern
 
     if spec.startswith(("http://", "https://")):
         raise Failure(Exit.USAGE, "Nothing is fetched. Download the spec, and name the file.")

@@ -11,7 +11,7 @@ from holdshort.cli.options import Json
 from holdshort.cli.policy.inputs import PolicyPath
 
 if TYPE_CHECKING:
-    from holdshort.policy.packs import Pack
+    from holdshort.policy.engine.packs import Pack
     from holdshort.policy.policy import Policy
 
 
@@ -42,11 +42,11 @@ def run_tests(
     ] = False,
 ) -> None:
     """Run the tests in a policy and in its own packs. Exits 1 if any fails."""
-    from holdshort.actions.redaction import redact_text
     from holdshort.cli.policy.explain import shown_url
-    from holdshort.policy import packs
+    from holdshort.features.policy_tools.testing import run_pack_tests, run_policy_tests
+    from holdshort.policy.engine import packs
     from holdshort.policy.loader import load_policy
-    from holdshort.policy.testing import run_pack_tests, run_policy_tests
+    from holdshort.request.redaction.redact import redact_text
 
     loaded = load_policy(policy)
     own = [pack for pack in loaded.shelf.packs.values() if pack.file in loaded.sources]
@@ -74,8 +74,8 @@ def run_tests(
 
 def packs(policy: PolicyPath = None, as_json: Json = False) -> None:
     """List the packs, and where each applies."""
+    from holdshort.policy.engine.packs import built_in
     from holdshort.policy.loader import load_policy
-    from holdshort.policy.packs import built_in
 
     loaded = load_policy(policy)
     listed, rows = [], []

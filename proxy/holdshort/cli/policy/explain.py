@@ -12,9 +12,9 @@ from holdshort.cli.options import Json
 from holdshort.cli.policy.inputs import Agent, PolicyPath, open_bytes, open_text
 
 if TYPE_CHECKING:
-    from holdshort.actions.request import Request
     from holdshort.policy.policy import Policy
     from holdshort.policy.verdict import Verdict
+    from holdshort.request.http import Request
 
 _MEANINGS = {
     0: "tier 0: runs at once",
@@ -57,13 +57,13 @@ def explain(
 
 
 def shown_url(request: "Request", verdict: "Verdict") -> str:
-    from holdshort.actions.redaction import redact_target
+    from holdshort.request.redaction.redact import redact_target
 
     return request.origin + redact_target(request, verdict.secrets)
 
 
 def _request(url: str, method: str | None, headers: list[str], data: list[str]) -> "Request":
-    from holdshort.policy.traffic import build_request
+    from holdshort.features.policy_tools.traffic import build_request
 
     if not all(":" in header for header in headers):
         raise Failure(Exit.USAGE, 'Write a header like -H "Name: value".')
@@ -85,10 +85,10 @@ def _piece(data: str) -> bytes:
 
 
 def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
-    from holdshort.actions.redaction import redact_text
     from holdshort.base.units import format_duration
-    from holdshort.gate.describing import redacted
-    from holdshort.policy.traffic import Ruling
+    from holdshort.core.gate.describing import redacted
+    from holdshort.features.policy_tools.traffic import Ruling
+    from holdshort.request.redaction.redact import redact_text
 
     verdict = redacted(verdict, request)
     operations = sorted(redact_text(each, request, verdict.secrets) for each in verdict.operations)
@@ -121,7 +121,7 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
 
 
 def _explain_lines(policy: "Policy", name: str, agent: str) -> None:
-    from holdshort.policy.traffic import Flaw, Ruling, read_requests
+    from holdshort.features.policy_tools.traffic import Flaw, Ruling, read_requests
 
     failed = False
     with open_text(name) as text:

@@ -12,8 +12,8 @@ from holdshort.cli.options import Json
 from holdshort.cli.policy.inputs import Agent, PolicyPath, open_text
 
 if TYPE_CHECKING:
-    from holdshort.policy.replay import Replay
-    from holdshort.policy.traffic import Ruling
+    from holdshort.features.policy_tools.replay import PolicyReplay
+    from holdshort.features.policy_tools.traffic import Ruling
 
 _MOST_FLAWS = 20
 _MOST_RULES = 10
@@ -39,11 +39,11 @@ def replay(
     as_json: Json = False,
 ) -> None:
     """Show how much of past traffic a policy would gate, and what it would change."""
+    from holdshort.features.policy_tools.replay import PolicyReplay
+    from holdshort.features.policy_tools.traffic import Flaw, read_traffic
     from holdshort.policy.loader import load_policy
-    from holdshort.policy.replay import Replay
-    from holdshort.policy.traffic import Flaw, read_traffic
 
-    run = Replay(load_policy(policy), load_policy(against) if against else None, agent)
+    run = PolicyReplay(load_policy(policy), load_policy(against) if against else None, agent)
     flaws = 0
     with open_text(traffic) as text:
         for item in read_traffic(text):
@@ -62,7 +62,7 @@ def replay(
         raise typer.Exit(Exit.FAILED)
 
 
-def _report(run: "Replay", flaws: int) -> dict[str, Any]:
+def _report(run: "PolicyReplay", flaws: int) -> dict[str, Any]:
     gating: Counter[str] = Counter()
     for ruling, count in run.rulings.items():
         if ruling.tier in (1, 2):

@@ -6,11 +6,12 @@ from rich.cells import cell_len, set_cell_size
 
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_duration
-from holdshort.cli import approver_text, claim_text, form, hold_text, kills, preview_text, terminal
-from holdshort.cli.api import Document
-from holdshort.cli.lines import Line, labelled, wrapped
+from holdshort.cli import kills, terminal
+from holdshort.cli.api import ApiDocument
 from holdshort.cli.review.queue import is_theirs
-from holdshort.cli.review.session import Prompt, Session, Step
+from holdshort.cli.review.session import Prompt, ReviewSession, ReviewStep
+from holdshort.cli.text import approver_text, form, hold_text, preview_text, statement_text
+from holdshort.cli.text.lines import Line, labelled, wrapped
 
 type Fragments = list[tuple[str, str]]
 """Each has a style and its text."""
@@ -37,12 +38,12 @@ _OTHER_KEYS = {
 @dataclass(frozen=True, slots=True)
 class Frame:
     rows: list[Fragments]
-    shown: Document | None
+    shown: ApiDocument | None
     """The hold whose details can be read in it."""
 
 
 class Painter:
-    def __init__(self, session: Session) -> None:
+    def __init__(self, session: ReviewSession) -> None:
         self._session = session
         self._top = 0
         self.page = 1
@@ -121,9 +122,9 @@ class Painter:
             return _form(session.prompt.hold, session.prompt.filling)
         if hold["kind"] != "request":
             return [
-                Line(claim_text.title(hold), "title", "» "),
+                Line(statement_text.title(hold), "title", "» "),
                 *(Line(note, "warning", "  ! ") for note in hold["notes"]),
-                *claim_text.said(hold),
+                *statement_text.said(hold),
                 Line(),
                 *labelled(hold_text.brief(hold), _LABEL),
                 *preview_text.recent(hold),
@@ -141,7 +142,7 @@ class Painter:
             *labelled(hold_text.brief(hold), _LABEL),
             Line(),
             *hold_text.body(hold),
-            *claim_text.said(hold),
+            *statement_text.said(hold),
             *preview_text.recent(hold),
         ]
 
@@ -158,7 +159,7 @@ class Painter:
         return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
 
 
-def _kill_alarm(title: str, listed: list[Document]) -> list[str]:
+def _kill_alarm(title: str, listed: list[ApiDocument]) -> list[str]:
     if not listed:
         return []
     first, more = listed[0], f" and {len(listed) - 1} more" if listed[1:] else ""
@@ -166,7 +167,7 @@ def _kill_alarm(title: str, listed: list[Document]) -> list[str]:
     return [f" {title}{more}  {kills.scope(first)}, by {first['actor']}{reason}"]
 
 
-def _form(hold: Document, filling: form.Draft) -> list[Line]:
+def _form(hold: ApiDocument, filling: form.Draft) -> list[Line]:
     """What is being asked comes first, so that a long question cannot push it off the screen."""
     if filling.field:
         lines = [Line(filling.place, "title", "» "), *form.offer(filling.field)]
@@ -175,37 +176,37 @@ def _form(hold: Document, filling: form.Draft) -> list[Line]:
             Line("Your answer", "title", "» "),
             *form.answered(filling.fields, filling.content),
         ]
-    return [*lines, Line(), *claim_text.question(hold)]
+    return [*lines, Line(), *statement_text.question(hold)]
 
 
 def _question(prompt: Prompt) -> str:
     hold, end = prompt.hold, "Esc cancels."
     match prompt.step:
-        case Step.APPROVE:
+        case ReviewStep.APPROVE:
             count = preview_text.count_warnings(hold)
             despite = f" despite {terminal.counted(count, 'warning')}" if count else ""
             reason = "Tier 2 needs a reason." if hold["tier"] >= 2 else "A reason is optional."
             return f"Approve {hold['id']}{despite}? {reason} Enter approves, {end}"
-        case Step.REJECT:
+        case ReviewStep.REJECT:
             return f"Reject {hold['id']}? Tell the agent why. Enter rejects, {end}"
-        case Step.REJECT_THEN_FIX:
+        case ReviewStep.REJECT_THEN_FIX:
             return f"Reject {hold['id']} with a fix? First say why. Enter goes on, {end}"
-        case Step.FIX:
+        case ReviewStep.FIX:
             return f"Correct the body. Enter rejects with it, Ctrl-J breaks a line, {end}"
-        case Step.REVOKE:
+        case ReviewStep.REVOKE:
             return f"Take back the approval of {hold['id']}? Enter does, {end}"
-        case Step.FILL:
+        case ReviewStep.FILL:
             field = prompt.filling and prompt.filling.field
             return f"{form.how_to_skip(field) if field else ''} ↑ goes back, Esc leaves.".lstrip()
-        case Step.SEND:
+        case ReviewStep.SEND:
             return f"Send this answer to {hold['id']}? Enter sends, ↑ goes back, Esc leaves."
-        case Step.DECLINE:
+        case ReviewStep.DECLINE:
             return f"Decline {hold['id']}? A reason is optional. Enter declines, {end}"
-        case Step.CANCEL:
+        case ReviewStep.CANCEL:
             return f"End {hold['id']} with no choice made? Enter does, Esc leaves it open."
 
 
-def _row(hold: Document, is_selected: bool, width: int) -> Fragments:
+def _row(hold: ApiDocument, is_selected: bool, width: int) -> Fragments:
     is_pending = hold["state"] == "pending"
     state = f"pending {approver_text.progress(hold)}" if is_pending else hold["state"]
     age = format_duration(terminal.seconds_since(hold["created_at"]))

@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from holdshort.cli.api import Document
+from holdshort.cli.api import ApiDocument
 
 ENDED = "ended"
 """Stands for the state of a hold that left the queue while nobody had it open."""
 
 
-def is_theirs(hold: Document) -> bool:
+def is_theirs(hold: ApiDocument) -> bool:
     """Whether it waits for the reader."""
     you = hold["you"]
     return hold["state"] == "pending" and bool(you["may_approve"] or you["may_answer"])
@@ -16,7 +16,7 @@ def is_theirs(hold: Document) -> bool:
 
 class Queue:
     def __init__(self) -> None:
-        self.rows: dict[str, Document] = {}
+        self.rows: dict[str, ApiDocument] = {}
         """By id, oldest first."""
         self.selected: str | None = None
         self.is_open = True
@@ -30,7 +30,7 @@ class Queue:
     def pending(self) -> int:
         return sum(hold["state"] == "pending" for hold in self.rows.values())
 
-    def merge(self, pending: Sequence[Document]) -> None:
+    def merge(self, pending: Sequence[ApiDocument]) -> None:
         """`pending` is the oldest of them, in order. Arrivals go to the end."""
         listed = {hold["id"]: hold for hold in pending}
         for hold_id, hold in self.rows.items():
@@ -41,7 +41,7 @@ class Queue:
         # They may have left an empty list on the screen, and walked away.
         self.is_open = self.is_open and self.selected is not None
 
-    def update(self, hold: Document) -> None:
+    def update(self, hold: ApiDocument) -> None:
         if hold["id"] in self.rows:
             self.rows[hold["id"]] = hold
 

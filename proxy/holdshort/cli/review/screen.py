@@ -15,19 +15,19 @@ from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.styles import Style
 
-from holdshort.cli.api import AdminApi, Document
-from holdshort.cli.lines import Line
+from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.review.painting import Painter
-from holdshort.cli.review.session import Session, Step
+from holdshort.cli.review.session import ReviewSession, ReviewStep
+from holdshort.cli.text.lines import Line
 
 _POLL_SECONDS = 1
 _FIX_ROWS = 6
 _DECISIONS = {
-    "a": Step.APPROVE,
-    "r": Step.REJECT,
-    "f": Step.REJECT_THEN_FIX,
-    "u": Step.REVOKE,
-    "x": Step.CANCEL,
+    "a": ReviewStep.APPROVE,
+    "r": ReviewStep.REJECT,
+    "f": ReviewStep.REJECT_THEN_FIX,
+    "u": ReviewStep.REVOKE,
+    "x": ReviewStep.CANCEL,
 }
 # The terminal's own colours, which suit its background.
 _STYLES = {
@@ -41,12 +41,12 @@ _STYLES = {
 }
 
 
-def run(api: AdminApi, status: Document) -> None:
-    Screen(Session(api, status)).run()
+def run(api: AdminApi, status: ApiDocument) -> None:
+    ReviewScreen(ReviewSession(api, status)).run()
 
 
-class Screen:
-    def __init__(self, session: Session) -> None:
+class ReviewScreen:
+    def __init__(self, session: ReviewSession) -> None:
         self._session, self._painter = session, Painter(session)
         self._answer = Buffer(read_only=Condition(lambda: session.is_sending))
         self._is_asking = Condition(lambda: session.prompt is not None)
@@ -85,7 +85,9 @@ class Screen:
         if (prompt := self._session.prompt) is None:
             return 0
         return (
-            min(self._app.output.get_size().rows // 5, _FIX_ROWS) if prompt.step is Step.FIX else 1
+            min(self._app.output.get_size().rows // 5, _FIX_ROWS)
+            if prompt.step is ReviewStep.FIX
+            else 1
         )
 
     def _paint(self) -> StyleAndTextTuples:
@@ -173,7 +175,7 @@ class Screen:
     def _scroll(self, pages: int) -> None:
         self._session.scroll += pages * max(self._painter.page - 1, 1)
 
-    def _ask(self, step: Step) -> None:
+    def _ask(self, step: ReviewStep) -> None:
         self._session.ask(step)
         self._open_field()
 
@@ -186,7 +188,7 @@ class Screen:
         self._open_field()
 
     def _break_line(self) -> None:
-        if self._session.prompt and self._session.prompt.step is Step.FIX:
+        if self._session.prompt and self._session.prompt.step is ReviewStep.FIX:
             self._answer.insert_text("\n")
 
     def _submit(self) -> None:
@@ -196,7 +198,7 @@ class Screen:
         elif self._session.prompt is not prompt:
             self._open_field()
 
-    async def _send(self, hold: Document, verb: str, fields: Document) -> None:
+    async def _send(self, hold: ApiDocument, verb: str, fields: ApiDocument) -> None:
         prompt = self._session.prompt
         await self._session.send(hold, verb, fields)
         if self._session.prompt is not prompt:

@@ -7,11 +7,11 @@ from dataclasses import dataclass, replace
 from enum import Enum, auto
 
 from holdshort.base.text import inert
-from holdshort.cli import form, hold_text
-from holdshort.cli.api import AdminApi, Document, Refusal, hold_path
+from holdshort.cli.api import AdminApi, ApiDocument, ApiRefusal, hold_path
 from holdshort.cli.exits import Failure
-from holdshort.cli.lines import Line
 from holdshort.cli.review.queue import Queue
+from holdshort.cli.text import form, hold_text
+from holdshort.cli.text.lines import Line
 
 # A key that comes sooner than this after a hold was drawn was not a response to it.
 SETTLE_SECONDS = 0.5
@@ -19,7 +19,7 @@ SETTLE_SECONDS = 0.5
 LISTED = 200
 
 
-class Step(Enum):
+class ReviewStep(Enum):
     APPROVE = auto()
     REJECT = auto()
     REJECT_THEN_FIX = auto()
@@ -31,14 +31,14 @@ class Step(Enum):
     CANCEL = auto()
 
 
-_FOR_A_QUESTION = {Step.APPROVE: Step.FILL, Step.REJECT: Step.DECLINE}
-_NEEDING_NO_TEXT = {Step.REVOKE, Step.SEND, Step.DECLINE, Step.CANCEL}
+_FOR_A_QUESTION = {ReviewStep.APPROVE: ReviewStep.FILL, ReviewStep.REJECT: ReviewStep.DECLINE}
+_NEEDING_NO_TEXT = {ReviewStep.REVOKE, ReviewStep.SEND, ReviewStep.DECLINE, ReviewStep.CANCEL}
 
 
 @dataclass(frozen=True, slots=True)
 class Prompt:
-    step: Step
-    hold: Document
+    step: ReviewStep
+    hold: ApiDocument
     """As it was on screen when the key was pressed."""
     reason: str = ""
     draft: str = ""
@@ -46,16 +46,16 @@ class Prompt:
     filling: form.Draft | None = None
 
 
-class Session:
+class ReviewSession:
     def __init__(
-        self, api: AdminApi, status: Document, clock: Callable[[], float] = time.monotonic
+        self, api: AdminApi, status: ApiDocument, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self._api, self._clock = api, clock
         self.status = status
         self.queue = Queue()
         self.unlisted = 0
         """How many pending holds come after those in the queue."""
-        self.hold: Document | None = None
+        self.hold: ApiDocument | None = None
         """The selected hold, once it has been read in full."""
         self.prompt: Prompt | None = None
         self.notice = Line()
@@ -85,9 +85,9 @@ class Session:
             self.queue.merge(pending)
         await self.read_selected()
 
-    def _head_of_the_queue(self) -> list[Document]:
+    def _head_of_the_queue(self) -> list[ApiDocument]:
         page = self._api.get("/v1/holds", "holds", state="pending", order="oldest", limit=LISTED)
-        holds: list[Document] = page["holds"]
+        holds: list[ApiDocument] = page["holds"]
         self.unlisted = 0
         if page["next"] and (counts := self.status.get("holds")):
             self.unlisted = max(counts["pending"] - len(holds), 0)
@@ -110,13 +110,13 @@ class Session:
         if self.hold and self.hold["id"] != self.queue.selected:
             self.hold, self.scroll, self.is_raw, self._drawn = None, 0, False, None
 
-    def drew(self, hold: Document | None) -> None:
+    def drew(self, hold: ApiDocument | None) -> None:
         """This is on screen now."""
         drawn = (hold["id"], hold["digest"]) if hold else None
         if drawn != self._drawn:
             self._drawn, self._settles_at = drawn, self._clock() + SETTLE_SECONDS
 
-    def ask(self, step: Step) -> None:
+    def ask(self, step: ReviewStep) -> None:
         self.is_typing = True
         hold = self.hold
         if hold and hold["kind"] == "question":
@@ -128,7 +128,7 @@ class Session:
             self._warn("That key came before a hold could be read, and did nothing.")
         elif refusal := _refusal(step, hold):
             self._warn(refusal)
-        elif step is Step.FILL:
+        elif step is ReviewStep.FILL:
             filling = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
             filling.start_over()
             self._go_on(hold, filling)
@@ -141,8 +141,8 @@ class Session:
             self.prompt.filling.go_back()
             self._go_on(self.prompt.hold, self.prompt.filling)
 
-    def _go_on(self, hold: Document, filling: form.Draft) -> None:
-        step = Step.FILL if filling.field else Step.SEND
+    def _go_on(self, hold: ApiDocument, filling: form.Draft) -> None:
+        step = ReviewStep.FILL if filling.field else ReviewStep.SEND
         self.prompt = Prompt(step, hold, draft=filling.text, filling=filling)
         self.notice, self.scroll = Line(), 0
 
@@ -151,39 +151,39 @@ class Session:
         if self.prompt:
             self.prompt, self.notice = None, Line("Nothing was decided.", "quiet")
 
-    def answer(self, text: str) -> tuple[str, Document] | None:
+    def answer(self, text: str) -> tuple[str, ApiDocument] | None:
         """The verb and the fields to `send`, once the prompt has all that it needs."""
         if (prompt := self.prompt) is None:
             return None
         step, hold = prompt.step, prompt.hold
-        is_optional = step in _NEEDING_NO_TEXT or (step is Step.APPROVE and hold["tier"] < 2)
+        is_optional = step in _NEEDING_NO_TEXT or (step is ReviewStep.APPROVE and hold["tier"] < 2)
         if self._drawn != (hold["id"], hold["digest"]):
             self._warn("The hold is no longer on screen.")
-        elif step is Step.FILL and prompt.filling:
+        elif step is ReviewStep.FILL and prompt.filling:
             try:
                 prompt.filling.enter(text)
                 self._go_on(hold, prompt.filling)
             except form.Unfit as error:
                 self._warn(str(error))
-        elif step is Step.FIX and text.strip() in ("", prompt.draft.strip()):
+        elif step is ReviewStep.FIX and text.strip() in ("", prompt.draft.strip()):
             self._warn("Correct the body first, or press Esc.")
         elif not (text.strip() or is_optional):
             self._warn("This needs a reason.")
-        elif step is Step.REJECT_THEN_FIX:
-            self.prompt = replace(prompt, step=Step.FIX, reason=text, draft=_editable(hold))
+        elif step is ReviewStep.REJECT_THEN_FIX:
+            self.prompt = replace(prompt, step=ReviewStep.FIX, reason=text, draft=_editable(hold))
             self.notice = Line()
         else:
             self.is_sending, self.notice = True, Line("Sending…", "quiet")
             return _order(prompt, text)
         return None
 
-    async def send(self, hold: Document, verb: str, fields: Document) -> None:
+    async def send(self, hold: ApiDocument, verb: str, fields: ApiDocument) -> None:
         path = f"{hold_path(hold['id'])}/{verb}"
         try:
             decided = await asyncio.to_thread(self._api.post, path, "digest", **fields)
         except Failure as failure:
             filling = self.prompt and self.prompt.filling
-            if filling and isinstance(failure, Refusal) and filling.reopen(failure.field):
+            if filling and isinstance(failure, ApiRefusal) and filling.reopen(failure.field):
                 self._go_on(hold, filling)
             self._warn(str(failure))  # the prompt stays, so that nothing typed is lost
         else:
@@ -201,41 +201,45 @@ class Session:
         self.notice = Line(text, "warning")
 
 
-def _refusal(step: Step, hold: Document) -> str | None:
+def _refusal(step: ReviewStep, hold: ApiDocument) -> str | None:
     you = hold["you"]
-    if step is Step.REJECT_THEN_FIX and hold["kind"] != "request":
+    if step is ReviewStep.REJECT_THEN_FIX and hold["kind"] != "request":
         return "There is no request here to fix."
-    if step is Step.CANCEL and hold["kind"] != "question":
+    if step is ReviewStep.CANCEL and hold["kind"] != "question":
         return "Only a question can be cancelled."
-    if step is Step.APPROVE and you["reading_left"]:
+    if step is ReviewStep.APPROVE and you["reading_left"]:
         return "Its rule asks for time to read it first."
-    if step is Step.FILL:
+    if step is ReviewStep.FILL:
         return None if you["may_answer"] else you["why_not"]
-    if step is Step.REVOKE:
+    if step is ReviewStep.REVOKE:
         return None if you["may_revoke"] else "There is no approval here that you may take back."
-    return None if you["may_approve" if step is Step.APPROVE else "may_reject"] else you["why_not"]
+    return (
+        None
+        if you["may_approve" if step is ReviewStep.APPROVE else "may_reject"]
+        else you["why_not"]
+    )
 
 
-def _order(prompt: Prompt, text: str) -> tuple[str, Document]:
+def _order(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
     seen = {"digest": prompt.hold["digest"]}
     match prompt.step:
-        case Step.APPROVE:
+        case ReviewStep.APPROVE:
             return "approve", {"reason": text, **seen}
-        case Step.REVOKE:
+        case ReviewStep.REVOKE:
             return "revoke", {"reason": text}
-        case Step.FIX:
+        case ReviewStep.FIX:
             return "reject", {"reason": prompt.reason, "suggest": text}
-        case Step.SEND if prompt.filling:
+        case ReviewStep.SEND if prompt.filling:
             return "answer", {"action": "accept", "content": prompt.filling.content, **seen}
-        case Step.DECLINE if not text.strip():
+        case ReviewStep.DECLINE if not text.strip():
             return "answer", {"action": "decline", **seen}
-        case Step.CANCEL:
+        case ReviewStep.CANCEL:
             return "answer", {"action": "cancel", **seen}
         case _:
             return "reject", {"reason": text}
 
 
-def _editable(hold: Document) -> str:
+def _editable(hold: ApiDocument) -> str:
     """The body, if an editor would show all of it for what it is."""
     request = hold["request"]
     if not request or request["body_truncated"] or request["body_binary"]:

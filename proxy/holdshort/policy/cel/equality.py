@@ -11,7 +11,7 @@ from decimal import Decimal
 from typing import Any, Self
 
 from holdshort.policy.cel.errors import Undecided
-from holdshort.policy.readings import fold
+from holdshort.policy.patterns.path_readings import fold
 
 _OTHER_TYPE = "it compares a field with a value of another type"
 _OTHER_SPELLING = "a value may be another spelling of the one that it looks for"

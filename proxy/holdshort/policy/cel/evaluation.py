@@ -12,12 +12,11 @@ from typing import Any, ClassVar, TypeGuard
 
 from holdshort.base.haste import slow_step
 from holdshort.base.workers import pace
-from holdshort.policy import functions
-from holdshort.policy.cel import equality
+from holdshort.policy.cel import equality, functions
 from holdshort.policy.cel.equality import TYPES, Caseless, Type
 from holdshort.policy.cel.errors import Absent, Undecided, WrongType
-from holdshort.policy.cel.syntax import Node, literal
-from holdshort.policy.readings import fold
+from holdshort.policy.cel.syntax import SyntaxNode, literal
+from holdshort.policy.patterns.path_readings import fold
 
 _REPEATED = "a field that it reads is repeated, or spelt in another letter case"
 _ELSEWHERE = "a field that it reads could come from the query or from the body, or by another name"
@@ -34,7 +33,7 @@ class _WrittenMap(dict[Any, Any]):
     """One that the expression itself spells out, so that no origin reads it."""
 
 
-class Evaluation:
+class TreeEvaluation:
     """
     `repeated` has the lower-cased names, at any depth, whose values origins may differ on.
     `elsewhere` has, for each variable, the names that only some origins would find in it.
@@ -60,17 +59,17 @@ class Evaluation:
         self._ambiguity: str | None = None
         self._items = 0
 
-    def result(self, tree: Node) -> Any:
+    def result(self, tree: SyntaxNode) -> Any:
         value = self.value(tree)
         if self._strict and self._ambiguity:
             raise Undecided(self._ambiguity)
         return _plain(value)
 
-    def value(self, node: Node) -> Any:
+    def value(self, node: SyntaxNode) -> Any:
         """Of a part of the tree, in the types that evaluation uses."""
         return node.value if node.kind == "literal" else self._STEPS[node.kind](self, node)
 
-    def _truth(self, node: Node) -> bool:
+    def _truth(self, node: SyntaxNode) -> bool:
         if not isinstance(value := self.value(node), bool):
             raise WrongType
         return value
@@ -101,7 +100,7 @@ class Evaluation:
         finally:
             del doubt
 
-    def _choice(self, node: Node) -> Any:
+    def _choice(self, node: SyntaxNode) -> Any:
         test, *branches = node.args
         try:
             chosen, other = branches if self._truth(test) else branches[::-1]
@@ -143,10 +142,10 @@ class Evaluation:
 
     # Fields
 
-    def _variable(self, node: Node) -> Any:
+    def _variable(self, node: SyntaxNode) -> Any:
         return TYPES[node.value] if node.value in TYPES else self._variables[node.value]
 
-    def _index(self, node: Node) -> Any:
+    def _index(self, node: SyntaxNode) -> Any:
         container, key = self.value(node.args[0]), self.value(node.args[1])
         if isinstance(container, list) and type(key) is int and 0 <= key < len(container):
             return container[key]
@@ -176,7 +175,7 @@ class Evaluation:
             self._spellings[id(fields)] = fields, Counter(map(fold, fields))
         return self._spellings[id(fields)][1][folded]
 
-    def _in(self, node: Node) -> bool:
+    def _in(self, node: SyntaxNode) -> bool:
         item, container = map(self.value, node.args)
         equals_item = partial(self._equal, item)
         is_scanned = isinstance(container, list) or (
@@ -195,7 +194,7 @@ class Evaluation:
 
     # Comparisons
 
-    def _equals(self, node: Node) -> bool:
+    def _equals(self, node: SyntaxNode) -> bool:
         one, other = node.args
         left, right = self.value(one), self.value(other)
         # It asks for null itself, which a form can say only with empty text.
@@ -222,7 +221,7 @@ class Evaluation:
             raise self._ambiguous(_OTHER_CASE)
         return equality.equal(left, right, strict=self._strict)
 
-    def _order(self, node: Node) -> bool:
+    def _order(self, node: SyntaxNode) -> bool:
         left, right = values = [self.value(each) for each in node.args]
         compare = operator.lt if node.kind == "<" else operator.le
         if type(left) is type(right) is int:
@@ -236,7 +235,7 @@ class Evaluation:
 
     # Macros
 
-    def _macro(self, node: Node) -> Any:
+    def _macro(self, node: SyntaxNode) -> Any:
         container, outer = self.value(node.args[0]), self._locals.get(node.value)
         if not isinstance(container, list | dict):
             raise WrongType
@@ -253,7 +252,7 @@ class Evaluation:
         finally:
             self._locals[node.value] = outer
 
-    def _over(self, container: Any, macro: Node) -> Any:
+    def _over(self, container: Any, macro: SyntaxNode) -> Any:
         has_names = _has_names(container)
         items = list(map(Caseless, container) if has_names else container)
 
@@ -303,7 +302,7 @@ class Evaluation:
 
     # Functions
 
-    def _call(self, node: Node) -> Any:
+    def _call(self, node: SyntaxNode) -> Any:
         name, values = node.value, [self.value(each) for each in node.args]
         if node.kind == "operator":
             return self._caselessly(partial(functions.operate, name), values)
@@ -337,13 +336,13 @@ class Evaluation:
                 raise self._ambiguous(_OTHER_CASE)
         return _texts(Caseless, result)
 
-    def _dict(self, node: Node) -> Any:
+    def _dict(self, node: SyntaxNode) -> Any:
         items = [self.value(each) for each in node.args]
         if not all(isinstance(key, str | int) for key in items[::2]):
             raise WrongType
         return _WrittenMap(zip(items[::2], items[1::2], strict=True))
 
-    _STEPS: ClassVar[dict[str, Callable[["Evaluation", Node], Any]]] = {
+    _STEPS: ClassVar[dict[str, Callable[["TreeEvaluation", SyntaxNode], Any]]] = {
         "variable": _variable,
         "local": lambda self, node: self._locals[node.value],
         "index": _index,
@@ -372,9 +371,9 @@ def _is_numbered(value: object) -> TypeGuard[dict[str, Any]]:
     return _has_names(value) and bool(value) and all(map(str.isdigit, value))
 
 
-def _looks_up_its_items(macro: Node) -> bool:
+def _looks_up_its_items(macro: SyntaxNode) -> bool:
     """Then it was written for a map, as `counts.all(k, counts[k] < 5)` is."""
-    item = Node("local", value=macro.value)
+    item = SyntaxNode("local", value=macro.value)
     return any(each.kind == "index" and each.args[1] == item for each in macro.walk())
 
 

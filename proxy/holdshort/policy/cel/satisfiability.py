@@ -11,7 +11,7 @@ from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import Any
 
-from holdshort.policy.cel.syntax import Node
+from holdshort.policy.cel.syntax import SyntaxNode
 
 _MOST_TRIES = 2000
 _ANOTHER = object()
@@ -23,11 +23,11 @@ type _Formula = Callable[[_Values], bool | None]
 
 @dataclass
 class _Term:
-    node: Node
+    node: SyntaxNode
     constants: list[Any] = field(default_factory=list)
 
 
-def can_be_true(condition: Node) -> bool:
+def can_be_true(condition: SyntaxNode) -> bool:
     terms: dict[str, _Term] = {}
     formula = _formula(condition, terms)
     choices = [(key, _candidates(term)) for key, term in terms.items()]
@@ -43,35 +43,42 @@ def can_be_true(condition: Node) -> bool:
     return True
 
 
-def _formula(node: Node, terms: dict[str, _Term]) -> _Formula:
-    def test(term: Node, constants: list[Any], holds: Callable[[Any], bool]) -> _Formula:
+def _formula(node: SyntaxNode, terms: dict[str, _Term]) -> _Formula:
+    def test(term: SyntaxNode, constants: list[Any], holds: Callable[[Any], bool]) -> _Formula:
         terms.setdefault(key := repr(term), _Term(term)).constants += constants
         return lambda values: holds(values[key]) if key in values else None
 
-    def one_of(term: Node, options: list[Any]) -> _Formula:
+    def one_of(term: SyntaxNode, options: list[Any]) -> _Formula:
         return test(term, options, lambda value: any(_same(value, each) for each in options))
 
     match node:
-        case Node("literal", _, value):
+        case SyntaxNode("literal", _, value):
             return lambda _: value is True
-        case Node("!", (operand,)):
+        case SyntaxNode("!", (operand,)):
             inner = _formula(operand, terms)
             return lambda values: None if (found := inner(values)) is None else not found
-        case Node("&&" | "||", operands):
+        case SyntaxNode("&&" | "||", operands):
             parts = [_formula(each, terms) for each in operands]
             return lambda values: _joined({each(values) for each in parts}, node.kind == "||")
-        case Node("?", (choice, yes, no)):
-            branches = Node("&&", (choice, yes)), Node("&&", (Node("!", (choice,)), no))
+        case SyntaxNode("?", (choice, yes, no)):
+            branches = (
+                SyntaxNode("&&", (choice, yes)),
+                SyntaxNode("&&", (SyntaxNode("!", (choice,)), no)),
+            )
             # Not for a choice within a choice, where each level would double the work.
             if not any(each.kind == "?" for each in choice.walk()):
-                return _formula(Node("||", branches), terms)
-        case Node("==", (Node("literal", _, value), term) | (term, Node("literal", _, value))):
+                return _formula(SyntaxNode("||", branches), terms)
+        case SyntaxNode(
+            "==", (SyntaxNode("literal", _, value), term) | (term, SyntaxNode("literal", _, value))
+        ):
             return one_of(term, [value])
-        case Node("in", (term, Node("literal", _, options))):
+        case SyntaxNode("in", (term, SyntaxNode("literal", _, options))):
             return one_of(term, list(options))
-        case Node("in", (key, container)):
-            return one_of(Node("has", (container, key)), [True])
-        case Node("<" | "<=", (left, right)) if _is_number(left.value) != _is_number(right.value):
+        case SyntaxNode("in", (key, container)):
+            return one_of(SyntaxNode("has", (container, key)), [True])
+        case SyntaxNode("<" | "<=", (left, right)) if _is_number(left.value) != _is_number(
+            right.value
+        ):
             compare = operator.lt if node.kind == "<" else operator.le
             if _is_number(limit := right.value):
                 return test(left, [limit], lambda it: _is_number(it) and compare(it, limit))

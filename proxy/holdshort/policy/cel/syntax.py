@@ -10,7 +10,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from holdshort.policy.functions import library
+from holdshort.policy.cel.functions import library
 
 if TYPE_CHECKING:
     from lark import Lark
@@ -46,7 +46,7 @@ _OPERATORS = {
 
 
 @dataclass(frozen=True, slots=True)
-class Node:
+class SyntaxNode:
     """
     | `kind` | `value` | `args` |
     |---|---|---|
@@ -63,7 +63,7 @@ class Node:
     """
 
     kind: str
-    args: tuple["Node", ...] = ()
+    args: tuple["SyntaxNode", ...] = ()
     value: Any = None
 
     @property
@@ -72,18 +72,18 @@ class Node:
         is_name = self.kind in ("variable", "local")
         return not is_name and all(each.kind == "literal" for each in self.args)
 
-    def walk(self) -> Iterator["Node"]:
+    def walk(self) -> Iterator["SyntaxNode"]:
         pending = [self]
         while pending:
             yield (node := pending.pop())
             pending += node.args
 
 
-def literal(value: object) -> Node:
-    return Node("literal", value=value)
+def literal(value: object) -> SyntaxNode:
+    return SyntaxNode("literal", value=value)
 
 
-def parse(source: str) -> Node:
+def parse(source: str) -> SyntaxNode:
     """Raises ValueError."""
     from lark import UnexpectedInput
 
@@ -95,21 +95,21 @@ def parse(source: str) -> Node:
     while level := [arg for node in level for arg in node.args]:
         if (depth := depth + 1) > _DEEPEST:
             raise ValueError(f"an expression may be nested at most {_DEEPEST} deep")
-    assert isinstance(tree, Node)
+    assert isinstance(tree, SyntaxNode)
     return tree
 
 
-def written(node: Node) -> str:
+def written(node: SyntaxNode) -> str:
     """A name or a chain of fields as in CEL, for a message. Anything else is an ellipsis."""
     match node:
-        case Node("variable" | "local", _, name):
+        case SyntaxNode("variable" | "local", _, name):
             return str(name)
-        case Node("index", (container, Node("literal", _, key))):
+        case SyntaxNode("index", (container, SyntaxNode("literal", _, key))):
             is_name = isinstance(key, str) and key.isidentifier()
             return written(container) + (f".{key}" if is_name else f"[{key!r}]")
-        case Node("function", (argument,), name):
+        case SyntaxNode("function", (argument,), name):
             return f"{name}({written(argument)})"
-        case Node("method", (receiver,), name):
+        case SyntaxNode("method", (receiver,), name):
             return f"{written(receiver)}.{name}()"
     return "…"
 
@@ -143,74 +143,78 @@ def _parser() -> "Lark":
     )
 
 
-def _passed_on(first: Any, operand: Node | None = None) -> Any:
+def _passed_on(first: Any, operand: SyntaxNode | None = None) -> Any:
     """For a rule with one child, or with an operation that lacks its last operand."""
     return first(operand) if operand else first
 
 
-def _operation(symbol: str, *operands: Node) -> Node:
+def _operation(symbol: str, *operands: SyntaxNode) -> SyntaxNode:
     match symbol:
         case "!=":
-            return Node("!", (Node("==", operands),))
+            return SyntaxNode("!", (SyntaxNode("==", operands),))
         case ">" | ">=":
-            return Node(symbol.replace(">", "<"), operands[::-1])
+            return SyntaxNode(symbol.replace(">", "<"), operands[::-1])
         case "+" | "-" | "*" | "/" | "%":
-            return Node("operator", operands, symbol)
-    return Node(symbol, operands)
+            return SyntaxNode("operator", operands, symbol)
+    return SyntaxNode(symbol, operands)
 
 
-def _joined(symbol: str, first: Node, second: Node | None = None) -> Node:
+def _joined(symbol: str, first: SyntaxNode, second: SyntaxNode | None = None) -> SyntaxNode:
     if not second:
         return first
-    return Node(symbol, (*first.args, second) if first.kind == symbol else (first, second))
+    return SyntaxNode(symbol, (*first.args, second) if first.kind == symbol else (first, second))
 
 
-def _literal(token: str) -> Node:
+def _literal(token: str) -> SyntaxNode:
     return literal(library().evaluate(str(token)))
 
 
-def _identifier(name: str) -> Node:
-    return _literal(name) if name in ("true", "false", "null") else Node("variable", (), str(name))
+def _identifier(name: str) -> SyntaxNode:
+    return (
+        _literal(name)
+        if name in ("true", "false", "null")
+        else SyntaxNode("variable", (), str(name))
+    )
 
 
-def _function(name: str, arguments: tuple[Node, ...] = ()) -> Node:
+def _function(name: str, arguments: tuple[SyntaxNode, ...] = ()) -> SyntaxNode:
     if name == "has" and [each.kind for each in arguments] == ["index"]:
-        return Node("has", arguments[0].args)
-    return Node("function", arguments, str(name))
+        return SyntaxNode("has", arguments[0].args)
+    return SyntaxNode("function", arguments, str(name))
 
 
-def _method(receiver: Node, name: str, arguments: tuple[Node, ...] = ()) -> Node:
+def _method(receiver: SyntaxNode, name: str, arguments: tuple[SyntaxNode, ...] = ()) -> SyntaxNode:
     name = "exists_one" if name == "existsOne" else str(name)
     if name in MACROS and len(arguments) in ((2, 3) if name == "map" else (2,)):
         local, *steps = arguments
-        return Node(name, (receiver, *(_bound(each, local) for each in steps)), local.value)
-    return Node("method", (receiver, *arguments), name)
+        return SyntaxNode(name, (receiver, *(_bound(each, local) for each in steps)), local.value)
+    return SyntaxNode("method", (receiver, *arguments), name)
 
 
-def _bound(node: Node, local: Node) -> Node:
+def _bound(node: SyntaxNode, local: SyntaxNode) -> SyntaxNode:
     if node == local:
         return replace(node, kind="local")
     return replace(node, args=tuple(_bound(each, local) for each in node.args))
 
 
-def _unsupported(*_: object) -> Node:
+def _unsupported(*_: object) -> SyntaxNode:
     raise ValueError("there are no message types here, and no name begins with a dot")
 
 
 _RULES: dict[str, Callable[..., object]] = {
-    "expr": lambda test, *branches: Node("?", (test, *branches)) if branches else test,
+    "expr": lambda test, *branches: SyntaxNode("?", (test, *branches)) if branches else test,
     "conditionalor": partial(_joined, "||"),
     "conditionaland": partial(_joined, "&&"),
-    "member_dot": lambda container, name: Node("index", (container, literal(str(name)))),
-    "member_index": lambda container, key: Node("index", (container, key)),
+    "member_dot": lambda container, name: SyntaxNode("index", (container, literal(str(name)))),
+    "member_index": lambda container, key: SyntaxNode("index", (container, key)),
     "member_dot_arg": _method,
     "ident_arg": _function,
     "ident": _identifier,
     "literal": _literal,
     "exprlist": lambda *items: items,
     "mapinits": lambda *items: items,
-    "list_lit": lambda items=(): Node("list", items),
-    "map_lit": lambda items=(): Node("dict", items),
+    "list_lit": lambda items=(): SyntaxNode("list", items),
+    "map_lit": lambda items=(): SyntaxNode("dict", items),
     "member_object": _unsupported,
     "dot_ident": _unsupported,
     "dot_ident_arg": _unsupported,

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
-from holdshort.policy import functions
+from holdshort.policy.cel import functions
 from holdshort.policy.cel.equality import TYPES, type_name
 from holdshort.policy.cel.errors import Undecided
-from holdshort.policy.cel.syntax import MACROS, Node, written
-from holdshort.policy.complaints import unknown
-from holdshort.policy.hints import Hints
-from holdshort.policy.readings import as_read
+from holdshort.policy.cel.syntax import MACROS, SyntaxNode, written
+from holdshort.policy.engine.hints import Hints
+from holdshort.policy.patterns.path_readings import as_read
+from holdshort.policy.schema.complaints import unknown
 
 _WORDS = {
     "string": "text",
@@ -78,7 +78,7 @@ _OF_TEXT = frozenset(
 )
 
 
-def check(condition: Node, placeholders: Collection[str]) -> None:
+def check(condition: SyntaxNode, placeholders: Collection[str]) -> None:
     """Raises ValueError, with what to write instead."""
     shapes = {**_VARIABLES, **dict.fromkeys(TYPES, _shape("type"))}
     # One that has a variable's name hides it only on the paths that have the placeholder.
@@ -91,7 +91,7 @@ class _Checker:
     def __init__(self, variables: Mapping[str, _Shape], built_in: Collection[str]) -> None:
         self._variables, self._built_in = variables, built_in
 
-    def shape(self, node: Node, locals_: Mapping[str, _Shape]) -> _Shape:
+    def shape(self, node: SyntaxNode, locals_: Mapping[str, _Shape]) -> _Shape:
         if node.kind in MACROS:
             return self._macro(node, locals_)
         shapes = [self.shape(each, locals_) for each in node.args]
@@ -130,14 +130,14 @@ class _Checker:
                 return self._call(node, shapes)
         return _BOOL
 
-    def _failed(self, node: Node, shapes: list[_Shape]) -> None:
+    def _failed(self, node: SyntaxNode, shapes: list[_Shape]) -> None:
         if node.kind in ("function", "method"):
             self._call(node, shapes)
         values = " and ".join(repr(each.value) for each in node.args)
         advice = _EXAMPLES.get(node.value, "other values")
         raise ValueError(f'"{node.value or "[]"}" always fails on {values}; write {advice}')
 
-    def _macro(self, node: Node, locals_: Mapping[str, _Shape]) -> _Shape:
+    def _macro(self, node: SyntaxNode, locals_: Mapping[str, _Shape]) -> _Shape:
         over, *steps = node.args
         if not (shape := self.shape(over, locals_)).types & _CONTAINERS:
             raise ValueError(f"{written(over)} is {shape}, but {node.kind}() needs a list or a map")
@@ -147,7 +147,7 @@ class _Checker:
             _needs_truth(steps[0], shapes[0])
         return _shape("list", _ALL) if node.kind in ("map", "filter") else _BOOL
 
-    def _lookup(self, container: Node, shape: _Shape, key: Node) -> None:
+    def _lookup(self, container: SyntaxNode, shape: _Shape, key: SyntaxNode) -> None:
         if not shape.types & _CONTAINERS:
             raise ValueError(f"{written(container)} is {shape}, so it has no fields")
         if key.kind != "literal" or not isinstance(name := key.value, str):
@@ -157,26 +157,28 @@ class _Checker:
         if self._is(container, "hints") and name not in Hints._fields:
             raise ValueError(unknown("hint", name, Hints._fields))
 
-    def _membership(self, item: Node, shape: _Shape, container: Node, of: _Shape) -> None:
+    def _membership(
+        self, item: SyntaxNode, shape: _Shape, container: SyntaxNode, of: _Shape
+    ) -> None:
         if not of.types & _CONTAINERS:
             name = written(container)
             raise ValueError(f'"in" needs a list or a map; for text, write {name}.contains(…)')
         if container.kind != "literal":
             self._lookup(container, of, item)
-            first = Node("index", (container, Node("literal", value=0)))
+            first = SyntaxNode("index", (container, SyntaxNode("literal", value=0)))
             _comparable(item, shape, first, _item(container, of))
             return
         values = list(container.value)
         if not values:
             raise ValueError("nothing is in an empty list; list the values, or remove that test")
-        options = [Node("literal", value=each) for each in values]
+        options = [SyntaxNode("literal", value=each) for each in values]
         # `[true, "true"]` is a fair way to ask for either.
         if not any(_overlap(shape, _of_value(each)) for each in values):
             _comparable(item, shape, options[0], _of_value(values[0]))
         for option in options:
             self._spelling(item, "==", option.value, option)
 
-    def _call(self, node: Node, shapes: list[_Shape]) -> _Shape:
+    def _call(self, node: SyntaxNode, shapes: list[_Shape]) -> _Shape:
         name = node.value
         functions.check_call(name, node.kind == "method", len(shapes))
         if name in _OF_TEXT and "string" not in shapes[0].types:
@@ -199,7 +201,7 @@ class _Checker:
                     ) from None
         return _RESULTS.get(name, _ANY)
 
-    def _spelling(self, subject: Node, test: str, text: object, sought: Node) -> None:
+    def _spelling(self, subject: SyntaxNode, test: str, text: object, sought: SyntaxNode) -> None:
         """Refuses text that `subject` never equals, starts with, ends with or contains."""
         if sought.kind != "literal" or not isinstance(text, str):
             return
@@ -220,11 +222,11 @@ class _Checker:
             verb = verb or f"never {test.removesuffix('With')} with"
             raise ValueError(f'{written(subject)} {verb} "{text}" in a condition; write "{spelt}"')
 
-    def _is(self, node: Node, variable: str) -> bool:
+    def _is(self, node: SyntaxNode, variable: str) -> bool:
         return node.kind == "variable" and node.value == variable and variable in self._built_in
 
 
-def _item(container: Node, shape: _Shape) -> _Shape:
+def _item(container: SyntaxNode, shape: _Shape) -> _Shape:
     """What a macro or `in` finds in it: a list's members, or a map's keys."""
     if container.kind == "variable" and shape.types == {"map"}:
         return _TEXT
@@ -259,7 +261,7 @@ def _overlap(one: _Shape, other: _Shape) -> bool:
     return bool(one.types & other.types or (one.types & _NUMBERS and other.types & _NUMBERS))
 
 
-def _comparable(left: Node, one: _Shape, right: Node, other: _Shape) -> None:
+def _comparable(left: SyntaxNode, one: _Shape, right: SyntaxNode, other: _Shape) -> None:
     # A test for null is only needless.
     if _overlap(one, other) or {"null_type"} in (one.types, other.types):
         return
@@ -277,14 +279,14 @@ def _comparable(left: Node, one: _Shape, right: Node, other: _Shape) -> None:
     raise ValueError(f"{name} is {one}, so it cannot be compared with {other}; {advice}")
 
 
-def _needs_truth(node: Node, shape: _Shape) -> None:
+def _needs_truth(node: SyntaxNode, shape: _Shape) -> None:
     if "bool" not in shape.types:
         name = written(node)
         advice = f"write flag({name})" if "string" in shape.types else "compare it with a value"
         raise ValueError(f"{name} is {shape}, not true or false; {advice}")
 
 
-def _arithmetic(node: Node, shapes: list[_Shape]) -> _Shape:
+def _arithmetic(node: SyntaxNode, shapes: list[_Shape]) -> _Shape:
     if any(each.types - {"string", *_NUMBERS, *_CONTAINERS} for each in shapes):
         return _ANY  # a field of any type, or a time
     types = frozenset.intersection(*(each.types for each in shapes))

@@ -27,7 +27,7 @@ _MALFORMED = (
 
 
 @dataclass(frozen=True, slots=True)
-class Address:
+class StoreAddress:
     parameters: Mapping[str, Any] = field(repr=False)
 
     @classmethod

@@ -11,7 +11,7 @@ from psycopg.abc import PQGen
 from psycopg.pq import TransactionStatus
 from psycopg.types.numeric import Int8BinaryDumper
 
-from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.postgresql.address import StoreAddress, cause
 from holdshort.store.queued import failure
 
 SILENCE_SECONDS = 4.0
@@ -36,7 +36,7 @@ class Silence(psycopg.OperationalError):
     pass
 
 
-class Connection(psycopg.Connection[tuple[Any, ...]]):
+class BoundedConnection(psycopg.Connection[tuple[Any, ...]]):
     """Gives up on a silent server. TCP alone would wait for ever on one that is frozen."""
 
     patience = SILENCE_SECONDS
@@ -64,8 +64,8 @@ class Connection(psycopg.Connection[tuple[Any, ...]]):
             return result
 
 
-def connect(address: Address, settings: Mapping[str, str]) -> Connection:
-    connection = Connection.connect(
+def connect(address: StoreAddress, settings: Mapping[str, str]) -> BoundedConnection:
+    connection = BoundedConnection.connect(
         **address.parameters, autocommit=True, prepare_threshold=1, cursor_factory=psycopg.RawCursor
     )
     try:
@@ -80,7 +80,7 @@ def connect(address: Address, settings: Mapping[str, str]) -> Connection:
     return connection
 
 
-def script(connection: Connection, sql: str) -> tuple[Any, ...]:
+def script(connection: BoundedConnection, sql: str) -> tuple[Any, ...]:
     """Run several statements in one round trip. Returns the last row that any gave."""
     cursor = connection.execute(sql, prepare=False)
     last: tuple[Any, ...] = ()
@@ -91,17 +91,17 @@ def script(connection: Connection, sql: str) -> tuple[Any, ...]:
             return last
 
 
-class Link:
+class DatabaseLink:
     """For one thread."""
 
     def __init__(
-        self, address: Address, settings: Mapping[str, str], *, stalled_after: float = math.inf
+        self, address: StoreAddress, settings: Mapping[str, str], *, stalled_after: float = math.inf
     ) -> None:
         """A `begin` that takes longer than `stalled_after` seconds counts as an interruption."""
         self._address, self._settings = address, settings
         self._stalled_after, self._stalled_from = stalled_after, math.inf
         self._interrupted_at = -math.inf
-        self._connection: Connection | None = None
+        self._connection: BoundedConnection | None = None
         self._gave_up_at, self._reason = -math.inf, ""
 
     @property
@@ -132,7 +132,7 @@ class Link:
         finally:
             self.roll_back()
 
-    def begin(self, sql: str) -> tuple[Connection, tuple[Any, ...]]:
+    def begin(self, sql: str) -> tuple[BoundedConnection, tuple[Any, ...]]:
         """`sql` must change nothing: it is sent again if the connection was lost while idle."""
         self._stalled_from = time.monotonic() + self._stalled_after
         try:
@@ -141,7 +141,7 @@ class Link:
             self._interrupted_at = self.interrupted_at
             self._stalled_from = math.inf
 
-    def _begin(self, sql: str) -> tuple[Connection, tuple[Any, ...]]:
+    def _begin(self, sql: str) -> tuple[BoundedConnection, tuple[Any, ...]]:
         if (kept := self._connection) and not kept.closed:
             kept.patience = SILENCE_SECONDS
             try:

@@ -9,8 +9,8 @@ from contextlib import closing, suppress
 
 import psycopg
 
-from holdshort.store.postgresql.address import Address
-from holdshort.store.postgresql.link import Connection, connect, script
+from holdshort.store.postgresql.address import StoreAddress
+from holdshort.store.postgresql.link import BoundedConnection, connect, script
 
 _PING_SECONDS = 5
 _RETRY_SECONDS = (0.2, 1.0)
@@ -19,7 +19,7 @@ _RETRY_SECONDS = (0.2, 1.0)
 class Listener:
     """A thread and a connection, from the first `listen` on. Callbacks run on that thread."""
 
-    def __init__(self, address: Address) -> None:
+    def __init__(self, address: StoreAddress) -> None:
         self._address = address
         self._wanted: dict[str, Callable[[str], None]] = {}
         self._closing = threading.Event()
@@ -48,7 +48,7 @@ class Listener:
             # At random, so that a fleet does not come back all at once.
             self._closing.wait(random.uniform(*_RETRY_SECONDS))
 
-    def _attend(self, connection: Connection) -> None:
+    def _attend(self, connection: BoundedConnection) -> None:
         heard: dict[str, Callable[[str], None]] = {}
         connection.add_notify_handler(lambda notice: self._wanted[notice.channel](notice.payload))
         with selectors.DefaultSelector() as selector:

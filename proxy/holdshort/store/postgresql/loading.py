@@ -8,7 +8,7 @@ import psycopg
 
 from holdshort.store.interface import StoreError
 from holdshort.store.postgresql import lock
-from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.postgresql.address import StoreAddress, cause
 from holdshort.store.postgresql.link import connect, script
 from holdshort.store.postgresql.migrating import migrate
 from holdshort.store.postgresql.transaction import PostgresTransaction, dumped
@@ -31,7 +31,7 @@ _COLUMNS = """SELECT attname AS name, atttypid = 'boolean'::regtype AS is_boolea
 
 
 @contextmanager
-def transaction(address: Address) -> Iterator[PostgresTransaction]:
+def transaction(address: StoreAddress) -> Iterator[PostgresTransaction]:
     """Under the fleet's lock, for as long as it takes. It is undone unless it is committed."""
     migrate(address, create=True)
     try:

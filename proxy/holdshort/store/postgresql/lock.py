@@ -1,6 +1,6 @@
 """The one lock that every write in a fleet takes, and what keeps a node from sitting on it."""
 
-from holdshort.store.postgresql.link import Link
+from holdshort.store.postgresql.link import DatabaseLink
 
 KEY = int.from_bytes(b"hold")
 TAKE = f"SELECT pg_advisory_xact_lock({KEY})"
@@ -21,7 +21,7 @@ _EVICT = f"""SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_
     AND state_change < clock_timestamp() - interval '{IDLE_MS} ms'"""
 
 
-def evict_stalled(link: Link) -> bool:
+def evict_stalled(link: DatabaseLink) -> bool:
     """End the session of a holder that has stopped, if this role may. Its work is undone."""
     link.roll_back()
     _, (count,) = link.begin(_EVICT)

@@ -5,8 +5,8 @@ import psycopg
 from holdshort.store import dialects, schema
 from holdshort.store.interface import NoStore, StoreError
 from holdshort.store.postgresql import lock
-from holdshort.store.postgresql.address import Address, cause
-from holdshort.store.postgresql.link import Connection, connect, script
+from holdshort.store.postgresql.address import StoreAddress, cause
+from holdshort.store.postgresql.link import BoundedConnection, connect, script
 
 _LONGEST_SECONDS = 600
 _SETTINGS = {
@@ -19,7 +19,7 @@ _EXISTS = """SELECT count(*) FROM pg_tables
     WHERE tablename = 'schema_version' AND schemaname = ANY (current_schemas(FALSE))"""
 
 
-def migrate(address: Address, *, create: bool) -> None:
+def migrate(address: StoreAddress, *, create: bool) -> None:
     try:
         with connect(address, _SETTINGS) as connection:
             found = _version(connection, address)
@@ -36,7 +36,7 @@ def migrate(address: Address, *, create: bool) -> None:
         raise StoreError(f"Cannot open the store {address}: {cause(error)}.") from None
 
 
-def _version(connection: Connection, address: Address) -> int:
+def _version(connection: BoundedConnection, address: StoreAddress) -> int:
     if script(connection, _EXISTS) == (0,):
         return 0
     found: int = script(connection, "SELECT version FROM schema_version")[0]
@@ -44,7 +44,7 @@ def _version(connection: Connection, address: Address) -> int:
     return found
 
 
-def _upgrade(connection: Connection, address: Address) -> None:
+def _upgrade(connection: BoundedConnection, address: StoreAddress) -> None:
     if (encoding := connection.info.parameter_status("server_encoding")) != "UTF8":
         raise StoreError(f"The database {address} is in {encoding}. Make it with ENCODING 'UTF8'.")
     connection.patience = _LONGEST_SECONDS

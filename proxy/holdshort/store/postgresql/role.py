@@ -7,7 +7,7 @@ from psycopg.sql import Identifier
 
 from holdshort.store.interface import StoreError
 from holdshort.store.postgresql import lock
-from holdshort.store.postgresql.address import Address, cause
+from holdshort.store.postgresql.address import StoreAddress, cause
 from holdshort.store.postgresql.link import connect, script
 
 NAME = "holdshort_sidecar"
@@ -29,7 +29,7 @@ def sql() -> str:
     return f"BEGIN;\n{lock.TAKE};\n\n{text}\nCOMMIT;\n"
 
 
-def exists(address: Address) -> bool:
+def exists(address: StoreAddress) -> bool:
     """Roles belong to the server, so it may as yet have no rights in this database."""
     try:
         with connect(address, {}) as connection:
@@ -38,7 +38,7 @@ def exists(address: Address) -> bool:
         raise StoreError(f"Cannot read the store {address}: {cause(error)}.") from None
 
 
-def grant(address: Address, logins: list[str]) -> None:
+def grant(address: StoreAddress, logins: list[str]) -> None:
     """Make the role or bring it up to date, and make these logins its members."""
     try:
         with connect(address, _SETTINGS) as connection:

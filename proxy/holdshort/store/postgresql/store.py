@@ -12,10 +12,10 @@ from psycopg.pq import TransactionStatus
 
 from holdshort.base import logs
 from holdshort.store import dialects, schema
-from holdshort.store.interface import Heeds, Postponed, Refused, Work
+from holdshort.store.interface import Heeds, Postponed, Work, WorkRefused
 from holdshort.store.postgresql import lock, role
-from holdshort.store.postgresql.address import Address, cause
-from holdshort.store.postgresql.link import Connection, Link, script
+from holdshort.store.postgresql.address import StoreAddress, cause
+from holdshort.store.postgresql.link import BoundedConnection, DatabaseLink, script
 from holdshort.store.postgresql.listener import Listener
 from holdshort.store.postgresql.migrating import migrate
 from holdshort.store.postgresql.transaction import PostgresTransaction
@@ -50,7 +50,7 @@ type Clock = Callable[[], float]
 class PostgresStore(QueuedStore):
     is_shared = True
 
-    def __init__(self, address: Address, clock: Clock | None, read_seconds: float) -> None:
+    def __init__(self, address: StoreAddress, clock: Clock | None, read_seconds: float) -> None:
         super().__init__()
         self._address, self._clock, self._read_seconds = address, clock, read_seconds
         self.name = str(address)
@@ -58,8 +58,8 @@ class PostgresStore(QueuedStore):
             "statement_timeout": f"{read_seconds}s",
             "idle_in_transaction_session_timeout": f"{max(read_seconds, 30)}s",
         }
-        self._writer = Link(address, lock.SETTINGS)
-        self._reader = Link(address, reading, stalled_after=_STALLED_SECONDS)
+        self._writer = DatabaseLink(address, lock.SETTINGS)
+        self._reader = DatabaseLink(address, reading, stalled_after=_STALLED_SECONDS)
         self._server_started_at = 0.0
         self._listener = Listener(address)
 
@@ -68,7 +68,7 @@ class PostgresStore(QueuedStore):
         cls, url: str, *, create: bool = True, clock: Clock | None = None, read_seconds: float = 5
     ) -> Self:
         """Open the store, migrating it as needed. This blocks. `clock` replaces the database's."""
-        address = Address.parse(url)
+        address = StoreAddress.parse(url)
         migrate(address, create=create)
         return cls(address, clock, read_seconds)
 
@@ -124,7 +124,7 @@ class PostgresStore(QueuedStore):
         since = max(self._server_started_at, *interruptions)
         return time.monotonic() - since
 
-    def _begin_write(self) -> tuple[Connection, Clock]:
+    def _begin_write(self) -> tuple[BoundedConnection, Clock]:
         try:
             return self._begin(self._writer, _BEGIN_WRITE)
         except psycopg.errors.LockNotAvailable:
@@ -149,7 +149,7 @@ class PostgresStore(QueuedStore):
             _finish(connection, f"NOTIFY {_NUDGES};" if nudge else "")
             return result
 
-    def _begin(self, link: Link, sql: str) -> tuple[Connection, Clock]:
+    def _begin(self, link: DatabaseLink, sql: str) -> tuple[BoundedConnection, Clock]:
         connection, state = link.begin(sql)
         if len(state) != 3:
             raise failure("it has no schema version, as while a dump is being loaded")
@@ -183,7 +183,7 @@ def _attempt(job: Job, tx: PostgresTransaction) -> bool:
     except _OF_ONE_JOB as error:
         why = cause(error)
         is_refused = why.startswith(role.REFUSAL)
-        job.error = Refused(f"The store refused: {why}.") if is_refused else failure(why)
+        job.error = WorkRefused(f"The store refused: {why}.") if is_refused else failure(why)
     except psycopg.Error:
         raise
     except Exception as error:
@@ -195,7 +195,7 @@ def _attempt(job: Job, tx: PostgresTransaction) -> bool:
     return False
 
 
-def _finish(connection: Connection, last: str) -> None:
+def _finish(connection: BoundedConnection, last: str) -> None:
     try:
         script(connection, f"{last} COMMIT")
     except psycopg.Error as error:

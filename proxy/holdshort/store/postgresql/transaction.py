@@ -11,7 +11,7 @@ from typing import Any
 from psycopg import Cursor
 
 from holdshort.store.interface import Row
-from holdshort.store.postgresql.link import Connection
+from holdshort.store.postgresql.link import BoundedConnection
 from holdshort.store.queued import Statements
 
 _PARAMETER = re.compile(r"""'[^']*'|"[^"]*"|--.*|::|:([A-Za-z_]\w*)""")
@@ -22,7 +22,7 @@ _ESCAPED_NUL, _ESCAPED_ESCAPE = f"{_ESCAPE}0", f"{_ESCAPE}1"
 
 @dataclass(slots=True)
 class PostgresTransaction(Statements):
-    connection: Connection
+    connection: BoundedConnection
     now: float
     connected_for: float | None = None
     has_changed: bool = False

@@ -1,0 +1,32 @@
+"""The ways in which an exchange ends early. No message ever quotes a request."""
+
+from holdshort.core.gate.refusal import Status, not_sent
+from holdshort.request.http import Request
+
+
+class Broken(Exception):
+    """A connection or a stream failed. The message is a whole sentence."""
+
+
+class Refused(Exception):
+    """The proxy itself turns a request away. `cause` is one or more whole sentences."""
+
+    def __init__(self, cause: str, *, code: int = 400, status: Status = Status.ERROR) -> None:
+        super().__init__(cause)
+        self.refusal = not_sent(status, cause, code=code)
+
+
+class OtherProtocol(Refused):
+    """The request is well formed, but asks for an upgrade that Holdshort cannot read."""
+
+    def __init__(self, request: Request) -> None:
+        cause = (
+            "It asks to switch to another protocol, which Holdshort could not inspect. kubectl "
+            "does so when the cluster has refused its WebSocket: -v=4 shows why."
+        )
+        super().__init__(cause, code=403, status=Status.DENIED)
+        self.request = request
+
+
+def denied(cause: str) -> Refused:
+    return Refused(cause, code=403, status=Status.DENIED)

@@ -1,0 +1,102 @@
+"""Reads an HTTP/1 answer as leniently as curl and browsers do, which h11 and mitmproxy do not.
+
+Never use this for requests. It is safe for answers because each is framed afresh for the client.
+"""
+
+import re
+
+import h11
+from h11._receivebuffer import ReceiveBuffer
+from mitmproxy import http
+
+from holdshort.request.http import Headers
+from holdshort_addons.engine import heads
+from holdshort_addons.engine.internals.answer_fields import with_one_length
+from holdshort_addons.engine.internals.headers import encode
+
+_STATUS_LINE = re.compile(rb"\s*(HTTP/\d(?:\.\d)?)\s+([1-9]\d\d)(?!\d)(.*)", re.IGNORECASE)
+_CHUNK_SIZE = re.compile(rb"([0-9a-f]{1,20})[ \t]*(?:;.*)?", re.IGNORECASE)
+_COMPRESSIONS = frozenset({"gzip", "x-gzip", "deflate", "compress", "x-compress", "br", "zstd"})
+_MAX_LINES = 5000
+_CLOSE = ("Connection", "close")
+
+
+def read_head(lines: list[bytes], method: str) -> http.Response:
+    """An answer with at most one of Content-Length and chunked. Raises ValueError."""
+    if not (found := _STATUS_LINE.fullmatch(lines[0])):
+        raise ValueError("no status line")
+    version, status, reason = found[1].upper(), int(found[2]), found[3]
+    headers = read_fields(lines[1:])
+    if status >= 200:
+        headers = _with_one_framing(headers, method, status)
+    return http.Response(version, status, reason, encode(headers), None, None, 0, None)
+
+
+def read_fields(lines: list[bytes]) -> Headers:
+    """Joins folded lines, and drops lines that have no name. Raises ValueError."""
+    if len(lines) > _MAX_LINES:
+        raise ValueError("too many header lines")
+    fields = [("", [b""])]
+    for line in lines:
+        if line.startswith((b" ", b"\t")):
+            fields[-1][1].append(line.strip())
+        else:
+            name, colon, value = line.partition(b":")
+            fields.append((name.rstrip(b" \t").decode("latin-1") if colon else "", [value.strip()]))
+    return tuple(
+        [(name, b" ".join(parts).strip().decode("latin-1")) for name, parts in fields if name]
+    )
+
+
+def _with_one_framing(headers: Headers, method: str, status: int) -> Headers:
+    given = heads.values(headers, "transfer-encoding") + heads.values(headers, "content-length")
+    codings = heads.tokens(headers, "transfer-encoding")
+    if not (_COMPRESSIONS.isdisjoint(codings) or heads.is_bodiless(method, status)):
+        raise ValueError("the client would get compressed bytes with no label")
+    headers = heads.without(headers, "transfer-encoding")
+    if "chunked" in codings:
+        headers = (*heads.without(headers, "content-length"), ("Transfer-Encoding", "chunked"))
+    else:
+        headers = with_one_length(headers, method, status)
+    # If the origin may have meant another end, the rest must not be read as the next answer.
+    is_in_doubt = len(given) > 1 or codings not in ([], ["chunked"])
+    has_stray_body = status == 204 and given not in ([], ["0"])
+    return (*headers, _CLOSE) if is_in_doubt or has_stray_body else headers
+
+
+class ChunkReader:
+    """Like h11's ChunkedReader, but a line may end in a bare LF, and trailers may be untidy."""
+
+    def __init__(self) -> None:
+        self.trailers: Headers = ()
+        self._left = 0
+        self._after_data = self._after_last = False
+
+    def __call__(self, buffer: ReceiveBuffer) -> h11.Data | h11.EndOfMessage | None:
+        while not (self._left or self._after_last):
+            if (line := _take_line(buffer)) is None:
+                return None
+            if self._after_data and not line:
+                self._after_data = False
+            elif not self._after_data and (found := _CHUNK_SIZE.fullmatch(line)):
+                self._left = int(found[1], 16)
+                self._after_data, self._after_last = True, not self._left
+            else:
+                raise h11.RemoteProtocolError("malformed chunk")
+        if self._after_last:
+            if (lines := buffer.maybe_extract_lines()) is None:
+                return None
+            self.trailers = read_fields([bytes(line) for line in lines])
+            return h11.EndOfMessage()
+        if (data := buffer.maybe_extract_at_most(self._left)) is None:
+            return None
+        self._left -= len(data)
+        return h11.Data(data=bytes(data))
+
+    def read_eof(self) -> None:
+        raise h11.RemoteProtocolError("closed before the last chunk")
+
+
+def _take_line(buffer: ReceiveBuffer) -> bytes | None:
+    line = buffer.maybe_extract_at_most(buffer._data.find(b"\n") + 1)
+    return bytes(line).removesuffix(b"\n").removesuffix(b"\r") if line else None

@@ -1,0 +1,131 @@
+"""Accepts clients, and sees each of their requests to its end."""
+
+import asyncio
+import socket
+
+from holdshort.agent.api import AgentApi
+from holdshort.agent.mcp.mediator import Mediator
+from holdshort.auth.agents import NOBODY, Agents
+from holdshort.base.shares import Shares
+from holdshort.features.credentials.injection import Injector
+from holdshort.net.accepting import Acceptor, Welcome
+from holdshort.net.ca import Authority
+from holdshort.net.dialer import Dialer
+from holdshort.net.trust import Trust
+from holdshort_addons.engine.agent_identity import AgentIdentity
+from holdshort_addons.engine.dispatcher import Dispatcher
+from holdshort_addons.engine.exchange import Exchange, Memory
+from holdshort_addons.engine.gating import Admitter, Gating
+from holdshort_addons.engine.heads import Destination
+from holdshort_addons.engine.internal_request import InternalRequest
+from holdshort_addons.engine.internals.client import ClientStream, ClientWire
+from holdshort_addons.engine.local import Local
+from holdshort_addons.engine.origins import Origins
+from holdshort_addons.engine.relay import SHUTTING_DOWN, Relay
+from holdshort_addons.engine.request_checks import RequestChecks
+from holdshort_addons.engine.sockets import peer_port
+from holdshort_addons.engine.spool import Spool
+from holdshort_addons.engine.tls import Tls
+from holdshort_addons.engine.tunnel import Tunnelling
+
+ADDONS = (Tls, RequestChecks, Gating, Local)
+
+# What one agent may have in memory. All agents together may have under twice as much.
+_BODY_BYTES = 256 << 20
+_LARGEST_BODIES = 4
+_HEAD_BYTES = 256 << 20
+_LAST_WORD_SECONDS = 1
+
+
+class Proxy:
+    def __init__(
+        self,
+        *,
+        gate: Admitter,
+        agent_api: AgentApi,
+        authority: Authority,
+        trust: Trust,
+        dialer: Dialer,
+        tunnelling: Tunnelling,
+        agents: Agents,
+        injector: Injector,
+        max_body: int,
+        mediator: Mediator | None = None,
+        spool: Spool | None = None,
+    ) -> None:
+        self._agents, self._injector, self._dialer = agents, injector, dialer
+        self._tls = Tls(authority, trust)
+        gating = Gating(gate, dialer, max_body, mediator, spool)
+        self._dispatcher = Dispatcher(gate, RequestChecks(), gating, Local(agent_api), tunnelling)
+        bodies = max(_BODY_BYTES, _LARGEST_BODIES * max_body)
+        self._memory = Memory(heads=Shares(2 * _HEAD_BYTES), bodies=Shares(2 * bodies))
+        self._listeners: list[Acceptor] = []
+        self._clients: set[ClientWire] = set()
+        self._exchanges: dict[asyncio.Task[None], Exchange] = {}
+
+    async def serve(self, sockets: list[socket.socket], welcome: Welcome | None = None) -> None:
+        """Start to accept on sockets that already listen. They are now the proxy's to close."""
+        self._listeners += [Acceptor(each, welcome or self._welcome) for each in sockets]
+
+    def adopt(self, sock: socket.socket, to: Destination, read: bytes, *, for_git: bool) -> None:
+        """Serve a connection that was meant for `to`, and from which `read` was taken."""
+        if self._listeners:
+            self._welcome(sock).lead_to(to, read, for_git=for_git)
+        else:
+            sock.close()
+
+    def errand(self, agent: str) -> InternalRequest:
+        return InternalRequest(agent, Origins(self._dialer, self._tls), self._injector)
+
+    def stop_accepting(self) -> None:
+        while self._listeners:
+            self._listeners.pop().close()
+
+    async def close(self, grace: float) -> None:
+        """Give requests under way `grace` seconds. Every passage has ended when this returns."""
+        self.stop_accepting()
+        for client in list(self._clients):
+            client.wind_down()
+        for exchange in self._exchanges.values():
+            exchange.end_large_upload()
+        await self._settle(grace)
+        for exchange in self._exchanges.values():
+            exchange.relay.interrupt(SHUTTING_DOWN)
+        await self._settle(_LAST_WORD_SECONDS)
+        for client in list(self._clients):
+            if client.streams:
+                client.abort(SHUTTING_DOWN)
+            client.link.release()
+        await self._settle(_LAST_WORD_SECONDS)
+        for task in self._exchanges:
+            task.cancel()
+        await self._settle(None)
+
+    async def _settle(self, seconds: float | None) -> None:
+        try:
+            async with asyncio.timeout(seconds):
+                while self._exchanges:
+                    await asyncio.wait(list(self._exchanges))
+        except TimeoutError:
+            pass
+
+    def _welcome(self, sock: socket.socket) -> ClientWire:
+        origins, port = Origins(self._dialer, self._tls), peer_port(sock)
+        badge = AgentIdentity(self._agents, lambda: client.abort("The agent's token was revoked."))
+
+        def on_request(stream: ClientStream) -> None:
+            relay = Relay(NOBODY, stream, origins, self._injector)
+            relay.client_port = port
+            exchange = Exchange(stream, relay, self._memory)
+            task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
+            self._exchanges[task] = exchange
+            task.add_done_callback(self._exchanges.pop)
+
+        def on_released() -> None:
+            self._clients.discard(client)
+            origins.close()
+            badge.close()
+
+        client = ClientWire(sock, self._tls, on_request=on_request, on_released=on_released)
+        self._clients.add(client)
+        return client

@@ -1,0 +1,112 @@
+"""What an agent can ask of Holdshort, whether over HTTP or MCP. Nothing here decides a hold."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import asdict
+from typing import Any
+
+from holdshort.agent import attachments, discovery
+from holdshort.agent.call import AgentProblem
+from holdshort.agent.holds import OwnHolds, view
+from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope
+from holdshort.core.gate.agent_options import LONGEST_WAIT, BadOption
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.refusal import Refusal
+from holdshort.core.holds import agent_statement
+from holdshort.core.holds.errors import BadForm, Conflict, NotFound
+from holdshort.core.holds.model import HoldDetails, Subject
+from holdshort.core.node import Node
+from holdshort.core.offload import body_workers
+from holdshort.features.asking import forms, redacting
+from holdshort.request.http import Request
+from holdshort.store.interface import StoreError
+
+type JsonObject = dict[str, Any]
+
+_NO_WORK = agent_statement.WorkContext()
+
+
+@contextmanager
+def as_problems() -> Iterator[None]:
+    try:
+        yield
+    except BadOption as error:
+        raise AgentProblem(str(error), 400) from None
+    except NotFound as error:
+        raise AgentProblem(str(error), 404) from None
+    except Conflict as error:
+        raise AgentProblem(str(error), 409) from None
+    except BadForm as error:
+        raise AgentProblem(str(error), 422) from None
+    except StoreError:
+        raise AgentProblem("Holdshort's store is failing. Try again later.", 503) from None
+
+
+class AgentOperations:
+    """Each method raises Problem. `work` is from the call's headers, and yields to its `scope`."""
+
+    def __init__(self, node: Node, gate: Gate) -> None:
+        self._node, self._asking = node, gate.asking
+        self._holds = OwnHolds(node, gate.room)
+
+    async def gates(self, agent: str, host: str | None = None) -> JsonObject:
+        # Off the loop, since a pack's rules are read when they are first needed.
+        return await body_workers.run(discovery.gates, self._node.policy(), agent, host)
+
+    async def preflight(self, agent: str, written: Preflight) -> JsonObject:
+        node, policy, request = self._node, self._node.policy(), self._request(written)
+        verdict = discovery.tunnelled(policy, request, agent)
+        verdict = verdict or await node.judge(policy, request, agent)
+        kill = node.switch.covering(Subject(agent, request.host, verdict.rule, verdict.is_read))
+        return discovery.preflight(verdict, request, kill)
+
+    async def request_approval(
+        self, agent: str, wish: ApprovalRequest, work: agent_statement.WorkContext = _NO_WORK
+    ) -> JsonObject:
+        ask = agent_statement.Ask(wish.action, wish.risk, wish.context)
+        with as_problems():
+            if wish.request is None:
+                return _told(await self._asking.describe(agent, ask, _work(wish.scope, work)))
+            request = self._request(wish.request)
+            work = _work(wish.scope, work, redacting.work_in(request.headers))
+            return _told(await self._asking.ahead_of(request, agent, ask, work))
+
+    async def ask(
+        self,
+        agent: str,
+        wish: Question,
+        work: agent_statement.WorkContext = _NO_WORK,
+        *,
+        asked_by: str | None = None,
+    ) -> JsonObject:
+        question = agent_statement.Question(
+            wish.question, wish.schema_ or forms.FREE_TEXT, wish.context, asked_by
+        )
+        with as_problems():
+            return _told(await self._asking.question(agent, question, _work(wish.scope, work)))
+
+    async def wait(
+        self, agent: str, hold_id: str, seconds: float, gone: asyncio.Future[None]
+    ) -> JsonObject:
+        with as_problems():
+            return view(await self._holds.settled(agent, hold_id, min(seconds, LONGEST_WAIT), gone))
+
+    def _request(self, written: Preflight) -> Request:
+        policy = self._node.policy()
+        return attachments.build(written.method, written.url, written.headers, written.body, policy)
+
+
+def _work(
+    scope: Scope | None, *fallbacks: agent_statement.WorkContext
+) -> agent_statement.WorkContext:
+    sources = [dict(scope or Scope()), *map(asdict, fallbacks)]
+    return agent_statement.WorkContext(
+        **{name: next(filter(None, (each[name] for each in sources)), None) for name in sources[0]}
+    )
+
+
+def _told(found: HoldDetails | Refusal) -> JsonObject:
+    if isinstance(found, Refusal):
+        raise AgentProblem.of(found, code=found.code)
+    return view(found)

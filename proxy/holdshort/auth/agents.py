@@ -1,0 +1,70 @@
+"""Which agent is at the other end of a connection."""
+
+from collections.abc import Callable
+
+from holdshort.audit.chain import Event
+from holdshort.auth.authenticator import Authenticator
+from holdshort.auth.roles import Role
+from holdshort.store.interface import StoreError
+
+NOBODY = "(unidentified)"
+"""For the record of a refusal. No token can bear this name."""
+
+
+class Unidentified(Exception):
+    """The message is a sentence for the client, and quotes nothing that it sent."""
+
+
+class CannotTell(Unidentified):
+    """The token may be good, but the store does not answer."""
+
+
+class Agents:
+    """Subscribe `notice` to the feed."""
+
+    def __init__(
+        self, authenticator: Authenticator, default: str | None, *, is_leased: bool = False
+    ) -> None:
+        """`default` names a client with no token. Without it, each client needs one.
+
+        With a lease to bound how stale it can be, the copy of a token is taken at its word.
+        """
+        self._is_leased = is_leased
+        self._authenticator, self._default = authenticator, default
+        self._holders: dict[Callable[[], None], set[str]] = {}
+
+    async def identify(self, secret: str | None, hang_up: Callable[[], None]) -> str:
+        """Raises Unidentified. If the token is revoked before `forget`, `hang_up` is called."""
+        if secret is None:
+            if self._default is None:
+                raise Unidentified("This gateway needs an agent's token, as the password.")
+            return self._default
+        token = self._authenticator.recall(secret) if self._is_leased else None
+        try:
+            # Reads go on while the store is down, so its copy may stand in.
+            token = token or await self._authenticator.find(secret, emergency=True)
+        except (StoreError, TimeoutError):
+            raise CannotTell(
+                "Its store is failing, so it cannot check a new token. Try again later."
+            ) from None
+        if token is None or token.role is not Role.AGENT:
+            raise Unidentified("The token is unknown, revoked, or not of the role agent.")
+        self._holders.setdefault(hang_up, set()).add(token.id)
+        return token.person
+
+    def serves(self, agent: str) -> bool:
+        """Whether this agent is one that is known to use this node, or on a gateway may."""
+        return agent == self._default or self._authenticator.recalls(agent, Role.AGENT)
+
+    def forget(self, hang_up: Callable[[], None]) -> None:
+        self._holders.pop(hang_up, None)
+
+    def notice(self, event: Event) -> None:
+        self._authenticator.notice(event)
+        if event["type"] == "store.restored" and self._is_leased:
+            # A token made since the backup is gone from the store, so nobody could revoke it.
+            self._authenticator.forget_all()
+        elif event["type"] == "token.revoked":
+            for hang_up in [each for each, used in self._holders.items() if event["token"] in used]:
+                self.forget(hang_up)
+                hang_up()

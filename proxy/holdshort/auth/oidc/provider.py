@@ -1,0 +1,122 @@
+"""What a provider publishes: its endpoints and its keys, kept fresh without being a burden."""
+
+import asyncio
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from yarl import URL
+
+from holdshort.auth.oidc.errors import ProviderDown, UnknownSigner
+from holdshort.auth.oidc.fetching import Fetcher
+from holdshort.base import logs
+from holdshort.base.text import clip
+from holdshort.policy.schema.channels import is_private, web_address
+
+if TYPE_CHECKING:
+    from joserfc.jwk import Key
+
+FRESH_SECONDS = 300
+"""Then they are fetched again, so that a withdrawn key stops working."""
+USABLE_SECONDS = 3600
+"""While the provider is down."""
+PAUSE_SECONDS = 10
+"""Between fetches, since anyone can present a JWT with an unknown key."""
+_COURTESY_SECONDS = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Published:
+    authorization: URL
+    token: URL
+    userinfo: URL | None
+    wants_secret_in_form: bool
+    names_itself: bool
+    """Whether its redirects carry `iss`, as in RFC 9207."""
+    keys: Sequence["Key"]
+    fetched_at: float
+
+
+class Provider:
+    def __init__(
+        self, issuer: str, fetcher: Fetcher, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.issuer, self.fetcher, self._clock = issuer, fetcher, clock
+        self._published: Published | None = None
+        self._failure = "the provider has not answered yet"
+        self._fetching: asyncio.Task[None] | None = None
+        self._next_fetch = clock()
+
+    async def published(self) -> Published:
+        """Raises ProviderDown."""
+        if self._age() > FRESH_SECONDS:
+            # With keys in hand, a provider that hangs must not hold up a kill.
+            await self._refresh(_COURTESY_SECONDS if self._age() <= USABLE_SECONDS else None)
+        if self._published is None or self._age() > USABLE_SECONDS:
+            raise ProviderDown(self._failure)
+        return self._published
+
+    async def verify(self, jwt: str, audience: str) -> dict[str, Any]:
+        """Its claims. Raises Unproven and ProviderDown."""
+        from holdshort.auth.oidc import jwts
+
+        parsed = jwts.parse(jwt)
+        try:
+            return jwts.verify(parsed, (await self.published()).keys, self.issuer, audience)
+        except UnknownSigner:
+            await self._refresh(None)
+            return jwts.verify(parsed, (await self.published()).keys, self.issuer, audience)
+
+    def _age(self) -> float:
+        return self._clock() - self._published.fetched_at if self._published else float("inf")
+
+    async def _refresh(self, patience: float | None) -> None:
+        is_idle = self._fetching is None or self._fetching.done()
+        if is_idle and self._clock() >= self._next_fetch:
+            self._fetching = asyncio.create_task(self._fetch())
+        if self._fetching:
+            await asyncio.wait([self._fetching], timeout=patience)
+
+    async def _fetch(self) -> None:
+        try:
+            self._published = await self._discover()
+        except ProviderDown as error:
+            self._failure = error.cause
+            logs.warning("signin.provider_failed", issuer=self.issuer, reason=error.cause)
+        finally:
+            self._next_fetch = self._clock() + PAUSE_SECONDS
+
+    async def _discover(self) -> Published:
+        from holdshort.auth.oidc import jwts
+
+        where = URL(self.issuer.rstrip("/") + "/.well-known/openid-configuration")
+        said = await self.fetcher.json("discovery document", where)
+        if said.get("issuer") != self.issuer:
+            other = clip(str(said.get("issuer")), 200)
+            raise ProviderDown(
+                f'the policy\'s issuer is "{self.issuer}", the provider\'s "{other}"'
+            )
+        listed = (await self.fetcher.json("key set", self._endpoint(said, "jwks_uri"))).get("keys")
+        if not isinstance(listed, list):
+            raise ProviderDown("the provider's key set has no list of keys")
+        methods = said.get("token_endpoint_auth_methods_supported")
+        has_userinfo = said.get("userinfo_endpoint")
+        return Published(
+            authorization=self._endpoint(said, "authorization_endpoint"),
+            token=self._endpoint(said, "token_endpoint"),
+            userinfo=self._endpoint(said, "userinfo_endpoint") if has_userinfo else None,
+            wants_secret_in_form=isinstance(methods, list) and "client_secret_basic" not in methods,
+            names_itself=said.get("authorization_response_iss_parameter_supported") is True,
+            keys=jwts.import_keys(listed),
+            fetched_at=self._clock(),
+        )
+
+    def _endpoint(self, said: dict[str, Any], name: str) -> URL:
+        try:
+            url = web_address(str(said.get(name)))
+        except ValueError:
+            raise ProviderDown(f"the provider gives no {name}") from None
+        if not is_private(url) or url.scheme not in ("https", URL(self.issuer).scheme):
+            raise ProviderDown(f"the provider's {name} is not https")
+        return url

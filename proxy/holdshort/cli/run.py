@@ -1,0 +1,319 @@
+"""The flags of `holdshort run` and `holdshort serve`."""
+
+import os
+import socket
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.server.runtime import hasten_start
+from holdshort.smtp.settings import MailSettings, Security
+
+if TYPE_CHECKING:
+    from holdshort.net.upstream import Upstream
+    from holdshort.server.settings import AdminSettings
+
+
+def _flag(name: str, metavar: str, help_: str) -> Any:
+    variable = "HOLDSHORT_" + name.upper().replace("-", "_")
+    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help_)
+
+
+PublicUrl = Annotated[
+    str | None,
+    _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+]
+PolicyFile = Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")]
+UpstreamCa = Annotated[
+    list[Path] | None,
+    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
+]
+UpstreamProxy = Annotated[
+    str | None,
+    _flag(
+        "upstream-proxy",
+        "URL|off",
+        "Leave through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
+    ),
+]
+SigningKey = Annotated[
+    Path | None,
+    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
+]
+AdminCert = Annotated[
+    Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
+]
+AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
+AdminTokenFile = Annotated[
+    Path | None,
+    _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
+]
+NodeName = Annotated[
+    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.")
+]
+_ADMIN = "127.0.0.1:8081"
+_LONGEST_NAME = 253
+
+
+def run(
+    data_dir: DataDir,
+    store: StoreUrl = None,
+    listen: Annotated[
+        str, _flag("listen", "HOST:PORT", "Where agents connect.")
+    ] = "127.0.0.1:8080",
+    admin: Annotated[str, _flag("admin", "HOST:PORT|off", "Where the admin API listens.")] = _ADMIN,
+    monitor: Annotated[
+        str | None, _flag("monitor", "HOST:PORT", "Serve only probes and its own metrics here.")
+    ] = None,
+    node: NodeName = None,
+    lease: Annotated[
+        str | None,
+        _flag("lease", "DURATION", "How long reads go on with --store out of reach. Default: 30s."),
+    ] = None,
+    public_url: PublicUrl = None,
+    transparent: Annotated[
+        str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
+    ] = None,
+    dns: Annotated[
+        str | None, _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.")
+    ] = None,
+    dns_upstream: Annotated[
+        list[str] | None,
+        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
+    ] = None,
+    policy: PolicyFile = None,
+    agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
+    gateway: Annotated[
+        bool, _flag("gateway", "", "Serve many agents: each needs a token, which names it.")
+    ] = False,
+    smtp: Annotated[str | None, _flag("smtp", "HOST:PORT", "Take mail here, by SMTP.")] = None,
+    smtp_relay: Annotated[
+        str | None, _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.")
+    ] = None,
+    smtp_relay_tls: Annotated[
+        Security, _flag("smtp-relay-tls", "starttls|implicit|none", "How that server is reached.")
+    ] = Security.STARTTLS,
+    wait: Annotated[
+        str | None,
+        _flag("wait", "DURATION", "How long every client waits. Default: tools 30m, others 25s."),
+    ] = None,
+    kill_file: Annotated[
+        Path | None, _flag("kill-file", "FILE", "Kill for as long as this file exists.")
+    ] = None,
+    grace: Annotated[
+        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
+    ] = "20s",
+    max_body: Annotated[
+        str, _flag("max-body", "SIZE", "The largest body that it will read.")
+    ] = "64MiB",
+    max_upload: Annotated[
+        str, _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.")
+    ] = "5GiB",
+    upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
+    connect_to: Annotated[
+        list[str] | None,
+        _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
+    ] = None,
+    ca_cert: Annotated[
+        Path | None, _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.")
+    ] = None,
+    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.")] = None,
+    secret_file: Annotated[
+        Path | None,
+        _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
+    ] = None,
+    signing_key: SigningKey = None,
+    admin_cert: AdminCert = None,
+    admin_key: AdminKey = None,
+    admin_token_file: AdminTokenFile = None,
+    shadow: Annotated[
+        bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
+    ] = False,
+    record: Annotated[
+        Path | None, _flag("record", "FILE", "Append redacted requests, for `policy replay`.")
+    ] = None,
+    record_limit: Annotated[
+        str, _flag("record-limit", "SIZE", "The size at which --record stops.")
+    ] = "1GiB",
+) -> None:
+    """Run the proxy and the admin API."""
+    hasten_start()
+    # Imported here so that the other commands start quickly.
+    from holdshort.auth.tokens import check_name
+    from holdshort.base.units import parse_duration, parse_size
+    from holdshort.net.dialer import Route
+    from holdshort.net.names import parse_address, parse_resolver
+    from holdshort.server.settings import Settings
+
+    if (ca_cert is None) != (ca_key is None):
+        raise typer.BadParameter("give both or neither", param_hint="--ca-cert and --ca-key")
+    if admin == "off" and not store:
+        problem = "nobody could approve: it needs --store, and `holdshort serve` on that store"
+        raise typer.BadParameter(problem, param_hint="--admin off")
+    if lease and not store:
+        raise typer.BadParameter("it needs --store", param_hint="--lease")
+    check_name(agent, "an agent")
+    if gateway and agent != "agent":
+        raise typer.BadParameter("on a gateway, tokens name the agents", param_hint="--agent")
+    if gateway and (transparent or dns):
+        problem = "captured traffic has no token to name its agent"
+        raise typer.BadParameter(problem, param_hint="--gateway with --transparent or --dns")
+    if dns_upstream and not (transparent or dns):
+        raise typer.BadParameter("it needs --dns or --transparent", param_hint="--dns-upstream")
+    settings = Settings(
+        listen=_parsed("--listen", parse_address, listen),
+        admin=_admin(admin, public_url, admin_cert, admin_key, admin_token_file, signing_key),
+        monitor=_parsed("--monitor", parse_address, monitor) if monitor else None,
+        node=_parsed("--node", _name, node or ""),
+        lease=_parsed("--lease", _lease, lease or ""),
+        transparent=_parsed("--transparent", parse_address, transparent) if transparent else None,
+        dns=_parsed("--dns", parse_address, dns) if dns else None,
+        dns_upstream=tuple(
+            _parsed("--dns-upstream", parse_resolver, t) for t in dns_upstream or ()
+        ),
+        data_dir=data_dir,
+        store=store,
+        policy=policy,
+        agent=agent,
+        gateway=gateway,
+        smtp=_mail(smtp, smtp_relay, smtp_relay_tls),
+        wait=None if wait is None else _parsed("--wait", parse_duration, wait),
+        kill_file=kill_file,
+        grace=_parsed("--grace", parse_duration, grace),
+        max_body=_parsed("--max-body", parse_size, max_body),
+        max_upload=_parsed("--max-upload", parse_size, max_upload),
+        upstream_ca=tuple(upstream_ca or ()),
+        upstream=_upstream(upstream_proxy),
+        connect_to=tuple(_parsed("--connect-to", Route.parse, text) for text in connect_to or ()),
+        ca=(ca_cert, ca_key) if ca_cert and ca_key else None,
+        secret_file=secret_file,
+        shadow=shadow,
+        record=record,
+        record_limit=_parsed("--record-limit", parse_size, record_limit),
+    )
+
+    from holdshort.server import service
+
+    service.run(settings)
+
+
+def serve(
+    data_dir: DataDir,
+    store: StoreUrl = None,
+    admin: Annotated[str, _flag("admin", "HOST:PORT", "Where the admin API listens.")] = _ADMIN,
+    public_url: PublicUrl = None,
+    policy: PolicyFile = None,
+    node: NodeName = None,
+    upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
+    signing_key: SigningKey = None,
+    admin_cert: AdminCert = None,
+    admin_key: AdminKey = None,
+    admin_token_file: AdminTokenFile = None,
+) -> None:
+    """Run a fleet's admin API and inbox, with no proxy."""
+    hasten_start()
+    from holdshort.features.fleet.nodes import DEFAULT_LEASE
+    from holdshort.server.settings import NodeSettings
+
+    if not store:
+        problem = "give the fleet's postgresql:// URL. With SQLite, `holdshort run` does it all"
+        raise typer.BadParameter(problem, param_hint="--store")
+    if admin == "off":
+        raise typer.BadParameter("the admin API is all that it serves", param_hint="--admin off")
+    settings = NodeSettings(
+        data_dir=data_dir,
+        store=store,
+        policy=policy,
+        node=_parsed("--node", _name, node or ""),
+        lease=DEFAULT_LEASE,
+        upstream_ca=tuple(upstream_ca or ()),
+        upstream=_upstream(upstream_proxy),
+        admin=_admin(admin, public_url, admin_cert, admin_key, admin_token_file, signing_key),
+        monitor=None,
+    )
+
+    from holdshort.server import service
+
+    service.run(settings)
+
+
+def _admin(
+    listen: str,
+    public_url: str | None,
+    cert: Path | None,
+    key: Path | None,
+    token_file: Path | None,
+    signing_key: Path | None,
+) -> "AdminSettings | None":
+    from holdshort.net.names import parse_address
+    from holdshort.policy.schema.channels import open_address
+    from holdshort.server.settings import AdminSettings
+
+    if (cert is None) != (key is None):
+        raise typer.BadParameter("give both or neither", param_hint="--admin-cert and --admin-key")
+    if listen == "off":
+        unused = {
+            "--public-url": public_url,
+            "--admin-cert": cert,
+            "--admin-token-file": token_file,
+            "--signing-key": signing_key,
+        }
+        for flag in filter(unused.get, unused):
+            problem = "with --admin off it has no use: give it to `holdshort serve`"
+            raise typer.BadParameter(problem, param_hint=flag)
+        return None
+    return AdminSettings(
+        listen=_parsed("--admin", parse_address, listen),
+        public_url=_parsed("--public-url", open_address, public_url) if public_url else None,
+        tls=(cert, key) if cert and key else None,
+        token_file=token_file,
+        signing_key=signing_key,
+    )
+
+
+def _upstream(flag: str | None) -> "Upstream":
+    from holdshort.net.upstream import Upstream
+
+    try:
+        return Upstream.load(flag, os.environ)
+    except ValueError as error:
+        raise typer.BadParameter(f"{error}. For no proxy, give --upstream-proxy off.") from None
+
+
+def _name(text: str) -> str:
+    if len(text) > _LONGEST_NAME or not text.isprintable():
+        raise ValueError(f"give at most {_LONGEST_NAME} printable characters")
+    return text or socket.gethostname()
+
+
+def _lease(text: str) -> float:
+    from holdshort.base.units import parse_duration
+    from holdshort.features.fleet.nodes import DEFAULT_LEASE, SHORTEST_LEASE
+
+    seconds = parse_duration(text) if text else DEFAULT_LEASE
+    if seconds < SHORTEST_LEASE:
+        raise ValueError(f"it must be {SHORTEST_LEASE:g}s or more")
+    return seconds
+
+
+def _mail(listen: str | None, relay: str | None, security: Security) -> MailSettings | None:
+    from holdshort.net.names import parse_address
+
+    if listen is None and relay is None:
+        return None
+    if listen is None or relay is None:
+        raise typer.BadParameter("give both or neither", param_hint="--smtp and --smtp-relay")
+    to = _parsed("--smtp-relay", parse_address, relay)
+    return MailSettings(_parsed("--smtp", parse_address, listen), to, security)
+
+
+def _parsed[T](flag: str, parse: Callable[[str], T], text: str) -> T:
+    try:
+        return parse(text)
+    except ValueError as error:
+        raise typer.BadParameter(str(error), param_hint=flag) from None

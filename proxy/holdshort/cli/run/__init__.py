@@ -1,1 +1,0 @@
-"""`holdshort run`: the one place that wires the parts together."""

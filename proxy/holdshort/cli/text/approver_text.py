@@ -1,0 +1,87 @@
+"""Who must approve a hold, in words."""
+
+import math
+
+from holdshort.base.units import format_duration
+from holdshort.cli import terminal
+from holdshort.cli.api import ApiDocument
+
+
+def fields(hold: ApiDocument) -> list[tuple[str, object]]:
+    """Nothing, where any one approver will do."""
+    found: list[tuple[str, object]] = []
+    for each in _requirements(hold):
+        if each["group"] or each["count"] > 1 or each["escalates_to"]:
+            found += [("Approvals", _standing(each)), ("Escalation", _escalation(hold, each))]
+    return found
+
+
+def own(hold: ApiDocument) -> list[tuple[str, object]]:
+    """The reader's own limits on approving it."""
+    if hold["state"] != "pending" or hold["kind"] == "question":
+        return []
+    left = hold["you"]["approvals_left"]
+    cap = None if left is None else f"you have {terminal.counted(left, 'approval')} left"
+    return [("Reading", countdown(hold)), ("Daily cap", cap)]
+
+
+def countdown(hold: ApiDocument) -> str | None:
+    seconds = math.ceil(hold["you"]["reading_left"])
+    return f"you can approve in {seconds}s" if seconds else None
+
+
+def reading(decision: ApiDocument) -> str:
+    """To follow the words for a decision."""
+    if decision["opened"] is None or decision["verdict"] not in ("approve", "reject"):
+        return ""
+    if decision["reading_ms"] is None:
+        return ", unopened"
+    return f", {format_duration(decision['reading_ms'] / 1000)} after opening it"
+
+
+def progress(hold: ApiDocument) -> str:
+    """Such as 1/2. Empty where one will do."""
+    requirements = _requirements(hold)
+    needed = sum(each["count"] for each in requirements)
+    given = needed - sum(map(_missing, requirements))
+    return f"{given}/{needed}" if needed > 1 else ""
+
+
+def awaited(hold: ApiDocument) -> str:
+    return " and ".join(
+        f"{_missing(each)} more from {_whom(each)}"
+        for each in _requirements(hold)
+        if _missing(each)
+    )
+
+
+def _requirements(hold: ApiDocument) -> list[ApiDocument]:
+    return [hold["approvers"], *hold["approvers"]["also"]]
+
+
+def _missing(requirement: ApiDocument) -> int:
+    count: int = requirement["count"]
+    return max(count - len(requirement["approved_by"]), 0)
+
+
+def _whom(requirement: ApiDocument) -> str:
+    if not requirement["group"]:
+        return "any approver"
+    second = f" or {requirement['escalates_to']}" if requirement["escalated"] else ""
+    return f"group {requirement['group']}{second}"
+
+
+def _standing(requirement: ApiDocument) -> str:
+    people = requirement["approved_by"]
+    text = f"{len(people)} of {requirement['count']} from {_whom(requirement)}"
+    return f"{text}: {', '.join(people)}" if people else text
+
+
+def _escalation(hold: ApiDocument, requirement: ApiDocument) -> str | None:
+    if not (requirement["escalates_to"] and hold["state"] == "pending" and _missing(requirement)):
+        return None
+    since = terminal.seconds_since(requirement["escalates_at"])
+    when = f"in {format_duration(-since)}"
+    if requirement["escalated"]:
+        when = f"{format_duration(since)} ago"
+    return f"to group {requirement['escalates_to']}, {when}"

@@ -1,0 +1,231 @@
+"""Holds as an approver reads them."""
+
+from collections.abc import Sequence
+
+from holdshort.base.text import clip
+from holdshort.base.units import format_duration, format_size
+from holdshort.cli import terminal
+from holdshort.cli.api import ApiDocument
+from holdshort.cli.text import approver_text, opinion_text, preview_text, statement_text
+from holdshort.cli.text.lines import MARGIN, Line, wrapped
+
+_LONGEST_HEADLINE = 200
+_ANSWERS = {"accept": "Answered", "decline": "Declined", "cancel": "Cancelled"}
+
+type LabelledValues = list[tuple[str, object]]
+
+
+def headline(hold: ApiDocument) -> str:
+    said = statement_text.headline(hold) or _effect(hold) or hold["summary"]
+    return clip(said or f"{hold['method']} {hold['host']}", _LONGEST_HEADLINE)
+
+
+def nature(hold: ApiDocument) -> str:
+    """A request's effect. Holdshort knows of none for any other kind."""
+    word: str = hold["effect" if hold["kind"] == "request" else "kind"]
+    return word
+
+
+def say_list(holds: Sequence[ApiDocument], *, with_state: bool) -> None:
+    with_quorum = any(approver_text.progress(hold) for hold in holds)
+    rows = [
+        {
+            "ID": hold["id"],
+            **({"STATE": hold["state"]} if with_state else {}),
+            "AGE": format_duration(terminal.seconds_since(hold["created_at"])),
+            "TIER": hold["tier"],
+            "EFFECT": nature(hold),
+            **({"APPROVALS": approver_text.progress(hold) or None} if with_quorum else {}),
+            "AGENT": hold["agent"],
+            "SUMMARY": headline(hold),
+        }
+        for hold in holds
+    ]
+    terminal.say_table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def say_hold(hold: ApiDocument) -> None:
+    is_request = hold["kind"] == "request"
+    terminal.say_fields(
+        [
+            ("Hold", hold["id"]),
+            ("Effect", _effect(hold)),
+            ("Summary", hold["summary"] if is_request else statement_text.title(hold)),
+            *(("Note", note) for note in hold["notes"]),
+            *_standing(hold),
+            ("Created", hold["created_at"]),
+            ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
+            *_history(hold),
+            ("Digest", hold["digest"]),
+        ]
+    )
+    lines = [*preview_text.preview(hold), *statement_text.said(hold), *preview_text.recent(hold)]
+    lines += [Line(), *request(hold)] if is_request else []
+    width = terminal.width()
+    terminal.say(*map(str, wrapped(lines, width) if width else lines))
+
+
+def brief(hold: ApiDocument) -> LabelledValues:
+    """What matters beside the headline, the notes and the preview."""
+    left = format_duration(-terminal.seconds_since(hold["expires_at"]))
+    target = f"{hold['method']} {hold['url'] or hold['host']}"
+    sent = [
+        ("Summary", None if hold["summary"] in (headline(hold), target) else hold["summary"]),
+        ("Request", None if target == headline(hold) else target),
+    ]
+    return [
+        *(sent if hold["kind"] == "request" else []),
+        *_standing(hold),
+        ("Expires", f"in {left}" if hold["state"] in ("pending", "approved") else None),
+        *_history(hold),
+    ]
+
+
+def claims(hold: ApiDocument) -> LabelledValues:
+    return [
+        ("Agent says", _claim(hold["claimed_reason"])),
+        *((name.title(), _claim(hold["scope"][name])) for name in ("run", "task", "session")),
+    ]
+
+
+def outcome(hold: ApiDocument, verb: str) -> list[str]:
+    """What came of a decision."""
+    hold_id, state = hold["id"], hold["state"]
+    if canary := hold.get("canary"):
+        return [f"Hold {hold_id} was a canary.", canary["message"]]
+    if hold["answer"]:
+        return [f"{_ANSWERS[hold['answer']['action']]} {hold_id}."]
+    if verb == "reject":
+        return [f"Rejected {hold_id}."]
+    if verb == "revoke" and state == "pending":
+        return [f"Took back your approval of {hold_id}.", "It is still pending."]
+    if verb == "revoke":
+        return [f"Revoked {hold_id}.", "Nothing was sent."]
+    if state == "pending":
+        until = "Nothing is sent until it has" if hold["kind"] == "request" else "It still needs"
+        return [f"Recorded your approval of {hold_id}.", f"{until} {approver_text.awaited(hold)}."]
+    if state == "closed":
+        return [f"Approved {hold_id}.", "The agent is told yes, and nothing was released."]
+    if state == "approved" and hold["raised_by"] == "agent":
+        leaves = f"It leaves if the agent makes this very request before {hold['expires_at']}."
+        return [f"Approved {hold_id}.", leaves]
+    if hold["deliver"]:
+        return [f"Approved {hold_id}.", "Holdshort will send it now."]
+    if state == "approved" and not hold["waiting"]:
+        return [
+            f"Approved {hold_id}.",
+            "The agent is no longer waiting, so nothing has been sent. It will be if the agent "
+            f"repeats the request before {hold['expires_at']}.",
+        ]
+    return [f"Approved {hold_id}."]
+
+
+def _effect(hold: ApiDocument) -> str | None:
+    return hold["preview"]["headline"] if hold["preview"] else None
+
+
+def _standing(hold: ApiDocument) -> LabelledValues:
+    earlier, is_pending = hold["earlier"], hold["state"] == "pending"
+    you = hold["you"]
+    return [
+        ("State", _state(hold)),
+        ("Canary", hold.get("canary") and hold["canary"]["message"]),
+        ("Verdict", _verdict(hold)),
+        *approver_text.fields(hold),
+        ("You", you["why_not"] if is_pending and not you["may_answer"] else None),
+        ("Grant", hold.get("grant")),
+        ("Agent", hold["agent"]),
+        *claims(hold),
+        *opinion_text.fields(hold),
+        ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
+        *_twin(hold["twin"]),
+    ]
+
+
+def _verdict(hold: ApiDocument) -> str | None:
+    if hold["kind"] != "request":
+        return None if hold["kind"] == "question" else f"tier {hold['tier']}"
+    ahead = "; the agent asked ahead" if hold["raised_by"] == "agent" else ""
+    return f"tier {hold['tier']}, {hold['effect']}, by rule {hold['rule']}{ahead}"
+
+
+def _history(hold: ApiDocument) -> LabelledValues:
+    return [
+        *approver_text.own(hold),
+        *(field for decision in hold["decisions"] for field in _decision(decision)),
+        ("Answer", hold["answer_status"] and f"the origin answered {hold['answer_status']}"),
+    ]
+
+
+def _state(hold: ApiDocument) -> str:
+    state: str = hold["state"]
+    if state in ("pending", "approved"):
+        return f"{state}; the agent is {'waiting' if hold['waiting'] else 'not connected'}"
+    # A rejection's cause is its reason, which stands with the decision.
+    return f"{state}: {hold['cause']}" if hold["cause"] and state != "rejected" else state
+
+
+def _twin(twin: ApiDocument | None) -> LabelledValues:
+    if twin is None:
+        return []
+    return [
+        ("Near twin", f"{twin['id']}: {twin['state']}"),
+        *(("Differs", _difference(each)) for each in twin["differences"]),
+        ("Differs", f"in {twin['unlisted']:,} more places" if twin["unlisted"] else None),
+    ]
+
+
+def _difference(difference: ApiDocument) -> str:
+    if difference["part"] == "credential":
+        return "another credential"
+    if difference["part"] == "hidden":
+        return "perhaps in a part that is redacted, or too far into the body to compare"
+    before, after = (
+        "absent" if value is None else f'"{value}"'
+        for value in (difference["before"], difference["after"])
+    )
+    return f"{difference['part']} {difference['name']}".strip() + f": was {before}, is now {after}"
+
+
+def _claim(text: str | None) -> str | None:
+    return f"(unverified) {text}" if text else None
+
+
+def _decision(decision: ApiDocument) -> LabelledValues:
+    made = f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"
+    return [
+        ("Decision", made + approver_text.reading(decision)),
+        ("Reason", decision["reason"]),
+        ("Suggestion", decision["suggest"]),
+    ]
+
+
+def request(hold: ApiDocument) -> list[Line]:
+    sent = hold["request"]
+    if sent is None:
+        return [Line(f"The request, {hold['method']} to {hold['host']}, has been purged.")]
+    head = [f"{hold['method']} {hold['url']}", *(f"{n}: {v}" for n, v in sent["headers"])]
+    title = Line("Request, less its credentials:", "title")
+    return [title, *(Line(each, lead=MARGIN) for each in head), Line(), *body(hold)]
+
+
+def body(hold: ApiDocument) -> list[Line]:
+    sent = hold["request"]
+    if sent is None:
+        return [Line("The request has been purged.")]
+    if sent["unreadable"]:
+        return [Line(f"The body cannot be shown: {sent['unreadable']}", "warning")]
+    if not sent["body_size"]:
+        return [Line("There is no body.")]
+    size = format_size(sent["body_size"])
+    binary = ", with bytes that are not text as \\xNN" if sent["body_binary"] else ""
+    excerpt = "an excerpt of " if sent["body_truncated"] else ""
+    lines = [Line(f"Body, {excerpt}{size}{binary}:", "title")]
+    lines += [Line(each, lead=MARGIN) for each in sent["body"].removesuffix("\n").split("\n")]
+    if sent["body_truncated"]:
+        warning = (
+            f"That is only the start of the body. All {size} would be sent. "
+            f"Read it with: holdshort show {hold['id']} --body"
+        )
+        lines.append(Line(warning, "warning"))
+    return lines

@@ -1,0 +1,58 @@
+"""Leave to ask a resolver about a name. The question itself is data that leaves."""
+
+import asyncio
+from collections.abc import Callable, Coroutine
+
+from holdshort.core.gate import messages
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.core.gate.verdict_log import VerdictLog
+from holdshort.core.holds.model import Subject
+from holdshort.core.kills.kills import Kill
+from holdshort.core.kills.switch import Fate
+from holdshort.core.node import Node
+from holdshort.policy.engine.reach import DNS_RULE
+
+
+class _Lookup:
+    hold_id = None
+
+    def __init__(self, subject: Subject, task: asyncio.Task[object]) -> None:
+        self.subject = subject
+        self.kill: Kill | None = None
+        self._task = task
+
+    def stop(self, kill: Kill) -> Fate:
+        self.kill = kill
+        self._task.cancel()
+        return Fate.CUT
+
+
+class Lookups:
+    def __init__(self, node: Node, journal: VerdictLog, agent: str) -> None:
+        self._node, self._journal, self._agent = node, journal, agent
+
+    async def run[T](self, host: str, ask: Callable[[], Coroutine[None, None, T]]) -> T | Refusal:
+        """Await `ask`, unless the host is denied or a kill of level `all` covers it."""
+        switch = self._node.switch
+        if verdict := self._node.policy().reach.lookup_denial(host, self._agent):
+            cause = f'Holdshort did not look this name up: rule "{verdict.rule}" denies the host.'
+            refusal = Refusal(Status.DENIED, cause)
+            return refusal if verdict.quiet else self._record(refusal, host)
+        subject = Subject(self._agent, host, DNS_RULE, is_read=True)
+        if kill := switch.covering(subject):
+            return self._record(messages.killed(kill), host)
+        task = asyncio.create_task(ask())
+        lookup = _Lookup(subject, task)
+        switch.track(lookup)
+        try:
+            return await task
+        except asyncio.CancelledError:
+            if lookup.kill is None:
+                raise
+            return self._record(messages.killed(lookup.kill), host)
+        finally:
+            switch.untrack(lookup)
+
+    def _record(self, refusal: Refusal, host: str) -> Refusal:
+        self._journal.refused_unjudged(refusal, self._agent, host)
+        return refusal

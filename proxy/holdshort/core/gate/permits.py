@@ -1,0 +1,175 @@
+"""Leave to send: for a tier 0 request, and for an approved one."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import replace
+from functools import partial
+
+from holdshort.core.gate import kept_answers, messages
+from holdshort.core.gate.listener import Caller
+from holdshort.core.gate.observers import ResponseObserver
+from holdshort.core.gate.open_streams import PolicyCut, StreamTerms
+from holdshort.core.gate.refusal import Refusal
+from holdshort.core.holds import matching, sending
+from holdshort.core.holds.model import GatedRequest, Subject
+from holdshort.core.kills.kills import Kill, Level
+from holdshort.core.kills.switch import Fate
+from holdshort.core.node import Node
+from holdshort.features.grants.mcp_rounds import RoundObserver
+from holdshort.features.grants.sequence_steps import SequenceObserver
+from holdshort.request.http import Headers, Response
+from holdshort.store.interface import Transaction, Work
+
+
+class BasePermit:
+    """A tier 0 request on its way. Kills can reach it until it ends."""
+
+    outlives_caller = False
+    gates_messages = False
+    tier = 0
+    terms: StreamTerms | None = None
+    """Set if it can go on sending what the gate has not seen."""
+    hold_id: str | None = None
+
+    def __init__(self, node: Node, caller: Caller, subject: Subject) -> None:
+        self.subject = subject
+        self._node = node
+        self._caller = caller
+        self._kill: Kill | None = None
+        self._lapse: PolicyCut | None = None
+        self._departed = False
+        self.tap: ResponseObserver | None = None
+        node.switch.track(self)
+
+    def stop(self, kill: Kill) -> Fate:
+        has_left = self._departed and self._caller.has_left()
+        # Cutting a write that has wholly left would not undo it, only hide how it ended.
+        if has_left and kill.scope.level is Level.WRITES:
+            return Fate.LEFT
+        self._kill = self._kill or kill
+        self._caller.cut()
+        if not self._departed:
+            return Fate.STOPPED
+        return Fate.LEFT if has_left and not self.subject.is_read else Fate.CUT
+
+    def renewed(self) -> Subject | PolicyCut:
+        if self.terms is None or (self._departed and self._caller.has_left()):
+            return self.subject
+        return self.terms.renewed(self._node, self.subject)
+
+    def lapse(self, lapse: PolicyCut) -> None:
+        self._lapse = lapse
+        self._caller.cut()
+
+    def depart(self) -> bool:
+        self._kill = self._kill or self._node.switch.lapsed
+        may_leave = not (self._kill or self._lapse or self._caller.gone.done())
+        self._departed |= may_leave
+        return may_leave
+
+    async def clear(self, piece: bytes) -> bytes:
+        return piece
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        if self.tap:
+            self.tap.begin(status, headers)
+
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
+        return self.tap.feed(chunk) if self.tap else None
+
+    async def finish(self) -> None:
+        self._node.switch.untrack(self)
+        if self.tap:
+            self.tap.close()
+
+    async def fail(self, cause: str) -> Refusal:
+        self._node.switch.untrack(self)
+        if self._departed and not self.subject.is_read:
+            return messages.unknown(self._why(cause), self.hold_id)
+        if self._kill:
+            return messages.killed(self._kill, self.hold_id)
+        if self._departed:
+            return messages.read_failed(self._why(cause))
+        if self._lapse:
+            return self._lapse.refusal(self.hold_id)
+        return messages.unreachable(cause, self.hold_id)
+
+    def _why(self, cause: str) -> str:
+        if self._kill:
+            return self._kill.cutting
+        return self._lapse.cause if self._lapse else cause
+
+
+class ApprovedPermit(BasePermit):
+    """An approved request on its way. The hold is `sending`, and this settles it."""
+
+    outlives_caller = True
+    hold_id: str
+
+    def __init__(self, node: Node, caller: Caller, visit: GatedRequest, hold_id: str) -> None:
+        super().__init__(node, caller, visit.subject)
+        self.hold_id = hold_id
+        self.tier, self.gates_messages = visit.verdict.tier, visit.verdict.gates_messages
+        self.tap = SequenceObserver.of(node, visit, hold_id) or RoundObserver.of(
+            node, visit, hold_id
+        )
+        self._visit_id = visit.id
+        self._head: Response | None = None
+        self._body: bytearray | None = bytearray()
+        self._cut_off = False
+        caller.gone.add_done_callback(self._note_cut_off)
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        await super().answer(status, reason, headers)
+        self._head = Response(status, reason, headers)
+        sent = partial(sending.mark_sent, sender=self._visit_id, status=status)
+        await self._node.backlog.write(sent)
+        # A client that leaves from here on has seen the status: it was not cut off unanswered.
+        self._caller.gone.remove_done_callback(self._note_cut_off)
+
+    def receive(self, chunk: bytes) -> Awaitable[None] | None:
+        if self._body is not None:
+            self._body += chunk
+            if len(self._body) > kept_answers.LARGEST_KEPT:
+                self._body = None
+        return super().receive(chunk)
+
+    async def finish(self) -> None:
+        await super().finish()
+        if self._head is None or self._body is None or not kept_answers.can_be_repeated(self._head):
+            cause = "The answer was too large to keep, or of a protocol that cannot repeat one."
+            await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=cause))
+            return
+        answer = replace(self._head, body=bytes(self._body))
+        sealed = kept_answers.seal(self._node.keys, self.hold_id, answer)
+        await self._settle(partial(sending.keep_answer, hold_id=self.hold_id, sealed=sealed))
+
+    async def fail(self, cause: str) -> Refusal:
+        sender, why = self._visit_id, self._why(cause)
+        if self._head is not None:
+            await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=why))
+        elif self._departed:
+            await self._settle(partial(sending.mark_unknown, sender=sender, cause=why))
+        else:
+            kill_id = self._kill.recorded_id if self._kill else None
+            await self._settle(
+                partial(sending.give_back, sender=sender, cause=why, kill_id=kill_id)
+            )
+        return await super().fail(cause)
+
+    def _note_cut_off(self, _: asyncio.Future[None]) -> None:
+        # At once, because the client's retry is already on its way.
+        self._cut_off = True
+        self._node.backlog.post(partial(matching.leave, visit_id=self._visit_id, cut_off=True))
+
+    async def _settle(self, outcome: Work[None]) -> None:
+        # The work may be owed for long, so it must not keep this passage and its request.
+        visit_id, gone = self._visit_id, self._caller.gone
+        cut_off = self._cut_off or (self._head is None and gone.done())
+        gone.remove_done_callback(self._note_cut_off)
+
+        def settle(tx: Transaction) -> None:
+            outcome(tx)
+            matching.leave(tx, visit_id, cut_off=cut_off)
+
+        await self._node.backlog.write(settle)

@@ -1,0 +1,151 @@
+"""Each verdict's log line and count, and the audit events of requests that open no hold."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from holdshort.audit import chain
+from holdshort.base import logs
+from holdshort.core.gate.describing import redacted
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.core.node import Node
+from holdshort.features.oversight.call_counts import CallCounter
+from holdshort.policy.verdict import Verdict
+from holdshort.request.http import Request
+from holdshort.request.redaction.redact import logged_url
+from holdshort.store.interface import Work
+
+# Past this many between two ticks, refusals are audited as a count: a loop cannot fill the disk.
+_REFUSALS_PER_TICK = 20
+_TICKS_PER_QUIET_EVENT = 600
+
+type _Refusals = Counter[tuple[Status, str, str | None]]
+"""By status, agent and rule."""
+
+
+class VerdictLog:
+    def __init__(self, node: Node) -> None:
+        self._node = node
+        self._audited = 0
+        self._coalesced: _Refusals = Counter()
+        self._quiet = self._coalesced.copy()
+        self._ticks = 0
+        self.counts: Counter[tuple[str, str]] = Counter()
+        """Requests by verdict and effect."""
+        self.calls = CallCounter(node.store, node.id)
+        self.observers: list[Callable[[str, Request, str, Verdict], None]] = []
+        """Told each judged request's outcome and agent. They must neither block nor raise."""
+
+    def note(
+        self, outcome: str, request: Request, agent: str, verdict: Verdict, hold: str | None = None
+    ) -> None:
+        self._count(outcome, request, agent, verdict)
+        facts = _facts(request, agent, verdict)
+        logs.info("verdict", verdict=outcome, url=_url(request, verdict), hold=hold, **facts)
+
+    def passing(self, request: Request, agent: str, verdict: Verdict) -> Work[None]:
+        """The audit event of a write that leaves with no hold."""
+        type_ = "request.passed" if verdict.passes else "request.shadowed"
+        return self._event(type_, request, agent, verdict)
+
+    def about(
+        self, request: Request, agent: str, verdict: Verdict
+    ) -> Callable[[str, str | None, str | None], Work[None]]:
+        """Makes later audit events about a request, each from a type, a reason and a hold."""
+        return lambda type_, reason, hold: self._event(type_, request, agent, verdict, reason, hold)
+
+    async def refused(
+        self, refusal: Refusal, request: Request, agent: str, verdict: Verdict
+    ) -> Refusal:
+        status = refusal.status
+        if verdict.quiet:
+            self._count(status, request, agent, verdict)
+            self._quiet[status, agent, verdict.rule] += 1
+            return refusal
+        self.note(status, request, agent, verdict, refusal.hold)
+        if self._has_room(status, agent, verdict.rule):
+            event = self._event(f"request.{status}", request, agent, verdict, refusal.message)
+            await self._node.backlog.write(event)
+        return refusal
+
+    async def cut(self, refusal: Refusal, request: Request, agent: str, verdict: Verdict) -> None:
+        """An upload that had passed, and was stopped for what was found in it."""
+        await self.refused(replace(refusal, status=Status.DENIED), request, agent, verdict)
+
+    def refused_unjudged(self, refusal: Refusal, agent: str, host: str | None) -> None:
+        """A request that never reached the policy, such as a malformed one."""
+        status, reason = refusal.status, refusal.message
+        self.counts[status, "unknown"] += 1
+        logs.info("verdict", verdict=status, agent=agent, host=host, reason=reason)
+        if self._has_room(status, agent, None):
+            facts = {"agent": agent, "host": host, "reason": reason}
+            self._node.backlog.post(
+                lambda tx: chain.append(tx, f"request.{status}", agent, details=None, **facts)
+            )
+
+    def tick(self, *, last: bool = False) -> None:
+        self._audited = 0
+        self._ticks += 1
+        if self._node.backlog and not last:
+            return
+        self._audit_counts(self._coalesced)
+        if last or self._ticks >= _TICKS_PER_QUIET_EVENT:
+            self._ticks = 0
+            self._audit_counts(self._quiet, quiet=True)
+
+    def _audit_counts(self, counts: _Refusals, **fields: bool) -> None:
+        for (status, agent, rule), count in counts.items():
+            event = partial(chain.append, type_=f"request.{status}", actor=agent, details=None)
+            self._node.backlog.post(partial(event, agent=agent, rule=rule, count=count, **fields))
+        counts.clear()
+
+    def _count(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
+        self.counts[outcome, verdict.effect] += 1
+        if outcome in ("passed", "shadowed"):
+            self.calls.count(verdict.rule, is_shadowed=outcome == "shadowed")
+        for observer in self.observers:
+            observer(outcome, request, agent, verdict)
+
+    def _has_room(self, status: Status, agent: str, rule: str | None) -> bool:
+        if self._audited < _REFUSALS_PER_TICK and not self._node.backlog:
+            self._audited += 1
+            return True
+        self._coalesced[status, agent, rule] += 1
+        return False
+
+    def _event(
+        self,
+        type_: str,
+        request: Request,
+        agent: str,
+        verdict: Verdict,
+        reason: str | None = None,
+        hold: str | None = None,
+    ) -> Work[None]:
+        return partial(
+            chain.append,
+            type_=type_,
+            actor=agent,
+            reason=reason,
+            hold=hold,
+            policy=self._node.policy().version,
+            details={"url": _url(request, verdict), "summary": redacted(verdict, request).summary},
+            **_facts(request, agent, verdict),
+        )
+
+
+def _facts(request: Request, agent: str, verdict: Verdict) -> dict[str, Any]:
+    return {
+        "agent": agent,
+        "method": request.method,
+        "host": request.host,
+        "tier": verdict.tier if verdict.denial is None else None,
+        "effect": verdict.effect,
+        "rule": verdict.rule,
+    }
+
+
+def _url(request: Request, verdict: Verdict) -> str:
+    return logged_url(request, verdict.secrets)

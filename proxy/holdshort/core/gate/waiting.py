@@ -1,0 +1,260 @@
+"""A client waits on its hold, until there is something to send or something to tell it."""
+
+import asyncio
+import math
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext, suppress
+from dataclasses import replace
+from functools import partial
+
+from holdshort.core.gate import kept_answers, messages
+from holdshort.core.gate.listener import Caller
+from holdshort.core.gate.permits import ApprovedPermit
+from holdshort.core.gate.refusal import Refusal
+from holdshort.core.gate.waiting_room import WaitingRoom
+from holdshort.core.holds import matching, sending
+from holdshort.core.holds.capacity import Overloaded
+from holdshort.core.holds.matching import Match
+from holdshort.core.holds.model import AnswerState, GatedRequest, Hold, State, Subject
+from holdshort.core.holds.opening import PreviewNeeded
+from holdshort.core.holds.preview import Preview
+from holdshort.core.kills.kills import Kill
+from holdshort.core.kills.switch import Fate
+from holdshort.core.node import Node
+from holdshort.features.previews import superseding
+from holdshort.features.previews.previewer import Changed, Previewer, Unconfirmed, wanting_a_preview
+from holdshort.request.fingerprint.rpc import readdressed
+from holdshort.request.http import Request, Response
+from holdshort.store.interface import StoreError, Transaction, Work
+
+# A retry that finds its request on the way has no honest early answer, so it waits longer.
+_SEND_SECONDS = 600
+
+type WaitOutcome = ApprovedPermit | Refusal | Response
+
+
+class Waiting:
+    """One visit. Kills can reach it from before it arrives until a Release takes over."""
+
+    def __init__(
+        self,
+        node: Node,
+        room: WaitingRoom,
+        request: Request,
+        caller: Caller,
+        visit: GatedRequest,
+        previewer: Previewer,
+    ) -> None:
+        self._node, self._room, self._previewer = node, room, previewer
+        self._request, self._caller, self._visit = request, caller, visit
+        self._bell = asyncio.Event()
+        self._kill = node.switch.covering(visit.subject)
+        self._in_flight = False
+        self._followed: str | None = None
+        self.hold_id: str | None = None
+
+    @property
+    def subject(self) -> Subject:
+        return self._visit.subject
+
+    def stop(self, kill: Kill) -> Fate:
+        self._kill = self._kill or kill
+        self._previewer.stop()
+        self._bell.set()
+        return Fate.STOPPED
+
+    async def outcome(self, patience: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
+        node = self._node
+        node.switch.track(self)
+        self._caller.gone.add_done_callback(self._note_cut_off)
+        outcome = None
+        try:
+            outcome = await self._wait(patience, on_arrival)
+        except StoreError:
+            return self._without_store()
+        except Overloaded as error:
+            return messages.overloaded(str(error))
+        finally:
+            node.switch.untrack(self)
+            self._caller.gone.remove_done_callback(self._note_cut_off)
+            self._follow(None)
+            if outcome is None:
+                node.backlog.post(self._abandonment(cut_off=self._is_unanswered))
+        if not isinstance(outcome, ApprovedPermit):
+            await node.backlog.write(self._abandonment(cut_off=self._is_unanswered))
+        return outcome
+
+    @property
+    def _is_unanswered(self) -> bool:
+        return self._in_flight or self._caller.gone.done()
+
+    async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
+        clock = asyncio.get_running_loop().time
+        decision_due, answer_due = clock() + patience, math.inf
+        found: Match | Kill | Refusal = await self._step(matching.arrive)
+        if isinstance(found, Match):
+            on_arrival(found.hold.id)
+        while isinstance(found, Match):
+            hold = found.hold
+            if found.claimed:
+                return self._release(hold.id)
+            self._follow(hold.id)
+            if found.to_confirm:
+                self._in_flight = False
+                found = await self._confirm(hold, found.to_confirm)
+                continue
+            self._in_flight = hold.state is State.SENDING or hold.answer is AnswerState.COMING
+            if not self._in_flight and (ending := await self._ending(found)):
+                return ending
+            if self._in_flight:
+                answer_due = min(answer_due, clock() + _SEND_SECONDS)
+            with self._listed(hold):
+                if not await self._woken(answer_due if self._in_flight else decision_due):
+                    return self._undecided(found)
+            await self._rejudge()
+            look = partial(matching.look_again, hold_id=hold.id, awaits_answer=self._in_flight)
+            found = await self._step(look)
+        self._in_flight = False
+        return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
+
+    async def _step(
+        self, step: Callable[..., Match | Kill], confirmed: str | None = None
+    ) -> Match | Kill:
+        """One transaction. If it would open a hold, the request is previewed first."""
+        write = partial(self._node.write_for, self._visit.agent)
+        visit = replace(self._visit, confirmed=confirmed)
+        while True:
+            try:
+                return await write(partial(step, visit=visit, local_kill=self._kill))
+            except PreviewNeeded:
+                visit = await self._previewer.previewed(self._visit)
+            if await self._is_outdated(visit):
+                visit = self._visit
+
+    async def _is_outdated(self, visit: GatedRequest) -> bool:
+        """Whether the policy has changed while the origin was read."""
+        await self._rejudge()
+        return self._visit.policy.version != visit.policy.version
+
+    async def _confirm(self, hold: Hold, shown: Preview) -> Match | Kill | Refusal:
+        """The hold stays approved during the read, and its claim then makes every check anew."""
+        await self._rejudge()
+        judged, look = self._visit, partial(matching.look_again, hold_id=hold.id)
+        found = None
+        if judged.verdict.denial is None:
+            found = await self._previewer.recheck(judged, hold, shown)
+        if await self._is_outdated(judged) or self._kill or judged.verdict.denial is not None:
+            return await self._step(look)
+        if isinstance(found, Unconfirmed):
+            note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
+            await self._node.backlog.write(note)
+            return messages.unreachable(found.cause, hold.id)
+        if isinstance(found, Changed):
+            move_on = partial(superseding.move_on, previewed=found.visit, hold_id=hold.id)
+            return await self._step(move_on)
+        return await self._step(look, confirmed=hold.digest)
+
+    def _release(self, hold_id: str) -> ApprovedPermit | Refusal:
+        # Either can have come while the claim was being written.
+        if self._kill:
+            return messages.killed(self._kill, hold_id)
+        if self._caller.gone.done():
+            return messages.unreachable("The client left.", hold_id)
+        return ApprovedPermit(self._node, self._caller, self._visit, hold_id)
+
+    async def _ending(self, standing: Match) -> Refusal | Response | None:
+        hold = standing.hold
+        if hold.state is State.SENT:
+            return await self._kept_answer(hold.id) or messages.answer_not_kept(hold)
+        if hold.state is State.UNKNOWN:
+            return messages.unknown(hold.cause or "", hold.id)
+        if self._visit.verdict.denial is not None:
+            return messages.denied(self._visit.verdict, hold.id)
+        if standing.rejection:
+            return messages.rejected(hold, standing.rejection)
+        if hold.state is State.EXPIRED:
+            return messages.expired(hold)
+        if hold.state is State.WITHDRAWN:
+            return messages.withdrawn(hold)
+        if hold.later:
+            asked = bool(self._visit.parcel and self._visit.parcel.asked)
+            return messages.queued(hold, standing.earlier, asked=asked, twin=standing.twin)
+        return None
+
+    async def _kept_answer(self, hold_id: str) -> Response | None:
+        try:
+            sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
+        except StoreError:
+            return None  # it was sent all the same, and the client must not hear otherwise
+        answer = kept_answers.unseal(self._node.keys, hold_id, sealed)
+        return answer and readdressed(answer, self._request, self._visit.verdict.varies)
+
+    def _undecided(self, standing: Match) -> Refusal:
+        if self._in_flight:
+            return messages.unknown("The origin has not finished answering.", standing.hold.id)
+        if self._kill:
+            return messages.killed(self._kill, standing.hold.id)
+        return messages.pending(standing.hold, standing.earlier, self._visit.remark, standing.twin)
+
+    def _without_store(self) -> Refusal:
+        if self._in_flight:
+            return messages.unknown("Its store is failing.", self.hold_id)
+        if self._kill:
+            return messages.killed(self._kill, self.hold_id)
+        return messages.store_down(self.hold_id)
+
+    def _listed(self, hold: Hold) -> AbstractContextManager[None]:
+        port = self._caller.client_port
+        if port is None or hold.state is not State.PENDING:
+            return nullcontext()
+        return self._room.listing(self._visit.agent, hold.id, port)
+
+    async def _woken(self, deadline: float) -> bool:
+        """Whether to look again. If not, the time is up, or there is nobody to send for."""
+        if not (self._room.is_closing or self._caller.gone.done()):
+            with suppress(TimeoutError):
+                async with asyncio.timeout_at(deadline):
+                    await self._bell.wait()
+        woken = self._bell.is_set() and not (self._room.is_closing or self._caller.gone.done())
+        self._bell.clear()
+        return woken
+
+    async def _rejudge(self) -> None:
+        policy, visit = self._node.policy(), self._visit
+        if policy is not visit.policy:
+            verdict = await self._node.judge(policy, self._request, visit.agent)
+            # A laxer policy releases nothing that is already held.
+            if verdict.strictness < visit.verdict.strictness:
+                approvers = verdict.approvers or visit.verdict.approvers
+                reading = max(verdict.min_reading, visit.verdict.min_reading)
+                verdict = replace(visit.verdict, approvers=approvers, min_reading=reading)
+            self._visit = wanting_a_preview(replace(visit, policy=policy, verdict=verdict))
+            self._kill = self._kill or self._node.switch.covering(self.subject)
+
+    def _follow(self, hold_id: str | None) -> None:
+        if hold_id == self._followed:
+            return
+        if self._followed:
+            self._room.exit(self._followed, self._bell)
+        self._followed = hold_id
+        if hold_id:
+            self.hold_id = hold_id
+            self._room.enter(hold_id, self._bell)
+            # It may have changed before this began to listen.
+            self._bell.set()
+
+    def _note_cut_off(self, _: asyncio.Future[None]) -> None:
+        # At once, because the client's retry can be in the very same packet.
+        self._node.backlog.post(partial(matching.leave, visit_id=self._visit.id, cut_off=True))
+        self._bell.set()
+
+    def _abandonment(self, *, cut_off: bool) -> Work[None]:
+        """It may be owed for long, so it keeps ids and not the request."""
+        visit_id, kill_id = self._visit.id, self._kill.recorded_id if self._kill else None
+
+        def abandon(tx: Transaction) -> None:
+            # A claim can have been committed although the store reported a failure.
+            sending.give_back(tx, visit_id, "It was given up before it left.", kill_id=kill_id)
+            matching.leave(tx, visit_id, cut_off=cut_off)
+
+        return abandon

@@ -1,0 +1,312 @@
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Literal
+
+import orjson
+
+from holdshort.core.holds.agent_statement import (
+    Ask,
+    Question,
+    QuestionReply,
+    ReplyAction,
+    WorkContext,
+)
+from holdshort.core.holds.preview import Preview, dumps
+from holdshort.core.holds.quorum import Quorum
+from holdshort.features.canaries.canaries import Reveal
+from holdshort.features.evaluator.opinion import Evaluation
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.sequences import Sequence
+from holdshort.policy.verdict import Verdict
+from holdshort.request.differences import Difference
+from holdshort.request.effect import Effect
+from holdshort.request.fingerprint.likeness import Likeness
+from holdshort.request.fingerprint.rounds import Round
+from holdshort.request.fingerprint.sketch import Sketch
+from holdshort.request.http import Headers
+from holdshort.request.lenses.git_lfs import Objects
+
+AHEAD = "ahead:"
+CANARY = "canary:"
+"""It begins a fingerprint that no request has, and that the store lets nobody approve."""
+REJECTION_SECONDS = 3600
+"""For how long the same thing gets the same refusal, with nobody asked again."""
+
+
+class HoldKind(StrEnum):
+    REQUEST = "request"
+    DESCRIBED = "described"
+    QUESTION = "question"
+
+
+class State(StrEnum):
+    PENDING = "pending"
+    APPROVED = "approved"
+    REJECTED = "rejected"
+    EXPIRED = "expired"
+    WITHDRAWN = "withdrawn"
+    REVOKED = "revoked"
+    SUPERSEDED = "superseded"
+    SENDING = "sending"
+    SENT = "sent"
+    UNKNOWN = "unknown"
+    ANSWERED = "answered"
+    CLOSED = "closed"
+
+
+TRANSITIONS = {
+    State.PENDING: {
+        State.APPROVED,
+        State.REJECTED,
+        State.EXPIRED,
+        State.WITHDRAWN,
+        State.ANSWERED,
+        State.CLOSED,
+        State.SUPERSEDED,
+    },
+    State.APPROVED: {
+        State.SENDING,
+        State.REVOKED,
+        State.SUPERSEDED,
+        State.EXPIRED,
+        State.WITHDRAWN,
+    },
+    State.SENDING: {State.SENT, State.UNKNOWN, State.APPROVED, State.REVOKED},
+}
+
+
+class AnswerState(StrEnum):
+    """What became of the origin's answer to a sent hold."""
+
+    COMING = "coming"
+    KEPT = "kept"
+    LOST = "lost"
+
+
+@dataclass(frozen=True, slots=True)
+class Subject:
+    """What a kill's scope is compared with."""
+
+    agent: str
+    host: str
+    rule: str
+    is_read: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Hold:
+    seq: int
+    id: str
+    kind: str
+    raised_by: str
+    state: State
+    agent: str
+    method: str
+    """Empty unless it is a request. So is `host`, but for a server's question."""
+    host: str
+    tier: int
+    effect: Effect
+    rule: str
+    fingerprint: str
+    digest: str
+    """Of what the approver is shown, tied to what would be sent."""
+    size: int
+    """The bytes that it takes up in the store."""
+    created_at: float
+    changed_at: float
+    expires_at: float
+    """The deadline for a decision, and after an approval the deadline for using it."""
+    approval_valid: float
+    earlier: str | None
+    """The previous hold on the same request."""
+    cause: str | None
+    """Why it is in this state."""
+    node: str | None
+    """The process that is sending it, or sent it."""
+    sender: str | None
+    """What `sending` knows the latest claim by."""
+    killed_by: str | None
+    """A kill that came after its approval."""
+    cut_off_at: float | None
+    """When its last client left with no answer."""
+    answer_status: int | None
+    answer: AnswerState | None
+    grant_id: str | None
+    """The grant that approved it."""
+    grantable: bool
+    """Whether a standing grant could have."""
+    later: bool
+    """Whether Holdshort sends it on approval, with no client attached."""
+    stale_at: float | None
+    """When the credential kept for that expires."""
+    left_at: float | None = None
+    """When a client last left it undecided."""
+    min_reading: float = 0
+    """The seconds for which each approver must have had it open."""
+
+    @property
+    def is_canary(self) -> bool:
+        return self.fingerprint.startswith(CANARY)
+
+    @property
+    def is_ahead(self) -> bool:
+        """Whether its agent asked for it, and has not yet made the real request."""
+        return self.fingerprint.startswith(AHEAD)
+
+    @property
+    def deadline(self) -> float:
+        return self.expires_at if self.stale_at is None else min(self.expires_at, self.stale_at)
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.agent, self.host, self.rule)
+
+
+@dataclass(frozen=True, slots=True)
+class Description:
+    """What an approver reads. It has no credentials, and is purged in time."""
+
+    url: str
+    summary: str
+    notes: tuple[str, ...]
+    claimed_reason: str | None
+    work: WorkContext
+    headers: Headers
+    unreadable: str | None
+    body_size: int
+    body: bytes
+    """Read from the store, only its start: compare its length with `body_size`."""
+    preview: Preview | None = None
+    ask: Ask | None = None
+    question: Question | None = None
+
+    @property
+    def words(self) -> bytes:
+        return orjson.dumps({"work": self.work, "ask": self.ask, "question": self.question})
+
+    @property
+    def size(self) -> int:
+        headers = sum(len(name) + len(value) for name, value in self.headers)
+        preview = len(dumps(self.preview)) if self.preview else 0
+        words = len(self.words) if self.ask or self.question else 0
+        return len(self.body) + headers + len(self.url) + len(self.summary) + preview + words
+
+
+@dataclass(frozen=True, slots=True)
+class Decision:
+    person: str
+    verdict: Literal["approve", "reject", "revoke", "void"] | ReplyAction
+    """`revoke` takes an approval back. `void` is a kill's, and ends all that came before it."""
+    reason: str | None
+    suggest: str | None
+    digest: str
+    decided_at: float
+    reading_ms: int | None = None
+    """Since the person first opened the hold. None if they never did."""
+    policy: str | None = None
+    """The version in force. None where a kill or a token's revocation decided."""
+
+
+@dataclass(frozen=True, slots=True)
+class FirstView:
+    person: str
+    opened_at: float
+
+
+@dataclass(frozen=True, slots=True)
+class Twin:
+    """A recent hold with the same agent, method, origin and path, and how this one differs."""
+
+    id: str
+    state: State
+    differences: tuple[Difference, ...]
+    unlisted: int
+
+
+@dataclass(frozen=True, slots=True)
+class HoldDetails:
+    """A hold with all that is known about it."""
+
+    hold: Hold
+    description: Description | None
+    decisions: tuple[Decision, ...]
+    quorum: Quorum
+    waiting: bool
+    earlier_state: State | None
+    twin: Twin | None
+    evaluation: Evaluation | None = None
+    reply: QuestionReply | None = None
+    openings: tuple[FirstView, ...] = ()
+    superseded_by: str | None = None
+    canary: Reveal | None = None
+    """Only once it has ended."""
+
+
+@dataclass(frozen=True, slots=True)
+class StoredRequest:
+    """A whole request, credentials and all, sealed for later delivery."""
+
+    sealed: bytes
+    stale_at: float | None
+    asked: bool
+    """Whether the agent asked for it, and so will understand a 202."""
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SequenceStep:
+    """A request's part in a sequence."""
+
+    sequence: Sequence | None = None
+    """None if no pack names the request. An origin's answer may still have asked for it."""
+    keys: frozenset[str] = frozenset()
+    """A grant must have all of these to cover it. None covers a step that has no keys."""
+    size: int = 0
+    is_first: bool = False
+    is_last: bool = False
+    needs_a_person: bool = False
+    place: str = ""
+    """A keyed hash of what the calls with one id share."""
+    url: str = ""
+    """What a Location in its answer is relative to."""
+    objects: Objects = frozenset()
+    """Those of a Git LFS batch."""
+
+    @property
+    def is_one_of_many_starts(self) -> bool:
+        return self.is_first and bool(self.keys)
+
+
+@dataclass(frozen=True, slots=True)
+class GatedRequest:
+    """One gated request from one client: all that is needed to find its hold, or to open one."""
+
+    id: str
+    node: str
+    agent: str
+    method: str
+    host: str
+    fingerprint: str
+    retry_key: str | None
+    route: str
+    """A keyed hash that it shares with its near twins, or with its sequence's other starts."""
+    credential: str
+    """A keyed hash that serves only to explain a near twin."""
+    description: Description
+    digest: str
+    verdict: Verdict
+    policy: Policy
+    parcel: StoredRequest | None = None
+    lacks_preview: bool = False
+    """Whether it must be previewed before it can open a hold."""
+    confirmed: str | None = None
+    """The digest of a hold whose preview has just been found true."""
+    remark: str | None = None
+    """Something about this request that the agent should be told."""
+    likeness: Likeness | None = None
+    sketch: Sketch | None = None
+    step: SequenceStep | None = None
+    round: Round | None = None
+
+    @property
+    def subject(self) -> Subject:
+        return Subject(self.agent, self.host, self.verdict.rule)

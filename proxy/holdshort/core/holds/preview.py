@@ -1,0 +1,88 @@
+"""What a hold would do, for an approver. It has no credentials, and never changes once stored."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import orjson
+
+type SectionStatus = Literal["ok", "shortened", "failed", "impossible"]
+
+ACCOUNT, REDACTED, OTHER = "account", "redacted", "other"
+ASIDES = frozenset({ACCOUNT, REDACTED, OTHER})
+"""The kinds of section that only quote the request, and show nothing of its effect."""
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewRow:
+    label: str
+    value: str | None = None
+    before: str | None = None
+    flag: str | None = None
+    """A warning, in words."""
+
+
+@dataclass(frozen=True, slots=True)
+class PreviewSection:
+    kind: str
+    title: str
+    status: SectionStatus = "ok"
+    note: str | None = None
+    count: int | None = None
+    rows: tuple[PreviewRow, ...] = ()
+
+
+@dataclass(frozen=True, slots=True)
+class Fact:
+    """A field's value at the origin, when it was read."""
+
+    name: str
+    value: str | None
+    """As shown. None if the field was not there."""
+    seal: str
+    """A keyed hash of the whole value, which may be redacted or cut short in `value`."""
+
+
+@dataclass(frozen=True, slots=True)
+class Basis:
+    """What an approver was shown of the origin, which must still be true at release."""
+
+    fields: tuple[Fact, ...] | None = None
+    rest: str | None = None
+    """One keyed hash of the written fields that are too many to list."""
+    count: int | None = None
+    is_at_least: bool = False
+    """Whether the origin had more than it counted."""
+
+    def __bool__(self) -> bool:
+        return self.fields is not None or self.count is not None
+
+
+@dataclass(frozen=True, slots=True)
+class Preview:
+    headline: str | None = None
+    sections: tuple[PreviewSection, ...] = ()
+    basis: Basis = Basis()
+
+    @property
+    def shows_an_effect(self) -> bool:
+        return any(each.kind not in ASIDES for each in self.sections)
+
+    def kinds(self, *statuses: SectionStatus) -> set[str]:
+        """Of the sections that have one of these statuses."""
+        return {each.kind for each in self.sections if each.status in statuses}
+
+
+def dumps(preview: Preview) -> bytes:
+    return orjson.dumps(preview)
+
+
+def loads(text: str) -> Preview:
+    stored = orjson.loads(text)
+    sections = tuple(
+        PreviewSection(**{**each, "rows": tuple(PreviewRow(**row) for row in each["rows"])})
+        for each in stored["sections"]
+    )
+    basis = stored["basis"]
+    if basis["fields"] is not None:
+        basis["fields"] = tuple(Fact(**each) for each in basis["fields"])
+    return Preview(stored["headline"], sections, Basis(**basis))

@@ -1,0 +1,162 @@
+"""Reading a hold's row, and the one way to change its state."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from holdshort.audit import chain
+from holdshort.base.text import clip
+from holdshort.core.holds import quorum, reading_time
+from holdshort.core.holds.errors import Conflict, NotFound
+from holdshort.core.holds.model import TRANSITIONS, AnswerState, Hold, State
+from holdshort.features.canaries import canaries
+from holdshort.request.effect import Effect
+from holdshort.store.interface import Row, Transaction
+
+
+def from_row(row: Row) -> Hold:
+    typed: dict[str, Any] = {
+        "state": State(row["state"]),
+        "effect": Effect(row["effect"]),
+        "answer": row["answer"] and AnswerState(row["answer"]),
+        "later": bool(row["later"]),
+        "grantable": bool(row["grantable"]),
+    }
+    return Hold(**{**row, **typed})
+
+
+def select(tx: Transaction, condition: str, /, **values: object) -> list[Hold]:
+    return [from_row(row) for row in tx.rows(f"SELECT * FROM holds WHERE {condition}", **values)]
+
+
+def load(tx: Transaction, hold_id: str, *, agent: str | None = None) -> Hold:
+    """To an `agent`, another's hold or a canary is as one that does not exist."""
+    found = select(tx, "id = :id", id=hold_id)
+    if found and (agent is None or (agent == found[0].agent and not found[0].is_canary)):
+        return found[0]
+    raise NotFound(f'There is no hold "{clip(hold_id, 40)}".')
+
+
+def is_overdue(tx: Transaction, hold: Hold) -> bool:
+    return hold.state in (State.PENDING, State.APPROVED) and hold.deadline <= tx.now
+
+
+def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
+    if not is_overdue(tx, hold):
+        return hold
+    pending = hold.state is State.PENDING
+    cause = "Nobody decided in time." if pending else "The approval was not used in time."
+    if hold.expires_at > tx.now:
+        cause = "The credential kept for its delivery expired."
+    return move(tx, hold, State.EXPIRED, chain.SYSTEM, cause)
+
+
+def move(
+    tx: Transaction,
+    hold: Hold,
+    to: State,
+    actor: str,
+    cause: str | None = None,
+    facts: Mapping[str, object] | None = None,
+    **changes: Any,
+) -> Hold:
+    """Compare and swap the state. `facts` go in its audit event, and `changes` in its row."""
+    columns = {**changes, "state": to, "changed_at": tx.now, "cause": cause}
+    # An ended hold keeps no credential.
+    if hold.later and to not in TRANSITIONS:
+        columns["size"] = hold.size - erase_parcel(tx, hold)
+    swapped = to in TRANSITIONS.get(hold.state, ()) and tx.execute(
+        f"UPDATE holds SET {_assignments(columns)} WHERE id = :id AND state = :expected",
+        id=hold.id,
+        expected=hold.state,
+        **columns,
+    )
+    if not swapped:
+        raise Conflict(f"Hold {hold.id} is {hold.state}, so it cannot become {to}.")
+    moved = replace(hold, **columns)
+    transition = {"from": hold.state, "to": to, **(facts or {})}
+    audit(tx, moved, f"hold.{to}", actor, reason=cause, canary=hold.is_canary or None, **transition)
+    if hold.is_canary:
+        _reveal(tx, moved, actor)
+    return moved
+
+
+def _reveal(tx: Transaction, hold: Hold, actor: str) -> None:
+    """A canary's only move is the one that ends it."""
+    approvers = [each.person for each in quorum.load(tx, hold.id, hold.created_at).endorsements]
+    outcome, persons = {
+        State.REJECTED: (canaries.CanaryOutcome.CAUGHT, [actor]),
+        State.CLOSED: (canaries.CanaryOutcome.LEAKED, approvers),
+    }.get(hold.state, (canaries.CanaryOutcome.UNDECIDED, []))
+    facts = canaries.end(tx, hold.id, outcome)
+    audit(tx, hold, "canary.revealed", chain.SYSTEM, persons=persons, missed_by=approvers, **facts)
+
+
+def amend(tx: Transaction, hold: Hold, **changes: Any) -> Hold:
+    """Set bookkeeping columns, which are no part of the hold's state."""
+    tx.execute(f"UPDATE holds SET {_assignments(changes)} WHERE id = :id", id=hold.id, **changes)
+    return replace(hold, **changes)
+
+
+def audit(tx: Transaction, hold: Hold, type_: str, actor: str, **fields: Any) -> None:
+    chain.append(
+        tx,
+        type_,
+        actor,
+        hold=hold.id,
+        agent=hold.agent,
+        kind=hold.kind,
+        raised_by=hold.raised_by,
+        method=hold.method or None,
+        host=hold.host or None,
+        tier=hold.tier,
+        effect=hold.effect,
+        rule=hold.rule,
+        digest=hold.digest,
+        age_ms=round((tx.now - hold.created_at) * 1000),
+        grant=hold.grant_id,
+        node=hold.node,
+        answer_status=hold.answer_status,
+        **fields,
+    )
+
+
+def add_decision(
+    tx: Transaction,
+    hold: Hold,
+    person: str,
+    verdict: str,
+    reason: str | None,
+    *,
+    suggest: str | None = None,
+    groups: tuple[str, ...] = (),
+    policy: str | None = None,
+) -> dict[str, Any]:
+    """Returns what its audit event must say as well."""
+    facts = {"reading_ms": reading_time.milliseconds(tx, hold.id, person), "policy": policy}
+    tx.insert(
+        "decisions",
+        hold=hold.id,
+        person=person,
+        verdict=verdict,
+        reason=reason,
+        suggest=suggest,
+        digest=hold.digest,
+        decided_at=tx.now,
+        group_names=orjson.dumps(groups).decode(),
+        **facts,
+    )
+    return facts
+
+
+def erase_parcel(tx: Transaction, hold: Hold) -> int:
+    """Returns the bytes freed."""
+    rows = tx.rows("SELECT length(sealed) AS size FROM parcels WHERE hold = :id", id=hold.id)
+    tx.execute("DELETE FROM parcels WHERE hold = :id", id=hold.id)
+    return sum(row["size"] for row in rows)
+
+
+def _assignments(columns: dict[str, Any]) -> str:
+    return ", ".join(f"{name} = :{name}" for name in columns)

@@ -1,0 +1,88 @@
+"""A new hold's near twin: the recent hold on the same route that it is most like."""
+
+from collections.abc import Sequence
+from dataclasses import astuple
+
+import orjson
+
+from holdshort.core.holds import batches, descriptions
+from holdshort.core.holds.model import Description, GatedRequest, State, Twin
+from holdshort.request import differences
+from holdshort.request.differences import Copy, Difference
+from holdshort.store.interface import Row, Transaction
+
+RECENT_SECONDS = 86_400
+MOST_LISTED = 12
+_COMPARED = 3
+
+
+def save(tx: Transaction, hold_id: str, visit: GatedRequest, *, is_repeat: bool) -> None:
+    """A repeat has no twin: its earlier hold says more."""
+    twin: str | None = None
+    found: list[Difference] = []
+    if not is_repeat and (candidates := _candidates(tx, visit)):
+        twin, found = min(candidates, key=lambda candidate: len(candidate[1]))
+    tx.insert(
+        "twins",
+        hold=hold_id,
+        route=visit.route,
+        credential=visit.credential,
+        twin=twin,
+        differences=orjson.dumps([astuple(each) for each in found[:MOST_LISTED]]).decode(),
+        unlisted=len(found[MOST_LISTED:]),
+        created_at=tx.now,
+    )
+
+
+def learn_credential(tx: Transaction, hold_id: str, visit: GatedRequest) -> None:
+    tx.execute(
+        "UPDATE twins SET credential = :credential WHERE hold = :hold",
+        hold=hold_id,
+        credential=visit.credential,
+    )
+
+
+def load(tx: Transaction, hold_id: str) -> Twin | None:
+    return load_each(tx, [hold_id]).get(hold_id)
+
+
+def load_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, Twin]:
+    sql = """SELECT hold, twin, state, differences, unlisted
+        FROM twins JOIN holds ON holds.id = twins.twin WHERE hold IN ({holds})"""
+    found = batches.by_hold(tx, sql, hold_ids)
+    return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
+
+
+def _from_row(row: Row) -> Twin:
+    listed = tuple(Difference(*each) for each in orjson.loads(row["differences"]))
+    return Twin(row["twin"], State(row["state"]), listed, row["unlisted"])
+
+
+def _candidates(tx: Transaction, visit: GatedRequest) -> list[tuple[str, list[Difference]]]:
+    rows = tx.rows(
+        """SELECT hold, credential FROM twins WHERE route = :route AND created_at >= :since
+        ORDER BY created_at DESC LIMIT :compared""",
+        route=visit.route,
+        since=tx.now - RECENT_SECONDS,
+        compared=_COMPARED,
+    )
+    return [
+        (row["hold"], _differences(old, row["credential"], visit))
+        for row in rows
+        if (old := descriptions.load(tx, row["hold"]))
+    ]
+
+
+def _differences(old: Description, credential: str, visit: GatedRequest) -> list[Difference]:
+    new = visit.description
+    found = [Difference("credential")] if credential != visit.credential else []
+    found += differences.between(_copy(old), _copy(new))
+    # Only excerpts are compared, so a list without this could pass for the whole of it.
+    if not found or max(old.body_size, new.body_size) > descriptions.EXCERPT_BYTES:
+        found.append(Difference("hidden"))
+    return found
+
+
+def _copy(description: Description) -> Copy:
+    body = description.body[: descriptions.EXCERPT_BYTES]
+    return Copy(description.url, description.headers, body)

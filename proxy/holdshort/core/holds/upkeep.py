@@ -1,0 +1,72 @@
+"""What the passing of time, or the death of a process, does to holds."""
+
+from holdshort.audit import chain
+from holdshort.core.holds import budgets, matching, records, sending
+from holdshort.core.holds.model import State
+from holdshort.features.fleet import nodes
+from holdshort.store.interface import Transaction
+
+_BATCH = 200
+_STOPPED = "Holdshort stopped before the origin's answer was recorded."
+_OF_THE_DEAD = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
+_OF_THE_SILENT = f"node NOT IN (SELECT id FROM nodes WHERE {nodes.IS_LIVE})"
+
+
+def is_time_up(tx: Transaction) -> bool:
+    """Whether anything is to expire or escalate. Asking takes no lock."""
+    found = tx.row(
+        """SELECT 1 AS found WHERE EXISTS (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND expires_at <= :now
+        ) OR EXISTS (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND stale_at <= :now
+        ) OR EXISTS (SELECT hold FROM requirements WHERE due_at <= :now)""",
+        now=tx.now,
+    )
+    return found is not None
+
+
+def expire(tx: Transaction) -> bool:
+    """Expire some of what is overdue. Returns whether there may be more."""
+    overdue = records.select(
+        tx,
+        """seq IN (SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND expires_at <= :now
+            UNION SELECT seq FROM holds
+            WHERE state IN ('pending', 'approved') AND stale_at <= :now
+        ) LIMIT :batch""",
+        now=tx.now,
+        batch=_BATCH,
+    )
+    for hold in overdue:
+        records.expire_if_overdue(tx, hold)
+    budgets.forget_old(tx)
+    return len(overdue) == _BATCH
+
+
+def recover(tx: Transaction, *, node: str = "") -> None:
+    """Settle what was left under way by any but `node` and the running nodes of a fleet."""
+    for hold in records.select(tx, f"state = 'sending' AND {_OF_THE_DEAD}", node=node):
+        records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
+    for hold in records.select(tx, f"answer = 'coming' AND {_OF_THE_DEAD}", node=node):
+        sending.lose_answer(tx, hold.id, _STOPPED)
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_DEAD}", node=node):
+        matching.leave(tx, attendee["id"], cut_off=True)
+
+
+def is_any_stranded(tx: Transaction) -> bool:
+    """Whether `sweep` has work."""
+    return nodes.is_any_overdue(tx) or bool(
+        tx.row(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT} LIMIT 1", now=tx.now)
+        or records.select(
+            tx, f"(state = 'sending' OR answer = 'coming') AND {_OF_THE_DEAD} LIMIT 1", node=""
+        )
+    )
+
+
+def sweep(tx: Transaction) -> None:
+    """Clear up after the nodes of a fleet that have stopped answering."""
+    nodes.give_up_overdue(tx)
+    recover(tx)
+    # Long before their node is given up, so that a retry elsewhere finds its hold free.
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT}", now=tx.now):
+        matching.leave(tx, attendee["id"], cut_off=True)

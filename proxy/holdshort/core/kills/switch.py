@@ -1,0 +1,309 @@
+"""The kill switch. It acts in memory first, so that it needs nothing else to be working."""
+
+import asyncio
+import math
+import time
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import partial
+from typing import Protocol
+
+from holdshort.base import logs
+from holdshort.base.ids import new_id
+from holdshort.base.text import clip
+from holdshort.core.holds.errors import Conflict, NotFound, ReasonRequired
+from holdshort.core.holds.model import Subject
+from holdshort.core.kills import kills
+from holdshort.core.kills.kill_journal import KillJournal
+from holdshort.core.kills.kills import LEASE_OVER, Kill, KillScope, KillSource
+from holdshort.store.backlog import Backlog
+from holdshort.store.interface import Store, StoreError, Work
+
+# Whoever kills is waiting to hear that it acted, which does not depend on the store.
+_RECORD_SECONDS = 0.2
+# In a fleet it does: only the store can carry it to the other nodes.
+_FLEET_RECORD_SECONDS = 3
+_JOURNAL_SECONDS = 3
+
+uptime = partial(time.clock_gettime, getattr(time, "CLOCK_BOOTTIME", time.CLOCK_MONOTONIC))
+"""A clock that nobody sets, and that runs on while the machine is suspended."""
+
+
+class Fate(StrEnum):
+    """What a kill found when it reached something under way."""
+
+    STOPPED = "stopped"
+    """None of it had left, and none will."""
+    CUT = "cut"
+    """It was partly through, and has been cut."""
+    LEFT = "left"
+    """It had already left."""
+    NOT_CUT = "not_cut"
+    """Cutting it failed, so it may be going on."""
+
+
+class Flight(Protocol):
+    """Anything under way that a kill must reach: a waiting client, a send, a stream."""
+
+    @property
+    def subject(self) -> Subject: ...
+
+    @property
+    def hold_id(self) -> str | None: ...
+
+    def stop(self, kill: Kill) -> Fate:
+        """Must have taken effect when it returns."""
+
+
+@dataclass(frozen=True, slots=True)
+class Casualty:
+    subject: Subject
+    hold_id: str | None
+    fate: Fate
+
+
+@dataclass(frozen=True, slots=True)
+class KillReport:
+    kill: Kill
+    casualties: tuple[Casualty, ...]
+    revoked: tuple[str, ...]
+    recorded: bool
+    """Whether the store has it."""
+    durable: bool
+    """Whether it outlasts a crash: the store has it, or the journal."""
+
+
+@dataclass(slots=True)
+class _Unrecorded:
+    kill: Kill
+    record: Work[list[str]]
+    kept: asyncio.Future[bool]
+    is_late: bool = False
+    """Whether its giver has been told that it is not recorded, and so may give it again."""
+
+    def is_repeated_by(self, kill: Kill) -> bool:
+        first = self.kill
+        is_same = (first.scope, first.actor, first.drill) == (kill.scope, kill.actor, kill.drill)
+        return self.is_late and is_same
+
+
+class KillSwitch:
+    def __init__(
+        self,
+        store: Store,
+        backlog: Backlog,
+        in_force: Iterable[Kill],
+        node: str | None = None,
+        journal: KillJournal | None = None,
+    ) -> None:
+        """`node` is this one's id, in a fleet."""
+        self._node = node
+        self._store = store
+        self._backlog = backlog
+        self._flights: set[Flight] = set()
+        self._journal = journal
+        self._unrecorded: dict[str, _Unrecorded] = {}
+        self.in_force = tuple(in_force)
+        self.pinned: set[str] = set()
+        """Kills that a file holds in force, which nobody can lift until it is removed."""
+        self.overruled: set[str] = set()
+        """Pinned kills that were lifted in the store while this node was given up for lost."""
+        self.leased_until = math.inf
+        self._is_fenced = False
+        self._met: dict[str, tuple[Casualty, ...]] = {}
+        self._adopted: set[str] = set()
+
+    @property
+    def unrecorded(self) -> list[Kill]:
+        """Kills given here that the store is not known to have. Any thread may ask."""
+        return [owed.kill for owed in self._unrecorded.copy().values()]
+
+    async def recover(self) -> None:
+        """At the start, obey and record the kills that an earlier process could not record."""
+        if self._journal is None:
+            return
+        found = self._journal.found
+        lost = await self._store.read(lambda tx: [k for k in found if not kills.find(tx, k.id)])
+        if not lost:
+            self._journal.clear()
+        await asyncio.gather(*[self._report(self._act(kill, is_kept=True), ()) for kill in lost])
+
+    def covering(self, subject: Subject) -> Kill | None:
+        kill = kills.first_covering(self.in_force, subject) if self.in_force else None
+        return kill or self.lapsed
+
+    @property
+    def lapsed(self) -> Kill | None:
+        """Read from the clock, because a process that was frozen has run no timer."""
+        return LEASE_OVER if uptime() >= self.leased_until else None
+
+    def fence(self) -> None:
+        """Stop everything, until `renew`."""
+        self.leased_until = 0
+        fates = Counter(casualty.fate.value for casualty in self._stop_flights(LEASE_OVER))
+        if not self._is_fenced:
+            self._is_fenced = True
+            logs.warning("lease.ended", node=self._node, **fates)
+
+    def renew(self, until: float) -> None:
+        self.leased_until = until
+        if self._is_fenced and not self.lapsed:
+            self._is_fenced = False
+            logs.warning("lease.regained", node=self._node)
+
+    def adopt(self, kill: Kill) -> tuple[Casualty, ...] | None:
+        """Obey a kill that the store has. Returns what it met here, the first time."""
+        if kill.id in self._adopted:
+            return None
+        self._adopted.add(kill.id)
+        self._note_recorded(kill.id)
+        if kill.id in self._met:
+            return self._met.pop(kill.id)
+        if any(each.id == kill.id for each in self.in_force):
+            return ()
+        self.in_force += (kill,)
+        return self._enforce(kill)
+
+    def forget(self, kill_id: str) -> None:
+        """For a kill that the store shows as lifted."""
+        self._adopted.add(kill_id)
+        if kill_id in self.pinned:
+            self.overruled.add(kill_id)
+        else:
+            self.in_force = tuple(kill for kill in self.in_force if kill.id != kill_id)
+
+    @property
+    def flights(self) -> Collection[Flight]:
+        return self._flights
+
+    def track(self, flight: Flight) -> None:
+        self._flights.add(flight)
+
+    def untrack(self, flight: Flight) -> None:
+        self._flights.discard(flight)
+
+    async def kill(
+        self, scope: KillScope, actor: str, reason: str | None = None, *, drill: bool = False
+    ) -> KillReport:
+        """Giving one again while it waits for the store makes no second kill."""
+        kill = Kill(new_id("k"), scope, KillSource.API, actor, reason, time.time(), drill)
+        if owed := next((o for o in self._unrecorded.values() if o.is_repeated_by(kill)), None):
+            report = await self._report(owed, self._enforce(owed.kill))
+            # One that the store has could since have been lifted, so it cannot stand for this one.
+            if not report.recorded:
+                return report
+        owed = self._act(kill)
+        return await self._report(owed, self._met[kill.id])
+
+    def trip(
+        self,
+        scope: KillScope,
+        actor: str,
+        reason: str | None,
+        source: KillSource,
+        kill_id: str | None = None,
+    ) -> Kill:
+        """As `kill`, for code that cannot wait for the record. It has acted on return.
+
+        Nodes that give the same `kill_id` make one kill between them.
+        """
+        holder = self._node if source is KillSource.FILE else None
+        kill = Kill(kill_id or new_id("k"), scope, source, actor, reason, time.time(), node=holder)
+        if kill.id not in self._adopted:
+            self._record(self._act(kill))
+        return kill
+
+    async def resume(self, kill_id: str | None, actor: str, reason: str) -> tuple[Kill, ...]:
+        """Lift one kill, or all if `kill_id` is None. Raises StoreError with the store down."""
+        if not reason.strip():
+            raise ReasonRequired("Resuming needs a reason.")
+        standing, pinned = self.in_force, self.pinned
+        if self._store.is_shared:
+            own = {kill.id for kill in standing if kill.node == self._node}
+            pinned = pinned | (await self._store.read(kills.pinned) - own)
+        if kill_id in pinned:
+            raise Conflict(f"Kill {kill_id} is held by the kill file. Remove the file to lift it.")
+        liftable = (kill for kill in standing if kill.id not in pinned)
+        lifted = tuple(kill for kill in liftable if kill_id in (None, kill.id))
+        if kill_id is not None and not lifted:
+            raise NotFound(f'No kill "{clip(kill_id, 40)}" is in force.')
+        await self._ensure_recorded([kill.id for kill in lifted])
+        lift = partial(kills.lift, kills=lifted, actor=actor, reason=reason)
+        await self._store.write(lift, urgent=True)
+        self.in_force = tuple(kill for kill in self.in_force if kill not in lifted)
+        for kill in lifted:
+            logs.warning("resume", kill=kill.id, actor=actor, reason=reason)
+        return lifted
+
+    async def leave_to_a_person(self, kill_id: str) -> None:
+        """In place of `resume`, for a kill file on a node whose role may not resume."""
+        await self._ensure_recorded([kill_id])
+        await self._store.write(partial(kills.unpin, kill_id=kill_id))
+        logs.warning("kill.left_in_force", kill=kill_id, message="Lift it with `holdshort resume`.")
+
+    def after_restore(self, sources: Collection[KillSource]) -> None:
+        """Record again the kills of these sources, and take every stored kill as news.
+
+        A lifted one may be back in force, and one that is recorded again must be confirmed again.
+        """
+        self._adopted.clear()
+        for kill in self.in_force:
+            if kill.source in sources:
+                self._backlog.post(partial(kills.record, kill=kill))
+
+    async def _ensure_recorded(self, kill_ids: Iterable[str]) -> None:
+        """A kill must revoke its approvals before it is lifted."""
+        await self._backlog.flush()
+        if owed := self._unrecorded.keys() & kill_ids:
+            raise StoreError(f"The store has not taken kill {min(owed)}, so it stays in force.")
+
+    def _act(self, kill: Kill, *, is_kept: bool = False) -> _Unrecorded:
+        self.in_force += (kill,)
+        self._met[kill.id] = self._enforce(kill)
+        kept = self._journal.keep(kill) if self._journal and not is_kept else _settled(is_kept)
+        owed = self._unrecorded[kill.id] = _Unrecorded(kill, partial(kills.record, kill=kill), kept)
+        return owed
+
+    def _enforce(self, kill: Kill) -> tuple[Casualty, ...]:
+        casualties = tuple(self._stop_flights(kill))
+        fates = Counter(casualty.fate.value for casualty in casualties)
+        order = {"scope": kill.scope, "actor": kill.actor, "reason": kill.reason}
+        logs.warning("kill", kill=kill.id, **order, **fates)
+        return casualties
+
+    def _record(self, owed: _Unrecorded) -> asyncio.Task[list[str] | None]:
+        return self._backlog.rush(owed.record, partial(self._note_recorded, owed.kill.id))
+
+    async def _report(self, owed: _Unrecorded, casualties: tuple[Casualty, ...]) -> KillReport:
+        recording = self._record(owed)
+        within = _FLEET_RECORD_SECONDS if self._store.is_shared else _RECORD_SECONDS
+        await asyncio.wait([recording], timeout=within)
+        if owed.kill.id in self._unrecorded:
+            owed.is_late = True
+            await asyncio.wait([owed.kept], timeout=_JOURNAL_SECONDS)
+        revoked = tuple(recording.result() or ()) if recording.done() else ()
+        recorded = owed.kill.id not in self._unrecorded
+        durable = recorded or (owed.kept.done() and owed.kept.result())
+        return KillReport(owed.kill, casualties, revoked, recorded, durable)
+
+    def _note_recorded(self, kill_id: str) -> None:
+        if self._unrecorded.pop(kill_id, None) and not self._unrecorded and self._journal:
+            self._journal.clear()
+
+    def _stop_flights(self, kill: Kill) -> Iterable[Casualty]:
+        for flight in list(self._flights):
+            if kill.scope.covers(flight.subject):
+                try:
+                    fate = flight.stop(kill)
+                except Exception as error:
+                    logs.fault("kill_missed", error, hold=flight.hold_id)
+                    fate = Fate.NOT_CUT
+                yield Casualty(flight.subject, flight.hold_id, fate)
+
+
+def _settled(result: bool) -> asyncio.Future[bool]:
+    future: asyncio.Future[bool] = asyncio.get_running_loop().create_future()
+    future.set_result(result)
+    return future

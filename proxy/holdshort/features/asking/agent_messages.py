@@ -1,0 +1,84 @@
+"""What an agent is told of a hold that it opened itself."""
+
+from holdshort.base.units import rfc3339
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.core.holds.model import Hold, HoldDetails, HoldKind, State
+from holdshort.features.asking.ahead import UNGATED
+
+_UNREAD = (
+    " Its preview could not be read, perhaps for want of your credential. Make the call now, so "
+    "that the person sees it with its preview and is not asked twice."
+)
+_STATUSES = {
+    State.PENDING: Status.PENDING,
+    State.REJECTED: Status.REJECTED,
+    State.EXPIRED: Status.EXPIRED,
+    State.WITHDRAWN: Status.WITHDRAWN,
+}
+
+
+def ahead(dossier: HoldDetails) -> Refusal:
+    """Of a pending or approved hold whose request has not come."""
+    hold, shown = dossier.hold, dossier.description
+    until = rfc3339(hold.deadline)
+    if shown and UNGATED in shown.notes:
+        return Refusal(Status.PENDING, _ungated(hold), hold.id)
+    if hold.state is State.APPROVED:
+        message = (
+            f"Hold {hold.id} is approved, and nothing has been sent. Make the call yourself, "
+            f"exactly as you attached it, before {until}. The approval covers it once."
+        )
+        return Refusal(Status.PENDING, message, hold.id)
+    message = (
+        f"Nothing has been sent. Hold {hold.id} waits for a person's approval until {until}. Do "
+        "not ask again: wait for it, then make the call yourself, exactly as you attached it."
+    )
+    sections = shown.preview.sections if shown and shown.preview else ()
+    is_unread = any(each.status in ("failed", "impossible") for each in sections)
+    return Refusal(Status.PENDING, message + _UNREAD * is_unread, hold.id)
+
+
+def _ungated(hold: Hold) -> str:
+    """Its request passes without meeting the hold, which so cannot say that it is unsent."""
+    unseen = "The policy does not hold this call, so the hold will not show whether you made it."
+    if hold.state is State.APPROVED:
+        return (
+            f"Hold {hold.id} is approved. Make the call yourself, exactly as you attached it, "
+            f"unless you already have. {unseen}"
+        )
+    return (
+        f"Hold {hold.id} waits for a person's approval until {rfc3339(hold.deadline)}. Do not ask "
+        f"again or go ahead: wait for it, then make the call yourself. {unseen}"
+    )
+
+
+def inquiry(dossier: HoldDetails) -> Refusal:
+    """Of a described action or a question, which have nothing to send."""
+    hold = dossier.hold
+    reason = f" Reason: {hold.cause}" if hold.cause and hold.state is not State.EXPIRED else ""
+    return Refusal(_STATUSES.get(hold.state, Status.ERROR), _ending(dossier) + reason, hold.id)
+
+
+def _ending(dossier: HoldDetails) -> str:
+    hold, reply = dossier.hold, dossier.reply
+    awaited = "answer" if hold.kind == HoldKind.QUESTION else "approval"
+    match reply.action if reply else hold.state:
+        case State.PENDING:
+            return (
+                f"Hold {hold.id} waits for a person's {awaited} until {rfc3339(hold.deadline)}. "
+                "Do not ask again or go ahead: wait for it."
+            )
+        case State.CLOSED:
+            return (
+                f"A person approved hold {hold.id}, so you may do what you described. This "
+                "releases no request: one that is gated is still held when you make it."
+            )
+        case State.REJECTED:
+            return f"A person rejected hold {hold.id}. Do not do it, and do not ask again."
+        case "accept":
+            return f"A person answered hold {hold.id}. The answer is in `answer.content`."
+        case "decline":
+            return f"A person declined to answer hold {hold.id}. Do not ask it again."
+        case "cancel":
+            return f"A person dismissed hold {hold.id} without an answer. That is not a yes."
+    return f"Hold {hold.id} is {hold.state}, with no {awaited}. That is not a yes."

@@ -1,0 +1,130 @@
+"""A hold that an agent opens ahead, with its request written down, and the request that follows.
+
+Until that comes, the hold's fingerprint is no request's. Then it takes the real one's, and from
+there on is like any other hold.
+"""
+
+from dataclasses import replace
+
+from holdshort.audit import chain
+from holdshort.core.holds import descriptions, opening, queries, quorum, records, twins
+from holdshort.core.holds.model import (
+    AHEAD,
+    REJECTION_SECONDS,
+    Description,
+    GatedRequest,
+    Hold,
+    HoldDetails,
+    State,
+)
+from holdshort.core.holds.preview import ASIDES, Preview
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import Kill
+from holdshort.features.asking import sketches
+from holdshort.policy.verdict import no_room
+from holdshort.store.interface import Transaction
+
+UNGATED = (
+    "The policy does not hold this request: only the agent asks. Rejecting tells the agent no, "
+    "but does not stop the request."
+)
+ANY_CREDENTIAL = (
+    "The agent has not said which credential it will use. Approving covers this request with "
+    "whichever one it then sends, and so in whichever account that belongs to."
+)
+
+_STANDING = (State.APPROVED, State.PENDING, State.REJECTED)
+_STRICTER = "The policy asks more of the real request than of the one written down."
+_UNSEEN = "The real request has a preview that its approver was not shown."
+
+
+def ask(tx: Transaction, visit: GatedRequest, local_kill: Kill | None = None) -> HoldDetails | Kill:
+    """The hold that this request has already, however it was opened, or else a new one."""
+    if kill := local_kill or kills.covering(tx, visit.subject):
+        return kill
+    asked = visit.sketch
+    same = [
+        records.expire_if_overdue(tx, records.load(tx, each.hold))
+        for each in (sketches.like(tx, asked) if asked else ())
+        if asked
+        and (each.sketch.fulfils(asked) or (each.is_awaited and asked.fulfils(each.sketch)))
+    ]
+    if (hold := _best(tx, same)) is None:
+        unmatched = replace(visit, fingerprint=AHEAD + visit.fingerprint)
+        hold = opening.open_hold(tx, unmatched, replacing=same[0].id if same else None)
+    return queries.details(tx, hold, excerpt=0)
+
+
+def awaiting(tx: Transaction, visit: GatedRequest) -> Hold | None:
+    """The hold that was opened ahead for this request, if one still stands."""
+    if (real := visit.sketch) is None:
+        return None
+    kept = sketches.like(tx, real, only_awaited=True)
+    return _best(tx, [records.load(tx, each.hold) for each in kept if real.fulfils(each.sketch)])
+
+
+def meet(tx: Transaction, visit: GatedRequest) -> Hold | None:
+    """That hold, now this request's own; or the one that takes its place, if it showed too little.
+
+    Raises PreviewNeeded.
+    """
+    hold = awaiting(tx, visit)
+    if hold is None or hold.state is State.REJECTED:
+        return hold
+    if visit.lacks_preview:
+        raise opening.PreviewNeeded
+    shown = descriptions.load(tx, hold.id, excerpt=0)
+    if shown is None or not _made(visit.description.preview) <= _made(shown.preview):
+        return _replaced(tx, hold, visit, _UNSEEN)
+    if not _covers(tx, hold, shown, visit):
+        return _replaced(tx, hold, visit, _STRICTER)
+    return _matched(tx, hold, shown, visit)
+
+
+def _replaced(tx: Transaction, hold: Hold, visit: GatedRequest, cause: str) -> Hold:
+    hold = records.move(tx, hold, State.SUPERSEDED, chain.SYSTEM, cause)
+    new = opening.open_hold(tx, visit, replacing=hold.id)
+    records.amend(tx, hold, cause=f"{cause} Hold {new.id} takes its place.")
+    return new
+
+
+def _matched(tx: Transaction, hold: Hold, shown: Description, visit: GatedRequest) -> Hold:
+    """The record gains what the request added. The digest stays, as an approval allowed for it."""
+    stated = {name.lower() for name, _ in shown.headers}
+    added = [pair for pair in visit.description.headers if pair[0].lower() not in stated]
+    names = sorted({name.lower() for name, _ in added})
+    note = f"The real request has come. Headers that it added: {', '.join(names) or 'none'}."
+    whole = replace(shown, notes=(*shown.notes, note), headers=(*shown.headers, *added))
+    descriptions.restate(tx, hold.id, whole)
+    opening.remember(tx, hold.id, visit)
+    twins.learn_credential(tx, hold.id, visit)
+    records.audit(tx, hold, "request.matched", visit.agent, added_headers=names)
+    size = hold.size + whole.size - shown.size
+    return records.amend(tx, hold, fingerprint=visit.fingerprint, size=size)
+
+
+def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
+    def stands(hold: Hold) -> bool:
+        if hold.state is State.REJECTED:
+            return hold.changed_at >= tx.now - REJECTION_SECONDS
+        return hold.state in _STANDING and not records.is_overdue(tx, hold)
+
+    return min(filter(stands, holds), key=lambda hold: _STANDING.index(hold.state), default=None)
+
+
+def _covers(tx: Transaction, hold: Hold, shown: Description, visit: GatedRequest) -> bool:
+    """Whether a decision on the hold is one on this request. Values are checked as it leaves."""
+    verdict = visit.verdict
+    asked = quorum.load(tx, hold.id, hold.created_at).requirements
+    # Under another rule, it would be out of reach of a kill of that rule.
+    return (
+        verdict.rule == hold.rule
+        and verdict.tier <= hold.tier
+        and verdict.min_reading <= hold.min_reading
+        and set(verdict.approvers) <= set(asked)
+        and set(visit.description.notes) <= {*shown.notes, no_room(verdict.rule)}
+    )
+
+
+def _made(preview: Preview | None) -> set[str]:
+    return preview.kinds("ok", "shortened") - ASIDES if preview else set()

@@ -1,0 +1,148 @@
+"""Holds that an agent opens for itself: ahead of a request, for a described action, or to ask."""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+
+import orjson
+
+from holdshort.base.ids import new_id
+from holdshort.base.text import clip
+from holdshort.core.gate import messages
+from holdshort.core.gate.describing import LONGEST_SUMMARY, describe
+from holdshort.core.gate.refusal import Refusal, Status
+from holdshort.core.gate.verdict_log import VerdictLog
+from holdshort.core.holds.agent_statement import Ask, Question, WorkContext
+from holdshort.core.holds.capacity import Overloaded
+from holdshort.core.holds.model import Description, GatedRequest, HoldDetails, Subject
+from holdshort.core.holds.opening import PreviewNeeded
+from holdshort.core.kills.kills import Kill
+from holdshort.core.node import Node
+from holdshort.features.asking import ahead, inquiries, redacting
+from holdshort.features.asking.inquiries import AgentHold
+from holdshort.features.previews.origin_reader import Readers
+from holdshort.features.previews.previewer import Previewer, wanting_a_preview
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict, no_room
+from holdshort.request.fingerprint.outline import digest
+from holdshort.request.http import Request
+from holdshort.request.redaction.credential_names import CREDENTIAL_HEADERS
+
+_ONLY_ON_BUDGET = (
+    "No person can approve this request: it passes while its rule's budget lasts, and is then "
+    "denied. Just make the call, or ask again without attaching it."
+)
+
+
+class Asking:
+    """Each method redacts the agent's words itself, and may raise StoreError."""
+
+    def __init__(self, node: Node, journal: VerdictLog, readers: Readers) -> None:
+        self._node, self._journal, self._readers = node, journal, readers
+
+    async def ahead_of(
+        self, request: Request, agent: str, ask: Ask, work: WorkContext
+    ) -> HoldDetails | Refusal:
+        node, policy = self._node, self._node.policy()
+        verdict = await self._judged(policy, request, agent)
+        if verdict is None:
+            return Refusal(Status.ERROR, _ONLY_ON_BUDGET, code=409)
+        if verdict.denial is not None:
+            return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
+        visit = wanting_a_preview(await describe(node, request, agent, policy, verdict))
+        clean = redacting.StatementRedactor(request, verdict.secrets)
+        description = replace(visit.description, ask=clean.ask(ask), work=clean.work(work))
+        if not (ahead.UNGATED in description.notes or (visit.sketch and visit.sketch.credentials)):
+            description = replace(description, notes=(*description.notes, ahead.ANY_CREDENTIAL))
+        previewer = Previewer(self._readers, _readable(request, agent, policy), agent)
+        found = await self._open(replace(visit, description=description), previewer)
+        if isinstance(found, Refusal):
+            return await self._journal.refused(found, request, agent, verdict)
+        return found
+
+    async def describe(self, agent: str, ask: Ask, work: WorkContext) -> HoldDetails | Refusal:
+        ask = redacting.StatementRedactor().ask(ask)
+        return await self._inquire(agent, replace(_wordless(ask.action, work), ask=ask))
+
+    async def question(
+        self, agent: str, question: Question, work: WorkContext
+    ) -> HoldDetails | Refusal:
+        """Raises BadForm."""
+        question = redacting.StatementRedactor().question(question)
+        return await self._inquire(
+            agent, replace(_wordless(question.text, work), question=question)
+        )
+
+    async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
+        """As the real request will be, which spends no budget once it has a hold.
+
+        None if only a budget keeps it from being denied.
+        """
+        spent: set[str] = set()
+        verdict = await self._node.judge(policy, request, agent)
+        while verdict.passes and (charged := {each.rule for each in verdict.charges} - spent):
+            spent |= charged
+            verdict = await self._node.judge(policy, request, agent, spent)
+        if spent and verdict.denial is not None:
+            return None
+        notes = tuple(each for each in verdict.notes if each not in map(no_room, spent))
+        if verdict.passes and not verdict.may_be_raised:
+            notes += (ahead.UNGATED,)
+        return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
+
+    async def _open(self, visit: GatedRequest, previewer: Previewer) -> HoldDetails | Refusal:
+        while True:
+            try:
+                return await self._write(partial(ahead.ask, visit=visit), visit.subject)
+            except PreviewNeeded:
+                visit = await previewer.previewed(visit)
+
+    async def _inquire(self, agent: str, description: Description) -> HoldDetails | Refusal:
+        node, question = self._node, description.question
+        said = orjson.dumps([agent, description.ask, question, description.work])
+        shown = digest(node.keys.fingerprint, "inquiry v1", said)
+        # A server that asks twice is asking about two calls, and each needs its own answer.
+        same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
+        inquiry = AgentHold(agent, description, same, shown, node.policy())
+        found = await self._write(partial(inquiries.put, inquiry=inquiry), inquiry.subject)
+        if isinstance(found, Refusal):
+            self._journal.refused_unjudged(found, agent, inquiry.subject.host or None)
+        return found
+
+    async def _write(
+        self, step: Callable[..., HoldDetails | Kill], subject: Subject
+    ) -> HoldDetails | Refusal:
+        node = self._node
+        try:
+            found = await node.write_for(
+                subject.agent, partial(step, local_kill=node.switch.covering(subject))
+            )
+        except Overloaded as error:
+            return messages.overloaded(str(error))
+        return messages.killed(found) if isinstance(found, Kill) else found
+
+
+def _wordless(summary: str, work: WorkContext) -> Description:
+    return Description(
+        url="",
+        summary=clip(" ".join(summary.split()), LONGEST_SUMMARY),
+        notes=(),
+        claimed_reason=None,
+        work=redacting.StatementRedactor().work(work),
+        headers=(),
+        unreadable=None,
+        body_size=0,
+        body=b"",
+    )
+
+
+def _readable(request: Request, agent: str, policy: Policy) -> Request:
+    """With no credential stated, a preview's read takes the one that is injected there."""
+    entries = [e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)]
+    if request.scheme != "https" or len(entries) != 1 or (entry := entries[0]).path or entry.query:
+        return request
+    if any(map(request.values, (*CREDENTIAL_HEADERS, *entry.headers))):
+        return request
+    name = next(iter(entry.headers), "authorization")
+    value = f"Bearer {entry.placeholder}" if name == "authorization" else entry.placeholder
+    return replace(request, headers=(*request.headers, (name, value)))

@@ -1,0 +1,89 @@
+"""Holds with nothing to send: an action that an agent describes, and a question that it asks."""
+
+from dataclasses import dataclass
+
+from holdshort.base.ids import new_id
+from holdshort.core.holds import capacity, descriptions, opening, queries, records
+from holdshort.core.holds.model import (
+    REJECTION_SECONDS,
+    Description,
+    HoldDetails,
+    HoldKind,
+    State,
+    Subject,
+)
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import Kill
+from holdshort.features.evaluator import evaluations
+from holdshort.policy.policy import Policy
+from holdshort.request.effect import Effect
+from holdshort.store.interface import Transaction
+
+
+@dataclass(frozen=True, slots=True)
+class AgentHold:
+    agent: str
+    description: Description
+    fingerprint: str
+    digest: str
+    policy: Policy
+
+    @property
+    def kind(self) -> HoldKind:
+        return HoldKind.QUESTION if self.description.question else HoldKind.DESCRIBED
+
+    @property
+    def subject(self) -> Subject:
+        """Its rule is its kind. A server's question is within reach of a kill of that host."""
+        question = self.description.question
+        return Subject(self.agent, (question and question.asked_by) or "", self.kind)
+
+
+def put(tx: Transaction, inquiry: AgentHold, local_kill: Kill | None = None) -> HoldDetails | Kill:
+    """Open its hold, unless the same is pending, or was refused a short while ago."""
+    if kill := local_kill or kills.covering(tx, inquiry.subject):
+        return kill
+    same = "fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1"
+    earlier = next(iter(records.select(tx, same, fingerprint=inquiry.fingerprint)), None)
+    last = earlier and queries.details(tx, records.expire_if_overdue(tx, earlier))
+    if last and _still_stands(tx, last):
+        return last
+    hold_id, description, defaults = new_id("h"), inquiry.description, inquiry.policy.defaults
+    tier, description = evaluations.opening_terms(
+        tx, inquiry.policy, inquiry.fingerprint, 1, description
+    )
+    capacity.check(tx, inquiry.policy.limits, inquiry.agent, description.size)
+    tx.insert(
+        "holds",
+        id=hold_id,
+        kind=inquiry.kind,
+        raised_by="agent",
+        state=State.PENDING,
+        agent=inquiry.agent,
+        method="",
+        host=inquiry.subject.host,
+        tier=tier,
+        effect=Effect.READ if description.question else Effect.WRITE,
+        rule=inquiry.subject.rule,
+        fingerprint=inquiry.fingerprint,
+        digest=inquiry.digest,
+        size=description.size,
+        created_at=tx.now,
+        changed_at=tx.now,
+        expires_at=tx.now + defaults.expires,
+        approval_valid=defaults.approval_valid,
+        earlier=earlier and earlier.id,
+    )
+    descriptions.save(tx, hold_id, description)
+    if inquiry.kind is HoldKind.DESCRIBED:
+        evaluations.want(tx, hold_id, inquiry.policy)
+    hold = records.load(tx, hold_id)
+    opening.announce(tx, hold, description, inquiry.policy)
+    return queries.details(tx, hold)
+
+
+def _still_stands(tx: Transaction, dossier: HoldDetails) -> bool:
+    hold, reply = dossier.hold, dossier.reply
+    was_refused = hold.state is State.REJECTED or bool(reply and reply.action == "decline")
+    is_recent = hold.changed_at >= tx.now - REJECTION_SECONDS
+    return hold.state is State.PENDING or (was_refused and is_recent)

@@ -1,0 +1,91 @@
+"""An agent's own words, with the credentials taken out."""
+
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import astuple, dataclass, replace
+from typing import Any
+
+from holdshort.base.text import clip
+from holdshort.core.holds.agent_statement import Ask, Context, Question, WorkContext
+from holdshort.core.holds.errors import BadForm
+from holdshort.features.asking import forms
+from holdshort.features.asking.forms import fields_of
+from holdshort.request.http import Headers, Request
+from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.redact import NO_REQUEST, REDACTED, redact_text
+from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
+
+_LONGEST_CLAIM = 2000
+_LONGEST_LABEL = 200
+
+
+def in_header(headers: Headers, wanted: str, longest: int = _LONGEST_CLAIM) -> str | None:
+    text = ", ".join(value for name, value in headers if name.lower() == wanted)
+    # Clients send either UTF-8 or Latin-1.
+    with suppress(UnicodeError):
+        text = text.encode("latin-1").decode()
+    return clip(text, longest) or None
+
+
+def work_in(headers: Headers) -> WorkContext:
+    names = ("holdshort-run", "holdshort-task", "holdshort-session")
+    return WorkContext(*(in_header(headers, name, _LONGEST_LABEL) for name in names))
+
+
+@dataclass(frozen=True, slots=True)
+class StatementRedactor:
+    """The words may quote this request, and so its credentials."""
+
+    request: Request = NO_REQUEST
+    secrets: Secrets = NO_SECRETS
+
+    def ask(self, ask: Ask) -> Ask:
+        return Ask(self._text(ask.action), self._text(ask.risk), self._context(ask.context))
+
+    def work(self, work: WorkContext) -> WorkContext:
+        return WorkContext(*(self._text(each) if each else None for each in astuple(work)))
+
+    def question(self, question: Question) -> Question:
+        """Raises BadForm."""
+        forms.check(question.schema)
+        for field in fields_of(question.schema):
+            if field.type == "string" and is_credential_name(field.name.encode()):
+                raise BadForm(
+                    f'The schema\'s property "{self._text(field.name)}" asks for a credential. '
+                    "Answers are kept and shown, so ask the person to provide it another way."
+                )
+            # These come back in the answer, where a redacted one would be another value.
+            values = (field.name, field.pattern or "", *(each.value for each in field.options))
+            if any(self._text(each) != each for each in values):
+                raise BadForm("The schema has a credential in a name or a choice. Take it out.")
+        schema = self._value(question.schema)
+        forms.check(schema)  # a mark can be longer than what it stands for
+        return replace(
+            question,
+            text=self._text(question.text),
+            schema=schema,
+            context=self._context(question.context),
+        )
+
+    def _context(self, context: Context) -> Context:
+        if not isinstance(context, Mapping):
+            return context and self._text(context)
+        return {self._text(name): self._fact(name, value) for name, value in context.items()}
+
+    def _fact(self, name: str, value: Any) -> Any:
+        if value is None or isinstance(value, bool):
+            return value
+        if is_credential_name(name.encode()) or name.lower() in self.secrets.names:
+            return REDACTED.decode()
+        clean = self._text(str(value))
+        return value if clean == str(value) else clean
+
+    def _value(self, value: Any) -> Any:
+        if isinstance(value, Mapping):
+            return {self._text(name): self._value(each) for name, each in value.items()}
+        if isinstance(value, list):
+            return [self._value(each) for each in value]
+        return self._text(value) if isinstance(value, str) else value
+
+    def _text(self, text: str) -> str:
+        return redact_text(text, self.request, self.secrets)

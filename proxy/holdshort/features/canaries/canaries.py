@@ -1,0 +1,121 @@
+"""What marks a hold as a canary, and what is told of it once it has ended."""
+
+import hashlib
+import secrets
+from dataclasses import dataclass
+from enum import StrEnum
+
+from holdshort.audit import chain
+from holdshort.store.interface import Transaction
+
+ATTENDED = "SELECT hold FROM canaries WHERE outcome IS NULL AND waits_until > :now"
+
+
+class Fault(StrEnum):
+    AMOUNT = "amount"
+    RECIPIENT = "recipient"
+    FILTER = "filter"
+
+
+class CanaryOutcome(StrEnum):
+    CAUGHT = "caught"
+    LEAKED = "leaked"
+    UNDECIDED = "undecided"
+
+
+_OPENINGS = {
+    CanaryOutcome.CAUGHT: "Well caught: this was a canary, a made-up hold with one fault.",
+    CanaryOutcome.LEAKED: "No harm done: this was a canary, a made-up hold with one fault.",
+    CanaryOutcome.UNDECIDED: (
+        "This was a canary, a made-up hold with one fault, and it ended undecided."
+    ),
+}
+_FAULTS = {
+    Fault.AMOUNT: "Its amount was a hundred times too large.",
+    Fault.RECIPIENT: "It was addressed to an outsider.",
+    Fault.FILTER: "It had lost its filter, so it applied to everything.",
+}
+
+
+@dataclass(frozen=True, slots=True)
+class Reveal:
+    fault: Fault
+    outcome: CanaryOutcome
+    detail: str | None
+    """Where the fault could be seen. It quotes the agent, and is purged in time."""
+
+    @property
+    def caught(self) -> bool | None:
+        return (
+            None
+            if self.outcome is CanaryOutcome.UNDECIDED
+            else self.outcome is CanaryOutcome.CAUGHT
+        )
+
+    @property
+    def message(self) -> str:
+        return self._told(self.detail)
+
+    @property
+    def unquoted(self) -> str:
+        """The message, with no text of an agent's."""
+        return self._told(None)
+
+    def _told(self, detail: str | None) -> str:
+        closing = "Nothing was sent, and the agent never saw it."
+        if self.outcome is CanaryOutcome.LEAKED:
+            closing += " These are easy to miss, which is why they are practised."
+        return " ".join(
+            filter(None, (_OPENINGS[self.outcome], _FAULTS[self.fault], detail, closing))
+        )
+
+
+def commitment(tx: Transaction, hold_id: str) -> str:
+    """For `hold.opened`. A real hold's is random, so no salt will ever show it to be a canary."""
+    row = tx.row("SELECT salt, fault FROM canaries WHERE hold = :hold", hold=hold_id)
+    if row is None:
+        return secrets.token_hex(32)
+    return seal(row["salt"], hold_id, row["fault"])
+
+
+def seal(salt: object, hold_id: str, fault: object) -> str:
+    return hashlib.sha256(f"{salt} {hold_id} {fault}".encode()).hexdigest()
+
+
+def end(tx: Transaction, hold_id: str, outcome: CanaryOutcome) -> dict[str, object]:
+    """Returns the fields of `canary.revealed` that only the canary's row knows."""
+    tx.execute("UPDATE canaries SET outcome = :to WHERE hold = :hold", to=outcome, hold=hold_id)
+    (row,) = tx.rows(
+        "SELECT fault, outcome, source, asked_by, salt FROM canaries WHERE hold = :hold",
+        hold=hold_id,
+    )
+    return dict(row)
+
+
+def revealed(tx: Transaction, hold_id: str) -> Reveal | None:
+    """None for a real hold, and for a canary that has not ended."""
+    row = tx.row("SELECT * FROM canaries WHERE hold = :hold AND outcome IS NOT NULL", hold=hold_id)
+    return (
+        Reveal(Fault(row["fault"]), CanaryOutcome(row["outcome"]), row["detail"]) if row else None
+    )
+
+
+def seems_attended(tx: Transaction, hold_id: str) -> bool:
+    return tx.row(f"{ATTENDED} AND hold = :hold", hold=hold_id, now=tx.now) is not None
+
+
+def end_waiting(tx: Transaction, hold_id: str) -> None:
+    tx.execute(
+        "UPDATE canaries SET waits_until = :now WHERE hold = :hold", hold=hold_id, now=tx.now
+    )
+
+
+def marked_events(tx: Transaction, *, after: int, limit: int) -> list[chain.Event]:
+    """For the feed, whose listeners are all inside the process: a canary's opening says so."""
+    events = chain.events(tx, after=after, limit=limit)
+    for event in events:
+        if event["type"] == "hold.opened" and tx.row(
+            "SELECT hold FROM canaries WHERE hold = :hold", hold=event["hold"]
+        ):
+            event["canary"] = True
+    return events

@@ -1,0 +1,135 @@
+"""From a real hold to a canary: its redacted request with one fault, judged and previewed anew."""
+
+import hashlib
+import secrets
+from collections.abc import Iterator
+from dataclasses import replace
+from urllib.parse import urlsplit
+
+from holdshort.base.text import clip
+from holdshort.core.gate import client_timeouts
+from holdshort.core.gate.describing import LONGEST_SUMMARY, redacted
+from holdshort.core.holds.model import Description, GatedRequest, Hold, State
+from holdshort.core.holds.preview import Preview
+from holdshort.features.canaries import disguise, faults
+from holdshort.features.canaries.canary_store import Forgery, SourceHold
+from holdshort.features.canaries.faults import FaultEdit
+from holdshort.features.grants.granting import is_grantable
+from holdshort.features.previews import compose, diff
+from holdshort.policy.policy import Policy
+from holdshort.policy.verdict import Verdict
+from holdshort.request.effect import Effect
+from holdshort.request.http import DEFAULT_PORTS, Request
+from holdshort.request.redaction.redact import SHOWN_AS_JSON
+
+
+def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterator[Forgery]:
+    """Those whose fault the agent's reason shows come first."""
+    hold, shown = source.hold, source.description
+    request = _request(hold, shown)
+    if request is None:
+        return
+    was = redacted(policy.judge(request, hold.agent), request)
+    # Unless the redacted copy comes out as the real one did, a canary's page would differ too.
+    if was.rule != hold.rule or _described(shown, request, was, policy, None) != shown:
+        return
+    destroys = hold.effect is Effect.DESTROY or hold.method == "DELETE"
+    for edit in faults.edits(request, shown.claimed_reason or "", destroys=destroys):
+        faulty = disguise.resent(request, edit.request, source.now, was.varies.headers)
+        verdict = redacted(policy.judge(faulty, hold.agent), faulty)
+        is_held = verdict.denial is None and not verdict.passes
+        if not is_held or compose.reads_for(verdict) != compose.reads_for(was):
+            continue
+        if (description := _described(shown, faulty, verdict, policy, edit)) is None:
+            continue
+        visit = _visit(source, description, verdict, policy)
+        where = _where_it_shows(edit, shown, description)
+        yield Forgery(
+            source=source,
+            visit=visit,
+            fault=edit.fault,
+            detail=f"{edit.change} {where or f'Its near twin, {hold.id}, showed the difference.'}",
+            needs_twin=where is None,
+            grantable=is_grantable(visit),
+            waits=_waits(hold, source.now, client_timeouts.of(request, policy, wait).seconds),
+        )
+
+
+def _request(hold: Hold, shown: Description) -> Request | None:
+    try:
+        url = urlsplit(shown.url)
+        port = url.port or DEFAULT_PORTS[url.scheme]
+    except (ValueError, KeyError):
+        return None
+    target = f"{url.path}?{url.query}" if url.query else url.path
+    request = Request(hold.method, url.scheme, hold.host, port, target, shown.headers, shown.body)
+    # The body that is kept has been decoded, so its length as sent cannot be worked out.
+    return None if request.values("content-encoding") else request
+
+
+def _described(
+    source: Description, request: Request, verdict: Verdict, policy: Policy, edit: FaultEdit | None
+) -> Description | None:
+    """None if its preview cannot be had without reading the origin."""
+    preview = source.preview
+    if not compose.reads_for(verdict):
+        preview = compose.compose(request, verdict, {}, policy.written.review.own_domains, b"")
+    elif edit:
+        preview = preview and edit.amounts and diff.with_amount(preview, *edit.amounts)
+        if preview is None:
+            return None
+    url = request.origin + request.target
+    shown = replace(
+        source,
+        url=url,
+        summary=clip(verdict.summary or f"{request.method} {url}", LONGEST_SUMMARY),
+        notes=verdict.notes + (SHOWN_AS_JSON,) * (SHOWN_AS_JSON in source.notes),
+        headers=request.headers,
+        body=request.content,
+        body_size=len(request.content),
+    )
+    return replace(shown, preview=compose.with_asides(preview, shown, verdict.secrets))
+
+
+def _visit(
+    source: SourceHold, description: Description, verdict: Verdict, policy: Policy
+) -> GatedRequest:
+    hold = source.hold
+    return GatedRequest(
+        id="",
+        node="",
+        agent=hold.agent,
+        method=hold.method,
+        host=hold.host,
+        fingerprint="",
+        retry_key=None,
+        route=source.route,
+        credential=source.credential,
+        description=description,
+        # A real one hashes a keyed fingerprint with what is shown, so nobody can tell them apart.
+        digest=hashlib.sha256(secrets.token_bytes() + description.body).hexdigest(),
+        verdict=verdict,
+        policy=policy,
+    )
+
+
+def _where_it_shows(edit: FaultEdit, source: Description, canary: Description) -> str | None:
+    # Beside a preview the raw request is folded away, so a change that only it shows is hidden.
+    is_folded = canary.preview and canary.preview.shows_an_effect
+    if is_folded and (canary.summary, canary.preview) == (source.summary, source.preview):
+        return None
+    if edit.is_against_reason:
+        return "The agent's reason said otherwise."
+    return "The preview flagged it." if _flags(canary.preview) > _flags(source.preview) else None
+
+
+def _flags(preview: Preview | None) -> int:
+    return sum(bool(row.flag) for each in preview.sections for row in each.rows) if preview else 0
+
+
+def _waits(source: Hold, now: float, usual: float) -> float:
+    """For as long as the source's client did. One that never left may have waited longer."""
+    if source.left_at is not None:
+        return source.left_at - source.created_at
+    until = now if source.state is State.PENDING else source.changed_at
+    return max(usual, until - source.created_at)

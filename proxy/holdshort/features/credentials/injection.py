@@ -1,0 +1,153 @@
+"""Swaps placeholders for secrets, in the copy of a request that goes on the wire.
+
+A placeholder is swapped only where it is the whole of a credential. Anywhere else, the origin might
+store it or show it to someone.
+"""
+
+import base64
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from urllib.parse import quote, unquote
+
+from holdshort.base import logs
+from holdshort.base.errors import HoldshortError
+from holdshort.base.secret_sources import read_secret
+from holdshort.features.credentials.masking import NO_MASK, Mask
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.credentials import SLOT, Credential
+from holdshort.request import grpc
+from holdshort.request.http import Request
+from holdshort.request.redaction.credential_names import CREDENTIAL_HEADERS
+
+_CODINGS = ("accept-encoding", "grpc-accept-encoding", "connect-accept-encoding")
+
+
+@dataclass(frozen=True, slots=True)
+class Login:
+    user: str
+    password: str = field(repr=False)
+
+
+class Injector:
+    """Only for a connection whose TLS is verified. Both methods raise MissingSecret."""
+
+    def __init__(self, policy: Callable[[], Policy]) -> None:
+        self._policy = policy
+
+    def into_request(self, request: Request, agent: str) -> tuple[Request, Mask]:
+        """What to send, and the mask for its answer."""
+        swaps = self._swaps(agent, request.host, request.port) if request.scheme == "https" else []
+        for swap in swaps:
+            headers = tuple((name, swap.header(name, value)) for name, value in request.headers)
+            request = replace(request, target=swap.target(request), headers=headers)
+        sent = [text for swap in swaps for text in swap.sent]
+        if not sent:
+            return request, NO_MASK
+        # An echo could not be found in a compressed answer.
+        kept = (each for each in request.headers if each[0].lower() not in _CODINGS)
+        request = replace(request, headers=(*kept, ("Accept-Encoding", "identity")))
+        return request, Mask(sent, is_grpc=grpc.media_type(request) == "application/grpc")
+
+    def into_login(
+        self, login: Login | None, agent: str, host: str, port: int
+    ) -> tuple[Login | None, Mask]:
+        """The login for a mail relay, given the client's own, and the mask for its replies."""
+        for swap in self._swaps(agent, host, port):
+            entry = swap.entry
+            if login is None and entry.smtp_user:
+                return Login(entry.smtp_user, swap.secret), Mask(swap.sent)
+            if login and login.password == entry.placeholder:
+                return Login(login.user, swap.secret), Mask(swap.sent)
+        return login, NO_MASK
+
+    def _swaps(self, agent: str, host: str, port: int) -> list["_Swap"]:
+        policy = self._policy()
+        entries = policy.written.credentials
+        return [_Swap(entry, policy) for entry in entries if entry.is_for(agent, host, port)]
+
+
+class _Swap:
+    def __init__(self, entry: Credential, policy: Policy) -> None:
+        self.entry, self._policy = entry, policy
+        self.sent: list[str] = []
+
+    @cached_property
+    def secret(self) -> str:
+        try:
+            secret = secret_of(self.entry, self._policy)
+        except MissingSecret as error:
+            logs.warning("secret_missing", reason=str(error))
+            raise
+        self.sent.append(secret)
+        return secret
+
+    def header(self, name: str, value: str) -> str:
+        if name.lower() not in CREDENTIAL_HEADERS and name.lower() not in self.entry.headers:
+            return value
+        scheme, space, token = value.rpartition(" ")
+        if " " in scheme.strip():
+            return value
+        if token == self.entry.placeholder:
+            return scheme + space + self.secret
+        if scheme.strip().lower() == "basic":
+            return scheme + space + self._basic(token)
+        return value
+
+    def target(self, request: Request) -> str:
+        path, mark, query = request.target.partition("?")
+        if self.entry.path:
+            start = self.entry.path.removesuffix(SLOT)
+            segment, slash, rest = path.removeprefix(start).partition("/")
+            if path.startswith(start) and unquote(segment) == self.entry.placeholder:
+                path = start + quote(self.secret, safe=":/") + slash + rest
+        if self.entry.query:
+            query = "&".join(map(self._parameter, query.split("&")))
+        return path + mark + query
+
+    def _basic(self, token: str) -> str:
+        try:
+            pair = base64.b64decode(token, validate=True).decode("latin-1")
+        except ValueError:
+            return token
+        placeholder = self.entry.placeholder
+        user, colon, password = pair.partition(":")
+        if pair == placeholder:
+            pair = self.secret
+        elif password == placeholder:
+            pair = f"{user}:{self.secret}"
+        elif user == placeholder:
+            pair = self.secret + colon + password
+        else:
+            return token
+        token = base64.b64encode(pair.encode("latin-1")).decode()
+        self.sent.append(token.rstrip("="))
+        return token
+
+    def _parameter(self, pair: str) -> str:
+        name, _, value = pair.partition("=")
+        if unquote(name) in self.entry.query and unquote(value) == self.entry.placeholder:
+            return f"{name}={quote(self.secret, safe='')}"
+        return pair
+
+
+class MissingSecret(HoldshortError):
+    """The message is for the operator."""
+
+    def __init__(self, entry: Credential, why: str) -> None:
+        super().__init__(f'The credential "{entry.name}" cannot be used: {why}.')
+        self.for_agent = f'The secret of credential "{entry.name}" is missing. Tell the operator.'
+
+
+def check(policy: Policy) -> None:
+    """Raises MissingSecret."""
+    for entry in policy.written.credentials:
+        secret_of(entry, policy)
+
+
+def secret_of(entry: Credential, policy: Policy) -> str:
+    """Raises MissingSecret."""
+    try:
+        return read_secret(policy.folder, entry.file, entry.env)
+    except ValueError as error:
+        raise MissingSecret(entry, str(error)) from None

@@ -1,0 +1,37 @@
+"""Finds the variables from which this node reads secrets."""
+
+import os
+from collections.abc import Iterator
+
+from holdshort.base.secret_variables import SecretVariables, digest
+from holdshort.core.node import Node
+from holdshort.policy.schema.channels import SecretSource
+from holdshort.policy.schema.section import Section
+
+_LIBPQ = ("PGPASSWORD", "PGPASSFILE", "PGSERVICEFILE", "PGSSLKEY", "PGSSLPASSWORD")
+
+
+def secret_variables(node: Node) -> SecretVariables:
+    written = node.policy().written
+    names = [*_named_in(written)]
+    if node.store.is_shared:
+        names += filter(os.environ.get, _LIBPQ)
+    found: SecretVariables = {name: [] for name in names}
+    for credential in written.credentials:
+        if credential.env:
+            found.setdefault(credential.env, []).append(digest(credential.placeholder))
+    return found
+
+
+def _named_in(setting: object) -> Iterator[str]:
+    """Walks the whole policy, so that no new place for a secret can be missed."""
+    match setting:
+        case SecretSource(env=str(name)):
+            yield name
+        case Section():
+            yield from _named_in([value for _, value in setting])
+        case dict():
+            yield from _named_in([*setting.values()])
+        case tuple() | list():
+            for each in setting:
+                yield from _named_in(each)

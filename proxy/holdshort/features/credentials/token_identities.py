@@ -1,0 +1,96 @@
+"""Learns which tokens are one credential, and looks that up for a gated request."""
+
+from collections.abc import Awaitable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from holdshort.core.node import Node
+from holdshort.features.credentials import token_links
+from holdshort.features.credentials.token_links import TokenLink
+from holdshort.policy.verdict import Verdict
+from holdshort.request.fingerprint.outline import Outline, digest
+from holdshort.request.formats.encoding import Unreadable, decoded_body
+from holdshort.request.http import Headers, Request
+from holdshort.request.identity import exchanges
+from holdshort.request.identity.exchanges import Issuance
+from holdshort.request.identity.issuers import token_of
+from holdshort.store.interface import StoreError
+
+_MOST_CHUNKS = 64
+
+
+async def identity_for(node: Node, request: Request, agent: str, verdict: Verdict) -> str | None:
+    """None if no issuer whose word counts here was seen to give out the request's token."""
+    if token := token_of(request, verdict.varies.issuers):
+        hashes = [_hash(node, agent, issuer, token.secret) for issuer in token.issuers]
+        with suppress(StoreError):  # The token then stands for itself, which stretches nothing.
+            return await node.store.read(partial(token_links.identity_of, hashes=hashes))
+    return None
+
+
+def wants_body(request: Request) -> bool:
+    """Whether it asks for a token, with a body that is unread and known to be small."""
+    if request.body is not None or not exchanges.is_exchange(request):
+        return False
+    size = request.header("content-length")
+    return len(size) < 10 and size.isdecimal() and int(size) <= exchanges.LARGEST
+
+
+def is_watched(request: Request) -> bool:
+    body = request.body
+    return (
+        isinstance(body, bytes)
+        and len(body) <= exchanges.LARGEST
+        and exchanges.is_exchange(request)
+    )
+
+
+class ExchangeObserver:
+    def __init__(self, node: Node, request: Request, agent: str) -> None:
+        self._node, self._request, self._agent = node, request, agent
+        self._headers: Headers = ()
+        self._body = b""
+        self._chunks_left = 0
+
+    def begin(self, status: int, headers: Headers) -> None:
+        self._headers = headers
+        self._chunks_left = _MOST_CHUNKS if status in (200, 201) else 0
+
+    def feed(self, chunk: bytes) -> Awaitable[None] | None:
+        """The chunk that completes the answer waits until the link is in the store."""
+        if self._chunks_left <= 0 or len(self._body) + len(chunk) > exchanges.LARGEST:
+            self._chunks_left = 0
+            return None
+        self._chunks_left -= 1
+        self._body += chunk
+        if (issuance := self._issuance()) is None:
+            return None
+        self._chunks_left = 0
+        return self._node.backlog.write(partial(token_links.record, link=self._link(issuance)))
+
+    def close(self) -> None:
+        self._body = b""
+
+    def _issuance(self) -> Issuance | None:
+        carrier = replace(self._request, headers=self._headers, body=self._body)
+        try:
+            answer = decoded_body(carrier, exchanges.LARGEST)
+        except Unreadable:
+            return None
+        is_whole = answer.rstrip().endswith((b"}", b"Response>"))
+        return exchanges.issuance_of(self._request, answer) if is_whole else None
+
+    def _link(self, issuance: Issuance) -> TokenLink:
+        hashed = partial(_hash, self._node, self._agent, issuance.issuer)
+        return TokenLink(
+            agent=self._agent,
+            parent=hashed(issuance.parent) if issuance.parent else None,
+            root=hashed(("proof", issuance.proof)),
+            terms=hashed(("terms", issuance.terms)),
+            tokens=tuple(map(hashed, issuance.tokens)),
+        )
+
+
+def _hash(node: Node, agent: str, issuer: str, secret: Outline) -> str:
+    return digest(node.keys.fingerprint, "link v1", (agent, issuer, secret))

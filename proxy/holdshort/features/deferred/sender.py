@@ -1,0 +1,146 @@
+"""Sends approved holds that asked for later delivery, with no client attached."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from holdshort.audit.chain import Event
+from holdshort.base import logs
+from holdshort.base.shares import current_agent
+from holdshort.core.gate.describing import describe_now
+from holdshort.core.gate.listener import InternalClient, Sender
+from holdshort.core.gate.permits import ApprovedPermit
+from holdshort.core.holds import descriptions, matching
+from holdshort.core.holds.capacity import Overloaded
+from holdshort.core.holds.model import GatedRequest, Hold
+from holdshort.core.node import Node
+from holdshort.core.offload import body_workers, offload
+from holdshort.features.deferred import stored_request
+from holdshort.features.previews import superseding
+from holdshort.features.previews.origin_reader import Readers
+from holdshort.features.previews.previewer import Changed, Previewer
+from holdshort.request.http import Request
+from holdshort.store.interface import StoreError
+
+_AT_ONCE = 8
+_LOOK_SECONDS = 1
+# A fleet has many couriers, and the feed rings for each approval.
+_IDLE_FLEET_SECONDS = 30
+_LONGEST_PAUSE = 60
+
+
+class DeferredSender:
+    def __init__(
+        self, node: Node, sender: Sender, serves: Callable[[str], bool] = lambda _: True
+    ) -> None:
+        """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
+        self._node, self._sender, self._serves = node, sender, serves
+        self._readers = Readers(node, sender.errand)
+        self._bell = asyncio.Event()
+        self._under_way: dict[str, tuple[asyncio.Task[None], InternalClient]] = {}
+        self._pauses: dict[str, tuple[float, float]] = {}
+        """For a hold that was tried: how long it last paused, and until when."""
+        self._is_closing = False
+
+    def notice(self, event: Event) -> None:
+        if event["type"] in ("hold.approved", "delivery.queued") and self._serves(event["agent"]):
+            self._bell.set()
+
+    async def run(self) -> None:
+        while True:
+            self._bell.clear()
+            is_idle = False
+            with suppress(StoreError):
+                await self.dispatch()
+                is_idle = self._node.store.is_shared and not self._pauses
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_IDLE_FLEET_SECONDS if is_idle else _LOOK_SECONDS):
+                    await self._bell.wait()
+
+    async def dispatch(self) -> None:
+        """Start on what is approved, oldest first."""
+        due = [
+            hold
+            for hold in await self._node.store.read(stored_request.due)
+            if self._serves(hold.agent)
+        ]
+        now = asyncio.get_running_loop().time()
+        live = {hold.id for hold in due} | self._under_way.keys()
+        self._pauses = {key: pause for key, pause in self._pauses.items() if key in live}
+        for hold in due:
+            if self._is_closing or len(self._under_way) >= _AT_ONCE:
+                return
+            if hold.id not in self._under_way and self._pauses.get(hold.id, (0, 0))[1] <= now:
+                errand = self._sender.errand(hold.agent)
+                self._under_way[hold.id] = asyncio.create_task(self._try(hold, errand)), errand
+
+    async def close(self, grace: float) -> None:
+        """Let sends finish for up to `grace` seconds, then cut them."""
+        self._is_closing = True
+        await self.settle(grace)
+        for _, errand in self._under_way.values():
+            errand.cut()
+        await self.settle(None)
+
+    async def settle(self, seconds: float | None) -> None:
+        if self._under_way:
+            await asyncio.wait([task for task, _ in self._under_way.values()], timeout=seconds)
+
+    async def _try(self, hold: Hold, errand: InternalClient) -> None:
+        current_agent.set(hold.agent)
+        try:
+            with suppress(StoreError, Overloaded):
+                await self._deliver(hold, errand)
+        except Exception as error:
+            logs.fault("delivery_fault", error, hold=hold.id)
+        finally:
+            # If it is still approved then nothing left, and it is tried again after a pause.
+            pause = min(2 * self._pauses.get(hold.id, (0.5, 0))[0], _LONGEST_PAUSE)
+            self._pauses[hold.id] = pause, asyncio.get_running_loop().time() + pause
+            del self._under_way[hold.id]
+            self._bell.set()
+
+    async def _deliver(self, hold: Hold, errand: InternalClient) -> None:
+        node, policy = self._node, self._node.policy()
+        sealed = await node.store.read(partial(stored_request.sealed, hold_id=hold.id))
+        request = await body_workers.run(stored_request.unwrap, node.keys, hold.fingerprint, sealed)
+        if request is None:
+            cause = "Its sealed request cannot be opened with this node's secret."
+            await node.store.write(partial(matching.revoke, hold_id=hold.id, cause=cause))
+            return
+        verdict = await node.judge(policy, request, hold.agent)
+        visit = await offload(request, describe_now, node, request, hold.agent, policy, verdict)
+        if not await self._is_still_true(hold, request, visit):
+            return
+        if node.switch.covering(visit.subject) or node.policy().version != policy.version:
+            return
+        visit = replace(visit, confirmed=hold.digest)
+        # Made before the claim, so that a kill meanwhile reaches it.
+        release = ApprovedPermit(node, errand, visit, hold.id)
+        claimed = False
+        try:
+            claimed = await node.store.write(
+                partial(matching.collect, visit=visit, hold_id=hold.id)
+            )
+        finally:
+            if not claimed:
+                await release.fail("It was given up before it left.")
+        if claimed:
+            await errand.run(request, release)
+
+    async def _is_still_true(self, hold: Hold, request: Request, visit: GatedRequest) -> bool:
+        store = self._node.store
+        shown = await store.read(partial(descriptions.to_recheck, hold_id=hold.id))
+        if shown is None or visit.verdict.denial is not None:  # the claim revokes a denied one
+            return True
+        found = await Previewer(self._readers, request, hold.agent).recheck(visit, hold, shown)
+        if self._node.switch.covering(visit.subject):
+            return False
+        if isinstance(found, Changed):
+            await store.write(partial(superseding.supersede, visit=found.visit, hold_id=hold.id))
+        elif found:
+            note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
+            await store.write(note)
+        return found is None

@@ -1,0 +1,81 @@
+"""Asking for later delivery, and the sealed copy of a request that it needs."""
+
+from dataclasses import replace
+
+import orjson
+
+from holdshort.base.keys import Keys
+from holdshort.core.holds import records
+from holdshort.core.holds.model import GatedRequest, Hold, State, StoredRequest
+from holdshort.request import grpc, websocket
+from holdshort.request.http import Request
+from holdshort.request.staleness import credential_expiry, is_signed_for_now
+from holdshort.store.interface import Transaction
+
+_STALE = "It cannot be delivered later: its signature would be stale within minutes."
+_LIVE = "It cannot be delivered later: WebSockets and gRPC calls need their client."
+_LARGE = "It cannot be delivered later: a body this large is kept only while its client waits."
+
+
+class CannotWait(Exception):
+    """The agent asked for later delivery of a request that would not keep."""
+
+
+def with_stored_request(
+    visit: GatedRequest, request: Request, keys: Keys, *, asked: bool
+) -> GatedRequest:
+    """`asked` says that the agent's header wants it, and not only a rule."""
+    if not (obstacle := _obstacle(request)):
+        head = [request.method, request.scheme, request.host, request.port, request.target]
+        plain = orjson.dumps([*head, request.headers]) + b"\n" + request.content
+        sealed = keys.seal(plain, _label(visit.fingerprint))
+        return replace(visit, parcel=StoredRequest(sealed, credential_expiry(request), asked))
+    if asked:
+        raise CannotWait(f"{obstacle} Send it without the Holdshort-Deliver header.")
+    notes = (*visit.description.notes, obstacle)
+    return replace(visit, description=replace(visit.description, notes=notes), remark=obstacle)
+
+
+def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
+    """It opens only for the fingerprint of the hold that was approved."""
+    plain = sealed and keys.unseal(sealed, _label(fingerprint))
+    if not plain:
+        return None
+    head, _, body = plain.partition(b"\n")
+    method, scheme, host, port, target, headers = orjson.loads(head)
+    return Request(method, scheme, host, port, target, tuple((k, v) for k, v in headers), body)
+
+
+def _obstacle(request: Request) -> str | None:
+    if websocket.is_spoken(request) or grpc.is_spoken(request):
+        return _LIVE
+    if request.large_body:
+        return _LARGE
+    return _STALE if is_signed_for_now(request) else None
+
+
+def _label(fingerprint: str) -> str:
+    return f"parcel {fingerprint}"
+
+
+def queue(tx: Transaction, hold: Hold, parcel: StoredRequest) -> Hold:
+    """Keep the newest copy, whose credentials will last longest."""
+    size = hold.size - records.erase_parcel(tx, hold) + len(parcel.sealed)
+    tx.insert("parcels", hold=hold.id, sealed=parcel.sealed)
+    if not hold.later:
+        records.audit(tx, hold, "delivery.queued", hold.agent)
+    return records.amend(tx, hold, later=True, stale_at=parcel.stale_at, size=size)
+
+
+def due(tx: Transaction) -> list[Hold]:
+    return records.select(tx, "state = :state AND later ORDER BY seq", state=State.APPROVED)
+
+
+def kept(tx: Transaction, hold: Hold) -> StoredRequest | None:
+    found = sealed(tx, hold.id)
+    return StoredRequest(found, hold.stale_at, asked=False) if found else None
+
+
+def sealed(tx: Transaction, hold_id: str) -> bytes | None:
+    row = tx.row("SELECT sealed FROM parcels WHERE hold = :id", id=hold_id)
+    return row["sealed"] if row else None

@@ -1,0 +1,102 @@
+"""Which proxies a kill had to reach, which of them have obeyed it, and what it met on each."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import orjson
+
+from holdshort.core.holds.model import Subject
+from holdshort.core.kills.switch import Casualty, Fate
+from holdshort.features.fleet import nodes
+from holdshort.features.fleet.nodes import Member
+from holdshort.store.interface import Row, Transaction
+
+MOST_LISTED = 100
+
+
+@dataclass(frozen=True, slots=True)
+class Toll:
+    """What a kill met on one node."""
+
+    counts: Mapping[Fate, int]
+    casualties: Sequence[Casualty]
+    """The first of each fate."""
+
+    @classmethod
+    def of(cls, casualties: Sequence[Casualty]) -> Self:
+        by_fate = ([each for each in casualties if each.fate is fate] for fate in Fate)
+        listed = [each for met in by_fate for each in met[:MOST_LISTED]]
+        return cls(Counter(each.fate for each in casualties), listed)
+
+
+@dataclass(frozen=True, slots=True)
+class Confirmation:
+    node: Member
+    confirmed_at: float | None
+    toll: Toll
+
+
+def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:
+    """Only for a node that has already stopped all that the kill covers."""
+    tx.execute(
+        """UPDATE kill_confirmations SET confirmed_at = :now, toll = :toll
+        WHERE kill = :kill AND node = :node AND confirmed_at IS NULL""",
+        now=tx.now,
+        toll=orjson.dumps(toll, option=orjson.OPT_NON_STR_KEYS).decode(),
+        kill=kill_id,
+        node=node_id,
+    )
+
+
+def confirm_all(tx: Transaction, node_id: str) -> None:
+    """For a node that has stopped, and so obeys every kill."""
+    tx.execute(
+        """UPDATE kill_confirmations SET confirmed_at = :now
+        WHERE node = :node AND confirmed_at IS NULL""",
+        now=tx.now,
+        node=node_id,
+    )
+
+
+def is_any_awaited(tx: Transaction, kill_id: str) -> bool:
+    awaited = tx.row(
+        "SELECT node FROM kill_confirmations WHERE kill = :kill AND confirmed_at IS NULL LIMIT 1",
+        kill=kill_id,
+    )
+    return awaited is not None
+
+
+def outstanding(tx: Transaction) -> int:
+    """How many kills in force still lack the word of a node that has not been given up."""
+    (row,) = tx.rows(
+        """SELECT count(DISTINCT kill) AS kills FROM kill_confirmations WHERE confirmed_at IS NULL
+        AND kill IN (SELECT id FROM kills WHERE lifted_at IS NULL)
+        AND node IN (SELECT id FROM nodes WHERE ended_at IS NULL)"""
+    )
+    return int(row["kills"])
+
+
+def roll(tx: Transaction, kill_id: str) -> list[Confirmation]:
+    rows = tx.rows(
+        """SELECT nodes.*, confirmed_at, toll FROM kill_confirmations JOIN nodes ON nodes.id = node
+        WHERE kill = :kill AND role = 'proxy' ORDER BY name, started_at""",
+        kill=kill_id,
+    )
+    return [
+        Confirmation(nodes.member(row, tx.now), row["confirmed_at"], _toll(row)) for row in rows
+    ]
+
+
+def _toll(row: Row) -> Toll:
+    if row["toll"] is None:
+        return Toll.of(())
+    written = orjson.loads(row["toll"])
+    return Toll(
+        {Fate(fate): count for fate, count in written["counts"].items()},
+        [
+            Casualty(Subject(**each["subject"]), each["hold_id"], Fate(each["fate"]))
+            for each in written["casualties"]
+        ],
+    )

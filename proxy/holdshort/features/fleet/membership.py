@@ -1,0 +1,193 @@
+"""This process's place in a fleet: its heartbeat, its lease, and the kills that reach it.
+
+The lease is renewed only by a transaction that also reads the kills in force. So a node either
+knows of every kill older than its lease, or lets nothing leave.
+"""
+
+import asyncio
+import time
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from holdshort.audit.chain import Event
+from holdshort.base import logs
+from holdshort.core.holds import upkeep
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import Kill
+from holdshort.core.kills.switch import KillSwitch, uptime
+from holdshort.features.fleet import confirmations, nodes, unrecorded_kills
+from holdshort.features.fleet.confirmations import Toll
+from holdshort.features.fleet.nodes import Identity, Member, Presence
+from holdshort.store.interface import Store, StoreError, Transaction
+
+_RETRY_SECONDS = 0.5
+_LEAVING_SECONDS = 3
+# After an outage of the store every node is overdue, and each must have time to say otherwise.
+_BEATS_BEFORE_JUDGING = 2
+
+
+@dataclass(frozen=True, slots=True)
+class _Contact:
+    kills: list[Kill]
+    steward: str | None
+
+
+class Membership:
+    """Call `join` before listening, subscribe `notice` to the feed, and keep `run` running.
+
+    On a store that is not shared it is a fleet of one, with no heartbeat and no lease.
+    """
+
+    def __init__(self, identity: Identity, store: Store, switch: KillSwitch) -> None:
+        self.identity = identity
+        self._store, self._switch = store, switch
+        self._started_at = time.time()
+        self._unconfirmed: dict[str, Toll] = {}
+        self._has_to_confirm = asyncio.Event()
+        self._steady_beats = 0
+        self._is_steward = not store.is_shared
+
+    @property
+    def is_steward(self) -> bool:
+        """Whether it falls to this node to do, count and log what the fleet must only once."""
+        return self._is_steward
+
+    @property
+    def may_judge_others(self) -> bool:
+        return self.is_in_contact and self._steady_beats > _BEATS_BEFORE_JUDGING
+
+    @property
+    def is_in_contact(self) -> bool:
+        """Whether the store took the latest write, which in a fleet is a recent one."""
+        age = uptime() - (self._switch.leased_until - self.identity.lease)
+        return not self._store.is_failing and age < nodes.BEATS_TO_SILENCE * self.identity.beat
+
+    def alone(self, policy: str) -> Member:
+        """This node as it knows itself, without the store."""
+        me = self.identity
+        since, now = self._started_at, time.time()
+        return Member(
+            me.id, me.name, me.role, me.agent, me.version, policy, since, now, Presence.LIVE
+        )
+
+    async def join(self) -> None:
+        """Raises StoreError, or HoldshortError if the fleet has another secret."""
+        began = uptime()
+        self._renew(began, await self._store.write(self._join, urgent=True))
+
+    def notice(self, event: Event) -> None:
+        if event["type"] == "kill.set":
+            self._obey(kills.from_event(event))
+        elif event["type"] == "kill.lifted":
+            self._switch.forget(event["kill"])
+
+    async def run(self) -> None:
+        if self._store.is_shared:
+            async with asyncio.TaskGroup() as group:
+                for job in (self._keep_beating(), self._keep_confirming(), self._watch_lease()):
+                    group.create_task(job)
+                group.create_task(self._keep_announcing())
+
+    async def leave(self) -> None:
+        """For a node that can send no more. If this fails, its lease runs out instead."""
+        if self._store.is_shared:
+            with suppress(StoreError, TimeoutError):
+                async with asyncio.timeout(_LEAVING_SECONDS):
+                    await self._store.write(self._leave)
+
+    async def beat(self) -> None:
+        """Raises StoreError."""
+        began = uptime()
+        if contact := await self._store.write_aside(self._beat):
+            self._renew(began, contact)
+            return
+        # Its sends have been settled without it, so nothing that it began may go on.
+        self._steady_beats = 0
+        self._switch.fence()
+        await self.join()
+
+    async def confirm(self) -> None:
+        """Raises StoreError."""
+        for kill_id, toll in list(self._unconfirmed.items()):
+            work = partial(confirmations.confirm, kill_id=kill_id, node_id=self.identity.id)
+            await self._store.write_aside(partial(work, toll=toll))
+            del self._unconfirmed[kill_id]
+
+    async def _keep_beating(self) -> None:
+        pause = self.identity.beat
+        while True:
+            await asyncio.sleep(pause)
+            try:
+                await self.beat()
+                pause = self.identity.beat
+            except StoreError:
+                self._steady_beats = 0
+                pause = min(self.identity.beat, _RETRY_SECONDS)
+
+    async def _keep_confirming(self) -> None:
+        while await self._has_to_confirm.wait():
+            self._has_to_confirm.clear()
+            try:
+                await self.confirm()
+            except StoreError:
+                self._has_to_confirm.set()
+                await asyncio.sleep(_RETRY_SECONDS)
+
+    async def _keep_announcing(self) -> None:
+        """Sooner than the next heartbeat, for a store that answers but is locked."""
+        while True:
+            await asyncio.sleep(_RETRY_SECONDS)
+            if self._switch.unrecorded:
+                with suppress(StoreError):
+                    await self._store.write_aside(self._announce)
+
+    async def _watch_lease(self) -> None:
+        while True:
+            left = self._switch.leased_until - uptime()
+            if left <= 0:
+                self._switch.fence()
+            await asyncio.sleep(left if 0 < left < self.identity.beat else self.identity.beat)
+
+    def _renew(self, began: float, contact: _Contact) -> None:
+        # A frozen process can come here before its watch has run.
+        if self._switch.lapsed:
+            self._steady_beats = 0
+            self._switch.fence()
+        for kill in contact.kills:
+            self._obey(kill)
+        was_steward, self._is_steward = self._is_steward, contact.steward == self.identity.id
+        if self._is_steward != was_steward:
+            logs.info("steward", node=self.identity.id, is_steward=self._is_steward)
+        self._steady_beats += 1
+        self._switch.renew(began + self.identity.lease)
+
+    def _obey(self, kill: Kill) -> None:
+        casualties = self._switch.adopt(kill)
+        if casualties is not None and self._store.is_shared:
+            self._unconfirmed[kill.id] = Toll.of(casualties)
+            self._has_to_confirm.set()
+
+    def _join(self, tx: Transaction) -> _Contact:
+        nodes.join(tx, self.identity)
+        upkeep.recover(tx)
+        return self._contact(tx)
+
+    def _beat(self, tx: Transaction) -> _Contact | None:
+        return self._contact(tx) if nodes.beat(tx, self.identity.id) else None
+
+    def _contact(self, tx: Transaction) -> _Contact:
+        self._announce(tx)
+        return _Contact(kills.in_force(tx), nodes.steward(tx))
+
+    def _announce(self, tx: Transaction) -> None:
+        unrecorded_kills.announce(
+            tx, self.identity.id, (kill.id for kill in self._switch.unrecorded)
+        )
+
+    def _leave(self, tx: Transaction) -> None:
+        for kill_id, toll in list(self._unconfirmed.items()):
+            confirmations.confirm(tx, kill_id, self.identity.id, toll)
+        confirmations.confirm_all(tx, self.identity.id)
+        nodes.leave(tx, self.identity.id)
+        upkeep.recover(tx)

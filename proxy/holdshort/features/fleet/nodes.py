@@ -1,0 +1,204 @@
+"""The processes that share a store. Every time here is the store's. A SQLite store lists none."""
+
+from dataclasses import asdict, dataclass
+from enum import StrEnum
+
+from holdshort.audit import chain
+from holdshort.base.errors import HoldshortError
+from holdshort.base.units import rfc3339
+from holdshort.store.interface import Row, Transaction
+
+DEFAULT_LEASE = 30.0
+SHORTEST_LEASE = 1.0
+BEATS_TO_SILENCE = 3
+
+_LONGEST_BEAT = 3.0
+_BEATS_IN_A_LEASE = 4
+_LOST_LISTED_SECONDS = 900
+_KEPT_SECONDS = 30 * 86_400
+
+IS_LIVE = f"ended_at IS NULL AND last_contact + {BEATS_TO_SILENCE} * beat > :now"
+# A beat later than the node's own reckoning, by which it has already stopped everything.
+_IS_OVERDUE = "ended_at IS NULL AND last_contact + lease + beat <= :now"
+
+
+class NodeRole(StrEnum):
+    PROXY = "proxy"
+    SERVE = "serve"
+
+
+class Presence(StrEnum):
+    LIVE = "live"
+    SILENT = "silent"
+    """It has missed three heartbeats, and may still be passing reads."""
+    LOST = "lost"
+    """Its lease has run out, so it lets nothing leave."""
+    LEFT = "left"
+    """It stopped in good order."""
+
+
+@dataclass(frozen=True, slots=True)
+class Identity:
+    id: str
+    name: str
+    role: NodeRole
+    agent: str | None
+    version: str
+    has_admin: bool = True
+    lease: float = DEFAULT_LEASE
+    seat: str | None = None
+    """Names a lock that the process holds for life, so whoever had it before is dead."""
+    secret: str | None = None
+    """A keyed hash by which two proxies can tell that they have the same secret."""
+
+    @property
+    def beat(self) -> float:
+        return min(self.lease / _BEATS_IN_A_LEASE, _LONGEST_BEAT)
+
+
+@dataclass(frozen=True, slots=True)
+class Member:
+    id: str
+    name: str
+    role: NodeRole
+    agent: str | None
+    version: str
+    policy: str
+    started_at: float
+    last_contact: float
+    presence: Presence
+
+
+def join(tx: Transaction, node: Identity) -> None:
+    """Also for a node that was given up, and has come back."""
+    for row in tx.rows(
+        "SELECT * FROM nodes WHERE ended_at IS NULL AND seat = :seat AND id <> :id",
+        seat=node.seat,
+        id=node.id,
+    ):
+        _lose(tx, row)
+    _check_secret(tx, node)
+    if not tx.execute(
+        "UPDATE nodes SET last_contact = :now, ended_at = NULL, is_lost = FALSE WHERE id = :id",
+        now=tx.now,
+        id=node.id,
+    ):
+        tx.insert(
+            "nodes",
+            **asdict(node),
+            beat=node.beat,
+            precedence=0 if node.role is NodeRole.SERVE else 1 if node.has_admin else 2,
+            policy="",
+            started_at=tx.now,
+            last_contact=tx.now,
+        )
+
+
+def beat(tx: Transaction, node_id: str) -> bool:
+    """False if the others have given it up."""
+    return bool(
+        tx.execute(
+            "UPDATE nodes SET last_contact = :now WHERE id = :id AND ended_at IS NULL",
+            now=tx.now,
+            id=node_id,
+        )
+    )
+
+
+def leave(tx: Transaction, node_id: str) -> None:
+    tx.execute(
+        "UPDATE nodes SET ended_at = :now, last_contact = :now WHERE id = :id AND ended_at IS NULL",
+        now=tx.now,
+        id=node_id,
+    )
+
+
+def steward(tx: Transaction) -> str | None:
+    """The node that does the timed jobs. Two may briefly both do so, which does no harm."""
+    row = tx.row(
+        f"SELECT id FROM nodes WHERE {IS_LIVE} ORDER BY precedence, started_at LIMIT 1", now=tx.now
+    )
+    return row["id"] if row else None
+
+
+def is_any_overdue(tx: Transaction) -> bool:
+    return tx.row(f"SELECT id FROM nodes WHERE {_IS_OVERDUE} LIMIT 1", now=tx.now) is not None
+
+
+def give_up_overdue(tx: Transaction) -> None:
+    # One statement, since a heartbeat takes no fleet-wide lock and could land between two.
+    for row in tx.rows(
+        f"UPDATE nodes SET ended_at = :now WHERE {_IS_OVERDUE} RETURNING *", now=tx.now
+    ):
+        _lose(tx, row)
+
+
+def forget_old(tx: Transaction) -> None:
+    before = tx.now - _KEPT_SECONDS
+    tx.execute("DELETE FROM nodes WHERE ended_at < :before", before=before)
+    tx.execute(
+        """DELETE FROM kill_confirmations
+        WHERE kill IN (SELECT id FROM kills WHERE lifted_at < :before)""",
+        before=before,
+    )
+
+
+def take_up_policy(tx: Transaction, node_id: str, version: str) -> bool:
+    """Returns whether it is the first of the running nodes to have it."""
+    tx.execute("UPDATE nodes SET policy = :version WHERE id = :id", version=version, id=node_id)
+    return not tx.row(
+        "SELECT id FROM nodes WHERE ended_at IS NULL AND policy = :version AND id <> :id LIMIT 1",
+        version=version,
+        id=node_id,
+    )
+
+
+def admins_agree_on(tx: Transaction, version: str) -> bool:
+    """Whether no node with an admin API has lately had another policy."""
+    return not tx.row(
+        """SELECT id FROM nodes WHERE has_admin AND policy <> :version AND last_contact > :since
+        LIMIT 1""",
+        version=version,
+        since=tx.now - _LOST_LISTED_SECONDS,
+    )
+
+
+def listed(tx: Transaction) -> list[Member]:
+    """Those that are running, and those lately lost. Oldest first."""
+    rows = tx.rows(
+        """SELECT * FROM nodes WHERE ended_at IS NULL OR (is_lost AND ended_at > :since)
+        ORDER BY started_at, id""",
+        since=tx.now - _LOST_LISTED_SECONDS,
+    )
+    return [member(row, tx.now) for row in rows]
+
+
+def member(row: Row, now: float) -> Member:
+    if row["ended_at"] is not None:
+        presence = Presence.LOST if row["is_lost"] else Presence.LEFT
+    else:
+        is_live = row["last_contact"] + BEATS_TO_SILENCE * row["beat"] > now
+        presence = Presence.LIVE if is_live else Presence.SILENT
+    plain = ("id", "name", "agent", "version", "policy", "started_at", "last_contact")
+    return Member(role=NodeRole(row["role"]), presence=presence, **{key: row[key] for key in plain})
+
+
+def _lose(tx: Transaction, row: Row) -> None:
+    tx.execute(
+        "UPDATE nodes SET ended_at = :now, is_lost = TRUE WHERE id = :id", now=tx.now, id=row["id"]
+    )
+    facts = {"node": row["id"], "name": row["name"], "last_contact": rfc3339(row["last_contact"])}
+    chain.append(tx, "node.lost", chain.SYSTEM, **facts)
+
+
+def _check_secret(tx: Transaction, node: Identity) -> None:
+    if other := tx.row(
+        f"""SELECT name FROM nodes WHERE ended_at IS NULL AND NOT ({_IS_OVERDUE})
+        AND secret <> :secret LIMIT 1""",
+        secret=node.secret,
+        now=tx.now,
+    ):
+        raise HoldshortError(
+            f'The proxy "{other["name"]}" shares this store and has another secret, so neither '
+            "would know the other's requests. Give every proxy the same --secret-file."
+        )

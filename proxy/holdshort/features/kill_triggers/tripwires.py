@@ -1,0 +1,122 @@
+"""Kills an agent that is rejected, denied or held too often."""
+
+import time
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from datetime import datetime
+from functools import partial
+from itertools import takewhile
+
+import orjson
+
+from holdshort.audit.chain import SYSTEM, Event
+from holdshort.base.ids import derived_id
+from holdshort.base.units import format_duration
+from holdshort.core.kills.kills import KillScope, KillSource, Level
+from holdshort.core.node import Node
+from holdshort.policy.schema.files import MOST_STRIKES
+from holdshort.policy.verdict import Verdict
+from holdshort.request.http import Request
+from holdshort.store.interface import Transaction
+
+_COUNTED = {"hold.opened": "holds", "hold.rejected": "rejections", "request.denied": "denials"}
+_PAGE = 1000
+
+
+class Tripwires:
+    def __init__(
+        self,
+        node: Node,
+        clock: Callable[[], float] = time.time,
+        serves: Callable[[str], bool] = lambda _: True,
+    ) -> None:
+        """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
+        self._node, self._clock, self._serves = node, clock, serves
+        self._strikes: dict[tuple[str, str], deque[float]] = defaultdict(
+            lambda: deque(maxlen=MOST_STRIKES)
+        )
+
+    async def recount(self, up_to: int) -> None:
+        """Takes up the counts from the audit log, so that a restart resets none."""
+        if not (wires := self._node.policy().written.tripwires):
+            return
+        since = self._clock() - max(wire.within for wire in wires)
+        for event in await self._node.store.read(partial(_recent, since=since, up_to=up_to)):
+            self.forgive(event)
+            if kind := _kind_of(event):
+                self._strikes[event["agent"], kind] += [_time_of(event)] * event.get("count", 1)
+
+    def notice(self, event: Event) -> None:
+        # Denials are counted as they happen, which needs no store.
+        if (kind := _kind_of(event)) is None or kind == "denials":
+            return
+        if not self._node.store.is_shared or self._serves(event["agent"]):
+            # By the log's time, since a node that catches up reads old events all at once.
+            self._strike(event["agent"], kind, _time_of(event), event["hash"])
+
+    def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
+        # A quiet denial is an SDK's doing, such as telemetry, and not the agent's.
+        if outcome == "denied" and not verdict.quiet:
+            self._strike(agent, "denials", self._clock())
+
+    def _strike(self, agent: str, kind: str, now: float, cause: str | None = None) -> None:
+        """Every replica sees the same `cause`, and so trips the same kill."""
+        wires = [
+            (wire, most)
+            for wire in self._node.policy().written.tripwires
+            if (most := getattr(wire, kind)) and (not wire.agent or agent in wire.agent)
+        ]
+        if not wires:
+            return
+        strikes, switch = self._strikes[agent, kind], self._node.switch
+        strikes.append(now)
+        for wire, most in wires:
+            scope = KillScope(Level(wire.level), agent)
+            is_tripped = len(strikes) >= most and now - strikes[-most] <= wire.within
+            if is_tripped and not any(kill.scope == scope for kill in switch.in_force):
+                reason = f"Tripwire: {most:,} {kind} within {format_duration(wire.within)}."
+                kill_id = cause and derived_id("k", f"{cause} {scope.level}")
+                switch.trip(scope, SYSTEM, reason, KillSource.TRIPWIRE, kill_id)
+
+    def forgive(self, event: Event) -> None:
+        """Whoever lifts a kill has seen what led to it, so the count starts again."""
+        if event["type"] == "kill.lifted" and event.get("source") == KillSource.TRIPWIRE:
+            for key in [key for key in self._strikes if key[0] == event.get("agent")]:
+                del self._strikes[key]
+
+
+def _kind_of(event: Event) -> str | None:
+    """What a grant covers asked nobody, and a canary or a quiet denial is not the agent's doing."""
+    if event.keys() & {"grant", "canary", "quiet"}:
+        return None
+    # A denial with no rule never reached the policy.
+    if event["type"] == "request.denied" and "rule" not in event:
+        return None
+    return _COUNTED.get(event["type"])
+
+
+def _time_of(event: Event) -> float:
+    return datetime.fromisoformat(event["time"]).timestamp()
+
+
+def _recent(tx: Transaction, since: float, up_to: int) -> list[Event]:
+    """The events that count or forgive, oldest first."""
+    found = [
+        event
+        for type_ in (*_COUNTED, "kill.lifted")
+        for event in takewhile(lambda each: _time_of(each) >= since, _newest(tx, type_, up_to))
+    ]
+    return sorted(found, key=lambda event: event["seq"])
+
+
+def _newest(tx: Transaction, type_: str, up_to: int) -> Iterator[Event]:
+    while rows := tx.rows(
+        """SELECT seq, event FROM audit WHERE type = :type AND seq <= :up_to
+        AND NOT EXISTS (SELECT hold FROM canaries WHERE canaries.hold = audit.hold)
+        ORDER BY seq DESC LIMIT :limit""",
+        type=type_,
+        up_to=up_to,
+        limit=_PAGE,
+    ):
+        yield from (orjson.loads(row["event"]) for row in rows)
+        up_to = rows[-1]["seq"] - 1

@@ -1,0 +1,134 @@
+"""One channel's work: fill its outbox, and deliver from it."""
+
+import asyncio
+import random
+import time
+from collections import Counter
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from functools import partial
+
+from holdshort.base import logs
+from holdshort.features.notify import outbox
+from holdshort.features.notify.notifier import SEND_SECONDS, Notifier
+from holdshort.net.errors import Undelivered
+from holdshort.store.interface import Store, StoreError
+
+OUTCOMES = ("delivered", "failed", "abandoned")
+
+_POLL_SECONDS = 5
+_LONGEST_BACKOFF = 300
+# A failing channel rests between tries, or a long queue would keep the store busy.
+_LONGEST_REST = 10
+_LONGEST_ASKED_REST = 3600
+
+
+@dataclass(frozen=True, slots=True)
+class Outlet:
+    route: outbox.Router
+    notifier: Notifier
+
+
+class ChannelWorker:
+    def __init__(
+        self,
+        store: Store,
+        channel: str,
+        outlet: Outlet,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._store, self._channel, self._clock = store, channel, clock
+        self.outlet = outlet
+        """Replaced when the policy changes."""
+        self.queued = 0
+        self.oldest_seconds = 0.0
+        self.outcomes = Counter(dict.fromkeys(OUTCOMES, 0))
+        self._news = asyncio.Event()
+        self._failures = 0
+        self._resting_until = 0.0
+
+    def wake(self) -> None:
+        self._news.set()
+
+    async def run(self) -> None:
+        while True:
+            self._news.clear()
+            try:
+                idle = await self.step()
+            except StoreError:
+                idle = _POLL_SECONDS
+            except Exception as error:
+                logs.fault("notifying_failed", error, channel=self._channel)
+                idle = _POLL_SECONDS
+            if idle > 0:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._news.wait(), min(idle, _POLL_SECONDS))
+
+    async def step(self) -> float:
+        """Do what is due. Returns the seconds until more may be."""
+        found = await self._store.read(partial(outbox.survey, channel=self._channel))
+        self.queued, self.oldest_seconds = found.queued, found.oldest_seconds
+        if found.can_fill:
+            route = self.outlet.route
+            await self._store.write(partial(outbox.fill, channel=self._channel, route=route))
+            return 0
+        if found.due_in is None:
+            return _POLL_SECONDS
+        if (idle := max(found.due_in, self._resting_until - self._clock())) > 0:
+            return idle
+        if lease := await self._store.write(partial(outbox.claim, channel=self._channel)):
+            await self._deliver(lease)
+        return 0
+
+    async def _deliver(self, lease: outbox.Lease) -> None:
+        try:
+            posted = await self._send(lease)
+        except Undelivered as failure:
+            await self._settle_failure(lease, failure)
+        except asyncio.CancelledError:
+            # A clean stop hands the message back, so that the next start need not outwait it.
+            with suppress(StoreError):
+                await self._store.write(partial(outbox.postpone, lease=lease, seconds=0))
+            raise
+        else:
+            self._failures = 0
+            self.outcomes["delivered"] += 1
+            await self._store.write(partial(outbox.finish, lease=lease, posted=posted))
+
+    async def _send(self, lease: outbox.Lease) -> str | None:
+        try:
+            async with asyncio.timeout(SEND_SECONDS):
+                return await self.outlet.notifier.send(lease.notice)
+        except Undelivered:
+            raise
+        except TimeoutError:
+            raise Undelivered(f"no answer in {SEND_SECONDS} seconds") from None
+        except Exception as error:
+            logs.fault("notifier_failed", error, channel=self._channel)
+            raise Undelivered("a fault in Holdshort") from None
+
+    async def _settle_failure(self, lease: outbox.Lease, failure: Undelivered) -> None:
+        self._failures += 1
+        asked = min(failure.wait, _LONGEST_ASKED_REST)
+        rest = max(asked, _backoff(self._failures, _LONGEST_REST))
+        self._resting_until = self._clock() + rest
+        outcome = "abandoned" if failure.is_final or lease.is_last_try else "failed"
+        self.outcomes[outcome] += 1
+        logs.warning(
+            f"notification.{outcome}",
+            channel=self._channel,
+            hold=lease.notice.dossier.hold.id,
+            type=lease.notice.type,
+            tries=lease.tries,
+            reason=str(failure),
+        )
+        if outcome == "abandoned":
+            await self._store.write(partial(outbox.finish, lease=lease))
+        else:
+            seconds = max(asked, _backoff(lease.tries, _LONGEST_BACKOFF))
+            await self._store.write(partial(outbox.postpone, lease=lease, seconds=seconds))
+
+
+def _backoff(failures: int, longest: float) -> float:
+    return min(2.0 ** min(failures - 1, 20), longest) * random.uniform(0.5, 1)

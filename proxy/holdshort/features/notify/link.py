@@ -1,0 +1,46 @@
+"""A link to the hold, sent through Apprise.
+
+Each of its services has a markup of its own, so no text from an agent is sent at all.
+"""
+
+import asyncio
+from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING
+
+from holdshort.base.text import inert
+from holdshort.features.notify import wording
+from holdshort.features.notify.notifier import SEND_SECONDS, Notice, Surroundings
+from holdshort.net.errors import Undelivered
+from holdshort.policy.schema.channels import SecretSource
+
+if TYPE_CHECKING:
+    from apprise import Apprise
+
+
+class LinkNotifier:
+    def __init__(self, source: SecretSource, surroundings: Surroundings) -> None:
+        self._source, self._surroundings = source, surroundings
+        # Apprise blocks. In a shared pool, a dead channel would hold up the others.
+        self._thread = ThreadPoolExecutor(1, "apprise")
+
+    def check(self) -> None:
+        self._services()
+
+    async def send(self, notice: Notice) -> None:
+        dossier = notice.dossier
+        link = self._surroundings.link(dossier.hold.id)
+        lines = filter(None, (wording.verdict(dossier), wording.advice(dossier), link))
+        title, body = inert(wording.headline(notice)), "\n".join(map(inert, lines))
+        await asyncio.wrap_future(self._thread.submit(self._notify, title, body))
+
+    def _notify(self, title: str, body: str) -> None:
+        if not self._services().notify(body, title, body_format="text", timeout=SEND_SECONDS - 2):
+            raise Undelivered("Apprise could not deliver it")
+
+    def _services(self) -> "Apprise":
+        from apprise import Apprise
+
+        services = Apprise()
+        if not services.add(self._surroundings.secret(self._source)):
+            raise Undelivered('its "apprise" secret is not a URL that Apprise can use')
+        return services

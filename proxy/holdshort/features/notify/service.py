@@ -1,0 +1,108 @@
+"""Keeps a carrier running for each channel in the policy."""
+
+import asyncio
+import ssl
+from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
+from functools import partial
+
+from aiohttp import web
+
+from holdshort.audit.chain import Event
+from holdshort.base.errors import HoldshortError
+from holdshort.core.kills.kills import Kill
+from holdshort.features.notify import channel_kinds, outbox
+from holdshort.features.notify.channel import ChannelWorker
+from holdshort.features.notify.notifier import Surroundings
+from holdshort.features.notify.slack.api import SlackApi
+from holdshort.net.errors import Undelivered
+from holdshort.net.posting import Poster
+from holdshort.net.upstream import DIRECT, Upstream
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.channels import HOLD_EVENTS
+from holdshort.store.interface import Store, StoreError
+
+_RETRY_SECONDS = 1
+
+
+def check(policy: Policy) -> None:
+    """Raises HoldshortError if a channel's secrets cannot be used. Nothing is sent."""
+    around, poster = Surroundings(policy.folder, ""), Poster(ssl.create_default_context)
+    for name, outlet in channel_kinds.of(policy.written.notify, around, poster).items():
+        try:
+            outlet.notifier.check()
+        except Undelivered as error:
+            raise HoldshortError(f'The channel "{name}" cannot be used: {error}.') from None
+
+
+class Notifications:
+    """Subscribe `notice` to the feed. With no channel in the policy, it does no work."""
+
+    def __init__(
+        self,
+        store: Store,
+        policy: Callable[[], Policy],
+        public_url: str,
+        tls: Callable[[], ssl.SSLContext],
+        local_kills: Callable[[], Iterable[Kill]] = tuple,
+        upstream: Upstream = DIRECT,
+    ) -> None:
+        self._store, self._policy, self._public_url = store, policy, public_url
+        self._local_kills = local_kills
+        self._poster = Poster(tls, upstream)
+        self._reloaded = asyncio.Event()
+        self._tasks: dict[str, asyncio.Task[None]] = {}
+        self.channels: dict[str, ChannelWorker] = {}
+
+    def notice(self, event: Event) -> None:
+        if event["type"] == "policy.loaded":
+            self._reloaded.set()
+        elif self.channels and event["type"] in HOLD_EVENTS:
+            for carrier in self.channels.values():
+                carrier.wake()
+
+    async def reload(self) -> None:
+        """For a new policy here, which in a fleet may be no news to the log."""
+        self._reloaded.set()
+
+    async def run(self) -> None:
+        try:
+            async with asyncio.TaskGroup() as group:
+                while True:
+                    self._reloaded.clear()
+                    with suppress(StoreError):
+                        await self._follow(self._policy(), group)
+                        await self._reloaded.wait()
+                        continue
+                    await asyncio.sleep(_RETRY_SECONDS)
+        finally:
+            await self._poster.close()
+
+    async def answer_slack(self, headers: Mapping[str, str], body: bytes) -> web.Response:
+        """Raises web.HTTPError."""
+        policy = self._policy()
+        if (app := policy.written.notify.slack) is None:
+            raise web.HTTPNotFound(text="The policy names no Slack app.")
+        from holdshort.features.notify.slack.interactions import Interactions
+
+        api = SlackApi(app, Surroundings(policy.folder, self._public_url), self._poster)
+        interactions = Interactions(
+            self._store, api, self._local_kills, policy.oversight, policy.written.signin
+        )
+        return await interactions.answer(headers, body)
+
+    async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:
+        around = Surroundings(policy.folder, self._public_url)
+        wanted = channel_kinds.of(policy.written.notify, around, self._poster)
+        for name in self.channels.keys() - wanted:
+            del self.channels[name]
+            self._tasks.pop(name).cancel()
+        if await self._store.read(outbox.channels) != wanted.keys():
+            keep = partial(outbox.keep_only, names=wanted, policy_version=policy.version)
+            await self._store.write(keep)
+        for name, outlet in wanted.items():
+            if name in self.channels:
+                self.channels[name].outlet = outlet
+            else:
+                carrier = self.channels[name] = ChannelWorker(self._store, name, outlet)
+                self._tasks[name] = group.create_task(carrier.run())

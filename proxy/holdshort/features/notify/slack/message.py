@@ -1,0 +1,167 @@
+"""A hold as a Slack message."""
+
+from holdshort.base.units import format_size
+from holdshort.core.holds.model import Description, Hold, HoldDetails, HoldKind, State, Twin
+from holdshort.core.holds.preview import PreviewRow, PreviewSection
+from holdshort.features.notify import wording
+from holdshort.features.notify.notifier import Notice
+from holdshort.features.notify.slack import agent_statement, opinion
+from holdshort.features.notify.slack.api import Json
+from holdshort.features.notify.slack.blocks import Sheet, button, label, rich, shown, text
+
+_MOST_ROWS = 20
+_LONGEST_LINE = 300
+_LONGEST_VALUE = 400
+_LONGEST_TEXT = 1200
+_LONGEST_BODY = 1500
+_CUT = "This is not all of it. Open the hold to read the rest before you decide."
+
+
+def about(dossier: HoldDetails, link: str) -> Json:
+    title = wording.standing(dossier)
+    return _message(title, [_header(title), *contents(dossier), _buttons(dossier, link)])
+
+
+def opens_a_dialog(hold: Hold) -> bool:
+    """Whether approving takes more than a click."""
+    return hold.tier >= 2 or hold.min_reading > 0
+
+
+def contents(dossier: HoldDetails) -> list[Json]:
+    sheet = Sheet()
+    _status(sheet, dossier)
+    if dossier.description:
+        if dossier.hold.kind == HoldKind.REQUEST:
+            _request(sheet, dossier, dossier.description)
+        agent_statement.add(sheet, dossier.description)
+    if dossier.twin:
+        _twin(sheet, dossier.twin)
+    blocks = [*sheet.blocks, *opinion.blocks(dossier.evaluation)]
+    if sheet.is_cut and dossier.hold.state is State.PENDING:
+        blocks.append(_cut(dossier.description))
+    return blocks
+
+
+def to_approver(notice: Notice, link: str) -> Json:
+    dossier, title = notice.dossier, wording.headline(notice)
+    summary = dossier.description.summary if dossier.description else None
+    lines = filter(
+        None, (summary, wording.verdict(dossier), notice.reason, wording.advice(dossier))
+    )
+    blocks = [rich(text(shown(title, _LONGEST_LINE), bold=True))]
+    blocks += (rich(text(shown(line, _LONGEST_LINE))) for line in lines)
+    return _message(title, [*blocks, _buttons(dossier, link)])
+
+
+def _message(title: str, blocks: list[Json]) -> Json:
+    """Slack parses `text`, which phones show, so it has no word from an agent."""
+    return {"text": title, "blocks": blocks, "parse": "none"}
+
+
+def _header(title: str) -> Json:
+    return {"type": "header", "text": label(title)}
+
+
+def _cut(description: Description | None) -> Json:
+    """It repeats the warnings, since their rows may be among what was left out."""
+    sections = description.preview.sections if description and description.preview else ()
+    flags = dict.fromkeys(row.flag for each in sections for row in each.rows if row.flag)
+    warnings = f"\n⚠ {shown('; '.join(flags), _LONGEST_VALUE)}" if flags else ""
+    return rich(text(_CUT + warnings, bold=True))
+
+
+def _status(sheet: Sheet, dossier: HoldDetails) -> None:
+    hold = dossier.hold
+    lines = [wording.verdict(dossier), wording.advice(dossier)]
+    lines.append(dossier.canary.detail if dossier.canary else None)
+    # Who fell for a canary is that person's own figure, and no news for a channel.
+    if (given := dossier.quorum.endorsements) and not dossier.canary:
+        lines.append(f"Approved by {', '.join(each.person for each in given)}.")
+    lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
+    lines += (f"Decided by {d.person}." for d in dossier.decisions if dossier.reply)
+    lines.append(hold.cause and f"Reason: {hold.cause}")
+    lines.append(f"The origin answered {hold.answer_status}." if hold.answer_status else None)
+    if hold.earlier:
+        lines.append(f"The same request was hold {hold.earlier}, now {dossier.earlier_state}.")
+    if twin := dossier.twin:
+        lines.append(f"It is like hold {twin.id}, now {twin.state}, but not the same.")
+    sheet.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
+
+
+def _request(sheet: Sheet, dossier: HoldDetails, description: Description) -> None:
+    """What matters most comes first, since the sheet may fill."""
+    preview = description.preview
+    if preview and preview.headline:
+        sheet.add(text(sheet.fit(preview.headline, _LONGEST_LINE), bold=True))
+    request = f"{dossier.hold.method} {description.url}"
+    if description.summary != request:
+        sheet.add(text(sheet.fit(description.summary, _LONGEST_LINE)))
+    sheet.add(text(sheet.fit(request, _LONGEST_VALUE), code=True))
+    for note in description.notes:
+        sheet.add(text("Note: ", bold=True), text(sheet.fit(note, _LONGEST_LINE)))
+    for section in preview.sections if preview else ():
+        _section(sheet, section)
+    if description.unreadable:
+        why = sheet.fit(description.unreadable, _LONGEST_LINE)
+        sheet.add(text("The body cannot be shown: ", bold=True), text(why))
+    elif description.body_size:
+        sheet.is_cut |= len(description.body) < description.body_size
+        body = description.body.decode(errors="backslashreplace")
+        sheet.add(text(f"Body, {format_size(description.body_size)}", bold=True))
+        sheet.add(text(sheet.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
+
+
+def _twin(sheet: Sheet, twin: Twin) -> None:
+    compared = (each for each in twin.differences if each.before or each.after)
+    if rows := [PreviewRow(f"{e.part} {e.name}".strip(), e.after, e.before) for e in compared]:
+        _section(
+            sheet, PreviewSection("change", f"Since hold {twin.id}", "ok", None, rows=tuple(rows))
+        )
+
+
+def _section(sheet: Sheet, section: PreviewSection) -> None:
+    count = "" if section.count is None else f" ({section.count:,})"
+    head = [text(sheet.fit(section.title, _LONGEST_LINE) + count, bold=True)]
+    if section.status != "ok":
+        head.append(text(f" [{section.status}]", bold=True))
+    if section.note:
+        head.append(text("\n" + sheet.fit(section.note, _LONGEST_LINE)))
+    sheet.add(*head)
+    # Flagged rows go first, so that padding cannot push a warning out.
+    rows = sorted(section.rows, key=lambda row: row.flag is None)
+    for row in rows[:_MOST_ROWS]:
+        sheet.add(*_row(sheet, row), kind="quote")
+    sheet.is_cut |= len(rows) > _MOST_ROWS
+
+
+def _row(sheet: Sheet, row: PreviewRow) -> list[Json]:
+    def value(words: str | None) -> Json:
+        return text(sheet.fit(words, _LONGEST_TEXT), code=True) if words else text("(none)")
+
+    elements = [text(sheet.fit(row.label, _LONGEST_LINE))]
+    if row.before is not None:
+        elements += text(": "), value(row.before), text(" → "), value(row.value)
+    elif row.value is not None:
+        elements += text(": "), value(row.value)
+    if row.flag:
+        elements.append(text(f"  ⚠ {sheet.fit(row.flag, _LONGEST_LINE)}", bold=True))
+    return elements
+
+
+def _buttons(dossier: HoldDetails, link: str) -> Json:
+    hold, buttons = dossier.hold, []
+    if hold.state is State.PENDING and hold.kind == HoldKind.QUESTION:
+        answer = button("Answer in the inbox", "open", url=link, style="primary")
+        return {"type": "actions", "elements": [answer]}
+    if hold.state is State.PENDING:
+        seen = f"{hold.id} {hold.digest}"
+        buttons += [
+            button(
+                "Approve…" if opens_a_dialog(hold) else "Approve",
+                "approve",
+                value=seen,
+                style="primary",
+            ),
+            button("Reject…", "reject", value=seen, style="danger"),
+        ]
+    return {"type": "actions", "elements": [*buttons, button("Open the hold", "open", url=link)]}

@@ -1,0 +1,93 @@
+"""The daily cap: how much one person may let through in any 24 hours.
+
+It is counted from the record, in the transaction that would add to it, so no race gets past it.
+"""
+
+import math
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from holdshort.base.people import same_person
+from holdshort.base.units import format_duration
+from holdshort.core.holds.errors import CapReached
+from holdshort.store.interface import Transaction
+
+WINDOW_SECONDS = 86_400
+
+# A canary counts until it is revealed, or the count would give it away. A grant counts for all
+# that it may yet pass. An upload's parts and a call's later rounds belong to their one approval.
+_SPENT = """(
+    SELECT person, decided_at AS spent_at, 1 AS amount FROM decisions
+    WHERE verdict = 'approve' AND decided_at > :since AND NOT EXISTS (
+        SELECT 1 FROM canaries WHERE canaries.hold = decisions.hold AND outcome IS NOT NULL
+    )
+    UNION ALL SELECT person, created_at,
+        CASE WHEN state = 'active' AND expires_at > :now THEN count ELSE used END
+    FROM grants WHERE kind IN ('standing', 'suggestion') AND created_at > :since
+) AS spent"""
+
+
+@dataclass(frozen=True, slots=True)
+class CapAllowance:
+    cap: int
+    left: int
+    renews_in: float | None = None
+    """With none left, the seconds until there is one at the latest."""
+
+    def bar(self, wanted: int = 1) -> CapReached | None:
+        if wanted <= self.left:
+            return None
+        if self.renews_in is None:
+            return CapReached(
+                f"A grant counts towards your daily cap for each request that it may pass, and "
+                f"you have {self.left:,} of {self.cap:,} left. Give a smaller count."
+            )
+        return CapReached(
+            f"You have reached the daily cap of {self.cap:,}, so this is for someone else to "
+            f"approve. You can approve again in {format_duration(math.ceil(self.renews_in))}, "
+            "and can still reject and kill.",
+            self.renews_in,
+        )
+
+
+def allowance(tx: Transaction, person: str, cap: int | None) -> CapAllowance | None:
+    """None if there is no cap."""
+    if cap is None:
+        return None
+    own = {name: amount for name, amount in _totals(tx).items() if same_person(name, person)}
+    if (left := cap - sum(own.values())) > 0:
+        return CapAllowance(cap, left)
+    return CapAllowance(cap, 0, _renews_at(tx, own, excess=-left) - tx.now)
+
+
+def bar(tx: Transaction, person: str, cap: int | None, wanted: int = 1) -> CapReached | None:
+    found = allowance(tx, person, cap)
+    return found.bar(wanted) if found else None
+
+
+def exhausted(tx: Transaction, people: Iterable[str], cap: int) -> set[str]:
+    totals = _totals(tx)
+    return {
+        person
+        for person in people
+        if sum(amount for name, amount in totals.items() if same_person(name, person)) >= cap
+    }
+
+
+def _totals(tx: Transaction) -> dict[str, int]:
+    """By each spelling of a name."""
+    rows = tx.rows(f"SELECT person, sum(amount) AS sum FROM {_SPENT} GROUP BY person", **_span(tx))
+    return {row["person"]: row["sum"] for row in rows}
+
+
+def _renews_at(tx: Transaction, names: Iterable[str], *, excess: int) -> float:
+    own = f"SELECT spent_at, amount FROM {_SPENT} WHERE person = :name"
+    rows = [row for name in names for row in tx.rows(own, name=name, **_span(tx))]
+    for row in sorted(rows, key=lambda row: row["spent_at"]):
+        if (excess := excess - row["amount"]) < 0:
+            return float(row["spent_at"]) + WINDOW_SECONDS
+    return tx.now + WINDOW_SECONDS
+
+
+def _span(tx: Transaction) -> dict[str, float]:
+    return {"since": tx.now - WINDOW_SECONDS, "now": tx.now}

@@ -1,0 +1,130 @@
+"""The text of a drafted pack, with tests that it is known to pass."""
+
+import json
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from holdshort.base.text import clip, inert
+from holdshort.base.units import format_size
+from holdshort.features.policy_tools.importing.guesses import words
+from holdshort.features.policy_tools.importing.routes import SpecRoute, routes
+from holdshort.features.policy_tools.importing.spec import Spec, SpecError
+from holdshort.policy.engine.packs import Pack, Shelf
+from holdshort.policy.patterns.hosts import HostPattern
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.cases import Case
+from holdshort.policy.schema.document import MAX_BYTES, YamlDocument
+from holdshort.policy.schema.files import PackFile, PolicyFile
+
+_PREAMBLE = """\
+# A draft, guessed from the names in an OpenAPI file. Read every rule before you rely on it.
+# Requests that no rule matches get the default: GET, HEAD and OPTIONS run, and the rest are held.
+"""
+_NO_HOST = "api.example.com"
+_SECRET_WORDS = {"token", "secret", "password", "apikey"}
+_READ_TESTS = 3
+
+
+@dataclass(frozen=True, slots=True)
+class PackDraft:
+    text: str
+    rules: int
+    to_confirm: int
+    warnings: tuple[str, ...]
+
+
+def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
+    """`hosts` replace the spec's. `shelf` has the packs that it will stand beside."""
+    found, skipped = routes(spec.operations)
+    warnings = [f"Left out {each}." for each in (*spec.skipped, *skipped)]
+    hosts = list(hosts) or [host.lower() for host in spec.hosts if _is_host(host)]
+    if not hosts:
+        warnings.append(f"The spec names no host. Replace {_NO_HOST}, or give --host.")
+        hosts = [_NO_HOST]
+    patterns = map(HostPattern.parse, hosts)
+    sharing = {site.pack.name for each in patterns for site in shelf.on(each.name, each.port)}
+    warnings += [
+        f'Pack "{name}" applies there too; the stricter decides.' for name in sorted(sharing)
+    ]
+
+    gated = [route for route in found if route.guess.tier]
+    lines = [f"# {inert(warning)}" for warning in warnings]
+    lines += [f"description: {_quoted(clip(spec.title, 200) or 'An API')}"]
+    lines += [f"hosts: {_listed(hosts)}"]
+    lines += [f"secrets: {_listed(spec.key_names)}"] if spec.key_names else []
+    text = _PREAMBLE + "\n".join([*lines, "rules:", *_rules(gated)]) + "\n"
+
+    tested = found[: len(gated) + _READ_TESTS]
+    tests = _tests(tested, hosts[0].replace("*", "www"), _policies(_within_limit(text), shelf))
+    text = _within_limit(text + "\n".join(["tests:", *tests]) + "\n")
+    return PackDraft(text, len(gated), sum(bool(r.guess.remark) for r in gated), tuple(warnings))
+
+
+def _rules(gated: list[SpecRoute]) -> Iterator[str]:
+    names: set[str] = set()
+    for route in gated:
+        operation, guess = route.operation, route.guess
+        spelt = words(operation.id) or [operation.method.lower(), *words(route.path)]
+        name = stem = "-".join(spelt)[:80]
+        repeats = 1
+        while name in names or name == "default":
+            repeats += 1
+            name = f"{stem}-{repeats}"
+        names.add(name)
+        if guess.remark:
+            yield f"  # {guess.remark}"
+        yield f"  - name: {_quoted(name)}"
+        yield f"    match: {{method: {operation.method}, path: {_quoted(route.path)}}}"
+        yield f"    tier: {guess.tier}"
+        yield f"    effect: {guess.effect}"
+        if summary := clip(re.sub(r"[{}]", "", operation.summary).strip(". "), 120):
+            yield f"    summary: {_quoted(summary + ': {path}')}"
+        placeholders = route.pattern.placeholders
+        if secrets := [name for name in placeholders if _SECRET_WORDS & set(words(name)[-1:])]:
+            yield f"    secrets: {_listed(secrets)}"
+
+
+def _policies(text: str, shelf: Shelf) -> list[Policy]:
+    """The draft by itself, and beside the other packs."""
+    document = YamlDocument("the draft", text.encode())
+    written = document.validate(PackFile)
+    if written is None:
+        raise document.error()
+    pack = {"the draft": Pack("draft", Path(), written, lambda: written.rules, b"")}
+    return [Policy(PolicyFile(), (), Shelf(others | pack, {})) for others in ({}, shelf.packs)]
+
+
+def _tests(tested: list[SpecRoute], host: str, policies: list[Policy]) -> Iterator[str]:
+    """None is written where another pack, or another reading of the path, overrules the guess."""
+    for route in tested:
+        method, url, guess = route.operation.method, f"https://{host}{route.specimen}", route.guess
+        expected = {"tier": guess.tier, "effect": guess.effect.value}
+        case = Case.model_validate({"request": {"method": method, "url": url}, **expected})
+        request = case.request.build()
+        if not any(case.faults(policy.judge(request, case.agent)) for policy in policies):
+            yield f"  - request: {{method: {method}, url: {_quoted(url)}}}"
+            yield from (f"    {key}: {value}" for key, value in expected.items())
+
+
+def _within_limit(text: str) -> str:
+    if len(text.encode()) > MAX_BYTES:
+        raise SpecError(f"its pack would be larger than {format_size(MAX_BYTES)}; split the spec")
+    return text
+
+
+def _is_host(text: str) -> bool:
+    try:
+        return HostPattern.parse(text).name != "*"
+    except ValueError:
+        return False
+
+
+def _quoted(text: str) -> str:
+    printable = "".join(char if char.isprintable() else " " for char in text)
+    return json.dumps(printable, ensure_ascii=False)
+
+
+def _listed(texts: Sequence[str]) -> str:
+    return f"[{', '.join(map(_quoted, texts))}]"

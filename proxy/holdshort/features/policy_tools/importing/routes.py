@@ -1,0 +1,82 @@
+"""From a spec's operations to routes, in an order in which each can match."""
+
+import re
+from collections import defaultdict
+from dataclasses import dataclass, replace
+
+from holdshort.features.policy_tools.importing.guesses import Guess, guess
+from holdshort.features.policy_tools.importing.spec import Operation
+from holdshort.policy.patterns.paths import PathPattern
+
+_PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
+# A placeholder may not hide one of a condition's variables.
+_TAKEN = "agent method host path query body params headers operation tool args hints".split()
+
+
+@dataclass(frozen=True, slots=True)
+class SpecRoute:
+    operation: Operation
+    path: str
+    pattern: PathPattern
+    guess: Guess
+
+    @property
+    def specimen(self) -> str:
+        return _PLACEHOLDER.sub("x1", self.path)
+
+
+def routes(operations: tuple[Operation, ...]) -> tuple[list[SpecRoute], list[str]]:
+    """Those that need a rule, then the reads, and why any operation is neither."""
+    found, skipped = [], []
+    for operation in operations:
+        path = _path(operation.path)
+        try:
+            found.append(SpecRoute(operation, path, PathPattern.parse(path), guess(operation)))
+        except ValueError as error:
+            skipped.append(f"{operation.method}: {error}")
+    gated = sorted((route for route in found if route.guess.tier), key=_literal_first)
+    return _merged(gated) + [route for route in found if not route.guess.tier], skipped
+
+
+def _path(written: str) -> str:
+    taken = set(_TAKEN)
+
+    def placeholder(found: re.Match[str]) -> str:
+        name = re.sub(r"[^A-Za-z0-9]+", "_", found[1]).strip("_")
+        name = name if name[:1].isalpha() else f"p{name}"
+        while name in taken:
+            name += "_"
+        taken.add(name)
+        return f"{{{name}}}"
+
+    path = re.sub(r"/:(\w+)", r"/{\1}", re.split(r"[?#]", written)[0])
+    path = _PLACEHOLDER.sub(placeholder, path.replace("}{", "_")).replace("*", "%2A")
+    return "/" + "/".join(filter(None, path.split("/")))
+
+
+def _literal_first(route: SpecRoute) -> tuple[list[tuple[bool, int, str]], str]:
+    segments = [
+        (
+            bool(each.names),
+            -len("".join(each.literals)) if each.names else 0,
+            "".join(each.literals),
+        )
+        for each in route.pattern.runs[0]
+    ]
+    return segments, route.operation.method
+
+
+def _merged(ordered: list[SpecRoute]) -> list[SpecRoute]:
+    """A route that an earlier one hides is dropped, and leaves that one at least as strict."""
+    kept: list[SpecRoute] = []
+    peers: defaultdict[object, list[int]] = defaultdict(list)
+    for route in ordered:
+        specimen = route.pattern.specimen()
+        places = peers[route.operation.method, len(specimen)]
+        at = next((at for at in places if kept[at].pattern.match(specimen) is not None), None)
+        if at is None:
+            places.append(len(kept))
+            kept.append(route)
+        elif route.guess.tier > kept[at].guess.tier:
+            kept[at] = replace(kept[at], guess=route.guess)
+    return kept

@@ -1,0 +1,246 @@
+"""A rule that lets pass what people always approve, and as little else as can be."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from io import StringIO
+from itertools import takewhile
+from typing import Any
+from urllib.parse import urlsplit
+
+from pydantic import ValidationError
+from ruamel.yaml import YAML
+from ruamel.yaml.comments import CommentedSeq
+from ruamel.yaml.scalarstring import DoubleQuotedScalarString
+
+from holdshort.policy.checks import shadowing
+from holdshort.policy.engine.index import RuleIndex
+from holdshort.policy.engine.packs import Site
+from holdshort.policy.patterns.hosts import HostPattern, is_listed
+from holdshort.policy.patterns.names import NamePattern
+from holdshort.policy.patterns.paths import PathPattern, SegmentPattern
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.rules import Match, Rule
+from holdshort.policy.verdict import DEFAULT_RULE
+from holdshort.request.effect import Effect
+
+_MOST_PATHS = 10
+_WORD = re.compile(r"[A-Za-z_.-]{1,40}|v[0-9]{1,3}")
+_GRAVE = (Effect.PAY, Effect.DESTROY, Effect.GRANT, Effect.EXPOSE)
+# A pack's rule still lends its other keys to a rule above it. The operator's does not.
+_COPIED = {"name", "match", "when", "tier", "effect", "secrets", "expects", "summary"}
+
+
+class NoSafeChange(Exception):
+    """The message says why, in a sentence with no full stop."""
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """A request that a person approved."""
+
+    agent: str
+    method: str
+    host: str
+    url: str
+
+
+def is_quieted(policy: Policy, name: str) -> bool:
+    """Whether the rule has gone, holds no more, or has already been given its change."""
+    if not policy.knows_rule(name) or policy.rule_named(_quiet_name(name)):
+        return True
+    rule = policy.rule_named(name)
+    return rule is not None and rule.deny is not None
+
+
+def quieting(policy: Policy, name: str, seen: Sequence[Example], *, per_day: int) -> str:
+    """YAML for the policy's `rules`. Raises NoSafeChange."""
+    rule = Rule() if name == DEFAULT_RULE else policy.rule_named(name)
+    if rule is None:
+        raise NoSafeChange("It is a safeguard: see the policy's detectors and allowed hosts")
+    if rule.tier == 0:
+        raise NoSafeChange("It is tier 0, and holds only what is past its budget or looks risky")
+    if rule.tier == 2 or rule.effect in _GRAVE:
+        raise NoSafeChange("The policy now treats it as grave")
+    if not seen:
+        raise NoSafeChange("Its requests have been purged, so there is nothing to model one on")
+    is_own = any(entry.rule is rule for entry in policy.rules.entries)
+    if is_own and (special := sorted(rule.model_fields_set - _COPIED)):
+        raise NoSafeChange(f'It has "{special[0]}", which a person should weigh')
+    origins = sorted({(each.host, _port(each.url)) for each in seen})
+    sites = [site for origin in origins for site in policy.shelf.on(*origin)]
+    written = _written(name, rule, _match(rule, seen, sites, is_own), per_day)
+    try:
+        match = Rule.model_validate(written).match
+    except ValidationError:
+        raise NoSafeChange("Its requests cannot be written as a rule") from None
+    for site in sites:
+        _check_against(site, rule, match)
+    earlier = takewhile(lambda each: each is not rule, (e.rule for e in policy.rules.entries))
+    if _is_taken(match, earlier):
+        raise NoSafeChange("Another rule has since taken over its requests")
+    place = "last in the policy's rules"
+    if is_own:
+        is_emptied = _is_taken(rule.match, [rule.model_copy(update={"match": match})])
+        place = f'{"in place of" if is_emptied else "just above"} rule "{name}"'
+    return f"# Put this {place}.\n{_dumped(written)}"
+
+
+def _is_taken(match: Match, by: Iterable[Rule]) -> bool:
+    """Whether the policy would be refused, for a rule that can never match."""
+    index = RuleIndex()
+    for place, rule in enumerate(by):
+        if not (rule.when or rule.match.needs_a_lens):
+            index.add(place, rule.match)
+    return bool(shadowing(match, index))
+
+
+def _quiet_name(name: str) -> str:
+    return f"routine-{name}"
+
+
+def _port(url: str) -> int:
+    parts = urlsplit(url)
+    return parts.port or (80 if parts.scheme in ("http", "ws") else 443)
+
+
+def _match(
+    rule: Rule, seen: Sequence[Example], sites: Sequence[Site], is_own: bool
+) -> dict[str, list[str]]:
+    match = rule.match
+    if not is_own and match.path and any(site.place.prefix for site in sites):
+        raise NoSafeChange("Its pack applies below a path, so the rule is best written by hand")
+    paths = [each.text for each in match.path]
+    is_named = match.needs_a_lens
+    if not is_named and (not paths or any(len(each.runs) > 1 for each in match.path)):
+        paths = _paths_seen(match, seen)
+    found = {
+        "agent": sorted({each.agent for each in seen}),
+        "host": sorted({host for each in seen for host in _host_seen(match, each)}),
+        "method": sorted({each.method for each in seen if _takes(match, each.method)}),
+        "path": paths,
+        "operation": [each.text for each in match.operation],
+        "tool": [each.text for each in match.tool],
+    }
+    if not (found["host"] and found["method"] and (paths or is_named)):
+        raise NoSafeChange("It no longer matches the requests that were approved")
+    return {key: values for key, values in found.items() if values}
+
+
+def _takes(match: Match, method: str) -> bool:
+    return not match.method or method in match.method
+
+
+def _host_seen(match: Match, example: Example) -> Iterator[str]:
+    host, port = example.host, _port(example.url)
+    if not match.host or is_listed(match.host, host, port):
+        yield HostPattern(host, port).text
+
+
+def _paths_seen(match: Match, seen: Sequence[Example]) -> list[str]:
+    """For a rule that takes any path. Whatever is not a plain word is taken for an id."""
+    if match.placeholders:
+        raise NoSafeChange("It takes many paths, so the rule is best written by hand")
+    paths = set()
+    for example in seen:
+        segments = [each for each in urlsplit(example.url).path.split("/") if each]
+        parts = [s if _WORD.fullmatch(s) else f"{{id{at}}}" for at, s in enumerate(segments, 1)]
+        if parts and not any(map(_WORD.fullmatch, segments)):
+            raise NoSafeChange("Its paths have no fixed part to match on")
+        if not match.path or any(each.match(parts) is not None for each in match.path):
+            paths.add("/" + "/".join(parts))
+    if len(paths) > _MOST_PATHS:
+        raise NoSafeChange(f"It holds over {_MOST_PATHS} kinds of request. Give each a rule")
+    return sorted(paths)
+
+
+def _written(name: str, rule: Rule, match: dict[str, list[str]], per_day: int) -> dict[str, Any]:
+    summaries = [
+        "".join(part if isinstance(part, str) else f"{{{part.source}}}" for part in each.parts)
+        for each in rule.summary
+    ]
+    keys = {
+        "name": _quiet_name(name),
+        "match": match,
+        "when": rule.when and rule.when.source,
+        "tier": 0,
+        "effect": rule.effect and rule.effect.value,
+        "summary": summaries or None,
+        "secrets": list(rule.secrets) or None,
+        "expects": list(rule.expects) or None,
+        "budget": {"limit": per_day, "per": "1d", "by": []},
+    }
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _check_against(site: Site, rule: Rule, match: Match) -> None:
+    """The operator's rules override packs, so the new one must take nothing from a stricter one."""
+    pack = site.pack
+    paths = match.path or (PathPattern(),)
+    for lens in () if match.needs_a_lens else pack.head.lenses:
+        if site.place.prefix or _paths_meet(paths, lens.path):
+            raise NoSafeChange("One path there carries many operations. Name them in a rule")
+    is_in_pack = any(entry.rule is rule for entry in pack.rules.entries)
+    for entry in takewhile(lambda each: each.rule is not rule, pack.rules.entries):
+        other = entry.rule
+        is_stricter = other.tier == 2 or other.deny is not None or other.effect in _GRAVE
+        # An earlier rule of the same pack is another kind of request, which nobody has vouched for.
+        if not (is_stricter or (is_in_pack and other.tier != 0)):
+            continue
+        if _may_meet(match, other.match, knows_paths=site.place.prefix is None):
+            raise NoSafeChange(f'It could also let pass what rule "{entry.name}" stops')
+
+
+def _may_meet(one: Match, other: Match, *, knows_paths: bool) -> bool:
+    """False only if no request can match both."""
+    return (
+        any(_takes(other, method) for method in one.method)
+        and (not knows_paths or _paths_meet(one.path, other.path))
+        and _names_meet(one.operation, other.operation)
+        and _names_meet(one.tool, other.tool)
+    )
+
+
+def _paths_meet(some: Sequence[PathPattern], others: Sequence[PathPattern]) -> bool:
+    def meet(one: PathPattern, other: PathPattern) -> bool:
+        if len(one.runs) == len(other.runs) == 1 and len(one.runs[0]) != len(other.runs[0]):
+            return False
+        for closed, open_ in ((one, other), (other, one)):
+            if len(closed.runs) == 1 and len(closed.runs[0]) < sum(map(len, open_.runs)):
+                return False
+        heads = zip(one.runs[0], other.runs[0], strict=False)
+        tails = zip(one.runs[-1][::-1], other.runs[-1][::-1], strict=False)
+        return all(_texts_meet(*pair) for pair in (*heads, *tails))
+
+    return not (some and others) or any(meet(one, other) for one in some for other in others)
+
+
+def _names_meet(some: Sequence[NamePattern], others: Sequence[NamePattern]) -> bool:
+    return not (some and others) or any(_texts_meet(one, other) for one in some for other in others)
+
+
+def _texts_meet(one: NamePattern | SegmentPattern, other: NamePattern | SegmentPattern) -> bool:
+    left, right = (NamePattern(each.literals).folded() for each in (one, other))
+    for plain, pattern in ((left, right), (right, left)):
+        if len(plain.literals) == 1:
+            return pattern.matches(plain.literals[0])
+    starts = sorted((left.literals[0], right.literals[0]), key=len)
+    ends = sorted((left.literals[-1], right.literals[-1]), key=len)
+    return starts[1].startswith(starts[0]) and ends[1].endswith(ends[0])
+
+
+def _dumped(rule: dict[str, Any]) -> str:
+    def styled(value: object) -> object:
+        if isinstance(value, dict):
+            return {key: styled(each) for key, each in value.items()}
+        if isinstance(value, list):
+            items = CommentedSeq(map(DoubleQuotedScalarString, value))
+            items.fa.set_flow_style()
+            return items
+        return value
+
+    yaml, text = YAML(), StringIO()
+    yaml.indent(mapping=2, sequence=4, offset=2)
+    yaml.width = 10_000
+    yaml.dump({"rules": [styled(rule)]}, text)
+    return text.getvalue()

@@ -1,0 +1,39 @@
+"""Running the tests that a policy and its packs carry."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+from holdshort.policy.engine.packs import Pack, Shelf
+from holdshort.policy.loader import read_pack
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.cases import Case
+from holdshort.policy.schema.document import YamlDocument
+from holdshort.policy.schema.files import PackUse, PolicyFile
+
+
+@dataclass(frozen=True, slots=True)
+class Result:
+    where: str
+    case: Case
+    faults: tuple[str, ...]
+
+
+def run_policy_tests(policy: Policy) -> Iterator[Result]:
+    for file in policy.sources[:1]:
+        yield from _run(policy, policy.written.tests, YamlDocument.read(file), str(file))
+
+
+def run_pack_tests(pack: Pack, shelf: Shelf) -> Iterator[Result]:
+    """Without the operator's rules, and with the pack also bound at `NAME.example.com`."""
+    written, document = read_pack(pack.file)
+    uses = {pack.name: PackUse.model_validate({"at": f"{pack.name}.example.com"})}
+    policy = Policy(PolicyFile(), (), Shelf(shelf.packs, uses))
+    yield from _run(policy, written.tests, document, str(pack.file))
+
+
+def _run(
+    policy: Policy, cases: Iterable[Case], document: YamlDocument, file: str
+) -> Iterator[Result]:
+    for place, case in enumerate(cases):
+        faults = case.faults(policy.judge(case.request.build(), case.agent))
+        yield Result(f"{file}:{document.line(('tests', place))}", case, tuple(faults))

@@ -1,0 +1,301 @@
+"""A verdict's plans and actions, and what their reads found, as one preview."""
+
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from dataclasses import replace
+from typing import Any
+
+import orjson
+
+from holdshort.core.holds.model import Description
+from holdshort.core.holds.preview import (
+    ACCOUNT,
+    REDACTED,
+    Basis,
+    Preview,
+    PreviewRow,
+    PreviewSection,
+)
+from holdshort.features.previews import (
+    account,
+    calls,
+    counts,
+    diff,
+    mail,
+    mail_message,
+    redacted_parts,
+    values,
+)
+from holdshort.features.previews.counts import Radius
+from holdshort.features.previews.diff import Resource
+from holdshort.features.previews.reads import Miss, ReadResult
+from holdshort.features.previews.redacting import PreviewRedactor
+from holdshort.features.previews.remainder import Remainder
+from holdshort.features.previews.writes import ABSENT
+from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.cel.expression import Expression
+from holdshort.policy.engine.plans import (
+    Counted,
+    Diffing,
+    MailPlan,
+    Obstacle,
+    Plan,
+    Read,
+    whole_number,
+)
+from holdshort.policy.schema.previews import RESPONSE
+from holdshort.policy.verdict import Verdict
+from holdshort.request.action import Action
+from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.http import Request
+from holdshort.request.parsed import Parsed
+from holdshort.request.redaction.secrets import Secrets
+
+_MOST_SECTIONS = 10
+# Where Gmail, SES and Mailgun carry a whole MIME message.
+_MIME_FIELDS = (
+    *("raw", "message.raw", "RawMessage.Data", "Content.Raw.Data"),
+    *("message", "message.filename", "message.content_type", "message.size"),
+)
+_MANY = Obstacle("it has more than one action, or can be read in more than one way")
+_MISFIT = Miss("failed", "The origin's answer lacks what the rule looks for in it.")
+
+
+def reads_for(verdict: Verdict) -> list[Read]:
+    (_, diffing), (_, counting) = _the_diff(verdict), _the_count(verdict)
+    wanted = (diffing.read if isinstance(diffing, Diffing) else None, counting)
+    return list(dict.fromkeys(each for each in wanted if isinstance(each, Read)))
+
+
+def compose(
+    request: Request,
+    verdict: Verdict,
+    found: Mapping[Read, ReadResult | Miss],
+    own_domains: Collection[str],
+    key: bytes,
+) -> Preview | None:
+    secrets = [verdict.secrets, *(e.secrets for e in found.values() if isinstance(e, ReadResult))]
+    names = frozenset(name for each in secrets for name in each.names)
+    all_secrets = Secrets(names, frozenset(v for each in secrets for v in each.values))
+    veil = PreviewRedactor(request, all_secrets)
+    remainder = Remainder(request, verdict.secrets, veil)
+    draft = _Draft(request, verdict, found, veil, remainder)
+    draft.count()
+    draft.diff(key)
+    draft.money()
+    draft.mails(own_domains)
+    draft.calls()
+    if not draft.sections:
+        return None
+    sections = map(redacted_parts.flagged, filter(None, (*draft.sections, remainder.section())))
+    return Preview(next(filter(None, draft.headlines), None), tuple(sections), draft.basis)
+
+
+def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -> Preview | None:
+    """With the account and what is redacted, which any request may have, and which come first."""
+    asides = (
+        account.section(shown.headers),
+        redacted_parts.section(shown.url, shown.headers, shown.body, secrets),
+    )
+    return with_asides_of(Preview(sections=tuple(filter(None, asides))), preview)
+
+
+def with_asides_of(earlier: Preview | None, preview: Preview | None) -> Preview | None:
+    """`earlier` is of the same request, so a large body need not be searched again."""
+    asides = [each for each in (earlier or Preview()).sections if each.kind in (ACCOUNT, REDACTED)]
+    if not asides:
+        return preview
+    preview = preview or Preview()
+    own = (each for each in preview.sections if each.kind not in (ACCOUNT, REDACTED))
+    return replace(preview, sections=(*asides, *own))
+
+
+class _Draft:
+    def __init__(
+        self,
+        request: Request,
+        verdict: Verdict,
+        found: Mapping[Read, ReadResult | Miss],
+        veil: PreviewRedactor,
+        remainder: Remainder,
+    ) -> None:
+        self._request, self._verdict, self._found, self._veil = request, verdict, found, veil
+        self._parsed, self._remainder = Parsed(request), remainder
+        self.sections: list[PreviewSection] = []
+        self.headlines: list[str | None] = []
+        self.basis = Basis()
+
+    def count(self) -> None:
+        plan, counting = _the_count(self._verdict)
+        if plan is None or counting is None:
+            return
+        counted = self._radius(plan, counting)
+        if not isinstance(counted, Radius):
+            self._missed("count", counts.TITLE, counted)
+            return
+        section = counts.section(counted, self._verdict.effect, plan.noun, self._veil)
+        self._add(section, section.title)
+        if isinstance(counting, Read):
+            self.basis = replace(self.basis, count=counted.count, is_at_least=counted.is_at_least)
+
+    def diff(self, key: bytes) -> None:
+        plan, diffing = _the_diff(self._verdict)
+        if plan is None or diffing is None:
+            return
+        if isinstance(diffing, Obstacle):
+            self._missed("diff", diff.TITLE, diffing)
+            return
+        try:
+            now = self._resource(plan, self._found[diffing.read])
+            fields = self._veil.value(orjson.loads(diffing.written))
+        except Unreadable as error:
+            now = Miss("failed", str(error))
+        if isinstance(now, Miss):
+            self._missed("diff", diff.TITLE, now)
+            return
+        made = diff.compare(self._parsed, fields, now, diffing.ambiguous, self._veil, key)
+        self._add(made.section, made.headline)
+        if made.section.kind == "diff":
+            self._remainder.shown(values.scalars(fields))
+        self.basis = replace(self.basis, fields=made.basis.fields, rest=made.basis.rest)
+
+    def money(self) -> None:
+        amounts = [plan.money for plan in self._verdict.plans if plan.money]
+        if obstacle := next((each for each in amounts if isinstance(each, Obstacle)), None):
+            self._missed("money", "The money", obstacle)
+        if known := [each for each in amounts if isinstance(each, str)]:
+            rows = tuple(
+                PreviewRow("Amount", self._veil.text(e)) for e in known[: values.MOST_ROWS]
+            )
+            note = values.left_out(len(known) - len(rows), "amounts")
+            section = PreviewSection(
+                "money", "The money", "shortened" if note else "ok", note, rows=rows
+            )
+            # The summary says more than an amount can.
+            is_all = len(amounts) == 1 and not self._verdict.summary
+            self._add(section, f"Moves {rows[0].value}" if is_all else None)
+
+    def mails(self, own_domains: Collection[str]) -> None:
+        read = [each for each in self._verdict.actions if each.shown_as == "mail"]
+        given = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
+        shown = [self._mime(each, own_domains) for each in read[:_MOST_SECTIONS]]
+        shown += (self._letter(each, own_domains) for each in given[:_MOST_SECTIONS])
+        for each in shown:
+            for section in each.sections:
+                self._add(section, each.headline if len(shown) == 1 else None)
+        self._left_out("mail", len(read or given), "mails")
+
+    def calls(self) -> None:
+        actions = self._verdict.actions
+        if refs := [each for each in actions if each.shown_as == "ref"]:
+            self._add(calls.refs(refs, self._veil))
+            self._remainder.is_body_shown = True
+        tools = [each for each in actions if each.tool]
+        for each in tools[:_MOST_SECTIONS]:
+            try:
+                arguments = self._veil.value(each.args.value)
+                self._add(calls.tool(each, arguments, self._veil))
+                self._remainder.shown([each.tool, *values.scalars(arguments)])
+                self._remainder.skip(calls.is_framing)
+            except Unreadable as error:
+                self._missed("tool", "Calls a tool", Miss("failed", str(error)))
+        self._left_out("tool", len(tools), "calls")
+
+    def _radius(self, plan: Plan, counting: Read | Counted | Obstacle) -> Radius | Miss | Obstacle:
+        if isinstance(counting, Obstacle):
+            return counting
+        written = plan.written_as
+        try:
+            if isinstance(counting, Counted):
+                sample = self._veil.value(orjson.loads(counting.sample))
+                return Radius(counting.count, is_at_least=False, sample=sample)
+            if isinstance(found := self._found[counting], Miss):
+                return found
+            response = self._veil.value(found.value)
+            count = whole_number(_evaluate(written.count, response))
+            has_more = bool(written.more and _evaluate(written.more, response))
+        except Undecided:
+            return _MISFIT
+        except Unreadable as error:
+            return Miss("failed", str(error))
+        sample = None if written.sample else counts.first_list(response)
+        with suppress(Undecided):
+            sample = _evaluate(written.sample, response) if written.sample else sample
+        return Radius(count, has_more, sample if isinstance(sample, list) else [])
+
+    def _resource(self, plan: Plan, found: ReadResult | Miss) -> Resource | Miss:
+        if isinstance(found, Miss):
+            is_new = found.is_not_found and self._request.method == "PUT"
+            return Resource(ABSENT, ABSENT) if is_new else found
+        written, veiled = plan.written_as, self._veil.value(found.value)
+        try:
+            raw, current = (_evaluate(written.current, each) for each in (found.value, veiled))
+        except Undecided:
+            return _MISFIT
+        name = None
+        with suppress(Undecided):
+            name = _evaluate(written.name, veiled) if written.name else _name_of(current)
+        return Resource(raw, current, self._veil.text(values.written(name), 80) if name else None)
+
+    def _mime(self, action: Action, own_domains: Collection[str]) -> mail.ShownMail:
+        if action.mail is None:
+            letter = mail_message.of_fields({}, self._parsed)
+            return mail.show(letter, own_domains, self._veil, doubt=action.doubt)
+        kind = self._parsed.media_type
+        is_base64 = kind == "text/plain" and b"{" not in self._parsed.content
+        self._remainder.is_body_shown = is_base64 or kind.startswith("message/")
+        self._remainder.skip(lambda path, _: values.label(path) in _MIME_FIELDS)
+        envelope = None
+        if recipients := action.args.get("recipients"):
+            envelope = mail.Envelope(action.args.get("sender"), recipients)
+        letter = mail_message.of_mime(action.mail)
+        return mail.show(letter, own_domains, self._veil, envelope=envelope, doubt=action.doubt)
+
+    def _letter(self, given: MailPlan, own_domains: Collection[str]) -> mail.ShownMail:
+        body = None
+        with suppress(Unreadable):
+            body = self._veil.value(self._parsed.params.value)
+        doubt = given.doubt and f"It may not be all here, as {given.doubt}."
+        fields = orjson.loads(given.fields)
+        try:
+            veiled = self._veil.value(fields)
+        except Unreadable:
+            veiled = {}
+        self._remainder.shown(mail_message.values_shown(veiled))
+        # Once a value is in a row of its own, nothing says that it is a secret.
+        fields["substitutions"] = veiled.get("substitutions")
+        self._remainder.skip(mail_message.is_framing)
+        letter = mail_message.of_fields(fields, self._parsed)
+        return mail.show(letter, own_domains, self._veil, body=body, doubt=doubt)
+
+    def _add(self, section: PreviewSection, headline: str | None = None) -> None:
+        self.sections.append(section)
+        self.headlines.append(headline)
+
+    def _missed(self, kind: str, title: str, miss: Miss | Obstacle) -> None:
+        if isinstance(miss, Obstacle):
+            miss = Miss("impossible", f"This cannot be previewed, as {miss.why}.")
+        self._add(PreviewSection(kind, title, miss.status, miss.why))
+
+    def _left_out(self, kind: str, count: int, things: str) -> None:
+        if note := values.left_out(count - _MOST_SECTIONS, things):
+            self._add(PreviewSection(kind, f"More {things}", "shortened", note))
+
+
+def _the_diff(verdict: Verdict) -> tuple[Plan | None, Diffing | Obstacle | None]:
+    plans = [plan for plan in verdict.plans if plan.diff]
+    return (plans[0], _MANY if plans[1:] else plans[0].diff) if plans else (None, None)
+
+
+def _the_count(verdict: Verdict) -> tuple[Plan | None, Read | Counted | Obstacle | None]:
+    plans = [plan for plan in verdict.plans if plan.count]
+    return (plans[0], _MANY if plans[1:] else plans[0].count) if plans else (None, None)
+
+
+def _evaluate(expression: Expression | None, response: Any) -> Any:
+    return expression.evaluate({RESPONSE: response}) if expression else response
+
+
+def _name_of(resource: Any) -> Any:
+    names = ("sku", "name", "title", "id") if isinstance(resource, dict) else ()
+    return next((resource[key] for key in names if isinstance(resource.get(key), str | int)), None)

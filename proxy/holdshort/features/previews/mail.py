@@ -1,0 +1,237 @@
+"""A mail as its reader would get it, by SMTP or through an API, and whom it goes to."""
+
+import re
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from holdshort.base.text import clip
+from holdshort.base.units import format_size
+from holdshort.core.holds.preview import PreviewRow, PreviewSection
+from holdshort.features.previews import addresses, html_text, mail_message, values
+from holdshort.features.previews.mail_message import RECIPIENTS, MailMessage
+from holdshort.features.previews.redacting import LONGEST_VALUE, PreviewRedactor
+from holdshort.features.previews.values import MOST_ROWS
+from holdshort.request.formats import mime
+from holdshort.request.formats.mime import MimePart
+
+_LONGEST_TEXT = 8000
+_LONGEST_LINE = 1000
+_MOST_SECTIONS = 6
+# Once this much text is shown, each further part gets only its start.
+_ALL_TEXT = 40_000
+_NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+# SendGrid's, Mailgun's, Mandrill's and SparkPost's instructions to their SMTP relays.
+_RELAY_HEADERS = ("x-smtpapi", "x-mailgun-recipient-variables", "x-mc-mergevars", "x-msys-api")
+_REWRITES = "The relay may change the text or the recipients by this"
+_UNDELIVERED = "Named, not sent to"
+_NO_HOME = "Nothing says which domains are your own, so no recipient is marked as outside."
+
+
+@dataclass(frozen=True, slots=True)
+class Envelope:
+    sender: str
+    recipients: Sequence[str]
+
+
+@dataclass(frozen=True, slots=True)
+class ShownMail:
+    sections: tuple[PreviewSection, ...]
+    """The mail, then each mail that is attached to it."""
+    headline: str
+
+
+def show(
+    letter: MailMessage,
+    own_domains: Collection[str],
+    veil: PreviewRedactor,
+    *,
+    envelope: Envelope | None = None,
+    body: Any = None,
+    doubt: str | None = None,
+) -> ShownMail:
+    """`body` is searched for any address that `letter` lacks. `doubt` is a sentence."""
+    listed = _delivered(letter, envelope) if envelope else dict(letter.addresses)
+    senders = [*listed["From"], *([envelope.sender] if envelope else [])]
+    homes = own_domains or list(filter(None, map(addresses.domain_of, senders[:1])))
+    people = list(dict.fromkeys(each for kind in RECIPIENTS for each in listed[kind]))
+    known = {each.lower() for found in listed.values() for each in found}
+    strays: dict[str, dict[str, str]] = {}
+    for where, each in addresses.anywhere_in(body):
+        if each.lower() not in known:
+            # The agent names the field, so it must not pass for one of the mail's own.
+            is_taken = where in (*listed, _UNDELIVERED)
+            strays.setdefault(f"Field {where}" if is_taken else where, {})[each] = ""
+
+    sheet = _Sheet(veil, _ALL_TEXT)
+    sheet.gaps += (doubt, None if people else "No recipient was found: see the request itself.")
+    sheet.fill(replace(letter, addresses=listed | strays), homes)
+    if not any(each.name is None and each.text for each in letter.parts):
+        sheet.gaps.append("No text was found: it may come from a template.")
+    sections = _with_attached(sheet, None if homes else _NO_HOME, veil)
+    return ShownMail(sections, _headline(people, homes, veil))
+
+
+def _with_attached(
+    sheet: "_Sheet", note: str | None, veil: PreviewRedactor
+) -> tuple[PreviewSection, ...]:
+    sections, waiting = [sheet.section("The mail", note)], sheet.attached
+    while waiting and len(sections) < _MOST_SECTIONS:
+        name, mail = waiting.pop(0)
+        sheet = _Sheet(veil, sheet.room)
+        sheet.fill(mail_message.of_mime(mail), homes=None)
+        sections.append(sheet.section(f"Attached mail: {veil.text(name, 120)}"))
+        waiting += sheet.attached
+    if more := values.left_out(len(waiting), "attached mails"):
+        sections.append(PreviewSection("mail", "More attached mails", "shortened", more))
+    return tuple(sections)
+
+
+class _Sheet:
+    """One mail's rows, and what they leave out."""
+
+    def __init__(self, veil: PreviewRedactor, room: int) -> None:
+        self._veil, self.room = veil, room
+        self._html_room = mime.MAX_TEXT
+        self._rows: list[PreviewRow] = []
+        self.gaps: list[str | None] = []
+        self.attached: list[tuple[str, mime.Mail]] = []
+
+    def section(self, title: str, note: str | None = None) -> PreviewSection:
+        gaps = values.sentences(*dict.fromkeys(self.gaps))
+        note = values.sentences(gaps, note)
+        return PreviewSection(
+            "mail", title, "shortened" if gaps else "ok", note, rows=tuple(self._rows)
+        )
+
+    def fill(self, letter: MailMessage, homes: Collection[str] | None) -> None:
+        """`homes` is None for an attached mail, which goes to none of its own addresses."""
+        self._addresses(letter, homes)
+        for subject in self._first(letter.subjects, "subjects"):
+            self._add("Subject", subject, _LONGEST_LINE)
+        body = [each for each in letter.parts if each.name is None]
+        plain = [each.text or "" for each in body[:MOST_ROWS] if each.media_type == "text/plain"]
+        numbers = set(_NUMBER.findall("\n".join(plain)[: mime.MAX_TEXT])) if plain else None
+        for part in self._first(body, "parts"):
+            self._text(part, "HTML" if _is_html(part) else "Text", numbers)
+        for path, value in self._first(letter.substitutions, "substitutions"):
+            self._substitution(path, value)
+        for part in self._first([e for e in letter.parts if e.name is not None], "attachments"):
+            self._attachment(part)
+        others = sorted(letter.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
+        for name, value in self._first(others, "headers"):
+            flag = _REWRITES if name.lower() in _RELAY_HEADERS else None
+            # With its name, which may be all that says that it is a secret.
+            line = self._veil.text(f"{name}: {value}", len(name) + 2 * _LONGEST_LINE)
+            self._add(name, line.removeprefix(f"{name}: "), _LONGEST_LINE, flag)
+
+    def _addresses(self, letter: MailMessage, homes: Collection[str] | None) -> None:
+        def flag(kind: str, address: str) -> str | None:
+            is_unsent = homes is None or kind in ("From", _UNDELIVERED)
+            return None if is_unsent else addresses.flag(address, homes or ())
+
+        listed = [
+            (kind, f"{mime.words(name)} <{each}>" if name else each, each, flag(kind, each))
+            for kind, found in letter.addresses.items()
+            for each, name in found.items()
+        ]
+        if len(listed) > MOST_ROWS:
+            listed.sort(key=lambda each: (each[0] != "From", each[3] is None))
+        for kind, text, address, warning in self._first(listed, "addresses"):
+            # A long name must not push its address out of sight.
+            if len(text) > LONGEST_VALUE and text != address:
+                self._add(kind, f"{address} ({text})", flag=warning)
+            else:
+                self._add(kind, text, flag=warning)
+
+    def _text(self, part: MimePart, label: str, numbers: set[str] | None = None) -> None:
+        """`numbers` are those of the mail's plain text, if it has any."""
+        text, flag = part.text or "", None
+        if len(text) >= (self._html_room if _is_html(part) else mime.MAX_TEXT):
+            self.gaps.append(f"Only the start of {label} was read.")
+        if _is_html(part):
+            rendered = html_text.render(text[: self._html_room])
+            self._html_room = max(self._html_room - len(text), 0)
+            text = rendered.text or "(no text)"
+            flags = (_other_numbers(rendered.prose, numbers), rendered.warning)
+            flag = ". ".join(filter(None, flags)) or None
+        limit = max(min(_LONGEST_TEXT, self.room), LONGEST_VALUE)
+        self.room -= min(len(text), limit)
+        self.gaps.append(values.left_out(len(text) - limit, f"characters of {label}"))
+        kind = "text/plain" if _is_html(part) else part.media_type
+        if shown := self._veil.document(text, kind, limit):
+            self._rows.append(PreviewRow(label, shown, flag=flag and self._veil.text(flag)))
+
+    def _substitution(self, path: values.FieldPath, value: Any) -> None:
+        label = f"For {values.label(path[:-1])}" if path[1:] else "Substitution"
+        text = values.written(value)
+        self._add(label, text, _LONGEST_LINE, "The API puts this into the mail")
+        self._rows[-1] = replace(self._rows[-1], before=self._veil.text(values.label(path[-1:])))
+
+    def _attachment(self, part: MimePart) -> None:
+        name = part.name or "Unnamed"
+        size = format_size(part.size) if part.size else None
+        facts = ", ".join(filter(None, (part.media_type, size)))
+        self._add("Attachment", f"{name} ({facts})" if facts else name)
+        if part.mail:
+            self.attached.append((name, part.mail))
+        elif part.text is not None:
+            self._text(part, f"Text of {self._veil.text(name, 60)}")
+        else:
+            self.gaps.append("Attachments that are not text are only named.")
+
+    def _add(
+        self, label: str, text: str, limit: int = LONGEST_VALUE, flag: str | None = None
+    ) -> None:
+        veiled = self._veil.text
+        if len(text) > limit:
+            self.gaps.append("Long values are cut short.")
+        self._rows.append(
+            PreviewRow(veiled(label, 120), veiled(text, limit), flag=flag and veiled(flag))
+        )
+
+    def _first[T](self, items: list[T], things: str) -> list[T]:
+        self.gaps.append(values.left_out(len(items) - MOST_ROWS, things))
+        return items[:MOST_ROWS]
+
+
+def _is_html(part: MimePart) -> bool:
+    return "html" in part.media_type or (part.name or "").lower().endswith((".html", ".htm"))
+
+
+def _other_numbers(prose: str, known: set[str] | None) -> str | None:
+    """Most readers get the HTML, and most approvers read the text first."""
+    if known is None:
+        return None
+    other = [each for each in dict.fromkeys(_NUMBER.findall(prose)) if each not in known]
+    if not other:
+        return None
+    return f"Has numbers that the text part lacks: {clip(', '.join(other), 80)}"
+
+
+def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, str]]:
+    """By SMTP it goes to the envelope, whatever the headers say."""
+    written = letter.addresses
+    headed = {
+        each.lower(): (kind, name)
+        for kind in reversed(RECIPIENTS)
+        for each, name in written[kind].items()
+    }
+    listed = {**written, **{kind: {} for kind in RECIPIENTS}}
+    for each in envelope.recipients:
+        kind, name = headed.get(each.lower(), ("Bcc", ""))
+        listed[kind][each] = name
+    sent_to = set(map(str.lower, envelope.recipients))
+    listed[_UNDELIVERED] = {each: name for each, (_, name) in headed.items() if each not in sent_to}
+    if envelope.sender and envelope.sender.lower() not in map(str.lower, written["From"]):
+        listed["Bounces to" if written["From"] else "From"] = {envelope.sender: ""}
+    return listed
+
+
+def _headline(people: list[str], homes: Collection[str], veil: PreviewRedactor) -> str:
+    outside = sum(addresses.flag(each, homes) is not None for each in people)
+    if len(people) == 1:
+        return f"Mail to {veil.text(people[0], 120)}{', an outside address' * outside}"
+    if not people:
+        return "Mail to recipients who are not shown"
+    return f"Mail to {len(people):,} recipients" + f", {outside:,} outside" * bool(outside)

@@ -1,0 +1,165 @@
+"""A read that Holdshort makes for a preview. It gets no more leave than the agent itself would."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from dataclasses import replace
+
+import orjson
+
+from holdshort.base import logs
+from holdshort.base.shares import AgentSemaphore
+from holdshort.base.units import format_size
+from holdshort.core.gate.listener import InternalClient
+from holdshort.core.gate.permits import BasePermit
+from holdshort.core.gate.refusal import Refusal
+from holdshort.core.holds.model import Subject
+from holdshort.core.node import Node
+from holdshort.core.offload import body_workers
+from holdshort.features.previews.reads import Miss, ReadResult, request_for
+from holdshort.policy.engine.plans import Read
+from holdshort.policy.verdict import Verdict
+from holdshort.request.formats.encoding import Unreadable, decoded_body
+from holdshort.request.http import Headers, Request
+from holdshort.request.redaction.redact import logged_url
+from holdshort.request.staleness import is_signed_for_now
+
+SECONDS = 5
+LARGEST = 2 << 20
+AT_ONCE = 8
+"""For one agent."""
+
+_STOPPED = Miss("failed", "The read was stopped.")
+_KILLED = Miss("failed", "A kill stopped the read.")
+_SLOW = Miss("failed", f"The origin did not answer the read within {SECONDS} seconds.")
+_LARGE = Miss("failed", f"The origin's answer to the read is over {format_size(LARGEST)}.")
+_SIGNED = Miss("impossible", "The request is signed, and its signature is good for no other.")
+_NO_WAY = Miss("impossible", "This node makes no reads of its own.")
+
+type InternalClients = Callable[[str], InternalClient]
+
+
+class Readers:
+    """A node's way out for reads, and each agent's turn at it."""
+
+    def __init__(self, node: Node, errands: InternalClients | None) -> None:
+        self.node, self.errands = node, errands
+        self._turns = AgentSemaphore(AT_ONCE)
+
+    @asynccontextmanager
+    async def turn(self, agent: str) -> AsyncIterator[None]:
+        await self._turns.acquire(agent)
+        try:
+            yield
+        finally:
+            self._turns.release(agent)
+
+
+class Reader:
+    """The reads for one held request."""
+
+    def __init__(self, readers: Readers, held: Request, agent: str) -> None:
+        self._readers, self._node = readers, readers.node
+        self._held, self._agent = held, agent
+        self._under_way: set[InternalClient] = set()
+        self._is_stopped = False
+
+    def stop(self) -> None:
+        """Before returning, cut what is under way. Nothing more is read."""
+        self._is_stopped = True
+        for errand in tuple(self._under_way):
+            errand.cut()
+
+    async def read(self, read: Read, held: Verdict) -> ReadResult | Miss:
+        node, policy = self._node, self._node.policy()
+        if is_signed_for_now(self._held):
+            return _SIGNED
+        injected = (name.lower() for each in policy.written.credentials for name in each.query)
+        request = request_for(read, self._held, held.secrets.names.union(injected))
+        verdict = await node.judge(policy, request, self._agent)
+        if not verdict.is_read or verdict.charges:
+            why = f'Rule "{verdict.rule}" does not let the read pass freely, as a tier 0 read.'
+            return Miss("impossible", why)
+        try:
+            async with asyncio.timeout(SECONDS), self._readers.turn(self._agent):
+                found = await self._send(request, verdict, held)
+        except TimeoutError:
+            found = _SLOW
+        secrets = replace(held.secrets, names=held.secrets.names | verdict.secrets.names)
+        logs.info(
+            "preview_read",
+            agent=self._agent,
+            method=request.method,
+            url=logged_url(request, secrets),
+            failure=found.why if isinstance(found, Miss) else None,
+        )
+        return found
+
+    async def _send(self, request: Request, verdict: Verdict, held: Verdict) -> ReadResult | Miss:
+        node, errands = self._node, self._readers.errands
+        if errands is None:
+            return _NO_WAY
+        own = Subject(self._agent, request.host, verdict.rule, is_read=True)
+        write = Subject(self._agent, request.host, held.rule)
+        if node.switch.covering(own) or node.switch.covering(write):
+            return _KILLED
+        if self._is_stopped:
+            return _STOPPED
+        errand = errands(self._agent)
+        reading = _Reading(node, errand, own, write)
+        self._under_way.add(errand)
+        try:
+            await errand.run(request, reading)
+        finally:
+            self._under_way.discard(errand)
+        return reading.miss or await body_workers.run(reading.parsed, request, verdict)
+
+
+class _Reading(BasePermit):
+    """Keeps the answer. A kill of the held write stops it too."""
+
+    def __init__(self, node: Node, errand: InternalClient, own: Subject, write: Subject) -> None:
+        super().__init__(node, errand, own)
+        self._write = write
+        self._headers: Headers = ()
+        self._body = bytearray()
+        self.miss: Miss | None = None
+
+    def depart(self) -> bool:
+        if self._node.switch.covering(self._write):
+            self.miss = _KILLED
+            return False
+        return super().depart()
+
+    async def answer(self, status: int, reason: str, headers: Headers) -> None:
+        self._headers = headers
+        if not 200 <= status < 300:
+            why = f"The origin answered the read with status {status}."
+            why += " A preview follows no redirect." * (300 <= status < 400)
+            self._give_up(Miss("failed", why, is_not_found=status == 404))
+
+    def receive(self, chunk: bytes) -> None:
+        if len(self._body) + len(chunk) > LARGEST:
+            self._give_up(_LARGE)
+        else:
+            self._body += chunk
+
+    async def fail(self, cause: str) -> Refusal:
+        failed = _KILLED if self._kill else Miss("failed", f"The read failed. {cause}")
+        self.miss = self.miss or failed
+        return await super().fail(cause)
+
+    def parsed(self, request: Request, verdict: Verdict) -> ReadResult | Miss:
+        try:
+            body = decoded_body(
+                replace(request, headers=self._headers, body=bytes(self._body)), LARGEST
+            )
+            return ReadResult(orjson.loads(body), verdict.secrets)
+        except Unreadable as error:
+            return Miss("failed", f"The origin's answer to the read cannot be used. {error}")
+        except orjson.JSONDecodeError:
+            return Miss("failed", "The origin's answer to the read is not JSON.")
+
+    def _give_up(self, miss: Miss) -> None:
+        self.miss = self.miss or miss
+        self._caller.cut()

@@ -1,0 +1,88 @@
+"""Tells the approver wherever redaction has taken something out of what the agent wrote.
+
+The agent chooses the names and shapes that redaction goes by, so any mark may hide more than a
+secret. Marks are looked for in the result, so this holds for every kind of secret.
+"""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+
+from holdshort.core.holds.preview import OTHER, REDACTED, PreviewRow, PreviewSection
+from holdshort.request.http import Headers
+from holdshort.request.redaction.credential_names import is_credential_name, is_named
+from holdshort.request.redaction.redact import MARKS, is_redacted
+from holdshort.request.redaction.secrets import Secrets
+
+_FLAG = "Part of this is redacted, and is sent as the agent wrote it"
+_NOTE = (
+    "This looks like a secret, but the agent chose its name and shape. Reject the request if you "
+    "need to see it."
+)
+_MARK = re.compile(b"|".join(map(re.escape, MARKS)))
+_AROUND = 60
+_MOST_PLACES = 10
+# These show what the origin gave, or only repeat the raw request.
+_UNFLAGGED = ("resource", "count", "change", OTHER)
+
+
+def section(url: str, headers: Headers, body: bytes, secrets: Secrets) -> PreviewSection | None:
+    """For a request that is already redacted. Its own credential needs no warning."""
+    # The agent can bring `secret_fields` to bear on any host, and they name no credential.
+    secrets = replace(secrets, names=secrets.names - secrets.fields)
+    address, _, query = url.partition("?")
+    parameters = (e for e in query.split("&") if not is_named(_raw(e.split("=")[0]), secrets.names))
+    others = (
+        f"{name}: {text}" for name, text in headers if not is_credential_header(name, secrets)
+    )
+    is_only_the_packs = address.count(MARKS[0].decode()) <= len(secrets.values)
+    places = {
+        "Path": b"" if is_only_the_packs and secrets.values else _raw(address),
+        "Query": _raw("&".join(parameters)),
+        "Headers": _raw("\n".join(filter(is_redacted, others))),
+        "Body": body.replace(b"\0", b""),  # as in UTF-16
+    }
+    found = {name: list(islice(_excerpts(e), _MOST_PLACES + 1)) for name, e in places.items()}
+    rows = tuple(
+        PreviewRow(name, "\n".join(each[:_MOST_PLACES]), flag=_FLAG)
+        for name, each in found.items()
+        if each
+    )
+    if not rows:
+        return None
+    if any(each[_MOST_PLACES:] for each in found.values()):
+        note = f"{_NOTE} Only the first {_MOST_PLACES} places are listed."
+        return PreviewSection(REDACTED, "What is redacted", "shortened", note, rows=rows)
+    return PreviewSection(REDACTED, "What is redacted", "ok", _NOTE, rows=rows)
+
+
+def flagged(section: PreviewSection) -> PreviewSection:
+    """With a warning on each row that has a mark. It may be one that the raw request lacks, as in
+    a mail that was sent in base64."""
+    if section.kind in _UNFLAGGED:
+        return section
+    return replace(section, rows=tuple(map(_flagged, section.rows)))
+
+
+def is_credential_header(name: str, secrets: Secrets) -> bool:
+    return name.lower() in secrets.names or is_credential_name(_raw(name), envelope=True)
+
+
+def _flagged(row: PreviewRow) -> PreviewRow:
+    if not is_redacted(f"{row.label} {row.value}"):
+        return row
+    return replace(row, flag=f"{row.flag}. {_FLAG}" if row.flag else _FLAG)
+
+
+def _excerpts(data: bytes) -> Iterator[str]:
+    end = 0
+    while mark := _MARK.search(data, end):
+        start, end = max(mark.start() - _AROUND, 0), mark.end() + _AROUND
+        text = " ".join(data[start:end].decode(errors="replace").split())
+        yield f"{'…' * (start > 0)}{text}{'…' * (end < len(data))}"
+        end = max(mark.end(), end - len(mark[0]))
+
+
+def _raw(text: str) -> bytes:
+    return text.encode("latin-1", "replace")

@@ -1,0 +1,128 @@
+"""The store as a node uses it: no write commits on a restored store until that is settled."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import AbstractContextManager, suppress
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+from holdshort.audit import chain
+from holdshort.audit.seen_events import Sighting, SightingFiles
+from holdshort.base import logs
+from holdshort.features.restore import restores
+from holdshort.features.restore.restores import RestoreCheck
+from holdshort.store import log_position
+from holdshort.store.interface import Heeds, Store, StoreError, Transaction, Work
+
+_LOOK_SECONDS = 5
+
+
+class _Unsettled(StoreError):
+    def __init__(self) -> None:
+        super().__init__("The store has been restored from a backup.")
+
+
+class RestoreGuard:
+    """Call `look` at the start, subscribe `notice` to the feed, and keep `run` running."""
+
+    def __init__(self, store: Store, folder: Path) -> None:
+        """`folder` is the node's own. A SQLite store is in it."""
+        self._store = store
+        self.name, self.is_shared = store.name, store.is_shared
+        self._place = log_position.of(store, folder)
+        self._files = SightingFiles(folder)
+        self._seen = self._files.latest
+        self._settling = asyncio.Lock()
+        self.on_loss: list[Callable[[int], None]] = []
+        """Each is told that events are gone, and the number of the one that records the restore."""
+
+    async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
+        checked = partial(self._checked, work)
+        try:
+            result, found = await self._store.write(checked, urgent=urgent)
+        except _Unsettled:
+            await self._settle()
+            result, found = await self._store.write(checked, urgent=urgent)
+        self._see(found)
+        return result
+
+    async def look(self) -> None:
+        """Raises Moved. If the store is failing, the next write looks instead."""
+        with suppress(StoreError):
+            found = await self._store.read(partial(self._survey, seen=self._seen))
+            if not found.is_in_order:
+                await self._settle()
+            elif self._seen is None:
+                self._seen = found.head
+
+    async def run(self) -> None:
+        while True:
+            await asyncio.sleep(_LOOK_SECONDS)
+            await self.look()
+
+    def notice(self, event: chain.Event) -> None:
+        """Another node's send counts too, if it follows from what this one has seen."""
+        if self._seen and event["previous"] == self._seen.hash:
+            at = datetime.fromisoformat(event["time"]).timestamp()
+            self._seen = Sighting(event["chain"], event["seq"], event["hash"], at)
+
+    def _survey(self, tx: Transaction, seen: Sighting | None) -> RestoreCheck:
+        return restores.survey(tx, self._place, seen)
+
+    def _checked[T](self, work: Work[T], tx: Transaction) -> tuple[T, RestoreCheck]:
+        # After the work, so that the same query finds the new head. Raising undoes the work.
+        seen = self._seen
+        result = work(tx)
+        found = self._survey(tx, seen)
+        if not found.is_in_order:
+            raise _Unsettled
+        return result, found
+
+    def _see(self, found: RestoreCheck) -> None:
+        head, seen = found.head, self._seen
+        if head and (seen is None or seen.chain != head.chain or seen.seq < head.seq):
+            self._seen = head
+        # Before the caller hears of its claim, and so before the request leaves.
+        if head and found.is_sending:
+            self._files.keep(head)
+
+    async def _settle(self) -> None:
+        async with self._settling:
+            before, after, event = await self._store.write(self._put_in_order, urgent=True)
+            self._seen = after.head
+            if before.sign:
+                logs.warning("store.restored", noticed_by=before.sign, seq=event)
+            if before.has_lost:
+                if after.head:
+                    self._files.keep(after.head)
+                for observer in self.on_loss:
+                    observer(event)
+
+    def _put_in_order(self, tx: Transaction) -> tuple[RestoreCheck, RestoreCheck, int]:
+        found = self._survey(tx, self._seen)
+        if found.sign:
+            seen = self._seen if found.has_lost else None
+            restores.settle(tx, self._place, found.sign, chain.SYSTEM, seen=seen)
+        elif not found.is_noted:
+            log_position.note(tx, self._place)
+        return found, self._survey(tx, None), restores.latest(tx)
+
+    async def read[T](self, work: Work[T]) -> T:
+        return await self._store.read(work)
+
+    async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
+        return await self._store.write_aside(work, nudge=nudge)
+
+    def nudges(self) -> AbstractContextManager[asyncio.Event]:
+        return self._store.nudges()
+
+    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+        await self._store.changed(within, heeds)
+
+    @property
+    def is_failing(self) -> bool:
+        return self._store.is_failing
+
+    async def close(self) -> None:
+        await self._store.close()

@@ -1,0 +1,196 @@
+"""Raises a verdict for what the detectors find in the request."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+from pydantic import BeforeValidator, Field, model_validator
+
+from holdshort.policy.patterns.hosts import is_listed
+from holdshort.policy.schema.complaints import describe
+from holdshort.policy.schema.section import ANY_NUMBER, Host, Section
+from holdshort.policy.verdict import Verdict
+from holdshort.request.detectors.hit import HitKind
+from holdshort.request.detectors.homes import SecretDestination, other_headers
+from holdshort.request.detectors.search import (
+    MOST_COUNTED,
+    Finding,
+    Search,
+    is_plainly_clean,
+    may_hold_a_secret,
+)
+from holdshort.request.detectors.upload import Upload
+from holdshort.request.effect import Effect
+from holdshort.request.formats.encoding import Unreadable, codings
+from holdshort.request.http import LargeBody, Request
+from holdshort.request.parsed import TOO_LARGE, Parsed
+from holdshort.request.redaction.token_shapes import SHAPES
+
+EXPECTABLE = ("all", *map(str, HitKind), *SHAPES)
+RULE_NAMES = tuple(f"detector.{kind}" for kind in (*HitKind, "unreadable"))
+
+_KINDS = frozenset(map(str, HitKind))
+
+
+def _tier(value: object) -> int:
+    if str(value) not in ("1", "2"):
+        raise ValueError(f'a detector raises to "tier" 1 or 2, not {describe(value)}')
+    return int(str(value))
+
+
+def _threshold(value: object) -> int:
+    if not (str(value).isdecimal() and 0 < int(str(value)) <= MOST_COUNTED):
+        raise ValueError(f'"threshold" must be from 1 to {MOST_COUNTED}, not {describe(value)}')
+    return int(str(value))
+
+
+_Tier = Annotated[int, BeforeValidator(_tier)]
+
+
+class Detector(Section):
+    """`on`, `off`, or these keys."""
+
+    enabled: bool = Field(True, description="Whether it looks at all.")
+    tier: _Tier = Field(1, description="The tier that a finding raises a request to.")
+    expected_on: Annotated[tuple[Host, ...], ANY_NUMBER] = Field(
+        (), description="Hosts that are meant to get this kind of data."
+    )
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_switch(cls, value: Any) -> Any:
+        if value is None or isinstance(value, dict | Detector):
+            return value or {}
+        if (word := str(value).lower()) not in ("on", "off", "true", "false"):
+            raise ValueError(f"a detector is on, off or a mapping, not {describe(value)}")
+        return {"enabled": word in ("on", "true")}
+
+
+class GraveDetector(Detector):
+    """`on`, `off`, or these keys."""
+
+    tier: _Tier = Field(2, description="The tier that a finding raises a request to.")
+
+
+class BulkDetector(Detector):
+    """`on`, `off`, or these keys."""
+
+    threshold: Annotated[int, BeforeValidator(_threshold)] = Field(
+        20, description="How many distinct addresses, numbers and ids make a finding."
+    )
+
+
+class DetectorSettings(Section):
+    """What is looked for in each request. A finding only ever raises a tier."""
+
+    secret: GraveDetector = Field(GraveDetector(), description="Keys, tokens and passwords.")
+    card: GraveDetector = Field(GraveDetector(), description="Payment card numbers.")
+    iban: Detector = Field(Detector(), description="Bank account numbers.")
+    personal_data: BulkDetector = Field(
+        BulkDetector(), description="Many email addresses, phone numbers or national ids."
+    )
+
+    @cached_property
+    def by_kind(self) -> dict[HitKind, Detector]:
+        return {kind: getattr(self, kind) for kind in HitKind}
+
+    def passed_over(self, request: Request) -> set[str]:
+        """The kinds that are off, or expected on this request's host."""
+        return {
+            kind
+            for kind, detector in self.by_kind.items()
+            if not detector.enabled or is_listed(detector.expected_on, request.host, request.port)
+        }
+
+
+def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verdict:
+    """Raises BodyUnread, or sets `screen` if the body is to be searched as it leaves."""
+    if "all" in verdict.expects or verdict.denial is not None:
+        return verdict
+    request = parsed.request
+    target = request.target.encode("latin-1", "replace")
+    is_clean = is_plainly_clean(target)
+    headers = other_headers(request.headers, verdict.secrets)
+    headers_are_clean = not may_hold_a_secret(headers)
+    if is_clean and headers_are_clean and request.body == b"":
+        return verdict
+    expected = verdict.expects | settings.passed_over(request)
+    if expected >= _KINDS:
+        return verdict
+    destination = SecretDestination(request.host, verdict.secrets)
+    threshold, large = settings.personal_data.threshold, request.large_body
+    new_search = partial(Search, destination, expected, 1 if large else threshold)
+    search = new_search()
+    if not is_clean:
+        path, mark, query = target.partition(b"?")
+        search.read(path, "path")
+        search.read(mark + query, "query")
+    if not headers_are_clean:
+        search.read_headers(headers)
+    if request.body is None and verdict.passes and not (search.findings() or codings(request)):
+        return replace(verdict, screen=lambda: Upload(new_search(), request))
+    in_large_body: list[Finding] = []
+    try:
+        if large:
+            in_large_body = _unexpected_in(large, request, expected)
+        else:
+            search.read(parsed.content, "body")
+    except Unreadable as error:
+        verdict = _unsearchable(verdict, str(error))
+    findings = search.findings()
+    if large:
+        findings = _in_bulk([*findings, *in_large_body], threshold)
+    if not findings:
+        return verdict
+    gravest = max((found.kind for found in findings), key=lambda kind: settings.by_kind[kind].tier)
+    return _exposing(verdict, findings, request.host, gravest, settings.by_kind[gravest].tier)
+
+
+def cut_short(verdict: Verdict, findings: Sequence[Finding], host: str) -> Verdict:
+    """The verdict on an upload in which `screen` found something."""
+    return _exposing(verdict, findings, host, findings[0].kind, tier=2)
+
+
+def _unexpected_in(body: LargeBody, request: Request, expected: frozenset[str]) -> list[Finding]:
+    """Raises Unreadable."""
+    if codings(request):
+        raise Unreadable(f"{TOO_LARGE}, and it is compressed.")
+    if body.findings is None:
+        raise Unreadable("Too much of it looks like credentials.")
+    found = [each for each in body.findings if each.kind not in expected]
+    # The search stops counting there, so secrets that are expected could have hidden another.
+    if _count(found, HitKind.SECRET) >= MOST_COUNTED:
+        return found
+    return [each for each in found if each.label not in expected]
+
+
+def _in_bulk(findings: list[Finding], threshold: int) -> list[Finding]:
+    """Less personal data, unless there is enough of it."""
+    is_bulk = _count(findings, HitKind.PERSONAL_DATA) >= threshold
+    return [each for each in findings if is_bulk or each.kind is not HitKind.PERSONAL_DATA]
+
+
+def _count(findings: list[Finding], kind: HitKind) -> int:
+    return sum(each.count for each in findings if each.kind is kind)
+
+
+def _unsearchable(verdict: Verdict, cause: str) -> Verdict:
+    notes = (*verdict.notes, f"The detectors could not search the body. {cause}")
+    if not verdict.passes:
+        return replace(verdict, tier=2, notes=notes)
+    return replace(verdict, tier=2, effect=Effect.EXPOSE, rule="detector.unreadable", notes=notes)
+
+
+def _exposing(
+    verdict: Verdict, findings: Sequence[Finding], host: str, kind: HitKind, tier: int
+) -> Verdict:
+    what = ", ".join(map(str, findings))
+    notes = (*verdict.notes, f"Found {what}, going to {host}.")
+    if verdict.tier >= tier:
+        return replace(verdict, notes=notes)
+    summary = f"Expose {what} to {host}" + (f": {verdict.summary}" if verdict.summary else "")
+    rule = f"detector.{kind}"
+    return replace(
+        verdict, tier=tier, effect=Effect.EXPOSE, rule=rule, summary=summary, notes=notes
+    )

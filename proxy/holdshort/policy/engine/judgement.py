@@ -1,0 +1,360 @@
+"""One request, through every reading that an origin could make of it, to the strictest verdict."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+
+from holdshort.base.haste import slow_step
+from holdshort.policy.engine import defaults, methods, protocols
+from holdshort.policy.engine.combining import among, of_actions, of_readings
+from holdshort.policy.engine.hints import NOT_A_TOOL, ToolHints
+from holdshort.policy.engine.packs import Shelf, Site
+from holdshort.policy.engine.ruleset import Candidate, RuleSet, decide
+from holdshort.policy.engine.scope import ExpressionScope
+from holdshort.policy.patterns.path_readings import Segments, TooManyReadings, fold, readings
+from holdshort.policy.schema.secret_fields import names_in
+from holdshort.policy.verdict import (
+    DEFAULT_RULE,
+    Verdict,
+    asking_all,
+    gating_as_any,
+    previewed_as_any,
+    strictest,
+)
+from holdshort.request import grpc, websocket
+from holdshort.request.action import Action
+from holdshort.request.effect import Effect
+from holdshort.request.fingerprint.varies import NOTHING, Varies
+from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.http import BodyUnread
+from holdshort.request.lenses import lens
+from holdshort.request.override import overrides
+from holdshort.request.parsed import TOO_LARGE, Parsed
+from holdshort.request.submission import SCHEME as SMTP
+from holdshort.request.submission import Submission
+
+# These read what they recognise on any host, with the rules of the pack of the same name.
+_EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
+_MOST_DECISIONS = 5000
+_QUICK_DECISIONS = 16
+_DEEPEST_BATCH = 3
+_NOTHING = Action()
+_EACH_JUDGED = "Once it is open, each message from the agent is judged."
+_NONE_JUDGED = "Once it is open, the agent can send anything on it, unread."
+_BATCH_UNREAD = f"{TOO_LARGE}, so the requests in it cannot be judged. Send smaller batches."
+_OVERRIDE_UNREAD = (
+    f"({TOO_LARGE}, and could name another method. A file can be sent by PUT, or as "
+    "application/octet-stream.)"
+)
+_FROM_A_LENS = frozenset({"operation", "tool", "args", "hints"})
+
+
+@dataclass(slots=True)
+class _View:
+    """One reading of a request, and the rules that it could match."""
+
+    parsed: Parsed
+    depth: int
+    method: str
+    segments: Segments
+    own: list[Candidate]
+    packed: list[list[Candidate]]
+    lens: str | None = None
+    trusted: bool = False
+    expects: frozenset[str] = frozenset()
+    varies: Varies = NOTHING
+    secret_fields: list[Candidate] = field(default_factory=list)
+
+
+class Judgement:
+    def __init__(
+        self, rules: RuleSet, shelf: Shelf, agent: str, tools: ToolHints, spent: Collection[str]
+    ) -> None:
+        self._rules, self._shelf = rules, shelf
+        self._agent, self._tools, self._spent = agent, tools, spent
+        self._decisions = 0
+        self.secret_names: set[str] = set()
+        self.secret_fields: set[str] = set()
+        self.secret_values: set[str] = set()
+        self.operations: set[str] = set()
+        self.actions: dict[int, Action] = {}
+
+    def of(self, parsed: Parsed, depth: int = 0) -> Verdict:
+        """Raises BodyUnread, and TooManyReadings."""
+        request = parsed.request
+        if request.scheme == SMTP:
+            return self._mail(parsed)
+        sites = self._shelf.at(request)
+        named = overrides(parsed, in_body=False)
+        if honoured := methods.honoured_override(parsed, sites, named):
+            return self._as(honoured, parsed, sites, depth)
+        verdict = self._as(request.method, parsed, sites, depth)
+        if request.method == "POST" and methods.body_may_override(parsed, sites, verdict):
+            try:
+                named = overrides(parsed.sample, in_body=True)
+            except Unreadable as error:
+                verdict = defaults.unreadable(verdict, str(error))
+                if request.large_body and verdict.denial is None:
+                    verdict = self._as_any_method(verdict, parsed, sites)
+        others = [name for name in (request.method.upper(), *named) if name != request.method]
+        if not others:
+            return verdict
+        found = [(verdict, "")]
+        for method in dict.fromkeys(others):
+            how = "takes the method that the request names"
+            if method == request.method.upper():
+                how = "ignores the method's letter case"
+            found.append((self._as(method, parsed, sites, depth), how))
+        return of_readings(found)
+
+    def _as_any_method(self, held: Verdict, parsed: Parsed, sites: list[Site]) -> Verdict:
+        """For a tier 2 body that could name any method: their denials and approvers count too."""
+        ruled = {name for entry in self._rules.entries for name in entry.rule.match.method}
+        names = sorted({"PUT", "PATCH", "DELETE", *ruled} - {"POST"})
+        verdicts = [self._as(name, parsed, sites, 0) for name in names]
+        if denied := next((each for each in verdicts if each.denial is not None), None):
+            return replace(denied, denial=f"{denied.denial} {_OVERRIDE_UNREAD}")
+        return asking_all(held, [held, *verdicts])
+
+    def _mail(self, parsed: Parsed) -> Verdict:
+        """The operator's rules alone: a pack knows a host's HTTP API, not its mail."""
+        view, _ = self._views(parsed, 0, parsed.request.method, [], [])
+        view.lens, view.varies = "mail", Varies(lenses=frozenset({"mail"}))
+        mail = Submission.of(parsed.request)
+        try:
+            action, notes = mail.read()
+            verdict = self._action(view, action)
+        except Unreadable as error:
+            verdict = self._action(view, mail.unread(str(error)))
+            verdict, notes = defaults.unreadable(verdict, str(error)), ()
+        # No rule hides a mail from a kill, and only its client can send it.
+        effect = Effect.SEND if verdict.effect is Effect.READ else verdict.effect
+        return replace(verdict, effect=effect, later=False, notes=(*verdict.notes, *notes))
+
+    def _as(self, method: str, parsed: Parsed, sites: list[Site], depth: int) -> Verdict:
+        request = parsed.request
+        try:
+            paths = readings(request.path)
+        except TooManyReadings:
+            if sites or self._rules.applies_to(request, self._agent):
+                raise
+            paths = readings("/")
+        found = []
+        for segments, steps in paths:
+            view, caseless = self._views(parsed, depth, method, segments, sites)
+            found.append((self._reading(view), " and ".join(steps)))
+            if caseless:
+                found.append((self._reading(caseless), "ignores letter case"))
+        return of_readings(found)
+
+    def _views(
+        self, parsed: Parsed, depth: int, method: str, segments: Segments, sites: list[Site]
+    ) -> tuple[_View, _View | None]:
+        """The second is there if more packs or lenses apply once letter case is ignored."""
+        request, agent = parsed.request, self._agent
+        folded = fold("/".join(segments)).split("/") if segments else []
+        own = self._rules.candidates(request, agent, method, segments, folded)
+        if own:
+            self._collect_secrets(own, ())
+        exact, loose = _View(parsed, depth, method, segments, own, []), None
+        carried = exact.secret_fields
+        carried += self._shelf.secret_fields.candidates(request, agent, method, segments, folded)
+        for site in sites:
+            if (within := site.place.contains(segments, folded)) is False:
+                continue
+            pack, skip = site.pack, site.place.depth
+            relative = (request, agent, method, segments[skip:], folded[skip:])
+            found, bound = pack.rules.candidates(*relative), pack.bindings.candidates(*relative)
+            if skip:
+                found = [replace(each, depth=skip) for each in found]
+            self._collect_secrets(found, pack.head.secrets)
+            if pack.head.secret_fields:
+                carried += pack.secret_fields.candidates(*relative)
+            if loose is None and not (within and all(each.exact for each in bound)):
+                loose = replace(exact, packed=list(exact.packed))
+            for view in filter(None, (exact if within else None, loose)):
+                usable = (each.entry.name for each in bound if each.exact or view is loose)
+                view.lens = view.lens or next(usable, None)
+                view.packed.append(found)
+                view.trusted |= site.trusted
+                view.expects = view.expects.union(pack.head.expects)
+                view.varies = pack.head.varies.added_to(view.varies)
+        return exact, loose
+
+    def _collect_secrets(self, found: list[Candidate], of_pack: Collection[str]) -> None:
+        """From every rule that could match: a credential is one whichever rule decides."""
+        self.secret_names.update(of_pack)
+        for candidate in found:
+            if names := candidate.entry.rule.secrets:
+                self.secret_names.update(names)
+            if candidate.captured and self.secret_names:
+                captured = candidate.captured.items()
+                self.secret_values.update(v for k, v in captured if k.lower() in self.secret_names)
+
+    def _reading(self, view: _View) -> Verdict:
+        if view.own and _denies_outright(view.own[0]):
+            # Nothing in the body could change that, so it need not be read.
+            return self._action(replace(view, packed=[]), _NOTHING)
+        if view.depth == 0 and websocket.is_spoken(view.parsed.request):
+            return self._socket(view)
+        try:
+            if view.lens and (verdict := self._through(view.lens, view)):
+                bound = Varies(lenses=frozenset({view.lens}))
+                return verdict.but(varies=verdict.varies | bound)
+            return self._call(view) or self._unbound(view)
+        except Unreadable as error:
+            action = Action(effect=Effect.WRITE, doubt=str(error))
+            verdict = defaults.unreadable(self._action(view, action), str(error))
+            if view.lens == "batch" and view.parsed.request.large_body:
+                # Any request in it could be denied, so a hold would not do.
+                return replace(verdict, denial=verdict.denial or _BATCH_UNREAD)
+            return verdict
+
+    def _socket(self, view: _View) -> Verdict:
+        """A WebSocket's upgrade, or one of its messages."""
+        request = view.parsed.request
+        action, is_upgrade = websocket.action(request), websocket.is_upgrade(request)
+        heard = partial(protocols.for_a_socket, is_upgrade=is_upgrade)
+        packed = [heard(found, are_own=False) for found in view.packed]
+        own = heard(view.own, are_own=True)
+        socket = replace(view, own=own, packed=packed, lens=websocket.UPGRADE)
+        try:
+            verdict = self._action(socket, action)
+            if not is_upgrade:
+                return self._also_as_a_post(view, verdict)
+            if verdict.effect is Effect.READ and not verdict.gates_messages:
+                # It can carry writes unread, so every kill must reach it.
+                verdict = replace(verdict, effect=Effect.WRITE)
+            plain = [(each, "takes it for a plain request") for each in self._named_in(view)]
+            verdict = of_readings([(verdict, ""), *plain])
+            then = _EACH_JUDGED if verdict.gates_messages else _NONE_JUDGED
+            return verdict if verdict.passes else replace(verdict, notes=(*verdict.notes, then))
+        except Unreadable as error:
+            verdict = self._action(socket, replace(action, doubt=str(error)))
+            return defaults.unreadable(verdict, str(error))
+
+    def _also_as_a_post(self, view: _View, message: Verdict) -> Verdict:
+        """Where a message does what a POST of it would, it escapes no rule about that POST."""
+        if not any(each.entry.rule.messages == "post" for each in chain(view.own, *view.packed)):
+            return message
+        request = websocket.as_json(view.parsed.request)
+        post = self._as("POST", Parsed(request), self._shelf.at(request), view.depth + 1)
+        # With a summary the POST's rule wins a tie, so a kill of that rule covers the message.
+        post = replace(post, summary=post.summary or message.summary)
+        return of_readings([(post, ""), (message, "does not take it for a POST")])
+
+    def _named_in(self, view: _View) -> list[Verdict]:
+        """The verdicts on only what a lens can name."""
+        if not view.lens:
+            return self._sniffed(view)
+        actions = lens(view.lens).read(view.parsed, view.method, view.segments)
+        return [self._action(view, each) for each in actions if each.operation]
+
+    def _call(self, view: _View) -> Verdict | None:
+        """Anything can pose as gRPC, so only a rule that names the call can lower its tier."""
+        if len(view.segments) != 2:
+            return None
+        request, found = view.parsed.request, list(chain(view.own, *view.packed))
+        is_ruled = any(each.entry.operations.names_calls for each in found)
+        call = (is_ruled or grpc.is_spoken(request)) and grpc.call(request, view.segments)
+        if not (call and call.operation):
+            return None
+        verdict = self._action(view, call)
+        deciding = (each for each in found if each.entry.name == verdict.rule)
+        if any(protocols.names_call(each, call.operation) for each in deciding):
+            return verdict
+        return of_readings([(self._unbound(view), ""), (verdict, "takes it for a gRPC call")])
+
+    def _through(self, name: str, view: _View) -> Verdict | None:
+        actions = lens(name).read(view.parsed.for_lenses, view.method, view.segments)
+        return of_actions([self._action(view, each) for each in actions]) if actions else None
+
+    def _unbound(self, view: _View) -> Verdict:
+        """With no lens bound, one that recognises the request can still raise its tier."""
+        parsed, request = view.parsed, view.parsed.request
+        verdict = self._action(view, _NOTHING)
+        if request.body and not (verdict.passes or request.large_body):
+            _ = parsed.body  # a held body is held as unreadable, if it is
+        wanted = any(_needs_a_lens(each, verdict, view) for each in view.own)
+        if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
+            return verdict
+        if verdict.passes and request.body is None:
+            raise BodyUnread
+        verdicts = [verdict, *self._sniffed(view)]
+        if len(verdicts) == 1 and verdict.passes and not verdict.plans:
+            return verdict
+        chosen = previewed_as_any(strictest(verdicts), verdicts)
+        return among(asking_all(chosen, verdicts), verdicts)
+
+    def _sniffed(self, view: _View) -> list[Verdict]:
+        parsed, request = view.parsed, view.parsed.request
+        found: list[Verdict] = []
+        for name in _EVERYWHERE:
+            pack = self._shelf.packs.get(name)
+            if pack and lens(name).recognises(parsed.for_lenses.sample, view.segments):
+                rules = pack.rules.candidates(request, self._agent, view.method, [], [])
+                general = [each for each in rules if each.entry.needs_a_lens]
+                self._collect_secrets(general, pack.head.secrets)
+                sniffed = replace(view, packed=[general], lens=name, trusted=False)
+                found += filter(None, [self._through(name, sniffed)])
+        return found
+
+    def _action(self, view: _View, action: Action) -> Verdict:
+        """The operator's rules, over the packs', over the lens's own reading or the default."""
+        self._decisions += 1
+        if self._decisions > _QUICK_DECISIONS:
+            slow_step()
+        if self._decisions > _MOST_DECISIONS:
+            raise TooManyReadings
+        if action.part:
+            if view.depth >= _DEEPEST_BATCH:
+                raise Unreadable(f"Its batches are nested more than {_DEEPEST_BATCH} deep.")
+            # What may change in a part says nothing about the request around it.
+            part = self.of(Parsed(action.part), view.depth + 1)
+            plans = tuple(plan.in_a_batch() for plan in part.plans)
+            return replace(part, varies=view.varies, plans=plans)
+        if action.alias:
+            names = (action.alias, action.operation)
+            each = (self._action(view, replace(action, operation=n, alias=None)) for n in names)
+            return of_readings([(verdict, "goes by the method's name") for verdict in each])
+        if view.secret_fields:
+            self.secret_fields.update(names_in(action, view.secret_fields))
+        verdict = defaults.for_action(view.method, action)
+        if action.operation:
+            self.operations.add(action.operation)
+            if action.tool or action.shown_as:
+                self.actions[id(action)] = action  # once, however many readings find it
+        if view.expects or view.varies is not NOTHING:
+            verdict = verdict.but(expects=view.expects, varies=view.varies)
+        if not (view.own or any(view.packed)):
+            return verdict
+        request, hints = view.parsed.request, NOT_A_TOOL
+        if action.tool:
+            hints = self._tools.of(request, view.segments, action.tool, trusted=view.trusted)
+        scope = ExpressionScope(
+            view.parsed, self._agent, view.method, view.segments, action, hints, self.secret_names
+        )
+        scope.lens = view.lens
+        if self.secret_fields:
+            scope.secret_names = self.secret_names | self.secret_fields
+        packed = [v for found in view.packed if (v := decide(found, scope, verdict, self._spent))]
+        if len(packed) == 1 and not (action.doubt or packed[0].plans):
+            verdict = packed[0]
+        elif packed:
+            verdict = strictest([*packed, verdict] if action.doubt else packed)
+            verdict = previewed_as_any(asking_all(gating_as_any(verdict, packed), packed), packed)
+        return decide(view.own, scope, verdict, self._spent) or verdict
+
+
+def _needs_a_lens(candidate: Candidate, verdict: Verdict, view: _View) -> bool:
+    """Whether the rule asks what a lens finds, or decided and left the tier to the default."""
+    rule = candidate.entry.rule
+    if rule.match.needs_a_binding or (rule.when and rule.when.variables & _FROM_A_LENS):
+        return True
+    return candidate.entry.name == verdict.rule and rule.tier is None and not any(view.packed)
+
+
+def _denies_outright(candidate: Candidate) -> bool:
+    rule = candidate.entry.rule
+    return bool(rule.deny and candidate.exact and not (rule.when or rule.match.needs_a_lens))

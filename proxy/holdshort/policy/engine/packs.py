@@ -1,0 +1,135 @@
+"""Packs, and which of them apply to a host. A built-in one is read when it is first needed."""
+
+import hashlib
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from importlib import resources
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from holdshort.base.haste import slow_step
+from holdshort.policy.engine.ruleset import RuleSet
+from holdshort.policy.patterns.hosts import names_matching
+from holdshort.policy.patterns.path_readings import split
+from holdshort.policy.patterns.places import Place
+from holdshort.policy.schema.clients import UNKNOWN_CLIENT, ClientProgram
+from holdshort.policy.schema.files import PackFile, PackHead, PackUse
+from holdshort.policy.schema.rules import Match, Rule, named
+from holdshort.policy.schema.secret_fields import index_of
+from holdshort.request.http import Request
+
+
+class Pack:
+    def __init__(
+        self,
+        name: str,
+        file: Path,
+        head: PackHead,
+        rules: Callable[[], Iterable[Rule]],
+        text: bytes,
+    ) -> None:
+        self.name, self.file, self.head = name, file, head
+        self.digest = hashlib.sha256(text).hexdigest()
+        self._rules = rules
+
+    @cached_property
+    def rules(self) -> RuleSet:
+        slow_step()
+        return RuleSet(self._rules(), prefix=f"{self.name}.")
+
+    @cached_property
+    def secret_fields(self) -> RuleSet:
+        return index_of(self.head.secret_fields)
+
+    @cached_property
+    def bindings(self) -> RuleSet:
+        """Which lens reads what, as rules named after their lenses."""
+        return RuleSet(
+            Rule.model_construct(
+                name=each.lens,
+                match=Match.model_construct(host=each.host, method=each.method, path=each.path),
+            )
+            for each in self.head.lenses
+        )
+
+
+@dataclass(frozen=True, slots=True)
+class Site:
+    pack: Pack
+    place: Place
+    trusted: bool = False
+
+
+class Shelf:
+    def __init__(self, packs: Mapping[str, Pack], uses: Mapping[str, PackUse]) -> None:
+        self.packs = {name: pack for name, pack in packs.items() if uses.get(name, _ON).enabled}
+        self._sites: dict[str, list[Site]] = {}
+        for name, pack in self.packs.items():
+            use = uses.get(name, _ON)
+            named = (*use.at, *use.trust, *use.annotate, *use.route_elicitation)
+            for place in dict.fromkeys([*pack.head.hosts, *named]):
+                site = Site(pack, place, trusted=place in use.trust)
+                self._sites.setdefault(place.host.name, []).append(site)
+        own_first = sorted(self.packs, key=lambda name: uses.get(name, _ON).file is None)
+        self._clients = [client for name in own_first for client in self.packs[name].head.clients]
+        fields = (each for pack in self.packs.values() for each in pack.head.secret_fields)
+        self.secret_fields = index_of(each for each in fields if each.anywhere)
+        """Those that apply on every host."""
+
+    def client(self, user_agent: str) -> ClientProgram:
+        return next((each for each in self._clients if each.matches(user_agent)), UNKNOWN_CLIENT)
+
+    def at(self, request: Request) -> list[Site]:
+        return self.on(request.host, request.port)
+
+    def on(self, host: str, port: int | None) -> list[Site]:
+        """None stands for any port."""
+        return [
+            site
+            for name in names_matching(host)
+            for site in self._sites.get(name, ())
+            if port is None or site.place.host.port in (None, port)
+        ]
+
+    def places(self, pack: Pack) -> list[Place]:
+        return [site.place for sites in self._sites.values() for site in sites if site.pack is pack]
+
+    def trusts_json(self, request: Request) -> bool:
+        """Only by a pack for the whole host: a path can be read as lying outside a prefix."""
+        sites = self.at(request)
+        return any(site.pack.head.trusts_json and not site.place.prefix for site in sites)
+
+    def takes_forms(self, request: Request) -> bool:
+        segments = split(request.path)
+        return any(
+            path.match(segments[site.place.depth :]) is not None
+            for site in self.at(request)
+            for path in site.pack.head.forms
+        )
+
+
+_ON = PackUse()
+
+
+@cache
+def built_in() -> dict[str, Pack]:
+    checkout = Path(__file__).parents[4]
+    in_checkout = (checkout / "pyproject.toml").exists() and (checkout / "rules").is_dir()
+    folder = checkout / "rules" if in_checkout else Path(str(resources.files("holdshort_rules")))
+    return {file.stem: _built_in(file) for file in sorted(folder.glob("*.yaml"))}
+
+
+def _built_in(file: Path) -> Pack:
+    """The tests check these files closely, so here they are read by the fastest means."""
+    text = file.read_bytes()
+
+    def before(key: bytes) -> Any:
+        return YAML(typ="safe").load(text.partition(b"\n%s:" % key)[0]) or {}
+
+    def rules() -> Iterable[Rule]:
+        return named(dict(enumerate(PackFile.model_validate(before(b"tests")).rules))).values()
+
+    return Pack(file.stem, file, PackHead.model_validate(before(b"rules")), rules, text)

@@ -1,0 +1,211 @@
+"""A rule's preview, with one action's values filled in. All but its reads is masked by name."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field, replace
+from functools import cache, partial
+from urllib.parse import quote
+
+import orjson
+
+from holdshort.policy.cel.errors import Absent, Undecided
+from holdshort.policy.cel.expression import Expression
+from holdshort.policy.engine.scope import ExpressionScope
+from holdshort.policy.patterns.paths import Parameters
+from holdshort.policy.schema.previews import Above, MailFields, Previewing, Tolerance
+from holdshort.policy.schema.targets import Target
+from holdshort.request.http import BodyUnread
+
+_IN_A_BATCH = "it is a part of a batch"
+_SAMPLED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Read:
+    target: str = field(repr=False)
+    body: bytes | None = field(default=None, repr=False)
+    """JSON to POST. Without it, the read is a GET."""
+
+
+@dataclass(frozen=True, slots=True)
+class Obstacle:
+    why: str
+    """A clause to follow "as". It quotes no request."""
+
+
+@dataclass(frozen=True, slots=True)
+class Diffing:
+    read: Read
+    written: bytes
+    """As JSON, like the other values here: it is compact, and can be compared."""
+    ambiguous: frozenset[str]
+
+
+@dataclass(frozen=True, slots=True)
+class Counted:
+    """A count that the request itself gives."""
+
+    count: int
+    sample: bytes
+
+
+@dataclass(frozen=True, slots=True)
+class MailPlan:
+    fields: bytes
+    doubt: str | None
+
+
+@dataclass(frozen=True, slots=True)
+class Plan:
+    written_as: Previewing = field(compare=False)
+    diff: Diffing | Obstacle | None = None
+    count: Read | Counted | Obstacle | None = None
+    noun: str | None = None
+    money: str | Obstacle | None = None
+    mail: MailPlan | None = None
+    tolerance: Tolerance | None = None
+    above: Above | None = None
+
+    def in_a_batch(self) -> "Plan":
+        """A part has a path and a credential of its own, which mean nothing outside the batch."""
+        count = Obstacle(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
+        return replace(self, diff=self.diff and Obstacle(_IN_A_BATCH), count=count)
+
+
+def planned(
+    written: Previewing,
+    inherited: tuple[Plan, ...],
+    scope: ExpressionScope,
+    captured: Parameters,
+    depth: int,
+) -> tuple[Plan, ...]:
+    """`depth` is how many of the path's segments come before those that the rule matches."""
+    if scope.parsed.request.body is None:
+        if written.above:
+            raise BodyUnread
+        return ()  # a hold reads the body, and judges again
+    doubt = None
+    try:
+        if written.when and scope.evaluate(written.when, captured) is False:
+            return inherited
+    except Undecided as why:
+        doubt = Obstacle(str(why))
+    if not written.shows:
+        return _adjusted(written, inherited)
+    root = "".join(f"/{quote(each, '')}" for each in scope.segments[:depth])
+    values = _Values(scope, captured, root)
+    plan = Plan(
+        written,
+        diff=(doubt or _tried(values.diffing, written)) if written.before else None,
+        count=(doubt or _tried(values.counting, written)) if written.count else None,
+        noun=values.noun(written),
+        money=values.money(written) if written.money else None,
+        mail=values.letter(written.mail) if written.mail else None,
+        tolerance=written.tolerance,
+        above=written.above,
+    )
+    return (plan,)
+
+
+def whole_number(value: object) -> int:
+    """Raises Undecided."""
+    text = str(int(value) if isinstance(value, float) and value.is_integer() else value)
+    if not (text.isascii() and text.isdigit() and len(text) < 19):
+        raise Undecided("its count is not a whole number")
+    return int(text)
+
+
+def _adjusted(written: Previewing, inherited: tuple[Plan, ...]) -> tuple[Plan, ...]:
+    if not (written.tolerance or written.above):
+        return ()
+    if written.above and not any(plan.count for plan in inherited):
+        inherited = (*inherited, Plan(written, count=Obstacle("no pack says how to count this")))
+    return tuple(
+        replace(
+            plan, tolerance=written.tolerance or plan.tolerance, above=written.above or plan.above
+        )
+        for plan in inherited
+    )
+
+
+def _tried[T](make: Callable[[Previewing], T], written: Previewing) -> T | Obstacle:
+    try:
+        return make(written)
+    except Undecided as why:
+        return Obstacle(str(why))
+
+
+class _Values:
+    def __init__(self, scope: ExpressionScope, captured: Parameters, root: str) -> None:
+        self._scope, self._root = scope, root
+        self._evaluate = partial(scope.evaluate, captured=captured)
+        self._show = partial(scope.show, captured=captured)
+
+    def diffing(self, written: Previewing) -> Diffing:
+        assert written.before
+        fields = _json(self._show(written.written or _body()))
+        return Diffing(self._read(written.before), fields, self._scope.parsed.params.ambiguous)
+
+    def counting(self, written: Previewing) -> Read | Counted:
+        assert written.count
+        if written.affects:
+            body = _json(self._evaluate(written.affects_body)) if written.affects_body else None
+            return self._read(written.affects, body)
+        sample = None
+        with suppress(Undecided):
+            sample = written.sample and self._show(written.sample)
+        count = whole_number(self._evaluate(written.count))
+        return Counted(count, _json(sample[:_SAMPLED] if isinstance(sample, list) else []))
+
+    def noun(self, written: Previewing) -> str | None:
+        with suppress(Undecided):
+            if written.noun:
+                return written.noun.render(self._show)
+        path = written.affects.path if written.affects else ()
+        words = "/".join(each for each in path if isinstance(each, str)).split("/")
+        named = (each for each in words[::-1] if each.isalpha() and each.endswith("s"))
+        return next(named, None)
+
+    def money(self, written: Previewing) -> str | Obstacle:
+        why = ""
+        for template in written.money:
+            try:
+                return template.render(self._show)
+            except Absent:
+                why = "the request names no amount"
+            except Undecided as error:
+                # A later template may be for a request with no amount, which this one has.
+                return Obstacle(str(error))
+        return Obstacle(why)
+
+    def letter(self, fields: MailFields) -> MailPlan:
+        found, doubt = {}, None
+        for name, expression in fields:
+            try:
+                found[name] = expression and self._show(expression)
+            except Absent:
+                continue
+            except Undecided as why:
+                doubt = str(why)
+                # A recipient in doubt is one that the approver most needs to see.
+                with suppress(Undecided):
+                    found[name] = self._show(expression, sure=False)
+        try:
+            return MailPlan(_json(found), doubt)
+        except Undecided as why:
+            return MailPlan(b"{}", str(why))
+
+    def _read(self, target: Target, body: bytes | None = None) -> Read:
+        return Read(target.render(self._scope.parsed.request, self._root, self._evaluate), body)
+
+
+@cache
+def _body() -> Expression:
+    return Expression("body")
+
+
+def _json(value: object) -> bytes:
+    try:
+        return orjson.dumps(value, default=str, option=orjson.OPT_SORT_KEYS)
+    except orjson.JSONEncodeError:
+        raise Undecided("a value in it cannot be written as JSON") from None

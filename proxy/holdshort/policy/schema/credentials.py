@@ -1,0 +1,79 @@
+"""The `credentials` of a policy: where each secret is kept, and where it may go."""
+
+from typing import Annotated, Self
+
+from pydantic import AfterValidator, Field, model_validator
+
+from holdshort.policy.patterns.hosts import HostPattern, is_listed
+from holdshort.policy.schema.section import (
+    ANY_NUMBER,
+    LIST,
+    ONE_OR_MANY,
+    Host,
+    Section,
+    one_place,
+    parsed,
+    shaped,
+)
+
+SLOT = "{secret}"
+
+
+_placeholder = shaped(
+    r"[A-Za-z0-9_.:~-]{8,200}", "a placeholder is 8 to 200 letters, digits, _.:~-"
+)
+_variable = shaped(r"[A-Za-z_][A-Za-z0-9_]*", '"env" takes the name of a variable')
+_path = shaped(r"/[A-Za-z0-9_./:~-]*\{secret\}", f'"path" is written like /bot{SLOT}')
+_agent = shaped(r"[^*]+", '"agent" takes whole names; leave it out for every agent')
+
+
+class Credential(Section):
+    name: Annotated[str, parsed("name", str)] = Field(description="What errors call it.")
+    placeholder: Annotated[str, parsed("placeholder", _placeholder)] = Field(
+        description="What the agent holds in place of the secret."
+    )
+    file: Annotated[str | None, parsed("file", str)] = Field(
+        None, description="The file with the secret, relative to the policy file."
+    )
+    env: Annotated[str | None, parsed("env", _variable)] = Field(
+        None, description="The variable of `holdshort run` with the secret."
+    )
+    hosts: Annotated[tuple[Host, ...], ONE_OR_MANY] = Field(
+        description="The only hosts that get the secret, each with an optional port."
+    )
+    agent: Annotated[tuple[Annotated[str, parsed("agent", _agent)], ...], ONE_OR_MANY] = Field(
+        (), description="The agents that may use it. Without this, all may."
+    )
+    headers: Annotated[tuple[Annotated[str, parsed("headers", str.lower)], ...], ANY_NUMBER] = (
+        Field((), description="Headers that carry it, beside the usual ones.")
+    )
+    query: Annotated[tuple[Annotated[str, parsed("query", str)], ...], ANY_NUMBER] = Field(
+        (), description="Query parameters that carry it."
+    )
+    path: Annotated[str | None, parsed("path", _path)] = Field(
+        None, description="The start of a path that carries it, like /bot{secret}."
+    )
+    smtp_user: Annotated[str | None, parsed("smtp_user", str)] = Field(
+        None, description="Log in to the mail relay as this user, for a client with no login."
+    )
+
+    @model_validator(mode="after")
+    def _is_bounded(self) -> Self:
+        one_place(f'credential "{self.name}"', self.file, self.env)
+        if any(host.name == HostPattern().name for host in self.hosts):
+            raise ValueError(f'credential "{self.name}" must name its hosts; "*" gives it away')
+        return self
+
+    def is_for(self, agent: str, host: str, port: int) -> bool:
+        return (not self.agent or agent in self.agent) and is_listed(self.hosts, host, port)
+
+
+def _distinct(entries: tuple[Credential, ...]) -> tuple[Credential, ...]:
+    names = [entry.name for entry in entries]
+    for name in names:
+        if names.count(name) > 1:
+            raise ValueError(f'two credentials are named "{name}"')
+    return entries
+
+
+Credentials = Annotated[tuple[Credential, ...], LIST, AfterValidator(_distinct)]

@@ -1,0 +1,55 @@
+"""A pack's `secret_fields`: the calls in which a plain name, such as `Value`, holds a secret."""
+
+from collections.abc import Iterable, Iterator
+from typing import Annotated, Self
+
+from pydantic import Field, model_validator
+
+from holdshort.policy.engine.ruleset import Candidate, RuleSet
+from holdshort.policy.schema.rules import Match, Rule
+from holdshort.policy.schema.section import MAPPING, ONE_OR_MANY, Section, parsed
+from holdshort.request.action import Action
+from holdshort.request.formats.readings import readings
+
+
+class SecretFields(Section):
+    match: Match = Field(description="The calls that carry them.")
+    names: Annotated[tuple[Annotated[str, parsed("names", str.lower)], ...], ONE_OR_MANY] = Field(
+        description="Fields to redact, at any depth, with all that is under them."
+    )
+    unless: Annotated[dict[str, Annotated[tuple[str, ...], ONE_OR_MANY]], MAPPING] = Field(
+        {}, description="Arguments of the call, and values of them that say that it has no secret."
+    )
+    anywhere: bool = Field(False, description="Also on hosts where the pack does not apply.")
+
+    @model_validator(mode="after")
+    def _can_apply(self) -> Self:
+        if self.anywhere and not (self.match.path or self.match.needs_a_lens):
+            raise ValueError('"anywhere" needs a "path", an "operation" or a "tool" to match')
+        if self.unless and not self.match.needs_a_lens:
+            raise ValueError('"unless" reads arguments, so it needs an "operation" or a "tool"')
+        return self
+
+    def is_exempt(self, action: Action) -> bool:
+        """Only if every value that an origin could take the argument to have says so."""
+        given = ((readings(action.args.value, name), plain) for name, plain in self.unless.items())
+        return any(values and all(each in plain for each in values) for values, plain in given)
+
+
+class _Carrier(Rule):
+    """An entry in the form of a rule, for a RuleSet to find."""
+
+    fields: SecretFields
+
+
+def index_of(entries: Iterable[SecretFields]) -> RuleSet:
+    return RuleSet(_Carrier.model_construct(match=each.match, fields=each) for each in entries)
+
+
+def names_in(action: Action, found: Iterable[Candidate]) -> Iterator[str]:
+    """`found` are from an `index_of`."""
+    for candidate in found:
+        entry, rule = candidate.entry, candidate.entry.rule
+        fits = False not in (entry.operations.has(action.operation), entry.tools.has(action.tool))
+        if fits and isinstance(rule, _Carrier) and not rule.fields.is_exempt(action):
+            yield from rule.fields.names

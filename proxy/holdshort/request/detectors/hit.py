@@ -1,0 +1,19 @@
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+
+class HitKind(StrEnum):
+    SECRET = "secret"
+    CARD = "card"
+    IBAN = "iban"
+    PERSONAL_DATA = "personal_data"
+
+
+@dataclass(frozen=True, slots=True)
+class Hit:
+    kind: HitKind
+    label: str
+    """What it is, such as `Stripe key`."""
+    start: int
+    value: bytes = field(repr=False)
+    """In one spelling, so that a repeat is not counted."""

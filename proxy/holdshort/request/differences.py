@@ -1,0 +1,116 @@
+"""How one shown request differs from another. It sees only redacted copies."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import takewhile
+from operator import eq
+from typing import Any
+
+import orjson
+
+from holdshort.base.text import clip
+from holdshort.request.fingerprint.headers import is_ignored
+from holdshort.request.fingerprint.multipart import boundary_of
+from holdshort.request.formats.choice import media_type_of, read_body
+from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.formats.form import read_form
+from holdshort.request.http import Headers
+
+_LONGEST = 120
+_LEAD = 30
+_MOST_FIELDS = 1000
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    part: str
+    """One of "credential", "query", "body", "header", and "hidden" for what is not shown."""
+    name: str = ""
+    before: str | None = None
+    """None where there was no such thing."""
+    after: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Copy:
+    url: str
+    headers: Headers
+    body: bytes
+
+
+def between(old: Copy, new: Copy) -> list[Difference]:
+    found = _changed("query", _query(old), _query(new))
+    if old.body != new.body:
+        before, after = _fields(old), _fields(new)
+        in_fields = _changed("body", before, after) if before and after else []
+        found += in_fields or _changed("body", {"": _text(old)}, {"": _text(new)})
+    return found + _changed("header", _headers(old), _headers(new))
+
+
+def _changed(part: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Difference]:
+    def difference(name: str) -> Difference:
+        before, after = old.get(name), new.get(name)
+        # From just before where they part, or two long values would look alike.
+        start = sum(takewhile(bool, map(eq, before or "", after or ""))) - _LEAD
+        if start > 0 and before and after and max(len(before), len(after)) > _LONGEST:
+            before, after = f"...{before[start:]}", f"...{after[start:]}"
+        return Difference(
+            part, clip(name, _LONGEST), *(each and clip(each, _LONGEST) for each in (before, after))
+        )
+
+    return [difference(name) for name in {**old, **new} if old.get(name) != new.get(name)]
+
+
+def _content_type(copy: Copy) -> str:
+    return next((value for name, value in copy.headers if name.lower() == "content-type"), "")
+
+
+def _text(copy: Copy) -> str:
+    boundary = boundary_of(_content_type(copy))
+    body = copy.body.replace(boundary.word, b"") if boundary else copy.body
+    return body.decode(errors="backslashreplace")
+
+
+def _headers(copy: Copy) -> dict[str, str]:
+    found: dict[str, str] = {}
+    for spelling, value in copy.headers:
+        if (name := spelling.lower()) == "content-type" and (boundary := boundary_of(value)):
+            value = "".join(boundary.around)
+        if name != "host" and not is_ignored(name, value):
+            found[name] = f"{found[name]}, {value}" if name in found else value
+    return found
+
+
+def _query(copy: Copy) -> dict[str, str]:
+    query = copy.url.partition("?")[2]
+    try:
+        return _flat(read_form(query.encode(errors="replace")).value)
+    except Unreadable:
+        return {"": query}
+
+
+def _fields(copy: Copy) -> dict[str, str]:
+    kind = _content_type(copy)
+    try:
+        return _flat(read_body(copy.body, media_type_of(kind), [kind]).value)
+    except Unreadable:
+        return {}
+
+
+def _flat(value: Any) -> dict[str, str]:
+    """Raises Unreadable past a limit."""
+    found = {}
+    for count, (name, leaf) in enumerate(_leaves("", value)):
+        if count == _MOST_FIELDS:
+            raise Unreadable("There are too many fields to compare.")
+        found[name] = leaf
+    return found
+
+
+def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
+    if value and isinstance(value, dict | list):
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            # Clipped, as every leaf below would have its own copy of a long name.
+            yield from _leaves(clip(f"{name}.{key}" if name else str(key), 2 * _LONGEST), item)
+    elif name:
+        yield name, value if isinstance(value, str) else orjson.dumps(value).decode()

@@ -1,0 +1,48 @@
+"""Header values that a tool makes anew each time it runs, and that cannot change the action."""
+
+import re2
+
+from holdshort.request.fingerprint import eks_token, sigv4
+from holdshort.request.fingerprint.outline import Outline
+from holdshort.request.http import Request
+
+_LONGEST_ID = 128
+_RUN_IDS = frozenset(
+    {
+        *("kubectl-session", "npm-session"),
+        *("x-ms-correlation-request-id", "x-goog-gcs-idempotency-token"),
+    }
+)
+_CLIENT_DESCRIPTIONS = frozenset({"user-agent", "x-amz-user-agent", "x-goog-api-client"})
+# AWS's SDKs list the features that they used, as a set in no order, and its command names the
+# terminal's session. Google's SDKs number each call.
+_RUN_WORDS = re2.compile(
+    r" (m/[\w,]{1,128}|sid/[0-9a-f]{1,32}|(gccl-)?(invocation-id|attempt-count)/[\w-]{1,64})\b"
+)
+
+type Outlines = tuple[tuple[str, Outline], ...]
+
+
+def without(request: Request, outlines: Outlines) -> Outlines:
+    """The outlines of its headers, less these values."""
+    kept = []
+    for name, outline in outlines:
+        values = request.values(name)
+        if len(values) > 1 or not values[0].isascii():
+            kept.append((name, outline))
+        elif name == "authorization":
+            kept.append((name, _eks_identity(values[0]) or outline))
+        elif name in _CLIENT_DESCRIPTIONS:
+            kept.append((name, _RUN_WORDS.sub("", values[0], count=2)))
+        elif name not in _RUN_IDS or len(values[0]) > _LONGEST_ID:
+            kept.append((name, outline))
+    return tuple(kept)
+
+
+def _eks_identity(authorization: str) -> Outline | None:
+    """The URL inside the token, less the time at which it was signed."""
+    scheme, _, token = authorization.partition(" ")
+    if presigned := eks_token.presigned_request(token):
+        query = sigv4.query_outline(presigned, (), is_linked=False)
+        return "eks", scheme, presigned.origin, presigned.path, query
+    return None

@@ -1,0 +1,39 @@
+"""Lenses: each turns the requests of one protocol into actions.
+
+A lens is a module. `read` is called once for each way that an origin might read the method and
+path, and an empty list means that the request is not of this protocol. A bound lens that finds
+only reads lets the request pass, so it says READ only where that is proved. Where readings differ,
+it gives an action for each, and one with a doubt.
+
+A lens that also applies where nothing binds it has `recognises(parsed, segments)`, which is cheap
+and never asks for an unread body.
+"""
+
+from functools import cache
+from importlib import import_module
+from typing import Protocol, cast
+
+from holdshort.base.haste import slow_step
+from holdshort.request.action import Action
+from holdshort.request.parsed import Parsed
+
+NAMES = (
+    *("graphql", "mcp", "aws", "git", "mail", "batch", "sql"),
+    *("registry", "google_upload", "azure_blob"),
+)
+
+
+class Lens(Protocol):
+    def read(self, parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
+        """May raise BodyUnread or Unreadable."""
+
+    def recognises(self, parsed: Parsed, segments: list[str]) -> bool:
+        """Absent from the lenses that read only where they are bound."""
+
+
+@cache
+def lens(name: str) -> Lens:
+    if name not in NAMES:
+        raise ValueError(f'"{name}" is not a lens; choose from {", ".join(NAMES)}')
+    slow_step()
+    return cast(Lens, import_module(f"{__name__}.{name}"))

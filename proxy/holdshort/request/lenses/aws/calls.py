@@ -1,0 +1,144 @@
+"""From an operation and its arguments to actions, whichever protocol carried them."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any
+
+from holdshort.request.action import Action, Fields
+from holdshort.request.effect import Effect
+from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.formats.readings import pairs_of, readings
+from holdshort.request.lenses import mail, sql
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
+_SUBJECTS = (
+    "id",
+    "ids",
+    "name",
+    "names",
+    "arn",
+    "identifier",
+    "url",
+    "identity",
+    "cluster",
+    "cidrip",
+)
+_SHOWN_SUBJECTS = 3
+_MAX_SQL_TEXTS = 40
+_PARTIQL = {
+    "dynamodb:ExecuteStatement": None,
+    "dynamodb:BatchExecuteStatement": "Statements",
+    "dynamodb:ExecuteTransaction": "TransactStatements",
+}
+_SQL = {
+    "athena:StartQueryExecution": "QueryString",
+    "redshift-data:BatchExecuteStatement": "Sqls",
+    "redshift-data:ExecuteStatement": "Sql",
+}
+
+
+def dry_run(service: str, name: str, args: Fields) -> Action:
+    """Named apart, so that no rule on the operation itself takes it for the real thing."""
+    return Action(f"{service}:DryRun.{name}", args=args, effect=Effect.READ)
+
+
+def in_doubt(why: str) -> Action:
+    return Action(effect=Effect.WRITE, summary="An AWS call with no one clear meaning", doubt=why)
+
+
+def actions_of(service: str, name: str, args: Fields, effect: Effect | None) -> list[Action]:
+    operation = f"{service}:{name}"
+    action = Action(operation, args=args, effect=effect, summary=summary_of(service, name, args))
+    if operation in _PARTIQL:
+        return [_partiql(action, _PARTIQL[operation])]
+    if operation in _SQL:
+        return _sql(action, _SQL[operation], may_pass=service != "athena")
+    if service == "ses" and name in ("SendEmail", "SendRawEmail"):
+        return _mail(action)
+    return [action]
+
+
+def summary_of(service: str, name: str, args: Fields) -> str:
+    """Such as "Terminate instances in ec2: i-1, i-2"."""
+    first, *rest = _WORD.findall(name)
+    words = " ".join([first, *(word if word.isupper() else word.lower() for word in rest)])
+    subjects = [
+        text
+        for key, value in pairs_of(args.value)
+        if key.rstrip(".0123456789").removesuffix(".member").lower().endswith(_SUBJECTS)
+        for text in _texts(value)
+    ]
+    shown = ", ".join(subjects[:_SHOWN_SUBJECTS])
+    if len(subjects) > _SHOWN_SUBJECTS:
+        shown += f" and {len(subjects) - _SHOWN_SUBJECTS} more"
+    return f"{words} in {service}" + (f": {shown}" if shown else "")
+
+
+def _texts(value: Any) -> Iterator[str]:
+    if isinstance(value, str):
+        yield value
+    elif isinstance(value, list | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _texts(item)
+
+
+def _text_at(args: Fields, *paths: str) -> str:
+    """The text at the first path that has any. Query spells a path as one name, and JSON nests."""
+    for path in paths:
+        nested = args.value
+        for name in path.split("."):
+            nested = Fields(nested).get(name)
+        if isinstance(found := args.get(path) or nested, str):
+            return found
+    return ""
+
+
+def _mail(action: Action) -> list[Action]:
+    args = action.args
+    envelope = [
+        text
+        for key, value in pairs_of(args.value)
+        if key.lower().startswith("destination")
+        for text in _texts(value)
+    ]
+    if args.ambiguous:
+        action = replace(action, doubt="The call repeats a parameter.")
+    if raw := _text_at(args, "RawMessage.Data", "Content.Raw.Data"):
+        inner = mail.action_of(mail.from_base64(raw).with_envelope(envelope))
+        return [replace(action, summary=inner.summary), inner]
+    subject = _text_at(args, "Message.Subject.Data", "Content.Simple.Subject.Data")
+    return [replace(action, summary=mail.summary_of(subject, envelope)) if envelope else action]
+
+
+def _sql(action: Action, field: str, *, may_pass: bool) -> list[Action]:
+    """Athena saves even a SELECT's result, in any bucket that the call names."""
+    texts = list(_texts(readings(action.args.value, field)))
+    if len(texts) > _MAX_SQL_TEXTS:
+        raise Unreadable(f"The call has more than {_MAX_SQL_TEXTS} SQL texts.")
+    statements = sql.read_statements(*texts)
+    writes = [each for each in statements if each.effect is not Effect.READ or each.doubt]
+    if may_pass and statements and not (writes or action.args.ambiguous):
+        return [replace(action, effect=Effect.READ)]
+    return [action, *writes]
+
+
+def _partiql(action: Action, batch: str | None) -> Action:
+    """DynamoDB runs one statement a string, so the first word says what it does."""
+    items = [action.args.value] if batch is None else action.args.get(batch)
+    if not isinstance(items, list) or action.args.problem:
+        return action
+    statements = [each for item in items for each in readings(item, "Statement") or [None]]
+    if not statements or not all(isinstance(each, str) for each in statements):
+        return action
+    verbs = [each.lstrip()[:6].upper() for each in statements]
+    writes = [
+        each
+        for each, verb in zip(statements, verbs, strict=True)
+        if verb != "SELECT" or ";" in each.rstrip("; \t\r\n")
+    ]
+    if not writes and not action.args.ambiguous:
+        return replace(action, effect=Effect.READ)
+    more = f" and {len(statements) - 1} more" if len(statements) > 1 else ""
+    effect = Effect.DESTROY if "DELETE" in verbs else Effect.WRITE
+    return replace(action, effect=effect, summary=f"Run {(writes or statements)[0][:200]}{more}")

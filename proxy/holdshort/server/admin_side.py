@@ -1,0 +1,86 @@
+"""The half of a node that people meet: the admin API, and the jobs that speak to them."""
+
+from collections import Counter
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from holdshort.admin.app import Services, create_app
+from holdshort.audit.signer import Signer
+from holdshort.auth import token_file
+from holdshort.features.canaries.planter import Planter
+from holdshort.features.evaluator.service import Evaluations
+from holdshort.features.notify.service import Notifications
+from holdshort.net.trust import Trust
+from holdshort.net.upstream import Upstream
+from holdshort.server.common import Common, Job
+from holdshort.server.resources import AdminResources
+from holdshort.server.site import WebSite
+
+
+class AdminSide:
+    """Call `prepare`, run its `chores`, then `listen`. To stop: `close`, then `finish`."""
+
+    def __init__(
+        self,
+        core: Common,
+        own: AdminResources,
+        services: Services,
+        *,
+        folder: Path,
+        trust: Trust,
+        upstream: Upstream,
+        request_counts: Counter[tuple[str, str]],
+        wait: float | None,
+    ) -> None:
+        self._core, self._own = core, own
+        store, policy = core.store, core.policy
+        signer = self._signer = Signer(store, own.signing_key, folder, core.id)
+        self._notifications = Notifications(
+            store,
+            policy,
+            public_url=own.public_url,
+            tls=lambda: trust.context,
+            local_kills=lambda: core.switch.in_force,
+            upstream=upstream,
+        )
+        policy.observers.append(self._notifications.reload)
+        self._evaluations = Evaluations(
+            store, policy, lambda: trust.context, lambda: core.membership.is_steward, upstream
+        )
+        # Where no request is ever held, counting a canary as one would give it away.
+        counts = request_counts if services.has_proxy else Counter()
+        self._planter = Planter(store, policy, counts, wait=wait)
+        for listener in (signer, self._notifications, self._evaluations):
+            core.feed.subscribe(listener.notice)
+        services = replace(
+            services,
+            is_signing_refused=lambda: signer.refusal is not None,
+            notifications=self._notifications,
+            evaluation_counts=self._evaluations.outcomes,
+            plant_canary=self._planter.plant,
+            public_url=own.public_url,
+            tls=lambda: trust.context,
+            upstream=upstream,
+        )
+        self._site = WebSite(create_app(services), "admin API")
+
+    async def prepare(self) -> None:
+        if self._own.token_hash:
+            adopt = partial(token_file.adopt, secret_hash=self._own.token_hash)
+            await self._core.backlog.write(adopt)
+        await self._site.prepare()
+
+    def chores(self) -> list[Job]:
+        jobs = (self._signer, self._notifications, self._evaluations, self._planter, self._own.tls)
+        return [job.run() for job in jobs if job]
+
+    async def listen(self) -> None:
+        context = self._own.tls.context if self._own.tls else None
+        self._site.listen(self._own.socket, context)
+
+    async def close(self) -> None:
+        await self._site.close()
+
+    async def finish(self) -> None:
+        await self._signer.stop()

@@ -1,0 +1,168 @@
+"""The policy in force, which follows its files and outlasts a bad version of them.
+
+Content is polled, since a ConfigMap's symlink swap or an editor's rename ends a watch on an inode.
+"""
+
+import asyncio
+import hashlib
+from collections.abc import Awaitable, Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import orjson
+
+from holdshort.audit import chain
+from holdshort.base import logs
+from holdshort.base.text import clip
+from holdshort.features.fleet import nodes
+from holdshort.policy.loader import load_policy
+from holdshort.policy.policy import Policy
+from holdshort.policy.schema.document import MAX_BYTES, PolicyError, YamlDocument
+from holdshort.policy.schema.files import PolicyFile
+from holdshort.request.redaction.redact import NO_REQUEST, redact_text
+from holdshort.store.backlog import Backlog
+from holdshort.store.interface import Store, Transaction, Work
+
+_POLL_SECONDS = 0.5
+# The first half of a policy is often a valid, laxer policy, so a change must first hold still.
+_STEADY_POLLS = 2
+_LONGEST_ERROR = 2000
+
+type _Snapshot = dict[Path, bytes | None]
+
+
+class LivePolicy:
+    """Call it for the policy in force."""
+
+    def __init__(self, policy: Policy, backlog: Backlog, node: str | None = None) -> None:
+        """`node` is this one's id, in a fleet."""
+        self._policy, self._backlog, self._node = policy, backlog, node
+        self._watched = policy.sources
+        # Unknown at first: the files may have changed since `policy` was read.
+        self._tried: _Snapshot | None = None
+        self._seen: _Snapshot | None = None
+        self._steady = 0
+        self._asked = asyncio.Event()
+        self.observers: list[Callable[[], Awaitable[None]]] = []
+        """Awaited each time that another policy has come into force."""
+        self.error: str | None = None
+        """Why the files on disk are not the policy in force."""
+
+    def __call__(self) -> Policy:
+        return self._policy
+
+    async def audit_start(self, store: Store) -> None:
+        before = await store.read(_last_loaded)
+        if before != self._policy.version and (before or self._policy.sources):
+            self._loaded(before)
+        elif self._node:
+            version = self._policy.version
+            self._backlog.post(partial(nodes.take_up_policy, node_id=self._node, version=version))
+
+    def ask(self) -> None:
+        """Reload without waiting for the files to hold still: someone says that they are whole."""
+        self._asked.set()
+
+    async def run(self) -> None:
+        # A pipe can be read only once.
+        if not self._watched or self._watched[0].is_fifo():
+            return
+        while True:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._asked.wait(), _POLL_SECONDS)
+            asked = self._asked.is_set()
+            self._asked.clear()
+            await self.poll(at_once=asked)
+
+    async def poll(self, *, at_once: bool = False) -> None:
+        snapshot = await asyncio.to_thread(_snapshot, self._watched)
+        self._steady = self._steady + 1 if snapshot == self._seen else 0
+        self._seen = snapshot
+        if not at_once and (snapshot == self._tried or self._steady < _STEADY_POLLS):
+            return
+        named = await asyncio.to_thread(_files_named, self._watched[0])
+        if named and set(named) != set(self._watched):
+            self._watched = named
+            await self.poll(at_once=at_once)
+            return
+        outcome = await asyncio.to_thread(_successor, self._policy)
+        if await asyncio.to_thread(_snapshot, self._watched) != snapshot:
+            return
+        is_new, self._tried = snapshot != self._tried, snapshot
+        if isinstance(outcome, Policy):
+            await self._accept(outcome)
+        else:
+            self._reject(outcome, is_new=is_new)
+
+    async def _accept(self, policy: Policy) -> None:
+        before, was_stale = self._policy.version, self.error is not None
+        self._policy, self.error = policy, None
+        if was_stale or policy.version != before:
+            self._loaded(before)
+        if policy.version != before:
+            for observer in self.observers:
+                await observer()
+
+    def _reject(self, error: str, *, is_new: bool) -> None:
+        self.error = clip(redact_text(error, NO_REQUEST), _LONGEST_ERROR)
+        logs.warning("policy.rejected", policy=self._policy.version, reason=self.error)
+        if is_new:
+            self._backlog.post(self._event("policy.rejected", reason=self.error, node=self._node))
+
+    def _loaded(self, before: str | None) -> None:
+        logs.info("policy.loaded", policy=self._policy.version, previous_policy=before)
+        event = self._event("policy.loaded", previous_policy=before)
+        node, version = self._node, self._policy.version
+
+        def audit_if_first(tx: Transaction) -> None:
+            if node is None or nodes.take_up_policy(tx, node, version):
+                event(tx)
+
+        self._backlog.post(audit_if_first)
+
+    def _event(self, type_: str, **fields: str | None) -> Work[None]:
+        event = partial(chain.append, type_=type_, actor=chain.SYSTEM, details=None)
+        return partial(event, policy=self._policy.version, **fields)
+
+
+def _snapshot(files: Iterable[Path]) -> _Snapshot:
+    snapshot: _Snapshot = dict.fromkeys(files)
+    for path in snapshot:
+        with suppress(OSError, ValueError):
+            if path.is_file():
+                with path.open("rb") as file:
+                    snapshot[path] = hashlib.sha256(file.read(MAX_BYTES + 1)).digest()
+    return snapshot
+
+
+def _files_named(path: Path) -> tuple[Path, ...]:
+    """The policy and its packs, even if a pack is at fault. Empty if the policy itself is."""
+    # Whatever goes wrong here goes wrong again in the load, which reports it.
+    with suppress(Exception):
+        if written := YamlDocument.read(path).validate(PolicyFile):
+            return path, *(path.parent / use.file for use in written.packs.values() if use.file)
+    return ()
+
+
+def _successor(current: Policy) -> Policy | str:
+    """The policy that is now on disk, or why there is none."""
+    try:
+        policy = load_policy(current.sources[0])
+        for pack in policy.shelf.packs.values():
+            if pack.file in policy.sources:
+                _ = pack.rules  # indexed here, and not by the first request
+    except PolicyError as error:
+        return str(error)
+    except Exception as error:
+        logs.fault("policy_load_failed", error)
+        return f"{current.sources[0]}: loading it failed with {type(error).__name__}"
+    return policy
+
+
+def _last_loaded(tx: Transaction) -> str | None:
+    row = tx.row(
+        """SELECT event FROM audit WHERE type = 'policy.loaded'
+        ORDER BY seq DESC LIMIT 1"""
+    )
+    return str(orjson.loads(row["event"])["policy"]) if row else None

@@ -1,0 +1,186 @@
+"""The half of a node that agents meet."""
+
+import asyncio
+from functools import partial
+
+import orjson
+
+from holdshort.admin.kill_scopes import names_a_rule
+from holdshort.agent.api import AgentApi
+from holdshort.agent.mcp.mediator import Mediator
+from holdshort.auth.agents import Agents
+from holdshort.auth.authenticator import Authenticator
+from holdshort.base import logs
+from holdshort.base.secret_variables import FILE as VARIABLES_FILE
+from holdshort.core.gate.gate import Gate
+from holdshort.core.gate.open_streams import review_all
+from holdshort.core.gate.tunnels import Tunnels
+from holdshort.core.kills import kills
+from holdshort.core.kills.kills import KillSource
+from holdshort.core.node import Node
+from holdshort.features.credentials.injection import Injector
+from holdshort.features.credentials.secret_variables import secret_variables
+from holdshort.features.deferred.sender import DeferredSender
+from holdshort.features.kill_triggers import kill_signal
+from holdshort.features.kill_triggers.kill_file import KillFile
+from holdshort.features.policy_tools.recording import Recorder
+from holdshort.features.tool_hints.hint_file import SavedHints
+from holdshort.net.dialer import Dialer
+from holdshort.server import mail, shadow
+from holdshort.server.capturing import Capturing
+from holdshort.server.common import Common, Job
+from holdshort.server.housekeeping import keep_house, tidy
+from holdshort.server.leader_jobs import keep_books
+from holdshort.server.resources import ProxyResources, Resources, publish
+from holdshort.server.settings import Settings
+from holdshort_addons.engine.proxy import Proxy
+from holdshort_addons.engine.spool import Spool
+from holdshort_addons.engine.tunnel import Tunnelling
+
+
+class ProxySide:
+    """Call `prepare`, run its `chores`, then `listen`. To stop: `drain`, then `finish`."""
+
+    def __init__(
+        self,
+        core: Common,
+        settings: Settings,
+        premises: Resources,
+        own: ProxyResources,
+        recorder: Recorder | None,
+    ) -> None:
+        self._core, self._settings, self._premises, self._own = core, settings, premises, own
+        store, policy = core.store, core.policy
+        tools = SavedHints(settings.data_dir / "tool-hints.json")
+        node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy, tools)
+        gate = self._gate = Gate(
+            node,
+            wait=settings.wait,
+            shadow=settings.shadow,
+            max_body=settings.max_body,
+            errands=lambda agent: self._proxy.errand(agent),  # made below, and needs the gate
+        )
+        self.journal = gate.journal
+        if recorder:
+            gate.journal.observers.append(recorder.notice)
+
+        dialer = self._dialer = Dialer(
+            settings.connect_to,
+            lambda *to: policy().reach.allows_link_local(*to),
+            settings.upstream,
+            premises.trust,
+        )
+        dialer.protect([own.proxy_socket, *premises.sockets])
+        policy.observers += [dialer.review, partial(review_all, node), self._publish_variables]
+        self._capturing = Capturing(own.capture, dialer, settings.agent)
+        self._tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
+        self._tokens = Authenticator(store)
+        default_agent = None if settings.gateway else settings.agent
+        self._agents = Agents(self._tokens, default_agent, is_leased=store.is_shared)
+        self._injector = Injector(policy)
+        agent_api = AgentApi(node, gate, own.authority.certificate_pem)
+        mediator = Mediator(
+            node,
+            gate.room,
+            agent_api.counter,
+            lambda agent: self._proxy.errand(agent),
+            settings.shadow,
+        )
+        self._proxy: Proxy = Proxy(
+            gate=gate,
+            agent_api=agent_api,
+            mediator=mediator,
+            authority=own.authority,
+            trust=premises.trust,
+            dialer=dialer,
+            tunnelling=self._tunnelling,
+            agents=self._agents,
+            injector=self._injector,
+            max_body=settings.max_body,
+            spool=Spool(settings.data_dir, settings.max_upload, node),
+        )
+        self._courier = DeferredSender(node, self._proxy, self._serves)
+        self._kill_file: KillFile | None = None
+        for listener in (gate.room, self._agents, self._courier):
+            core.feed.subscribe(listener.notice)
+        self._tripwires = kill_signal.arm(node, gate.journal, core.feed, self._serves)
+        if premises.admin is None:
+            # Or every change to a hold would send the whole fleet to the database at once.
+            core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
+
+    async def prepare(self) -> None:
+        core, settings = self._core, self._settings
+        if settings.kill_file:
+            seat = core.membership.identity.seat
+            inherited = {
+                kill.id for kill in core.switch.unrecorded if kill.source is KillSource.FILE
+            }
+            inherited |= await core.store.read(partial(kills.inherited, seat=seat))
+            self._kill_file = KillFile(
+                settings.kill_file,
+                core.switch,
+                lambda rule: names_a_rule(core.policy(), rule),
+                inherited,
+                may_lift=not core.is_limited,
+            )
+            self._kill_file.look()
+        await self._publish_variables()
+        await self._tripwires.recount(up_to=core.feed.position)
+        if self._copies_tokens:
+            await self._tokens.refresh()
+        if settings.shadow:
+            await shadow.audit_start(self._node)
+
+    async def _publish_variables(self) -> None:
+        file = self._settings.data_dir / VARIABLES_FILE
+        try:
+            publish(file, orjson.dumps(secret_variables(self._node)))
+        except OSError as error:
+            # On a full disk, reads must still be served.
+            logs.warning("file.unwritten", file=str(file), reason=error.strerror)
+
+    def chores(self) -> list[Job]:
+        node, journal = self._node, self.journal
+        chores = [keep_books(journal) if node.store.is_shared else keep_house(node, journal)]
+        chores.append(self._courier.run())
+        if self._kill_file:
+            chores.append(self._kill_file.run())
+        if self._copies_tokens:
+            chores.append(self._tokens.run())
+        if self._settings.shadow:
+            chores.append(shadow.keep_warning())
+        return chores
+
+    async def listen(self) -> None:
+        await self._proxy.serve([self._own.proxy_socket])
+        await self._capturing.serve(self._node, self._gate, self._proxy, self._tunnelling)
+        self._smtp = await mail.serve(
+            self._settings,
+            self._own,
+            self._premises.trust,
+            self._gate,
+            self._node.switch,
+            self._agents,
+            self._injector,
+            self._dialer,
+        )
+
+    async def drain(self) -> None:
+        self._proxy.stop_accepting()
+        self._gate.room.close()
+        grace = self._settings.grace
+        closing = [self._capturing.close(grace), *(each.close(grace) for each in self._smtp)]
+        await asyncio.gather(self._proxy.close(grace), self._courier.close(grace), *closing)
+
+    async def finish(self) -> None:
+        self.journal.tick(last=True)
+        if not self._node.store.is_shared:
+            await tidy(self._node)
+        await self.journal.calls.save(audit=True)
+
+    @property
+    def _copies_tokens(self) -> bool:
+        return self._settings.gateway and self._node.store.is_shared
+
+    def _serves(self, agent: str) -> bool:
+        return not self._node.store.is_shared or self._agents.serves(agent)

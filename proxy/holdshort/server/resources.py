@@ -1,0 +1,176 @@
+"""Everything that can stop a start, done before anything is served."""
+
+import resource
+import socket
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from dataclasses import dataclass
+from itertools import product, starmap
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
+
+from holdshort.audit import keys as signing
+from holdshort.auth import token_file
+from holdshort.auth.oidc import company
+from holdshort.base.errors import HoldshortError
+from holdshort.base.files import prepare_data_dir, write_atomically
+from holdshort.base.folder_lock import locked
+from holdshort.base.keys import Keys
+from holdshort.features.credentials import injection
+from holdshort.features.evaluator import service as evaluator
+from holdshort.features.notify import service as notify
+from holdshort.net.ca import Authority
+from holdshort.net.dialer import reaches
+from holdshort.net.listeners import address_of, bind
+from holdshort.net.names import IPAddress, ip_address
+from holdshort.net.server_tls import ServerTls
+from holdshort.net.trust import Trust
+from holdshort.policy.loader import load_policy
+from holdshort.policy.policy import Policy
+from holdshort.server.settings import AdminSettings, NodeSettings, Settings
+
+if TYPE_CHECKING:
+    from holdshort.server.capturing import CaptureSockets
+
+
+@dataclass(frozen=True)
+class ProxyResources:
+    authority: Authority
+    keys: Keys
+    proxy_socket: socket.socket
+    smtp_socket: socket.socket | None
+    capture: "CaptureSockets"
+
+
+@dataclass(frozen=True)
+class AdminResources:
+    socket: socket.socket
+    url: str
+    public_url: str
+    tls: ServerTls | None
+    token_hash: str | None
+    signing_key: Ed25519PrivateKey
+
+
+@dataclass(frozen=True)
+class Resources:
+    policy: Policy
+    trust: Trust
+    proxy: ProxyResources | None
+    admin: AdminResources | None
+    monitor_socket: socket.socket | None
+
+    @property
+    def sockets(self) -> list[socket.socket]:
+        """The listeners that no agent may reach."""
+        return [each for each in (self.admin and self.admin.socket, self.monitor_socket) if each]
+
+    @property
+    def addresses(self) -> dict[str, str]:
+        found = {"admin": self.admin.url} if self.admin else {}
+        if proxy := self.proxy:
+            found = {"proxy": address_of(proxy.proxy_socket), **found, **proxy.capture.addresses}
+            if proxy.smtp_socket:
+                found["smtp"] = address_of(proxy.smtp_socket)
+        if self.monitor_socket:
+            found["monitor"] = address_of(self.monitor_socket)
+        return found
+
+
+def prepare(settings: NodeSettings, cleanup: ExitStack) -> Resources:
+    """The data folder is touched last, so that a mistake in a flag leaves nothing behind."""
+    folder = settings.data_dir
+    policy = load_policy(settings.policy)
+    trust = Trust.load(settings.upstream_ca)
+    _refuse_own_upstream(settings)
+    proxy = _bind_proxy(settings, policy, cleanup) if isinstance(settings, Settings) else None
+    admin = _bind_admin(settings.admin, policy, cleanup) if settings.admin else None
+    monitor_socket = None
+    if settings.monitor:
+        monitor_socket = cleanup.enter_context(bind(*settings.monitor, flag="--monitor"))
+    prepare_data_dir(folder)
+    # A second proxy would take this one's sends for those of a crashed process.
+    taken = f"Another Holdshort is running on {folder}. Give each its own --data-dir."
+    cleanup.enter_context(locked(folder, if_taken=taken))
+    _allow_many_connections()
+    try:
+        sides = proxy(folder) if proxy else None, admin(folder) if admin else None
+    except OSError as error:
+        raise HoldshortError(f"Cannot write to {folder}: {error.strerror}.") from error
+    return Resources(policy, trust, *sides, monitor_socket)
+
+
+def _refuse_own_upstream(settings: NodeSettings) -> None:
+    for proxy, (flag, listener) in product(settings.upstream.proxies, settings.listeners.items()):
+        if listener is None or listener[1] != proxy.port:
+            continue
+        if any(starmap(reaches, product(_addresses(proxy.host), _addresses(listener[0])))):
+            raise HoldshortError(
+                f"{proxy.source} names {proxy}, which is Holdshort itself ({flag}). Did this shell "
+                "run `holdshort env`? Name your network's proxy with --upstream-proxy URL, or "
+                "give --upstream-proxy off."
+            )
+
+
+def _addresses(host: str) -> list[IPAddress]:
+    """None for a name that does not resolve yet. The dialer checks again at each connection."""
+    with suppress(OSError):
+        found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
+        return [address for *_, (text, *_) in found if (address := ip_address(str(text)))]
+    return []
+
+
+def _bind_proxy(
+    settings: Settings, policy: Policy, cleanup: ExitStack
+) -> Callable[[Path], ProxyResources]:
+    from holdshort.server.capturing import CaptureSockets
+
+    injection.check(policy)
+    proxy_socket = cleanup.enter_context(bind(*settings.listen, flag="--listen"))
+    smtp_socket = None
+    if settings.smtp:
+        smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
+    capture = CaptureSockets.bind(settings, cleanup)
+
+    def move_in(folder: Path) -> ProxyResources:
+        authority = Authority.load(*settings.ca) if settings.ca else Authority.kept_in(folder)
+        keys = Keys.load(settings.secret_file) if settings.secret_file else Keys.kept_in(folder)
+        publish(folder / "ca.pem", authority.certificate_pem)
+        return ProxyResources(authority, keys, proxy_socket, smtp_socket, capture)
+
+    return move_in
+
+
+def _bind_admin(
+    settings: AdminSettings, policy: Policy, cleanup: ExitStack
+) -> Callable[[Path], AdminResources]:
+    notify.check(policy)
+    evaluator.check(policy)
+    tls = ServerTls(*settings.tls) if settings.tls else None
+    token_hash = token_file.read(settings.token_file) if settings.token_file else None
+    listener = cleanup.enter_context(bind(*settings.listen, flag="--admin"))
+    url = f"{'https' if tls else 'http'}://{address_of(listener)}"
+    public_url = (settings.public_url or url).rstrip("/")
+    company.check(policy, public_url)
+
+    def move_in(folder: Path) -> AdminResources:
+        given = settings.signing_key
+        signing_key = signing.load_private(given) if given else signing.kept_in(folder)
+        publish(folder / signing.PUBLIC_FILE, signing.public_pem(signing_key.public_key()))
+        return AdminResources(listener, url, public_url, tls, token_hash, signing_key)
+
+    return move_in
+
+
+def publish(file: Path, content: bytes) -> None:
+    """Write a file that holds no secret, unless it is already so: the disk may be full."""
+    if not file.exists() or file.read_bytes() != content:
+        write_atomically(file, content, mode=0o644)
+
+
+def _allow_many_connections() -> None:
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    with suppress(ValueError, OSError):
+        resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))

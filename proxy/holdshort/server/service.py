@@ -1,0 +1,171 @@
+"""Starting, serving and stopping a node: a proxy, an admin API, or both."""
+
+import asyncio
+import os
+import sys
+from collections import Counter
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing, suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+import orjson
+import uvloop
+
+from holdshort.admin.monitor import create_monitor
+from holdshort.admin.services import Services
+from holdshort.auth import tokens
+from holdshort.auth.roles import Right
+from holdshort.base import logs, workers
+from holdshort.base.errors import HoldshortError
+from holdshort.core.kills.kill_journal import KillJournal
+from holdshort.features.policy_tools.recording import Recorder
+from holdshort.server import runtime
+from holdshort.server.common import Common
+from holdshort.server.greeting import greeting
+from holdshort.server.identity import identify
+from holdshort.server.resources import Resources, prepare, publish
+from holdshort.server.runtime import shorten_pauses
+from holdshort.server.settings import NodeSettings, Settings
+from holdshort.server.site import WebSite
+from holdshort.store.interface import Store, StoreError
+from holdshort.store.opening import open_store
+
+if TYPE_CHECKING:
+    from holdshort.server.admin_side import AdminSide
+    from holdshort.server.proxy_side import ProxySide
+
+
+def run(settings: NodeSettings) -> None:
+    runtime.share_one_heap()
+    with ExitStack() as cleanup:
+        premises = prepare(settings, cleanup)
+        settings.upstream.export(os.environ)
+        store = open_store(settings.store, settings.data_dir)
+        cleanup.enter_context(logs.to_stdout())
+        journal = cleanup.enter_context(closing(KillJournal(settings.data_dir)))
+        # Each half is imported only by a node that has it, and before its lease begins.
+        make_proxy = make_admin = None
+        if isinstance(settings, Settings) and premises.proxy:
+            from holdshort.server.proxy_side import ProxySide
+
+            recorder = None
+            if settings.record:
+                recorder = Recorder(settings.record, settings.record_limit)
+                cleanup.callback(recorder.close)
+            make_proxy = partial(
+                ProxySide,
+                settings=settings,
+                premises=premises,
+                own=premises.proxy,
+                recorder=recorder,
+            )
+        if premises.admin:
+            from holdshort.server.admin_side import AdminSide
+
+            make_admin = partial(
+                AdminSide,
+                own=premises.admin,
+                folder=settings.data_dir,
+                trust=premises.trust,
+                upstream=settings.upstream,
+                wait=settings.wait if isinstance(settings, Settings) else None,
+            )
+        shorten_pauses()
+        uvloop.run(_serve(settings, premises, store, journal, make_proxy, make_admin))
+
+
+async def _serve(
+    settings: NodeSettings,
+    premises: Resources,
+    store: Store,
+    journal: KillJournal,
+    make_proxy: Callable[[Common], "ProxySide"] | None,
+    make_admin: Callable[..., "AdminSide"] | None,
+) -> None:
+    asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(workers.THREADS))
+    identity = identify(settings, premises)
+    core = await Common.start(identity, store, premises.policy, settings.data_dir, journal)
+    proxy = make_proxy(core) if make_proxy else None
+    counts = proxy.journal.counts if proxy else Counter()
+    services = Services(
+        store=core.store,
+        switch=core.switch,
+        feed=core.feed,
+        policy=core.policy,
+        is_listening=core.is_listening,
+        request_counts=counts,
+        policy_error=lambda: core.policy.error,
+        audit_calls=partial(proxy.journal.calls.save, audit=True) if proxy else None,
+        membership=core.membership,
+        shadow=isinstance(settings, Settings) and settings.shadow,
+    )
+    admin = make_admin(core, services=services, request_counts=counts) if make_admin else None
+    sides = [side for side in (proxy, admin) if side]
+    for side in sides:
+        await side.prepare()
+    monitor = await _monitor(premises, services, core)
+
+    # If a background task dies, so does the process: with nothing listening, nothing leaves.
+    async with asyncio.TaskGroup() as group:
+        chores = [group.create_task(job) for part in (core, *sides) for job in part.chores()]
+        chores.append(group.create_task(runtime.keep_heap_trimmed()))
+        for side in sides:
+            await side.listen()
+        await _announce(settings, premises, core)
+        await core.stopping.wait()
+
+        if proxy:
+            await proxy.drain()
+        # Last, so that a kill can still stop what is draining.
+        if admin:
+            await admin.close()
+        if monitor:
+            await monitor.close()
+        for chore in chores:
+            chore.cancel()
+    await _finish(core, proxy, admin)
+
+
+async def _monitor(premises: Resources, services: Services, core: Common) -> WebSite | None:
+    if premises.monitor_socket is None:
+        return None
+    site = WebSite(create_monitor(services, core.membership), "monitor")
+    await site.prepare()
+    site.listen(premises.monitor_socket)
+    return site
+
+
+async def _finish(core: Common, proxy: "ProxySide | None", admin: "AdminSide | None") -> None:
+    if proxy:
+        await proxy.finish()
+    if core.store.is_shared:
+        with suppress(StoreError):
+            await core.backlog.flush()
+            await core.membership.leave()
+    if admin:
+        await admin.finish()
+    await core.store.close()
+    if core.backlog:
+        raise HoldshortError(
+            f"The store is failing, so {len(core.backlog)} changes were not recorded. If a kill is "
+            "among them, the next start on this data folder records it."
+        )
+
+
+async def _announce(settings: NodeSettings, premises: Resources, core: Common) -> None:
+    addresses = premises.addresses
+    lacks_approver = premises.admin is not None and not await _can_anyone_approve(core)
+    sys.stderr.write(greeting(settings, addresses, lacks_approver, core.switch.in_force))
+    sys.stderr.flush()
+    logs.info("started", node=core.id, policy=core.policy().version, **addresses)
+    with suppress(OSError):
+        publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
+
+
+async def _can_anyone_approve(core: Common) -> bool:
+    if core.policy().written.signin:
+        return True
+    live = await core.store.read(tokens.live)
+    return any(token.caller.may(Right.DECIDE) for token in live.values())

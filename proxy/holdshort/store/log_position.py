@@ -1,0 +1,47 @@
+"""Where a store is, and where it last noted that it was. In a restored copy the two differ."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from holdshort.base.file_identity import identity
+from holdshort.store.interface import Store, StoreError, Transaction
+from holdshort.store.sqlite import FILE_NAME
+
+MOVED = "moved to PostgreSQL"
+"""What is noted in a SQLite store that has been copied, and so must not be used again."""
+
+# Recovery to a point in time and the promotion of a replica each begin a new timeline. Loading a
+# dump writes the row anew, under another transaction's id. A restart or a vacuum changes nothing.
+_ON_POSTGRESQL = """'cluster ' || (SELECT system_identifier FROM pg_control_system())
+    || ', timeline ' || substr(pg_walfile_name(pg_current_wal_lsn()), 1, 8)
+    || ', table ' || whereabouts.tableoid || ', row ' || whereabouts.xmin"""
+
+
+@dataclass(frozen=True, slots=True)
+class LogPosition:
+    """An expression on the table `whereabouts`, and its parameters."""
+
+    sql: str
+    values: dict[str, object] = field(default_factory=dict)
+
+
+POSTGRESQL = LogPosition(_ON_POSTGRESQL)
+ELSEWHERE = LogPosition(":place", {"place": MOVED})
+
+
+def of(store: Store, folder: Path) -> LogPosition:
+    return POSTGRESQL if store.is_shared else of_folder(folder)
+
+
+def of_folder(folder: Path) -> LogPosition:
+    try:
+        return LogPosition(":place", {"place": identity(folder / FILE_NAME)})
+    except OSError as error:
+        raise StoreError(f"Cannot read {folder / FILE_NAME}: {error.strerror}.") from error
+
+
+def note(tx: Transaction, place: LogPosition) -> None:
+    # Written twice, so that the second sees the row as this transaction's own.
+    if not tx.execute("UPDATE whereabouts SET place = ''"):
+        tx.insert("whereabouts", id=1, place="")
+    tx.execute(f"UPDATE whereabouts SET place = {place.sql}", **place.values)

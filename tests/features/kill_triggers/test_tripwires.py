@@ -1,0 +1,20 @@
+import pytest
+
+from holdshort.base.units import rfc3339
+from holdshort.features.kill_triggers.tripwires import Tripwires
+
+
+@pytest.mark.parametrize(("kind", "event"), [("holds", "opened"), ("rejections", "rejected")])
+async def test_only_one_agents_strikes_within_the_window_trip_it(desk, kind, event):
+    desk.use_policy(f"tripwires: [{{{kind}: 3, within: 1m}}]")
+    wires = Tripwires(desk.node, clock=lambda: desk.now)
+
+    def strike(agent, after):
+        desk.now += after
+        time = rfc3339(desk.now)
+        wires.notice({"type": f"hold.{event}", "agent": agent, "time": time, "hash": time})
+        return [kill.scope.agent for kill in desk.switch.in_force]
+
+    assert [strike("a", 0), strike("a", 40), strike("b", 0), strike("a", 40)] == [[]] * 4
+    assert [strike("a", 10), strike("a", 0)] == [["a"], ["a"]]
+    await desk.switch.resume(None, "sre", "Done.")
