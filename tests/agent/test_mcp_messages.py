@@ -4,8 +4,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from holdshort.agent.mcp.elicitation import form_in
-from holdshort.agent.mcp.events import ServerSentEvent, Splitter
 from holdshort.agent.mcp.messages import with_member
+from holdshort.request.formats.server_sent_events import ServerSentEvent, Splitter
 
 
 @settings(max_examples=50)

@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from holdshort.request.formats.inflation import inflated_size
 from holdshort.request.http import Request
+from holdshort.request.parsed import inflated_size
 
 ZIPPED = gzip.compress(bytes(5000))
 FRAMED = b"%x\r\n%s\r\n0\r\n\r\n" % (len(ZIPPED), ZIPPED)

@@ -13,8 +13,8 @@ from holdshort.core.gate.refusal import Refusal, Status
 from holdshort.core.offload import offload
 from holdshort.net.descriptors import Use
 from holdshort.request.formats.encoding import codings
-from holdshort.request.formats.inflation import inflated_size
 from holdshort.request.http import OPENING_BYTES, Request, Response
+from holdshort.request.parsed import inflated_size
 from holdshort_addons.engine import heads
 from holdshort_addons.engine.errors import Broken, Refused
 from holdshort_addons.engine.heads import AnswerHead

@@ -14,7 +14,13 @@ from holdshort.request.formats.choice import (
     media_type_of,
     read_body,
 )
-from holdshort.request.formats.encoding import Unreadable, codings, decoded_body
+from holdshort.request.formats.encoding import (
+    MAX_DECODED_BYTES,
+    InflatesTooFar,
+    Unreadable,
+    codings,
+    decoded_body,
+)
 from holdshort.request.formats.form import read_form
 from holdshort.request.formats.json_body import looks_like_json, read_json
 from holdshort.request.formats.readings import Contested, pairs_of
@@ -104,6 +110,17 @@ def query_bytes(request: Request) -> bytes:
         return request.query.encode(errors="replace")
 
 
+def inflated_size(request: Request, most: int) -> int:
+    """How large the decompressed body is: 0 if it is broken, and not exact once past `most`."""
+    limit = min(most, MAX_DECODED_BYTES)
+    try:
+        return len(decoded_body(_unframed(request), limit))
+    except InflatesTooFar:
+        return limit + 1
+    except Unreadable:
+        return 0
+
+
 def _media_type(parsed: Parsed) -> str:
     return media_type_of(parsed.request.header("content-type"))
 
@@ -112,9 +129,13 @@ def _content(parsed: Parsed) -> bytes:
     request = parsed.request
     if request.large_body:
         raise Unreadable(f"{TOO_LARGE}, and the policy needs all of it.")
+    return decoded_body(_unframed(request))
+
+
+def _unframed(request: Request) -> Request:
     if request.content and aws_chunked.is_framed(request):
-        request = request.with_body(aws_chunked.unframe(request.content))
-    return decoded_body(request)
+        return request.with_body(aws_chunked.unframe(request.content))
+    return request
 
 
 def _opening(parsed: Parsed) -> bytes:

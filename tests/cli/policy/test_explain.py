@@ -75,6 +75,12 @@ def test_files_saved_on_windows_mean_the_same(tool, encoding):
     assert (ran.code, [json.loads(line) for line in ran.out.splitlines()]) == (0, [PASSES, HELD])
 
 
+def test_a_utf_16_file_that_was_cut_short_gets_a_message_naming_the_cause(tool):
+    ran = tool("explain", "--jsonl", "r", files={"r": f"{READ}\r\n".encode("utf-16")[:-1]})
+
+    assert (ran.code, "r is not UTF-16" in ran.err) == (1, True)
+
+
 def test_the_agent_is_the_one_named(tool):
     files = {"p.yaml": "rules: [{match: {agent: intern}, deny: Not you.}]", "r": READ}
 

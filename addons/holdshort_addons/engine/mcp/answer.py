@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from dataclasses import replace
 
-from holdshort.agent.mcp.events import KEEP_ALIVE, ServerSentEvent, Splitter
+from holdshort.request.formats.server_sent_events import ServerSentEvent, Splitter
 from holdshort.request.http import Headers
 from holdshort.request.lenses.rpc_answers import MAX_BYTES
 from holdshort_addons.engine import heads
@@ -109,7 +109,7 @@ class EditedAnswer:
         while True:
             await asyncio.sleep(_QUIET_SECONDS)
             if self.is_streaming:
-                await self._write(KEEP_ALIVE)
+                await self._write(b": waiting for a person\n\n")
 
     async def finish(self) -> None:
         await self._client.end()

@@ -1,15 +1,15 @@
 """What the policy commands read."""
 
+import json
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import BufferedReader
+from io import BufferedReader, TextIOWrapper
 from pathlib import Path
 from typing import Annotated, TextIO, cast
 
 import typer
 
-from holdshort.base.decoding import as_text
 from holdshort.cli.exits import Exit, Failure
 
 PolicyPath = Annotated[
@@ -34,5 +34,11 @@ def open_bytes(name: str) -> BufferedReader:
 
 @contextmanager
 def open_text(name: str) -> Iterator[TextIO]:
-    with as_text(open_bytes(name)) as text:
-        yield text
+    """Bytes that are not UTF-8 become lone surrogates, so that a reader can name their line."""
+    source = open_bytes(name)
+    with TextIOWrapper(source, json.detect_encoding(source.peek(4)[:4]), "surrogateescape") as text:
+        try:
+            yield text
+        except UnicodeDecodeError as error:
+            codec = error.encoding.upper()
+            raise Failure(Exit.FAILED, f"{name} is not {codec} text. Save it as UTF-8.") from None

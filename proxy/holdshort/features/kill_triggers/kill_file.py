@@ -1,6 +1,7 @@
 """A kill that is in force while a file exists. It needs neither the admin API nor the store."""
 
 import asyncio
+import json
 import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -101,8 +102,7 @@ class KillFile:
 
 def parse(content: bytes, knows_rule: Callable[[str], bool]) -> Order:
     """Whatever is not understood widens the kill, and never narrows it."""
-    is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
-    text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
+    text = content.decode(json.detect_encoding(content), "replace").strip()
     if text.lower() in ("", *Level):
         return KillScope(Level(text.lower() or Level.WRITES)), None
     try:

@@ -3,7 +3,7 @@
 Values are built from the parser's events, so that each limit applies before the work it bounds.
 """
 
-import codecs
+import json
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
@@ -29,12 +29,6 @@ _MAX_PROBLEMS = 100
 
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
 _NUMBER = re.compile(r"-?(?:0|[1-9][0-9]{0,17})(\.[0-9]+)?")
-_BOMS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
 
 
 class DocumentProblem(NamedTuple):
@@ -122,14 +116,12 @@ class YamlDocument:
         return PolicyError(self._source, [*self.problems, DocumentProblem(line, message)])
 
     def _decode(self, content: bytes) -> str:
-        codec = next((codec for bom, codec in _BOMS if content.startswith(bom)), "utf-8")
-        if codec == "utf-8" and 0 in content[:2]:
-            codec = "utf-16-le" if content[0] else "utf-16-be"
         try:
-            return content.decode(codec).lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+            text = content.decode(json.detect_encoding(content))
         except UnicodeDecodeError as error:
-            line = content.count(b"\n", 0, error.start) + 1
-            raise self._fatal(line, f"this is not {codec.upper()} text; save it as UTF-8") from None
+            line, codec = content.count(b"\n", 0, error.start) + 1, error.encoding.upper()
+            raise self._fatal(line, f"this is not {codec} text; save it as UTF-8") from None
+        return text.lstrip("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
     def _parse(self, text: str) -> _Node:
         stream = YAML(typ="safe", pure=True).parse(text)

@@ -5,6 +5,7 @@ from dataclasses import replace
 from holdshort.request.fingerprint.fields import FieldPlan, members, token
 from holdshort.request.fingerprint.varies import Varies
 from holdshort.request.formats.encoding import Unreadable, decoded_body
+from holdshort.request.formats.server_sent_events import ServerSentEvent, Splitter
 from holdshort.request.http import Request, Response
 
 _META = ("progressToken", "traceparent", "tracestate", "claudecode/toolUseId")
@@ -31,29 +32,24 @@ def readdressed(answer: Response, request: Request, varies: Varies) -> Response 
         return answer
     carrier = replace(request, headers=answer.headers, body=answer.body)
     try:
-        text = decoded_body(carrier, 8 << 20).decode("latin-1")
+        body = decoded_body(carrier, 8 << 20)
     except Unreadable:
         return None
     is_events = carrier.header("content-type").lower().startswith("text/event-stream")
-    # The rest of a stream is progress and questions, all addressed to the try that left.
-    messages = _events(text) if is_events else [text]
-    results = [result for each in messages if (result := _with_id(each, wanted))]
+    messages = [body]
+    if is_events:
+        events = Splitter()
+        messages = [event.data for event in (*events.feed(body), events.close())]
+    # The rest of a stream is progress and questions, meant only for the try that was sent.
+    results = [result for each in messages if (result := _with_id(each.decode("latin-1"), wanted))]
     if len(results) != 1:
         # An HTTP error or a bare 202 has no id to get wrong.
-        return answer if not results and (answer.status >= 300 or not text) else None
-    body = results[0]
+        return answer if not results and (answer.status >= 300 or not body) else None
+    body = results[0].encode("latin-1")
     if is_events:
-        body = "event: message\n" + "".join(f"data: {line}\n" for line in body.split("\n")) + "\n"
+        body = ServerSentEvent.of(body).raw
     headers = tuple(pair for pair in answer.headers if pair[0].lower() not in _OF_THE_BYTES)
-    return replace(answer, headers=headers, body=body.encode("latin-1"))
-
-
-def _events(stream: str) -> list[str]:
-    events = stream.replace("\r\n", "\n").replace("\r", "\n").split("\n\n")
-    return [
-        "\n".join(line[5:].lstrip(" ") for line in event.split("\n") if line.startswith("data:"))
-        for event in events
-    ]
+    return replace(answer, headers=headers, body=body)
 
 
 def _with_id(message: str, wanted: str) -> str | None:

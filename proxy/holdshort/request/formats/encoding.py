@@ -1,13 +1,19 @@
-"""Undoes Content-Encoding, under a cap."""
+"""Undoes Content-Encoding, up to a limit on the size of the result."""
 
 import sys
 import zlib
-from collections.abc import Callable
-from typing import Protocol
+from typing import Any
+
+import brotli
 
 from holdshort.base.units import format_size
 from holdshort.base.workers import pace
 from holdshort.request.http import Request
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAX_DECODED_BYTES = 64 << 20
 MAX_LAYERS = 4
@@ -22,18 +28,6 @@ class Unreadable(Exception):
 
 class InflatesTooFar(Unreadable):
     pass
-
-
-class _Broken(Exception):
-    pass
-
-
-class _Inflater(Protocol):
-    @property
-    def eof(self) -> bool: ...
-    @property
-    def unused_data(self) -> bytes: ...
-    def decompress(self, data: memoryview, max_length: int, /) -> bytes: ...
 
 
 def codings(request: Request) -> list[str]:
@@ -51,79 +45,87 @@ def decoded_body(request: Request, limit: int = MAX_DECODED_BYTES) -> bytes:
     if len(layers) > MAX_LAYERS:
         raise Unreadable(f"The body is compressed more than {MAX_LAYERS} times over.")
     for coding in reversed(layers):
-        if coding not in _DECODERS:
-            raise Unreadable("The body's Content-Encoding is not gzip, deflate, br or zstd.")
-        try:
-            body = _DECODERS[coding](body, limit)
-        except _Broken:
-            raise Unreadable(f"The body is not valid {coding}.") from None
+        decompressor = Decompressor(coding, limit)
+        body = decompressor.feed(body)
         if len(body) > limit:
             raise InflatesTooFar(f"The body inflates to more than {format_size(limit)}.")
+        decompressor.close()
     return body
 
 
-def _members(
-    data: bytes, limit: int, start: Callable[[], _Inflater], error: type[Exception], most: int
-) -> bytes:
-    """Every member of the stream, since an origin may read them all. Stops once past `limit`."""
-    view, at, size, pieces = memoryview(data), 0, 0, list[bytes]()
-    for _ in range(most):
-        inflater = start()
-        while not inflater.eof:
+class Decompressor:
+    """Undoes one coding, piece by piece. Its output stops soon after `limit` bytes."""
+
+    def __init__(self, coding: str, limit: int) -> None:
+        self._coding, self._room = coding, limit + 1
+        self._member: Any = None
+        # An origin may read every member of these, so none may be left unread here.
+        self._members_left = _MAX_MEMBERS if coding in ("gzip", "x-gzip", "zstd") else 1
+
+    def feed(self, data: bytes) -> bytes:
+        """Raises Unreadable, and then gives nothing more."""
+        rest, pieces = memoryview(data), list[bytes]()
+        while rest and self._room > 0:
             pace()
+            room, self._room = self._room, 0
             # In steps: one can grow a thousandfold, and what follows a member is copied.
-            if not (step := view[at : at + _STEP]):
-                raise _Broken
-            try:
-                pieces.append(inflater.decompress(step, limit + 1 - size))
-            except error:
-                raise _Broken from None
-            if (size := size + len(pieces[-1])) > limit:
-                return b"".join(pieces)
-            at += len(step)
-        at -= len(inflater.unused_data)
-        if at == len(data):
-            return b"".join(pieces)
-    raise _Broken
+            output, used = self._step(rest[:_STEP], room)
+            pieces.append(output)
+            rest, self._room = rest[used:], room - len(output)
+        return b"".join(pieces)
+
+    def close(self) -> None:
+        """Raises Unreadable if the data was cut short."""
+        if not (self._member and self._member.eof):
+            raise self._invalid()
+
+    def _step(self, data: memoryview, room: int) -> tuple[bytes, int]:
+        """The output, and how much of `data` it took."""
+        if self._coding == "identity":
+            return bytes(data[:room]), len(data)
+        if self._member is None or self._member.eof:
+            if not self._members_left:
+                raise self._invalid()
+            self._member = _start(self._coding, data[0])
+            self._members_left -= 1
+        try:
+            output = self._member.decompress(data, room)
+        except Exception:  # Each library has errors of its own.
+            raise self._invalid() from None
+        return output, len(data) - len(self._member.unused_data)
+
+    def _invalid(self) -> Unreadable:
+        return Unreadable(f"The body is not valid {self._coding}.")
 
 
-def _gzip(data: bytes, limit: int) -> bytes:
-    return _members(data, limit, lambda: zlib.decompressobj(31), zlib.error, _MAX_MEMBERS)
+def _start(coding: str, first_byte: int) -> Any:
+    match coding:
+        case "gzip" | "x-gzip":
+            return zlib.decompressobj(31)
+        case "deflate":  # Clients send it both with zlib's wrapper and without.
+            return zlib.decompressobj(15 if first_byte & 0x0F == zlib.DEFLATED else -15)
+        case "br":
+            return _Brotli()
+        case "zstd":
+            return zstd.ZstdDecompressor()
+    raise Unreadable("The body's Content-Encoding is not gzip, deflate, br or zstd.")
 
 
-def _deflate(data: bytes, limit: int) -> bytes:
-    """Clients send it both with zlib's wrapper and without."""
-    try:
-        return _members(data, limit, zlib.decompressobj, zlib.error, 1)
-    except _Broken:
-        return _members(data, limit, lambda: zlib.decompressobj(-15), zlib.error, 1)
+class _Brotli:
+    """Brotli's decompressor, with the interface of zlib's."""
 
+    eof, unused_data = False, b""
 
-def _zstd(data: bytes, limit: int) -> bytes:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
+    def __init__(self) -> None:
+        self._stream = brotli.Decompressor()
 
-    return _members(data, limit, zstd.ZstdDecompressor, zstd.ZstdError, _MAX_MEMBERS)
-
-
-def _brotli(data: bytes, limit: int) -> bytes:
-    import brotli
-
-    inflater, output = brotli.Decompressor(), bytearray()
-    try:
-        while len(output) <= limit and not inflater.is_finished():
+    def decompress(self, data: memoryview | bytes, most: int) -> bytes:
+        output = bytearray()
+        while len(output) < most and not self.eof:
             pace()
-            if not (step := inflater.process(data, output_buffer_limit=_BROTLI_OUTPUT)):
+            step = self._stream.process(data, output_buffer_limit=_BROTLI_OUTPUT)
+            self.eof, data = self._stream.is_finished(), b""
+            if not step:
                 break
             output += step
-            data = b""
-    except brotli.error:
-        raise _Broken from None
-    if len(output) <= limit and not inflater.is_finished():
-        raise _Broken
-    return bytes(output)
-
-
-_DECODERS = {"gzip": _gzip, "x-gzip": _gzip, "deflate": _deflate, "br": _brotli, "zstd": _zstd}
+        return bytes(output)

@@ -1,10 +1,8 @@
-"""Server-sent events, cut apart so that most can be passed on byte for byte."""
+"""Server-sent events, split so that an unchanged one can be passed on byte for byte."""
 
 import re
 from dataclasses import dataclass
 from typing import Self
-
-KEEP_ALIVE = b": waiting for a person\n\n"
 
 _BLANK_LINE = re.compile(rb"(?:\r\n|\r(?!\n)|\n){2}")
 _LONGEST_ENDING = 4
@@ -47,6 +45,11 @@ class Splitter:
         ]
         del self.pending[: ends[-1] if ends else 0]
         return events
+
+    def close(self) -> ServerSentEvent:
+        """What is left when the stream ends without a blank line."""
+        rest, self.pending = bytes(self.pending), bytearray()
+        return ServerSentEvent(rest)
 
 
 def _is_data(line: bytes) -> bool:
