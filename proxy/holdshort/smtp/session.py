@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, override
 
 import re2
 from aiosmtpd.smtp import SMTP, AuthResult, Envelope, LoginPassword, Session
@@ -76,6 +76,7 @@ class MailSession(SMTP):
         self.hang_up(replies.refused(messages.killed(kill)).decode())
         return Fate.STOPPED
 
+    @override
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         if self.tls_context is None:
             self.tls_context = self._certificates.context(transport.get_extra_info("sockname")[0])
@@ -90,10 +91,12 @@ class MailSession(SMTP):
         else:
             super().data_received(data)
 
+    @override
     def eof_received(self) -> bool | None:
         self._leave()
         return super().eof_received()
 
+    @override
     def connection_lost(self, error: Exception | None) -> None:
         self._leave()
         self._usage.rest()
@@ -107,6 +110,7 @@ class MailSession(SMTP):
                 self._writer.write(f"{last_word}\r\n".encode())
             self.transport.close()
 
+    @override
     async def push(self, status: Any) -> None:
         """Bytes are a whole reply. Text may quote the client, as aiosmtpd's own errors do."""
         self._usage.rest()
@@ -116,13 +120,16 @@ class MailSession(SMTP):
             self._switch.track(self)
         await super().push(replies.one_line(status) if isinstance(status, str) else status)
 
+    @override
     async def handle_exception(self, error: Exception) -> str:
         logs.fault("smtp_fault", error)
         return "554 5.3.0 Holdshort failed. Check whether the mail arrived before you repeat it."
 
+    @override
     async def auth_PLAIN(self, server: SMTP, args: list[str]) -> AuthResult:
         return await self._checked(await super().auth_PLAIN(server, args))
 
+    @override
     async def auth_LOGIN(self, server: SMTP, args: list[str]) -> AuthResult:
         return await self._checked(await super().auth_LOGIN(server, args))
 
@@ -163,6 +170,7 @@ class MailSession(SMTP):
                 return AuthResult(success=False, handled=False, message=_turned_away(error, 535))
         return result
 
+    @override
     def _cb_client_connected(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:

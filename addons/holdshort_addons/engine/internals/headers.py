@@ -1,7 +1,7 @@
 """mitmproxy's requests and responses, without the costs that only its own addons need."""
 
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, override
 
 from mitmproxy import http
 from mitmproxy.net.http import http1
@@ -19,12 +19,14 @@ class QuickHeaders(http.Headers):
     def __init__(self, fields: Iterable[tuple[bytes, bytes]] = ()) -> None:
         self.fields = tuple(fields)
 
+    @override
     def __bytes__(self) -> bytes:
         return b"".join([b"%b: %b\r\n" % field for field in self.fields])
 
     def __contains__(self, name: Any) -> bool:
         return self.get(name) is not None
 
+    @override
     def __getitem__(self, name: str | bytes) -> Any:
         if (value := self.get(name)) is None:
             raise KeyError(name)

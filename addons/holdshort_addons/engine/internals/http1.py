@@ -1,6 +1,7 @@
 """mitmproxy's HTTP/1 layers, with bounds, trailers and 1xx answers, and no error pages."""
 
 from dataclasses import dataclass
+from typing import override
 
 import h11
 from h11._receivebuffer import ReceiveBuffer
@@ -77,6 +78,7 @@ class Http1Server(_http1.Http1Server):
     """Whether the connection ends with the present answer."""
     _trailers = b""
 
+    @override
     def send(self, event: HttpEvent) -> CommandGenerator[None]:
         if isinstance(event, messages.ResponseTrailers):
             if self.response and "transfer-encoding" in self.response.headers:
@@ -95,6 +97,7 @@ class Http1Server(_http1.Http1Server):
         if last:
             yield commands.CloseConnection(self.conn)
 
+    @override
     def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
         if isinstance(event, events.ConnectionClosed):
             yield commands.CloseConnection(self.conn)
@@ -113,6 +116,7 @@ class Http1Server(_http1.Http1Server):
             yield ReceiveHttp(messages.RequestHeaders(self.stream_id, request, size == 0))
             yield from self.read_body(event)
 
+    @override
     def read_body(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, events.ConnectionClosed):
             yield commands.CloseConnection(self.conn)
@@ -125,6 +129,7 @@ class Http1Server(_http1.Http1Server):
         if ended:
             yield from self.mark_done(request=True)
 
+    @override
     def wait(self, event: events.Event) -> CommandGenerator[None]:
         # Reading goes on while a request is held, or a client that left would not be noticed.
         if isinstance(event, events.ConnectionClosed):
@@ -166,6 +171,7 @@ class Http1Client(_http1.Http1Client):
         """Whether the last request and its answer both ran to their ends."""
         return self.request is None
 
+    @override
     def read_headers(self, event: events.ConnectionEvent) -> CommandGenerator[None]:
         if isinstance(event, events.ConnectionClosed) or not self.request or not self.stream_id:
             yield commands.CloseConnection(self.conn)
@@ -189,6 +195,7 @@ class Http1Client(_http1.Http1Client):
         yield ReceiveHttp(messages.ResponseHeaders(self.stream_id, response, size == 0))
         yield from self.read_body(event)
 
+    @override
     def read_body(self, event: events.Event) -> CommandGenerator[None]:
         try:
             ended = yield from _read_body(self, event)

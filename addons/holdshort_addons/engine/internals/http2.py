@@ -2,7 +2,7 @@
 
 import copy
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, override
 
 import h2.config
 import h2.events
@@ -44,6 +44,7 @@ class Http2Connection(_http2.Http2Connection):
         self.h2_conn.local_settings.initial_window_size = size
         self.h2_conn.local_settings.acknowledge()
 
+    @override
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if isinstance(event, Consumed):
             self.h2_conn.acknowledge_received_data(event.size, event.stream_id)
@@ -54,6 +55,7 @@ class Http2Connection(_http2.Http2Connection):
         if isinstance(event, HttpEvent) and self.is_closed(event.stream_id):
             self.streams.pop(event.stream_id, None)
 
+    @override
     def handle_h2_event(self, event: h2.events.Event) -> CommandGenerator[bool]:
         if isinstance(event, h2.events.DataReceived):
             # Only padding is acknowledged on arrival.
@@ -62,6 +64,7 @@ class Http2Connection(_http2.Http2Connection):
 
 
 class _PlainEncoder(hpack.Encoder):
+    @override
     def encode(self, headers: Any, huffman: bool = False) -> bytes:
         # hpack's Huffman coding takes quadratic time, and one long value would stall every client.
         return super().encode(headers, huffman)
@@ -89,11 +92,13 @@ class _LenientConnection(BufferedH2Connection):
         self.local_settings.max_header_list_size = MAX_ANSWER_HEAD_BYTES
         self.decoder.max_header_list_size = MAX_ANSWER_HEAD_BYTES
 
+    @override
     def _begin_new_stream(self, *args: Any, **kwargs: Any) -> h2.stream.H2Stream:
         stream = super()._begin_new_stream(*args, **kwargs)
         stream._initialize_content_length = lambda headers: None  # type: ignore[method-assign]
         return stream
 
+    @override
     def _receive_goaway_frame(self, frame: Any) -> tuple[list[Any], list[h2.events.Event]]:
         # h2 takes any GOAWAY as the end, but origins send one ahead of their last answers.
         return [], [_Retiring(frame.last_stream_id)]
@@ -118,10 +123,12 @@ class Http2Client(_http2.Http2Client, Http2Connection):
         limit = self.h2_conn.remote_settings.max_concurrent_streams
         return not self.retiring and self.h2_conn.open_outbound_streams < limit
 
+    @override
     def _handle_event(self, event: events.Event) -> CommandGenerator[None]:
         # This skips mitmproxy's queue of streams, from which a request could leave after a kill.
         return self._handle_event2(event)
 
+    @override
     def handle_h2_event(self, event: h2.events.Event) -> CommandGenerator[bool]:
         if not isinstance(event, _Retiring):
             return (yield from super().handle_h2_event(event))

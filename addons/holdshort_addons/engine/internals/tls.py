@@ -1,6 +1,7 @@
 """mitmproxy's TLS layers, with a bounded handshake, a proper close, and less work a record."""
 
 from contextlib import suppress
+from typing import override
 
 from mitmproxy.connection import ConnectionState
 from mitmproxy.proxy import commands, events
@@ -23,6 +24,7 @@ class BrokenSession(Exception):
 class _TlsLayer(tls.TLSLayer):
     """After the handshake nothing can block, so events skip six generators that allow for it."""
 
+    @override
     def handle_event(self, event: events.Event) -> CommandGenerator[None]:
         if self.tunnel_state is not TunnelState.OPEN or type(event) is events.ConnectionClosed:
             return super().handle_event(event)
@@ -83,11 +85,13 @@ class ClientTlsLayer(_TlsLayer, tls.ClientTLSLayer):
         context.layers = [self]  # mitmproxy looks at the layer above, and there is none
         super().__init__(context)
 
+    @override
     def receive_handshake_data(self, data: bytes) -> CommandGenerator[tuple[bool, str | None]]:
         if len(self.recv_buffer) > _MAX_HELLO_BYTES:
             return False, "oversized ClientHello"
         return (yield from super().receive_handshake_data(data))
 
+    @override
     def send_close(self, command: commands.CloseConnection) -> CommandGenerator[None]:
         with suppress(SSL.Error):
             self.tls.shutdown()

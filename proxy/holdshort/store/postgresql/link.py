@@ -4,7 +4,7 @@ import math
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
-from typing import Any
+from typing import Any, override
 
 import psycopg
 from psycopg.abc import PQGen
@@ -41,6 +41,7 @@ class BoundedConnection(psycopg.Connection[tuple[Any, ...]]):
 
     patience = SILENCE_SECONDS
 
+    @override
     def wait[T](self, gen: PQGen[T], *arguments: Any, **options: Any) -> T:
         try:
             return super().wait(self._bounded(gen), *arguments, **options)
