@@ -2,46 +2,55 @@ import threading
 
 import pytest
 
-from holdshort.core.offload import offload
+from holdshort.core.offload import load_packs, offload
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
 
 
-async def is_judged_inline(policy, target, body=b""):
-    request = Request("POST" if body else "GET", "https", "shop.example.com", 443, target, (), body)
+def request(target, body=b"", headers=()):
+    return Request("GET", "https", "shop.example.com", 443, target, headers, body)
 
-    def judge():
-        policy.judge(request, "agent")
-        return threading.current_thread()
 
-    return await offload(request, judge) is threading.current_thread()
+async def runs_on_the_loop(request):
+    return await offload(request, threading.current_thread) is threading.current_thread()
 
 
 @pytest.mark.parametrize(
-    ("target", "body", "inline"),
-    [
-        ("/orders?page=2", b"", True),
-        ("/orders", b'{"item": 7}', True),
-        ("/orders", b"a[b]=1&" * 500, False),
-        ("/orders?" + "a[b]=1&" * 500, b"", False),
-        ("/run", b'{"sql": "drop table a"}', False),
-        ("/run?sql=drop+table+a", b"", False),
-        ("/a/../%2f;b//c", b"", False),
-        ("/graphql?query={a}", b"", False),
-        ("/orders?_method=" + ",".join(f"M{n}" for n in range(50)), b"", False),
-    ],
-    ids=lambda value: str(value)[:24],
+    "target", ["/orders?page=2", "/@scope%2fname", "/.well-known/a%20b?filter[name]=a%20b&id=7"]
 )
-async def test_only_plain_requests_are_judged_on_the_event_loop(target, body, inline):
-    policy = load_policy(None)
-    await is_judged_inline(policy, target, body)  # which loads what it needs
-
-    assert await is_judged_inline(policy, target, body) == inline
+@pytest.mark.parametrize("body", [b"", None])
+async def test_an_ordinary_read_stays_on_the_event_loop(target, body):
+    assert await runs_on_the_loop(request(target, body, (("Authorization", "Bearer abc"),)))
 
 
-async def test_a_pack_is_first_read_off_the_event_loop(tmp_path):
+@pytest.mark.parametrize(
+    "slow",
+    [
+        request("/run", b'{"sql": "drop table a"}'),
+        request("/orders", b"a[b]=1&" * 500),
+        request("/orders?" + "a[b]=1&" * 500),
+        request("/?" + "Action=A&" * 50),
+        request("/run?sql=drop+table+a"),
+        request("/run?batch[0][%53ql]=drop+table+a"),
+        request("/graphql?query={a}"),
+        request("/a/../%2f;b//c"),
+        request("/a/%2e%2e/%252f"),
+        request("/orders?_method=" + ",".join(f"M{n}" for n in range(50))),
+        request("/orders", headers=(("X-HTTP-Method-Override", "A,B,C"),)),
+        request("/orders", headers=(("X-Note", "a"),) * 1000),
+    ],
+    ids=lambda slow: slow.target[:24],
+)
+async def test_a_request_that_could_be_slow_to_read_goes_to_a_thread(slow):
+    assert not await runs_on_the_loop(slow)
+
+
+async def test_a_pack_is_loaded_before_its_first_request_is_judged(tmp_path):
     (tmp_path / "shop.yaml").write_text("hosts: [shop.example.com]\nrules: [{tier: 0}]")
     (tmp_path / "policy.yaml").write_text("packs: {shop: {file: shop.yaml}}")
     policy = load_policy(tmp_path / "policy.yaml")
+    assert [pack.name for pack in policy.shelf.unloaded_for(request("/"))] == ["shop"]
 
-    assert [await is_judged_inline(policy, "/") for _ in range(2)] == [False, True]
+    await load_packs(policy, request("/"))
+
+    assert policy.shelf.unloaded_for(request("/")) == []

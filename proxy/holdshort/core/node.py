@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from holdshort.base.keys import Keys
 from holdshort.base.shares import AgentSemaphore
 from holdshort.core.kills.switch import KillSwitch
-from holdshort.core.offload import offload
+from holdshort.core.offload import load_packs, offload
 from holdshort.features.tool_hints.hint_file import SavedHints
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
@@ -31,6 +31,7 @@ class Node:
     async def judge(
         self, policy: Policy, request: Request, agent: str, spent: Collection[str] = ()
     ) -> Verdict:
+        await load_packs(policy, request)
         return await offload(request, policy.judge, request, agent, self.tools, spent)
 
     async def write_for[T](self, agent: str, work: Work[T]) -> T:

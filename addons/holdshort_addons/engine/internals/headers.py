@@ -23,6 +23,7 @@ class QuickHeaders(http.Headers):
     def __bytes__(self) -> bytes:
         return b"".join([b"%b: %b\r\n" % field for field in self.fields])
 
+    @override
     def __contains__(self, name: Any) -> bool:
         return self.get(name) is not None
 
@@ -32,6 +33,7 @@ class QuickHeaders(http.Headers):
             raise KeyError(name)
         return value
 
+    @override
     def get(self, name: str | bytes, default: Any = None) -> Any:
         wanted = (name.encode() if isinstance(name, str) else name).lower()
         found = [value for key, value in self.fields if key.lower() == wanted]

@@ -12,7 +12,7 @@ from holdshort.base.text import clip
 from holdshort.core.holds import matching
 from holdshort.core.holds.model import Description, GatedRequest
 from holdshort.core.node import Node
-from holdshort.core.offload import offload
+from holdshort.core.offload import offload, on_thread
 from holdshort.features.asking import redacting
 from holdshort.features.credentials.token_identities import identity_for
 from holdshort.features.grants.sequence_steps import route_of, step_of
@@ -44,7 +44,7 @@ async def describe(
 ) -> GatedRequest:
     """`visit_for`, with the credential's identity looked up, and off the loop if it is large."""
     identity = await identity_for(node, request, agent, verdict)
-    visit = await offload(request, describe_now, node, request, agent, policy, verdict, identity)
+    visit = await on_thread(request, describe_now, node, request, agent, policy, verdict, identity)
     same = (request, agent, node.keys.fingerprint, verdict.varies, identity)
     for former in await offload(request, former_fingerprints, *same):
         stored = replace(visit, fingerprint=former)

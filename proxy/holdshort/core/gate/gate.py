@@ -24,7 +24,7 @@ from holdshort.core.holds.model import GatedRequest, Subject
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
-from holdshort.core.offload import offload
+from holdshort.core.offload import load_packs, offload
 from holdshort.features.asking.asking import Asking
 from holdshort.features.credentials import token_identities
 from holdshort.features.deferred import stored_request
@@ -79,6 +79,7 @@ class Gate:
     async def _admit(self, request: Request, caller: Caller, read_body: ReadBody | None) -> Outcome:
         node, policy, verdict = self._node, self._node.policy(), None
         if request.body is None:
+            await load_packs(policy, request)
             verdict = await offload(
                 request, policy.judge_if_possible, request, caller.agent, node.tools
             )

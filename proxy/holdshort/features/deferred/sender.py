@@ -16,7 +16,7 @@ from holdshort.core.holds import descriptions, matching
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import GatedRequest, Hold
 from holdshort.core.node import Node
-from holdshort.core.offload import body_workers, offload
+from holdshort.core.offload import body_workers, on_thread
 from holdshort.features.deferred import stored_request
 from holdshort.features.previews import superseding
 from holdshort.features.previews.origin_reader import Readers
@@ -111,7 +111,7 @@ class DeferredSender:
             await node.store.write(partial(matching.revoke, hold_id=hold.id, cause=cause))
             return
         verdict = await node.judge(policy, request, hold.agent)
-        visit = await offload(request, describe_now, node, request, hold.agent, policy, verdict)
+        visit = await on_thread(request, describe_now, node, request, hold.agent, policy, verdict)
         if not await self._is_still_true(hold, request, visit):
             return
         if node.switch.covering(visit.subject) or node.policy().version != policy.version:

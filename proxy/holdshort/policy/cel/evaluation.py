@@ -10,7 +10,6 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sized
 from functools import partial
 from typing import Any, ClassVar, TypeGuard
 
-from holdshort.base.haste import slow_step
 from holdshort.base.workers import pace
 from holdshort.policy.cel import equality, functions
 from holdshort.policy.cel.equality import TYPES, Caseless, Type
@@ -24,7 +23,6 @@ _OTHER_CASE = "a name or the path differs from what it looks for only in letter 
 _AS_A_LIST = "a field with numbers for names could be read as a list"
 _UNKNOWN_NAME = "\0"
 _NULL = literal(None)
-_QUICK_ITEMS = 200
 _MOST_ITEMS = 1_000_000
 _FEW_FIELDS = 8
 
@@ -117,9 +115,7 @@ class TreeEvaluation:
     def _count(self, items: Sized) -> None:
         """Two lists that an agent fills could otherwise cost the product of their lengths."""
         self._items += len(items)
-        if self._items > _QUICK_ITEMS:
-            slow_step()
-            pace()
+        pace()
         if self._items > _MOST_ITEMS:
             raise Undecided(f"it would look at more than {_MOST_ITEMS:,} items")
 

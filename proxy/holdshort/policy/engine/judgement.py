@@ -5,7 +5,6 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
-from holdshort.base.haste import slow_step
 from holdshort.policy.engine import defaults, methods, protocols
 from holdshort.policy.engine.combining import among, of_actions, of_readings
 from holdshort.policy.engine.hints import NOT_A_TOOL, ToolHints
@@ -37,7 +36,6 @@ from holdshort.request.submission import Submission
 # These read what they recognise on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
 _MOST_DECISIONS = 5000
-_QUICK_DECISIONS = 16
 _DEEPEST_BATCH = 3
 _NOTHING = Action()
 _EACH_JUDGED = "Once it is open, each message from the agent is judged."
@@ -303,8 +301,6 @@ class Judgement:
     def _action(self, view: _View, action: Action) -> Verdict:
         """The operator's rules, over the packs', over the lens's own reading or the default."""
         self._decisions += 1
-        if self._decisions > _QUICK_DECISIONS:
-            slow_step()
         if self._decisions > _MOST_DECISIONS:
             raise TooManyReadings
         if action.part:

@@ -10,7 +10,6 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from holdshort.base.haste import slow_step
 from holdshort.policy.engine.ruleset import RuleSet
 from holdshort.policy.patterns.hosts import names_matching
 from holdshort.policy.patterns.path_readings import split
@@ -20,6 +19,7 @@ from holdshort.policy.schema.files import PackFile, PackHead, PackUse
 from holdshort.policy.schema.rules import Match, Rule, named
 from holdshort.policy.schema.secret_fields import index_of
 from holdshort.request.http import Request
+from holdshort.request.lenses.aws.endpoints import is_signed
 
 
 class Pack:
@@ -37,8 +37,15 @@ class Pack:
 
     @cached_property
     def rules(self) -> RuleSet:
-        slow_step()
+        """Slow the first time."""
         return RuleSet(self._rules(), prefix=f"{self.name}.")
+
+    @property
+    def is_loaded(self) -> bool:
+        return "rules" in vars(self)
+
+    def load(self) -> None:
+        _ = self.rules
 
     @cached_property
     def secret_fields(self) -> RuleSet:
@@ -84,6 +91,14 @@ class Shelf:
 
     def at(self, request: Request) -> list[Site]:
         return self.on(request.host, request.port)
+
+    def unloaded_for(self, request: Request) -> list[Pack]:
+        """The packs that judging this request could have to load."""
+        packs = [site.pack for site in self.at(request)]
+        # It reads a signed request on any host. The other packs that apply everywhere are tiny.
+        if (aws := self.packs.get("aws")) and not aws.is_loaded and is_signed(request):
+            packs.append(aws)
+        return [pack for pack in packs if not pack.is_loaded]
 
     def on(self, host: str, port: int | None) -> list[Site]:
         """None stands for any port."""

@@ -8,10 +8,7 @@ from collections.abc import Callable
 from itertools import product
 from string import ascii_letters, digits, hexdigits
 
-from holdshort.base.haste import slow_step
-
 MAX_READINGS = 256
-_QUICK_READINGS = 4
 _MAX_TOTAL_BYTES = 256 << 10
 
 type Segments = list[str]
@@ -84,8 +81,6 @@ def readings(path: str) -> list[tuple[Segments, tuple[str, ...]]]:
             if sign in reading and (result := step(reading)) not in found:
                 found[result] = tuple(dict.fromkeys((*found[reading], words)))
                 queue.append(result)
-        if len(queue) > _QUICK_READINGS:
-            slow_step()
         if len(queue) > allowed:
             raise TooManyReadings
     return [(split(each.decode(errors="replace")), how) for each, how in found.items()]

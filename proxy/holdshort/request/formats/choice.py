@@ -3,7 +3,6 @@
 from collections.abc import Container
 from dataclasses import replace
 
-from holdshort.base.haste import slow_step
 from holdshort.request.action import Fields
 from holdshort.request.formats import form, limits
 from holdshort.request.formats.json_body import looks_like_json, may_lead_to_json, read_json
@@ -98,14 +97,12 @@ def is_opaque(opening: bytes, media_type: str, content_types: list[str]) -> bool
 
 
 def _read_yaml(data: bytes) -> Fields:
-    slow_step()
     from holdshort.request.formats.yaml_body import read_yaml
 
     return read_yaml(data)
 
 
 def _read_kubernetes(data: bytes) -> Fields:
-    slow_step()
     from holdshort.request.formats.kubernetes import MAGIC, read_kubernetes
 
     return (data.startswith(MAGIC) and read_kubernetes(data)) or OPAQUE

@@ -9,18 +9,26 @@ A lens that also applies where nothing binds it has `recognises(parsed, segments
 and never asks for an unread body.
 """
 
-from functools import cache
-from importlib import import_module
 from typing import Protocol, cast
 
-from holdshort.base.haste import slow_step
 from holdshort.request.action import Action
+from holdshort.request.lenses import (
+    aws,
+    azure_blob,
+    batch,
+    git,
+    google_upload,
+    graphql,
+    mail,
+    mcp,
+    registry,
+    sql,
+)
 from holdshort.request.parsed import Parsed
 
-NAMES = (
-    *("graphql", "mcp", "aws", "git", "mail", "batch", "sql"),
-    *("registry", "google_upload", "azure_blob"),
-)
+_MODULES = (graphql, mcp, aws, git, mail, batch, sql, registry, google_upload, azure_blob)
+_BY_NAME = {module.__name__.rpartition(".")[2]: module for module in _MODULES}
+NAMES = tuple(_BY_NAME)
 
 
 class Lens(Protocol):
@@ -31,9 +39,7 @@ class Lens(Protocol):
         """Absent from the lenses that read only where they are bound."""
 
 
-@cache
 def lens(name: str) -> Lens:
     if name not in NAMES:
         raise ValueError(f'"{name}" is not a lens; choose from {", ".join(NAMES)}')
-    slow_step()
-    return cast(Lens, import_module(f"{__name__}.{name}"))
+    return cast(Lens, _BY_NAME[name])

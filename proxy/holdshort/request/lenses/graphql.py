@@ -1,11 +1,11 @@
 """GraphQL over HTTP: finds each document in a request, and what goes with it."""
 
 from collections.abc import Iterator
+from functools import cached_property
 from hashlib import sha256
 from itertools import product
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from holdshort.base.haste import slow_step
 from holdshort.request.action import MAX_ACTIONS, Action, Fields
 from holdshort.request.effect import Effect
 from holdshort.request.formats.json_body import read_json
@@ -23,6 +23,9 @@ from holdshort.request.lenses.common import (
 from holdshort.request.parsed import Parsed
 from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.scanning import Pattern
+
+if TYPE_CHECKING:
+    from holdshort.request.lenses.graphql_document import Documents
 
 MAX_DOCUMENT_BYTES = 1 << 20
 """Of all the documents in one request."""
@@ -147,11 +150,13 @@ class _Calls:
     """Reads the messages of one request, under one allowance."""
 
     def __init__(self, ambiguous: frozenset[str]) -> None:
-        slow_step()
-        from holdshort.request.lenses.graphql_document import Documents
-
         self._ambiguous = ambiguous
-        self._documents = Documents(MAX_DOCUMENT_BYTES)
+
+    @cached_property
+    def _documents(self) -> "Documents":
+        from holdshort.request.lenses.graphql_document import Documents  # slow to import
+
+        return Documents(MAX_DOCUMENT_BYTES)
 
     def read(self, pairs: Pairs) -> Iterator[Action]:
         message = Contested({}, pairs)

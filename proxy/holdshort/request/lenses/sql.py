@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-from holdshort.base.haste import slow_step
 from holdshort.request.action import Action
 from holdshort.request.formats.choice import FORM
 from holdshort.request.formats.limits import check_size
@@ -16,7 +15,7 @@ MAX_SQL_BYTES = 64 << 10
 """Of all the statements in one request."""
 
 _SURE_NAMES = frozenset({"sql", "sqls", "sql_text", "sqltext", "statement", "statements", "stmt"})
-_NAMES = _SURE_NAMES | {"query", "queries", "querystring", "query_string", "q", "command"}
+FIELD_NAMES = _SURE_NAMES | {"query", "queries", "querystring", "query_string", "q", "command"}
 _SURE_IN_URL = QueryNames(*_SURE_NAMES)
 # Where APIs nest their statements. Elsewhere, a field named `query` is data.
 _WRAPPERS = frozenset({"requests", "batch", "steps", "configuration", "transaction", "args"})
@@ -37,12 +36,11 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
     texts = list(_in_body(parsed)) if request.body else []
     if "?" in request.target:
         # In the URL of a GET, `q` and `query` are someone's search.
-        names = _SURE_NAMES if request.method == "GET" else _NAMES
+        names = _SURE_NAMES if request.method == "GET" else FIELD_NAMES
         texts += _named(whole_query(parsed).value, names)
     texts = [text for text in texts if _OPENING.search(text[:MAX_SQL_BYTES].encode())]
     if not texts:
         return False
-    slow_step()
     from holdshort.request.lenses.sql_statements import is_sql
     from holdshort.request.lenses.sql_syntax import Parser
 
@@ -57,7 +55,6 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
 
 def read_statements(*texts: str) -> list[Action]:
     """At least one action a text, in any dialect or PartiQL. They share one set of limits."""
-    slow_step()
     from holdshort.request.lenses.sql_statements import statement_actions
     from holdshort.request.lenses.sql_syntax import Parser
 
@@ -67,7 +64,7 @@ def read_statements(*texts: str) -> list[Action]:
 
 
 def _actions(parsed: Parsed) -> list[Action]:
-    in_url = list(_named(whole_query(parsed).value, _NAMES))
+    in_url = list(_named(whole_query(parsed).value, FIELD_NAMES))
     in_body = list(_in_body(parsed)) if parsed.content else []
     is_text = bool(parsed.content) and _is_text(parsed)
     if in_url and is_text:
@@ -80,7 +77,7 @@ def _actions(parsed: Parsed) -> list[Action]:
     if actions and parsed.content and not is_text:
         if parsed.body.problem:
             actions.append(doubtful(parsed.body.problem))
-        elif parsed.body.ambiguous & _NAMES:
+        elif parsed.body.ambiguous & FIELD_NAMES:
             actions.append(doubtful("The request gives its SQL more than once."))
         elif not in_body:
             actions.append(doubtful("The SQL is in the URL, and the body holds something else."))
@@ -92,7 +89,7 @@ def _in_body(parsed: Parsed) -> Iterator[str]:
         yield parsed.content[: MAX_SQL_BYTES * 4 + 4].decode(errors="replace")
     value = parsed.body.value
     # rqlite takes a bare list of statements.
-    yield from _texts(value) if isinstance(value, list) else _named(value, _NAMES)
+    yield from _texts(value) if isinstance(value, list) else _named(value, FIELD_NAMES)
 
 
 def _is_text(parsed: Parsed) -> bool:
@@ -125,4 +122,4 @@ def _texts(value: Any) -> Iterator[str]:
             # A statement may be a list of its text and then its parameters.
             yield from _texts(item[:1] if isinstance(item, list) else item)
     else:
-        yield from _named(value, _NAMES)
+        yield from _named(value, FIELD_NAMES)

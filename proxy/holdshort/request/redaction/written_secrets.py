@@ -5,7 +5,6 @@ from dataclasses import dataclass, field
 from functools import lru_cache
 from itertools import chain
 
-from holdshort.base.haste import slow_step
 from holdshort.request.formats.choice import is_json_type, is_yaml_type, media_type_of
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.formats.limits import MAX_TEXT_BYTES, Room, check_size
@@ -117,7 +116,6 @@ class _Search:
     def _parse(
         self, data: bytes, names: frozenset[str], found: Found, *, is_declared: bool
     ) -> list[Inner]:
-        slow_step()
         from holdshort.request.redaction.yaml_secrets import Why, yaml_spans
 
         if is_declared:
@@ -137,7 +135,6 @@ class _Search:
         spans = list(sql_spans(data))
         ends: set[int] = set()
         if any(is_unsure for _, is_unsure in spans) and len(data) <= self._left.sql:
-            slow_step()
             self._left.sql -= len(data)
             with suppress(Unreadable):
                 ends = sql_literal_ends(data)
