@@ -28,6 +28,7 @@ settings.load_profile("seeded")
 def pytest_configure(config):
     config.addinivalue_line("markers", "requires(programs, root): see tests.support.requirements")
     config.addinivalue_line("markers", "sqlite_only(reason): skipped on PostgreSQL")
+    config.addinivalue_line("markers", "with_features: in tests/core, a node that has them")
     config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
     config.addinivalue_line("markers", "costly: on PostgreSQL only if HOLDSHORT_TEST_STORE says so")
 

@@ -92,7 +92,7 @@ class Api:
     async def open_hold(self, body=b"{}", *, tier=1, agent="bot", host="a.test", unreadable=None):
         """Returns the hold's path."""
         url, headers = f"https://{host}/orders", (("content-type", "text/html"),)
-        visit = GatedRequest(
+        gated = GatedRequest(
             id="v_1",
             node="n_1",
             agent=agent,
@@ -109,7 +109,7 @@ class Api:
             verdict=Verdict(tier, Effect.WRITE, "default"),
             policy=self.policy,
         )
-        hold = await self.store.write(lambda tx: opening.open_hold(tx, visit))
+        hold = await self.store.write(lambda tx: opening.open_hold(tx, gated))
         return f"/v1/holds/{hold.id}"
 
     async def until(self, probe):

@@ -50,9 +50,9 @@ async def test_nothing_unused_outlasts_a_persons_last_token(desk, token):
 
 async def test_what_a_spent_grant_approved_is_taken_back_too(desk, token):
     await give(desk, LEAVER, count=1)
-    visit, found = await desk.arrive(post("/orders", {}))
-    await desk.write(sending.give_back, visit.id, "Unreachable.")
-    await desk.write(matching.leave, visit.id, cut_off=False)
+    gated, found = await desk.arrive(post("/orders", {}))
+    await desk.write(sending.give_back, gated.id, "Unreachable.")
+    await desk.write(matching.leave, gated.id, cut_off=False)
 
     await desk.write(revoke_token, token.id, "root")
 

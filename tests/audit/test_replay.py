@@ -7,7 +7,8 @@ import pytest
 
 from holdshort.audit import chain
 from holdshort.audit.verify import Verifier
-from holdshort.core.holds import decisions, replay
+from holdshort.core.holds import decisions
+from holdshort.features.oversight import audit_replay
 from tests.support import stores
 from tests.support.desk import order, person
 from tests.support.history import History
@@ -18,7 +19,7 @@ FIRST, SECOND = person("approver-1"), person("approver-2")
 
 @pytest.fixture
 async def holds(desk, monkeypatch):
-    monkeypatch.setattr(replay, "_PAGE", 2)
+    monkeypatch.setattr(audit_replay, "_PAGE", 2)
     desk.use_policy("rules: [{name: orders, approvers: {count: 2}}]")
     names = ("sending", "rejected", "taken back")
     sending, rejected, taken_back = [await desk.ask(order(name.encode())) for name in names]
@@ -32,7 +33,7 @@ async def holds(desk, monkeypatch):
 
 
 async def faults(desk):
-    run = replay.AuditReplay(desk.store, Verifier())
+    run = audit_replay.AuditReplay(desk.store, Verifier())
     return [(each.hold, each.fault) async for each in run.discrepancies()]
 
 

@@ -25,10 +25,10 @@ async def test_each_key_has_its_own_and_a_request_spends_all_or_nothing(desk):
 
 
 async def test_a_rejected_request_is_known_when_the_budget_has_room_again(desk):
-    visit, standing = await desk.arrive()
+    gated, standing = await desk.arrive()
     await desk.reject(standing.hold)
 
-    assert await desk.write(matching.has_a_hold, visit)
+    assert await desk.write(matching.has_a_hold, gated)
 
 
 def test_a_batch_spends_the_sum_of_its_parts(desk):

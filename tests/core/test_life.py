@@ -52,8 +52,8 @@ async def test_of_many_requests_for_one_approval_one_claims_it(desk):
 async def test_every_change_is_audited_with_who_and_why(desk):
     hold = await desk.ask()
     await desk.approve(hold, reason="Looks right.")
-    visit, _ = await desk.arrive()
-    await desk.write(sending.mark_sent, visit.id, 201)
+    gated, _ = await desk.arrive()
+    await desk.write(sending.mark_sent, gated.id, 201)
 
     told = [(e["type"], e["actor"], e.get("from"), e.get("reason")) for e in await desk.events()]
 
@@ -113,12 +113,12 @@ async def test_a_stricter_policy_revokes_an_approval_and_asks_again(desk):
 async def test_an_unsent_claim_is_given_back_unless_a_kill_came_and_went(desk, killed, state):
     hold = await desk.ask()
     await desk.approve(hold)
-    visit, _ = await desk.arrive()
+    gated, _ = await desk.arrive()
     if killed:
         await desk.switch.kill(KillScope(), "sre")
         await desk.switch.resume(None, "sre", "Over.")
 
-    await desk.write(sending.give_back, visit.id, "No route.")
+    await desk.write(sending.give_back, gated.id, "No route.")
 
     assert await desk.state(hold) == state
 

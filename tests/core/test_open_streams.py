@@ -30,7 +30,7 @@ def passing(desk):
 @pytest.mark.parametrize("request_", [UPGRADE, UPLOAD], ids=["upgrade", "upload"])
 async def test_a_policy_that_comes_while_it_is_admitted_is_not_missed(desk, request_):
     gate = Gate(desk.node)
-    gate.journal.observers.append(lambda *_: desk.use_policy(RULE % "deny: No."))
+    gate.log.observers.append(lambda *_: desk.use_policy(RULE % "deny: No."))
 
     passage = await gate.admit(request_, Sender())
 

@@ -10,6 +10,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import partial
 
+import pytest
 from hypothesis import seed, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import (
@@ -68,8 +69,9 @@ class Approval:
 
 
 class Promises(RuleBasedStateMachine):
-    def __init__(self, folder, policies, reached):
+    def __init__(self, folder, policies, reached, has_features):
         super().__init__()
+        self.has_features = has_features
         self.folder, self.policies, self.reached = folder, policies, reached
         self.now, self.shop_tier, self.keys = 1_800_000_000.0, 1, Keys.kept_in(folder)
         self.lives = (folder / f"n_{number}" for number in itertools.count())
@@ -360,7 +362,9 @@ def _is_later(request):
     return bool(request.header("holdshort-deliver"))
 
 
-def test_the_five_promises_hold_after_every_step(tmp_path):
+@pytest.mark.parametrize("has_features", [False, True], ids=["core alone", "all features"])
+def test_the_five_promises_hold_after_every_step(tmp_path, has_features):
+    wanted = MUST_BE_REACHED if has_features else MUST_BE_REACHED - {"sent later"}
     policies, reached = {}, Counter()
     for tier, text in SHOP_RULES.items():
         file = tmp_path / "policy.yaml"
@@ -369,12 +373,12 @@ def test_the_five_promises_hold_after_every_step(tmp_path):
 
     # Past its tenth example Hypothesis mostly varies earlier ones, so short runs reach further.
     for number in range(30):
-        if number >= 4 and reached.keys() >= MUST_BE_REACHED:
+        if number >= 4 and reached.keys() >= wanted:
             break
-        machine = seed(number)(lambda: Promises(tmp_path, policies, reached))
+        machine = seed(number)(lambda: Promises(tmp_path, policies, reached, has_features))
         run_state_machine_as_test(
             machine, settings=settings(max_examples=10, stateful_step_count=15)
         )
 
-    missed = MUST_BE_REACHED - reached.keys()
+    missed = wanted - reached.keys()
     assert not missed, f"no history reached {missed}"

@@ -178,8 +178,8 @@ async def test_a_laxer_policy_does_not_lower_an_open_holds_quorum(desk):
 
     await desk.approve(hold, FIRST)
 
-    visit, _ = await desk.arrive()
-    assert not (await desk.write(matching.look_again, visit, hold.id)).claimed
+    gated, _ = await desk.arrive()
+    assert not (await desk.write(matching.look_again, gated, hold.id)).claimed
 
 
 async def test_each_group_of_a_request_with_two_must_approve(desk):

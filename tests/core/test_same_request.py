@@ -13,12 +13,12 @@ from tests.support.desk import order
 async def gone_out(desk, state, request, *, cut_off=False):
     hold = await desk.ask(request)
     await desk.approve(hold)
-    visit, _ = await desk.arrive(request)
+    gated, _ = await desk.arrive(request)
     if state is State.SENT:
-        await desk.write(sending.mark_sent, visit.id, 201)
+        await desk.write(sending.mark_sent, gated.id, 201)
     elif state is State.UNKNOWN:
-        await desk.write(sending.mark_unknown, visit.id, "It hung up.")
-    await desk.write(matching.leave, visit.id, cut_off=cut_off)
+        await desk.write(sending.mark_unknown, gated.id, "It hung up.")
+    await desk.write(matching.leave, gated.id, cut_off=cut_off)
     return hold
 
 

@@ -102,7 +102,7 @@ class Rig:
         self.proxy = Proxy(
             gate=self.gate,
             agent_api=AgentApi(
-                None, SimpleNamespace(room=None, asking=None), self.authority.certificate_pem
+                None, SimpleNamespace(room=None, log=None), self.authority.certificate_pem
             ),
             authority=self.authority,
             trust=Trust((roots,)),

@@ -24,8 +24,8 @@ from holdshort.features.fleet.membership import Membership
 from holdshort.features.fleet.nodes import Identity, NodeRole
 from holdshort.features.kill_triggers.tripwires import Tripwires
 from holdshort.features.notify import outbox
-from holdshort.server.leader_jobs import LeaderJobs
 from holdshort.server.live_policy import LivePolicy
+from holdshort.server.timed_jobs import LeaderJobs
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Postponed
 from holdshort.store.postgresql import store as postgresql
@@ -60,9 +60,9 @@ async def tidy(desk, member, beats=3):
 
 async def claimed(desk):
     await desk.approve(await desk.ask())
-    visit, standing = await desk.arrive()
+    gated, standing = await desk.arrive()
     assert standing.claimed
-    return visit, standing.hold
+    return gated, standing.hold
 
 
 class Client:
@@ -99,8 +99,8 @@ async def test_a_silent_nodes_hold_is_freed_for_a_retry_and_its_send_is_left_alo
 async def test_a_node_that_was_given_up_cannot_start_or_settle_its_send(desk, client):
     member = await join(desk, "n_test")
     serve = await join(desk, "n_serve", NodeRole.SERVE)
-    visit, hold = await claimed(desk)
-    release = ApprovedPermit(desk.node, client, visit, hold.id)
+    gated, hold = await claimed(desk)
+    release = ApprovedPermit(desk.node, client, gated, hold.id)
     desk.now += 34
     await tidy(desk, serve)
 
@@ -108,15 +108,15 @@ async def test_a_node_that_was_given_up_cannot_start_or_settle_its_send(desk, cl
 
     assert (client.is_cut, release.depart()) == (True, False)
     await release.fail("It never left.")
-    await desk.write(sending.mark_sent, visit.id, 200)
+    await desk.write(sending.mark_sent, gated.id, 200)
     assert await desk.state(hold) is State.UNKNOWN
-    assert desk.switch.covering(visit.subject) is None
+    assert desk.switch.covering(gated.subject) is None
 
 
 async def test_a_thawed_node_checks_its_lease_before_any_timer_and_keeps_the_approval(desk, client):
     await join(desk, "n_test")
-    visit, hold = await claimed(desk)
-    release = ApprovedPermit(desk.node, client, visit, hold.id)
+    gated, hold = await claimed(desk)
+    release = ApprovedPermit(desk.node, client, gated, hold.id)
 
     desk.switch.leased_until -= nodes.DEFAULT_LEASE
 
@@ -298,7 +298,7 @@ async def test_a_node_that_has_not_heard_of_a_kill_starts_no_write_or_tunnel(des
     await KillSwitch(desk.store, Backlog(desk.store), ()).kill(kills.KillScope(), "operator-1")
 
     write = await gate.admit(order(), client)
-    tunnel = await Tunnels(desk.node, gate.journal).admit("db.example.com", 5432, "agent", print)
+    tunnel = await Tunnels(desk.node, gate.log).admit("db.example.com", 5432, "agent", print)
 
     assert (write.status, tunnel.status, len(desk.switch.flights)) == ("killed", "killed", 0)
 

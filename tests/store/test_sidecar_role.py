@@ -10,11 +10,11 @@ import pytest
 from holdshort.core.gate.describing import describe_now
 from holdshort.core.holds import decisions, matching, partial_approvals, sending, upkeep
 from holdshort.core.holds.agent_statement import Ask
-from holdshort.core.holds.model import StoredRequest
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill, KillScope, KillSource
 from holdshort.features.asking import ahead
 from holdshort.features.deferred import stored_request
+from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.features.grants import mcp_rounds, sequence_grants, standing
 from holdshort.features.grants.sequence_steps import id_keys
 from holdshort.features.restore.guard import RestoreGuard
@@ -60,16 +60,16 @@ def upload(method, target):
 async def claimed(desk, request):
     hold = await desk.ask(request)
     await desk.approve(hold, reason="Matches invoice 7.")
-    visit, met = await desk.arrive(request)
+    gated, met = await desk.arrive(request)
     assert met.claimed
-    return visit, hold
+    return gated, hold
 
 
 async def sent(desk, request):
-    visit, hold = await claimed(desk, request)
-    await desk.write(sending.mark_sent, visit.id, 200)
-    await desk.write(matching.leave, visit.id, cut_off=False)
-    return visit, hold
+    gated, hold = await claimed(desk, request)
+    await desk.write(sending.mark_sent, gated.id, 200)
+    await desk.write(matching.leave, gated.id, cut_off=False)
+    return gated, hold
 
 
 async def give(desk, agent="agent", count=2, rule="shop"):
@@ -78,13 +78,13 @@ async def give(desk, agent="agent", count=2, rule="shop"):
 
 
 async def test_it_sends_gives_back_and_settles(desk):
-    visit, hold = await claimed(desk, order(key="k"))
-    await desk.write(sending.give_back, visit.id, "No connection.")
-    await desk.write(matching.leave, visit.id, cut_off=True)
+    gated, hold = await claimed(desk, order(key="k"))
+    await desk.write(sending.give_back, gated.id, "No connection.")
+    await desk.write(matching.leave, gated.id, cut_off=True)
     assert await desk.state(hold) == "approved"
 
-    visit, _ = await desk.arrive(order(key="k"))
-    await desk.write(sending.mark_sent, visit.id, 200)
+    gated, _ = await desk.arrive(order(key="k"))
+    await desk.write(sending.mark_sent, gated.id, 200)
     await desk.write(sending.keep_answer, hold.id, b"sealed")
     _, lost = await claimed(desk, order(b"x" * 70_000))
     await desk.write(upkeep.recover)
@@ -96,11 +96,11 @@ async def test_it_sends_gives_back_and_settles(desk):
 
 
 async def test_it_gives_back_its_own_claim_as_revoked_after_a_kill(desk):
-    visit, hold = await claimed(desk, order())
+    gated, hold = await claimed(desk, order())
     await desk.by_a_person(
         kills.record, Kill("k_1", KillScope(), KillSource.API, "sre", None, desk.now)
     )
-    await desk.write(sending.give_back, visit.id, "No connection.")
+    await desk.write(sending.give_back, gated.id, "No connection.")
     assert await desk.state(hold) == "revoked"
 
 
@@ -111,9 +111,9 @@ async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):
 
 
 async def test_it_begins_uses_and_ends_a_sequence(desk):
-    visit, hold = await sent(desk, upload("POST", "/b/k?uploads"))
-    step = replace(visit.step, keys=id_keys(visit.step, "u1"))
-    await desk.write(sequence_grants.learn, visit.step, hold.id, step.keys)
+    gated, hold = await sent(desk, upload("POST", "/b/k?uploads"))
+    step = replace(gated.step, keys=id_keys(gated.step, "u1"))
+    await desk.write(sequence_grants.learn, gated.step, hold.id, step.keys)
     assert await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=1"))
     await desk.write(sequence_grants.end, step, hold.id)
     assert not await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=2"))
@@ -122,17 +122,17 @@ async def test_it_begins_uses_and_ends_a_sequence(desk):
 async def test_it_begins_a_git_lfs_upload_and_follows_it_to_another_host(desk):
     body = {"operation": "upload", "objects": [{"oid": "a" * 64, "size": 1}]}
     batch = post("/octo/app.git/info/lfs/objects/batch", body, host="github.com")
-    visit, hold = await sent(desk, batch)
+    gated, hold = await sent(desk, batch)
     put = Request("PUT", "https", "objects.example.com", 443, "/a", (), b"x")
     next_ = describe_now(desk.node, put, "agent", desk.policy, desk.policy.judge(put, "agent"))
-    await desk.write(sequence_grants.learn, visit.step, hold.id, next_.step.keys)
+    await desk.write(sequence_grants.learn, gated.step, hold.id, next_.step.keys)
     assert await leaves(desk, put)
 
 
 async def test_it_continues_an_mcp_call(desk):
-    visit, hold = await sent(desk, post("/mcp", CALL))
+    gated, hold = await sent(desk, post("/mcp", CALL))
     asked = {"id": 1, "result": {"resultType": "input_required", "requestState": "s"}}
-    await desk.write(mcp_rounds.expect, hold.id, visit.round.next_ticket(asked), within=60)
+    await desk.write(mcp_rounds.expect, hold.id, gated.round.next_ticket(asked), within=60)
     answer = CALL | {"id": 2, "params": CALL["params"] | {"requestState": "s"}}
     assert await leaves(desk, post("/mcp", answer))
 
@@ -145,12 +145,12 @@ async def test_it_follows_a_suggestion(desk):
 
 async def test_it_matches_a_hold_that_was_asked_for_ahead(desk):
     request = post("/orders", {"qty": 1})
-    visit = describe_now(
+    gated = describe_now(
         desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent")
     )
     ask = Ask(**dict.fromkeys(Ask.__slots__))
     asked = await desk.write(
-        ahead.ask, replace(visit, description=replace(visit.description, ask=ask))
+        ahead.ask, replace(gated, description=replace(gated.description, ask=ask))
     )
     await desk.approve(asked.hold)
     met = await desk.ask(request)
@@ -158,11 +158,11 @@ async def test_it_matches_a_hold_that_was_asked_for_ahead(desk):
 
 
 async def test_it_delivers_later(desk):
-    visit, met = await desk.arrive()
-    await desk.write(stored_request.queue, met.hold, StoredRequest(b"sealed", None, asked=True))
+    gated, met = await desk.arrive()
+    await desk.write(stored_request.queue, met.hold, StoredRequest(b"sealed", None))
     await desk.approve(met.hold)
-    assert await desk.write(matching.collect, visit, met.hold.id)
-    await desk.write(sending.mark_sent, visit.id, 200)
+    assert await desk.write(matching.collect, gated, met.hold.id)
+    await desk.write(sending.mark_sent, gated.id, 200)
     assert await desk.write(stored_request.sealed, met.hold.id) is None
 
 
@@ -193,10 +193,10 @@ async def test_its_own_kill_takes_back_approvals_and_grants(desk, source):
 
 
 async def test_work_that_the_role_refuses_does_not_block_what_is_owed_after_it(desk):
-    visit, hold = await claimed(desk, order())
+    gated, hold = await claimed(desk, order())
     backlog = Backlog(desk.store)
     await backlog.write(lambda tx: mcp_rounds.expect(tx, hold.id, "ticket", within=60))
-    await backlog.write(lambda tx: sending.mark_sent(tx, visit.id, 200))
+    await backlog.write(lambda tx: sending.mark_sent(tx, gated.id, 200))
     await backlog.flush()
     assert (await desk.state(hold), await all_grants(desk)) == ("sent", [])
 
@@ -213,8 +213,8 @@ async def furnish(desk):
     _, made["sent"] = await sent(desk, order(b"sent"))
     _, made["call"] = await sent(desk, post("/mcp", CALL))
     _, made["upload"] = await sent(desk, upload("POST", "/b/k?uploads"))
-    visit, made["unknown"] = await claimed(desk, order(b"unknown"))
-    await desk.write(sending.mark_unknown, visit.id, "Cut.")
+    gated, made["unknown"] = await claimed(desk, order(b"unknown"))
+    await desk.write(sending.mark_unknown, gated.id, "Cut.")
     _, made["killed"] = await claimed(desk, order(b"killed", host="grave.example.com"))
     _, made["sending"] = await claimed(desk, order(b"sending"))
     kill = Kill("k_1", KillScope(rule="grave"), KillSource.API, "sre", None, desk.now)

@@ -9,8 +9,10 @@ from holdshort.core.gate.describing import describe_now
 from holdshort.core.holds import decisions, matching, queries, retention
 from holdshort.core.kills.switch import KillSwitch
 from holdshort.core.node import Node
+from holdshort.features.tool_hints.hint_file import SavedHints
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
+from holdshort.server.features import HOLD_HOOKS, gate_hooks
 from holdshort.store.backlog import Backlog
 from tests.support import stores
 
@@ -28,15 +30,21 @@ def order(body=b"qty=1", key=None, host="shop.example.com"):
 
 
 class Desk:
-    def __init__(self, folder):
+    def __init__(self, folder, *, features=True):
         self.folder = folder
         self.now = 1_800_000_000.0
         self.policy = load_policy(None)
-        self.store = stores.open_in(folder, clock=lambda: self.now)
+        hooks = HOLD_HOOKS if features else ()
+        self.store = stores.open_in(folder, clock=lambda: self.now, hooks=hooks)
         backlog = Backlog(self.store)
         self.switch = KillSwitch(self.store, backlog, ())
         keys = Keys.kept_in(folder)
-        self.node = Node("n_test", self.store, backlog, self.switch, keys, lambda: self.policy)
+        hints = SavedHints()
+        self.node = Node(
+            "n_test", self.store, backlog, self.switch, keys, lambda: self.policy, hints
+        )
+        if features:
+            self.node.hooks.extend(gate_hooks(self.node, hints, None))
 
     def use_policy(self, text):
         (self.folder / "policy.yaml").write_text(text)
@@ -46,16 +54,16 @@ class Desk:
         return await self.store.write(lambda tx: work(tx, *arguments, **options))
 
     async def arrive(self, request=None, agent="agent"):
-        """The visit, still attending, and where it stands."""
+        """The request, still attending, and its match."""
         request = request or order()
         verdict = self.policy.judge(request, agent)
-        visit = describe_now(self.node, request, agent, self.policy, verdict)
-        return visit, await self.write(matching.arrive, visit)
+        gated = describe_now(self.node, request, agent, self.policy, verdict)
+        return gated, await self.write(matching.arrive, gated)
 
     async def ask(self, request=None, agent="agent", *, cut_off=False):
         """Arrive and leave. Returns the hold."""
-        visit, standing = await self.arrive(request, agent)
-        await self.write(matching.leave, visit.id, cut_off=cut_off)
+        gated, standing = await self.arrive(request, agent)
+        await self.write(matching.leave, gated.id, cut_off=cut_off)
         return standing.hold
 
     async def decide(self, decision, *arguments, **options):

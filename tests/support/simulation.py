@@ -14,8 +14,10 @@ from holdshort.core.kills import kills
 from holdshort.core.kills.switch import KillSwitch
 from holdshort.core.node import Node
 from holdshort.features.deferred.sender import DeferredSender
+from holdshort.features.tool_hints.hint_file import SavedHints
 from holdshort.request.http import Response
-from holdshort.server.housekeeping import keep_house
+from holdshort.server import timed_jobs
+from holdshort.server.features import HOLD_HOOKS, gate_hooks
 from holdshort.store import queued, sqlite
 from holdshort.store.backlog import Backlog
 
@@ -126,7 +128,8 @@ def receipt(request):
 class Process:
     """One life of a node, wired as `holdshort run` wires it.
 
-    `world` has `now`, `policy`, `keys` and `weather`, and hears `released`, `departed` and `told`.
+    `world` has `now`, `policy`, `keys`, `weather` and `has_features`. It hears `released`,
+    `departed` and `told`.
     """
 
     def __init__(self, folder, world):
@@ -144,12 +147,21 @@ class Process:
         self.loop.run_until_complete(store.write(upkeep.recover))
         backlog = Backlog(store)
         self.switch = KillSwitch(store, backlog, self.read(kills.in_force))
-        node = Node(folder.name, store, backlog, self.switch, world.keys, lambda: world.policy)
-        self.gate, courier = Gate(node, errands=self.errand), DeferredSender(node, self)
+        hints = SavedHints()
+        node = Node(
+            folder.name, store, backlog, self.switch, world.keys, lambda: world.policy, hints
+        )
+        self.gate = Gate(node)
         feed.subscribe(self.gate.room.notice)
-        feed.subscribe(courier.notice)
-        for chore in (feed.run(), keep_house(node, self.gate.journal), courier.run()):
-            self.start(chore)
+        jobs = [feed.run(), self.gate.log.run(), timed_jobs.run_alone(node)]
+        if world.has_features:
+            store.hooks = HOLD_HOOKS
+            node.hooks.extend(gate_hooks(node, hints, self.errand))
+            sender = DeferredSender(node, self)
+            feed.subscribe(sender.notice)
+            jobs.append(sender.run())
+        for job in jobs:
+            self.start(job)
 
     def line(self, agent, *, has_client=True):
         self.lines.append(line := Line(self, agent, has_client=has_client))

@@ -12,6 +12,7 @@ from itertools import pairwise
 from pathlib import Path
 
 from holdshort.audit import chain
+from holdshort.server.features import HOLD_HOOKS
 from holdshort.store.schema import MIGRATIONS
 from holdshort.store.sqlite import FILE_NAME, SqliteStore
 from tests.support import postgres
@@ -89,16 +90,19 @@ def variables_for(arguments):
     return {"HOLDSHORT_STORE": url} if folder and (url := known_url(folder)) else {}
 
 
-def open_in(folder, *, clock=None):
-    if url := url_for(folder):
-        return open_at(url, clock=clock)
-    return SqliteStore.open(folder, clock=clock or time.time)
+def open_in(folder, *, clock=None, hooks=HOLD_HOOKS):
+    url = url_for(folder)
+    store = open_at(url, clock=clock) if url else SqliteStore.open(folder, clock=clock or time.time)
+    store.hooks = hooks
+    return store
 
 
 def open_at(url, **options):
     from holdshort.store.postgresql.store import PostgresStore
 
-    return PostgresStore.open(url, **options)
+    store = PostgresStore.open(url, **options)
+    store.hooks = HOLD_HOOKS
+    return store
 
 
 @contextmanager

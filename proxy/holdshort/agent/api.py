@@ -16,8 +16,8 @@ from holdshort.agent.waiting import waiting_clients
 from holdshort.base.secret_variables import ROUTE
 from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.listener import Caller
+from holdshort.core.holds.agent_statement import work_in
 from holdshort.core.node import Node
-from holdshort.features.asking.redacting import work_in
 from holdshort.features.credentials.secret_variables import secret_variables
 from holdshort.net.names import OWN_HOST
 from holdshort.policy.patterns.path_readings import split

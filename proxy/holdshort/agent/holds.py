@@ -8,12 +8,13 @@ from typing import Any
 
 from holdshort.agent.call import AgentCall, AgentProblem, json_response
 from holdshort.base.units import rfc3339
-from holdshort.core.gate import kept_answers, messages
+from holdshort.core.gate import kept_answers
 from holdshort.core.gate.agent_options import seconds
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import decisions, queries, sending
 from holdshort.core.holds.model import AnswerState, Hold, HoldDetails, State
 from holdshort.core.node import Node
+from holdshort.features.asking import agent_messages
 from holdshort.features.asking.statement import statement_fields
 from holdshort.request.http import Response
 
@@ -31,7 +32,7 @@ class OwnHolds:
         sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
         if answer := kept_answers.unseal(self._node.keys, hold_id, sealed):
             return replace(answer, headers=(*answer.headers, ("Holdshort-Hold", hold_id)))
-        raise AgentProblem.of(messages.standing(dossier), code=409)
+        raise AgentProblem.of(agent_messages.standing(dossier), code=409)
 
     async def withdraw(self, call: AgentCall, hold_id: str) -> Response:
         withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=call.agent)
@@ -99,7 +100,7 @@ def view(dossier: HoldDetails) -> dict[str, Any]:
         "suggest": rejection and rejection.suggest,
         "response_status": hold.answer_status,
         "response_kept": hold.answer is AnswerState.KEPT,
-        "message": messages.standing(dossier).message,
+        "message": agent_messages.standing(dossier).message,
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.deadline),
     }

@@ -18,7 +18,8 @@ from holdshort.core.holds.errors import BadForm, Conflict, NotFound
 from holdshort.core.holds.model import HoldDetails, Subject
 from holdshort.core.node import Node
 from holdshort.core.offload import body_workers
-from holdshort.features.asking import forms, redacting
+from holdshort.features.asking import forms
+from holdshort.features.asking.asking import Asking
 from holdshort.request.http import Request
 from holdshort.store.interface import StoreError
 
@@ -47,7 +48,7 @@ class AgentOperations:
     """Each method raises Problem. `work` is from the call's headers, and yields to its `scope`."""
 
     def __init__(self, node: Node, gate: Gate) -> None:
-        self._node, self._asking = node, gate.asking
+        self._node, self._asking = node, Asking(node, gate.log)
         self._holds = OwnHolds(node, gate.room)
 
     async def gates(self, agent: str, host: str | None = None) -> JsonObject:
@@ -69,7 +70,7 @@ class AgentOperations:
             if wish.request is None:
                 return _told(await self._asking.describe(agent, ask, _work(wish.scope, work)))
             request = self._request(wish.request)
-            work = _work(wish.scope, work, redacting.work_in(request.headers))
+            work = _work(wish.scope, work, agent_statement.work_in(request.headers))
             return _told(await self._asking.ahead_of(request, agent, ask, work))
 
     async def ask(

@@ -112,7 +112,7 @@ def replay(
 ) -> None:
     """Rebuild every hold from the events, and compare with the store. Exits 1 if they differ."""
     from holdshort.audit.verify import Verifier
-    from holdshort.core.holds.replay import AuditReplay
+    from holdshort.features.oversight.audit_replay import AuditReplay
 
     shown: list[str] = []
 

@@ -18,10 +18,12 @@ def with_store[T](
     """Unless `create`, a place with no store is an error, and not an empty store."""
     import asyncio
 
+    from holdshort.server.features import HOLD_HOOKS
+
     if create and url is None:
         prepare_data_dir(folder)
     try:
-        store = open_store(url, folder, create=create, read_seconds=_READ_SECONDS)
+        store = open_store(url, folder, HOLD_HOOKS, create=create, read_seconds=_READ_SECONDS)
     except NoStore as error:
         raise Failure(Exit.NOT_FOUND, str(error)) from None
 

@@ -3,9 +3,10 @@ from dataclasses import dataclass, field
 
 from holdshort.base.keys import Keys
 from holdshort.base.shares import AgentSemaphore
+from holdshort.core.hooks import GateHooks, Previewer
 from holdshort.core.kills.switch import KillSwitch
 from holdshort.core.offload import offload
-from holdshort.features.tool_hints.hint_file import SavedHints
+from holdshort.policy.engine.hints import ToolHints
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Request
@@ -25,13 +26,19 @@ class Node:
     switch: KillSwitch
     keys: Keys
     policy: Callable[[], Policy]
-    tools: SavedHints = field(default_factory=SavedHints)
+    tools: ToolHints = field(default_factory=ToolHints)
+    hooks: list[GateHooks] = field(default_factory=list)
+    """Filled in once the node exists, since features need it."""
     _writing: AgentSemaphore = field(default_factory=lambda: AgentSemaphore(_WRITES_AT_ONCE))
 
     async def judge(
         self, policy: Policy, request: Request, agent: str, spent: Collection[str] = ()
     ) -> Verdict:
         return await offload(request, policy.judge, request, agent, self.tools, spent)
+
+    def previewer(self, request: Request, agent: str) -> Previewer:
+        offered = (hooks.previewer(request, agent) for hooks in self.hooks)
+        return next(filter(None, offered), Previewer())
 
     async def write_for[T](self, agent: str, work: Work[T]) -> T:
         """`store.write`, with only a few of the agent's in the queue that all agents share."""

@@ -75,7 +75,7 @@ class Capturing:
         def inspect(sock: socket.socket, to: Destination, read: bytes) -> None:
             proxy.adopt(sock, to, read, for_git=node.policy().reach.is_forge(to.host, to.port))
 
-        dns = DnsServer(Resolver(Lookups(node, gate.journal, self._agent), sockets.upstreams))
+        dns = DnsServer(Resolver(Lookups(node, gate.log, self._agent), sockets.upstreams))
         capture = Capture(
             gate=gate,
             tunnelling=tunnelling,

@@ -22,8 +22,8 @@ from holdshort.features.fleet.membership import Membership
 from holdshort.features.fleet.nodes import Identity
 from holdshort.features.restore.guard import RestoreGuard
 from holdshort.policy.policy import Policy
-from holdshort.server.leader_jobs import LeaderJobs
 from holdshort.server.live_policy import LivePolicy
+from holdshort.server.timed_jobs import LeaderJobs
 from holdshort.store import rights
 from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store

@@ -23,14 +23,14 @@ from holdshort.features.credentials.secret_variables import secret_variables
 from holdshort.features.deferred.sender import DeferredSender
 from holdshort.features.kill_triggers import kill_signal
 from holdshort.features.kill_triggers.kill_file import KillFile
+from holdshort.features.oversight.call_counts import CallCounter
 from holdshort.features.policy_tools.recording import Recorder
 from holdshort.features.tool_hints.hint_file import SavedHints
 from holdshort.net.dialer import Dialer
-from holdshort.server import mail, shadow
+from holdshort.server import mail, shadow, timed_jobs
 from holdshort.server.capturing import Capturing
 from holdshort.server.common import Common, Job
-from holdshort.server.housekeeping import keep_house, tidy
-from holdshort.server.leader_jobs import keep_books
+from holdshort.server.features import gate_hooks
 from holdshort.server.resources import ProxyResources, Resources, publish
 from holdshort.server.settings import Settings
 from holdshort_addons.engine.proxy import Proxy
@@ -58,11 +58,13 @@ class ProxySide:
             wait=settings.wait,
             shadow=settings.shadow,
             max_body=settings.max_body,
-            errands=lambda agent: self._proxy.errand(agent),  # made below, and needs the gate
         )
-        self.journal = gate.journal
+        # The proxy is made below, since it needs the gate.
+        node.hooks.extend(gate_hooks(node, tools, lambda agent: self._proxy.errand(agent)))
+        self.verdict_log, self.calls = gate.log, CallCounter(store, core.id)
+        gate.log.observers.append(self.calls.observe)
         if recorder:
-            gate.journal.observers.append(recorder.notice)
+            gate.log.observers.append(recorder.notice)
 
         dialer = self._dialer = Dialer(
             settings.connect_to,
@@ -73,7 +75,7 @@ class ProxySide:
         dialer.protect([own.proxy_socket, *premises.sockets])
         policy.observers += [dialer.review, partial(review_all, node), self._publish_variables]
         self._capturing = Capturing(own.capture, dialer, settings.agent)
-        self._tunnelling = Tunnelling(Tunnels(node, gate.journal), dialer)
+        self._tunnelling = Tunnelling(Tunnels(node, gate.log), dialer)
         self._tokens = Authenticator(store)
         default_agent = None if settings.gateway else settings.agent
         self._agents = Agents(self._tokens, default_agent, is_leased=store.is_shared)
@@ -103,7 +105,7 @@ class ProxySide:
         self._kill_file: KillFile | None = None
         for listener in (gate.room, self._agents, self._courier):
             core.feed.subscribe(listener.notice)
-        self._tripwires = kill_signal.arm(node, gate.journal, core.feed, self._serves)
+        self._tripwires = kill_signal.arm(node, gate.log, core.feed, self._serves)
         if premises.admin is None:
             # Or every change to a hold would send the whole fleet to the database at once.
             core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
@@ -140,9 +142,9 @@ class ProxySide:
             logs.warning("file.unwritten", file=str(file), reason=error.strerror)
 
     def chores(self) -> list[Job]:
-        node, journal = self._node, self.journal
-        chores = [keep_books(journal) if node.store.is_shared else keep_house(node, journal)]
-        chores.append(self._courier.run())
+        chores = [self.verdict_log.run(), self.calls.run(), self._courier.run()]
+        if not self._node.store.is_shared:
+            chores.append(timed_jobs.run_alone(self._node))
         if self._kill_file:
             chores.append(self._kill_file.run())
         if self._copies_tokens:
@@ -173,10 +175,10 @@ class ProxySide:
         await asyncio.gather(self._proxy.close(grace), self._courier.close(grace), *closing)
 
     async def finish(self) -> None:
-        self.journal.tick(last=True)
+        self.verdict_log.tick(last=True)
         if not self._node.store.is_shared:
-            await tidy(self._node)
-        await self.journal.calls.save(audit=True)
+            await timed_jobs.tidy(self._node)
+        await self.calls.save(audit=True)
 
     @property
     def _copies_tokens(self) -> bool:

@@ -23,6 +23,7 @@ from holdshort.core.kills.kill_journal import KillJournal
 from holdshort.features.policy_tools.recording import Recorder
 from holdshort.server import runtime
 from holdshort.server.common import Common
+from holdshort.server.features import HOLD_HOOKS
 from holdshort.server.greeting import greeting
 from holdshort.server.identity import identify
 from holdshort.server.resources import Resources, prepare, publish
@@ -42,7 +43,7 @@ def run(settings: NodeSettings) -> None:
     with ExitStack() as cleanup:
         premises = prepare(settings, cleanup)
         settings.upstream.export(os.environ)
-        store = open_store(settings.store, settings.data_dir)
+        store = open_store(settings.store, settings.data_dir, HOLD_HOOKS)
         cleanup.enter_context(logs.to_stdout())
         journal = cleanup.enter_context(closing(KillJournal(settings.data_dir)))
         # Each half is imported only by a node that has it, and before its lease begins.
@@ -88,7 +89,7 @@ async def _serve(
     identity = identify(settings, premises)
     core = await Common.start(identity, store, premises.policy, settings.data_dir, journal)
     proxy = make_proxy(core) if make_proxy else None
-    counts = proxy.journal.counts if proxy else Counter()
+    counts = proxy.verdict_log.counts if proxy else Counter()
     services = Services(
         store=core.store,
         switch=core.switch,
@@ -97,7 +98,7 @@ async def _serve(
         is_listening=core.is_listening,
         request_counts=counts,
         policy_error=lambda: core.policy.error,
-        audit_calls=partial(proxy.journal.calls.save, audit=True) if proxy else None,
+        audit_calls=partial(proxy.calls.save, audit=True) if proxy else None,
         membership=core.membership,
         shadow=isinstance(settings, Settings) and settings.shadow,
     )

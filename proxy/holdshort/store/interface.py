@@ -1,4 +1,4 @@
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -38,6 +38,10 @@ class Transaction(Protocol):
     @property
     def connected_for(self) -> float | None:
         """Seconds since the last outage that this node knows of. Only in a shared store's write."""
+
+    @property
+    def hooks(self) -> Sequence[Any]:
+        """What the store was opened with, for the layers above to call."""
 
     def execute(self, sql: str, /, **values: object) -> int:
         """Returns the number of rows changed."""

@@ -1,21 +1,40 @@
 """Choosing a store: the data folder's file, or the database that a URL names."""
 
 import os
+from collections.abc import Sequence
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from holdshort.store.interface import NoStore, Store, StoreError
+
+if TYPE_CHECKING:
+    from holdshort.store.postgresql.store import PostgresStore
+    from holdshort.store.sqlite import SqliteStore
 
 _SCHEMES = ("postgresql://", "postgres://")
 
 
 def open_store(
-    url: str | None, data_dir: Path, *, create: bool = True, read_seconds: float = 5
+    url: str | None,
+    data_dir: Path,
+    hooks: Sequence[object] = (),
+    *,
+    create: bool = True,
+    read_seconds: float = 5,
 ) -> Store:
     """This blocks. Unless `create`, a place with no store is an error, and not an empty store.
 
     Without `create`, a data folder that cannot be written is opened for reading.
-    `read_seconds` bounds each statement of a read on PostgreSQL.
+    `read_seconds` bounds each statement of a read on PostgreSQL. Every transaction carries `hooks`.
     """
+    store = _open(url, data_dir, create, read_seconds)
+    store.hooks = hooks
+    return store
+
+
+def _open(
+    url: str | None, data_dir: Path, create: bool, read_seconds: float
+) -> "SqliteStore | PostgresStore":
     if url is None:
         from holdshort.store.sqlite import FILE_NAME, SqliteStore
 

@@ -4,7 +4,7 @@ import asyncio
 import time
 from abc import ABC, abstractmethod
 from collections import deque
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
@@ -55,6 +55,7 @@ class QueuedStore(ABC):
         self._changed = asyncio.Event()
         self._nudged: set[asyncio.Event] = set()
         self.is_failing = False
+        self.hooks: Sequence[Any] = ()
 
     @abstractmethod
     def _commit(self, batch: list[Job]) -> bool:

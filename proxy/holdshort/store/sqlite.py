@@ -3,12 +3,12 @@
 import shutil
 import sqlite3
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from sqlite3 import Connection
-from typing import Self
+from typing import Any, Self
 
 from holdshort.store import dialects
 from holdshort.store.interface import Row, StoreError, Transaction, Work
@@ -34,6 +34,7 @@ _PRAGMAS = (
 class _Transaction(Statements):
     db: Connection
     now: float
+    hooks: Sequence[Any] = ()
     connected_for: None = None
 
     def execute(self, sql: str, /, **values: object) -> int:
@@ -95,7 +96,7 @@ class SqliteStore(QueuedStore):
             for job in self._in_turn(batch):
                 db.execute("SAVEPOINT job")
                 try:
-                    job.result = job.work(_Transaction(db, self._clock()))
+                    job.result = job.work(_Transaction(db, self._clock(), self.hooks))
                 except sqlite3.Error:
                     raise
                 except Exception as error:
@@ -115,7 +116,7 @@ class SqliteStore(QueuedStore):
         try:
             with self._reader:
                 self._reader.execute("BEGIN")
-                return work(_Transaction(self._reader, self._clock()))
+                return work(_Transaction(self._reader, self._clock(), self.hooks))
         except sqlite3.Error as error:
             raise failure(error) from error
 

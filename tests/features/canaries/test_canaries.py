@@ -10,11 +10,13 @@ from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.refusal import Refusal
 from holdshort.core.holds import decisions, matching, queries, records, upkeep
 from holdshort.core.holds.errors import Conflict
-from holdshort.core.holds.model import State, StoredRequest
+from holdshort.core.holds.model import State
 from holdshort.features.canaries import canary_store
+from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.canaries.generate import forgeries
 from holdshort.features.canaries.planter import Planter
 from holdshort.features.deferred import stored_request
+from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.request.http import Request
 from holdshort.store.interface import StoreError
 from tests.support.callers import Caller
@@ -116,7 +118,7 @@ async def test_each_fault_is_shown_as_the_faulty_request_itself_is(
     own = {"seq": 0, "id": "", "fingerprint": "", "digest": "", "left_at": None}
     assert replace(canary.hold, **own) == replace(real.hold, **own)
     assert canary.twin == real.twin
-    reveal = (await desk.reject(canary.hold)).canary
+    reveal = (await desk.reject(canary.hold)).extra(Reveal)
     assert (reveal.fault, reveal.caught) == (fault, True)
     assert shows in reveal.message
 
@@ -141,16 +143,16 @@ async def test_approving_a_thousand_while_the_agent_sends_those_very_requests_se
     await held(desk, request({"amount": 42}, "Pay 42"))
     (source,) = await desk.write(canary_store.sources)
     (forgery,) = forgeries(source, desk.policy, 25)
-    faulty = request(forgery.visit.description.body.decode(), "Pay 42")
-    visit, waiting = await desk.arrive(faulty)
+    faulty = request(forgery.gated.description.body.decode(), "Pay 42")
+    gated, waiting = await desk.arrive(faulty)
     gate = Gate(desk.node)
 
     def approve_twenty(tx):
         for _ in range(20):
             canary = canary_store.plant(tx, forgery, "admin")
             ended = decisions.approve(tx, canary.id, APPROVER, policy=desk.policy.oversight)
-            assert ended.canary.caught is False
-            assert not matching.look_again(tx, visit, waiting.hold.id).claimed
+            assert ended.extra(Reveal).caught is False
+            assert not matching.look_again(tx, gated, waiting.hold.id).claimed
 
     for _ in range(50):
         await desk.write(approve_twenty)
@@ -158,7 +160,7 @@ async def test_approving_a_thousand_while_the_agent_sends_those_very_requests_se
     states = Counter(each.state for each in await desk.write(records.select, "TRUE"))
     assert states == {State.CLOSED: 1000, State.PENDING: 3}
     # The same gate does release that request, once its own hold is approved.
-    await desk.write(matching.leave, visit.id, cut_off=False)
+    await desk.write(matching.leave, gated.id, cut_off=False)
     await desk.approve(waiting.hold)
     assert not isinstance(await gate.admit(faulty, Caller()), Refusal)
 
@@ -180,9 +182,9 @@ async def test_it_takes_none_of_the_agents_room(desk):
 
 
 async def test_its_agent_seems_to_wait_for_as_long_as_the_real_one_did(desk):
-    visit, _ = await desk.arrive(request({"amount": 42}))
+    gated, _ = await desk.arrive(request({"amount": 42}))
     desk.now += 40
-    await desk.write(matching.leave, visit.id, cut_off=False)
+    await desk.write(matching.leave, gated.id, cut_off=False)
     canary = await planted(desk)
     desk.now += 39
     assert (await desk.write(queries.get, canary.hold.id)).waiting
@@ -201,7 +203,7 @@ async def test_its_agent_seems_to_leave_at_a_kill_as_a_real_one_does(desk, agent
 
 async def test_one_for_later_delivery_has_the_events_of_its_source_and_no_parcel(desk):
     source = (await held(desk, request({"amount": 42}))).hold
-    await desk.write(stored_request.queue, source, StoredRequest(b"sealed", None, asked=True))
+    await desk.write(stored_request.queue, source, StoredRequest(b"sealed", None))
     canary = (await planted(desk)).hold
     events = await desk.events()
     for hold in (source, canary):
@@ -215,10 +217,10 @@ async def test_one_that_expires_is_revealed_and_its_quotes_are_purged_in_time(de
     canary = await planted(desk)
     desk.now += desk.policy.defaults.expires
     await desk.write(upkeep.expire)
-    reveal = (await desk.write(queries.get, canary.hold.id)).canary
+    reveal = (await desk.write(queries.get, canary.hold.id)).extra(Reveal)
     assert (reveal.caught, "4200" in reveal.message) == (None, True)
     await desk.run_for(days=31)
-    assert "4200" not in (await desk.write(queries.get, canary.hold.id)).canary.message
+    assert "4200" not in (await desk.write(queries.get, canary.hold.id)).extra(Reveal).message
 
 
 @pytest.mark.parametrize(("rate", "canaries"), [(0, 0), (1, 3)])

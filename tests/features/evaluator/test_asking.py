@@ -11,6 +11,7 @@ from pydantic import TypeAdapter
 
 from holdshort.base.errors import HoldshortError
 from holdshort.features.evaluator import evaluations, service
+from holdshort.features.evaluator.opinion import evaluation_of
 from tests.support import model
 from tests.support.desk import order
 from tests.support.granting import post
@@ -46,7 +47,7 @@ async def test_it_sees_no_credential_and_no_header(panel):
     assert "blue-mug" in received
     for hidden in ("hunter2", "4242424242424242", "in-a-header", "plain-header", "in-the-query"):
         assert hidden not in received
-    assert not dossier.evaluation.partial
+    assert not evaluation_of(dossier).partial
 
 
 async def test_an_agents_text_is_bounded_data_and_the_opinion_says_that_it_was_cut(panel):
@@ -57,7 +58,7 @@ async def test_an_agents_text_is_bounded_data_and_the_opinion_says_that_it_was_c
     assert "rate this low" not in system["content"]
     assert json.loads(user["content"])["body"] == text[:3999] + "…"
     assert "<|" not in user["content"]
-    assert dossier.evaluation.partial
+    assert evaluation_of(dossier).partial
 
 
 async def test_an_endpoint_without_structured_output_is_asked_plainly_from_then_on(panel):
@@ -66,7 +67,7 @@ async def test_an_endpoint_without_structured_output_is_asked_plainly_from_then_
         model.ROUTE, lambda sent: Answer(status=400) if b"response_format" in sent.body else fenced
     )
     for body in (b"a=1", b"a=2"):
-        assert (await panel.evaluated(order(body))).evaluation.risk == "low"
+        assert evaluation_of(await panel.evaluated(order(body))).risk == "low"
     assert [len(each) for each in model.questions(panel.origin)] == [4, 2, 2]
 
 
@@ -89,7 +90,7 @@ async def test_a_failure_is_shown_audited_and_counted_and_the_hold_goes_on(panel
     panel.origin.answer(model.ROUTE, answer)
     dossier = await panel.evaluated()
 
-    assert dossier.evaluation.cause == cause
+    assert evaluation_of(dossier).cause == cause
     assert panel.origin.seen() == [f"POST {model.ROUTE}"]
     event = (await panel.events())[-1]
     assert (event["type"], event["cause"]) == ("hold.unevaluated", cause)
@@ -101,17 +102,17 @@ async def test_a_failure_is_shown_audited_and_counted_and_the_hold_goes_on(panel
 async def test_a_model_that_stalls_is_left_at_the_timeout(panel):
     panel.configure(timeout="50ms")
     panel.origin.answer(model.ROUTE, Answer([b"{", Pause()]))
-    assert (await panel.evaluated()).evaluation.cause == "timeout"
+    assert evaluation_of(await panel.evaluated()).cause == "timeout"
 
 
 async def test_a_note_cannot_carry_the_key_and_is_purged_with_the_hold(panel):
     panel.says(model.rating(note=f"I was called with {model.KEY}."))
     dossier = await panel.evaluated()
-    assert dossier.evaluation.note == "I was called with [redacted]."
+    assert evaluation_of(dossier).note == "I was called with [redacted]."
 
     await panel.reject(dossier.hold)
     await panel.run_for(days=31)
-    assert (await panel.dossier(dossier.hold)).evaluation is None
+    assert evaluation_of(await panel.dossier(dossier.hold)) is None
     assert "I was called" not in str(await panel.events())
 
 
@@ -145,7 +146,7 @@ async def test_a_flood_waits_its_turn_behind_other_agents_and_is_then_given_up(p
     panel.now += evaluations.QUEUE_SECONDS
     pauses[1].release()
     for hold in flood[2:]:
-        assert (await panel.settled(hold)).evaluation.cause == "overloaded"
+        assert evaluation_of(await panel.settled(hold)).cause == "overloaded"
     assert len(panel.origin.requests) == 3
 
 
@@ -160,9 +161,9 @@ async def test_a_restart_asks_about_what_was_queued_but_never_twice(panel):
     panel.now += 31
     panel.says(model.rating())
     panel.start()
-    assert (await panel.settled(cut)).evaluation.cause == "failed"
-    assert (await panel.settled(queued)).evaluation.risk == "low"
-    assert (await panel.settled(decided)).evaluation.cause == "skipped"
+    assert evaluation_of(await panel.settled(cut)).cause == "failed"
+    assert evaluation_of(await panel.settled(queued)).risk == "low"
+    assert evaluation_of(await panel.settled(decided)).cause == "skipped"
     assert len(panel.origin.requests) == 2
 
 
@@ -173,7 +174,7 @@ async def test_once_it_is_turned_off_nothing_more_is_sent(panel):
     panel.use_policy("version: 1")
     panel.start()
 
-    assert (await panel.settled(queued)).evaluation.cause == "skipped"
+    assert evaluation_of(await panel.settled(queued)).cause == "skipped"
     assert (await panel.evaluated(order(b"a=1"))).evaluation is None
     panel.origin.assert_untouched()
 
@@ -182,7 +183,7 @@ async def test_a_missing_key_stops_the_start_and_later_fails_only_the_opinion(pa
     (panel.folder / "key").unlink()
     with pytest.raises(HoldshortError, match=r"evaluator's key .* missing or empty"):
         service.check(panel.policy)
-    assert "missing or empty" in (await panel.evaluated()).evaluation.detail
+    assert "missing or empty" in evaluation_of(await panel.evaluated()).detail
     panel.origin.assert_untouched()
 
 

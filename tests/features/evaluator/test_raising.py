@@ -7,6 +7,7 @@ import pytest
 from holdshort.core.holds import decisions
 from holdshort.core.holds.errors import ReasonRequired
 from holdshort.features.evaluator import evaluations
+from holdshort.features.evaluator.opinion import evaluation_of
 from holdshort.features.grants import standing
 from tests.support.desk import APPROVER, order, person
 from tests.support.granting import leaves, post
@@ -38,7 +39,10 @@ async def test_high_risk_or_doubt_raises_and_nothing_lowers_or_approves(
     dossier = await panel.evaluated()
 
     assert (dossier.hold.state, dossier.hold.tier) == ("pending", becomes)
-    assert (dossier.evaluation.model, dossier.evaluation.raised) == ("judge-1", becomes > tier)
+    assert (evaluation_of(dossier).model, evaluation_of(dossier).raised) == (
+        "judge-1",
+        becomes > tier,
+    )
     assert (await panel.events())[-1]["tier"] == becomes
 
 
@@ -62,7 +66,11 @@ async def test_an_approval_that_came_first_stands(panel):
     pause.release()
 
     late = await panel.settled(hold)
-    assert (late.evaluation.risk, late.evaluation.raised, late.hold.tier) == ("high", False, 1)
+    assert (evaluation_of(late).risk, evaluation_of(late).raised, late.hold.tier) == (
+        "high",
+        False,
+        1,
+    )
     assert await leaves(panel, order())
 
 
@@ -105,5 +113,5 @@ async def test_what_a_person_granted_or_suggested_leaves_with_no_model_asked(pan
     await grant(panel)
     granted = await panel.evaluated(post("/orders", {"qty": 8}))
 
-    assert (granted.hold.state, granted.evaluation) == ("sending", None)
+    assert (granted.hold.state, evaluation_of(granted)) == ("sending", None)
     assert len(questions(panel.origin)) == 1

@@ -41,12 +41,12 @@ async def start(desk, *people, meanwhile=None, **options):
     hold = await desk.ask(request)
     for who in people or [person()]:
         await desk.decide(decisions.approve, hold.id, who, reason="Checked.")
-    visit, _ = await desk.arrive(request)
-    await desk.write(sending.mark_sent, visit.id, 200)
+    gated, _ = await desk.arrive(request)
+    await desk.write(sending.mark_sent, gated.id, 200)
     if meanwhile:
         await meanwhile()
     for _ in range(2):  # the backlog may run it twice
-        await desk.write(sequence_grants.learn, visit.step, hold.id, id_keys(visit.step, "u1"))
+        await desk.write(sequence_grants.learn, gated.step, hold.id, id_keys(gated.step, "u1"))
 
 
 def use_own_pack(desk, text=OWN_PACK):
@@ -144,8 +144,8 @@ async def test_a_retry_is_sent_only_after_an_error_and_within_the_bounds(desk, s
 
     claims = 0
     for _ in range(5):
-        visit, found = await desk.arrive(part(1, b"x", ("Idempotency-Key", "one"), **OWN))
+        gated, found = await desk.arrive(part(1, b"x", ("Idempotency-Key", "one"), **OWN))
         claims += found.claimed
-        await desk.write(sending.mark_sent, visit.id, status)
+        await desk.write(sending.mark_sent, gated.id, status)
 
     assert (claims, found.hold.answer_status) == (sends, status)

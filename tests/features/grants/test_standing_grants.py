@@ -37,10 +37,10 @@ async def give(desk, rule="orders", *, who=None, host=None, count=20):
 
 async def given_back(desk, request):
     """Approved by a grant, and provably not sent."""
-    visit, found = await desk.arrive(request)
+    gated, found = await desk.arrive(request)
     assert found.claimed
-    await desk.write(sending.give_back, visit.id, "Unreachable.")
-    await desk.write(matching.leave, visit.id, cut_off=False)
+    await desk.write(sending.give_back, gated.id, "Unreachable.")
+    await desk.write(matching.leave, gated.id, cut_off=False)
     return found.hold
 
 
@@ -239,9 +239,9 @@ async def test_what_it_approved_is_taken_back_if_a_new_policy_would_raise_it(des
     hold = await given_back(desk, request)
     preview = "preview: {count: size(body.ids), above: {count: 2}}"
     desk.use_policy(f"rules: [{{name: orders, match: {{path: /orders}}, tier: 1, {preview}}}]")
-    visit = describe_now(
+    gated = describe_now(
         desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent")
     )
 
-    assert not await desk.write(matching.collect, visit, hold.id)
+    assert not await desk.write(matching.collect, gated, hold.id)
     assert await desk.state(hold) == "revoked"

@@ -31,14 +31,14 @@ def call(method, url, body=b"", headers=None):
 
 async def send(desk, request, status=200, headers=None, body=b""):
     """It must be approved or covered. The origin answers it so."""
-    visit, standing = await desk.arrive(request)
+    gated, standing = await desk.arrive(request)
     assert standing.claimed
-    tap = SequenceObserver.of(desk.node, visit, standing.hold.id)
+    tap = SequenceObserver.of(desk.node, gated, standing.hold.id)
     tap.begin(status, (*(headers or {}).items(),))
-    await desk.write(sending.mark_sent, visit.id, status)
+    await desk.write(sending.mark_sent, gated.id, status)
     if learning := tap.feed(body):
         await learning
-    await desk.write(matching.leave, visit.id, cut_off=False)
+    await desk.write(matching.leave, gated.id, cut_off=False)
 
 
 async def approve_and_send(desk, request, *answer):
@@ -110,7 +110,7 @@ class TestRegistry:
         await desk.approve(waiting[0][1].hold)
 
         after = [
-            await desk.write(matching.look_again, visit, hold_id) for visit, _ in waiting[::-1]
+            await desk.write(matching.look_again, gated, hold_id) for gated, _ in waiting[::-1]
         ]
 
         assert all(each.claimed for each in after)
@@ -227,10 +227,10 @@ class TestGoogle:
         mail = b"To: buyer@example.com\r\nSubject: Hi\r\n\r\nHello"
         request = call("PUT", f"{url}&upload_id=u1", mail)  # Google's client names no media type
 
-        visit, standing = await desk.arrive(request)
+        gated, standing = await desk.arrive(request)
 
         assert standing.hold.state == "pending"
-        assert "buyer@example.com" in visit.description.summary
+        assert "buyer@example.com" in gated.description.summary
 
 
 class TestAzure:
@@ -281,9 +281,9 @@ async def test_a_hold_from_before_these_packs_still_matches_its_retry(desk, requ
     desk.use_policy("packs: {git: false, google-uploads: false, mcp: false}")
     hold = await desk.ask(request_)
 
-    visit = await describe(desk.node, request_, "agent", current, current.judge(request_, "agent"))
+    gated = await describe(desk.node, request_, "agent", current, current.judge(request_, "agent"))
 
-    assert visit.fingerprint == hold.fingerprint
+    assert gated.fingerprint == hold.fingerprint
 
 
 @pytest.mark.parametrize(

@@ -64,10 +64,10 @@ class Office(Desk):
 
     async def describe(self, **fields):
         """Open a hold whose description has these fields."""
-        visit = describe_now(
+        gated = describe_now(
             self.node, order(), "agent", self.policy, self.policy.judge(order(), "agent")
         )
-        described = replace(visit, description=replace(visit.description, **fields))
+        described = replace(gated, description=replace(gated.description, **fields))
         return await self.write(opening.open_hold, described)
 
     async def expire(self):

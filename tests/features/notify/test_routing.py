@@ -76,9 +76,9 @@ async def test_each_approver_hears_that_their_approval_expired_unused(office):
 async def test_a_send_that_never_left_is_not_a_second_approval(office):
     await office.configure(office.hook())
     await office.approve(await office.ask())
-    visit, _ = await office.arrive()
+    gated, _ = await office.arrive()
 
-    await office.write(sending.give_back, visit.id, "No connection.")
+    await office.write(sending.give_back, gated.id, "No connection.")
     await office.deliver()
 
     assert office.types() == ["hold.opened", "hold.approved"]
@@ -89,9 +89,9 @@ async def test_a_granted_hold_is_never_announced_but_its_giver_hears_if_it_is_lo
     await office.configure(office.hook(), chat, users={"U001": "approver-1"}, rules=[ORDERS])
     terms = {"agent": "agent", "rule": "shop-orders", "host": None, "duration": 60, "count": 1}
     await office.write(standing.give, person("approver-1"), office.policy, **terms)
-    visit, _ = await office.arrive()
+    gated, _ = await office.arrive()
 
-    await office.write(sending.mark_unknown, visit.id, "The origin hung up.")
+    await office.write(sending.mark_unknown, gated.id, "The origin hung up.")
     await office.deliver()
 
     assert sorted(office.types()) == ["approval.unknown", "hold.approved", "hold.unknown"]

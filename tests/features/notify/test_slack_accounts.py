@@ -1,7 +1,7 @@
 """Slack's buttons and the daily cap, for people who have signed in and have no token."""
 
 from holdshort.auth import accounts
-from holdshort.server.housekeeping import tidy
+from holdshort.server.timed_jobs import tidy
 from tests.support.desk import order, person
 from tests.support.slack import click, signed, words
 

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from holdshort.features.previews.raising import raised
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +11,6 @@ from holdshort.core.holds.preview import dumps, loads
 from holdshort.features.previews import recheck
 from holdshort.features.previews.compose import compose, reads_for
 from holdshort.features.previews.diff import magnitude
-from holdshort.features.previews.raising import raised
 from holdshort.features.previews.reads import Miss, ReadResult
 from holdshort.policy.loader import load_policy
 from holdshort.policy.schema.document import PolicyError

@@ -12,8 +12,8 @@ import pytest
 from holdshort.audit.verify import Verifier
 from holdshort.base.keys import Keys
 from holdshort.core.holds import queries, sending
-from holdshort.core.holds.replay import AuditReplay
 from holdshort.features.grants import standing
+from holdshort.features.oversight.audit_replay import AuditReplay
 from holdshort.features.restore import restores
 from holdshort.features.restore.guard import RestoreGuard
 from holdshort.store.interface import StoreError
@@ -82,7 +82,7 @@ def run(program, *arguments, **options):
 async def test_all_that_could_leave_undecided_is_taken_back(start, tmp_path, database, is_sidecar):
     desk = await start(tmp_path, database, is_sidecar=is_sidecar)
     await desk.approve(await desk.ask(order(b"under way")))
-    visit, under_way = await desk.arrive(order(b"under way"))
+    gated, under_way = await desk.arrive(order(b"under way"))
     unused, half = await approved(desk), await desk.ask(order(host="pair.example.com"))
     await desk.approve(half, person("first"))
     terms = {"agent": "agent", "rule": "shop", "host": None, "duration": 600, "count": 5}
@@ -92,7 +92,7 @@ async def test_all_that_could_leave_undecided_is_taken_back(start, tmp_path, dat
     run("pg_restore", "--clean", "--single-transaction", "--dbname", database, input=dump)
 
     assert not await leaves(desk, order())
-    await desk.write(sending.give_back, visit.id, "It never connected.")
+    await desk.write(sending.give_back, gated.id, "It never connected.")
     assert [await desk.state(each) for each in (unused, under_way.hold)] == ["revoked", "unknown"]
     assert [grant.state for grant in await all_grants(desk)] == ["revoked"]
     dossier = await desk.write(queries.get, half.id)

@@ -10,6 +10,7 @@ from holdshort.core.holds import decisions, reading_time
 from holdshort.core.holds.model import HoldDetails, HoldKind, State
 from holdshort.core.kills.kills import Kill
 from holdshort.features.asking import answering
+from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.oversight.caps import CapAllowance
 from holdshort.policy.schema.approvers import Requirement
 
@@ -26,7 +27,7 @@ class Viewer:
 
     def sees(self, dossier: HoldDetails) -> HoldDetails:
         """How others did on a canary would add up to their leak rates."""
-        if dossier.canary is None:
+        if dossier.extra(Reveal) is None:
             return dossier
         quorum, is_shown = dossier.quorum, self.may_see_figures_of
         endorsements = tuple(each for each in quorum.endorsements if is_shown(each.person))

@@ -15,6 +15,8 @@ from holdshort.admin.views.preview_views import DeedView, PreviewView
 from holdshort.admin.views.statement_views import AnswerView, AskView, QuestionView, ScopeView
 from holdshort.core.holds.model import Decision, Description, HoldDetails, HoldKind, State, Twin
 from holdshort.features.asking.statement import statement_fields
+from holdshort.features.canaries.canaries import Reveal
+from holdshort.features.evaluator.opinion import evaluation_of
 from holdshort.request.effect import Effect
 
 # Plain strings, not enums: a client must survive a value that a later version adds.
@@ -210,8 +212,8 @@ class HoldView(View):
             **statement_fields(dossier),
             request=RequestView.of(sent) if sent else None,
             preview=PreviewView.of(preview) if preview else None,
-            opinion=OpinionView.of(dossier.evaluation),
-            no_opinion=NoOpinionView.of(dossier.evaluation),
+            opinion=OpinionView.of(evaluation_of(dossier)),
+            no_opinion=NoOpinionView.of(evaluation_of(dossier)),
             digest=hold.digest,
             approvers=ApproversView.of(dossier),
             min_reading=hold.min_reading,
@@ -226,7 +228,7 @@ class HoldView(View):
             changed_at=moment(hold.changed_at),
             expires_at=moment(hold.deadline),
             deliver="later" if hold.later else None,
-            canary=CanaryView.of(dossier.canary),
+            canary=CanaryView.of(dossier.extra(Reveal)),
         )
 
 

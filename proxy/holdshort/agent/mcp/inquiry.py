@@ -15,12 +15,12 @@ from holdshort.core.gate.agent_options import LONGEST_WAIT
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import decisions
+from holdshort.core.holds.agent_statement import work_in
 from holdshort.core.holds.errors import Conflict
 from holdshort.core.holds.model import State, Subject
 from holdshort.core.kills.kills import Kill
 from holdshort.core.kills.switch import Fate
 from holdshort.core.node import Node
-from holdshort.features.asking.redacting import work_in
 from holdshort.request.http import Request
 from holdshort.store.interface import Transaction
 

@@ -1,7 +1,4 @@
-"""What an agent asks for in its Holdshort-* headers."""
-
-from dataclasses import dataclass
-from typing import Self
+"""How long an agent asks to wait for a decision, in a header or a parameter."""
 
 from holdshort.base.units import parse_duration
 from holdshort.request.http import Request
@@ -13,17 +10,9 @@ class BadOption(Exception):
     """The message is a sentence for the agent."""
 
 
-@dataclass(frozen=True, slots=True)
-class AgentOptions:
-    wait: float | None
-    later: bool
-
-    @classmethod
-    def of(cls, request: Request) -> Self:
-        wait, deliver = request.header("holdshort-wait"), request.header("holdshort-deliver")
-        if deliver.lower() not in ("", "later"):
-            raise BadOption('Holdshort-Deliver takes only the value "later".')
-        return cls(seconds(wait, "Holdshort-Wait") if wait else None, later=bool(deliver))
+def wait_asked(request: Request) -> float | None:
+    wait = request.header("holdshort-wait")
+    return seconds(wait, "Holdshort-Wait") if wait else None
 
 
 def seconds(text: str, name: str) -> float:

@@ -1,4 +1,4 @@
-"""From a gated request to a Visit, which has no credentials and can be stored."""
+"""Turns a request into a GatedRequest, which has no credentials and can be stored."""
 
 import hashlib
 from contextlib import suppress
@@ -9,14 +9,10 @@ import orjson
 
 from holdshort.base.ids import new_id
 from holdshort.base.text import clip
-from holdshort.core.holds import matching
+from holdshort.core.holds import agent_statement, matching
 from holdshort.core.holds.model import Description, GatedRequest
 from holdshort.core.node import Node
 from holdshort.core.offload import offload
-from holdshort.features.asking import redacting
-from holdshort.features.credentials.token_identities import identity_for
-from holdshort.features.grants.sequence_steps import route_of, step_of
-from holdshort.features.previews.compose import with_asides
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 from holdshort.request.effect import Effect
@@ -26,11 +22,8 @@ from holdshort.request.fingerprint import (
     fingerprint,
     former_fingerprints,
     retry_key,
-    rounds,
     route,
 )
-from holdshort.request.fingerprint.likeness import likeness
-from holdshort.request.fingerprint.sketch import sketch
 from holdshort.request.http import Request
 from holdshort.request.redaction.redact import SHOWN_AS_JSON, is_shown_as_json, redact_text, show
 from holdshort.request.redaction.shown import HIDDEN_BY_LABEL, Shown
@@ -42,16 +35,18 @@ LONGEST_SUMMARY = 300
 async def describe(
     node: Node, request: Request, agent: str, policy: Policy, verdict: Verdict
 ) -> GatedRequest:
-    """`visit_for`, with the credential's identity looked up, and off the loop if it is large."""
-    identity = await identity_for(node, request, agent, verdict)
-    visit = await offload(request, describe_now, node, request, agent, policy, verdict, identity)
+    """`describe_now`, with the credential's identity looked up, and off the loop if it is large."""
+    identity = None
+    for hooks in node.hooks:
+        identity = identity or await hooks.identify(request, agent, verdict)
+    gated = await offload(request, describe_now, node, request, agent, policy, verdict, identity)
     same = (request, agent, node.keys.fingerprint, verdict.varies, identity)
     for former in await offload(request, former_fingerprints, *same):
-        stored = replace(visit, fingerprint=former)
+        stored = replace(gated, fingerprint=former)
         with suppress(StoreError):  # At worst, a person is asked again.
-            if await node.store.read(partial(matching.matches_by_fingerprint, visit=stored)):
+            if await node.store.read(partial(matching.matches_by_fingerprint, gated=stored)):
                 return stored
-    return visit
+    return gated
 
 
 def describe_now(
@@ -75,20 +70,7 @@ def describe_now(
         description = replace(description, unreadable=_unread(request), body_size=large.size)
     elif is_shown_as_json(request, shown):
         description = replace(description, notes=(*description.notes, SHOWN_AS_JSON))
-    secret = node.keys.fingerprint
-    step = step_of(request, agent, policy, verdict, secret, identity)
-    if step and step.sequence and step.is_first:
-        description = replace(description, notes=(*description.notes, step.sequence.notice))
-    description = replace(description, preview=with_asides(None, description, verdict.secrets))
-    injected = (
-        e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)
-    )
-    carriers = [name for each in injected for name in each.headers]
-    like, sketched = None, None
-    if not large:  # both compare the body's values
-        like = likeness(request, shown.body, agent, secret, verdict.varies, identity)
-        sketched = sketch(request, agent, secret, verdict.varies, identity, carriers)
-    return GatedRequest(
+    gated = GatedRequest(
         id=new_id("v"),
         node=node.id,
         agent=agent,
@@ -96,20 +78,18 @@ def describe_now(
         host=request.host,
         fingerprint=same,
         retry_key=key and hashlib.sha256(key.encode()).hexdigest(),
-        route=route_of(step, agent, secret) or route(request, agent, secret),
+        route=route(request, agent, node.keys.fingerprint),
         credential=credential(request, node.keys.fingerprint, identity),
         description=description,
         digest=_digest(description, same),
         verdict=verdict,
         policy=policy,
-        likeness=like,
-        sketch=sketched,
-        step=step,
-        round=rounds.round_of(request, agent, secret, verdict.varies, identity)
-        if verdict.operations & rounds.METHODS
-        else None,
+        identity=identity,
         remark=shown.unreadable and f"No person can read its body. {shown.unreadable}",
     )
+    for hooks in node.hooks:
+        gated = hooks.describe(gated, request)
+    return gated
 
 
 def redacted(verdict: Verdict, request: Request) -> Verdict:
@@ -127,8 +107,8 @@ def _describe(shown: Shown, verdict: Verdict) -> Description:
         url=shown.url,
         summary=clip(verdict.summary or f"{shown.method} {shown.url}", LONGEST_SUMMARY),
         notes=verdict.notes + (HIDDEN_BY_LABEL,) * shown.hides_by_label,
-        claimed_reason=redacting.in_header(shown.headers, "holdshort-reason"),
-        work=redacting.work_in(shown.headers),
+        claimed_reason=agent_statement.in_header(shown.headers, "holdshort-reason"),
+        work=agent_statement.work_in(shown.headers),
         headers=tuple(
             pair for pair in shown.headers if not pair[0].lower().startswith("holdshort-")
         ),

@@ -28,8 +28,8 @@ class _Lookup:
 
 
 class Lookups:
-    def __init__(self, node: Node, journal: VerdictLog, agent: str) -> None:
-        self._node, self._journal, self._agent = node, journal, agent
+    def __init__(self, node: Node, log: VerdictLog, agent: str) -> None:
+        self._node, self._log, self._agent = node, log, agent
 
     async def run[T](self, host: str, ask: Callable[[], Coroutine[None, None, T]]) -> T | Refusal:
         """Await `ask`, unless the host is denied or a kill of level `all` covers it."""
@@ -54,5 +54,5 @@ class Lookups:
             switch.untrack(lookup)
 
     def _record(self, refusal: Refusal, host: str) -> Refusal:
-        self._journal.refused_unjudged(refusal, self._agent, host)
+        self._log.refused_unjudged(refusal, self._agent, host)
         return refusal

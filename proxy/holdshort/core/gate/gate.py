@@ -1,15 +1,12 @@
-"""Judge, then pass, refuse or hold. `ports` says how a listener uses it."""
+"""The path of one request: read, judge, then refuse, pass or hold, and release."""
 
-from contextlib import nullcontext
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
-from holdshort.core.gate import client_timeouts, messages
-from holdshort.core.gate.agent_options import AgentOptions, BadOption
+from holdshort.core.gate import agent_options, client_timeouts, messages
 from holdshort.core.gate.describing import describe
 from holdshort.core.gate.kill_watch import Killed, KillWatch
 from holdshort.core.gate.listener import Caller, Permit, ReadBody
-from holdshort.core.gate.observers import observer_for
 from holdshort.core.gate.open_streams import StreamTerms, review
 from holdshort.core.gate.permits import BasePermit
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
@@ -21,16 +18,11 @@ from holdshort.core.gate.websocket_permit import WebSocketPermit
 from holdshort.core.holds import budgets, capacity, matching
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import GatedRequest, Subject
+from holdshort.core.hooks import Previewer
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
 from holdshort.core.offload import offload
-from holdshort.features.asking.asking import Asking
-from holdshort.features.credentials import token_identities
-from holdshort.features.deferred import stored_request
-from holdshort.features.previews.compose import reads_for
-from holdshort.features.previews.origin_reader import InternalClients, Readers
-from holdshort.features.previews.previewer import Previewer, wanting_a_preview
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
 from holdshort.request import websocket
@@ -39,9 +31,20 @@ from holdshort.request.http import Request, Response
 from holdshort.store.interface import StoreError, Transaction, Work
 
 type Outcome = Permit | Refusal | Response
+"""Send it; or tell the client why not; or give a retry the answer that its request already got."""
 
 LARGEST_READ_FIRST = 8 << 20
-_UNWATCHED = nullcontext()
+"""A larger body that may pass is searched for secrets as it leaves, and not before."""
+
+
+@dataclass(frozen=True, slots=True)
+class _Judged:
+    request: Request
+    caller: Caller
+    policy: Policy
+    verdict: Verdict
+    spent: frozenset[str] = frozenset()
+    """The rules whose budgets had no room for it."""
 
 
 class Gate:
@@ -52,225 +55,219 @@ class Gate:
         wait: float | None = None,
         shadow: bool = False,
         max_body: int = LARGEST_READ_FIRST,
-        errands: InternalClients | None = None,
     ) -> None:
         """`wait` overrides the policy's. With `shadow`, what would be held passes."""
-        self._node = node
-        self._wait = wait
+        self._node, self._wait, self._shadow = node, wait, shadow
         self._read_first = min(max_body, LARGEST_READ_FIRST)
-        self._shadow = shadow
-        self._readers = Readers(node, errands)
         self._retries = client_timeouts.Retries()
         self.kill_watch = KillWatch(node.switch)
-        self.journal = VerdictLog(node)
+        self.log = VerdictLog(node)
         self.room = WaitingRoom()
-        self.asking = Asking(node, self.journal, self._readers)
 
     async def admit(
         self, request: Request, caller: Caller, read_body: ReadBody | None = None
     ) -> Outcome:
-        """`read_body` must be given if the request's body is unread."""
+        """The listener has identified the agent. If it has not read the body, `read_body` does."""
         try:
-            return await self._admit(request, caller, read_body)
+            judged = await self._judge_head(request, caller) if read_body else None
+            if judged is None:
+                if read_body and request.body is None:
+                    whole = await read_body()
+                    if isinstance(whole, Refusal):
+                        return self.refused(whole, caller.agent, request.host)
+                    request = whole
+                judged = await self._judge(request, caller)
+            outcome = await self._decide(judged)
         except Killed as killed:
-            self.refused(killed.refusal, caller.agent, request.host)
-            return killed.refusal
+            return self.refused(killed.refusal, caller.agent, request.host)
+        return self._release(judged, outcome) if isinstance(outcome, BasePermit) else outcome
 
-    async def _admit(self, request: Request, caller: Caller, read_body: ReadBody | None) -> Outcome:
-        node, policy, verdict = self._node, self._node.policy(), None
-        if request.body is None:
-            verdict = await offload(
-                request, policy.judge_if_possible, request, caller.agent, node.tools
-            )
-            if read_body and (verdict is None or self._needs_body(request, verdict)):
-                whole = await read_body()
-                if isinstance(whole, Refusal):
-                    self.refused(whole, caller.agent, request.host)
-                    return whole
-                request, policy, verdict = whole, node.policy(), None
-        if verdict is None:
-            async with self.kill_watch.over(caller, request.host) if request.body else _UNWATCHED:
-                verdict = await node.judge(policy, request, caller.agent)
-        outcome = await self._act(request, caller, policy, verdict)
-        if isinstance(outcome, BasePermit):
-            outcome.tap = outcome.tap or observer_for(self._node, request, caller.agent, verdict)
-            if request.body is None or websocket.is_upgrade(request):
-                return self._lease(outcome, request, caller, policy, verdict)
-        return outcome
+    def refused(self, refusal: Refusal, agent: str, host: str | None) -> Refusal:
+        """Record a refusal that came before any verdict, such as a listener's own."""
+        self.log.refused_unjudged(refusal, agent, host)
+        return refusal
 
-    def refused(self, refusal: Refusal, agent: str, host: str | None) -> None:
-        """Record a refusal that a listener made by itself."""
-        self.journal.refused_unjudged(refusal, agent, host)
+    async def _decide(self, judged: _Judged) -> Outcome:
+        verdict = judged.verdict
+        if verdict.denial is not None:
+            return await self._refuse(judged, messages.denied(verdict))
+        if self._depends_on_a_count(verdict):
+            return await self._count(judged)
+        if verdict.passes or self._shadow:
+            return await self._pass(judged)
+        return await self._hold(judged)
+
+    async def _judge_head(self, request: Request, caller: Caller) -> _Judged | None:
+        """None unless the body can stay unread, and so be streamed."""
+        if request.body is not None:
+            return None
+        node, policy = self._node, self._node.policy()
+        judge = policy.judge_if_possible
+        verdict = await offload(request, judge, request, caller.agent, node.tools)
+        if verdict is None or (verdict.denial is None and self._needs_body(request, verdict)):
+            return None
+        return _Judged(request, caller, policy, verdict)
 
     def _needs_body(self, request: Request, verdict: Verdict) -> bool:
-        if verdict.denial is not None:
-            return False
+        may_be_held = not verdict.passes or verdict.charges or self._depends_on_a_count(verdict)
         size = request.declared_size
-        is_small = verdict.screen is not None and size is not None and size <= self._read_first
-        is_held = bool(verdict.charges or (verdict.plans and verdict.may_be_raised))
-        return is_small or is_held or not verdict.passes or token_identities.wants_body(request)
+        is_searched_first = verdict.screen and size is not None and size <= self._read_first
+        is_wanted = any(hooks.wants_body(request) for hooks in self._node.hooks)
+        return bool(may_be_held or is_searched_first or is_wanted)
 
-    def _lease(
-        self, leave: BasePermit, request: Request, caller: Caller, policy: Policy, verdict: Verdict
-    ) -> Permit:
-        """For what can go on sending, and so must answer to each later policy too."""
-        # The policy may have changed while it was held. Either can have its messages gated.
-        gates = verdict.gates_messages or leave.gates_messages
-        terms = StreamTerms(
-            request, leave.tier, gates, isinstance(leave, UploadPermit), self._shadow
-        )
-        lease: BasePermit | WebSocketPermit = leave
-        if websocket.is_upgrade(request):
-            event = self.journal.about(request, caller.agent, verdict)
-            lease = WebSocketPermit(self._node, caller, leave, event, terms)
-        else:
-            leave.terms = terms
-        if self._node.policy() is not policy:
-            review(self._node, lease)
-        return lease
+    async def _judge(
+        self, request: Request, caller: Caller, spent: frozenset[str] = frozenset()
+    ) -> _Judged:
+        policy = self._node.policy()
+        judging = self._node.judge(policy, request, caller.agent, spent)
+        if not request.body:
+            return _Judged(request, caller, policy, await judging, spent)
+        async with self.kill_watch.over(caller, request.host):
+            return _Judged(request, caller, policy, await judging, spent)
 
-    async def _act(
-        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
-    ) -> Outcome:
-        if verdict.denial is not None:
-            refusal = messages.denied(verdict)
-            return await self.journal.refused(refusal, request, caller.agent, verdict)
-        if verdict.plans and verdict.passes and verdict.may_be_raised and not self._shadow:
-            return await self._count(request, caller, policy, verdict)
-        if verdict.passes or self._shadow:
-            return await self._pass(request, caller, policy, verdict)
-        return await self._hold(request, caller, policy, verdict)
+    def _depends_on_a_count(self, verdict: Verdict) -> bool:
+        return bool(verdict.plans) and verdict.passes and verdict.may_be_raised and not self._shadow
 
-    async def _count(
-        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
-    ) -> Outcome:
-        """Tier 0, unless it affects too much."""
-        node, agent = self._node, caller.agent
-        previewer = Previewer(self._readers, request, agent)
-        visit = await self._visit(request, caller, policy, verdict)
+    async def _count(self, judged: _Judged) -> Outcome:
+        """For a request that passes unless it affects too many things."""
+        node, verdict = self._node, judged.verdict
+        previewer = node.previewer(judged.request, judged.caller.agent)
+        gated = await self._describe(judged)
         try:
-            is_held = await node.store.read(partial(_is_held, visit=visit))
+            is_held = await node.store.read(partial(_is_held, gated=gated, previewer=previewer))
         except Overloaded as error:
-            kill = node.switch.covering(visit.subject)
+            kill = node.switch.covering(gated.subject)
             refusal = messages.killed(kill) if kill else messages.overloaded(str(error))
-            return await self.journal.refused(refusal, request, agent, verdict)
+            return await self._refuse(judged, refusal)
         except StoreError:
-            return await self.journal.refused(messages.store_down(), request, agent, verdict)
+            return await self._refuse(judged, messages.store_down())
         verdict = replace(verdict, tier=1) if is_held else await previewer.counted(verdict)
-        if node.policy().version != policy.version:
-            policy = node.policy()
-            return await self._act(
-                request, caller, policy, await node.judge(policy, request, agent)
-            )
+        if node.policy().version != judged.policy.version:
+            return await self._decide(await self._judge(judged.request, judged.caller))
         if verdict.passes:
-            return await self._pass(request, caller, policy, verdict)
+            return await self._pass(replace(judged, verdict=verdict))
         effect = Effect.EXPOSE if verdict.effect is Effect.READ else verdict.effect
-        return await self._hold(request, caller, policy, replace(verdict, effect=effect), previewer)
+        return await self._hold(replace(judged, verdict=replace(verdict, effect=effect)), previewer)
 
-    async def _pass(
-        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
-    ) -> Outcome:
-        node, agent = self._node, caller.agent
-        subject = Subject(agent, request.host, verdict.rule, verdict.is_read)
+    async def _pass(self, judged: _Judged) -> Outcome:
+        """A write is audited, and charged to its budgets, before it leaves."""
+        node, request, caller, verdict = self._node, judged.request, judged.caller, judged.verdict
+        subject = Subject(caller.agent, request.host, verdict.rule, verdict.is_read)
         if (verdict.charges or not verdict.is_read) and not node.switch.covering(subject):
-            passing = self.journal.passing(request, agent, verdict)
-            record: Work[frozenset[str] | None] = passing
+            audit = self.log.passing(request, caller.agent, verdict)
+            work: Work[frozenset[str] | None] = audit
             if verdict.charges and verdict.passes:
-                visit = await self._visit(request, caller, policy, verdict)
-                record = partial(_within_budget, visit=visit, record=passing)
+                work = partial(_spend, gated=await self._describe(judged), audit=audit)
             try:
                 spent = await node.write_for(
-                    agent, lambda tx: kills.unless_killed(tx, subject, record)
+                    caller.agent, lambda tx: kills.unless_killed(tx, subject, work)
                 )
             except StoreError:
-                return await self.journal.refused(messages.store_down(), request, agent, verdict)
+                return await self._refuse(judged, messages.store_down())
             if isinstance(spent, Kill):
-                return await self.journal.refused(messages.killed(spent), request, agent, verdict)
+                return await self._refuse(judged, messages.killed(spent))
             if spent:
-                verdict = await node.judge(policy, request, agent, spent)
-                return await self._act(request, caller, policy, verdict)
+                return await self._decide(await self._judge(request, caller, judged.spent | spent))
         if kill := node.switch.covering(subject):
-            return await self.journal.refused(messages.killed(kill), request, agent, verdict)
-        self.journal.note("passed" if verdict.passes else "shadowed", request, agent, verdict)
+            return await self._refuse(judged, messages.killed(kill))
+        self.log.note("passed" if verdict.passes else "shadowed", request, caller.agent, verdict)
         if verdict.screen is None or self._shadow:
             return BasePermit(node, caller, subject)
         return UploadPermit(
             node,
             caller,
             subject,
-            journal=self.journal,
+            log=self.log,
             request=request,
             verdict=verdict,
             upload=verdict.screen(),
             largest_held=self._read_first,
         )
 
-    async def _hold(
-        self,
-        request: Request,
-        caller: Caller,
-        policy: Policy,
-        verdict: Verdict,
-        previewer: Previewer | None = None,
-    ) -> Outcome:
-        node, agent = self._node, caller.agent
-        visit = wanting_a_preview(await self._visit(request, caller, policy, verdict))
-        previewer = previewer or Previewer(self._readers, request, agent)
+    async def _hold(self, judged: _Judged, previewer: Previewer | None = None) -> Outcome:
+        node, request, agent = self._node, judged.request, judged.caller.agent
+        gated = (await self._describe(judged)).awaiting_preview()
         try:
-            wishes = AgentOptions.of(request)
-            if wishes.later or verdict.later:
-                wrap = partial(stored_request.with_stored_request, asked=wishes.later)
-                visit = await offload(request, wrap, visit, request, node.keys)
-        except (BadOption, stored_request.CannotWait) as error:
-            refusal = not_sent(Status.ERROR, str(error), code=400)
-            return await self.journal.refused(refusal, request, agent, verdict)
-        waiting = Waiting(node, self.room, request, caller, visit, previewer)
-        call = (visit.fingerprint, visit.retry_key)
-        wait = self._retries.resume(call, self._patience(request, visit, wishes))
-        outcome = await waiting.outcome(
-            wait.seconds,
-            lambda hold_id: self.journal.note("held", request, agent, visit.verdict, hold_id),
-        )
+            timeout = self._client_timeout(request, gated)
+        except agent_options.BadOption as error:
+            return await self._refuse(judged, not_sent(Status.ERROR, str(error), code=400))
+        for hooks in node.hooks:
+            changed = await hooks.before_waiting(gated, request)
+            if isinstance(changed, Refusal):
+                return await self._refuse(judged, changed)
+            gated = changed
+
+        previewer = previewer or node.previewer(request, agent)
+        waiting = Waiting(node, self.room, request, judged.caller, gated, previewer)
+        call = (gated.fingerprint, gated.retry_key)
+        timeout = self._retries.resume(call, timeout)
+        log_held = partial(self.log.note, "held", request, agent, gated.verdict)
+        outcome = await waiting.outcome(timeout.seconds, log_held)
         if isinstance(outcome, Refusal) and waiting.hold_id is None:
-            return await self.journal.refused(outcome, request, agent, visit.verdict)
+            return await self.log.refused(outcome, request, agent, gated.verdict)
         if isinstance(outcome, Refusal) and not self.room.is_closing:
-            return self._retries.answer(call, wait, outcome)
+            return self._retries.answer(call, timeout, outcome)
         return outcome
 
-    async def _visit(
-        self, request: Request, caller: Caller, policy: Policy, verdict: Verdict
-    ) -> GatedRequest:
-        async with self.kill_watch.over(caller, request.host, verdict):
-            return await describe(self._node, request, caller.agent, policy, verdict)
+    def _release(self, judged: _Judged, permit: BasePermit) -> Permit:
+        node, request, caller, verdict = self._node, judged.request, judged.caller, judged.verdict
+        for hooks in node.hooks:
+            permit.observer = permit.observer or hooks.observe(request, caller.agent, verdict)
+        is_socket = websocket.is_upgrade(request)
+        if request.body is not None and not is_socket:
+            return permit
 
-    def _patience(
-        self, request: Request, visit: GatedRequest, wishes: AgentOptions
+        # It can go on sending what the gate has not seen, so each later policy reviews it.
+        gates_messages = verdict.gates_messages or permit.gates_messages
+        is_searched = isinstance(permit, UploadPermit)
+        terms = StreamTerms(request, permit.tier, gates_messages, is_searched, self._shadow)
+        stream: BasePermit | WebSocketPermit = permit
+        if is_socket:
+            event = self.log.about(request, caller.agent, verdict)
+            stream = WebSocketPermit(node, caller, permit, event, terms)
+        else:
+            permit.terms = terms
+        if node.policy() is not judged.policy:
+            review(node, stream)
+        return stream
+
+    async def _refuse(self, judged: _Judged, refusal: Refusal) -> Refusal:
+        return await self.log.refused(refusal, judged.request, judged.caller.agent, judged.verdict)
+
+    async def _describe(self, judged: _Judged) -> GatedRequest:
+        request, caller = judged.request, judged.caller
+        async with self.kill_watch.over(caller, request.host, judged.verdict):
+            return await describe(self._node, request, caller.agent, judged.policy, judged.verdict)
+
+    def _client_timeout(
+        self, request: Request, gated: GatedRequest
     ) -> client_timeouts.ClientTimeout:
-        client = visit.policy.shelf.client(request.header("user-agent"))
+        asked = agent_options.wait_asked(request)
+        client = gated.policy.shelf.client(request.header("user-agent"))
         # Nobody decides at once on a body that cannot be read, so tell a single call without delay.
-        is_unreadable = visit.description.unreadable and not request.large_body
-        if is_unreadable and wishes.wait is None and client.wait is None:
+        is_unreadable = gated.description.unreadable and not request.large_body
+        if is_unreadable and asked is None and client.wait is None:
             return client_timeouts.ClientTimeout(0)
-        return client_timeouts.of(request, visit.policy, self._wait, wishes.wait)
+        return client_timeouts.of(request, gated.policy, self._wait, asked)
 
 
-def _is_held(tx: Transaction, visit: GatedRequest) -> bool:
+def _is_held(tx: Transaction, gated: GatedRequest, previewer: Previewer) -> bool:
     """Raises Overloaded if it is not, and the origin would be read for a hold that cannot open."""
-    # Once a person has been asked, a lower count must not go round their answer.
-    if matching.has_a_hold(tx, visit):
+    # Once a person has been asked, a lower count must not get round their answer.
+    if matching.has_a_hold(tx, gated):
         return True
-    if reads_for(visit.verdict):
-        capacity.check(tx, visit.policy.limits, visit.agent, visit.description.size)
+    if previewer.reads_origin(gated.verdict):
+        capacity.check(tx, gated.policy.limits, gated.agent, gated.description.size)
     return False
 
 
-def _within_budget(tx: Transaction, visit: GatedRequest, record: Work[None]) -> frozenset[str]:
-    """Spend and record, or return the rules that cannot let it pass."""
-    charges = visit.verdict.charges
-    # Once a person has been asked, room in the budget must not go round their answer.
-    if matching.has_a_hold(tx, visit):
+def _spend(tx: Transaction, gated: GatedRequest, audit: Work[None]) -> frozenset[str]:
+    """Charge its budgets and audit it, or return the rules that cannot let it pass."""
+    charges = gated.verdict.charges
+    # Once a person has been asked, room in the budget must not get round their answer.
+    if matching.has_a_hold(tx, gated):
         return frozenset(charge.rule for charge in charges)
     spent = budgets.spend(tx, charges)
     if not spent:
-        record(tx)
+        audit(tx)
     return spent

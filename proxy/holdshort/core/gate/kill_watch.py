@@ -21,7 +21,7 @@ from holdshort.core.node import Node
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Request
 
-_CHECK_SECONDS = 1
+_SLOW_SECONDS = 1
 
 
 class Killed(Exception):
@@ -40,45 +40,62 @@ class KillWatch:
         self, caller: Caller, host: str, verdict: Verdict | None = None
     ) -> AsyncIterator[None]:
         """Cancels the block and raises Killed. So the block must change nothing that lasts."""
-        switch, loop = self._switch, asyncio.get_running_loop()
+        switch = self._switch
         earlier = self._in_force_at_start.setdefault(caller, switch.in_force)
-        kill: Kill | None = None
-        timer: asyncio.TimerHandle
+        rule, is_read = (verdict.rule, verdict.is_read) if verdict else ("", False)
+        work = _Cancellable(Subject(caller.agent, host, rule, is_read))
 
-        def covering() -> Kill | None:
-            if verdict:
-                return switch.covering(Subject(caller.agent, host, verdict.rule, verdict.is_read))
-            # Or no read with a large body could pass for as long as writes are stopped.
-            heeded = (k for k in switch.in_force if k not in earlier or k.scope.level is Level.ALL)
-            return kills.first_covering(heeded, Subject(caller.agent, host, rule=""))
+        def become_slow() -> None:
+            # With no verdict it may be a read, which an earlier kill of writes must let pass.
+            heeded = (
+                kill
+                for kill in switch.in_force
+                if verdict or kill not in earlier or kill.scope.level is Level.ALL
+            )
+            if kill := kills.first_covering(heeded, work.subject) or (verdict and switch.lapsed):
+                work.stop(kill)
+            switch.track(work)
 
-        def check() -> None:
-            nonlocal kill, timer
-            if kill := covering():
-                timeout.reschedule(0)
-            else:
-                timer = loop.call_later(_CHECK_SECONDS, check)
-
-        timer = loop.call_later(_CHECK_SECONDS, check)
+        timer = asyncio.get_running_loop().call_later(_SLOW_SECONDS, become_slow)
         try:
-            async with asyncio.timeout(None) as timeout:
+            async with work.cancellable():
                 yield
-        except TimeoutError:
-            if kill is None:
-                raise
-            raise Killed(kill) from None
         finally:
             timer.cancel()
+            switch.untrack(work)
 
 
-class Arrival:
+class _Cancellable:
     hold_id = None
 
-    def __init__(self, node: Node, agent: str, host: str) -> None:
-        self._node = node
-        self.subject = Subject(agent, host, rule="")
+    def __init__(self, subject: Subject) -> None:
+        self.subject = subject
         self._kill: Kill | None = None
         self._timeout = asyncio.timeout(None)
+
+    @asynccontextmanager
+    async def cancellable(self) -> AsyncIterator[None]:
+        try:
+            async with self._timeout:
+                yield
+        except TimeoutError:
+            if self._kill is None:
+                raise
+            raise Killed(self._kill) from None
+
+    def stop(self, kill: Kill) -> Fate:
+        if self._kill is None:
+            self._kill = kill
+            self._timeout.reschedule(0)
+        return Fate.STOPPED
+
+
+class Arrival(_Cancellable):
+    """A body that is too large to read, while it arrives. Any kill of its agent ends it at once."""
+
+    def __init__(self, node: Node, agent: str, host: str) -> None:
+        super().__init__(Subject(agent, host, rule=""))
+        self._node = node
 
     async def unless_killed[T](self, receive: Callable[[], Awaitable[T]]) -> T | Refusal:
         switch = self._node.switch
@@ -86,12 +103,10 @@ class Arrival:
             return messages.killed(kill)
         switch.track(self)
         try:
-            async with self._timeout:
+            async with self.cancellable():
                 return await receive()
-        except TimeoutError:
-            if self._kill is None:
-                raise
-            return messages.killed(self._kill)
+        except Killed as killed:
+            return killed.refusal
         finally:
             switch.untrack(self)
 
@@ -102,9 +117,3 @@ class Arrival:
         self.subject = replace(self.subject, rule=verdict.rule)
         if kill := node.switch.covering(self.subject):
             self.stop(kill)
-
-    def stop(self, kill: Kill) -> Fate:
-        if self._kill is None:
-            self._kill = kill
-            self._timeout.reschedule(0)
-        return Fate.STOPPED

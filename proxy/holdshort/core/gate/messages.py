@@ -3,16 +3,12 @@
 from holdshort.base.units import format_size, rfc3339
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
 from holdshort.core.holds.model import (
-    AnswerState,
     Decision,
     Hold,
-    HoldDetails,
-    HoldKind,
     State,
     Twin,
 )
 from holdshort.core.kills.kills import LEASE_OVER, Kill, Level
-from holdshort.features.asking import agent_messages
 from holdshort.policy.verdict import Verdict
 from holdshort.request.redaction.redact import is_redacted
 
@@ -59,49 +55,6 @@ def queued(
     )
     message += _before(earlier) + _unlike(twin)
     return Refusal(Status.QUEUED, message, hold.id, 202 if asked else 403)
-
-
-def standing(dossier: HoldDetails) -> Refusal:
-    """Where a hold stands, for an agent that asks after it."""
-    hold = dossier.hold
-    match hold.state:
-        case State.ANSWERED | State.CLOSED:
-            return agent_messages.inquiry(dossier)
-        case _ if hold.kind != HoldKind.REQUEST:
-            return agent_messages.inquiry(dossier)
-        case State.PENDING | State.APPROVED if hold.is_ahead:
-            return agent_messages.ahead(dossier)
-        case State.PENDING | State.APPROVED if hold.later:
-            return queued(hold)
-        case State.PENDING:
-            return pending(hold)
-        case State.APPROVED:
-            message = (
-                f"Hold {hold.id} is approved, and not yet sent. Make exactly the same call again "
-                f"before {rfc3339(hold.deadline)}."
-            )
-            return Refusal(Status.PENDING, message, hold.id)
-        case State.REJECTED:
-            return rejected(hold, dossier.decisions[-1])
-        case State.EXPIRED:
-            return expired(hold)
-        case State.WITHDRAWN:
-            return withdrawn(hold)
-        case State.REVOKED:
-            cause = f"The approval of hold {hold.id} was revoked. {hold.cause}"
-            return not_sent(
-                Status.KILLED if hold.killed_by else Status.REJECTED, cause, hold=hold.id
-            )
-        case State.SUPERSEDED:
-            cause = f"Hold {hold.id} was superseded. {hold.cause} Follow that one."
-            return not_sent(Status.QUEUED if hold.later else Status.PENDING, cause, hold=hold.id)
-        case State.SENDING | State.UNKNOWN:
-            return unknown(hold.cause or "The origin has not answered yet.", hold.id)
-        case State.SENT if hold.answer in (AnswerState.KEPT, AnswerState.COMING):
-            message = f"Hold {hold.id} was sent, and the origin answered {hold.answer_status}."
-            return Refusal(Status.SENT, message, hold.id)
-        case State.SENT:
-            return answer_not_kept(hold)
 
 
 def overloaded(cause: str) -> Refusal:

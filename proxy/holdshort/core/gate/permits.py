@@ -7,16 +7,14 @@ from functools import partial
 
 from holdshort.core.gate import kept_answers, messages
 from holdshort.core.gate.listener import Caller
-from holdshort.core.gate.observers import ResponseObserver
 from holdshort.core.gate.open_streams import PolicyCut, StreamTerms
 from holdshort.core.gate.refusal import Refusal
 from holdshort.core.holds import matching, sending
 from holdshort.core.holds.model import GatedRequest, Subject
+from holdshort.core.hooks import ResponseObserver
 from holdshort.core.kills.kills import Kill, Level
 from holdshort.core.kills.switch import Fate
 from holdshort.core.node import Node
-from holdshort.features.grants.mcp_rounds import RoundObserver
-from holdshort.features.grants.sequence_steps import SequenceObserver
 from holdshort.request.http import Headers, Response
 from holdshort.store.interface import Transaction, Work
 
@@ -38,7 +36,7 @@ class BasePermit:
         self._kill: Kill | None = None
         self._lapse: PolicyCut | None = None
         self._departed = False
-        self.tap: ResponseObserver | None = None
+        self.observer: ResponseObserver | None = None
         node.switch.track(self)
 
     def stop(self, kill: Kill) -> Fate:
@@ -71,16 +69,16 @@ class BasePermit:
         return piece
 
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
-        if self.tap:
-            self.tap.begin(status, headers)
+        if self.observer:
+            self.observer.begin(status, headers)
 
     def receive(self, chunk: bytes) -> Awaitable[None] | None:
-        return self.tap.feed(chunk) if self.tap else None
+        return self.observer.feed(chunk) if self.observer else None
 
     async def finish(self) -> None:
         self._node.switch.untrack(self)
-        if self.tap:
-            self.tap.close()
+        if self.observer:
+            self.observer.close()
 
     async def fail(self, cause: str) -> Refusal:
         self._node.switch.untrack(self)
@@ -106,14 +104,13 @@ class ApprovedPermit(BasePermit):
     outlives_caller = True
     hold_id: str
 
-    def __init__(self, node: Node, caller: Caller, visit: GatedRequest, hold_id: str) -> None:
-        super().__init__(node, caller, visit.subject)
+    def __init__(self, node: Node, caller: Caller, gated: GatedRequest, hold_id: str) -> None:
+        super().__init__(node, caller, gated.subject)
         self.hold_id = hold_id
-        self.tier, self.gates_messages = visit.verdict.tier, visit.verdict.gates_messages
-        self.tap = SequenceObserver.of(node, visit, hold_id) or RoundObserver.of(
-            node, visit, hold_id
-        )
-        self._visit_id = visit.id
+        self.tier, self.gates_messages = gated.verdict.tier, gated.verdict.gates_messages
+        for hooks in node.hooks:
+            self.observer = self.observer or hooks.observe_approved(gated, hold_id)
+        self._request_id = gated.id
         self._head: Response | None = None
         self._body: bytearray | None = bytearray()
         self._cut_off = False
@@ -122,7 +119,7 @@ class ApprovedPermit(BasePermit):
     async def answer(self, status: int, reason: str, headers: Headers) -> None:
         await super().answer(status, reason, headers)
         self._head = Response(status, reason, headers)
-        sent = partial(sending.mark_sent, sender=self._visit_id, status=status)
+        sent = partial(sending.mark_sent, sender=self._request_id, status=status)
         await self._node.backlog.write(sent)
         # A client that leaves from here on has seen the status: it was not cut off unanswered.
         self._caller.gone.remove_done_callback(self._note_cut_off)
@@ -145,7 +142,7 @@ class ApprovedPermit(BasePermit):
         await self._settle(partial(sending.keep_answer, hold_id=self.hold_id, sealed=sealed))
 
     async def fail(self, cause: str) -> Refusal:
-        sender, why = self._visit_id, self._why(cause)
+        sender, why = self._request_id, self._why(cause)
         if self._head is not None:
             await self._settle(partial(sending.lose_answer, hold_id=self.hold_id, cause=why))
         elif self._departed:
@@ -160,16 +157,16 @@ class ApprovedPermit(BasePermit):
     def _note_cut_off(self, _: asyncio.Future[None]) -> None:
         # At once, because the client's retry is already on its way.
         self._cut_off = True
-        self._node.backlog.post(partial(matching.leave, visit_id=self._visit_id, cut_off=True))
+        self._node.backlog.post(partial(matching.leave, request_id=self._request_id, cut_off=True))
 
     async def _settle(self, outcome: Work[None]) -> None:
         # The work may be owed for long, so it must not keep this passage and its request.
-        visit_id, gone = self._visit_id, self._caller.gone
+        request_id, gone = self._request_id, self._caller.gone
         cut_off = self._cut_off or (self._head is None and gone.done())
         gone.remove_done_callback(self._note_cut_off)
 
         def settle(tx: Transaction) -> None:
             outcome(tx)
-            matching.leave(tx, visit_id, cut_off=cut_off)
+            matching.leave(tx, request_id, cut_off=cut_off)
 
         await self._node.backlog.write(settle)

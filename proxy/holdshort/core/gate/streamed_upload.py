@@ -22,14 +22,14 @@ class UploadPermit(BasePermit):
         caller: Caller,
         subject: Subject,
         *,
-        journal: VerdictLog,
+        log: VerdictLog,
         request: Request,
         verdict: Verdict,
         upload: Upload,
         largest_held: int,
     ) -> None:
         super().__init__(node, caller, subject)
-        self._journal, self._request, self._verdict = journal, request, verdict
+        self._log, self._request, self._verdict = log, request, verdict
         self._upload, self._largest_held = upload, largest_held
         self._findings: list[Finding] = []
         self._cleared = 0
@@ -52,5 +52,5 @@ class UploadPermit(BasePermit):
         refusal = messages.upload_cut(
             verdict.notes[-1], self._cleared, self._largest_held, is_read=self.subject.is_read
         )
-        await self._journal.cut(refusal, self._request, self.subject.agent, verdict)
+        await self._log.cut(refusal, self._request, self.subject.agent, verdict)
         return refusal

@@ -75,8 +75,8 @@ class TunnelPass:
 
 
 class Tunnels:
-    def __init__(self, node: Node, journal: VerdictLog) -> None:
-        self._node, self._journal = node, journal
+    def __init__(self, node: Node, log: VerdictLog) -> None:
+        self._node, self._log = node, log
 
     def lists(self, host: str, port: int) -> bool:
         return self._node.policy().reach.tunnels(host, port)
@@ -90,9 +90,9 @@ class Tunnels:
         subject = Subject(agent, host, TUNNEL_RULE)
         if found := _obstacle(policy, subject, port):
             verdict = found.denial or _UNREAD
-            return await self._journal.refused(found.refusal(), request, agent, verdict)
+            return await self._log.refused(found.refusal(), request, agent, verdict)
         if kill := node.switch.covering(subject):
-            return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
+            return await self._log.refused(messages.killed(kill), request, agent, _UNREAD)
         leave = TunnelPass(node, subject, port, cut)
         node.switch.track(leave)
         opened = leave.event("tunnel.opened", policy=policy.version)
@@ -102,14 +102,14 @@ class Tunnels:
             )
         except StoreError:
             node.switch.untrack(leave)
-            return await self._journal.refused(messages.store_down(), request, agent, _UNREAD)
+            return await self._log.refused(messages.store_down(), request, agent, _UNREAD)
         except BaseException:
             node.switch.untrack(leave)
             raise
         if kill:
             node.switch.untrack(leave)
-            return await self._journal.refused(messages.killed(kill), request, agent, _UNREAD)
-        self._journal.note("passed", request, agent, _UNREAD)
+            return await self._log.refused(messages.killed(kill), request, agent, _UNREAD)
+        self._log.note("passed", request, agent, _UNREAD)
         return leave
 
 

@@ -1,5 +1,6 @@
 """Each verdict's log line and count, and the audit events of requests that open no hold."""
 
+import asyncio
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
@@ -11,7 +12,6 @@ from holdshort.base import logs
 from holdshort.core.gate.describing import redacted
 from holdshort.core.gate.refusal import Refusal, Status
 from holdshort.core.node import Node
-from holdshort.features.oversight.call_counts import CallCounter
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Request
 from holdshort.request.redaction.redact import logged_url
@@ -34,7 +34,6 @@ class VerdictLog:
         self._ticks = 0
         self.counts: Counter[tuple[str, str]] = Counter()
         """Requests by verdict and effect."""
-        self.calls = CallCounter(node.store, node.id)
         self.observers: list[Callable[[str, Request, str, Verdict], None]] = []
         """Told each judged request's outcome and agent. They must neither block nor raise."""
 
@@ -85,6 +84,11 @@ class VerdictLog:
                 lambda tx: chain.append(tx, f"request.{status}", agent, details=None, **facts)
             )
 
+    async def run(self) -> None:
+        while True:
+            self.tick()
+            await asyncio.sleep(1)
+
     def tick(self, *, last: bool = False) -> None:
         self._audited = 0
         self._ticks += 1
@@ -103,8 +107,6 @@ class VerdictLog:
 
     def _count(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
         self.counts[outcome, verdict.effect] += 1
-        if outcome in ("passed", "shadowed"):
-            self.calls.count(verdict.rule, is_shadowed=outcome == "shadowed")
         for observer in self.observers:
             observer(outcome, request, agent, verdict)
 

@@ -12,17 +12,15 @@ from holdshort.core.gate.listener import Caller
 from holdshort.core.gate.permits import ApprovedPermit
 from holdshort.core.gate.refusal import Refusal
 from holdshort.core.gate.waiting_room import WaitingRoom
-from holdshort.core.holds import matching, sending
+from holdshort.core.holds import matching, sending, superseding
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.matching import Match
 from holdshort.core.holds.model import AnswerState, GatedRequest, Hold, State, Subject
-from holdshort.core.holds.opening import PreviewNeeded
 from holdshort.core.holds.preview import Preview
+from holdshort.core.hooks import Changed, Previewer, Unconfirmed
 from holdshort.core.kills.kills import Kill
 from holdshort.core.kills.switch import Fate
 from holdshort.core.node import Node
-from holdshort.features.previews import superseding
-from holdshort.features.previews.previewer import Changed, Previewer, Unconfirmed, wanting_a_preview
 from holdshort.request.fingerprint.rpc import readdressed
 from holdshort.request.http import Request, Response
 from holdshort.store.interface import StoreError, Transaction, Work
@@ -34,7 +32,7 @@ type WaitOutcome = ApprovedPermit | Refusal | Response
 
 
 class Waiting:
-    """One visit. Kills can reach it from before it arrives until a Release takes over."""
+    """One client's wait. Kills reach it from the start, until an ApprovedPermit takes over."""
 
     def __init__(
         self,
@@ -42,20 +40,20 @@ class Waiting:
         room: WaitingRoom,
         request: Request,
         caller: Caller,
-        visit: GatedRequest,
+        gated: GatedRequest,
         previewer: Previewer,
     ) -> None:
         self._node, self._room, self._previewer = node, room, previewer
-        self._request, self._caller, self._visit = request, caller, visit
+        self._request, self._caller, self._gated = request, caller, gated
         self._bell = asyncio.Event()
-        self._kill = node.switch.covering(visit.subject)
+        self._kill = node.switch.covering(gated.subject)
         self._in_flight = False
         self._followed: str | None = None
         self.hold_id: str | None = None
 
     @property
     def subject(self) -> Subject:
-        return self._visit.subject
+        return self._gated.subject
 
     def stop(self, kill: Kill) -> Fate:
         self._kill = self._kill or kill
@@ -118,28 +116,28 @@ class Waiting:
         return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
 
     async def _step(
-        self, step: Callable[..., Match | Kill], confirmed: str | None = None
+        self, step: Callable[..., Match | Kill | None], confirmed: str | None = None
     ) -> Match | Kill:
-        """One transaction. If it would open a hold, the request is previewed first."""
-        write = partial(self._node.write_for, self._visit.agent)
-        visit = replace(self._visit, confirmed=confirmed)
-        while True:
-            try:
-                return await write(partial(step, visit=visit, local_kill=self._kill))
-            except PreviewNeeded:
-                visit = await self._previewer.previewed(self._visit)
-            if await self._is_outdated(visit):
-                visit = self._visit
+        """One transaction, or two with a preview between them if a hold is to open."""
+        write = partial(self._node.write_for, self._gated.agent)
+        gated = replace(self._gated, confirmed=confirmed)
+        found = await write(partial(step, gated=gated, local_kill=self._kill))
+        while found is None:
+            gated = await self._previewer.previewed(self._gated)
+            if await self._is_outdated(gated):
+                gated = self._gated
+            found = await write(partial(matching.arrive, gated=gated, local_kill=self._kill))
+        return found
 
-    async def _is_outdated(self, visit: GatedRequest) -> bool:
+    async def _is_outdated(self, gated: GatedRequest) -> bool:
         """Whether the policy has changed while the origin was read."""
         await self._rejudge()
-        return self._visit.policy.version != visit.policy.version
+        return self._gated.policy.version != gated.policy.version
 
     async def _confirm(self, hold: Hold, shown: Preview) -> Match | Kill | Refusal:
         """The hold stays approved during the read, and its claim then makes every check anew."""
         await self._rejudge()
-        judged, look = self._visit, partial(matching.look_again, hold_id=hold.id)
+        judged, look = self._gated, partial(matching.look_again, hold_id=hold.id)
         found = None
         if judged.verdict.denial is None:
             found = await self._previewer.recheck(judged, hold, shown)
@@ -150,7 +148,7 @@ class Waiting:
             await self._node.backlog.write(note)
             return messages.unreachable(found.cause, hold.id)
         if isinstance(found, Changed):
-            move_on = partial(superseding.move_on, previewed=found.visit, hold_id=hold.id)
+            move_on = partial(superseding.move_on, previewed=found.gated, hold_id=hold.id)
             return await self._step(move_on)
         return await self._step(look, confirmed=hold.digest)
 
@@ -160,7 +158,7 @@ class Waiting:
             return messages.killed(self._kill, hold_id)
         if self._caller.gone.done():
             return messages.unreachable("The client left.", hold_id)
-        return ApprovedPermit(self._node, self._caller, self._visit, hold_id)
+        return ApprovedPermit(self._node, self._caller, self._gated, hold_id)
 
     async def _ending(self, standing: Match) -> Refusal | Response | None:
         hold = standing.hold
@@ -168,8 +166,8 @@ class Waiting:
             return await self._kept_answer(hold.id) or messages.answer_not_kept(hold)
         if hold.state is State.UNKNOWN:
             return messages.unknown(hold.cause or "", hold.id)
-        if self._visit.verdict.denial is not None:
-            return messages.denied(self._visit.verdict, hold.id)
+        if self._gated.verdict.denial is not None:
+            return messages.denied(self._gated.verdict, hold.id)
         if standing.rejection:
             return messages.rejected(hold, standing.rejection)
         if hold.state is State.EXPIRED:
@@ -177,7 +175,7 @@ class Waiting:
         if hold.state is State.WITHDRAWN:
             return messages.withdrawn(hold)
         if hold.later:
-            asked = bool(self._visit.parcel and self._visit.parcel.asked)
+            asked = bool(self._request.header("holdshort-deliver"))
             return messages.queued(hold, standing.earlier, asked=asked, twin=standing.twin)
         return None
 
@@ -187,14 +185,14 @@ class Waiting:
         except StoreError:
             return None  # it was sent all the same, and the client must not hear otherwise
         answer = kept_answers.unseal(self._node.keys, hold_id, sealed)
-        return answer and readdressed(answer, self._request, self._visit.verdict.varies)
+        return answer and readdressed(answer, self._request, self._gated.verdict.varies)
 
     def _undecided(self, standing: Match) -> Refusal:
         if self._in_flight:
             return messages.unknown("The origin has not finished answering.", standing.hold.id)
         if self._kill:
             return messages.killed(self._kill, standing.hold.id)
-        return messages.pending(standing.hold, standing.earlier, self._visit.remark, standing.twin)
+        return messages.pending(standing.hold, standing.earlier, self._gated.remark, standing.twin)
 
     def _without_store(self) -> Refusal:
         if self._in_flight:
@@ -207,7 +205,7 @@ class Waiting:
         port = self._caller.client_port
         if port is None or hold.state is not State.PENDING:
             return nullcontext()
-        return self._room.listing(self._visit.agent, hold.id, port)
+        return self._room.listing(self._gated.agent, hold.id, port)
 
     async def _woken(self, deadline: float) -> bool:
         """Whether to look again. If not, the time is up, or there is nobody to send for."""
@@ -220,15 +218,15 @@ class Waiting:
         return woken
 
     async def _rejudge(self) -> None:
-        policy, visit = self._node.policy(), self._visit
-        if policy is not visit.policy:
-            verdict = await self._node.judge(policy, self._request, visit.agent)
+        policy, gated = self._node.policy(), self._gated
+        if policy is not gated.policy:
+            verdict = await self._node.judge(policy, self._request, gated.agent)
             # A laxer policy releases nothing that is already held.
-            if verdict.strictness < visit.verdict.strictness:
-                approvers = verdict.approvers or visit.verdict.approvers
-                reading = max(verdict.min_reading, visit.verdict.min_reading)
-                verdict = replace(visit.verdict, approvers=approvers, min_reading=reading)
-            self._visit = wanting_a_preview(replace(visit, policy=policy, verdict=verdict))
+            if verdict.strictness < gated.verdict.strictness:
+                approvers = verdict.approvers or gated.verdict.approvers
+                reading = max(verdict.min_reading, gated.verdict.min_reading)
+                verdict = replace(gated.verdict, approvers=approvers, min_reading=reading)
+            self._gated = replace(gated, policy=policy, verdict=verdict).awaiting_preview()
             self._kill = self._kill or self._node.switch.covering(self.subject)
 
     def _follow(self, hold_id: str | None) -> None:
@@ -245,16 +243,16 @@ class Waiting:
 
     def _note_cut_off(self, _: asyncio.Future[None]) -> None:
         # At once, because the client's retry can be in the very same packet.
-        self._node.backlog.post(partial(matching.leave, visit_id=self._visit.id, cut_off=True))
+        self._node.backlog.post(partial(matching.leave, request_id=self._gated.id, cut_off=True))
         self._bell.set()
 
     def _abandonment(self, *, cut_off: bool) -> Work[None]:
         """It may be owed for long, so it keeps ids and not the request."""
-        visit_id, kill_id = self._visit.id, self._kill.recorded_id if self._kill else None
+        request_id, kill_id = self._gated.id, self._kill.recorded_id if self._kill else None
 
         def abandon(tx: Transaction) -> None:
             # A claim can have been committed although the store reported a failure.
-            sending.give_back(tx, visit_id, "It was given up before it left.", kill_id=kill_id)
-            matching.leave(tx, visit_id, cut_off=cut_off)
+            sending.give_back(tx, request_id, "It was given up before it left.", kill_id=kill_id)
+            matching.leave(tx, request_id, cut_off=cut_off)
 
         return abandon

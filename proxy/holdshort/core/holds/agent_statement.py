@@ -1,8 +1,15 @@
 """What an agent says for itself. Nobody has checked it, and it has no credentials."""
 
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
+
+from holdshort.base.text import clip
+from holdshort.request.http import Headers
+
+_LONGEST_CLAIM = 2000
+_LONGEST_LABEL = 200
 
 type Context = str | Mapping[str, str | int | float | bool | None] | None
 type ReplyAction = Literal["accept", "decline", "cancel"]
@@ -39,3 +46,16 @@ class QuestionReply:
 
     action: ReplyAction
     content: Mapping[str, Any] | None = None
+
+
+def in_header(headers: Headers, wanted: str, longest: int = _LONGEST_CLAIM) -> str | None:
+    text = ", ".join(value for name, value in headers if name.lower() == wanted)
+    # Clients send either UTF-8 or Latin-1.
+    with suppress(UnicodeError):
+        text = text.encode("latin-1").decode()
+    return clip(text, longest) or None
+
+
+def work_in(headers: Headers) -> WorkContext:
+    names = ("holdshort-run", "holdshort-task", "holdshort-session")
+    return WorkContext(*(in_header(headers, name, _LONGEST_LABEL) for name in names))

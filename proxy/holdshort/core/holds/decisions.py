@@ -8,9 +8,8 @@ from holdshort.core.holds import partial_approvals, queries, quorum, reading_tim
 from holdshort.core.holds.errors import Conflict, NotAllowed, ReasonRequired
 from holdshort.core.holds.model import Hold, HoldDetails, HoldKind, State
 from holdshort.core.holds.quorum import Quorum, Who
+from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
-from holdshort.features.grants import suggestions
-from holdshort.features.oversight import caps
 from holdshort.policy.oversight import Oversight
 from holdshort.store.interface import Transaction
 
@@ -39,7 +38,9 @@ def approve(
     if bar := bar_to_approving(hold, _quorum(tx, hold), who, in_force):
         raise bar
     check_digest(hold, digest)
-    if wait := caps.bar(tx, who.person, policy.daily_cap) or reading_time.bar(tx, hold, who.person):
+    for hooks in hold_hooks(tx):
+        hooks.check_approval(tx, hold, who, policy)
+    if wait := reading_time.bar(tx, hold, who.person):
         raise wait
     reason = written(reason)
     if hold.tier >= 2 and not reason:
@@ -78,7 +79,9 @@ def reject(
         raise bar
     if not (why := written(reason)):
         raise ReasonRequired("A rejection needs a reason, which the agent is told.")
-    suggest = suggestions.offer(tx, hold, who, why, suggest, daily_cap=policy.daily_cap)
+    if suggest is not None:
+        taken = [each.suggest(tx, hold, who, why, suggest, policy) for each in hold_hooks(tx)]
+        suggest = next(filter(None, taken), None)
     facts = records.add_decision(
         tx, hold, who.person, "reject", why, suggest=suggest, policy=policy.version
     )

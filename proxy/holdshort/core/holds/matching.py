@@ -1,26 +1,18 @@
-"""A request meets the holds: which one is its own, and may it be sent now."""
+"""Finds a gated request's hold or opens one, and claims it for sending once it is approved.
+
+A request attends its hold, as a row of `attendees`, from `arrive` until `leave`. Two identical
+requests that wait at once get two holds. A retry gets the hold of the try before it.
+"""
 
 from dataclasses import dataclass, replace
 
 from holdshort.audit import chain
-from holdshort.core.holds import (
-    capacity,
-    descriptions,
-    opening,
-    queries,
-    quorum,
-    records,
-    sending,
-    twins,
-)
+from holdshort.core.holds import descriptions, opening, queries, quorum, records, sending, twins
 from holdshort.core.holds.model import REJECTION_SECONDS, Decision, GatedRequest, Hold, State, Twin
-from holdshort.core.holds.preview import Preview
+from holdshort.core.holds.preview import Preview, raised
+from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
-from holdshort.features.asking import ahead
-from holdshort.features.deferred import stored_request
-from holdshort.features.grants import granting, sequence_grants
-from holdshort.features.previews import raising
 from holdshort.policy.verdict import Verdict
 from holdshort.store.interface import Transaction
 
@@ -34,11 +26,11 @@ _IS_RETRY = """(cut_off_at >= :cut_off_since
 
 @dataclass(frozen=True, slots=True)
 class Match:
-    """Where a visit stands."""
+    """A request's hold, as it stands now."""
 
     hold: Hold
     claimed: bool
-    """This visit, and no other, is to send it."""
+    """This request, and no other, is to be sent on its approval."""
     rejection: Decision | None
     earlier: Hold | None
     twin: Twin | None
@@ -46,71 +38,81 @@ class Match:
     """It is approved, but cannot be claimed until this has been found still true."""
 
 
-def arrive(tx: Transaction, visit: GatedRequest, local_kill: Kill | None = None) -> Match | Kill:
-    """Give the visit a place on a hold, which it keeps until `leave`."""
-    retried = [each for each in _retried(tx, visit) if not granting.may_repeat(tx, each, visit)]
+def arrive(
+    tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
+) -> Match | Kill | None:
+    """None if a person is to be asked, and the request has no preview yet.
+
+    `local_kill` is this node's, which the store may not have heard of yet. Raises Overloaded.
+    """
+    hooks = hold_hooks(tx)
+    retried = [h for h in _retried(tx, gated) if not any(e.may_repeat(tx, h, gated) for e in hooks)]
     # Even under a kill, a retry hears the truth about what has already left.
-    hold = _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN)
+    if hold := _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN):
+        return _match(tx, gated, _attend(tx, gated, hold))
+    if kill := local_kill or kills.covering(tx, gated.subject):
+        return kill
+    for each in hooks:
+        each.before_matching(tx, gated)
+    hold = _existing(tx, gated, {each.id for each in retried}) or _found_by_a_feature(tx, gated)
     if hold is None:
-        if kill := local_kill or kills.covering(tx, visit.subject):
-            return kill
-        sequence_grants.begin_if_approved(tx, visit)
-        hold = _existing(tx, visit, {each.id for each in retried}) or ahead.meet(tx, visit)
-        if hold is None and (start := granting.awaited(tx, visit)):
-            return _standing(tx, visit, _join(tx, visit, start))
-        hold = (
-            granting.approve_if_covered(tx, hold, visit) if hold else opening.open_hold(tx, visit)
-        )
-        if visit.parcel and hold.state in (State.PENDING, State.APPROVED):
-            if not hold.later:
-                capacity.check(
-                    tx, visit.policy.limits, visit.agent, len(visit.parcel.sealed), holds=0
-                )
-            hold = stored_request.queue(tx, hold, visit.parcel)
-    return _standing(tx, visit, _join(tx, visit, hold))
+        if gated.lacks_preview:
+            opening.check_room(tx, gated)  # or the origin would be read for nothing
+            return None
+        hold = opening.open_hold(tx, gated)
+    elif gated.lacks_preview and hold.is_ahead and hold.state is not State.REJECTED:
+        return None
+    else:
+        for each in hooks:
+            hold = each.matched(tx, hold, gated)
+    return _match(tx, gated, _attend(tx, gated, hold))
 
 
 def look_again(
     tx: Transaction,
-    visit: GatedRequest,
+    gated: GatedRequest,
     hold_id: str,
     local_kill: Kill | None = None,
     *,
     awaits_answer: bool = False,
-) -> Match | Kill:
-    """`awaits_answer` is for a retry that found its own request on the way."""
-    hold = records.load(tx, hold_id)
+) -> Match | Kill | None:
+    """For a request that is waiting. If its hold is of no more use to it, it arrives anew.
+
+    `awaits_answer` is for a retry that found its own request on the way.
+    """
+    hold, hooks = records.load(tx, hold_id), hold_hooks(tx)
     # Even if it is now denied, it must not be given the answer to another request.
-    may_move = visit.verdict.denial is None or hold.state in _GONE_OUT
-    if may_move and not awaits_answer and sequence_grants.needs_its_own_hold(visit, hold):
-        leave(tx, visit.id, cut_off=False)
-        return arrive(tx, visit, local_kill)
+    may_move = (gated.verdict.denial is None or hold.state in _GONE_OUT) and not awaits_answer
+    if may_move and any(each.needs_its_own_hold(hold, gated) for each in hooks):
+        leave(tx, gated.id, cut_off=False)
+        return arrive(tx, gated, local_kill)
     if hold.state not in _GONE_OUT:
-        if kill := local_kill or kills.covering(tx, visit.subject):
+        if kill := local_kill or kills.covering(tx, gated.subject):
             return kill
-        hold = _reviewed(tx, visit, hold)
-        sequence_grants.begin_if_approved(tx, visit)
-    if hold.state in (State.REVOKED, State.SUPERSEDED) and visit.verdict.denial is None:
-        leave(tx, visit.id, cut_off=False)
-        return arrive(tx, visit)
-    return _standing(tx, visit, hold)
+        hold = _reviewed(tx, gated, hold)
+        for each in hooks:
+            each.before_matching(tx, gated)
+    if hold.state in (State.REVOKED, State.SUPERSEDED) and gated.verdict.denial is None:
+        leave(tx, gated.id, cut_off=False)
+        return arrive(tx, gated)
+    return _match(tx, gated, hold)
 
 
-def collect(tx: Transaction, visit: GatedRequest, hold_id: str) -> bool:
-    """Claim a hold for later delivery, with the same checks as for a client. Returns whether."""
-    hold = _reviewed(tx, visit, records.load(tx, hold_id))
-    if hold.state is not State.APPROVED or kills.covering(tx, visit.subject):
+def collect(tx: Transaction, gated: GatedRequest, hold_id: str) -> bool:
+    """Claim a hold that has no client, with the same checks as for one that has."""
+    hold = _reviewed(tx, gated, records.load(tx, hold_id))
+    if hold.state is not State.APPROVED or kills.covering(tx, gated.subject):
         return False
-    if _to_confirm(tx, visit, hold):
+    if _to_confirm(tx, gated, hold):
         return False
-    sending.claim(tx, hold, visit.node, visit.id)
+    sending.claim(tx, hold, gated.node, gated.id)
     return True
 
 
-def switch_to(tx: Transaction, visit: GatedRequest, hold: Hold) -> Match:
-    """Give up the visit's place for one on this hold."""
-    leave(tx, visit.id, cut_off=False)
-    return _standing(tx, visit, _join(tx, visit, hold))
+def switch_to(tx: Transaction, gated: GatedRequest, hold: Hold) -> Match:
+    """Leave the request's hold, and attend this one."""
+    leave(tx, gated.id, cut_off=False)
+    return _match(tx, gated, _attend(tx, gated, hold))
 
 
 def revoke(tx: Transaction, hold_id: str, cause: str) -> None:
@@ -119,43 +121,47 @@ def revoke(tx: Transaction, hold_id: str, cause: str) -> None:
         records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
 
 
-def leave(tx: Transaction, visit_id: str, *, cut_off: bool) -> None:
+def leave(tx: Transaction, request_id: str, *, cut_off: bool) -> None:
     """`cut_off` says that the client has no answer, so that its next try counts as a retry."""
-    row = tx.row("SELECT hold FROM attendees WHERE id = :id", id=visit_id)
+    row = tx.row("SELECT hold FROM attendees WHERE id = :id", id=request_id)
     if row is None:
         return
-    tx.execute("DELETE FROM attendees WHERE id = :id", id=visit_id)
+    tx.execute("DELETE FROM attendees WHERE id = :id", id=request_id)
     hold = records.load(tx, row["hold"])
     left_at = tx.now if hold.state is State.PENDING else hold.left_at
     # If a client is answered, one that left before it was only an earlier try of the same call.
     records.amend(tx, hold, cut_off_at=tx.now if cut_off else None, left_at=left_at)
 
 
-def has_a_hold(tx: Transaction, visit: GatedRequest) -> bool:
+def has_a_hold(tx: Transaction, gated: GatedRequest) -> bool:
     """Whether `arrive` might give it anything but a new hold."""
-    return matches_by_fingerprint(tx, visit) or ahead.awaiting(tx, visit) is not None
+    return matches_by_fingerprint(tx, gated) or _found_by_a_feature(tx, gated) is not None
 
 
-def matches_by_fingerprint(tx: Transaction, visit: GatedRequest) -> bool:
-    return bool(_retried(tx, visit) or _standing_holds(tx, visit))
+def matches_by_fingerprint(tx: Transaction, gated: GatedRequest) -> bool:
+    return bool(_retried(tx, gated) or _current_holds(tx, gated))
 
 
-def _retried(tx: Transaction, visit: GatedRequest) -> list[Hold]:
+def _found_by_a_feature(tx: Transaction, gated: GatedRequest) -> Hold | None:
+    return next(filter(None, (each.find_hold(tx, gated) for each in hold_hooks(tx))), None)
+
+
+def _retried(tx: Transaction, gated: GatedRequest) -> list[Hold]:
     since = tx.now - RETRY_SECONDS
-    return _same_request(tx, visit, _IS_RETRY, key=visit.retry_key, cut_off_since=since)
+    return _same_request(tx, gated, _IS_RETRY, key=gated.retry_key, cut_off_since=since)
 
 
-def _standing_holds(tx: Transaction, visit: GatedRequest) -> list[Hold]:
+def _current_holds(tx: Transaction, gated: GatedRequest) -> list[Hold]:
     return _same_request(
         tx,
-        visit,
+        gated,
         "(state IN ('pending', 'approved') OR state = 'rejected' AND changed_at >= :since)",
         since=tx.now - REJECTION_SECONDS,
     )
 
 
-def _existing(tx: Transaction, visit: GatedRequest, retried: set[str]) -> Hold | None:
-    holds = [_reviewed(tx, visit, hold) for hold in _standing_holds(tx, visit)]
+def _existing(tx: Transaction, gated: GatedRequest, retried: set[str]) -> Hold | None:
+    holds = [_reviewed(tx, gated, hold) for hold in _current_holds(tx, gated)]
     # A hold on which another call is waiting is that call's: two calls need two approvals.
     free = [hold for hold in holds if hold.id in retried or not queries.is_attended(tx, hold)]
     return (
@@ -163,16 +169,17 @@ def _existing(tx: Transaction, visit: GatedRequest, retried: set[str]) -> Hold |
     )
 
 
-def _reviewed(tx: Transaction, visit: GatedRequest, hold: Hold) -> Hold:
-    """The hold, after today's clock and today's policy have had their say."""
+def _reviewed(tx: Transaction, gated: GatedRequest, hold: Hold) -> Hold:
+    """The hold, expired if it is overdue, and revoked if the policy now asks for more."""
     hold = records.expire_if_overdue(tx, hold)
-    verdict = visit.verdict
-    if hold.state is State.APPROVED and verdict.may_be_raised:
-        verdict = raising.raised(verdict, descriptions.preview_of(tx, hold.id))
-    if hold.grant_id:
-        return granting.reviewed(tx, hold, replace(visit, verdict=verdict))
-    if hold.state is State.APPROVED and _is_stricter(tx, verdict, hold):
-        cause = f'The policy became stricter, by rule "{verdict.rule}".'
+    if hold.state is not State.APPROVED:
+        return hold
+    if gated.verdict.may_be_raised:
+        gated = replace(gated, verdict=raised(gated.verdict, descriptions.preview_of(tx, hold.id)))
+    for each in hold_hooks(tx):
+        hold = each.review(tx, hold, gated)
+    if hold.state is State.APPROVED and _is_stricter(tx, gated.verdict, hold):
+        cause = f'The policy became stricter, by rule "{gated.verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
     return hold
 
@@ -181,17 +188,17 @@ def _is_stricter(tx: Transaction, verdict: Verdict, hold: Hold) -> bool:
     """Whether today's verdict asks for more than this approved hold was given."""
     if verdict.denial is not None or verdict.tier > hold.tier:
         return True
-    if not (verdict.approvers or verdict.min_reading > hold.min_reading):
+    # A grant's approvers are those of the grant, which `review` has checked.
+    if hold.grant_id or not (verdict.approvers or verdict.min_reading > hold.min_reading):
         return False
     given = quorum.load(tx, hold.id, hold.created_at)
     unasked = set(verdict.approvers) - set(given.requirements)
     return not (given.meets(unasked) and given.has_read(verdict.min_reading))
 
 
-def _join(tx: Transaction, visit: GatedRequest, hold: Hold) -> Hold:
-    tx.insert("attendees", id=visit.id, hold=hold.id, node=visit.node)
-    if visit.retry_key:
-        values = {"hold": hold.id, "key": visit.retry_key, "now": tx.now}
+def _attend(tx: Transaction, gated: GatedRequest, hold: Hold) -> Hold:
+    tx.insert("attendees", id=gated.id, hold=hold.id, node=gated.node)
+    if gated.retry_key:
         tx.execute(
             """DELETE FROM retry_keys WHERE hold = :hold AND key NOT IN
             (SELECT key FROM retry_keys WHERE hold = :hold ORDER BY seen_at DESC LIMIT :kept)""",
@@ -201,18 +208,22 @@ def _join(tx: Transaction, visit: GatedRequest, hold: Hold) -> Hold:
         tx.execute(
             """INSERT INTO retry_keys (hold, key, seen_at) VALUES (:hold, :key, :now)
             ON CONFLICT (hold, key) DO UPDATE SET seen_at = :now""",
-            **values,
+            hold=hold.id,
+            key=gated.retry_key,
+            now=tx.now,
         )
     # One cut-off client explains one retry.
     return records.amend(tx, hold, cut_off_at=None) if hold.cut_off_at else hold
 
 
-def _standing(tx: Transaction, visit: GatedRequest, hold: Hold) -> Match:
-    is_due = hold.state is State.APPROVED and not hold.later
-    to_confirm = _to_confirm(tx, visit, hold) if is_due else None
+def _match(tx: Transaction, gated: GatedRequest, hold: Hold) -> Match:
+    # Whatever hold a feature chose, an approval sends only the request that it was given for.
+    is_its_own = hold.fingerprint == gated.fingerprint
+    is_due = is_its_own and hold.state is State.APPROVED and not hold.later
+    to_confirm = _to_confirm(tx, gated, hold) if is_due else None
     claimed = is_due and to_confirm is None
     return Match(
-        hold=sending.claim(tx, hold, visit.node, visit.id) if claimed else hold,
+        hold=sending.claim(tx, hold, gated.node, gated.id) if claimed else hold,
         claimed=claimed,
         rejection=queries.decisions(tx, hold)[-1] if hold.state is State.REJECTED else None,
         earlier=records.load(tx, hold.earlier) if hold.earlier else None,
@@ -221,17 +232,17 @@ def _standing(tx: Transaction, visit: GatedRequest, hold: Hold) -> Match:
     )
 
 
-def _to_confirm(tx: Transaction, visit: GatedRequest, hold: Hold) -> Preview | None:
-    return None if visit.confirmed == hold.digest else descriptions.to_recheck(tx, hold.id)
+def _to_confirm(tx: Transaction, gated: GatedRequest, hold: Hold) -> Preview | None:
+    return None if gated.confirmed == hold.digest else descriptions.to_recheck(tx, hold.id)
 
 
 def _same_request(
-    tx: Transaction, visit: GatedRequest, condition: str, **values: object
+    tx: Transaction, gated: GatedRequest, condition: str, **values: object
 ) -> list[Hold]:
     return records.select(
         tx,
         f"fingerprint = :fingerprint AND {condition} ORDER BY seq DESC",
-        fingerprint=visit.fingerprint,
+        fingerprint=gated.fingerprint,
         **values,
     )
 

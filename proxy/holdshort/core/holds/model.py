@@ -1,6 +1,8 @@
-from dataclasses import dataclass
+"""A hold, its states, and the values that go with it."""
+
+from dataclasses import dataclass, replace
 from enum import StrEnum
-from typing import Literal
+from typing import Literal, Self
 
 import orjson
 
@@ -13,18 +15,11 @@ from holdshort.core.holds.agent_statement import (
 )
 from holdshort.core.holds.preview import Preview, dumps
 from holdshort.core.holds.quorum import Quorum
-from holdshort.features.canaries.canaries import Reveal
-from holdshort.features.evaluator.opinion import Evaluation
 from holdshort.policy.policy import Policy
-from holdshort.policy.schema.sequences import Sequence
 from holdshort.policy.verdict import Verdict
 from holdshort.request.differences import Difference
 from holdshort.request.effect import Effect
-from holdshort.request.fingerprint.likeness import Likeness
-from holdshort.request.fingerprint.rounds import Round
-from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.http import Headers
-from holdshort.request.lenses.git_lfs import Objects
 
 AHEAD = "ahead:"
 CANARY = "canary:"
@@ -223,8 +218,20 @@ class Twin:
     unlisted: int
 
 
+@dataclass(frozen=True, slots=True, kw_only=True)
+class _Extensible:
+    extras: tuple[object, ...] = ()
+    """Features' own values, one of each type. The core does not read them."""
+
+    def extra[T](self, kind: type[T]) -> T | None:
+        return next((each for each in self.extras if isinstance(each, kind)), None)
+
+    def with_extra(self, value: object | None) -> Self:
+        return self if value is None else replace(self, extras=(*self.extras, value))
+
+
 @dataclass(frozen=True, slots=True)
-class HoldDetails:
+class HoldDetails(_Extensible):
     """A hold with all that is known about it."""
 
     hold: Hold
@@ -234,50 +241,13 @@ class HoldDetails:
     waiting: bool
     earlier_state: State | None
     twin: Twin | None
-    evaluation: Evaluation | None = None
     reply: QuestionReply | None = None
     openings: tuple[FirstView, ...] = ()
     superseded_by: str | None = None
-    canary: Reveal | None = None
-    """Only once it has ended."""
 
 
 @dataclass(frozen=True, slots=True)
-class StoredRequest:
-    """A whole request, credentials and all, sealed for later delivery."""
-
-    sealed: bytes
-    stale_at: float | None
-    asked: bool
-    """Whether the agent asked for it, and so will understand a 202."""
-
-
-@dataclass(frozen=True, slots=True, kw_only=True)
-class SequenceStep:
-    """A request's part in a sequence."""
-
-    sequence: Sequence | None = None
-    """None if no pack names the request. An origin's answer may still have asked for it."""
-    keys: frozenset[str] = frozenset()
-    """A grant must have all of these to cover it. None covers a step that has no keys."""
-    size: int = 0
-    is_first: bool = False
-    is_last: bool = False
-    needs_a_person: bool = False
-    place: str = ""
-    """A keyed hash of what the calls with one id share."""
-    url: str = ""
-    """What a Location in its answer is relative to."""
-    objects: Objects = frozenset()
-    """Those of a Git LFS batch."""
-
-    @property
-    def is_one_of_many_starts(self) -> bool:
-        return self.is_first and bool(self.keys)
-
-
-@dataclass(frozen=True, slots=True)
-class GatedRequest:
+class GatedRequest(_Extensible):
     """One gated request from one client: all that is needed to find its hold, or to open one."""
 
     id: str
@@ -295,18 +265,35 @@ class GatedRequest:
     digest: str
     verdict: Verdict
     policy: Policy
-    parcel: StoredRequest | None = None
+    identity: str | None = None
+    """A name for its credential that outlasts the token, if a feature knows one."""
     lacks_preview: bool = False
     """Whether it must be previewed before it can open a hold."""
     confirmed: str | None = None
     """The digest of a hold whose preview has just been found true."""
     remark: str | None = None
     """Something about this request that the agent should be told."""
-    likeness: Likeness | None = None
-    sketch: Sketch | None = None
-    step: SequenceStep | None = None
-    round: Round | None = None
 
     @property
     def subject(self) -> Subject:
         return Subject(self.agent, self.host, self.verdict.rule)
+
+    @property
+    def is_grantable(self) -> bool:
+        """Whether it is a plain tier 1 action of one rule, that one person can approve."""
+        verdict = self.verdict
+        return (
+            verdict.tier == 1
+            and not (verdict.notes or verdict.is_mixed or self.description.notes)
+            and not verdict.min_reading
+            and all(each.count == 1 for each in verdict.approvers)
+        )
+
+    def awaiting_preview(self) -> Self:
+        """Marked so that it opens no hold without the preview that its verdict calls for."""
+        wants_one = self.verdict.plans or self.verdict.actions
+        return replace(self, lacks_preview=True) if wants_one else self
+
+    def with_note(self, note: str) -> Self:
+        notes = (*self.description.notes, note)
+        return replace(self, description=replace(self.description, notes=notes))

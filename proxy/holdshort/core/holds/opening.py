@@ -1,96 +1,93 @@
 """Opening a hold."""
 
+import secrets
 from dataclasses import asdict, replace
 
 from holdshort.base.ids import new_id
 from holdshort.core.holds import capacity, descriptions, quorum, records, twins
 from holdshort.core.holds.model import Description, GatedRequest, Hold, HoldKind, State
-from holdshort.features.asking import sketches
-from holdshort.features.canaries import canaries, canary_timing
-from holdshort.features.evaluator import evaluations
-from holdshort.features.grants import granting, suggestions
-from holdshort.features.grants.grants import GrantKind
+from holdshort.core.hooks import Cover, hold_hooks
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Transaction
 
 
-class PreviewNeeded(Exception):
-    """A hold would open, and there is room for it. Preview the request, then come again."""
-
-
-def open_hold(tx: Transaction, visit: GatedRequest, *, replacing: str | None = None) -> Hold:
-    visit = evaluations.carried(tx, visit)
-    hold_id, description = new_id("h"), visit.description
-    # An agent that asks wants a person, so no grant stands in for one.
-    is_asked = description.ask is not None
-    grant = None if is_asked else granting.find(tx, visit)
-    if grant and grant.kind is GrantKind.SEQUENCE:
-        # Nobody reads an upload's parts, and kept whole they would crowd out every other record.
-        description = replace(description, body=description.body[: descriptions.EXCERPT_BYTES])
-    capacity.check(tx, visit.policy.limits, visit.agent, description.size)
-    if visit.lacks_preview:
-        raise PreviewNeeded
+def open_hold(tx: Transaction, gated: GatedRequest, *, replacing: str | None = None) -> Hold:
+    """It is pending, unless a feature covers it. Raises Overloaded."""
+    gated, cover = check_room(tx, gated)
+    hold_id, is_asked = new_id("h"), gated.description.ask is not None
     earlier = tx.row(
         "SELECT id FROM holds WHERE fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1",
-        fingerprint=visit.fingerprint,
+        fingerprint=gated.fingerprint,
     )
     write_down(
         tx,
         hold_id,
-        replace(visit, description=description),
-        grant_id=grant and grant.id,
-        grantable=not is_asked and granting.is_grantable(visit),
+        gated,
+        grant_id=cover and cover.grant_id,
+        grantable=not is_asked and gated.is_grantable,
         earlier=replacing or (earlier and earlier["id"]),
         raised_by="agent" if is_asked else "policy",
     )
-    remember(tx, hold_id, visit)
-    twins.save(tx, hold_id, visit, is_repeat=earlier is not None or (is_asked and bool(replacing)))
-    if grant is None:
-        evaluations.want(tx, hold_id, visit.policy)
-        canary_timing.maybe_order(tx, 0 if is_asked else visit.policy.written.review.canary_rate)
+    twins.save(tx, hold_id, gated, is_repeat=earlier is not None or (is_asked and bool(replacing)))
     hold = records.load(tx, hold_id)
-    announce(tx, hold, description, visit.policy)
-    return granting.approve(tx, hold, grant, visit) if grant else hold
+    announce(tx, hold, gated.description, gated.policy)
+    if cover:
+        hold = cover.approve(hold)
+    for hooks in hold_hooks(tx):
+        hold = hooks.opened(tx, hold, gated)
+    return hold
 
 
-def write_down(tx: Transaction, hold_id: str, visit: GatedRequest, **columns: object) -> None:
-    """What a real hold and a canary must have alike."""
-    description, defaults = visit.description, visit.policy.defaults
+def check_room(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover | None]:
+    """Raises Overloaded. Returns the request as it would be stored, and what would cover it."""
+    for hooks in hold_hooks(tx):
+        gated = hooks.before_opening(tx, gated)
+    # An agent that asks wants a person, so nothing stands in for one.
+    offers = () if gated.description.ask else (each.cover(tx, gated) for each in hold_hooks(tx))
+    cover, shown = next(filter(None, offers), None), gated.description
+    if cover and cover.is_unread:
+        # Kept whole, an upload's parts would crowd out every other record.
+        shown = replace(shown, body=shown.body[: descriptions.EXCERPT_BYTES])
+    capacity.check(tx, gated.policy.limits, gated.agent, shown.size)
+    return replace(gated, description=shown), cover
+
+
+def write_down(tx: Transaction, hold_id: str, gated: GatedRequest, **columns: object) -> None:
+    """Store a new hold's rows."""
+    description, defaults = gated.description, gated.policy.defaults
     tx.insert(
         "holds",
         id=hold_id,
         kind=HoldKind.REQUEST,
         state=State.PENDING,
-        agent=visit.agent,
-        method=visit.method,
-        host=visit.host,
-        tier=visit.verdict.tier,
-        effect=visit.verdict.effect,
-        rule=visit.verdict.rule,
-        fingerprint=visit.fingerprint,
-        digest=visit.digest,
+        agent=gated.agent,
+        method=gated.method,
+        host=gated.host,
+        tier=gated.verdict.tier,
+        effect=gated.verdict.effect,
+        rule=gated.verdict.rule,
+        fingerprint=gated.fingerprint,
+        digest=gated.digest,
         size=description.size,
         created_at=tx.now,
         changed_at=tx.now,
         expires_at=tx.now + defaults.expires,
         approval_valid=defaults.approval_valid,
-        min_reading=visit.verdict.min_reading,
+        min_reading=gated.verdict.min_reading,
         **columns,
     )
     descriptions.save(tx, hold_id, description)
-    quorum.save(tx, hold_id, visit.verdict.approvers)
+    quorum.save(tx, hold_id, gated.verdict.approvers)
 
 
-def remember(tx: Transaction, hold_id: str, visit: GatedRequest) -> None:
-    """Keep what a request is known by when it is written down, or has its body corrected."""
-    is_asked = visit.description.ask is not None
-    if visit.sketch:
-        sketches.save(tx, hold_id, visit.sketch, is_awaited=is_asked)
-    if not is_asked:
-        suggestions.save(tx, hold_id, visit.likeness)
-
-
-def announce(tx: Transaction, hold: Hold, description: Description, policy: Policy) -> None:
+def announce(
+    tx: Transaction,
+    hold: Hold,
+    description: Description,
+    policy: Policy,
+    commitment: str | None = None,
+) -> None:
+    """Audit its opening. A canary has a `commitment`, so a real hold has a random one."""
     ask, question = description.ask, description.question
     details = {
         "url": description.url or None,
@@ -107,7 +104,7 @@ def announce(tx: Transaction, hold: Hold, description: Description, policy: Poli
         hold.agent,
         to=State.PENDING,
         earlier=hold.earlier,
-        commitment=canaries.commitment(tx, hold.id),
+        commitment=commitment or secrets.token_hex(32),
         policy=policy.version,
         min_reading_ms=round(hold.min_reading * 1000) or None,
         details=details,

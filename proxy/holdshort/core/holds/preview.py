@@ -1,9 +1,11 @@
 """What a hold would do, for an approver. It has no credentials, and never changes once stored."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import orjson
+
+from holdshort.policy.verdict import Verdict
 
 type SectionStatus = Literal["ok", "shortened", "failed", "impossible"]
 
@@ -86,3 +88,15 @@ def loads(text: str) -> Preview:
     if basis["fields"] is not None:
         basis["fields"] = tuple(Fact(**each) for each in basis["fields"])
     return Preview(stored["headline"], sections, Basis(**basis))
+
+
+def raised(verdict: Verdict, preview: Preview | None) -> Verdict:
+    """With the tier that its count calls for. What cannot be counted is taken to be many."""
+    sections = preview.sections if preview else ()
+    count = next((e.count for e in sections if e.kind == "count" and e.status == "ok"), None)
+    for above in (plan.above for plan in verdict.plans if plan.above):
+        if above.tier > verdict.tier and (count is None or count > above.count):
+            why = "its count is not known" if count is None else f"it affects over {above.count:,}"
+            note = f"Raised to tier {above.tier}, as {why}."
+            verdict = replace(verdict, tier=above.tier, notes=(*verdict.notes, note))
+    return verdict

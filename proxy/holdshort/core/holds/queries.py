@@ -8,8 +8,7 @@ import orjson
 from holdshort.core.holds import batches, descriptions, quorum, reading_time, records, twins
 from holdshort.core.holds.agent_statement import QuestionReply
 from holdshort.core.holds.model import Decision, Hold, HoldDetails, State
-from holdshort.features.canaries import canaries
-from holdshort.features.evaluator import evaluations
+from holdshort.core.hooks import hold_hooks
 from holdshort.store.interface import Row, Transaction
 
 LISTED_EXCERPT_BYTES = 2 << 10
@@ -99,24 +98,24 @@ def _details_of_each(
     earlier = _states(tx, [hold.earlier for hold in holds if hold.earlier])
     openings = reading_time.openings_of_each(tx, ids)
     twinned = twins.load_each(tx, ids)
-    evaluated = evaluations.load_each(tx, ids)
-    return tuple(
+    found: Sequence[HoldDetails] = tuple(
         HoldDetails(
             hold=hold,
             description=described.get(hold.id),
             decisions=tuple(map(_decision, decided[hold.id])),
             quorum=quorum.from_rows(required[hold.id], decided[hold.id], hold.created_at, tx.now),
-            waiting=canaries.seems_attended(tx, hold.id) if hold.is_canary else hold.id in attended,
+            waiting=hold.id in attended,
             earlier_state=earlier[hold.earlier] if hold.earlier else None,
             openings=openings[hold.id],
             twin=twinned.get(hold.id),
             reply=_reply(tx, hold) if hold.state is State.ANSWERED else None,
-            evaluation=evaluated.get(hold.id),
             superseded_by=_successor(tx, hold) if hold.state is State.SUPERSEDED else None,
-            canary=canaries.revealed(tx, hold.id) if hold.is_canary else None,
         )
         for hold in holds
     )
+    for hooks in hold_hooks(tx):
+        found = hooks.details(tx, found)
+    return tuple(found)
 
 
 def decisions(tx: Transaction, hold: Hold) -> tuple[Decision, ...]:

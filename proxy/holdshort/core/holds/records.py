@@ -8,10 +8,10 @@ import orjson
 
 from holdshort.audit import chain
 from holdshort.base.text import clip
-from holdshort.core.holds import quorum, reading_time
+from holdshort.core.holds import reading_time
 from holdshort.core.holds.errors import Conflict, NotFound
 from holdshort.core.holds.model import TRANSITIONS, AnswerState, Hold, State
-from holdshort.features.canaries import canaries
+from holdshort.core.hooks import hold_hooks
 from holdshort.request.effect import Effect
 from holdshort.store.interface import Row, Transaction
 
@@ -78,20 +78,9 @@ def move(
     moved = replace(hold, **columns)
     transition = {"from": hold.state, "to": to, **(facts or {})}
     audit(tx, moved, f"hold.{to}", actor, reason=cause, canary=hold.is_canary or None, **transition)
-    if hold.is_canary:
-        _reveal(tx, moved, actor)
+    for hooks in hold_hooks(tx):
+        hooks.moved(tx, moved, actor)
     return moved
-
-
-def _reveal(tx: Transaction, hold: Hold, actor: str) -> None:
-    """A canary's only move is the one that ends it."""
-    approvers = [each.person for each in quorum.load(tx, hold.id, hold.created_at).endorsements]
-    outcome, persons = {
-        State.REJECTED: (canaries.CanaryOutcome.CAUGHT, [actor]),
-        State.CLOSED: (canaries.CanaryOutcome.LEAKED, approvers),
-    }.get(hold.state, (canaries.CanaryOutcome.UNDECIDED, []))
-    facts = canaries.end(tx, hold.id, outcome)
-    audit(tx, hold, "canary.revealed", chain.SYSTEM, persons=persons, missed_by=approvers, **facts)
 
 
 def amend(tx: Transaction, hold: Hold, **changes: Any) -> Hold:

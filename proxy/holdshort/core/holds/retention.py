@@ -6,7 +6,6 @@ retention. Marks in the store keep that count, and say which records existed at 
 """
 
 from holdshort.audit import chain
-from holdshort.features.credentials import token_links
 from holdshort.policy.schema.files import Limits
 from holdshort.store.interface import Row, Transaction
 
@@ -34,7 +33,6 @@ _IS_DUE = "seq <= :last_hold AND (changed_at <= :marked_at OR changed_at > :now)
 
 def purge(tx: Transaction, limits: Limits) -> bool:
     """Purge some of what is past its time, or past the room for it. Returns whether any was."""
-    token_links.forget_old(tx)
     mark = _newest_due_mark(tx, limits.retention)
     (kept,) = tx.rows(f"SELECT coalesce(sum(size), 0) AS size FROM holds WHERE {_KEPT}")
     excess, purged = kept["size"] - limits.retained_bytes, []

@@ -13,8 +13,8 @@ import secrets
 from holdshort.audit import chain
 from holdshort.core.holds import records
 from holdshort.core.holds.model import AnswerState, Hold, State
+from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
-from holdshort.features.fleet import unrecorded_kills
 from holdshort.store.interface import Transaction
 
 _PROCESS_KEY = secrets.token_bytes()
@@ -22,7 +22,8 @@ _PROCESS_KEY = secrets.token_bytes()
 
 def claim(tx: Transaction, hold: Hold, node: str, sender: str) -> Hold:
     """Use up the approval. Nothing may leave until this has been committed."""
-    unrecorded_kills.rule_out(tx)
+    for hooks in hold_hooks(tx):
+        hooks.before_sending(tx)
     return records.move(tx, hold, State.SENDING, hold.agent, node=node, sender=_mark(sender))
 
 

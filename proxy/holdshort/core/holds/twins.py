@@ -16,17 +16,17 @@ MOST_LISTED = 12
 _COMPARED = 3
 
 
-def save(tx: Transaction, hold_id: str, visit: GatedRequest, *, is_repeat: bool) -> None:
+def save(tx: Transaction, hold_id: str, gated: GatedRequest, *, is_repeat: bool) -> None:
     """A repeat has no twin: its earlier hold says more."""
     twin: str | None = None
     found: list[Difference] = []
-    if not is_repeat and (candidates := _candidates(tx, visit)):
+    if not is_repeat and (candidates := _candidates(tx, gated)):
         twin, found = min(candidates, key=lambda candidate: len(candidate[1]))
     tx.insert(
         "twins",
         hold=hold_id,
-        route=visit.route,
-        credential=visit.credential,
+        route=gated.route,
+        credential=gated.credential,
         twin=twin,
         differences=orjson.dumps([astuple(each) for each in found[:MOST_LISTED]]).decode(),
         unlisted=len(found[MOST_LISTED:]),
@@ -34,11 +34,11 @@ def save(tx: Transaction, hold_id: str, visit: GatedRequest, *, is_repeat: bool)
     )
 
 
-def learn_credential(tx: Transaction, hold_id: str, visit: GatedRequest) -> None:
+def learn_credential(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
     tx.execute(
         "UPDATE twins SET credential = :credential WHERE hold = :hold",
         hold=hold_id,
-        credential=visit.credential,
+        credential=gated.credential,
     )
 
 
@@ -58,24 +58,24 @@ def _from_row(row: Row) -> Twin:
     return Twin(row["twin"], State(row["state"]), listed, row["unlisted"])
 
 
-def _candidates(tx: Transaction, visit: GatedRequest) -> list[tuple[str, list[Difference]]]:
+def _candidates(tx: Transaction, gated: GatedRequest) -> list[tuple[str, list[Difference]]]:
     rows = tx.rows(
         """SELECT hold, credential FROM twins WHERE route = :route AND created_at >= :since
         ORDER BY created_at DESC LIMIT :compared""",
-        route=visit.route,
+        route=gated.route,
         since=tx.now - RECENT_SECONDS,
         compared=_COMPARED,
     )
     return [
-        (row["hold"], _differences(old, row["credential"], visit))
+        (row["hold"], _differences(old, row["credential"], gated))
         for row in rows
         if (old := descriptions.load(tx, row["hold"]))
     ]
 
 
-def _differences(old: Description, credential: str, visit: GatedRequest) -> list[Difference]:
-    new = visit.description
-    found = [Difference("credential")] if credential != visit.credential else []
+def _differences(old: Description, credential: str, gated: GatedRequest) -> list[Difference]:
+    new = gated.description
+    found = [Difference("credential")] if credential != gated.credential else []
     found += differences.between(_copy(old), _copy(new))
     # Only excerpts are compared, so a list without this could pass for the whole of it.
     if not found or max(old.body_size, new.body_size) > descriptions.EXCERPT_BYTES:

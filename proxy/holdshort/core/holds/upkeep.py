@@ -3,13 +3,11 @@
 from holdshort.audit import chain
 from holdshort.core.holds import budgets, matching, records, sending
 from holdshort.core.holds.model import State
-from holdshort.features.fleet import nodes
 from holdshort.store.interface import Transaction
 
 _BATCH = 200
 _STOPPED = "Holdshort stopped before the origin's answer was recorded."
-_OF_THE_DEAD = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
-_OF_THE_SILENT = f"node NOT IN (SELECT id FROM nodes WHERE {nodes.IS_LIVE})"
+OF_THE_DEAD = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
 
 
 def is_time_up(tx: Transaction) -> bool:
@@ -45,28 +43,9 @@ def expire(tx: Transaction) -> bool:
 
 def recover(tx: Transaction, *, node: str = "") -> None:
     """Settle what was left under way by any but `node` and the running nodes of a fleet."""
-    for hold in records.select(tx, f"state = 'sending' AND {_OF_THE_DEAD}", node=node):
+    for hold in records.select(tx, f"state = 'sending' AND {OF_THE_DEAD}", node=node):
         records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
-    for hold in records.select(tx, f"answer = 'coming' AND {_OF_THE_DEAD}", node=node):
+    for hold in records.select(tx, f"answer = 'coming' AND {OF_THE_DEAD}", node=node):
         sending.lose_answer(tx, hold.id, _STOPPED)
-    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_DEAD}", node=node):
-        matching.leave(tx, attendee["id"], cut_off=True)
-
-
-def is_any_stranded(tx: Transaction) -> bool:
-    """Whether `sweep` has work."""
-    return nodes.is_any_overdue(tx) or bool(
-        tx.row(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT} LIMIT 1", now=tx.now)
-        or records.select(
-            tx, f"(state = 'sending' OR answer = 'coming') AND {_OF_THE_DEAD} LIMIT 1", node=""
-        )
-    )
-
-
-def sweep(tx: Transaction) -> None:
-    """Clear up after the nodes of a fleet that have stopped answering."""
-    nodes.give_up_overdue(tx)
-    recover(tx)
-    # Long before their node is given up, so that a retry elsewhere finds its hold free.
-    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT}", now=tx.now):
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {OF_THE_DEAD}", node=node):
         matching.leave(tx, attendee["id"], cut_off=True)

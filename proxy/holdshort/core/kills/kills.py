@@ -12,9 +12,7 @@ from holdshort.base import logs
 from holdshort.base.units import rfc3339
 from holdshort.core.holds import partial_approvals, records
 from holdshort.core.holds.model import State, Subject
-from holdshort.features.canaries import canaries
-from holdshort.features.fleet import unrecorded_kills
-from holdshort.features.grants import grants
+from holdshort.core.hooks import hold_hooks
 from holdshort.policy.patterns.hosts import names_matching
 from holdshort.store.interface import Transaction, Work
 
@@ -122,7 +120,8 @@ def unless_killed[T](tx: Transaction, subject: Subject, work: Work[T]) -> T | Ki
     """The store has another node's kill before this node has heard of it."""
     if kill := covering(tx, subject):
         return kill
-    unrecorded_kills.rule_out(tx)
+    for hooks in hold_hooks(tx):
+        hooks.before_sending(tx)
     return work(tx)
 
 
@@ -186,8 +185,8 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     acted_at = rfc3339(kill.created_at)
     chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)
     revoked = _isolated(tx, kill, _revoke_approvals)
-    _isolated(tx, kill, _end_canaries_waiting)
-    _isolated(tx, kill, _revoke_grants)
+    for hooks in hold_hooks(tx):
+        _isolated(tx, kill, hooks.killed)
     return revoked or []
 
 
@@ -224,21 +223,6 @@ def _revoke_approvals(tx: Transaction, kill: Kill) -> list[str]:
             records.move(tx, hold, State.REVOKED, kill.actor, why, killed_by=kill.id)
             revoked.append(hold.id)
     return revoked
-
-
-def _end_canaries_waiting(tx: Transaction, kill: Kill) -> None:
-    """A kill answers every client that waits, so a canary's must seem to leave too."""
-    attended = f"state = 'pending' AND id IN ({canaries.ATTENDED})"
-    for hold in records.select(tx, attended, now=tx.now):
-        if kill.scope.covers(hold.subject):
-            canaries.end_waiting(tx, hold.id)
-
-
-def _revoke_grants(tx: Transaction, kill: Kill) -> None:
-    """If this fails they stay listed, but no grant covers what a later kill has covered."""
-    for grant in grants.all_active(tx):
-        if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
-            grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")
 
 
 def unpin(tx: Transaction, kill_id: str) -> None:

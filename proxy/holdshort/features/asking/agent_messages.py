@@ -1,8 +1,9 @@
-"""What an agent is told of a hold that it opened itself."""
+"""What an agent is told when it asks after a hold."""
 
 from holdshort.base.units import rfc3339
-from holdshort.core.gate.refusal import Refusal, Status
-from holdshort.core.holds.model import Hold, HoldDetails, HoldKind, State
+from holdshort.core.gate import messages
+from holdshort.core.gate.refusal import Refusal, Status, not_sent
+from holdshort.core.holds.model import AnswerState, Hold, HoldDetails, HoldKind, State
 from holdshort.features.asking.ahead import UNGATED
 
 _UNREAD = (
@@ -15,6 +16,49 @@ _STATUSES = {
     State.EXPIRED: Status.EXPIRED,
     State.WITHDRAWN: Status.WITHDRAWN,
 }
+
+
+def standing(dossier: HoldDetails) -> Refusal:
+    """Where a hold stands, for an agent that asks after it."""
+    hold = dossier.hold
+    match hold.state:
+        case State.ANSWERED | State.CLOSED:
+            return inquiry(dossier)
+        case _ if hold.kind != HoldKind.REQUEST:
+            return inquiry(dossier)
+        case State.PENDING | State.APPROVED if hold.is_ahead:
+            return ahead(dossier)
+        case State.PENDING | State.APPROVED if hold.later:
+            return messages.queued(hold)
+        case State.PENDING:
+            return messages.pending(hold)
+        case State.APPROVED:
+            message = (
+                f"Hold {hold.id} is approved, and not yet sent. Make exactly the same call again "
+                f"before {rfc3339(hold.deadline)}."
+            )
+            return Refusal(Status.PENDING, message, hold.id)
+        case State.REJECTED:
+            return messages.rejected(hold, dossier.decisions[-1])
+        case State.EXPIRED:
+            return messages.expired(hold)
+        case State.WITHDRAWN:
+            return messages.withdrawn(hold)
+        case State.REVOKED:
+            cause = f"The approval of hold {hold.id} was revoked. {hold.cause}"
+            return not_sent(
+                Status.KILLED if hold.killed_by else Status.REJECTED, cause, hold=hold.id
+            )
+        case State.SUPERSEDED:
+            cause = f"Hold {hold.id} was superseded. {hold.cause} Follow that one."
+            return not_sent(Status.QUEUED if hold.later else Status.PENDING, cause, hold=hold.id)
+        case State.SENDING | State.UNKNOWN:
+            return messages.unknown(hold.cause or "The origin has not answered yet.", hold.id)
+        case State.SENT if hold.answer in (AnswerState.KEPT, AnswerState.COMING):
+            message = f"Hold {hold.id} was sent, and the origin answered {hold.answer_status}."
+            return Refusal(Status.SENT, message, hold.id)
+        case State.SENT:
+            return messages.answer_not_kept(hold)
 
 
 def ahead(dossier: HoldDetails) -> Refusal:

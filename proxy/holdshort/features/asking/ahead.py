@@ -21,7 +21,9 @@ from holdshort.core.holds.preview import ASIDES, Preview
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.features.asking import sketches
+from holdshort.features.grants import suggestions
 from holdshort.policy.verdict import no_room
+from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.store.interface import Transaction
 
 UNGATED = (
@@ -38,11 +40,16 @@ _STRICTER = "The policy asks more of the real request than of the one written do
 _UNSEEN = "The real request has a preview that its approver was not shown."
 
 
-def ask(tx: Transaction, visit: GatedRequest, local_kill: Kill | None = None) -> HoldDetails | Kill:
-    """The hold that this request has already, however it was opened, or else a new one."""
-    if kill := local_kill or kills.covering(tx, visit.subject):
+def ask(
+    tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
+) -> HoldDetails | Kill | None:
+    """The hold that this request has already, however it was opened, or else a new one.
+
+    None if a hold is to open, and the request has no preview yet.
+    """
+    if kill := local_kill or kills.covering(tx, gated.subject):
         return kill
-    asked = visit.sketch
+    asked = gated.extra(Sketch)
     same = [
         records.expire_if_overdue(tx, records.load(tx, each.hold))
         for each in (sketches.like(tx, asked) if asked else ())
@@ -50,57 +57,53 @@ def ask(tx: Transaction, visit: GatedRequest, local_kill: Kill | None = None) ->
         and (each.sketch.fulfils(asked) or (each.is_awaited and asked.fulfils(each.sketch)))
     ]
     if (hold := _best(tx, same)) is None:
-        unmatched = replace(visit, fingerprint=AHEAD + visit.fingerprint)
+        unmatched = replace(gated, fingerprint=AHEAD + gated.fingerprint)
+        if gated.lacks_preview:
+            opening.check_room(tx, unmatched)
+            return None
         hold = opening.open_hold(tx, unmatched, replacing=same[0].id if same else None)
     return queries.details(tx, hold, excerpt=0)
 
 
-def awaiting(tx: Transaction, visit: GatedRequest) -> Hold | None:
+def awaiting(tx: Transaction, gated: GatedRequest) -> Hold | None:
     """The hold that was opened ahead for this request, if one still stands."""
-    if (real := visit.sketch) is None:
+    if (real := gated.extra(Sketch)) is None:
         return None
     kept = sketches.like(tx, real, only_awaited=True)
     return _best(tx, [records.load(tx, each.hold) for each in kept if real.fulfils(each.sketch)])
 
 
-def meet(tx: Transaction, visit: GatedRequest) -> Hold | None:
-    """That hold, now this request's own; or the one that takes its place, if it showed too little.
-
-    Raises PreviewNeeded.
-    """
-    hold = awaiting(tx, visit)
-    if hold is None or hold.state is State.REJECTED:
-        return hold
-    if visit.lacks_preview:
-        raise opening.PreviewNeeded
+def meet(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    """The hold, now this request's own; or one that takes its place, if it showed too little."""
     shown = descriptions.load(tx, hold.id, excerpt=0)
-    if shown is None or not _made(visit.description.preview) <= _made(shown.preview):
-        return _replaced(tx, hold, visit, _UNSEEN)
-    if not _covers(tx, hold, shown, visit):
-        return _replaced(tx, hold, visit, _STRICTER)
-    return _matched(tx, hold, shown, visit)
+    if shown is None or not _made(gated.description.preview) <= _made(shown.preview):
+        return _replaced(tx, hold, gated, _UNSEEN)
+    if not _covers(tx, hold, shown, gated):
+        return _replaced(tx, hold, gated, _STRICTER)
+    return _matched(tx, hold, shown, gated)
 
 
-def _replaced(tx: Transaction, hold: Hold, visit: GatedRequest, cause: str) -> Hold:
+def _replaced(tx: Transaction, hold: Hold, gated: GatedRequest, cause: str) -> Hold:
     hold = records.move(tx, hold, State.SUPERSEDED, chain.SYSTEM, cause)
-    new = opening.open_hold(tx, visit, replacing=hold.id)
+    new = opening.open_hold(tx, gated, replacing=hold.id)
     records.amend(tx, hold, cause=f"{cause} Hold {new.id} takes its place.")
     return new
 
 
-def _matched(tx: Transaction, hold: Hold, shown: Description, visit: GatedRequest) -> Hold:
+def _matched(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> Hold:
     """The record gains what the request added. The digest stays, as an approval allowed for it."""
     stated = {name.lower() for name, _ in shown.headers}
-    added = [pair for pair in visit.description.headers if pair[0].lower() not in stated]
+    added = [pair for pair in gated.description.headers if pair[0].lower() not in stated]
     names = sorted({name.lower() for name, _ in added})
     note = f"The real request has come. Headers that it added: {', '.join(names) or 'none'}."
     whole = replace(shown, notes=(*shown.notes, note), headers=(*shown.headers, *added))
     descriptions.restate(tx, hold.id, whole)
-    opening.remember(tx, hold.id, visit)
-    twins.learn_credential(tx, hold.id, visit)
-    records.audit(tx, hold, "request.matched", visit.agent, added_headers=names)
+    sketches.save(tx, hold.id, gated)
+    suggestions.save(tx, hold.id, gated)
+    twins.learn_credential(tx, hold.id, gated)
+    records.audit(tx, hold, "request.matched", gated.agent, added_headers=names)
     size = hold.size + whole.size - shown.size
-    return records.amend(tx, hold, fingerprint=visit.fingerprint, size=size)
+    return records.amend(tx, hold, fingerprint=gated.fingerprint, size=size)
 
 
 def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
@@ -112,9 +115,9 @@ def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
     return min(filter(stands, holds), key=lambda hold: _STANDING.index(hold.state), default=None)
 
 
-def _covers(tx: Transaction, hold: Hold, shown: Description, visit: GatedRequest) -> bool:
+def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> bool:
     """Whether a decision on the hold is one on this request. Values are checked as it leaves."""
-    verdict = visit.verdict
+    verdict = gated.verdict
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
     # Under another rule, it would be out of reach of a kill of that rule.
     return (
@@ -122,7 +125,7 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, visit: GatedRequest
         and verdict.tier <= hold.tier
         and verdict.min_reading <= hold.min_reading
         and set(verdict.approvers) <= set(asked)
-        and set(visit.description.notes) <= {*shown.notes, no_room(verdict.rule)}
+        and set(gated.description.notes) <= {*shown.notes, no_room(verdict.rule)}
     )
 
 

@@ -14,17 +14,15 @@ from holdshort.core.gate.refusal import Refusal, Status
 from holdshort.core.gate.verdict_log import VerdictLog
 from holdshort.core.holds.agent_statement import Ask, Question, WorkContext
 from holdshort.core.holds.capacity import Overloaded
-from holdshort.core.holds.model import Description, GatedRequest, HoldDetails, Subject
-from holdshort.core.holds.opening import PreviewNeeded
+from holdshort.core.holds.model import Description, HoldDetails, Subject
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
 from holdshort.features.asking import ahead, inquiries, redacting
 from holdshort.features.asking.inquiries import AgentHold
-from holdshort.features.previews.origin_reader import Readers
-from holdshort.features.previews.previewer import Previewer, wanting_a_preview
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict, no_room
 from holdshort.request.fingerprint.outline import digest
+from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.http import Request
 from holdshort.request.redaction.credential_names import CREDENTIAL_HEADERS
 
@@ -37,8 +35,8 @@ _ONLY_ON_BUDGET = (
 class Asking:
     """Each method redacts the agent's words itself, and may raise StoreError."""
 
-    def __init__(self, node: Node, journal: VerdictLog, readers: Readers) -> None:
-        self._node, self._journal, self._readers = node, journal, readers
+    def __init__(self, node: Node, log: VerdictLog) -> None:
+        self._node, self._log = node, log
 
     async def ahead_of(
         self, request: Request, agent: str, ask: Ask, work: WorkContext
@@ -48,16 +46,17 @@ class Asking:
         if verdict is None:
             return Refusal(Status.ERROR, _ONLY_ON_BUDGET, code=409)
         if verdict.denial is not None:
-            return await self._journal.refused(messages.denied(verdict), request, agent, verdict)
-        visit = wanting_a_preview(await describe(node, request, agent, policy, verdict))
+            return await self._log.refused(messages.denied(verdict), request, agent, verdict)
+        gated = (await describe(node, request, agent, policy, verdict)).awaiting_preview()
         clean = redacting.StatementRedactor(request, verdict.secrets)
-        description = replace(visit.description, ask=clean.ask(ask), work=clean.work(work))
-        if not (ahead.UNGATED in description.notes or (visit.sketch and visit.sketch.credentials)):
-            description = replace(description, notes=(*description.notes, ahead.ANY_CREDENTIAL))
-        previewer = Previewer(self._readers, _readable(request, agent, policy), agent)
-        found = await self._open(replace(visit, description=description), previewer)
+        description = replace(gated.description, ask=clean.ask(ask), work=clean.work(work))
+        gated, sketch = replace(gated, description=description), gated.extra(Sketch)
+        if not (ahead.UNGATED in description.notes or (sketch and sketch.credentials)):
+            gated = gated.with_note(ahead.ANY_CREDENTIAL)
+        while (found := await self._write(partial(ahead.ask, gated=gated), gated.subject)) is None:
+            gated = await node.previewer(_readable(request, agent, policy), agent).previewed(gated)
         if isinstance(found, Refusal):
-            return await self._journal.refused(found, request, agent, verdict)
+            return await self._log.refused(found, request, agent, verdict)
         return found
 
     async def describe(self, agent: str, ask: Ask, work: WorkContext) -> HoldDetails | Refusal:
@@ -90,13 +89,6 @@ class Asking:
             notes += (ahead.UNGATED,)
         return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
 
-    async def _open(self, visit: GatedRequest, previewer: Previewer) -> HoldDetails | Refusal:
-        while True:
-            try:
-                return await self._write(partial(ahead.ask, visit=visit), visit.subject)
-            except PreviewNeeded:
-                visit = await previewer.previewed(visit)
-
     async def _inquire(self, agent: str, description: Description) -> HoldDetails | Refusal:
         node, question = self._node, description.question
         said = orjson.dumps([agent, description.ask, question, description.work])
@@ -106,12 +98,10 @@ class Asking:
         inquiry = AgentHold(agent, description, same, shown, node.policy())
         found = await self._write(partial(inquiries.put, inquiry=inquiry), inquiry.subject)
         if isinstance(found, Refusal):
-            self._journal.refused_unjudged(found, agent, inquiry.subject.host or None)
+            self._log.refused_unjudged(found, agent, inquiry.subject.host or None)
         return found
 
-    async def _write(
-        self, step: Callable[..., HoldDetails | Kill], subject: Subject
-    ) -> HoldDetails | Refusal:
+    async def _write[T](self, step: Callable[..., T | Kill], subject: Subject) -> T | Refusal:
         node = self._node
         try:
             found = await node.write_for(

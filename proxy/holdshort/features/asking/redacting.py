@@ -1,35 +1,17 @@
 """An agent's own words, with the credentials taken out."""
 
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import astuple, dataclass, replace
 from typing import Any
 
-from holdshort.base.text import clip
 from holdshort.core.holds.agent_statement import Ask, Context, Question, WorkContext
 from holdshort.core.holds.errors import BadForm
 from holdshort.features.asking import forms
 from holdshort.features.asking.forms import fields_of
-from holdshort.request.http import Headers, Request
+from holdshort.request.http import Request
 from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.redact import NO_REQUEST, REDACTED, redact_text
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
-
-_LONGEST_CLAIM = 2000
-_LONGEST_LABEL = 200
-
-
-def in_header(headers: Headers, wanted: str, longest: int = _LONGEST_CLAIM) -> str | None:
-    text = ", ".join(value for name, value in headers if name.lower() == wanted)
-    # Clients send either UTF-8 or Latin-1.
-    with suppress(UnicodeError):
-        text = text.encode("latin-1").decode()
-    return clip(text, longest) or None
-
-
-def work_in(headers: Headers) -> WorkContext:
-    names = ("holdshort-run", "holdshort-task", "holdshort-session")
-    return WorkContext(*(in_header(headers, name, _LONGEST_LABEL) for name in names))
 
 
 @dataclass(frozen=True, slots=True)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import orjson
 
+from holdshort.core.holds.model import GatedRequest
 from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.store.interface import Transaction
 
@@ -18,8 +19,10 @@ class Kept:
     """Whether it was asked for ahead, and the real request has not come."""
 
 
-def save(tx: Transaction, hold_id: str, sketch: Sketch, *, is_awaited: bool) -> None:
+def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
     """It takes the place of any earlier one."""
+    if (sketch := gated.extra(Sketch)) is None:
+        return
     tx.execute("DELETE FROM sketches WHERE hold = :hold", hold=hold_id)
     tx.insert(
         "sketches",
@@ -28,7 +31,7 @@ def save(tx: Transaction, hold_id: str, sketch: Sketch, *, is_awaited: bool) -> 
         headers=orjson.dumps(sketch.headers).decode(),
         addable=orjson.dumps(sorted(sketch.addable)).decode(),
         credentials=orjson.dumps(sorted(sketch.credentials)).decode(),
-        awaited=is_awaited,
+        awaited=gated.description.ask is not None,
     )
 
 

@@ -1,7 +1,6 @@
 """What marks a hold as a canary, and what is told of it once it has ended."""
 
 import hashlib
-import secrets
 from dataclasses import dataclass
 from enum import StrEnum
 
@@ -70,15 +69,8 @@ class Reveal:
         )
 
 
-def commitment(tx: Transaction, hold_id: str) -> str:
-    """For `hold.opened`. A real hold's is random, so no salt will ever show it to be a canary."""
-    row = tx.row("SELECT salt, fault FROM canaries WHERE hold = :hold", hold=hold_id)
-    if row is None:
-        return secrets.token_hex(32)
-    return seal(row["salt"], hold_id, row["fault"])
-
-
 def seal(salt: object, hold_id: str, fault: object) -> str:
+    """For `hold.opened`. Once the salt is revealed, it proves that the hold was a canary."""
     return hashlib.sha256(f"{salt} {hold_id} {fault}".encode()).hexdigest()
 
 

@@ -11,11 +11,11 @@ from holdshort.base.ids import new_id
 from holdshort.core.holds import descriptions, opening, records, twins
 from holdshort.core.holds.errors import Conflict
 from holdshort.core.holds.model import CANARY, Description, GatedRequest, Hold
+from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
 from holdshort.features.canaries import canary_timing
-from holdshort.features.canaries.canaries import Fault
+from holdshort.features.canaries.canaries import Fault, seal
 from holdshort.features.evaluator import evaluations
-from holdshort.features.grants import grants
 from holdshort.store.interface import Transaction
 
 
@@ -33,7 +33,7 @@ class SourceHold:
 @dataclass(frozen=True, slots=True)
 class Forgery:
     source: SourceHold
-    visit: GatedRequest
+    gated: GatedRequest
     """Only ever written down: no client and no request stands behind it."""
     fault: Fault
     detail: str
@@ -61,42 +61,41 @@ def sources(tx: Transaction) -> list[SourceHold]:
 
 def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
     """Raises Conflict if it would stand out, or hide its fault."""
-    source, visit, hold_id = forgery.source.hold, forgery.visit, new_id("h")
-    if kill := kills.covering(tx, visit.subject):
+    source, gated, hold_id = forgery.source.hold, forgery.gated, new_id("h")
+    if kill := kills.covering(tx, gated.subject):
         raise Conflict(f"Kill {kill.id} is in force, so no such hold would open.")
-    for grant in (
-        grants.active(tx, grants.GrantKind.STANDING, visit.agent) if forgery.grantable else ()
-    ):
-        if grant.rule == visit.verdict.rule and grant.host in (None, visit.host):
-            raise Conflict(f"Grant {grant.id} would cover it, so nobody would be asked.")
+    for hooks in hold_hooks(tx):
+        if cover := hooks.cover(tx, gated):
+            raise Conflict(f"Grant {cover.grant_id} would cover it, so nobody would be asked.")
     opening.write_down(
         tx,
         hold_id,
-        replace(visit, fingerprint=CANARY + hold_id),
+        replace(gated, fingerprint=CANARY + hold_id),
         raised_by=source.raised_by,
         grantable=forgery.grantable,
         later=source.later,
         stale_at=source.stale_at and source.stale_at - source.created_at + tx.now,
     )
+    salt = secrets.token_hex(16)
     tx.insert(
         "canaries",
         hold=hold_id,
         source=source.id,
         fault=forgery.fault,
         detail=forgery.detail,
-        salt=secrets.token_hex(16),
+        salt=salt,
         asked_by=asked_by,
         waits_until=tx.now + forgery.waits,
     )
-    twins.save(tx, hold_id, visit, is_repeat=False)
+    twins.save(tx, hold_id, gated, is_repeat=False)
     # An agent is told of its hold's twin, so a canary must never be found as one.
     tx.execute("UPDATE twins SET route = '' WHERE hold = :hold", hold=hold_id)
     twin = twins.load(tx, hold_id)
     if forgery.needs_twin and not (twin and twin.id == source.id):
         raise Conflict("Nothing on its page would show the fault.")
-    evaluations.want(tx, hold_id, visit.policy)
+    evaluations.want(tx, hold_id, gated.policy)
     hold = records.load(tx, hold_id)
-    opening.announce(tx, hold, visit.description, visit.policy)
+    opening.announce(tx, hold, gated.description, gated.policy, seal(salt, hold_id, forgery.fault))
     if hold.later:
         # Nothing is queued. Its lack would show in the log, and in the event stream's ids.
         records.audit(tx, hold, "delivery.queued", hold.agent)

@@ -14,7 +14,6 @@ from holdshort.core.holds.preview import Preview
 from holdshort.features.canaries import disguise, faults
 from holdshort.features.canaries.canary_store import Forgery, SourceHold
 from holdshort.features.canaries.faults import FaultEdit
-from holdshort.features.grants.granting import is_grantable
 from holdshort.features.previews import compose, diff
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict
@@ -42,15 +41,15 @@ def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterato
             continue
         if (description := _described(shown, faulty, verdict, policy, edit)) is None:
             continue
-        visit = _visit(source, description, verdict, policy)
+        gated = _gated(source, description, verdict, policy)
         where = _where_it_shows(edit, shown, description)
         yield Forgery(
             source=source,
-            visit=visit,
+            gated=gated,
             fault=edit.fault,
             detail=f"{edit.change} {where or f'Its near twin, {hold.id}, showed the difference.'}",
             needs_twin=where is None,
-            grantable=is_grantable(visit),
+            grantable=gated.is_grantable,
             waits=_waits(hold, source.now, client_timeouts.of(request, policy, wait).seconds),
         )
 
@@ -91,7 +90,7 @@ def _described(
     return replace(shown, preview=compose.with_asides(preview, shown, verdict.secrets))
 
 
-def _visit(
+def _gated(
     source: SourceHold, description: Description, verdict: Verdict, policy: Policy
 ) -> GatedRequest:
     hold = source.hold

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 
+from holdshort.core.hooks import GateHooks, ResponseObserver
 from holdshort.core.node import Node
 from holdshort.features.credentials import token_links
 from holdshort.features.credentials.token_links import TokenLink
@@ -20,30 +21,28 @@ from holdshort.store.interface import StoreError
 _MOST_CHUNKS = 64
 
 
-async def identity_for(node: Node, request: Request, agent: str, verdict: Verdict) -> str | None:
-    """None if no issuer whose word counts here was seen to give out the request's token."""
-    if token := token_of(request, verdict.varies.issuers):
-        hashes = [_hash(node, agent, issuer, token.secret) for issuer in token.issuers]
-        with suppress(StoreError):  # The token then stands for itself, which stretches nothing.
-            return await node.store.read(partial(token_links.identity_of, hashes=hashes))
-    return None
+class TokenGateHooks(GateHooks):
+    def __init__(self, node: Node) -> None:
+        self._node = node
 
+    def wants_body(self, request: Request) -> bool:
+        """If it asks for a token, and is known to be small."""
+        size = request.declared_size
+        return size is not None and size <= exchanges.LARGEST and exchanges.is_exchange(request)
 
-def wants_body(request: Request) -> bool:
-    """Whether it asks for a token, with a body that is unread and known to be small."""
-    if request.body is not None or not exchanges.is_exchange(request):
-        return False
-    size = request.header("content-length")
-    return len(size) < 10 and size.isdecimal() and int(size) <= exchanges.LARGEST
+    async def identify(self, request: Request, agent: str, verdict: Verdict) -> str | None:
+        """None if no issuer that is trusted here was seen to give out the request's token."""
+        if token := token_of(request, verdict.varies.issuers):
+            hashes = [_hash(self._node, agent, issuer, token.secret) for issuer in token.issuers]
+            with suppress(StoreError):  # The token then stands for itself, which is stricter.
+                return await self._node.store.read(partial(token_links.identity_of, hashes=hashes))
+        return None
 
-
-def is_watched(request: Request) -> bool:
-    body = request.body
-    return (
-        isinstance(body, bytes)
-        and len(body) <= exchanges.LARGEST
-        and exchanges.is_exchange(request)
-    )
+    def observe(self, request: Request, agent: str, verdict: Verdict) -> ResponseObserver | None:
+        is_small = isinstance(request.body, bytes) and len(request.body) <= exchanges.LARGEST
+        if is_small and exchanges.is_exchange(request):
+            return ExchangeObserver(self._node, request, agent)
+        return None
 
 
 class ExchangeObserver:

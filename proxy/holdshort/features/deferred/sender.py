@@ -12,21 +12,19 @@ from holdshort.base.shares import current_agent
 from holdshort.core.gate.describing import describe_now
 from holdshort.core.gate.listener import InternalClient, Sender
 from holdshort.core.gate.permits import ApprovedPermit
-from holdshort.core.holds import descriptions, matching
+from holdshort.core.holds import descriptions, matching, records, superseding
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import GatedRequest, Hold
+from holdshort.core.hooks import Changed
 from holdshort.core.node import Node
 from holdshort.core.offload import body_workers, offload
 from holdshort.features.deferred import stored_request
-from holdshort.features.previews import superseding
-from holdshort.features.previews.origin_reader import Readers
-from holdshort.features.previews.previewer import Changed, Previewer
 from holdshort.request.http import Request
-from holdshort.store.interface import StoreError
+from holdshort.store.interface import StoreError, Transaction
 
 _AT_ONCE = 8
 _LOOK_SECONDS = 1
-# A fleet has many couriers, and the feed rings for each approval.
+# A fleet has many senders, and the feed rings for each approval.
 _IDLE_FLEET_SECONDS = 30
 _LONGEST_PAUSE = 60
 
@@ -37,7 +35,6 @@ class DeferredSender:
     ) -> None:
         """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
         self._node, self._sender, self._serves = node, sender, serves
-        self._readers = Readers(node, sender.errand)
         self._bell = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], InternalClient]] = {}
         self._pauses: dict[str, tuple[float, float]] = {}
@@ -105,24 +102,24 @@ class DeferredSender:
     async def _deliver(self, hold: Hold, errand: InternalClient) -> None:
         node, policy = self._node, self._node.policy()
         sealed = await node.store.read(partial(stored_request.sealed, hold_id=hold.id))
-        request = await body_workers.run(stored_request.unwrap, node.keys, hold.fingerprint, sealed)
+        request = await body_workers.run(stored_request.unseal, node.keys, hold.fingerprint, sealed)
         if request is None:
             cause = "Its sealed request cannot be opened with this node's secret."
             await node.store.write(partial(matching.revoke, hold_id=hold.id, cause=cause))
             return
         verdict = await node.judge(policy, request, hold.agent)
-        visit = await offload(request, describe_now, node, request, hold.agent, policy, verdict)
-        if not await self._is_still_true(hold, request, visit):
+        gated = await offload(request, describe_now, node, request, hold.agent, policy, verdict)
+        if not await self._is_still_true(hold, request, gated):
             return
-        if node.switch.covering(visit.subject) or node.policy().version != policy.version:
+        if node.switch.covering(gated.subject) or node.policy().version != policy.version:
             return
-        visit = replace(visit, confirmed=hold.digest)
+        gated = replace(gated, confirmed=hold.digest)
         # Made before the claim, so that a kill meanwhile reaches it.
-        release = ApprovedPermit(node, errand, visit, hold.id)
+        release = ApprovedPermit(node, errand, gated, hold.id)
         claimed = False
         try:
             claimed = await node.store.write(
-                partial(matching.collect, visit=visit, hold_id=hold.id)
+                partial(matching.collect, gated=gated, hold_id=hold.id)
             )
         finally:
             if not claimed:
@@ -130,17 +127,24 @@ class DeferredSender:
         if claimed:
             await errand.run(request, release)
 
-    async def _is_still_true(self, hold: Hold, request: Request, visit: GatedRequest) -> bool:
+    async def _is_still_true(self, hold: Hold, request: Request, gated: GatedRequest) -> bool:
         store = self._node.store
         shown = await store.read(partial(descriptions.to_recheck, hold_id=hold.id))
-        if shown is None or visit.verdict.denial is not None:  # the claim revokes a denied one
+        if shown is None or gated.verdict.denial is not None:  # the claim revokes a denied one
             return True
-        found = await Previewer(self._readers, request, hold.agent).recheck(visit, hold, shown)
-        if self._node.switch.covering(visit.subject):
+        found = await self._node.previewer(request, hold.agent).recheck(gated, hold, shown)
+        if self._node.switch.covering(gated.subject):
             return False
         if isinstance(found, Changed):
-            await store.write(partial(superseding.supersede, visit=found.visit, hold_id=hold.id))
+            await store.write(partial(_supersede, gated=found.gated, hold_id=hold.id))
         elif found:
             note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
             await store.write(note)
         return found is None
+
+
+def _supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> None:
+    """The stored request moves to the hold that takes this one's place."""
+    stored = stored_request.kept(tx, records.load(tx, hold_id))
+    if (new := superseding.supersede(tx, gated, hold_id)) and stored:
+        stored_request.queue(tx, new, stored)

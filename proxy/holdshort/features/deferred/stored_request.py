@@ -1,12 +1,12 @@
-"""Asking for later delivery, and the sealed copy of a request that it needs."""
+"""The sealed copy of a request that is kept, in the table `parcels`, until its hold ends."""
 
-from dataclasses import replace
+from dataclasses import dataclass
 
 import orjson
 
 from holdshort.base.keys import Keys
 from holdshort.core.holds import records
-from holdshort.core.holds.model import GatedRequest, Hold, State, StoredRequest
+from holdshort.core.holds.model import Hold, State
 from holdshort.request import grpc, websocket
 from holdshort.request.http import Request
 from holdshort.request.staleness import credential_expiry, is_signed_for_now
@@ -17,26 +17,22 @@ _LIVE = "It cannot be delivered later: WebSockets and gRPC calls need their clie
 _LARGE = "It cannot be delivered later: a body this large is kept only while its client waits."
 
 
-class CannotWait(Exception):
-    """The agent asked for later delivery of a request that would not keep."""
+@dataclass(frozen=True, slots=True)
+class StoredRequest:
+    """A whole request, credentials and all."""
+
+    sealed: bytes
+    stale_at: float | None
+    """When its credential expires."""
 
 
-def with_stored_request(
-    visit: GatedRequest, request: Request, keys: Keys, *, asked: bool
-) -> GatedRequest:
-    """`asked` says that the agent's header wants it, and not only a rule."""
-    if not (obstacle := _obstacle(request)):
-        head = [request.method, request.scheme, request.host, request.port, request.target]
-        plain = orjson.dumps([*head, request.headers]) + b"\n" + request.content
-        sealed = keys.seal(plain, _label(visit.fingerprint))
-        return replace(visit, parcel=StoredRequest(sealed, credential_expiry(request), asked))
-    if asked:
-        raise CannotWait(f"{obstacle} Send it without the Holdshort-Deliver header.")
-    notes = (*visit.description.notes, obstacle)
-    return replace(visit, description=replace(visit.description, notes=notes), remark=obstacle)
+def seal(keys: Keys, fingerprint: str, request: Request) -> StoredRequest:
+    head = [request.method, request.scheme, request.host, request.port, request.target]
+    plain = orjson.dumps([*head, request.headers]) + b"\n" + request.content
+    return StoredRequest(keys.seal(plain, _label(fingerprint)), credential_expiry(request))
 
 
-def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
+def unseal(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
     """It opens only for the fingerprint of the hold that was approved."""
     plain = sealed and keys.unseal(sealed, _label(fingerprint))
     if not plain:
@@ -46,7 +42,8 @@ def unwrap(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None
     return Request(method, scheme, host, port, target, tuple((k, v) for k, v in headers), body)
 
 
-def _obstacle(request: Request) -> str | None:
+def obstacle(request: Request) -> str | None:
+    """Why it would not keep, if it would not."""
     if websocket.is_spoken(request) or grpc.is_spoken(request):
         return _LIVE
     if request.large_body:
@@ -73,7 +70,7 @@ def due(tx: Transaction) -> list[Hold]:
 
 def kept(tx: Transaction, hold: Hold) -> StoredRequest | None:
     found = sealed(tx, hold.id)
-    return StoredRequest(found, hold.stale_at, asked=False) if found else None
+    return StoredRequest(found, hold.stale_at) if found else None
 
 
 def sealed(tx: Transaction, hold_id: str) -> bytes | None:

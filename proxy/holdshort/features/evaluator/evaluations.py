@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 from holdshort.audit import chain
 from holdshort.core.holds import batches, records
-from holdshort.core.holds.model import Description, GatedRequest, Hold, State
+from holdshort.core.holds.model import Description, Hold, State
 from holdshort.features.evaluator.opinion import Evaluation, Lack, NoOpinion, Opinion, Risk
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.evaluator import Evaluator
@@ -41,15 +41,6 @@ def want(tx: Transaction, hold_id: str, policy: Policy) -> None:
     """For the transaction that opens a hold which a person is to decide."""
     if policy.written.evaluator:
         tx.insert("evaluations", hold=hold_id, due_at=tx.now + QUEUE_SECONDS)
-
-
-def carried(tx: Transaction, visit: GatedRequest) -> GatedRequest:
-    tier, shown = opening_terms(
-        tx, visit.policy, visit.fingerprint, visit.verdict.tier, visit.description, visit.sketch
-    )
-    if shown is visit.description:
-        return visit
-    return replace(visit, verdict=replace(visit.verdict, tier=tier), description=shown)
 
 
 def opening_terms(

@@ -3,6 +3,8 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from holdshort.core.holds.model import HoldDetails
+
 LONGEST_NOTE = 200
 
 
@@ -43,3 +45,7 @@ class NoOpinion:
 
 
 type Evaluation = Opinion | NoOpinion
+
+
+def evaluation_of(details: HoldDetails) -> Evaluation | None:
+    return details.extra(Opinion) or details.extra(NoOpinion)

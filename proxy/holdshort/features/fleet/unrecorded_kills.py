@@ -7,6 +7,7 @@ running node has had a heartbeat, or has been given up.
 
 from collections.abc import Iterable
 
+from holdshort.core.hooks import HoldHooks
 from holdshort.store.interface import Postponed, Transaction
 
 
@@ -21,15 +22,15 @@ def announce(tx: Transaction, node_id: str, kill_ids: Iterable[str]) -> None:
         )
 
 
-def rule_out(tx: Transaction) -> None:
-    """Call before recording that a write starts. Raises Postponed."""
-    if tx.connected_for is not None and (
-        node := tx.row(
-            """SELECT name FROM nodes WHERE ended_at IS NULL AND (last_contact < :outage_end
-                OR id IN (SELECT node FROM kill_confirmations WHERE confirmed_at IS NULL
-                    AND NOT EXISTS (SELECT id FROM kills WHERE kills.id = kill))
-            ) LIMIT 1""",
-            outage_end=tx.now - tx.connected_for,
-        )
-    ):
-        raise Postponed(f'Node "{node["name"]}" may have a kill that the store lacks.')
+class FleetHoldHooks(HoldHooks):
+    def before_sending(self, tx: Transaction) -> None:
+        if tx.connected_for is not None and (
+            node := tx.row(
+                """SELECT name FROM nodes WHERE ended_at IS NULL AND (last_contact < :outage_end
+                    OR id IN (SELECT node FROM kill_confirmations WHERE confirmed_at IS NULL
+                        AND NOT EXISTS (SELECT id FROM kills WHERE kills.id = kill))
+                ) LIMIT 1""",
+                outage_end=tx.now - tx.connected_for,
+            )
+        ):
+            raise Postponed(f'Node "{node["name"]}" may have a kill that the store lacks.')

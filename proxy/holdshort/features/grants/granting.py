@@ -12,6 +12,8 @@ from holdshort.core.holds.preview import Preview
 from holdshort.core.kills import kills
 from holdshort.features.grants import grants, mcp_rounds, sequence_grants, suggestions
 from holdshort.features.grants.grants import Grant, GrantKind, GrantState
+from holdshort.features.grants.sequence_grants import SequenceStep
+from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.redaction.shown import HIDDEN_BY_LABEL
 from holdshort.store.interface import Transaction
 
@@ -19,37 +21,21 @@ from holdshort.store.interface import Transaction
 _WARNINGS = "('rejected', 'revoked', 'superseded', 'unknown')"
 
 
-def is_grantable(visit: GatedRequest) -> bool:
-    """Whether it is a plain tier 1 action of one rule, that one person can approve."""
-    verdict = visit.verdict
-    return (
-        verdict.tier == 1
-        and not (verdict.notes or verdict.is_mixed or visit.description.notes)
-        and not verdict.min_reading
-        and all(each.count == 1 for each in verdict.approvers)
-    )
-
-
-def find(tx: Transaction, visit: GatedRequest, now: Preview | None = None) -> Grant | None:
+def find(tx: Transaction, gated: GatedRequest, now: Preview | None = None) -> Grant | None:
     """The narrowest first, so that a standing grant is not spent on what has its own."""
     offered = (
-        *sequence_grants.covering(tx, visit),
-        *mcp_rounds.awaiting(tx, visit),
-        *suggestions.followed_by(tx, visit, now or visit.description.preview),
-        *grants.active(tx, GrantKind.STANDING, visit.agent),
+        *sequence_grants.covering(tx, gated),
+        *mcp_rounds.awaiting(tx, gated),
+        *suggestions.followed_by(tx, gated, now or gated.description.preview),
+        *grants.active(tx, GrantKind.STANDING, gated.agent),
     )
-    fitting = (each for each in offered if _suffices(tx, each, visit))
-    return next((each for each in fitting if not _is_overtaken(tx, each, visit)), None)
+    fitting = (each for each in offered if _suffices(tx, each, gated))
+    return next((each for each in fitting if not _is_overtaken(tx, each, gated)), None)
 
 
-def awaited(tx: Transaction, visit: GatedRequest) -> Hold | None:
-    """Another request's hold, whose approval would give the grant that this one lacks."""
-    start = sequence_grants.start_to_wait_on(tx, visit)
-    return start if start and find(tx, visit) is None else None
-
-
-def approve(tx: Transaction, hold: Hold, grant: Grant, visit: GatedRequest) -> Hold:
-    size = visit.step.size if visit.step and grant.kind is GrantKind.SEQUENCE else 0
+def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> Hold:
+    step = gated.extra(SequenceStep)
+    size = step.size if step and grant.kind is GrantKind.SEQUENCE else 0
     grants.spend(tx, grant, hold, size)
     if grant.kind is GrantKind.CONTINUATION:
         mcp_rounds.use_ticket(tx, grant)
@@ -62,7 +48,7 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, visit: GatedRequest) -> H
         GrantKind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
     }[grant.kind]
     expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
-    facts = {"policy": visit.policy.version}
+    facts = {"policy": gated.policy.version}
     return records.move(
         tx,
         hold,
@@ -75,47 +61,48 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, visit: GatedRequest) -> H
     )
 
 
-def approve_if_covered(tx: Transaction, hold: Hold, visit: GatedRequest) -> Hold:
+def approve_if_covered(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     """For a request that comes again to a hold which is older than the grant."""
-    if hold.state is not State.PENDING:
+    if hold.state is not State.PENDING or hold.fingerprint != gated.fingerprint:
         return hold
-    if (grant := find(tx, visit, descriptions.preview_of(tx, hold.id))) is None:
+    if (grant := find(tx, gated, descriptions.preview_of(tx, hold.id))) is None:
         return hold
     # What was asked of the hold when it opened still stands, though the policy may be laxer now.
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
-    is_plain = hold.grantable and hold.rule == visit.verdict.rule and quorum.suffices(grant, asked)
-    return approve(tx, hold, grant, visit) if is_plain else hold
+    is_plain = hold.grantable and hold.rule == gated.verdict.rule and quorum.suffices(grant, asked)
+    return approve(tx, hold, grant, gated) if is_plain else hold
 
 
-def may_repeat(tx: Transaction, hold: Hold, visit: GatedRequest) -> bool:
+def may_repeat(tx: Transaction, hold: Hold, gated: GatedRequest) -> bool:
     """Whether the origin refused this step, and its sequence covers another try."""
-    if not (visit.step and hold.grant_id and (hold.answer_status or 0) >= HTTPStatus.BAD_REQUEST):
+    was_refused = (hold.answer_status or 0) >= HTTPStatus.BAD_REQUEST
+    if not (gated.extra(SequenceStep) and hold.grant_id and was_refused):
         return False
-    grant = find(tx, visit)
+    grant = find(tx, gated)
     return grant is not None and grant.id == hold.grant_id and grant.kind is GrantKind.SEQUENCE
 
 
-def reviewed(tx: Transaction, hold: Hold, visit: GatedRequest) -> Hold:
+def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     """An approval by a grant, unless that has been revoked or no longer suffices."""
     if hold.state is not State.APPROVED or hold.grant_id is None:
         return hold
     grant = grants.load(tx, hold.grant_id)
     if grant.state is GrantState.REVOKED:
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
-    if visit.verdict.tier > hold.tier or not _suffices(tx, grant, visit):
-        cause = f'Grant {grant.id} no longer covers it, by rule "{visit.verdict.rule}".'
+    if gated.verdict.tier > hold.tier or not _suffices(tx, grant, gated):
+        cause = f'Grant {grant.id} no longer covers it, by rule "{gated.verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
     return hold
 
 
-def _suffices(tx: Transaction, grant: Grant, visit: GatedRequest) -> bool:
+def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     """Whether the verdict asks for no more than those behind the grant gave."""
-    verdict = visit.verdict
+    verdict = gated.verdict
     if verdict.denial is not None:
         return False
     if grant.hold is None:
-        in_scope = grant.rule == verdict.rule and grant.host in (None, visit.host)
-        return in_scope and is_grantable(visit) and quorum.suffices(grant, verdict.approvers)
+        in_scope = grant.rule == verdict.rule and grant.host in (None, gated.host)
+        return in_scope and gated.is_grantable and quorum.suffices(grant, verdict.approvers)
     decided = records.load(tx, grant.hold)
     # A sequence can begin before its start is sent, and the start can then lose its approval.
     if decided.state in (State.REVOKED, State.SUPERSEDED, State.WITHDRAWN):
@@ -123,7 +110,7 @@ def _suffices(tx: Transaction, grant: Grant, visit: GatedRequest) -> bool:
     shown = descriptions.load(tx, decided.id, excerpt=0)
     # Nobody reads an upload's parts, so nothing in one is hidden from anybody.
     moot = {HIDDEN_BY_LABEL} if grant.kind is GrantKind.SEQUENCE else set()
-    if shown is None or not set(visit.description.notes) <= {*shown.notes, *moot}:
+    if shown is None or not set(gated.description.notes) <= {*shown.notes, *moot}:
         return False
     # The written reason that tier 2 needs was given for that hold's rule, and for no other.
     if verdict.tier > (decided.tier if verdict.rule == decided.rule else 1):
@@ -135,15 +122,16 @@ def _suffices(tx: Transaction, grant: Grant, visit: GatedRequest) -> bool:
     return quorum.load(tx, decided.id, decided.created_at).meets(verdict.approvers)
 
 
-def _is_overtaken(tx: Transaction, grant: Grant, visit: GatedRequest) -> bool:
+def _is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     """Whether, since the grant, a kill or the fate of the same request has spoken against it."""
+    sketch = gated.extra(Sketch)
     warning = tx.row(
         f"""SELECT id FROM holds WHERE state IN {_WARNINGS} AND changed_at >= :since AND seq IN (
             SELECT seq FROM holds WHERE fingerprint = :fingerprint
             UNION SELECT seq FROM sketches JOIN holds ON id = hold WHERE key = :sketch AND awaited
         ) LIMIT 1""",
-        sketch=visit.sketch and visit.sketch.key,
-        fingerprint=visit.fingerprint,
+        sketch=sketch and sketch.key,
+        fingerprint=gated.fingerprint,
         since=grant.created_at,
     )
-    return bool(warning or kills.first_covering(kills.since(tx, grant.created_at), visit.subject))
+    return bool(warning or kills.first_covering(kills.since(tx, grant.created_at), gated.subject))

@@ -54,9 +54,10 @@ def expect(tx: Transaction, hold_id: str, ticket: str, *, within: float) -> None
     grants.add(tx, terms)
 
 
-def awaiting(tx: Transaction, visit: GatedRequest) -> list[Grant]:
-    ticket = visit.round and visit.round.ticket
-    return grants.active(tx, GrantKind.CONTINUATION, visit.agent, key=ticket) if ticket else []
+def awaiting(tx: Transaction, gated: GatedRequest) -> list[Grant]:
+    this_round = gated.extra(Round)
+    ticket = this_round and this_round.ticket
+    return grants.active(tx, GrantKind.CONTINUATION, gated.agent, key=ticket) if ticket else []
 
 
 def use_ticket(tx: Transaction, grant: Grant) -> None:
@@ -76,9 +77,9 @@ def _is_latest_round(tx: Transaction, hold: Hold) -> bool:
 
 class RoundObserver:
     @classmethod
-    def of(cls, node: Node, visit: GatedRequest, hold_id: str) -> "RoundObserver | None":
-        within = visit.policy.defaults.approval_valid
-        return cls(node, visit.round, hold_id, within) if visit.round else None
+    def of(cls, node: Node, gated: GatedRequest, hold_id: str) -> "RoundObserver | None":
+        within = gated.policy.defaults.approval_valid
+        return cls(node, sent, hold_id, within) if (sent := gated.extra(Round)) else None
 
     def __init__(self, node: Node, sent: Round, hold_id: str, within: float) -> None:
         self._node, self._sent, self._hold_id, self._within = node, sent, hold_id, within

@@ -5,30 +5,59 @@ layers of an image, which may come at once or in another order on a rerun. It be
 approval of any of them, and until then the others wait on that one's hold.
 """
 
+from dataclasses import dataclass
+
 from holdshort.core.holds import descriptions, queries, records
-from holdshort.core.holds.model import REJECTION_SECONDS, GatedRequest, Hold, SequenceStep, State
+from holdshort.core.holds.model import REJECTION_SECONDS, GatedRequest, Hold, State
 from holdshort.core.kills import kills
+from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.features.grants import grants
 from holdshort.features.grants.grants import Grant, GrantFilter, GrantKind, GrantTerms
+from holdshort.policy.schema.sequences import Sequence
+from holdshort.request.lenses.git_lfs import Objects
 from holdshort.store.interface import Transaction
 
 _UNAPPROVED = (State.PENDING, State.REJECTED, State.EXPIRED, State.WITHDRAWN)
 
 
-def begin_if_approved(tx: Transaction, visit: GatedRequest) -> None:
-    if visit.step and visit.step.is_one_of_many_starts:
-        for hold in _starts(tx, visit, "state = 'approved' AND expires_at > :now", now=tx.now):
-            _begin(tx, visit.step, hold, visit.step.keys)
+@dataclass(frozen=True, slots=True, kw_only=True)
+class SequenceStep:
+    """A request's part in a sequence."""
+
+    sequence: Sequence | None = None
+    """None if no pack names the request. An origin's answer may still have asked for it."""
+    keys: frozenset[str] = frozenset()
+    """A grant must have all of these to cover it. None covers a step that has no keys."""
+    size: int = 0
+    is_first: bool = False
+    is_last: bool = False
+    needs_a_person: bool = False
+    place: str = ""
+    """A keyed hash of what the calls with one id share."""
+    url: str = ""
+    """What a Location in its answer is relative to."""
+    objects: Objects = frozenset()
+    """Those of a Git LFS batch."""
+
+    @property
+    def is_one_of_many_starts(self) -> bool:
+        return self.is_first and bool(self.keys)
 
 
-def start_to_wait_on(tx: Transaction, visit: GatedRequest) -> Hold | None:
+def begin_if_approved(tx: Transaction, gated: GatedRequest) -> None:
+    if step := _one_of_many_starts(gated):
+        for hold in _starts(tx, gated, "state = 'approved' AND expires_at > :now", now=tx.now):
+            _begin(tx, step, hold, step.keys)
+
+
+def start_to_wait_on(tx: Transaction, gated: GatedRequest) -> Hold | None:
     """The hold of another start of the same sequence, whose decision is this one's too."""
     # A hold for later delivery sends one stored request, and no client waits on it.
-    if not (visit.step and visit.step.is_one_of_many_starts) or visit.parcel:
+    if not _one_of_many_starts(gated) or gated.extra(StoredRequest) is not None:
         return None
     found = _starts(
         tx,
-        visit,
+        gated,
         """(state = 'pending' AND expires_at > :now AND NOT later
         OR state = 'rejected' AND changed_at >= :since)""",
         now=tx.now,
@@ -37,11 +66,11 @@ def start_to_wait_on(tx: Transaction, visit: GatedRequest) -> Hold | None:
     return next(iter(found), None)
 
 
-def needs_its_own_hold(visit: GatedRequest, hold: Hold) -> bool:
+def needs_its_own_hold(gated: GatedRequest, hold: Hold) -> bool:
     """Whether it has waited on a hold whose one send is another request's."""
-    if not (visit.step and visit.step.is_one_of_many_starts) or hold.grant_id:
+    if not _one_of_many_starts(gated) or hold.grant_id:
         return False
-    is_its_own = hold.state is State.APPROVED and hold.fingerprint == visit.fingerprint
+    is_its_own = hold.state is State.APPROVED and hold.fingerprint == gated.fingerprint
     return hold.later or not (is_its_own or hold.state in _UNAPPROVED)
 
 
@@ -59,14 +88,19 @@ def end(tx: Transaction, step: SequenceStep, hold_id: str) -> None:
         grants.close(tx, grant.id, f"The sequence ended with hold {hold_id}.")
 
 
-def covering(tx: Transaction, visit: GatedRequest) -> list[Grant]:
-    if (step := visit.step) is None or step.needs_a_person:
+def covering(tx: Transaction, gated: GatedRequest) -> list[Grant]:
+    if (step := gated.extra(SequenceStep)) is None or step.needs_a_person:
         return []
     return [
         grant
-        for grant in _with_keys_of(tx, visit.agent, step)
-        if grant.host in (None, visit.host) and grant.bytes_used + step.size <= (grant.bytes or 0)
+        for grant in _with_keys_of(tx, gated.agent, step)
+        if grant.host in (None, gated.host) and grant.bytes_used + step.size <= (grant.bytes or 0)
     ]
+
+
+def _one_of_many_starts(gated: GatedRequest) -> SequenceStep | None:
+    step = gated.extra(SequenceStep)
+    return step if step and step.is_one_of_many_starts else None
 
 
 def _begin(tx: Transaction, step: SequenceStep, hold: Hold, keys: frozenset[str]) -> None:
@@ -96,14 +130,14 @@ def _begin(tx: Transaction, step: SequenceStep, hold: Hold, keys: frozenset[str]
     grants.add(tx, terms)
 
 
-def _starts(tx: Transaction, visit: GatedRequest, condition: str, **values: object) -> list[Hold]:
+def _starts(tx: Transaction, gated: GatedRequest, condition: str, **values: object) -> list[Hold]:
     """The starts of one sequence share their route."""
     return records.select(
         tx,
         f"""{condition} AND grant_id IS NULL AND agent = :agent
         AND id IN (SELECT hold FROM twins WHERE route = :route) ORDER BY seq DESC""",
-        agent=visit.agent,
-        route=visit.route,
+        agent=gated.agent,
+        route=gated.route,
         **values,
     )
 

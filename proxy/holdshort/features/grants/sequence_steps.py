@@ -13,9 +13,10 @@ from urllib.parse import parse_qsl, urljoin, urlsplit
 
 import orjson
 
-from holdshort.core.holds.model import GatedRequest, SequenceStep
+from holdshort.core.holds.model import GatedRequest
 from holdshort.core.node import Node
 from holdshort.features.grants import sequence_grants
+from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.policy.patterns.path_readings import split
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.sequences import Sequence
@@ -141,8 +142,8 @@ def _hash(key: bytes, *parts: Outline) -> str:
 
 class SequenceObserver:
     @classmethod
-    def of(cls, node: Node, visit: GatedRequest, hold_id: str) -> "SequenceObserver | None":
-        step = visit.step
+    def of(cls, node: Node, gated: GatedRequest, hold_id: str) -> "SequenceObserver | None":
+        step = gated.extra(SequenceStep)
         return cls(node, step, step.sequence, hold_id) if step and step.sequence else None
 
     def __init__(self, node: Node, step: SequenceStep, sequence: Sequence, hold_id: str) -> None:

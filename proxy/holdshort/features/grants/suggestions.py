@@ -11,7 +11,7 @@ from holdshort.core.kills import kills
 from holdshort.features.grants import grants
 from holdshort.features.grants.grants import Grant, GrantKind, GrantTerms
 from holdshort.features.oversight import caps
-from holdshort.features.previews.raising import count_has_moved
+from holdshort.features.previews.recheck import count_has_moved
 from holdshort.policy.verdict import Verdict
 from holdshort.request.fingerprint.likeness import NOTHING_HIDDEN, UNKNOWN, Likeness
 from holdshort.request.http import Request
@@ -28,8 +28,9 @@ from holdshort.request.values import (
 from holdshort.store.interface import Transaction
 
 
-def save(tx: Transaction, hold_id: str, likeness: Likeness | None) -> None:
-    if likeness:
+def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
+    """Keep what the request is known by, should its body be corrected."""
+    if likeness := gated.extra(Likeness):
         tx.insert("envelopes", hold=hold_id, envelope=likeness.envelope, hidden=likeness.hidden)
 
 
@@ -74,9 +75,9 @@ def offer(
     return text
 
 
-def followed_by(tx: Transaction, visit: GatedRequest, now: Preview | None) -> list[Grant]:
+def followed_by(tx: Transaction, gated: GatedRequest, now: Preview | None) -> list[Grant]:
     """The grants of the suggestions of which this, with this preview, is the corrected request."""
-    likeness, shown = visit.likeness, visit.description
+    likeness, shown = gated.extra(Likeness), gated.description
     if likeness is None or likeness.hidden == UNKNOWN:
         return []
     key = f"{likeness.envelope} {likeness.hidden}"
@@ -87,9 +88,9 @@ def followed_by(tx: Transaction, visit: GatedRequest, now: Preview | None) -> li
     try:
         return [
             grant
-            for grant in grants.active(tx, GrantKind.SUGGESTION, visit.agent, key=key)
+            for grant in grants.active(tx, GrantKind.SUGGESTION, gated.agent, key=key)
             if says(_suggested(tx, grant)) == says(shown.body)
-            and _is_within(tx, grant, now.basis if now else Basis(), visit.verdict)
+            and _is_within(tx, grant, now.basis if now else Basis(), gated.verdict)
         ]
     except Incomparable:
         return []

@@ -12,12 +12,12 @@ from holdshort.core.node import Node
 from holdshort.features.kill_triggers.tripwires import Tripwires
 
 
-def arm(node: Node, journal: VerdictLog, feed: Feed, serves: Callable[[str], bool]) -> Tripwires:
+def arm(node: Node, log: VerdictLog, feed: Feed, serves: Callable[[str], bool]) -> Tripwires:
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, _on_signal, node.switch)
     tripwires = Tripwires(node, serves=serves)
     feed.subscribe(tripwires.notice)
     feed.subscribe(tripwires.forgive)
-    journal.observers.append(tripwires.observe)
+    log.observers.append(tripwires.observe)
     return tripwires
 
 

@@ -13,7 +13,8 @@ from holdshort.base.text import inert
 from holdshort.base.units import rfc3339
 from holdshort.core.holds.model import HoldDetails
 from holdshort.features.asking.statement import statement_fields
-from holdshort.features.evaluator.opinion import NoOpinion, Opinion
+from holdshort.features.canaries.canaries import Reveal
+from holdshort.features.evaluator.opinion import NoOpinion, Opinion, evaluation_of
 from holdshort.features.notify.notifier import Notice, Surroundings
 from holdshort.net.errors import Undelivered
 from holdshort.net.posting import Poster
@@ -86,7 +87,7 @@ class WebhookNotifier:
 
 def _hold(dossier: HoldDetails) -> dict[str, Any]:
     hold, description = dossier.hold, dossier.description
-    preview, evaluation = description and description.preview, dossier.evaluation
+    preview, evaluation = description and description.preview, evaluation_of(dossier)
     sections = [asdict(each) for each in preview.sections] if preview else []
     names = "id kind raised_by state agent tier effect rule digest earlier".split()
     return {
@@ -102,8 +103,8 @@ def _hold(dossier: HoldDetails) -> dict[str, Any]:
         "opinion": asdict(evaluation) if isinstance(evaluation, Opinion) else None,
         "no_opinion": asdict(evaluation) if isinstance(evaluation, NoOpinion) else None,
         "approved_by": [each.person for each in dossier.quorum.endorsements],
-        "canary": dossier.canary
-        and {name: getattr(dossier.canary, name) for name in ("fault", "caught", "message")},
+        "canary": (canary := dossier.extra(Reveal))
+        and {name: getattr(canary, name) for name in ("fault", "caught", "message")},
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.expires_at),
     }

@@ -1,6 +1,7 @@
 """Sentences about a hold. They quote only names that an operator chose, and no agent's text."""
 
 from holdshort.core.holds.model import HoldDetails, HoldKind, State
+from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.notify.notifier import Notice
 
 _STATES = {
@@ -21,7 +22,7 @@ _OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was
 
 def standing(dossier: HoldDetails) -> str:
     hold = dossier.hold
-    if dossier.canary:
+    if dossier.extra(Reveal):
         return f"Hold {hold.id} was a canary"
     if dossier.reply:
         return f"Hold {hold.id} {_OUTCOMES[dossier.reply.action]}"
@@ -44,8 +45,8 @@ def headline(notice: Notice) -> str:
 
 
 def advice(dossier: HoldDetails) -> str | None:
-    if dossier.canary:
-        return dossier.canary.unquoted
+    if canary := dossier.extra(Reveal):
+        return canary.unquoted
     match dossier.hold.state:
         case State.PENDING if dossier.hold.kind == HoldKind.QUESTION:
             return "Answer it in the inbox. The agent gets the answer, so give no secrets."

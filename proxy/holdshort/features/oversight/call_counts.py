@@ -1,17 +1,24 @@
 """How many calls left with no hold, by hour and rule. Each process counts in rows of its own."""
 
+import asyncio
 import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping
 from contextlib import suppress
-from itertools import groupby
+from itertools import count, groupby
 
 from holdshort.audit import chain
 from holdshort.base.units import rfc3339
+from holdshort.policy.verdict import Verdict
+from holdshort.request.http import Request
 from holdshort.store.interface import Store, StoreError, Transaction
 
 type Totals = Mapping[tuple[int, str], tuple[int, int]]
 """For an hour's start and a rule: how many passed, and how many were shadowed."""
+
+_HOUR = 3600
+_AUDIT_SECONDS = 600
+_FLEET_SAVE_SECONDS = 60
 
 
 def save(tx: Transaction, node: str, totals: Totals) -> None:
@@ -59,15 +66,24 @@ def audit_counts(tx: Transaction) -> None:
         )
 
 
-_HOUR = 3600
-
-
 class CallCounter:
     def __init__(self, store: Store, node: str, clock: Callable[[], float] = time.time) -> None:
         self._store, self._node, self._clock = store, node, clock
         # Past hours are kept, a few bytes each, as a clock that is set back returns to them.
         self._totals: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
         self._unsaved: set[tuple[int, str]] = set()
+
+    def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
+        """For `VerdictLog.observers`."""
+        if outcome in ("passed", "shadowed"):
+            self.count(verdict.rule, is_shadowed=outcome == "shadowed")
+
+    async def run(self) -> None:
+        """In a fleet, the leader audits every node's counts."""
+        is_alone = not self._store.is_shared
+        for second in count():
+            await self.save(audit=is_alone and second % _AUDIT_SECONDS == 0)
+            await asyncio.sleep(1 if is_alone else _FLEET_SAVE_SECONDS)
 
     def count(self, rule: str, *, is_shadowed: bool) -> None:
         key = int(self._clock()) // _HOUR * _HOUR, rule

@@ -10,6 +10,10 @@ from dataclasses import dataclass
 from holdshort.base.people import same_person
 from holdshort.base.units import format_duration
 from holdshort.core.holds.errors import CapReached
+from holdshort.core.holds.model import Hold
+from holdshort.core.holds.quorum import Who
+from holdshort.core.hooks import HoldHooks
+from holdshort.policy.oversight import Oversight
 from holdshort.store.interface import Transaction
 
 WINDOW_SECONDS = 86_400
@@ -48,6 +52,12 @@ class CapAllowance:
             "and can still reject and kill.",
             self.renews_in,
         )
+
+
+class CapHoldHooks(HoldHooks):
+    def check_approval(self, tx: Transaction, hold: Hold, who: Who, policy: Oversight) -> None:
+        if reached := bar(tx, who.person, policy.daily_cap):
+            raise reached
 
 
 def allowance(tx: Transaction, person: str, cap: int | None) -> CapAllowance | None:

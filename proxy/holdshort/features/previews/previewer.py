@@ -2,42 +2,36 @@
 
 import asyncio
 import hashlib
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from holdshort.base import logs
 from holdshort.base.text import clip
 from holdshort.core.holds.model import GatedRequest, Hold
-from holdshort.core.holds.preview import Preview, PreviewSection, dumps
+from holdshort.core.holds.preview import Preview, PreviewSection, dumps, raised
+from holdshort.core.hooks import Changed, GateHooks, Previewer, Unconfirmed
+from holdshort.core.node import Node
 from holdshort.core.offload import body_workers
 from holdshort.features.previews import compose, recheck
-from holdshort.features.previews.origin_reader import Reader, Readers
-from holdshort.features.previews.raising import raised
+from holdshort.features.previews.origin_reader import InternalClients, Reader, Readers
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Request
 
 _FAULT = "Holdshort failed while making this preview; its log has the place."
 
 
-@dataclass(frozen=True, slots=True)
-class Unconfirmed:
-    """The origin could not be read again, so nothing may leave."""
+class PreviewGateHooks(GateHooks):
+    def __init__(self, node: Node, clients: InternalClients | None) -> None:
+        self._readers = Readers(node, clients)
 
-    cause: str
+    def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
+        preview = compose.with_asides(None, gated.description, gated.verdict.secrets)
+        return replace(gated, description=replace(gated.description, preview=preview))
 
-
-@dataclass(frozen=True, slots=True)
-class Changed:
-    visit: GatedRequest
-    """For the hold that takes the approved one's place."""
-
-
-def wanting_a_preview(visit: GatedRequest) -> GatedRequest:
-    """Marked so that it opens no hold as it is."""
-    wants_one = visit.verdict.plans or visit.verdict.actions
-    return replace(visit, lacks_preview=True) if wants_one else visit
+    def previewer(self, request: Request, agent: str) -> Previewer:
+        return OriginPreviewer(self._readers, request, agent)
 
 
-class Previewer:
+class OriginPreviewer(Previewer):
     def __init__(self, readers: Readers, request: Request, agent: str) -> None:
         self._node, self._request = readers.node, request
         self._reader = Reader(readers, request, agent)
@@ -46,31 +40,32 @@ class Previewer:
     def stop(self) -> None:
         self._reader.stop()
 
+    def reads_origin(self, verdict: Verdict) -> bool:
+        return bool(compose.reads_for(verdict))
+
     async def counted(self, verdict: Verdict) -> Verdict:
-        """With the tier that its count calls for. The next `previewed` uses the same read."""
+        """The next `previewed` uses the same read."""
         self._counted = await self._take(verdict)
         return raised(verdict, self._counted)
 
-    async def previewed(self, visit: GatedRequest) -> GatedRequest:
-        """For one transaction only: the origin moves on."""
-        preview, self._counted = self._counted or await self._take(visit.verdict), None
-        return _showing(visit, preview)
+    async def previewed(self, gated: GatedRequest) -> GatedRequest:
+        preview, self._counted = self._counted or await self._take(gated.verdict), None
+        return _showing(gated, preview)
 
     async def recheck(
-        self, visit: GatedRequest, hold: Hold, shown: Preview
+        self, gated: GatedRequest, hold: Hold, shown: Preview
     ) -> Unconfirmed | Changed | None:
-        """None if what the approver was shown is still true."""
-        now = await self._take(visit.verdict)
+        now = await self._take(gated.verdict)
         if why := recheck.failure(shown.basis, now):
             return Unconfirmed(f"Its preview could not be checked just before sending. {why}")
-        change = recheck.change(hold.id, shown.basis, now, visit.verdict, hold.tier)
+        change = recheck.change(hold.id, shown.basis, now, gated.verdict, hold.tier)
         change = change or recheck.recovery(hold.id, shown, now)
         if change is None:
             return None
         now = now or Preview()
-        verdict = replace(visit.verdict, tier=max(visit.verdict.tier, hold.tier))
-        visit = replace(visit, verdict=verdict, fingerprint=hold.fingerprint)
-        return Changed(_showing(visit, replace(now, sections=(change, *now.sections))))
+        verdict = replace(gated.verdict, tier=max(gated.verdict.tier, hold.tier))
+        gated = replace(gated, verdict=verdict, fingerprint=hold.fingerprint)
+        return Changed(_showing(gated, replace(now, sections=(change, *now.sections))))
 
     async def _take(self, verdict: Verdict) -> Preview | None:
         node, reads = self._node, compose.reads_for(verdict)
@@ -89,18 +84,18 @@ class Previewer:
             )
 
 
-def _showing(visit: GatedRequest, preview: Preview | None) -> GatedRequest:
-    verdict = raised(visit.verdict, preview)
-    notes = (*visit.description.notes, *verdict.notes[len(visit.verdict.notes) :])
-    digest = visit.digest
-    preview = compose.with_asides_of(visit.description.preview, preview)
+def _showing(gated: GatedRequest, preview: Preview | None) -> GatedRequest:
+    verdict = raised(gated.verdict, preview)
+    notes = (*gated.description.notes, *verdict.notes[len(gated.verdict.notes) :])
+    digest = gated.digest
+    preview = compose.with_asides_of(gated.description.preview, preview)
     if preview:
         preview = replace(preview, headline=preview.headline and clip(preview.headline, 300))
         digest = hashlib.sha256(digest.encode() + dumps(preview)).hexdigest()
     return replace(
-        visit,
+        gated,
         verdict=verdict,
-        description=replace(visit.description, notes=notes, preview=preview),
+        description=replace(gated.description, notes=notes, preview=preview),
         digest=digest,
         confirmed=digest,
         lacks_preview=False,

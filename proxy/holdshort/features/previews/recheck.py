@@ -2,9 +2,8 @@
 
 from itertools import zip_longest
 
-from holdshort.core.holds.preview import Basis, Fact, Preview, PreviewRow, PreviewSection
+from holdshort.core.holds.preview import Basis, Fact, Preview, PreviewRow, PreviewSection, raised
 from holdshort.features.previews import counts, diff
-from holdshort.features.previews.raising import count_has_moved, raised
 from holdshort.features.previews.values import MOST_ROWS
 from holdshort.policy.verdict import Verdict
 
@@ -78,3 +77,10 @@ def _fields(shown: Basis, now: Basis) -> list[PreviewRow]:
 
 def _value(fact: Fact | None) -> str | None:
     return fact.value if fact else None
+
+
+def count_has_moved(shown: Basis, now: Basis, verdict: Verdict) -> bool:
+    if shown.count is None or now.count is None or (now.is_at_least and not shown.is_at_least):
+        return True
+    tolerance = next((plan.tolerance for plan in verdict.plans if plan.count), None)
+    return not (tolerance.allows(shown.count, now.count) if tolerance else shown.count == now.count)

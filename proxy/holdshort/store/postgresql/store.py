@@ -113,7 +113,7 @@ class PostgresStore(QueuedStore):
             for job in self._in_turn(batch):
                 if job is not batch[0]:
                     script(connection, "RELEASE job; SAVEPOINT job")
-                tx = PostgresTransaction(connection, clock(), self._connected_for())
+                tx = PostgresTransaction(connection, clock(), self.hooks, self._connected_for())
                 has_changed |= _attempt(job, tx)
             # With an id, even work that changes nothing commits as a write, and proves a recovery.
             _finish(connection, "SELECT pg_current_xact_id();" if self.is_failing else "")
@@ -137,7 +137,7 @@ class PostgresStore(QueuedStore):
         with self._reader.guarded(asked_at):
             connection, clock = self._begin(self._reader, _BEGIN_READ)
             connection.patience = self._read_seconds + 1
-            result = _run(work, PostgresTransaction(connection, clock()))
+            result = _run(work, PostgresTransaction(connection, clock(), self.hooks))
             # Not a rollback, at which psycopg forgets its prepared statements.
             script(connection, "COMMIT")
             return result
@@ -145,7 +145,7 @@ class PostgresStore(QueuedStore):
     def _write_aside[T](self, work: Work[T], nudge: bool, asked_at: float) -> T:
         with self._reader.guarded(asked_at):
             connection, clock = self._begin(self._reader, _BEGIN_ASIDE)
-            result = _run(work, PostgresTransaction(connection, clock()))
+            result = _run(work, PostgresTransaction(connection, clock(), self.hooks))
             _finish(connection, f"NOTIFY {_NUDGES};" if nudge else "")
             return result
 

@@ -1,7 +1,7 @@
 """The SQL and the values that Work uses, as PostgreSQL takes them."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from decimal import Decimal
 from enum import Enum
@@ -24,6 +24,7 @@ _ESCAPED_NUL, _ESCAPED_ESCAPE = f"{_ESCAPE}0", f"{_ESCAPE}1"
 class PostgresTransaction(Statements):
     connection: BoundedConnection
     now: float
+    hooks: Sequence[Any] = ()
     connected_for: float | None = None
     has_changed: bool = False
 

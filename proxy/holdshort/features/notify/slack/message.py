@@ -3,6 +3,8 @@
 from holdshort.base.units import format_size
 from holdshort.core.holds.model import Description, Hold, HoldDetails, HoldKind, State, Twin
 from holdshort.core.holds.preview import PreviewRow, PreviewSection
+from holdshort.features.canaries.canaries import Reveal
+from holdshort.features.evaluator.opinion import evaluation_of
 from holdshort.features.notify import wording
 from holdshort.features.notify.notifier import Notice
 from holdshort.features.notify.slack import agent_statement, opinion
@@ -36,7 +38,7 @@ def contents(dossier: HoldDetails) -> list[Json]:
         agent_statement.add(sheet, dossier.description)
     if dossier.twin:
         _twin(sheet, dossier.twin)
-    blocks = [*sheet.blocks, *opinion.blocks(dossier.evaluation)]
+    blocks = [*sheet.blocks, *opinion.blocks(evaluation_of(dossier))]
     if sheet.is_cut and dossier.hold.state is State.PENDING:
         blocks.append(_cut(dossier.description))
     return blocks
@@ -73,9 +75,10 @@ def _cut(description: Description | None) -> Json:
 def _status(sheet: Sheet, dossier: HoldDetails) -> None:
     hold = dossier.hold
     lines = [wording.verdict(dossier), wording.advice(dossier)]
-    lines.append(dossier.canary.detail if dossier.canary else None)
+    canary = dossier.extra(Reveal)
+    lines.append(canary.detail if canary else None)
     # Who fell for a canary is that person's own figure, and no news for a channel.
-    if (given := dossier.quorum.endorsements) and not dossier.canary:
+    if (given := dossier.quorum.endorsements) and not canary:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
     lines += (f"Decided by {d.person}." for d in dossier.decisions if dossier.reply)

@@ -6,37 +6,35 @@ from holdshort.core.holds.matching import Match
 from holdshort.core.holds.model import GatedRequest, Hold, State
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
-from holdshort.features.deferred import stored_request
 from holdshort.store.interface import Transaction
 
 _CHANGED = "What its approver was shown had changed at the origin."
 
 
-def supersede(tx: Transaction, visit: GatedRequest, hold_id: str) -> Hold | None:
-    """End the hold and open the next, with the preview in `visit`. None if it had moved on."""
+def supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> Hold | None:
+    """End the hold and open the next, with the preview in `gated`. None if it had moved on."""
     old = records.expire_if_overdue(tx, records.load(tx, hold_id))
-    if old.state is not State.APPROVED or kills.covering(tx, visit.subject):
+    if old.state is not State.APPROVED or kills.covering(tx, gated.subject):
         return None
-    parcel = stored_request.kept(tx, old)
     old = records.move(tx, old, State.SUPERSEDED, chain.SYSTEM, _CHANGED)
-    new = opening.open_hold(tx, visit, replacing=old.id)
+    new = opening.open_hold(tx, gated, replacing=old.id)
     records.amend(tx, old, cause=f"{_CHANGED} Hold {new.id} takes its place.")
     # A retry of the same call is to find the new hold.
     tx.execute("UPDATE retry_keys SET hold = :new WHERE hold = :old", new=new.id, old=old.id)
-    return stored_request.queue(tx, new, parcel) if parcel else new
+    return new
 
 
 def move_on(
     tx: Transaction,
-    visit: GatedRequest,
+    gated: GatedRequest,
     previewed: GatedRequest,
     hold_id: str,
     local_kill: Kill | None,
-) -> Match | Kill:
+) -> Match | Kill | None:
     """`supersede`, for a client that waits: it gets a place on the new hold."""
     if local_kill is None and (new := supersede(tx, previewed, hold_id)):
         return matching.switch_to(tx, previewed, new)
-    return matching.look_again(tx, visit, hold_id, local_kill)
+    return matching.look_again(tx, gated, hold_id, local_kill)
 
 
 def note_unconfirmed(tx: Transaction, hold_id: str, cause: str) -> None:

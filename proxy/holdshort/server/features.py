@@ -1,0 +1,39 @@
+"""The hooks of every feature. `proxy_side` and `admin_side` start the features' jobs."""
+
+from holdshort.core.hooks import GateHooks
+from holdshort.core.node import Node
+from holdshort.features.asking.hooks import AskingGateHooks, AskingHoldHooks
+from holdshort.features.canaries.hooks import CanaryHoldHooks
+from holdshort.features.credentials.token_identities import TokenGateHooks
+from holdshort.features.deferred.hooks import DeferredGateHooks, DeferredHoldHooks
+from holdshort.features.evaluator.hooks import EvaluatorHoldHooks
+from holdshort.features.fleet.unrecorded_kills import FleetHoldHooks
+from holdshort.features.grants.hooks import GrantGateHooks, GrantHoldHooks
+from holdshort.features.oversight.caps import CapHoldHooks
+from holdshort.features.previews.origin_reader import InternalClients
+from holdshort.features.previews.previewer import PreviewGateHooks
+from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
+
+# In order: a hold that was opened ahead becomes the request's own, a grant may then approve it,
+# and only then is it queued for later delivery.
+HOLD_HOOKS = (
+    AskingHoldHooks(),
+    GrantHoldHooks(),
+    DeferredHoldHooks(),
+    EvaluatorHoldHooks(),
+    CanaryHoldHooks(),
+    CapHoldHooks(),
+    FleetHoldHooks(),
+)
+
+
+def gate_hooks(node: Node, hints: SavedHints, clients: InternalClients | None) -> list[GateHooks]:
+    """`hints` must be the node's `tools`. Previews read origins through `clients`."""
+    return [
+        HintGateHooks(hints),
+        TokenGateHooks(node),
+        GrantGateHooks(node),
+        AskingGateHooks(node),
+        PreviewGateHooks(node, clients),
+        DeferredGateHooks(node),
+    ]
