@@ -8,7 +8,7 @@ READY := .venv/.ready
 # One more than the cores, since tests also wait on other processes.
 WORKERS = $(shell $(BIN)/python -c "import os; print(os.cpu_count() + 1)")
 
-.PHONY: help setup run demo test test-slow crash crash-fleet soak bench bench-audit bench-fairness bench-fleet bench-kills bench-vigilance lint format lock
+.PHONY: help setup run demo test test-slow crash crash-fleet soak bench bench-audit bench-fairness bench-fleet bench-kills bench-vigilance lint format docs lock
 
 help: ## List these targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1	/p' Makefile
@@ -63,6 +63,9 @@ lint: $(READY) ## Check style, types and the direction of imports
 format: $(READY) ## Fix what ruff can fix
 	$(BIN)/ruff check --fix-only .
 	$(BIN)/ruff format .
+
+docs: $(READY) ## Regenerate docs/reference.md and the policy's JSON Schema
+	$(BIN)/python scripts/reference.py
 
 lock: ## Bring requirements.lock in line with pyproject.toml; ARGS=--upgrade moves the pins
 	@scripts/lock $(ARGS)

@@ -1,4 +1,4 @@
-# docs/runbook.md says what to do about each. The scrape job must be named holdshort.
+# docs/operations.md says what to do about each. The scrape job must be named holdshort.
 groups:
   - name: holdshort
     rules:

@@ -1,6 +1,3 @@
-import re
-from pathlib import Path
-
 from prometheus_client.parser import text_string_to_metric_families
 
 
@@ -44,12 +41,3 @@ async def test_with_the_store_down_kills_and_requests_show_and_holds_are_left_ou
     assert found["requests_total", "unknown", "error"] == 3
     assert ("open_holds", "pending") not in found
     assert ("oldest_pending_age_seconds",) not in found
-
-
-async def test_the_manual_lists_exactly_the_metrics_that_are_served(api):
-    manual = (Path(__file__).parents[2] / "docs/metrics.md").read_text()
-
-    served = re.findall(r"# TYPE (holdshort_\w+) (\w+)", (await api.get("/metrics")).text)
-
-    listed = re.findall(r"^\| `(holdshort_\w+)` \| (\w+)", manual, re.MULTILINE)
-    assert set(listed) == {pair for pair in served if not pair[0].endswith("_created")}

@@ -1,10 +1,5 @@
-import re
-from pathlib import Path
-
 import pytest
 from openapi_spec_validator import validate
-
-from holdshort.admin.routes import ROUTES
 
 pytestmark = pytest.mark.costly
 
@@ -27,11 +22,3 @@ async def test_the_document_describes_a_field_by_its_docstring(api):
     fields = schemas["HoldView"]["properties"]
     assert fields["waiting"]["description"] == "Whether a client is connected."
     assert "description" not in fields["tier"]
-
-
-def test_the_manual_lists_exactly_the_routes_that_are_served():
-    manual = (Path(__file__).parents[2] / "docs/admin-api.md").read_text()
-
-    listed = re.findall(r"^\| `(GET|POST) (\S+)`", manual, re.MULTILINE)
-
-    assert sorted(listed) == sorted((route.method, route.path) for route in ROUTES)

@@ -54,7 +54,7 @@ def test_importing_it_loads_only_the_standard_library():
 
 
 def test_the_manual_lists_exactly_the_public_names():
-    manual = (Path(__file__).parents[2] / "docs/python.md").read_text()
+    manual = (Path(__file__).parents[2] / "docs/agents.md").read_text()
     paragraph = manual.partition("## What is public\n\n")[2].partition("\n\n")[0]
     assert sorted(re.findall(r"`(\w+)`", paragraph)) == sorted(holdshort.client.__all__)
 

@@ -1,4 +1,4 @@
-"""Each row of the table in docs/same-request.md, and near twins."""
+"""Each row of the table of repeated calls in docs/concepts.md, and near twins."""
 
 from dataclasses import replace
 

@@ -15,7 +15,7 @@ DATABASE, POD = "198.51.100.1", "198.51.100.2"
 
 @contextmanager
 def database_in(net):
-    """With the logins that logins.sql makes, which are also those that docs/deploy.md asks for."""
+    """With the logins that logins.sql makes, which are also those that docs/fleet.md asks for."""
 
     def enter():
         with Path(f"/proc/{net}/ns/net").open() as namespace:

@@ -16,7 +16,7 @@ from tests.support.waiting import PATIENCE, eventually
 
 def runbook(prefix):
     """The runbook's commands that start so, less that start."""
-    text = (REPOSITORY / "docs/runbook.md").read_text()
+    text = (REPOSITORY / "docs/operations.md").read_text()
     return [shlex.split(each, comments=True) for each in re.findall(f"(?m)^{prefix} (.*)", text)]
 
 

@@ -21,7 +21,7 @@ def test_each_alert_fires_when_it_should_and_not_otherwise():
 
 
 def test_each_alert_has_a_unit_test_and_a_row_in_the_runbook():
-    for file in (UNIT_TESTS, REPOSITORY / "docs/runbook.md"):
+    for file in (UNIT_TESTS, REPOSITORY / "docs/operations.md"):
         named = set(re.findall(r"Holdshort[A-Z]\w+", file.read_text()))
         assert named == {rule["alert"] for rule in RULES}
 

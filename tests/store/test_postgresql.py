@@ -289,7 +289,7 @@ def test_a_missing_driver_names_the_extra(tmp_path, database, monkeypatch):
     monkeypatch.setitem(sys.modules, "psycopg", None)
     monkeypatch.delitem(sys.modules, "holdshort.store.postgresql.store")
 
-    with pytest.raises(StoreError, match=r"holdshort\[postgresql\]"):
+    with pytest.raises(StoreError, match=r"\.\[postgresql\]"):
         open_store(database, tmp_path)
 
 

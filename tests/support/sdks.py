@@ -1,6 +1,6 @@
 """Real, unmodified clients, each as a function that makes one write marked with a word.
 
-Each finds the proxy in HTTPS_PROXY and trusts its CA by the means that docs/clients.md gives. An
+Each finds the proxy in HTTPS_PROXY and trusts its CA by the means that docs/deploy.md gives. An
 SDK is imported when it is used, as some take seconds. Retry settings are the SDK's own or higher.
 """
 

@@ -1,5 +1,5 @@
 # The agents' only network is internal, and has neither the database nor the admin API on it.
-# docs/deploy.md says how to make the folder that SECRETS names.
+# docs/fleet.md says how to make the folder that SECRETS names.
 x-confined: &confined
   read_only: true
   cap_drop: [ALL]

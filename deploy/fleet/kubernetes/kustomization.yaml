@@ -1,4 +1,4 @@
-# docs/deploy.md says which Secrets to make first.
+# docs/fleet.md says which Secrets to make first.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:

@@ -1,4 +1,4 @@
-"""A client for agents that choose to cooperate with Holdshort. See docs/python.md.
+"""A client for agents that choose to cooperate with Holdshort. See docs/agents.md.
 
 The names in `__all__` are public, and stay compatible. It imports nothing else of the product.
 """

@@ -40,8 +40,8 @@ def require_driver(url: str) -> None:
         import psycopg  # noqa: F401
     except ImportError as error:
         raise StoreError(
-            "A PostgreSQL store needs its driver. Install Holdshort with the extra: "
-            "pip install 'holdshort[postgresql]'."
+            "A PostgreSQL store needs its driver. In Holdshort's source folder, run: "
+            "pip install '.[postgresql]'"
         ) from error
 
 

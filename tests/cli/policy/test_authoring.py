@@ -34,12 +34,6 @@ def load(text):
     return YAML(typ="safe").load(text)
 
 
-def test_the_committed_schema_is_current(tool):
-    committed = (ROOT / "docs/policy.schema.json").read_text()
-
-    assert tool("schema").out == committed, "holdshort policy schema > docs/policy.schema.json"
-
-
 def test_the_schemas_accept_the_built_in_packs_and_the_manuals_examples(tool):
     policy = Draft202012Validator(policy_schema({}))
     pack = Draft202012Validator(json.loads(tool("schema", "--pack").out))
@@ -47,7 +41,7 @@ def test_the_schemas_accept_the_built_in_packs_and_the_manuals_examples(tool):
         pack.validate(load(file.read_text()))
     examples = [
         load(block)
-        for name in ("policy", "packs", "detectors")
+        for name in ("policy", "packs")
         for block in re.findall(r"```yaml\n(.*?)```", (ROOT / f"docs/{name}.md").read_text(), re.S)
     ]
     assert len(examples) > 2

@@ -75,7 +75,7 @@ def test_an_unusable_secret_stops_the_start(tmp_path, monkeypatch, notify, secre
 
 
 def test_the_manuals_policy_loads(tmp_path):
-    manual = (Path(__file__).parents[3] / "docs/notifications.md").read_text()
-    (tmp_path / "policy.yaml").write_text(re.findall(r"```yaml\n(.*?)```", manual, re.S)[0])
+    manual = (Path(__file__).parents[3] / "docs/team.md").read_text()
+    (tmp_path / "policy.yaml").write_text(re.search(r"```yaml\n(notify:.*?)```", manual, re.S)[1])
 
     assert len(load_policy(tmp_path / "policy.yaml").written.notify.channels) == 4

@@ -12,7 +12,7 @@ from tests.support.origin import Answer
 
 pytestmark = pytest.mark.costly
 
-MANUAL = (Path(__file__).parents[3] / "docs/notifications.md").read_text()
+MANUAL = (Path(__file__).parents[3] / "docs/team.md").read_text()
 
 
 async def test_the_payload_verifies_and_has_the_hold_with_its_preview(office):

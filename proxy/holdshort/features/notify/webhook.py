@@ -1,4 +1,4 @@
-"""JSON signed to the Standard Webhooks spec. docs/notifications.md gives the format."""
+"""JSON signed to the Standard Webhooks spec. docs/team.md gives the format."""
 
 import base64
 from dataclasses import asdict, dataclass

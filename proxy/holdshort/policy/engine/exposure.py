@@ -51,7 +51,7 @@ _Tier = Annotated[int, BeforeValidator(_tier)]
 class Detector(Section):
     """`on`, `off`, or these keys."""
 
-    enabled: bool = Field(True, description="Whether it looks at all.")
+    enabled: bool = Field(True, description="Whether this detector is on.")
     tier: _Tier = Field(1, description="The tier that a finding raises a request to.")
     expected_on: Annotated[tuple[Host, ...], ANY_NUMBER] = Field(
         (), description="Hosts that are meant to get this kind of data."

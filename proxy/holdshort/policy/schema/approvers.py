@@ -72,7 +72,9 @@ class Approvers(Section):
 
 class Escalation(Section):
     after: Lifetime = Field(description="How long the hold has been pending, such as 15m.")
-    to: Annotated[str, parsed("to", _group)] = Field(description="The group that may then help.")
+    to: Annotated[str, parsed("to", _group)] = Field(
+        description="The group that may then approve too."
+    )
 
 
 def required(

@@ -119,7 +119,7 @@ class Webhook(Section):
 
 class SlackApp(Section):
     token: Secret = Field(description="The bot token.")
-    signing_secret: Secret = Field(description="With which Slack signs each click.")
+    signing_secret: Secret = Field(description="The secret with which Slack signs each click.")
     users: Annotated[
         dict[Annotated[str, parsed("users", _member)], Annotated[str, parsed("users", str)]],
         MAPPING,

@@ -53,7 +53,7 @@ _Hosts = Annotated[tuple[Host, ...], ANY_NUMBER]
 
 
 class Defaults(Section):
-    """Times, written like 25s, 15m or 24h, and kept in seconds."""
+    """Times are written like 25s, 15m or 24h."""
 
     wait: Wait | None = Field(
         None,
@@ -92,8 +92,10 @@ class Tripwire(Section):
     denials: _Strikes = Field(None, description="Requests that a rule denied, but not quietly.")
     holds: _Strikes = Field(None, description="Holds opened.")
     within: Lifetime = Field(description="The window, such as 10m.")
-    level: Literal["writes", "all"] = Field("writes", description="Of the kill.")
-    agent: Annotated[tuple[str, ...], ANY_NUMBER] = Field((), description="Without it, each agent.")
+    level: Literal["writes", "all"] = Field("writes", description="The level of the kill.")
+    agent: Annotated[tuple[str, ...], ANY_NUMBER] = Field(
+        (), description="Watch only this agent. Without it, each is watched."
+    )
 
     @model_validator(mode="after")
     def _counts_something(self) -> Self:
@@ -121,20 +123,28 @@ class PackUse(Section):
 
 class HostList(Section):
     allow: _Hosts = Field(description="The hosts that agents may use. Their rules still apply.")
-    others: Literal["hold", "deny"] = Field("hold", description="For every other host, reads too.")
+    others: Literal["hold", "deny"] = Field(
+        "hold", description="What happens to requests to other hosts, even reads."
+    )
 
 
 class PolicyFile(Section):
-    version: Annotated[int, BeforeValidator(_version)] = Field(1, description="Of this format: 1.")
-    defaults: Annotated[Defaults, MAPPING] = Field(Defaults(), description="How long things last.")
-    limits: Annotated[Limits, MAPPING] = Field(Limits(), description="How much may be kept.")
+    version: Annotated[int, BeforeValidator(_version)] = Field(
+        1, description="The version of the policy's format."
+    )
+    defaults: Annotated[Defaults, MAPPING] = Field(
+        Defaults(), description="How long clients wait, and how long holds and approvals last."
+    )
+    limits: Annotated[Limits, MAPPING] = Field(
+        Limits(), description="How many holds may be open, and how long they are kept."
+    )
     packs: Annotated[
         dict[
             str,
             Annotated[PackUse, BeforeValidator(_switch, json_schema_input_type=PackUse | bool)],
         ],
         MAPPING,
-    ] = Field({}, description="By name. Every built-in pack is on unless it is `false` here.")
+    ] = Field({}, description="Settings by pack name. A built-in pack is on unless it is `false`.")
     hosts: HostList | None = Field(None, description="Hold or deny every host not on a list.")
     tunnel: _Hosts = Field((), description="Hosts whose TCP passes unread, audited and killable.")
     link_local: _Hosts = Field((), description="Names and addresses that may be link-local.")
@@ -150,7 +160,9 @@ class PolicyFile(Section):
     tripwires: Annotated[tuple[Tripwire, ...], LIST] = Field(
         (), description="Kill an agent that is rejected, denied or held too often."
     )
-    review: Annotated[Review, MAPPING] = Field(Review(), description="What approvers are shown.")
+    review: Annotated[Review, MAPPING] = Field(
+        Review(), description="Mail domains, the daily cap and canaries."
+    )
     evaluator: Evaluator | None = Field(None, description="A model that gives its opinion.")
     signin: Signin | None = Field(None, description="Sign-in through an OpenID provider.")
     notify: Annotated[Notify, MAPPING] = Field(Notify(), description="Who is told of holds.")

@@ -65,9 +65,9 @@ _Target = Annotated[Target | None, parsed("a preview's path", Target.parse)]
 
 
 class Above(Section):
-    count: int = Field(ge=0, description="The most that keeps the rule's own tier.")
+    count: int = Field(ge=0, description="The largest count that keeps the rule's tier.")
     tier: Annotated[int, BeforeValidator(_raised)] = Field(
-        2, description="For more than that, or when it cannot be counted."
+        2, description="The tier for a larger count, or an unknown one."
     )
 
 
@@ -95,7 +95,9 @@ class Previewing(Section):
         None, description="A CEL condition. Without it, every request of the rule is previewed."
     )
     before: _Target = Field(None, description="A GET of the resource, to compare with the body.")
-    current: _Expression = Field(None, description="The resource. Without it, `response`.")
+    current: _Expression = Field(
+        None, description="The resource, in the read's answer. Without it, `response`."
+    )
     written: _Expression = Field(None, description="The fields written. Without it, `body`.")
     name: _Expression = Field(None, description="What to call the resource, from `response`.")
     affects: _Target = Field(None, description="A GET that finds what the request would affect.")

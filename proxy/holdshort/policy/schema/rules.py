@@ -168,7 +168,9 @@ class Match(Where):
 class Budget(Section):
     """How much may pass at tier 0 in a sliding window. Past it, requests are held."""
 
-    limit: float = Field(ge=0, allow_inf_nan=False, description="In the unit of `amount`.")
+    limit: float = Field(
+        ge=0, allow_inf_nan=False, description="The most that may pass, in the unit of `amount`."
+    )
     per: Lifetime = Field(description="The window, such as 1h.")
     amount: _Expression | None = Field(None, description="What one action spends. Without it, 1.")
     by: Annotated[tuple[_Expression, ...] | None, ANY_NUMBER] = Field(
@@ -196,7 +198,7 @@ class Rule(Section):
     quiet: bool = Field(False, description="Audit its denials as a count, and log none.")
     budget: Budget | None = Field(None, description="Bounds what a tier 0 rule lets through.")
     approvers: Approvers | None = Field(None, description="Who must approve, and how many.")
-    escalate: Escalation | None = Field(None, description="Who else may, after a delay.")
+    escalate: Escalation | None = Field(None, description="Who else may approve, after a delay.")
     min_reading: Wait | None = Field(
         None, description="How long each approver must have had the hold open, such as 20s."
     )

@@ -44,7 +44,7 @@ class Sequence(Section):
     follow: Literal["location", "git-lfs"] | None = Field(
         None, description="Later calls go to the URLs in the origin's Location or Git LFS answers."
     )
-    steps: _Operations = Field((), description="What is covered.")
+    steps: _Operations = Field((), description="The later operations that the approval covers.")
     ends: _Operations = Field(
         (), description="Covered as well. Once the origin accepts one, the sequence is over."
     )

@@ -45,13 +45,15 @@ class Signin(Section):
     issuer: Annotated[str, parsed("issuer", _issuer)] = Field(
         description="The provider's URL, exactly as its tokens give it in `iss`."
     )
-    client_id: Annotated[str, parsed("client_id", str)] = Field(description="The inbox's, there.")
+    client_id: Annotated[str, parsed("client_id", str)] = Field(
+        description="The client id that the provider gave the inbox."
+    )
     client_secret: Secret | None = Field(None, description="Leave it out for a public client.")
     audience: Annotated[str | None, parsed("audience", str)] = Field(
         None, description="The `aud` of bearer JWTs. Without it, the API takes none."
     )
     scopes: Annotated[tuple[Annotated[str, parsed("scopes", _scope)], ...], ANY_NUMBER] = Field(
-        ("email",), description="Asked for besides `openid`."
+        ("email",), description="Scopes to ask for besides `openid`."
     )
     name_claim: Annotated[str, parsed("name_claim", _name_claim)] = Field(
         "email", description="The claim that names a person. An email must be verified."

@@ -32,10 +32,11 @@ class Varying(Section):
     """List only what the API does not act on: an approval covers any value of it."""
 
     headers: Annotated[tuple[Annotated[str, parsed("headers", _header)], ...], ANY_NUMBER] = Field(
-        (), description="Headers that only name a try."
+        (), description="Headers that differ between tries."
     )
     fields: Annotated[tuple[Annotated[str, parsed("fields", str)], ...], ANY_NUMBER] = Field(
-        (), description="Query parameters, and top-level form or JSON fields, that only name a try."
+        (),
+        description="Query parameters and top-level form or JSON fields that differ between tries.",
     )
     issuers: Annotated[tuple[Annotated[str, parsed("issuers", _issuer)], ...], ANY_NUMBER] = Field(
         (),

@@ -1,4 +1,4 @@
-"""Whether people are really in the loop, from the store alone. docs/vigilance.md defines it."""
+"""Whether people are really in the loop, from the store alone. docs/audit.md defines it."""
 
 from holdshort.features.oversight.vigilance.figures import (
     Advice,
