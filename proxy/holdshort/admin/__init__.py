@@ -1,6 +1,6 @@
-"""The admin API.
+"""The admin API and the web inbox: what approvers and operators meet. Start at `routes`.
 
 `routes` declares each endpoint once: its path, the right it needs, and the types that go in and
-out. `app` serves that table and `openapi` describes it. Handlers see a `Call` with a signed-in
-caller and validated `inputs`, and return `views`, which clients can import without the server.
+out. `app` serves that table and `openapi` describes it. The `handlers` get a signed-in caller and
+validated `inputs`, and return `views`. The inbox is the static files in inbox/.
 """

@@ -1,4 +1,4 @@
-"""Leave to ask a resolver about a name. The question itself is data that leaves."""
+"""Gates an agent's DNS lookups, since the name that it asks about is data that leaves."""
 
 import asyncio
 from collections.abc import Callable, Coroutine

@@ -18,7 +18,7 @@ from holdshort.core.gate.websocket_permit import WebSocketPermit
 from holdshort.core.holds import budgets, capacity, matching
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import GatedRequest, Subject
-from holdshort.core.hooks import Previewer
+from holdshort.core.hooks import Previewer, ResponseObserver
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
@@ -77,10 +77,13 @@ class Gate:
                         return self.refused(whole, caller.agent, request.host)
                     request = whole
                 judged = await self._judge(request, caller)
+            observer = self._observer(judged)
             outcome = await self._decide(judged)
         except Killed as killed:
             return self.refused(killed.refusal, caller.agent, request.host)
-        return self._release(judged, outcome) if isinstance(outcome, BasePermit) else outcome
+        if isinstance(outcome, BasePermit):
+            return self._release(judged, outcome, observer)
+        return outcome
 
     def refused(self, refusal: Refusal, agent: str, host: str | None) -> Refusal:
         """Record a refusal that came before any verdict, such as a listener's own."""
@@ -209,10 +212,16 @@ class Gate:
             return self._retries.answer(call, timeout, outcome)
         return outcome
 
-    def _release(self, judged: _Judged, permit: BasePermit) -> Permit:
+    def _observer(self, judged: _Judged) -> ResponseObserver | None:
+        """Asked for before there is a permit, which a failing hook would leave open."""
+        about = (judged.request, judged.caller.agent, judged.verdict)
+        return next(filter(None, (hooks.observe(*about) for hooks in self._node.hooks)), None)
+
+    def _release(
+        self, judged: _Judged, permit: BasePermit, observer: ResponseObserver | None
+    ) -> Permit:
         node, request, caller, verdict = self._node, judged.request, judged.caller, judged.verdict
-        for hooks in node.hooks:
-            permit.observer = permit.observer or hooks.observe(request, caller.agent, verdict)
+        permit.observer = permit.observer or observer
         is_socket = websocket.is_upgrade(request)
         if request.body is not None and not is_socket:
             return permit

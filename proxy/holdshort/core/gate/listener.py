@@ -36,12 +36,12 @@ class Caller(Protocol):
     def cut(self) -> None:
         """Before returning, see that no further byte goes to the origin or comes from it.
 
-        The listener then ends the passage with `fail`, as after any other break.
+        The listener then ends the permit with `fail`, as after any other break.
         """
 
 
 class Permit(Protocol):
-    """Leave to send one request. The listener ends it, once, with `finish` or `fail`."""
+    """Permission to send one request. The listener ends it, once, with `finish` or `fail`."""
 
     @property
     def outlives_caller(self) -> bool:
@@ -79,8 +79,8 @@ class Permit(Protocol):
 class InternalClient(Caller, Protocol):
     """A way to the origin for one request that no client is behind."""
 
-    async def run(self, request: Request, passage: Permit) -> Refusal | None:
-        """Send it and end the passage, which alone sees the answer. Returns why not, if not."""
+    async def run(self, request: Request, permit: Permit) -> Refusal | None:
+        """Send it and end the permit, which alone sees the answer. Returns why not, if not."""
 
 
 class Sender(Protocol):

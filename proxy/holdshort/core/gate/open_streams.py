@@ -1,6 +1,6 @@
-"""What can go on sending stays open only for as long as the policy in force would open it.
+"""Closes the open streams that a reloaded policy no longer allows.
 
-That is a tunnel, a WebSocket, and a request whose body is still streaming.
+They are tunnels, WebSockets, and requests whose bodies are still being sent.
 """
 
 import asyncio
@@ -19,7 +19,7 @@ from holdshort.request.http import Request
 
 @dataclass(frozen=True, slots=True)
 class PolicyCut:
-    """Why leave has ended."""
+    """Why a new policy has ended a stream."""
 
     denial: Verdict | None = None
 
@@ -37,7 +37,7 @@ class PolicyCut:
 
 @dataclass(frozen=True, slots=True)
 class StreamTerms:
-    """What a request was let through on."""
+    """What the policy allowed when the stream began."""
 
     request: Request
     tier: int
@@ -46,7 +46,7 @@ class StreamTerms:
     shadow: bool
 
     def renewed(self, node: Node, subject: Subject) -> Subject | PolicyCut:
-        """What kills are to know it as from now on, if it may go on."""
+        """If it may go on, the subject that kills are now compared with."""
         verdict = node.policy().judge_if_possible(self.request, subject.agent, node.tools)
         if verdict is None:
             return subject if self.shadow else PolicyCut()
@@ -78,18 +78,18 @@ class Renewable(Flight, Protocol):
         """Must have taken effect when it returns."""
 
 
-def review(node: Node, leave: Renewable) -> None:
+def review(node: Node, stream: Renewable) -> None:
     try:
-        renewed = leave.renewed()
+        renewed = stream.renewed()
     except Exception as error:
         logs.fault("review_fault", error)
         renewed = PolicyCut()
     if isinstance(renewed, PolicyCut):
-        leave.lapse(renewed)
-    elif renewed != leave.subject:
-        leave.subject = renewed
+        stream.lapse(renewed)
+    elif renewed != stream.subject:
+        stream.subject = renewed
         if kill := node.switch.covering(renewed):
-            leave.stop(kill)
+            stream.stop(kill)
 
 
 async def review_all(node: Node) -> None:

@@ -1,4 +1,4 @@
-"""Leave to send: for a tier 0 request, and for an approved one."""
+"""Permits to send: for a tier 0 request, and for an approved one."""
 
 import asyncio
 from collections.abc import Awaitable
@@ -105,11 +105,11 @@ class ApprovedPermit(BasePermit):
     hold_id: str
 
     def __init__(self, node: Node, caller: Caller, gated: GatedRequest, hold_id: str) -> None:
+        # First, so that a hook that fails leaves nothing registered with the kill switch.
+        observers = [hooks.observe_approved(gated, hold_id) for hooks in node.hooks]
         super().__init__(node, caller, gated.subject)
-        self.hold_id = hold_id
+        self.hold_id, self.observer = hold_id, next(filter(None, observers), None)
         self.tier, self.gates_messages = gated.verdict.tier, gated.verdict.gates_messages
-        for hooks in node.hooks:
-            self.observer = self.observer or hooks.observe_approved(gated, hold_id)
         self._request_id = gated.id
         self._head: Response | None = None
         self._body: bytearray | None = bytearray()
@@ -160,7 +160,7 @@ class ApprovedPermit(BasePermit):
         self._node.backlog.post(partial(matching.leave, request_id=self._request_id, cut_off=True))
 
     async def _settle(self, outcome: Work[None]) -> None:
-        # The work may be owed for long, so it must not keep this passage and its request.
+        # The write may wait long for the store, so it must not keep this permit and its request.
         request_id, gone = self._request_id, self._caller.gone
         cut_off = self._cut_off or (self._head is None and gone.done())
         gone.remove_done_callback(self._note_cut_off)

@@ -1,4 +1,4 @@
-"""Leave to send a tier 0 body unread, for as long as the detectors find nothing in it."""
+"""Streams an allowed upload, and aborts it if a secret is found."""
 
 from holdshort.core.gate import messages
 from holdshort.core.gate.listener import Caller

@@ -1,4 +1,4 @@
-"""Leave to carry a connection unread."""
+"""Permits for the connections that the policy lets pass unread."""
 
 from collections.abc import Callable
 
@@ -93,24 +93,24 @@ class Tunnels:
             return await self._log.refused(found.refusal(), request, agent, verdict)
         if kill := node.switch.covering(subject):
             return await self._log.refused(messages.killed(kill), request, agent, _UNREAD)
-        leave = TunnelPass(node, subject, port, cut)
-        node.switch.track(leave)
-        opened = leave.event("tunnel.opened", policy=policy.version)
+        permit = TunnelPass(node, subject, port, cut)
+        node.switch.track(permit)
+        opened = permit.event("tunnel.opened", policy=policy.version)
         try:
             kill = await node.write_for(
                 subject.agent, lambda tx: kills.unless_killed(tx, subject, opened)
             )
         except StoreError:
-            node.switch.untrack(leave)
+            node.switch.untrack(permit)
             return await self._log.refused(messages.store_down(), request, agent, _UNREAD)
         except BaseException:
-            node.switch.untrack(leave)
+            node.switch.untrack(permit)
             raise
         if kill:
-            node.switch.untrack(leave)
+            node.switch.untrack(permit)
             return await self._log.refused(messages.killed(kill), request, agent, _UNREAD)
         self._log.note("passed", request, agent, _UNREAD)
-        return leave
+        return permit
 
 
 def _obstacle(policy: Policy, subject: Subject, port: int) -> PolicyCut | None:

@@ -247,7 +247,7 @@ class Waiting:
         self._bell.set()
 
     def _abandonment(self, *, cut_off: bool) -> Work[None]:
-        """It may be owed for long, so it keeps ids and not the request."""
+        """The write may wait long for the store, so it keeps ids and not the request."""
         request_id, kill_id = self._gated.id, self._kill.recorded_id if self._kill else None
 
         def abandon(tx: Transaction) -> None:

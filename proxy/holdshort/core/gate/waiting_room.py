@@ -1,4 +1,4 @@
-"""Who is waiting at this node, and how to wake them."""
+"""The clients that are waiting at this node, and how to wake them."""
 
 import asyncio
 import time

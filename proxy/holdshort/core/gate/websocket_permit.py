@@ -1,4 +1,4 @@
-"""Leave to open a WebSocket, which lasts for as long as the socket does."""
+"""The permit to open a WebSocket, which lasts for as long as the socket does."""
 
 from collections.abc import Awaitable, Callable
 
@@ -17,7 +17,7 @@ from holdshort.store.interface import Work
 
 
 class WebSocketPermit:
-    """Takes the place of the upgrade's passage, with the kill switch too."""
+    """Takes the place of the upgrade's permit, with the kill switch too."""
 
     def __init__(
         self,

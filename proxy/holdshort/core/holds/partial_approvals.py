@@ -1,4 +1,4 @@
-"""What befalls a hold that is short of its quorum, with nobody deciding: time, and kills."""
+"""Escalates the holds that still lack approvals, and voids partial approvals after a kill."""
 
 from collections.abc import Callable
 

@@ -1,4 +1,4 @@
-"""Telling a reason from a token phrase.
+"""Tells a real reason from filler such as "ok" or "asdf".
 
 Length says nothing: two Chinese characters or a ticket's number can be a whole reason. So only
 what is known to be empty is refused, and a language that is not listed here always passes.

@@ -1,4 +1,4 @@
-"""An approved hold whose preview could not be confirmed, or is no longer true."""
+"""Replaces an approved hold whose preview is no longer true, so that a person looks again."""
 
 from holdshort.audit import chain
 from holdshort.core.holds import matching, opening, records

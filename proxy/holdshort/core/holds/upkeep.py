@@ -1,4 +1,4 @@
-"""What the passing of time, or the death of a process, does to holds."""
+"""Expires overdue holds, and settles those that a dead process left half sent."""
 
 from holdshort.audit import chain
 from holdshort.core.holds import budgets, matching, records, sending

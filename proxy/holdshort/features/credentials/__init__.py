@@ -1,0 +1,10 @@
+"""API keys that the agent never sees, and tokens that change while a request waits.
+
+`injection` swaps a placeholder for the secret as a request leaves, and `masking` takes the secret
+out of the answer. `token_identities` learns that a renewed token is the same credential, so that a
+retry with it finds its hold.
+
+    policy:   credentials
+    tables:   links
+    manual:   docs/deploy.md#keep-api-keys-from-the-agent
+"""

@@ -1,5 +1,9 @@
-"""Asks a language model for its opinion of each hold. docs/policy.md says what that can do.
+"""A language model's opinion of each hold. It can raise a hold's tier, and do nothing else.
 
-`prompt` is what the model sees, `chat` the call, `reply` what is taken from its answer, and
-`service` the queue. What an opinion does to a hold is in `holds.evaluations`.
+Start at `service`, the queue. `prompt` is what the model sees, `chat` the call, and `reply` what is
+taken from its answer. `evaluations` is what an opinion does to a hold.
+
+    policy:   evaluator
+    tables:   evaluations
+    manual:   docs/policy.md#a-models-opinion
 """

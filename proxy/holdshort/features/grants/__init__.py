@@ -1,0 +1,12 @@
+"""Approvals that a person gives ahead of the request.
+
+Start at `granting`, which says whether a grant covers a request. There are four kinds: `standing`
+ones; the rest of an upload, in `sequence_grants` and `sequence_steps`; the later rounds of an MCP
+call, in `mcp_rounds`; and a rejection's corrected body, in `suggestions`.
+
+    policy:   a pack's sequences
+    tables:   grants, envelopes
+    routes:   /v1/grants
+    commands: grant
+    manual:   docs/approvers.md#approve-ahead
+"""

@@ -1,7 +1,11 @@
-"""Telling people and systems about holds.
+"""Telling people and systems about holds. Nothing here is on the path of a request.
 
-Each channel has a cursor on the audit log, from which `routing` fills its part of the `outbox`. Its
-`carrier` leases one message at a time and hands it to the channel's notifier. Nothing here is on a
-request's path, and channels share no state. A new kind of channel is one notifier, its key in
-policy/schema/channels.py, and a line in `outlets`.
+Start at `service`. Each `channel` has a cursor on the audit log, from which `routing` fills its
+part of the `outbox`, and hands one message at a time to its `notifier`. A new kind of channel is a
+notifier, a key in policy/schema/channels.py, and a line in `channel_kinds`.
+
+    policy:   notify
+    tables:   outbox, outbox_cursors, outbox_posts, slack_requests
+    routes:   /v1/slack/interactions
+    manual:   docs/team.md#notifications
 """

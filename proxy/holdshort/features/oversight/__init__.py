@@ -1,0 +1,11 @@
+"""Whether people really review what they approve, and the evidence for an auditor.
+
+`vigilance` measures it, and `charts` and `report` show it. `caps` bounds one person's approvals in
+a day. `audit_replay` rebuilds every hold from the audit log, to compare with the store.
+
+    policy:   review.daily_cap
+    tables:   call_counts
+    routes:   /v1/vigilance
+    commands: vigilance, report, audit replay
+    manual:   docs/audit.md#vigilance
+"""

@@ -1,4 +1,4 @@
-"""A read that Holdshort makes for a preview. It gets no more leave than the agent itself would."""
+"""Reads the origin for a preview, but only if the policy would pass that read for the agent."""
 
 import asyncio
 from collections.abc import AsyncIterator, Callable
