@@ -1,7 +1,7 @@
-"""The people whom the company's provider has vouched for.
+"""Accounts of the people who sign in through the OpenID provider.
 
-An account is the provider's `sub`, and keeps the name that it first came with. So nobody becomes
-a second person by changing their name, or another person by taking theirs.
+An account is identified by the provider's `sub`, and keeps the name that it first had. So nobody
+becomes a second person by changing their name, or another person by taking theirs.
 """
 
 from collections.abc import Iterable
@@ -31,13 +31,13 @@ class Account:
     subject: str
     person: str
     provider_groups: frozenset[str]
-    """As last heard, and only those that the policy named."""
+    """The groups at the last sign-in, limited to those that the policy named."""
     vouched_at: float
-    """When the provider said so."""
+    """When the provider reported those groups."""
     blocked_at: float | None = None
 
     def caller(self, signin: Signin | None) -> Principal | None:
-        """What the policy in force makes of them. None if that is nothing."""
+        """The person with the roles that the current policy gives them. None if it gives none."""
         if signin is None or signin.issuer != self.issuer or self.blocked_at is not None:
             return None
         roles = [Role(role) for role in self._among(signin.roles)]
@@ -51,7 +51,7 @@ class Account:
 def enrol(
     tx: Transaction, issuer: str, subject: str, person: str, groups: frozenset[str], at: float
 ) -> Account:
-    """Raises NoAccess if the name would confuse two people, or make two of one."""
+    """Raises NoAccess if two people would share a name, or one person would have two."""
     _check_is_free(tx, issuer, person)
     account = Account(new_id("a"), issuer, subject, person, groups, at)
     tx.insert(

@@ -1,4 +1,4 @@
-"""Which agent is at the other end of a connection."""
+"""Identifies the agent on a connection, by its token."""
 
 from collections.abc import Callable
 
@@ -8,7 +8,7 @@ from holdshort.auth.roles import Role
 from holdshort.store.interface import StoreError
 
 NOBODY = "(unidentified)"
-"""For the record of a refusal. No token can bear this name."""
+"""The agent's name in the record of a refusal. No token can have this name."""
 
 
 class Unidentified(Exception):
@@ -20,14 +20,14 @@ class CannotTell(Unidentified):
 
 
 class Agents:
-    """Subscribe `notice` to the feed."""
+    """`notice` must be subscribed to the audit feed, to hear of revoked tokens."""
 
     def __init__(
         self, authenticator: Authenticator, default: str | None, *, is_leased: bool = False
     ) -> None:
         """`default` names a client with no token. Without it, each client needs one.
 
-        With a lease to bound how stale it can be, the copy of a token is taken at its word.
+        With `is_leased`, cached tokens are trusted, since the node's lease limits their age.
         """
         self._is_leased = is_leased
         self._authenticator, self._default = authenticator, default
@@ -41,7 +41,7 @@ class Agents:
             return self._default
         token = self._authenticator.recall(secret) if self._is_leased else None
         try:
-            # Reads go on while the store is down, so its copy may stand in.
+            # Reads go on while the store is down, so the cached token may be used.
             token = token or await self._authenticator.find(secret, emergency=True)
         except (StoreError, TimeoutError):
             raise CannotTell(

@@ -1,4 +1,4 @@
-"""Whose token this is: asked of the store each time, with a copy for when it cannot answer."""
+"""Looks a token up in the store on each use, with a cache for when the store is down."""
 
 import asyncio
 from functools import partial
@@ -14,7 +14,7 @@ _RETRY_SECONDS = 1
 
 
 class Authenticator:
-    """Call `refresh` once, subscribe `notice` to the feed, and keep `run` running."""
+    """Call `refresh` once, subscribe `notice` to the audit feed, and keep `run` running."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -26,16 +26,16 @@ class Authenticator:
         return token.caller if token else None
 
     def recall(self, secret: str) -> tokens.Token | None:
-        """From the copy alone, which the feed keeps up to date."""
+        """Looks only in the cache, which the audit feed keeps up to date."""
         return self._copy.get(tokens.hashed(secret))
 
     def recalls(self, person: str, role: Role) -> bool:
         return any(each.person == person and each.role is role for each in self._copy.values())
 
     async def find(self, secret: str, *, emergency: bool = False) -> tokens.Token | None:
-        """None unless the token is live. Raises StoreError if that cannot be told.
+        """The token, if it is live. Raises StoreError if that cannot be checked.
 
-        In an `emergency`, the copy stands in for a store that is down or slow.
+        In an `emergency`, the cache is used when the store is down or slow.
         """
         secret_hash = tokens.hashed(secret)
         copied = self._copy.get(secret_hash) if emergency else None
@@ -65,7 +65,7 @@ class Authenticator:
         self._copy = {}
 
     async def refresh(self) -> bool:
-        """Copy the live tokens. If the store is down, say so and leave it to `run`."""
+        """Caches the live tokens. If the store is down, it logs that, and `run` tries again."""
         self._stale.clear()
         try:
             self._copy = await self._store.read(tokens.live)

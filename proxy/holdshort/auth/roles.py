@@ -1,3 +1,5 @@
+"""Roles, and the rights that each has."""
+
 from dataclasses import dataclass
 from enum import StrEnum
 

@@ -1,4 +1,4 @@
-"""Whose session this is: asked of the store each time, and remembered for when it cannot answer."""
+"""Looks a session up in the store on each use, with a cache for when the store is down."""
 
 import asyncio
 import time
@@ -12,16 +12,16 @@ from holdshort.store.interface import Store, StoreError
 
 
 class SessionFinder:
-    """Subscribe `notice` to the feed."""
+    """`notice` must be subscribed to the audit feed, to hear of ended sessions."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._seen: dict[str, Session] = {}
 
     async def find(self, halves: Halves, *, emergency: bool = False) -> Session | None:
-        """None unless the session is live. Raises StoreError if that cannot be told.
+        """The session, if it is live. Raises StoreError if that cannot be checked.
 
-        In an `emergency`, what was last seen stands in for a store that is down or slow.
+        In an `emergency`, the cache is used when the store is down or slow.
         """
         secret_hash = halves.hash
         seen = self._seen.get(secret_hash) if emergency else None

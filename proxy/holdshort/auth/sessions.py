@@ -1,7 +1,7 @@
 """A browser's sessions, and the one-time links that start one.
 
-A link stands on a token, and a session on a token or an account. Neither outlives what it stands
-on. The store keeps only a hash of each secret.
+A link belongs to a token, and a session to a token or an account. Both end when their owner does.
+The store keeps only a hash of each secret.
 """
 
 import secrets

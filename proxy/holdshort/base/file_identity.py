@@ -1,4 +1,4 @@
-"""What tells a file from a copy of it."""
+"""Tells a file from a copy of it."""
 
 import os
 import struct
@@ -13,7 +13,7 @@ _BTIME_OFFSET = 80
 
 
 def identity(file: Path) -> str:
-    """Its inode's number, and its birth, since a deleted file's number is soon given to another.
+    """The file's inode number and creation time, since inode numbers are soon reused.
 
     Neither changes with a remount, a rename or a new owner, as the device and ctime would.
     """

@@ -1,3 +1,5 @@
+"""Short ids such as `h_4k7w2m9qzx1c`."""
+
 import hashlib
 import secrets
 
@@ -6,7 +8,7 @@ _ALPHABET = "0123456789abcdefghjkmnpqrstvwxyz"
 
 
 def derived_id(prefix: str, seed: str) -> str:
-    """An id that every process makes alike from the same seed."""
+    """An id that is the same in every process, given the same seed."""
     digest = hashlib.sha256(seed.encode()).digest()
     return f"{prefix}_{''.join(_ALPHABET[byte % len(_ALPHABET)] for byte in digest[:12])}"
 

@@ -46,7 +46,7 @@ class Keys:
         return cls.load(file)
 
     def seal(self, plain: bytes, label: str) -> bytes:
-        """Encrypt. It opens only under the same label, so it cannot be moved to another hold."""
+        """Encrypts. Decrypting needs the same label, so it cannot be moved to another hold."""
         nonce = secrets.token_bytes(_NONCE_BYTES)
         return nonce + self._sealer.encrypt(nonce, plain, label.encode())
 

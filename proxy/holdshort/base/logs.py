@@ -16,7 +16,7 @@ from holdshort.base.units import rfc3339
 
 _BACKLOG_LINES = 10_000
 _FLUSH_SECONDS = 2
-# Waking the thread costs more than a line does, so past this rate it lets lines gather.
+# Waking the thread costs more than writing a line, so above this rate lines are batched.
 _BUSY_LINES_PER_SECOND = 200
 _GATHER_SECONDS = 0.01
 
@@ -72,7 +72,7 @@ def warning(event: str, **fields: object) -> None:
 
 
 def fault(event: str, error: BaseException, **fields: object) -> None:
-    """A bug. Its type and place are logged but not its message, which may quote a credential."""
+    """Logs a bug: its type and stack, but not its message, which may quote a credential."""
     if _writer:
         frames = traceback.extract_tb(error.__traceback__)[-8:]
         stack = [f"{frame.filename.rpartition('/')[2]}:{frame.lineno}" for frame in frames]
@@ -80,7 +80,7 @@ def fault(event: str, error: BaseException, **fields: object) -> None:
 
 
 class _Libraries(logging.Handler):
-    """Libraries quote raw requests in their messages, so only where they spoke from is kept."""
+    """Logs only where a library's error came from, since its message may quote a request."""
 
     def emit(self, record: logging.LogRecord) -> None:
         source = f"{record.name}:{record.lineno}"

@@ -1,7 +1,7 @@
-"""Makes an agent rest after a long step, if another is being served.
+"""Pauses an agent after a long step of work, if another agent is being served.
 
-Python runs one thread at a time, and a small call needs that thread hundreds of times. If a long
-step could slip in at each of them, the call would take seconds. So it meets one, and then a gap.
+Python runs one thread at a time, and a small call needs the interpreter hundreds of times. If
+another agent's long step could run at each of those, the call would take seconds.
 """
 
 import math
@@ -24,13 +24,13 @@ class Activity:
         self._last = agent, time.monotonic()
 
     def has_company(self, agent: str, ago: float = 0) -> bool:
-        """Whether another agent was being served, so many seconds ago or since."""
+        """Whether another agent has been served lately, counting back from `ago` seconds ago."""
         _, at = self._before if agent == self._last[0] else self._last
         return time.monotonic() - ago - at < _ACTIVE_SECONDS
 
     def rest_after(self, agent: str, step_seconds: float) -> float:
         """How many seconds the agent should now wait."""
-        # From before the step, since nobody could be served during it.
+        # Count from before the step, since no other agent could be served during it.
         if step_seconds >= LONG_STEP_SECONDS and self.has_company(agent, ago=step_seconds):
             return _REST_PER_SECOND * step_seconds
         return 0

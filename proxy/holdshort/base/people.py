@@ -1,4 +1,4 @@
-"""The names of people and of groups."""
+"""Validates the names of people and groups, and finds names that look alike."""
 
 import unicodedata
 from functools import lru_cache

@@ -1,17 +1,17 @@
-"""What agents share: whose work is running, and how much of a resource each may have."""
+"""Tracks which agent's work is running, and limits each agent's share of a resource."""
 
 import asyncio
 from collections import Counter
 from contextvars import ContextVar
 
 current_agent = ContextVar("current_agent", default="(not yet identified)")
-"""Who is charged for the threads and sockets that this task uses. A listener sets it."""
+"""The agent charged for the threads and sockets that this task uses. A listener sets it."""
 
 
 class Shares:
-    """An amount of which an agent may never have more than it leaves free.
+    """A shared amount. An agent may never hold more of it than is left free.
 
-    One agent can so take half, the next half of the rest, and a newcomer always finds some.
+    So one agent can take half, the next half of the rest, and a newcomer always finds some.
     """
 
     def __init__(self, total: int) -> None:
@@ -19,12 +19,12 @@ class Shares:
         self._used: Counter[str] = Counter()
 
     def room(self, agent: str, free: int | None = None) -> int:
-        """How much more it may take. `free` is what is really left, if that may be less."""
+        """How much more the agent may take. Pass `free` if less may be left than was counted."""
         free = self._free if free is None else min(free, self._free)
         return max((free - self._used[agent]) // 2, 0)
 
     def take(self, agent: str, amount: int) -> bool:
-        """Whether it was taken. It is all or nothing."""
+        """Takes all of `amount` or nothing, and returns whether it was taken."""
         if amount > self.room(agent):
             return False
         self._free -= amount

@@ -13,7 +13,7 @@ _BLANK = re.compile(
 
 
 def inert(text: str, *, keep: str = "") -> str:
-    """`text` with visible escapes in place of whatever could steer a terminal or hide text."""
+    """Escapes the characters that could control a terminal or hide text."""
     if text.isprintable() and (text.isascii() or not _BLANK.search(text)):
         return text
     escapes = {

@@ -1,4 +1,4 @@
-"""Runs agents' blocking work on threads: a few at a time for each, and stopped when unwanted."""
+"""Runs agents' blocking work on threads, a few jobs at a time for each agent."""
 
 import asyncio
 import threading
@@ -10,11 +10,11 @@ from holdshort.base.pacing import LONG_STEP_SECONDS, activity
 from holdshort.base.shares import AgentSemaphore, current_agent
 
 THREADS = 256
-"""For the loop's default executor, which starts one only when none is idle."""
+"""The size of the loop's default executor, which starts a thread only when none is idle."""
 
 
 class _Abandoned(BaseException):
-    """Not an Exception, so that no reader takes it for a fault in the request."""
+    """Ends a cancelled job. Not an Exception, so that no parser reports it as a bad request."""
 
 
 class _Running(threading.local):
@@ -48,16 +48,17 @@ class _Job:
 
 
 def pace() -> None:
-    """Call it often in work whose length an agent chooses. Off a worker, it does nothing.
+    """Call this often in any work whose length an agent controls.
 
-    It rests after a few milliseconds of work, and ends work that nobody awaits any more.
+    On a worker thread, it pauses to let other agents run, and ends a job that was cancelled.
+    Elsewhere it does nothing.
     """
     if job := _running.job:
         job.pace()
 
 
 class Workers:
-    """One kind of work. Each agent has `at_once` threads for it, and a queue of its own."""
+    """A pool for one kind of work. Each agent has `at_once` threads, and its own queue."""
 
     def __init__(self, at_once: int) -> None:
         self._at_once = at_once
@@ -82,4 +83,4 @@ class Workers:
             return await asyncio.shield(running)
         finally:
             job.abandoned.set()
-            del running  # or its error and this frame would keep each other, and a request's body
+            del running  # breaks a reference cycle that would keep the request's body alive

@@ -18,7 +18,10 @@ type Welcome = Callable[[socket.socket], object]
 
 
 class Acceptor:
-    """Gives each connection to `welcome`, which must give it a Slot. It owns the listener."""
+    """Accepts connections and passes each to `welcome`, which must give it a Slot.
+
+    It owns the listening socket.
+    """
 
     def __init__(self, listener: socket.socket, welcome: Welcome) -> None:
         listener.setblocking(False)
@@ -57,7 +60,7 @@ def serve_protocol(
     protocol: Callable[[Slot], asyncio.BaseProtocol],
     tls: ssl.SSLContext | None = None,
 ) -> Acceptor:
-    """In place of `loop.create_server`. Its connections count together, as an agent `name`."""
+    """Like `loop.create_server`, but its connections all count against one agent, `name`."""
     loop = asyncio.get_running_loop()
     opening: set[asyncio.Task[None]] = set()
 
@@ -78,7 +81,7 @@ def serve_protocol(
 
 
 class _CountedSocket(socket.socket):
-    """Has a slot until its transport is done with it. asyncio closes it, and uvloop detaches it."""
+    """Keeps a Slot until the transport closes it (asyncio) or detaches it (uvloop)."""
 
     def __init__(self, accepted: socket.socket) -> None:
         super().__init__(fileno=accepted.detach())
@@ -94,6 +97,6 @@ class _CountedSocket(socket.socket):
         return super().detach()
 
     def _hang_up(self) -> None:
-        """Its transport then sees the end, in whatever state it is."""
+        """Shuts the socket down, so that its transport sees the end in any state."""
         with suppress(OSError):
             self.shutdown(socket.SHUT_RDWR)

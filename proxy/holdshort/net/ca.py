@@ -38,7 +38,7 @@ class Authority:
         """`certificates` is the CA's own, then any that lead from it to a root."""
         self._key = key
         self._certificates = tuple(certificates)
-        # Leaves share a key of their own, so that the CA's never takes part in a handshake.
+        # Leaf certificates share a separate key, so that the CA's is never used in a handshake.
         self._leaf_key = ec.generate_private_key(ec.SECP256R1())
         self._issued = lru_cache(1024)(self._issue)
 

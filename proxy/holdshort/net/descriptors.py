@@ -24,7 +24,7 @@ _RESERVED = 128
 _MOST = 32_768
 _WARN_SECONDS = 10
 _BUFFERS = 256 << 20
-"""Of one agent's connections together."""
+"""The most bytes that one agent's connections may buffer together."""
 _UNCOUNTED_BUFFER = 8 << 10
 
 
@@ -36,7 +36,7 @@ class Use(Enum):
 
 
 class Slot:
-    """Counts against `current_agent` until it is released. Without `close`, it is pinned."""
+    """Descriptors charged to `current_agent`. `close` evicts it; without one, it is pinned."""
 
     def __init__(self, close: Callable[[], object] | None = None, *, size: int = 1) -> None:
         self.agent, self.size, self.close = current_agent.get(), size, close
@@ -54,7 +54,7 @@ class Slot:
         self.release()
 
     def mark(self, use: Use, agent: str | None = None) -> None:
-        """`agent` takes it over."""
+        """Changes its use, and charges it to `agent` if one is given."""
         agent = agent or self.agent
         if not self._is_released and (use, agent) != (self.use, self.agent):
             if agent != self.agent:
@@ -83,7 +83,7 @@ class Slot:
 
 
 def slot_to_dial(size: int) -> Slot:
-    """Raises OSError rather than cost the agent a connection that is in use."""
+    """A slot for a new connection. Raises OSError if it would evict a busy one of the agent's."""
     if _table_of(asyncio.get_running_loop()).could_only_lose(current_agent.get(), size):
         raise OSError(errno.EMFILE, "This agent has too many connections")
     return Slot(size=size)
@@ -127,7 +127,7 @@ class _Table:
             del self._holdings[slot.agent]
 
     def make_room(self, size: int) -> None:
-        # No more than `size`: some that were closed before may be released only in a moment.
+        # Evict at most `size`: slots that were closed earlier may not have been released yet.
         for _ in range(min(size, self._size + size - self._capacity)):
             if (slot := self._next_to_go()) and slot.close:
                 self._warn(slot.agent)
@@ -143,7 +143,7 @@ class _Table:
 
     def _next_to_go(self) -> Slot | None:
         holdings = self._largest_first()
-        # If the largest has only pinned slots, they are about to end. Others need not pay yet.
+        # If the largest holder has only pinned slots, they end soon. Spare the other agents.
         if self._size < self._capacity + _RESERVED // 2:
             del holdings[1:]
         return next(filter(None, map(_Holding.first_to_go, holdings)), None)

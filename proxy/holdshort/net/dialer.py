@@ -50,7 +50,7 @@ class OwnListener(DialError):
 
 
 class Forwarding(Enum):
-    """Whether an upstream proxy may be handed an http:// request itself, in place of CONNECT."""
+    """Whether an http:// request may be sent to the upstream proxy as it is, without CONNECT."""
 
     NEVER = auto()
     ALWAYS = auto()
@@ -93,7 +93,7 @@ class Dialer:
         self._own: dict[int, list[IPAddress]] = {}
 
     def protect(self, sockets: Iterable[socket.socket]) -> None:
-        """Never connect to these listeners."""
+        """Registers Holdshort's own listeners, so that it never connects to them."""
         for sock in sockets:
             host, port = sock.getsockname()[:2]
             if address := ip_address(host):
@@ -115,7 +115,7 @@ class Dialer:
     async def connect_for(
         self, scheme: str, host: str, port: int, forwarding: Forwarding
     ) -> tuple[socket.socket, UpstreamProxy | None]:
-        """A connection to the host, or else one to a proxy that forwards requests, with that."""
+        """For one request: a connection to the host, or to a forwarding proxy and that proxy."""
         name, to = format_address(host, port), self._route(host, port)
         proxy = self._upstream.proxy_for(scheme, *to)
         local: _Addresses = ()
@@ -131,7 +131,7 @@ class Dialer:
             return self._noted(await self._open(host, port, addresses), addresses), None
 
     async def review(self) -> None:
-        """End the link-local connections that are no longer allowed, idle ones too."""
+        """After a policy change, closes the link-local connections that are no longer allowed."""
         for sock, allowed in list(self._link_local.items()):
             if link_local.is_barred(*allowed, self._allows_link_local):
                 with suppress(OSError):  # its owner closes it, and may have done so
@@ -235,7 +235,7 @@ class Dialer:
         return host, port
 
     async def _resolve(self, host: str, port: int) -> _Addresses:
-        """The addresses to try. They are the ones checked, so a name cannot change in between."""
+        """The addresses to try. These are both checked and dialled, so DNS cannot swap them."""
         if ip_address(host):
             loop = asyncio.get_running_loop()
             found = await loop.getaddrinfo(host, port, type=socket.SOCK_STREAM)

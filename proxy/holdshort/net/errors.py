@@ -4,7 +4,7 @@ from holdshort.base.errors import HoldshortError
 
 
 class Undelivered(HoldshortError):
-    """The message is logged, so it quotes no secret, URL or answer."""
+    """A message was not delivered. The text is logged, so it quotes no secret, URL or answer."""
 
     def __init__(
         self, why: str, *, status: int | None = None, wait: float = 0, is_final: bool = False
@@ -12,6 +12,6 @@ class Undelivered(HoldshortError):
         super().__init__(why)
         self.status = status
         self.wait = wait
-        """How long the other side asked to be left alone."""
+        """Seconds for which the receiver asked not to be tried again."""
         self.is_final = is_final
-        """Whether this message can never get through, whatever an operator mends."""
+        """Whether retrying is pointless, even after an operator changes the settings."""

@@ -19,7 +19,7 @@ _INBOUND = "0x20000000"
 @dataclass(frozen=True, slots=True)
 class Firewall:
     uid: int
-    """Of the proxy. Every other user is captured."""
+    """The proxy's user. Every other user's traffic is captured."""
     port: int
     dns_port: int
     admin_port: int

@@ -1,4 +1,4 @@
-"""Binding, done before anything else starts so that a failure stops the start."""
+"""Binds listening sockets. It is done first, so that a busy port stops the start."""
 
 import errno
 import os

@@ -1,4 +1,4 @@
-"""One spelling for each host, so that a rule, a kill and a socket all mean the same one."""
+"""Normalises host names and addresses, so that rules, kills and sockets agree on them."""
 
 import ipaddress
 import re

@@ -1,4 +1,4 @@
-"""The HTTP client of the notifiers and the evaluator, and the route that sign-in shares."""
+"""The HTTP client for Holdshort's own requests: notifications, the evaluator and sign-in."""
 
 import ssl
 from collections.abc import AsyncIterator, Callable, Mapping
@@ -20,7 +20,7 @@ class HttpRoute:
         self._proxy = upstream.proxy_for(url.scheme, url.raw_host or "", url.port or 0)
 
     def options(self, headers: Mapping[str, str]) -> dict[str, Any]:
-        """The keywords of a request with these headers. It follows no redirect."""
+        """aiohttp's keyword arguments for a request with these headers, with redirects off."""
         proxy, is_tls = self._proxy, self._url.scheme == "https"
         options: dict[str, Any] = {"headers": headers, "allow_redirects": False}
         if is_tls or (proxy and proxy.scheme == "https"):
@@ -32,7 +32,7 @@ class HttpRoute:
         return options
 
     def proxy_failure(self, error: Exception) -> str | None:
-        """A clause that names the proxy, if the error is the proxy's."""
+        """Part of an error message, if the upstream proxy caused the error."""
         if not (proxy := self._proxy):
             return None
         if isinstance(error, aiohttp.ClientHttpProxyError):
@@ -46,7 +46,7 @@ class HttpRoute:
         return f"no connection could be made to the upstream proxy {proxy}"
 
     def answered(self, status: int) -> str:
-        """A clause for an answer that is not 2xx."""
+        """Part of an error message, for an answer that is not 2xx."""
         return (
             self._proxy.refusal(status)
             if self._proxy and status == 407

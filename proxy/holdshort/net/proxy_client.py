@@ -1,4 +1,4 @@
-"""What Holdshort says to an upstream proxy before any request is sent."""
+"""Sends CONNECT and the like to an upstream proxy, and reads the head of its answer."""
 
 import socket
 from collections.abc import Mapping

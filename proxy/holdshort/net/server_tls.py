@@ -1,4 +1,4 @@
-"""A listener's certificate, which follows its files and outlasts a bad version of them."""
+"""A listener's certificate. It is reloaded when its files change, unless they are invalid."""
 
 import asyncio
 import ssl

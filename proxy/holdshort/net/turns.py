@@ -1,8 +1,8 @@
-"""Bounds the reading done in one turn of the event loop, and shares it out among agents.
+"""Shares socket reads fairly among agents, by limiting the reads in each turn of the event loop.
 
 A kill, or a small call, takes dozens of turns. If each turn served every busy connection, an agent
-could delay both just by opening more of them. So a turn has only a few reads, and an agent gets
-more than one of them only while it is alone.
+could delay both just by opening more connections. So a turn has only a few reads, and an agent gets
+more than one of them only while no other agent is active.
 """
 
 import asyncio
@@ -30,7 +30,7 @@ class Turns:
         return self._waiting > _SHORT_QUEUE
 
     def take(self, agent: str) -> bool:
-        """Whether there is room to read now."""
+        """Counts a read and returns True, if the agent may read now."""
         activity.note(agent)
         if agent in self._queues or not self._may_read(agent):
             return False
@@ -38,12 +38,12 @@ class Turns:
         return True
 
     def wait(self, agent: str, read: Callable[[], None]) -> None:
-        """After `take` has refused: `read` is called when the agent's earlier ones have been."""
+        """Queues a read that `take` refused. `read` is called after the agent's earlier ones."""
         self._queues.setdefault(agent, deque()).append(read)
         self._waiting += 1
 
     def took(self, agent: str, seconds: float) -> None:
-        """After a read. If it was a long one, the agent may miss some turns."""
+        """Reports how long a read took. After a long one, the agent may be paused."""
         if agent not in self._resting and (rest := activity.rest_after(agent, seconds)):
             self._resting.add(agent)
             asyncio.get_running_loop().call_later(rest, self._wake, agent)
@@ -83,7 +83,7 @@ def turns_of(loop: asyncio.AbstractEventLoop) -> Turns:
 
 
 async def turn() -> None:
-    """Wait in the same queue as the current agent's reading does."""
+    """Waits for the current agent's turn, as a socket read would."""
     turns, agent = turns_of(asyncio.get_running_loop()), current_agent.get()
     if not turns.take(agent):
         due = asyncio.Event()

@@ -59,12 +59,12 @@ class UpstreamProxy:
 
     @property
     def headers(self) -> dict[str, str]:
-        """For the proxy alone."""
+        """The headers that log in to the proxy. They must not reach an origin."""
         encoded = base64.b64encode(self.login).decode()
         return {"Proxy-Authorization": f"Basic {encoded}"} if encoded else {}
 
     def refusal(self, status: int) -> str:
-        """A clause for an error. The proxy's own words are left out: they may quote the login."""
+        """Part of an error message. The proxy's own text is left out: it may quote the login."""
         advice = f" (check the user and password in {self.source})" if status == 407 else ""
         return f"the upstream proxy {self} answered {status}{advice}"
 

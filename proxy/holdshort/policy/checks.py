@@ -1,4 +1,4 @@
-"""Faults that show only when rules are read together."""
+"""Finds the mistakes that involve several rules, such as a rule that can never match."""
 
 from collections.abc import Mapping
 from itertools import product
@@ -18,7 +18,7 @@ _INDEXED = ("agent", "host", "method", "path")
 
 
 def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
-    """Reports to `document`, under whose `rules` key they stand at these places."""
+    """Reports problems to `document`. Each rule comes with its index under the `rules` key."""
     first_named: dict[str, int] = {}
     earlier = RuleIndex()
     combinations = 0
@@ -46,7 +46,7 @@ def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
 
 
 def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: YamlDocument) -> None:
-    """An agent's words lower a tier only through a bound lens, so say if a rule forgets that."""
+    """Reports a rule that needs a lens to lower a tier, where no lens is bound."""
     for place, rule in rules.items():
         if rule.match.tool and "mcp" not in shelf.packs:
             message = f'rule "{rule.name}" can never match a tool while the mcp pack is off'
@@ -68,7 +68,7 @@ def _is_for_mail(match: Match) -> bool:
 
 
 def shadowing(match: Match, earlier: RuleIndex) -> list[int]:
-    """The places of the rules that between them take all of `match`, if any do."""
+    """The indexes of the rules that together match all that `match` does, if there are any."""
     places = set()
     for host, agent, path in product(
         match.host or [HostPattern()], match.agent or [None], match.path or [PathPattern()]

@@ -1,4 +1,4 @@
-"""From a policy file to a policy, or to every reason why it is not one."""
+"""Loads a policy file into a Policy, or reports every problem in it."""
 
 import re
 from pathlib import Path

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, slots=True)
 class Oversight:
-    """What the policy in force has to do with a person's decision."""
+    """The parts of the current policy that are needed to record a person's decision."""
 
     version: str
     daily_cap: int | None

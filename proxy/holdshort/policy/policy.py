@@ -1,4 +1,8 @@
-"""The operator's rules, then the packs, then the default. What follows them can only raise."""
+"""A loaded policy. `Policy.judge` gives the verdict on a request.
+
+The operator's rules decide first, then the packs, then the default. The list of hosts and the
+detectors come after those, and can only make the verdict stricter.
+"""
 
 import hashlib
 from collections.abc import Collection, Sequence
@@ -118,7 +122,7 @@ class Policy:
 
 
 def _digest(written: PolicyFile, rules: Sequence[Rule], shelf: Shelf) -> str:
-    """Blind to layout, comments, tests, and the order of keys and of alternatives."""
+    """The policy's version. It ignores layout, comments, tests and the order of keys."""
     settings = {key: value for key, value in written if key not in ("rules", "tests", "packs")}
     meaning = [{**dict(rule), "match": _alternatives(rule.match)} for rule in rules]
     packs = sorted(

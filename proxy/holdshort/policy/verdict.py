@@ -1,3 +1,5 @@
+"""The policy's decision on a request, and ways to merge several."""
+
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self, TypedDict, Unpack
@@ -45,9 +47,9 @@ class Verdict:
     notes: tuple[str, ...] = ()
     """Why the verdict is stricter than it may look. Free of credentials."""
     screen: Callable[[], Upload] | None = field(default=None, compare=False, repr=False)
-    """Set if the body may leave unread, but only as an Upload from this clears it."""
+    """Set if the body may be streamed. It makes the scanner that must clear each piece first."""
     is_mixed: bool = False
-    """Whether it may do more than one action of this rule's, so that no grant for that fits."""
+    """Whether the request may do more than one action of this rule, so that no grant covers it."""
     quiet: bool = False
     """Whether a denial is too routine to log."""
     later: bool = False
@@ -67,13 +69,13 @@ class Verdict:
     plans: tuple[Plan, ...] = field(default=(), repr=False)
     """The previews that rules ask for, of every action and of every reading."""
     expects: frozenset[str] = frozenset()
-    """What the detectors take as normal."""
+    """The kinds of finding that are normal here, and do not raise the tier."""
     secrets: Secrets = NO_SECRETS
     varies: Varies = NOTHING
     """What may change between calls, however the origin reads it."""
 
     def but(self, **changes: Unpack[_Findings]) -> Self:
-        """As `replace`, which would take a third of a read's verdict."""
+        """Like `dataclasses.replace`, which is too slow for the path of every read."""
         changed = object.__new__(type(self))
         changed.__dict__.update(self.__dict__, **changes)
         return changed
@@ -114,7 +116,7 @@ def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
-    """It needs the approvers and reading of each verdict that would hold it, if only by count."""
+    """Adds the approvers and reading time of each verdict that holds, or may after a count."""
     holding = [each for each in verdicts if not each.passes or each.may_be_raised]
     if (longest := max((each.min_reading for each in holding), default=0)) > chosen.min_reading:
         chosen = replace(chosen, min_reading=longest)
@@ -123,13 +125,13 @@ def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
 
 
 def previewed_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
-    """So that no respelling escapes a preview, or a count that would raise its tier."""
+    """Adds every verdict's previews, so that respelling a request avoids none of them."""
     plans = tuple(dict.fromkeys(plan for each in verdicts for plan in each.plans))
     return replace(chosen, plans=plans) if plans else chosen
 
 
 def strictest(verdicts: Iterable[Verdict]) -> Verdict:
-    """Between equals a named rule wins, so that a respelling escapes no kill of that rule."""
+    """In a tie a named rule wins, so that respelling a request avoids no kill of that rule."""
     return max(
         verdicts,
         key=lambda each: (

@@ -1,1 +1,11 @@
-"""What a request is and does. Pure: no I/O, no clock."""
+"""Works out what a request is and does. It has no I/O and no clock, and knows no policy.
+
+Start at `http` for the Request, then `parsed` for its fields and `action` for what it does.
+
+    formats/       parses bodies: JSON, forms, XML, YAML, MIME
+    lenses/        reads one protocol's requests as actions: GraphQL, SQL, git, AWS, MCP
+    fingerprint/   whether two requests are the same
+    identity/      whether two tokens are the same credential
+    redaction/     a copy with no credentials, to show and to store
+    detectors/     finds secrets and personal data on their way out
+"""

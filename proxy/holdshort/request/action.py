@@ -1,4 +1,4 @@
-"""What a lens makes of a request."""
+"""An Action is one thing that a request does, as a lens reads it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -42,7 +42,7 @@ class Action:
     part: Request | None = None
     """A whole request inside a batch. It is judged by itself, and the other fields are unused."""
     shown_as: Literal["mail", "ref"] | None = None
-    """What a preview may take `args` for. An agent can choose `operation`, so that cannot say."""
+    """Which kind of preview can show `args`. The agent controls `operation`, so that cannot say."""
     alias: str | None = None
     """Set if `operation` is spelt like another protocol's. It is judged under both names."""
     mail: Mail | None = None

@@ -1,4 +1,4 @@
-"""How one shown request differs from another. It sees only redacted copies."""
+"""Lists how two requests differ, for an approver. It sees only redacted copies."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass

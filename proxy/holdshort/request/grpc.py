@@ -12,7 +12,7 @@ _LONGEST_NAME = 200
 
 
 def is_spoken(request: Request) -> bool:
-    """gRPC-Web counts too."""
+    """Whether the request is gRPC or gRPC-Web."""
     return media_type(request).startswith(MEDIA_TYPE)
 
 

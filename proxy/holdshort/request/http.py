@@ -118,7 +118,7 @@ class Request:
 
 @dataclass(frozen=True, slots=True)
 class Response:
-    """A whole answer. Its headers say nothing of framing: the sender adds that."""
+    """A whole answer, without Content-Length or Transfer-Encoding. The sender adds those."""
 
     status: int
     reason: str = ""

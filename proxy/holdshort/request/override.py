@@ -1,4 +1,4 @@
-"""The methods that a request asks an origin to use in place of its own."""
+"""Finds method overrides, such as `X-HTTP-Method-Override` or `_method=DELETE`."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any

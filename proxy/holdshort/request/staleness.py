@@ -1,4 +1,4 @@
-"""How long a request stays good, if it waits or is kept before it is sent."""
+"""How long a request can wait before its signature or token expires."""
 
 import base64
 import binascii

@@ -1,4 +1,4 @@
-"""Two bodies compared by what they say, and not by how it is spelt.
+"""Compares two bodies by their values, ignoring their spelling.
 
 Only layout, escapes and the order of names may differ. `1`, `1.0`, `true` and `"1"` are four
 values. A body that an origin could read in two ways has no values, and so equals nothing.

@@ -18,7 +18,7 @@ _LONGEST_PLACE = 200
 
 
 def is_spoken(request: Request) -> bool:
-    """Whether it is an upgrade or a message."""
+    """Whether the request is a WebSocket's upgrade or one of its messages."""
     return is_upgrade(request) or request.is_websocket_message
 
 

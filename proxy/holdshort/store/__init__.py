@@ -1,5 +1,9 @@
-"""Transactions and migrations. What the rows mean is for the layers above.
+"""The database: transactions and migrations. What the rows mean is for the layers above.
 
-Work is a plain function of a Transaction, run on a thread of the store's. Writes run one at a
-time, across every process that shares the store, so a function sees no change but its own.
+Start at `interface`. Work is a plain function of a Transaction, and runs on one of the store's
+threads. Writes run one at a time, across every process that shares the store, so a function sees no
+change but its own.
+
+`schema` has the tables. `opening` chooses between `sqlite` and `postgresql`, which share their
+queues in `queued`. `backlog` keeps writes in memory while the store is down.
 """

@@ -1,4 +1,4 @@
-"""Writes about things that have happened anyway, kept until the store takes them."""
+"""Writes that record what has already happened, kept in memory until the store accepts them."""
 
 import asyncio
 from collections import deque
@@ -9,7 +9,7 @@ from holdshort.store.interface import Store, StoreError, Work, WorkRefused
 
 
 class Backlog:
-    """Work given here must be safe to run twice: a failed commit may have landed."""
+    """Its work must be safe to run twice: a commit that reported failure may have succeeded."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -29,18 +29,18 @@ class Backlog:
             await self._attempt(work)
 
     def post(self, work: Work[object]) -> None:
-        """As `write`, for code that cannot wait."""
+        """Like `write`, for a caller that cannot await."""
         self._start(self.write(work))
 
     def rush[T](self, work: Work[T], landed: Callable[[], None]) -> asyncio.Task[T | None]:
-        """Write ahead of all else. The task gives None if that fails.
+        """Writes ahead of all other work. The task's result is None if that fails.
 
-        Whatever the error, the work is then tried at each flush, until `landed` has been called.
+        After any failure the work is retried at each flush. `landed` is called once it succeeds.
         """
         return self._start(self._attempt_urgently(work, landed))
 
     async def flush(self) -> None:
-        """Raises StoreError if the store does not take what is owed."""
+        """Retries the waiting writes. Raises StoreError if the store still fails."""
         if self._posted:
             await asyncio.wait(self._posted)
         async with self._flushing:

@@ -1,4 +1,4 @@
-"""The schema's steps, in each database's own words."""
+"""Translates the schema's steps into SQLite's and PostgreSQL's SQL."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ class Forbidden:
 
 @dataclass(frozen=True, slots=True)
 class Only:
-    """A statement that one database needs, or that each words in its own way."""
+    """A statement that only one database needs, or that differs between the two."""
 
     sqlite: str | None = None
     postgresql: str | None = None

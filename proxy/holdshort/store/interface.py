@@ -1,3 +1,5 @@
+"""What a store offers to the rest of the program, whichever database is behind it."""
+
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager
 from typing import TYPE_CHECKING, Any, Protocol
@@ -13,7 +15,7 @@ type Heeds = Callable[[str], bool]
 
 
 class StoreError(HoldshortError):
-    """The store did not confirm the work. Act as though it both did and did not happen."""
+    """The store did not confirm the work, which may or may not have been committed."""
 
 
 class WorkRefused(StoreError):
@@ -25,7 +27,7 @@ class Postponed(StoreError):
 
 
 class NoStore(StoreError):
-    pass
+    """There is no store at the place given."""
 
 
 class Transaction(Protocol):
@@ -72,7 +74,7 @@ class Store(Protocol):
         """
 
     async def write_aside[T](self, work: Work[T], *, nudge: bool = False) -> T:
-        """Write a node's own rows, beside other nodes' writes. It must not add to the audit log."""
+        """Writes a node's own rows without the fleet's lock. It must not add to the audit log."""
 
     def nudges(self) -> AbstractContextManager["asyncio.Event"]:
         """An event that any node's `write_aside(nudge=True)` sets. One may be lost, so poll too."""

@@ -1,4 +1,4 @@
-"""Where a store is, and where it last noted that it was. In a restored copy the two differ."""
+"""Detects a restored copy, by comparing a store's location with the one recorded in it."""
 
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -8,7 +8,7 @@ from holdshort.store.interface import Store, StoreError, Transaction
 from holdshort.store.sqlite import FILE_NAME
 
 MOVED = "moved to PostgreSQL"
-"""What is noted in a SQLite store that has been copied, and so must not be used again."""
+"""Recorded in a SQLite store that was copied to PostgreSQL, so that it is not used again."""
 
 # Recovery to a point in time and the promotion of a replica each begin a new timeline. Loading a
 # dump writes the row anew, under another transaction's id. A restart or a vacuum changes nothing.

@@ -1,4 +1,4 @@
-"""Choosing a store: the data folder's file, or the database that a URL names."""
+"""Opens the SQLite file in the data folder, or the PostgreSQL database that a URL names."""
 
 import os
 from collections.abc import Sequence

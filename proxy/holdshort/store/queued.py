@@ -59,7 +59,7 @@ class QueuedStore(ABC):
 
     @abstractmethod
     def _commit(self, batch: list[Job]) -> bool:
-        """Give each job `_in_turn` its result or error, durably. Returns whether any changed."""
+        """Commits the jobs that `_in_turn` yields. Returns whether any changed the store."""
 
     @abstractmethod
     def _read[T](self, work: Work[T], asked_at: float) -> T: ...
@@ -84,7 +84,7 @@ class QueuedStore(ABC):
         try:
             return await done
         finally:
-            del done  # or its error and this frame would keep each other, and a request's body
+            del done  # breaks a reference cycle that would keep a request's body alive
 
     async def changed(self, within: float, heeds: Heeds | None = None) -> None:
         with suppress(TimeoutError):
@@ -116,7 +116,7 @@ class QueuedStore(ABC):
             event.set()
 
     def _in_turn(self, batch: list[Job]) -> Iterator[Job]:
-        """Ends early for urgent work: under a flood, a whole batch can outlast a kill's wait."""
+        """Yields the jobs, and stops early for urgent work, so that a kill waits for no batch."""
         for job in batch:
             job.is_begun = True
             yield job

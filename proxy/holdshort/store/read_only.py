@@ -41,7 +41,7 @@ class ReadOnlyStore(SqliteStore):
             self._require_unchanged()
 
     def _require_unchanged(self) -> None:
-        """Or a mix of old and new pages could pass for a broken chain."""
+        """A write during a read could mix old and new pages, and look like a broken audit chain."""
         if self._opened_as and self._opened_as != _version(self._file):
             raise StoreError(f"The store {self._file} changed while it was read. Try again.")
 

@@ -8,6 +8,6 @@ async def is_limited(store: Store) -> bool:
 
 
 def _cannot_make_tokens(tx: Transaction) -> bool:
-    """The test by which the role's triggers know it."""
+    """The role's triggers recognise a sidecar by this same test."""
     (row,) = tx.rows("SELECT has_table_privilege('tokens', 'INSERT') AS may")
     return not row["may"]

@@ -193,13 +193,13 @@ _FIRST: tuple[SchemaStep, ...] = (
     )""",
     "CREATE INDEX grants_by_age ON grants (kind, created_at)",
     "CREATE INDEX grants_in_force ON grants (agent, kind, expires_at) WHERE state = 'active'",
-    # Keyed hashes by which a request is known as this hold's with another body.
+    # Keyed hashes that match a request which differs from this hold's only in its body.
     """CREATE TABLE envelopes (
         hold TEXT PRIMARY KEY REFERENCES holds (id),
         envelope TEXT NOT NULL,
         hidden TEXT NOT NULL
     )""",
-    # Keyed hashes by which a request that was written down is known as this hold's.
+    # Keyed hashes that match the real request to one that was described ahead.
     """CREATE TABLE sketches (
         hold TEXT PRIMARY KEY REFERENCES holds (id),
         key TEXT NOT NULL,
@@ -305,7 +305,7 @@ _FIRST: tuple[SchemaStep, ...] = (
         blocked_at REAL,
         UNIQUE (issuer, subject)
     )""",
-    # Each stands on a token or on an account.
+    # Each belongs to a token or to an account.
     """CREATE TABLE sessions (
         id TEXT PRIMARY KEY,
         hash TEXT NOT NULL UNIQUE,
@@ -380,7 +380,7 @@ _FIRST: tuple[SchemaStep, ...] = (
         reference TEXT NOT NULL,
         PRIMARY KEY (channel, hold)
     )""",
-    # Where the store last was, by which a restored copy knows itself.
+    # The store's last known location. In a restored copy it differs from the real one.
     """CREATE TABLE whereabouts (
         id INT PRIMARY KEY CHECK (id = 1),
         place TEXT NOT NULL,

@@ -1,1 +1,5 @@
-"""Company sign-in, by OpenID Connect. Only `jwts` imports joserfc, and is loaded on first use."""
+"""Company sign-in, by OpenID Connect. Start at `company`, then `flow`.
+
+`provider` caches the provider's keys, `jwts` checks a token against them, and `claims` reads it.
+Only `jwts` imports joserfc, and it is imported on first use.
+"""

@@ -1,4 +1,4 @@
-"""What a provider's verified claims say of a person."""
+"""Reads a person's name and groups from a provider's verified claims."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""Company sign-in as the policy in force describes it."""
+"""Signs people in with the provider that the current policy names."""
 
 import ssl
 from collections.abc import Callable
@@ -50,7 +50,7 @@ class Company:
         return Flow(signin, self._provider_of(signin), _redirect_uri(self._public_url))
 
     async def finish(self, signin: Signin, attempt: Attempt, callback: Callback) -> Claims:
-        # Anyone may ask for this, and each asks the provider.
+        # Anyone can call this, and each call makes a request to the provider.
         if self._exchanges >= MOST_EXCHANGES:
             raise ProviderDown("too many people are signing in at once")
         self._exchanges += 1

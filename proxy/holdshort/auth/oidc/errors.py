@@ -4,11 +4,11 @@ from holdshort.base.errors import HoldshortError
 
 
 class Unproven(HoldshortError):
-    """What was presented does not show who is calling."""
+    """The sign-in or JWT is not valid proof of who is calling."""
 
 
 class UnknownSigner(Unproven):
-    """A newer key might."""
+    """No known key signed the JWT. Fetching the provider's keys again may find one."""
 
 
 class ProviderDown(HoldshortError):

@@ -1,4 +1,4 @@
-"""One bounded exchange with the provider."""
+"""Fetches JSON from the provider, within limits of time and size."""
 
 import asyncio
 import re

@@ -14,10 +14,10 @@ from holdshort.policy.schema.signin import Signin
 
 @dataclass(frozen=True, slots=True)
 class Attempt:
-    """One browser tab's try at signing in.
+    """One browser tab's attempt to sign in.
 
-    The tab keeps the secret, and all else follows from it. So any replica can finish what another
-    began, and a stranger who begins a million costs the store nothing.
+    The tab keeps the secret, and the state, nonce and verifier are derived from it. So any replica
+    can finish what another began, and an unfinished attempt stores nothing.
     """
 
     secret: str = field(default_factory=lambda: secrets.token_hex(32), repr=False)

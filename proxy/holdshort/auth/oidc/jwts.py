@@ -41,7 +41,7 @@ def import_keys(published: Sequence[Any]) -> list[Key]:
 
 
 def parse(jwt: str) -> jws.CompactSignature:
-    """Refuses what no key could make good."""
+    """Raises Unproven if the JWT is malformed, or its algorithm is not allowed."""
     try:
         parsed = jws.extract_compact(jwt.encode("ascii"), registry=_REGISTRY)
         _REGISTRY.check_header(parsed.headers())
@@ -55,7 +55,7 @@ def parse(jwt: str) -> jws.CompactSignature:
 def verify(
     jwt: jws.CompactSignature, keys: Sequence[Key], issuer: str, audience: str
 ) -> dict[str, Any]:
-    """Its claims."""
+    """Checks the signature and the claims, and returns the claims."""
     if not any(_has_signed(key, jwt) for key in keys):
         raise UnknownSigner("That JWT is not signed by any of the provider's keys.")
     wanted = JWTClaimsRegistry(

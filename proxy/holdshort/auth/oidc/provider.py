@@ -1,4 +1,4 @@
-"""What a provider publishes: its endpoints and its keys, kept fresh without being a burden."""
+"""Fetches and caches a provider's endpoints and keys."""
 
 import asyncio
 import time
@@ -18,11 +18,11 @@ if TYPE_CHECKING:
     from joserfc.jwk import Key
 
 FRESH_SECONDS = 300
-"""Then they are fetched again, so that a withdrawn key stops working."""
+"""After this long they are fetched again, so that a withdrawn key stops working."""
 USABLE_SECONDS = 3600
-"""While the provider is down."""
+"""For this long the cached ones are still used, if the provider is down."""
 PAUSE_SECONDS = 10
-"""Between fetches, since anyone can present a JWT with an unknown key."""
+"""The least time between fetches, since anyone can present a JWT with an unknown key."""
 _COURTESY_SECONDS = 1
 
 
@@ -58,7 +58,7 @@ class Provider:
         return self._published
 
     async def verify(self, jwt: str, audience: str) -> dict[str, Any]:
-        """Its claims. Raises Unproven and ProviderDown."""
+        """Returns the JWT's claims. Raises Unproven and ProviderDown."""
         from holdshort.auth.oidc import jwts
 
         parsed = jwts.parse(jwt)

@@ -1,4 +1,4 @@
-"""Many verdicts into one."""
+"""Combines the verdicts on a request's several readings, or several actions, into one."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -20,7 +20,7 @@ _LISTED = 20
 
 
 def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
-    """One of these will happen. Each comes with what an origin would do to earn it."""
+    """For alternatives, of which one happens. Each has a phrase on how an origin gets to it."""
     literal = found[0][0]
     if len(found) == 1:
         return literal
@@ -36,14 +36,14 @@ def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
 
 
 def among(chosen: Verdict, readings: Sequence[Verdict]) -> Verdict:
-    """Mixed, unless the first reading, and each that is gated, is plainly the same rule's."""
+    """Sets `is_mixed`, unless the literal reading and each gated one plainly match one rule."""
     telling = (each for each in readings if each is readings[0] or not each.passes)
     is_mixed = any(each.is_mixed or each.notes or each.rule != chosen.rule for each in telling)
     return replace(chosen, is_mixed=True) if is_mixed and not chosen.passes else chosen
 
 
 def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
-    """All of these will happen."""
+    """For the actions of one request, all of which happen."""
     if len(verdicts) == 1:
         return verdicts[0]
     chosen = strictest(verdicts)

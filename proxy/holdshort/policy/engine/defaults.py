@@ -1,4 +1,4 @@
-"""The verdict on what no rule speaks of."""
+"""The verdict when no rule matches."""
 
 from dataclasses import replace
 

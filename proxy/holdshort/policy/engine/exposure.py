@@ -148,7 +148,7 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
 
 
 def cut_short(verdict: Verdict, findings: Sequence[Finding], host: str) -> Verdict:
-    """The verdict on an upload in which `screen` found something."""
+    """The verdict on a streamed upload that was aborted because a detector found something."""
     return _exposing(verdict, findings, host, findings[0].kind, tier=2)
 
 
@@ -166,7 +166,7 @@ def _unexpected_in(body: LargeBody, request: Request, expected: frozenset[str]) 
 
 
 def _in_bulk(findings: list[Finding], threshold: int) -> list[Finding]:
-    """Less personal data, unless there is enough of it."""
+    """Drops findings of personal data, unless they reach the threshold."""
     is_bulk = _count(findings, HitKind.PERSONAL_DATA) >= threshold
     return [each for each in findings if is_bulk or each.kind is not HitKind.PERSONAL_DATA]
 

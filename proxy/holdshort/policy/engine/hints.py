@@ -1,4 +1,4 @@
-"""What MCP servers have said about their own tools."""
+"""The hints, such as read-only, that MCP servers give about their own tools."""
 
 import hashlib
 from collections.abc import Mapping
@@ -17,7 +17,7 @@ class Hints(NamedTuple):
 
 
 NOT_A_TOOL = Hints(read_only=False, destructive=False, listed=False)
-# MCP's own defaults. An agent gets round no denial by calling a tool before it is listed.
+# MCP's own defaults, so that calling a tool before it is listed avoids no denial.
 _UNLISTED = Hints(read_only=False, destructive=True, listed=False)
 
 

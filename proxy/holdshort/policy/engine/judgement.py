@@ -1,4 +1,8 @@
-"""One request, through every reading that an origin could make of it, to the strictest verdict."""
+"""Judges one request: every way that an origin could read it, and the strictest verdict wins.
+
+`Judgement.of` tries each method that the request could mean, `_as` each reading of its path,
+`_reading` asks a lens for the actions, and `_action` applies the rules to each action.
+"""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
@@ -33,7 +37,7 @@ from holdshort.request.parsed import TOO_LARGE, Parsed
 from holdshort.request.submission import SCHEME as SMTP
 from holdshort.request.submission import Submission
 
-# These read what they recognise on any host, with the rules of the pack of the same name.
+# These lenses apply on any host, with the rules of the pack of the same name.
 _EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
 _MOST_DECISIONS = 5000
 _DEEPEST_BATCH = 3
@@ -149,7 +153,7 @@ class Judgement:
     def _views(
         self, parsed: Parsed, depth: int, method: str, segments: Segments, sites: list[Site]
     ) -> tuple[_View, _View | None]:
-        """The second is there if more packs or lenses apply once letter case is ignored."""
+        """The exact view, and a second if more packs or lenses apply when case is ignored."""
         request, agent = parsed.request, self._agent
         folded = fold("/".join(segments)).split("/") if segments else []
         own = self._rules.candidates(request, agent, method, segments, folded)
@@ -181,7 +185,7 @@ class Judgement:
         return exact, loose
 
     def _collect_secrets(self, found: list[Candidate], of_pack: Collection[str]) -> None:
-        """From every rule that could match: a credential is one whichever rule decides."""
+        """Collects the secrets that any possible rule names, whichever rule decides."""
         self.secret_names.update(of_pack)
         for candidate in found:
             if names := candidate.entry.rule.secrets:
@@ -233,7 +237,7 @@ class Judgement:
             return defaults.unreadable(verdict, str(error))
 
     def _also_as_a_post(self, view: _View, message: Verdict) -> Verdict:
-        """Where a message does what a POST of it would, it escapes no rule about that POST."""
+        """Judges a message as a POST too, where a rule says that it does the same."""
         if not any(each.entry.rule.messages == "post" for each in chain(view.own, *view.packed)):
             return message
         request = websocket.as_json(view.parsed.request)
@@ -243,7 +247,7 @@ class Judgement:
         return of_readings([(post, ""), (message, "does not take it for a POST")])
 
     def _named_in(self, view: _View) -> list[Verdict]:
-        """The verdicts on only what a lens can name."""
+        """The verdicts on the operations that a lens finds in a WebSocket's upgrade."""
         if not view.lens:
             return self._sniffed(view)
         actions = lens(view.lens).read(view.parsed, view.method, view.segments)
@@ -273,7 +277,7 @@ class Judgement:
         parsed, request = view.parsed, view.parsed.request
         verdict = self._action(view, _NOTHING)
         if request.body and not (verdict.passes or request.large_body):
-            _ = parsed.body  # a held body is held as unreadable, if it is
+            _ = parsed.body  # raises Unreadable, so that the hold says so
         wanted = any(_needs_a_lens(each, verdict, view) for each in view.own)
         if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
             return verdict
@@ -299,7 +303,7 @@ class Judgement:
         return found
 
     def _action(self, view: _View, action: Action) -> Verdict:
-        """The operator's rules, over the packs', over the lens's own reading or the default."""
+        """The operator's rules win, then the packs', then the lens's effect or the default."""
         self._decisions += 1
         if self._decisions > _MOST_DECISIONS:
             raise TooManyReadings

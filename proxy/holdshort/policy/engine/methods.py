@@ -1,4 +1,4 @@
-"""Where a request may name another method than its own, and have an origin use that."""
+"""Decides when a method override, such as `_method=DELETE`, has to be judged."""
 
 from holdshort.policy.engine.packs import Site
 from holdshort.policy.engine.scope import has_fields

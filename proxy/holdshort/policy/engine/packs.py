@@ -1,4 +1,4 @@
-"""Packs, and which of them apply to a host. A built-in one is read when it is first needed."""
+"""Packs (the rules for one API), and which apply to a host. Rules are loaded on first use."""
 
 import hashlib
 from collections.abc import Callable, Iterable, Mapping
@@ -65,12 +65,16 @@ class Pack:
 
 @dataclass(frozen=True, slots=True)
 class Site:
+    """One place at which a pack applies."""
+
     pack: Pack
     place: Place
     trusted: bool = False
 
 
 class Shelf:
+    """The enabled packs, indexed by host."""
+
     def __init__(self, packs: Mapping[str, Pack], uses: Mapping[str, PackUse]) -> None:
         self.packs = {name: pack for name, pack in packs.items() if uses.get(name, _ON).enabled}
         self._sites: dict[str, list[Site]] = {}
@@ -84,7 +88,7 @@ class Shelf:
         self._clients = [client for name in own_first for client in self.packs[name].head.clients]
         fields = (each for pack in self.packs.values() for each in pack.head.secret_fields)
         self.secret_fields = index_of(each for each in fields if each.anywhere)
-        """Those that apply on every host."""
+        """The secret fields that apply on every host."""
 
     def client(self, user_agent: str) -> ClientProgram:
         return next((each for each in self._clients if each.matches(user_agent)), UNKNOWN_CLIENT)
@@ -101,7 +105,7 @@ class Shelf:
         return [pack for pack in packs if not pack.is_loaded]
 
     def on(self, host: str, port: int | None) -> list[Site]:
-        """None stands for any port."""
+        """The packs for a host. A port of None stands for any port."""
         return [
             site
             for name in names_matching(host)
@@ -113,7 +117,7 @@ class Shelf:
         return [site.place for sites in self._sites.values() for site in sites if site.pack is pack]
 
     def trusts_json(self, request: Request) -> bool:
-        """Only by a pack for the whole host: a path can be read as lying outside a prefix."""
+        """Only a pack for the whole host counts, since a path can be read as outside a prefix."""
         sites = self.at(request)
         return any(site.pack.head.trusts_json and not site.place.prefix for site in sites)
 
@@ -138,7 +142,7 @@ def built_in() -> dict[str, Pack]:
 
 
 def _built_in(file: Path) -> Pack:
-    """The tests check these files closely, so here they are read by the fastest means."""
+    """Skips the usual checks, for speed. The tests run them on these files."""
     text = file.read_bytes()
 
     def before(key: bytes) -> Any:

@@ -1,4 +1,7 @@
-"""A rule's preview, with one action's values filled in. All but its reads is masked by name."""
+"""Plans a preview: a rule's `preview`, with one action's values filled in.
+
+Secrets are masked by name in all of it but the requests to read.
+"""
 
 from collections.abc import Callable
 from contextlib import suppress
@@ -29,6 +32,8 @@ class Read:
 
 @dataclass(frozen=True, slots=True)
 class Obstacle:
+    """Why there is no preview, as a clause to follow "as". It quotes no request."""
+
     why: str
     """A clause to follow "as". It quotes no request."""
 
@@ -67,7 +72,7 @@ class Plan:
     above: Above | None = None
 
     def in_a_batch(self) -> "Plan":
-        """A part has a path and a credential of its own, which mean nothing outside the batch."""
+        """The plan for one part of a batch, whose path and credential cannot be used outside it."""
         count = Obstacle(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
         return replace(self, diff=self.diff and Obstacle(_IN_A_BATCH), count=count)
 

@@ -6,7 +6,7 @@ from holdshort.request.effect import Effect
 
 
 def for_a_socket(found: list[Candidate], *, is_upgrade: bool, are_own: bool) -> list[Candidate]:
-    """Less the rules that pass requests, and were not written with WebSockets in mind."""
+    """Drops the tier 0 rules that were not written with WebSockets in mind."""
 
     def has_a_say(rule: Rule) -> bool:
         if rule.tier != 0 or any(each.names_sockets for each in rule.match.operation):

@@ -1,4 +1,4 @@
-"""What a policy says of a host as a whole, for lookups and tunnels, which show no request."""
+"""Judges a whole host, for DNS lookups and tunnels, where there is no request to judge."""
 
 from collections.abc import Iterable, Iterator
 from functools import cached_property

@@ -1,7 +1,7 @@
-"""One file's rules, and what they make of an action.
+"""The rules of one file, and `decide`, which applies them to an action.
 
-A rule matches, does not, or cannot be sure: its condition fails to evaluate, or it matches only
-for an origin that ignores letter case. Then both outcomes are tried, and the stricter one wins.
+A rule matches, does not, or is unsure: its condition fails to evaluate, or it matches only for an
+origin that ignores letter case. Then both outcomes are tried, and the stricter one wins.
 """
 
 import math
@@ -127,7 +127,7 @@ def decide(
         except Undecided as why:
             notes.append(f'Rule "{name}" cannot be sure, as {why}. The stricter outcome applies.')
         possible = _previewed(candidate, scope, _verdict(candidate, inherited))
-        # What cannot be counted against a budget does not pass on it.
+        # If the amount is unknown, the budget cannot let it pass.
         unsure.append(replace(possible, tier=1) if candidate.entry.rule.budget else possible)
     else:
         if not unsure:
@@ -196,7 +196,7 @@ def _previewed(candidate: Candidate, scope: ExpressionScope, verdict: Verdict) -
 
 
 def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
-    """For an action that cannot be named. It might be this rule's, but is not called so."""
+    """For an unidentified action: as strict as this rule, but not under its name."""
     verdict = _verdict(candidate, inherited)
     if verdict.denial:
         return verdict

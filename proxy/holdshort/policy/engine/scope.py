@@ -1,4 +1,4 @@
-"""The values that an expression sees, and the names on which origins may differ."""
+"""The variables that a rule's expressions see, and which of their names are ambiguous."""
 
 from collections import Counter
 from collections.abc import Collection, Mapping
@@ -48,7 +48,7 @@ class ExpressionScope:
         sure: bool = True,
         lists: bool = False,
     ) -> Any:
-        """With credentials taken out first: once cut short or reworded, none can be recognised.
+        """Evaluates for display. Credentials are removed first, while they can be recognised.
 
         With `lists`, a parameter that the query only repeats is the list of all its values.
         """
@@ -156,7 +156,7 @@ class ExpressionScope:
         if name == "args":
             return []
         if name == "headers":
-            # CGI and its heirs take an underscore for a hyphen.
+            # CGI and its successors treat an underscore as a hyphen.
             return [key.replace("_", "-") for key in self._fields(name).value if "_" in key]
         media_type, query, body = self.parsed.media_type, self._readable("query"), Fields()
         if name != "query" or has_fields(media_type):

@@ -62,7 +62,7 @@ class NameSet:
         ]
 
     def has(self, name: str | None) -> bool | None:
-        """None if it does only for an origin that ignores letter case."""
+        """Whether the name matches. None if it does only when letter case is ignored."""
         if not self._patterns:
             return True
         if name is None:

@@ -15,7 +15,7 @@ type Segments = list[str]
 
 
 class TooManyReadings(Exception):
-    """The path is too tangled to judge in good time."""
+    """The request has too many readings to judge in good time."""
 
 
 def _escapes(*, but: str) -> dict[bytes, bytes]:
@@ -102,5 +102,5 @@ def as_read(text: str) -> str:
 
 
 def fold(text: str) -> str:
-    """By way of upper case, as some servers compare: a dotless i then equals an i."""
+    """Folds case by way of upper case, as some servers do: a dotless i then equals an i."""
     return text.upper().casefold()

@@ -26,7 +26,7 @@ class Place:
         return len(self.prefix.runs[0]) if self.prefix else 0
 
     def contains(self, segments: Segments, folded: Segments) -> bool | None:
-        """None if it does only for an origin that ignores letter case."""
+        """Whether the path is under this place. None if only when letter case is ignored."""
         if self.prefix is None or self.prefix.match(segments[: self.depth]) is not None:
             return True
         return None if self.prefix.folded().match(folded[: self.depth]) is not None else False

@@ -1,4 +1,4 @@
-"""Who must approve a hold, and how the demands of several rules add up."""
+"""Who must approve a hold, and how the requirements of several rules combine."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace

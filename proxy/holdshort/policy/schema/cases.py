@@ -1,4 +1,4 @@
-"""Requests written down, as in a policy's tests, and the verdicts expected of them."""
+"""A policy's `tests`: requests, and the verdicts expected for them."""
 
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, urlsplit

@@ -1,4 +1,4 @@
-"""pydantic's errors, in words that say what to write instead."""
+"""Turns pydantic's errors into messages that say what to write instead."""
 
 from collections.abc import Collection
 from difflib import get_close_matches

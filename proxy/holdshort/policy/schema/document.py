@@ -89,7 +89,7 @@ class YamlDocument:
             return None
 
     def valid_items[M: BaseModel](self, key: str, model: type[M]) -> dict[int, M]:
-        """Those of a top-level list that are sound, by place, for checks despite other faults."""
+        """The valid items of a top-level list, by index, to check despite errors elsewhere."""
         items = self._root.children[key][1].value if key in self._root.children else None
         valid = {}
         for place, item in enumerate(items if isinstance(items, list) else ()):

@@ -1,4 +1,4 @@
-"""The pieces from which the policy's and the packs' schemas are made."""
+"""The base model and field types from which the schemas of policies and packs are built."""
 
 import re
 from collections.abc import Callable

@@ -1,4 +1,4 @@
-"""A pack's `sequences`: calls that one approval covers, as they finish what it began."""
+"""A pack's `sequences`: several calls under one approval, such as the parts of an upload."""
 
 from typing import Annotated, Literal, Self
 

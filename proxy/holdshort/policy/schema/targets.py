@@ -1,4 +1,4 @@
-"""The path and query of a preview's read. No value from a request can lead it elsewhere."""
+"""The path and query that a preview reads. No value from a request can redirect it."""
 
 import re
 from collections.abc import Callable

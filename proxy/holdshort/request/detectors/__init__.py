@@ -1,1 +1,4 @@
-"""Finds secrets, card numbers, IBANs and personal data in an agent's bytes."""
+"""Finds secrets, card numbers, IBANs and personal data in what an agent sends.
+
+Start at `search`. It runs four detectors: `credentials`, `cards`, `ibans` and `personal`.
+"""

@@ -1,4 +1,4 @@
-"""Secrets, less those that manuals print."""
+"""Finds secrets, and skips the example values that manuals print."""
 
 from collections.abc import Iterator
 from urllib.parse import unquote_to_bytes

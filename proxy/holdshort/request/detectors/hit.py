@@ -1,3 +1,5 @@
+"""One value that a detector found."""
+
 from dataclasses import dataclass, field
 from enum import StrEnum
 
@@ -16,4 +18,4 @@ class Hit:
     """What it is, such as `Stripe key`."""
     start: int
     value: bytes = field(repr=False)
-    """In one spelling, so that a repeat is not counted."""
+    """Normalised, so that a repeat is not counted."""

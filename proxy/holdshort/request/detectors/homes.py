@@ -1,4 +1,4 @@
-"""When a secret is only the request's own credential, on its way to whoever issued it."""
+"""Tells a leaked secret from the request's own credential, sent to the service that issued it."""
 
 import binascii
 from base64 import urlsafe_b64decode
@@ -50,7 +50,7 @@ class SecretDestination:
     secrets: Secrets
 
     def owns(self, hit: Hit, text: bytes, place: str) -> bool:
-        """A GitHub token in `access_token` is GitHub's business. In a gist, it is a leak."""
+        """Whether the secret belongs here. A GitHub token does in `access_token`, not in a gist."""
         if place == "headers":
             # Gateways pass JWTs on under every name, and anyone can issue one.
             return hit.label == _JWT or self._issued(hit)
@@ -76,9 +76,9 @@ class SecretDestination:
 
 
 def other_headers(headers: Headers, secrets: Secrets) -> bytes:
-    """The values of those that do not present a credential.
+    """The values of the headers that are not meant to carry a credential.
 
-    Any host may be a GitLab or a gateway of the company's own, so the name alone decides.
+    Any host may be a GitLab or a company's own gateway, so the header's name alone decides.
     """
     values = (
         value
@@ -100,7 +100,7 @@ def _field(text: bytes, start: int) -> str:
 
 
 def _names_its_bearer(token: bytes) -> bool:
-    """A token that only signs a link names a file, not a person or a right."""
+    """Whether a JWT names a person or a right. One that only signs a link does not."""
     try:
         return _BEARER_CLAIM.search(urlsafe_b64decode(token.split(b".")[1] + b"==")) is not None
     except binascii.Error:

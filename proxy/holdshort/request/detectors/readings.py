@@ -1,4 +1,4 @@
-"""The ways to read a stretch of bytes so that an escape does not hide a value."""
+"""Decodes escapes, base64 and UTF-16, so that none of them hides a value from the detectors."""
 
 from binascii import a2b_qp
 from collections.abc import Callable, Iterator

@@ -1,4 +1,4 @@
-"""One request's search, over text that may come in pieces."""
+"""Runs the detectors over one request, whose text may arrive in pieces."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from holdshort.request.scanning import Pattern
 
 MOST_COUNTED = 10_000
 UNSETTLED_BYTES = 2 << 10
-"""The end of a piece, where a value may have begun that only the next piece will show."""
+"""How much of a piece's end could be the start of a value that the next piece completes."""
 
 _WINDOW_BYTES = 128 << 10
 _OVERLAP_BYTES = 8 << 10
@@ -106,7 +106,7 @@ class Search:
             )
             if not (has_candidate or has_base64):
                 continue
-            # What lies in a margin lacks its surroundings here, and has them in another window.
+            # A value in a margin lacks its context here. Another window has it whole.
             first = 0 if self._is_opening else len(reading(window[:_MARGIN_BYTES]))
             last = len(text) - (0 if settle else len(reading(window[-_MARGIN_BYTES:])))
             if has_candidate:

@@ -1,4 +1,4 @@
-"""A body that is searched as it leaves, or as it arrives."""
+"""Runs the detectors over a body as it streams."""
 
 from holdshort.request import grpc
 from holdshort.request.detectors.homes import SecretDestination
@@ -16,6 +16,8 @@ class SecretFound(Exception):
 
 
 class Upload:
+    """Scans a streamed upload, and releases only the bytes that are clean."""
+
     def __init__(self, search: Search, request: Request) -> None:
         self._search = search
         self._kept = b""
@@ -23,10 +25,10 @@ class Upload:
         self._messages = grpc.Framing() if grpc.is_spoken(request) else None
 
     def clear(self, piece: bytes) -> bytes:
-        """The bytes that may leave now. Raises Found.
+        """The bytes that may leave now. Raises SecretFound.
 
-        The end is kept back, since a value may have begun there. An empty piece lets it go, and
-        so does the end of a gRPC message, whose sender may be waiting for the reply.
+        The end is kept back, since a value may have begun there. An empty piece releases it, and so
+        does the end of a gRPC message, whose sender may be waiting for the reply.
         """
         settle = not piece or bool(self._messages and self._messages.ends_a_message(piece))
         self._search.feed(piece, "body", settle=settle, framed=self._is_framed)

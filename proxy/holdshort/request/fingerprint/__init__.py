@@ -1,8 +1,12 @@
-"""When two requests are the same request.
+"""Decides whether two requests are the same, so that a retry finds its hold.
 
-A request is reduced to its outline: all of its bytes, less those that cannot change what it does.
-Whatever is ambiguous, oversized or oddly shaped stays in, so a doubt costs a second approval and
-never stretches the first.
+Start at `fingerprint`, below. It hashes the request's outline: all of its bytes, except those that
+cannot change what it does, such as a trace id or the time of a signature. Whatever is ambiguous,
+oversized or oddly shaped stays in. So a doubt costs a second approval, and never widens the first.
+
+`headers` and `bodies` make the two halves of an outline, and most other modules each know one
+format. Two looser comparisons are here too: one for a request whose body was changed, and one for a
+request that an agent described ahead.
 """
 
 from dataclasses import replace
@@ -24,7 +28,7 @@ def fingerprint(
 def former_fingerprints(
     request: Request, agent: str, key: bytes, varies: Varies, identity: str | None
 ) -> list[str]:
-    """What else Holdshort 0.1 may have stored for it.
+    """The other fingerprints that Holdshort 0.1 may have stored for this request.
 
     It counted the `per_run` values and the order of lists, and knew fewer MCP servers.
     """
@@ -48,7 +52,7 @@ def envelope(
     *,
     counts_per_run: bool = False,
 ) -> tuple[Outline, ...]:
-    """What counts of all but its body."""
+    """The outline of everything but the body."""
     path, mark, _ = request.target.partition("?")
     counted = headers.outline(request, varies.headers, is_linked=identity is not None)
     return (
@@ -59,7 +63,7 @@ def envelope(
 
 
 def route(request: Request, agent: str, key: bytes) -> str:
-    """What a request shares with its near twins."""
+    """A hash of the agent, method and URL less its query, which near twins share."""
     return digest(key, "route v1", (agent, request.method, request.origin, request.path))
 
 
@@ -80,5 +84,5 @@ def place(request: Request, agent: str, key: bytes, identity: str | None = None)
 
 
 def retry_key(request: Request) -> str | None:
-    """What a client keeps between its own retries, and changes when it is called anew."""
+    """The id that a client keeps across its own retries of one call, if it sends one."""
     return next(filter(None, map(request.header, headers.RETRY_KEYS)), None)

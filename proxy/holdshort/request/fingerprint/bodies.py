@@ -1,4 +1,4 @@
-"""What counts of a request's body."""
+"""The outline of a request's body: the parts that its fingerprint covers."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -44,7 +44,7 @@ def outline(request: Request, varies: Varies) -> Outline:
 
 
 def large_push(request: Request) -> Outline | None:
-    """What counts of a large body that is a git push: the same as of a small one."""
+    """The outline of a large git push, which is the same as that of a small one."""
     is_push = request.values("content-type") == ["application/x-git-receive-pack-request"]
     if request.large_body and is_push and not request.header("content-encoding"):
         with suppress(Unreadable):
@@ -53,7 +53,7 @@ def large_push(request: Request) -> Outline | None:
 
 
 def varying_fields(request: Request, varies: Varies) -> frozenset[tuple[str, ...]]:
-    """The paths in its body at which an id would only name this try."""
+    """The paths in the body at which an id changes with each try."""
 
     def paths(plan: FieldPlan) -> Iterator[tuple[str, ...]]:
         for name, step in plan.items():

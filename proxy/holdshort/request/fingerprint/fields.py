@@ -12,7 +12,7 @@ from holdshort.request.fingerprint.outline import Outline
 from holdshort.request.scanning import Span
 
 type Reducer = Callable[[str], Outline | None]
-"""From a value to what counts of it, or to None if all of it does."""
+"""Maps a value to its outline, or to None if the whole value must be kept."""
 type FieldPlan = Mapping[str, Reducer | FieldPlan]
 
 _TOKEN = re2.compile(rb"[\w.:+/=,@|-]{1,128}")
@@ -20,7 +20,7 @@ _DECODER = json.JSONDecoder(parse_int=str, parse_float=str)
 
 
 def token(value: str) -> Outline | None:
-    """Nothing counts of a value with the shape of an id."""
+    """Leaves a value out of the outline, if it has the shape of an id."""
     return () if value.isascii() and _TOKEN.fullmatch(value.encode()) else None
 
 

@@ -1,4 +1,4 @@
-"""What counts of a request's headers."""
+"""The outline of a request's headers: the parts that its fingerprint covers."""
 
 import base64
 import hashlib

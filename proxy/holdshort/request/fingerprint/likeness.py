@@ -1,6 +1,6 @@
-"""When a request is another one with a different body.
+"""Hashes that match two requests which differ only in their bodies.
 
-Bodies are compared as people are shown them, so what redaction hides is compared apart.
+Bodies are compared in their redacted form, so the redacted values are hashed separately.
 """
 
 from contextlib import suppress

@@ -1,4 +1,4 @@
-"""Outlines, and their keyed hashes."""
+"""An outline is nested tuples of the parts of a request that count. `digest` hashes one."""
 
 import hmac
 

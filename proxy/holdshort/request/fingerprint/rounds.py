@@ -1,4 +1,7 @@
-"""An MCP call in rounds: from 2026-07-28, a client answers a server's question by calling again."""
+"""Links the rounds of one MCP call.
+
+From revision 2026-07-28, a client answers a server's question by making the call again.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,7 +27,7 @@ class Round:
     """Names the question that it answers. The first round answers none."""
 
     def next_ticket(self, message: Any) -> str | None:
-        """What the next round must bear, if this message from the server asks for one."""
+        """The ticket that the next round must have, if this server message asks for one."""
         if (asked := input_required(message, self.id)) is None:
             return None
         return _ticket(self.call, asked.get(STATE), asked.get("inputRequests"))

@@ -1,4 +1,4 @@
-"""JSON-RPC: a call's id is no part of the call, but an answer must bear it."""
+"""JSON-RPC ids. A retry may change the id, and a replayed answer must then carry the new one."""
 
 from dataclasses import replace
 
@@ -27,7 +27,7 @@ def call_id(request: Request, varies: Varies) -> str | None:
 
 
 def readdressed(answer: Response, request: Request, varies: Varies) -> Response | None:
-    """A kept answer as the answer to this try, or None if it cannot be made one."""
+    """A kept answer with this retry's id, or None if the id cannot be replaced."""
     if (wanted := call_id(request, varies)) is None:
         return answer
     carrier = replace(request, headers=answer.headers, body=answer.body)

@@ -1,7 +1,7 @@
-"""When a request is the one that an agent wrote down ahead.
+"""Hashes that match a real request to the one that an agent described when it asked ahead.
 
-It has the same method, URL and values, and every header that was stated. It may add only
-headers with which a client says what it is, and a credential if none was stated.
+The two must have the same method, URL and values, and every header that was stated. The real one
+may add only headers that describe the client, and a credential if none was stated.
 """
 
 from collections.abc import Collection, Mapping

@@ -12,7 +12,7 @@ class Varies:
     issuers: frozenset[str] = frozenset()
     """The hosts, besides its own, that may say which tokens are one credential."""
     lenses: frozenset[str] = frozenset()
-    """Bound here. One that only recognised the request has nothing but the agent's word."""
+    """Those bound by the policy. A lens that only recognised the request is not trusted."""
     unordered: frozenset[str] = frozenset()
     """Lists at the top of a JSON body."""
 

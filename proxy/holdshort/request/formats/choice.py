@@ -1,4 +1,4 @@
-"""Chooses how to read a body. Origins often ignore Content-Type, so the content has a say."""
+"""Chooses a parser for a body. Origins often ignore Content-Type, so the content counts too."""
 
 from collections.abc import Container
 from dataclasses import replace

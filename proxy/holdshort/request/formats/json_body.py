@@ -24,7 +24,7 @@ def looks_like_json(data: bytes) -> bool:
 
 
 def may_lead_to_json(data: bytes) -> bool:
-    """Whether it is all such as can come before JSON. No encoding has eight NULs in a row."""
+    """Whether it is only padding that could precede JSON. No encoding has eight NULs in a row."""
     return not data.lstrip(_LEAD) and bytes(8) not in data
 
 

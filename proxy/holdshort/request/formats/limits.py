@@ -1,4 +1,4 @@
-"""How much is parsed. Past any of these, a body is unreadable."""
+"""Limits on parsing. A body that exceeds one is unreadable."""
 
 from dataclasses import dataclass
 

@@ -1,4 +1,4 @@
-"""Every value that some origin might take a name to have."""
+"""Objects in which a name is ambiguous, because it repeats or differs only in case."""
 
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping
@@ -10,7 +10,7 @@ type Pairs = list[tuple[str, Any]]
 
 
 class Contested(dict[str, Any]):
-    """The usual reading of an object, which remembers the pairs that other readings choose from."""
+    """An object as most parsers read it, with all the pairs that other parsers might pick."""
 
     def __init__(self, usual: Mapping[str, Any], pairs: Pairs) -> None:
         super().__init__(usual)

@@ -1,1 +1,5 @@
-"""Which tokens are one credential, as far as their issuers' answers show it."""
+"""Recognises a refreshed token as the same credential, so that a retry keeps its approval.
+
+Start at `exchanges`, which reads a request for a token and its answer. `issuers` says which hosts
+are trusted to give such an answer.
+"""

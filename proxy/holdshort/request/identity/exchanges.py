@@ -72,7 +72,7 @@ def issuance_of(request: Request, answer: bytes) -> Issuance | None:
         if fields.problem or fields.ambiguous:
             return None
         issuance = (_sts if _is_sts(request) else _oauth)(request, fields.value, answer)
-        # What the agent itself sent in is an echo, not the issuer's word.
+        # A token that the agent itself sent was only echoed, not issued.
         sent = ascii((request.target, request.headers, request.content, fields.value))
         if issuance and all(issuance.tokens) and issuance.tokens[0] not in sent:
             return issuance

@@ -1,4 +1,4 @@
-"""Whose word counts on the token in a request."""
+"""Which hosts are trusted to say whose token a request carries."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field

@@ -1,6 +1,8 @@
 """Lenses: each turns the requests of one protocol into actions.
 
-A lens is a module. `read` is called once for each way that an origin might read the method and
+Start at `registry`, a short one. A new lens is a module here, added to `_MODULES`.
+
+`read` is called once for each way that an origin might read the method and
 path, and an empty list means that the request is not of this protocol. A bound lens that finds
 only reads lets the request pass, so it says READ only where that is proved. Where readings differ,
 it gives an action for each, and one with a doubt.

@@ -17,11 +17,12 @@ _LONGEST_NAME = 80
 
 
 def doubtful(why: str, operation: str | None = None) -> Action:
+    """An action that could not be read for sure, and so counts as a write."""
     return Action(operation=operation, effect=Effect.WRITE, doubt=why)
 
 
 def unproved(actions: Iterable[Action]) -> list[Action]:
-    """For a method that the protocol does not use, which then says what a read does."""
+    """Drops the READ effect, for an HTTP method that the protocol does not use."""
     return [replace(each, effect=None) if each.effect is Effect.READ else each for each in actions]
 
 
@@ -32,7 +33,7 @@ def bounded(actions: Iterable[Action]) -> list[Action]:
 
 
 def shown(name: str) -> str:
-    """An agent's name for something, fit for a summary."""
+    """A name from the agent, escaped and shortened for a summary."""
     return clip(inert(name[: _LONGEST_NAME + 1]), _LONGEST_NAME)
 
 
@@ -41,7 +42,7 @@ def listed(value: Any) -> list[Any]:
 
 
 class QueryNames:
-    """A quick look that spares most queries their parsing."""
+    """A quick test for these names, so that most queries need not be parsed."""
 
     def __init__(self, *names: str) -> None:
         # An escape could spell any name, and brackets could nest past the limit.

@@ -49,7 +49,7 @@ class _Finding:
 
 
 def is_sql(parser: Parser, text: str) -> bool:
-    """Rather than a sentence that starts with the same word."""
+    """Whether the text is SQL, and not a sentence that starts with the same word."""
     trees = (
         parser.tree(split.text[words[0].start : words[-1].end], split.dialect)
         for split in syntax.splits(text)

@@ -1,1 +1,4 @@
-"""The store in PostgreSQL, which a fleet shares. It needs the extra of that name."""
+"""The PostgreSQL store, which a fleet shares. It needs the `postgresql` extra.
+
+Start at `store`. It reaches the server through `link`, and each write takes the lock in `lock`.
+"""

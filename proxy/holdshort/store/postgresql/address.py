@@ -1,4 +1,4 @@
-"""A store's URL, and how to speak of it without its password."""
+"""Parses a store's URL, and prints it without its password."""
 
 import re
 from collections.abc import Mapping

@@ -1,4 +1,4 @@
-"""One connection, which comes back when it is lost and never waits without end."""
+"""One PostgreSQL connection that reconnects when it is lost, and times out on a silent server."""
 
 import math
 import time
@@ -114,7 +114,7 @@ class DatabaseLink:
     @contextmanager
     def guarded(self, asked_at: float) -> Iterator[None]:
         """Leaves no transaction open, and turns the driver's errors into a StoreError."""
-        # What queued behind a wait that ran out shares its fate, or the waits would add up.
+        # Work that queued behind a timeout fails too, or the timeouts would add up.
         if asked_at < self._gave_up_at:
             raise failure(self._reason)
         try:

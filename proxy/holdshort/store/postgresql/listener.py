@@ -1,4 +1,4 @@
-"""Hearing of other nodes' commits. It only hastens: whoever waits for news also polls."""
+"""LISTENs for other nodes' commits. This only cuts delay, since every waiter also polls."""
 
 import random
 import selectors

@@ -19,10 +19,10 @@ _SETTINGS = {
     "transaction_timeout": "0",
     "idle_in_transaction_session_timeout": "0",
 }
-# The references of all of a table's rows are checked in silence, after its last.
+# The server is silent while it checks a table's foreign keys, after the last row.
 _SILENCE_SECONDS = 3600
 _ROWS_PER_UPDATE = 1000
-# In the order of their making, which puts each after those that it refers to.
+# In order of creation, so that each table follows those that it refers to.
 _TABLES = """SELECT name FROM sqlite_schema WHERE type = 'table'
     AND name NOT LIKE 'sqlite_%' AND name <> 'whereabouts' ORDER BY rowid"""
 _COLUMNS = """SELECT attname AS name, atttypid = 'boolean'::regtype AS is_boolean,

@@ -1,4 +1,4 @@
-"""The one lock that every write in a fleet takes, and what keeps a node from sitting on it."""
+"""The lock that every write in a fleet takes, and the timeouts that free it from a stalled node."""
 
 from holdshort.store.postgresql.link import DatabaseLink
 
@@ -22,7 +22,7 @@ _EVICT = f"""SELECT count(pg_terminate_backend(pid)) FROM pg_locks JOIN pg_stat_
 
 
 def evict_stalled(link: DatabaseLink) -> bool:
-    """End the session of a holder that has stopped, if this role may. Its work is undone."""
+    """Ends the session of a stalled lock holder, if this role may. Its work is rolled back."""
     link.roll_back()
     _, (count,) = link.begin(_EVICT)
     return bool(count)

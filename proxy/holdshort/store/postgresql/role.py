@@ -1,4 +1,4 @@
-"""The role under which a sidecar works, and cannot decide. sidecar_role.sql says what it may do."""
+"""The database role of a sidecar, which cannot approve holds. See sidecar_role.sql."""
 
 from importlib.resources import files
 

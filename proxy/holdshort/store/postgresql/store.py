@@ -29,7 +29,7 @@ _BEGIN = "BEGIN ISOLATION LEVEL READ COMMITTED"
 _BEGIN_WRITE = f"{_BEGIN}; {lock.TAKE}; {_STATE}; SAVEPOINT job"
 _BEGIN_READ = f"BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY; {_STATE}"
 _BEGIN_ASIDE = f"{_BEGIN}; SET LOCAL idle_in_transaction_session_timeout = {lock.IDLE_MS}; {_STATE}"
-# These come of one job's statement, and say nothing of the database's health.
+# These errors are caused by one job's statement, and say nothing of the database's health.
 _OF_ONE_JOB = (
     psycopg.DataError,
     psycopg.IntegrityError,

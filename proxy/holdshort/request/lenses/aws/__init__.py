@@ -25,7 +25,7 @@ def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
         if endpoint.protocols:
             actions += rpc.read(parsed, endpoint, method, segments)
     if actions and endpoint.claimed and method not in ("GET", "HEAD"):
-        actions.append(Action())  # The signature is the agent's word, so the method still counts.
+        actions.append(Action())  # The agent can forge a signature, so the method still counts.
     return actions
 
 
