@@ -75,7 +75,7 @@ async def test_a_provider_that_misbehaves_is_refused_and_not_pestered(monkeypatc
         }[fault]
 
     if fault == "silence":
-        monkeypatch.setattr(fetching, "PATIENCE_SECONDS", 0.2)
+        monkeypatch.setattr(fetching, "TIMEOUT_SECONDS", 0.2)
     runner = web.ServerRunner(web.Server(answer, handler_cancellation=True))
     await runner.setup()
     await web.TCPSite(runner, "127.0.0.1", 0).start()

@@ -13,7 +13,7 @@ THREADS = 256
 """The size of the loop's default executor, which starts a thread only when none is idle."""
 
 
-class _Abandoned(BaseException):
+class _Cancelled(BaseException):
     """Ends a cancelled job. Not an Exception, so that no parser reports it as a bad request."""
 
 
@@ -44,7 +44,7 @@ class _Job:
                 self.abandoned.wait(rest)
             self._paced_at = time.monotonic()
         if self.abandoned.is_set():
-            raise _Abandoned
+            raise _Cancelled
 
 
 def pace() -> None:

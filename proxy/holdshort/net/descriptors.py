@@ -90,7 +90,7 @@ def slot_to_dial(size: int) -> Slot:
 
 
 @dataclass(slots=True)
-class _Holding:
+class _AgentSlots:
     """One agent's slots, each kind oldest first."""
 
     size: int = 0
@@ -108,12 +108,12 @@ class _Table:
         self._capacity = min(max(limit - _RESERVED, limit // 2), _MOST)
         self._size = 0
         self.buffers = Shares(2 * _BUFFERS)
-        self._holdings: dict[str, _Holding] = {}
+        self._holdings: dict[str, _AgentSlots] = {}
         self._quiet_until = 0.0
 
     def add(self, slot: Slot) -> None:
         if (holding := self._holdings.get(slot.agent)) is None:
-            holding = self._holdings[slot.agent] = _Holding()
+            holding = self._holdings[slot.agent] = _AgentSlots()
         holding.slots[slot.use][slot] = None
         holding.size += slot.size
         self._size += slot.size
@@ -146,9 +146,9 @@ class _Table:
         # If the largest holder has only pinned slots, they end soon. Spare the other agents.
         if self._size < self._capacity + _RESERVED // 2:
             del holdings[1:]
-        return next(filter(None, map(_Holding.first_to_go, holdings)), None)
+        return next(filter(None, map(_AgentSlots.first_to_go, holdings)), None)
 
-    def _largest_first(self) -> list[_Holding]:
+    def _largest_first(self) -> list[_AgentSlots]:
         return sorted(self._holdings.values(), key=lambda each: -each.size)
 
     def _warn(self, agent: str) -> None:

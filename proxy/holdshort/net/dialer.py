@@ -81,7 +81,7 @@ class Dialer:
     def __init__(
         self,
         routes: Sequence[Route] = (),
-        allows_link_local: link_local.Allowance = lambda host, port: False,
+        allows_link_local: link_local.LinkLocalCheck = lambda host, port: False,
         upstream: Upstream = DIRECT,
         trust: Trust | None = None,
     ) -> None:

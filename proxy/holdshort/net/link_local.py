@@ -21,7 +21,7 @@ _NETWORKS = tuple(
     )
 )
 
-type Allowance = Callable[[str, int], bool]
+type LinkLocalCheck = Callable[[str, int], bool]
 """Whether the policy lets this name or address be link-local, at this port."""
 
 
@@ -32,7 +32,7 @@ def is_link_local(host: str) -> bool:
     return address is not None and any(address in network for network in _NETWORKS)
 
 
-def is_barred(host: str, port: int, addresses: Iterable[str], allows: Allowance) -> bool:
+def is_barred(host: str, port: int, addresses: Iterable[str], allows: LinkLocalCheck) -> bool:
     """Whether `host` leads to a link-local address, with neither of the two allowed."""
     return any(
         is_link_local(address) and not (allows(host, port) or allows(address, port))

@@ -17,7 +17,7 @@ _READS_PER_TURN = 4
 _SHORT_QUEUE = 32
 
 
-class Turns:
+class ReadScheduler:
     def __init__(self) -> None:
         self._served: list[str] = []
         self._queues: dict[str, deque[Callable[[], None]]] = {}
@@ -75,11 +75,11 @@ class Turns:
             read()
 
 
-_of_loop: WeakKeyDictionary[asyncio.AbstractEventLoop, Turns] = WeakKeyDictionary()
+_of_loop: WeakKeyDictionary[asyncio.AbstractEventLoop, ReadScheduler] = WeakKeyDictionary()
 
 
-def turns_of(loop: asyncio.AbstractEventLoop) -> Turns:
-    return _of_loop.get(loop) or _of_loop.setdefault(loop, Turns())
+def turns_of(loop: asyncio.AbstractEventLoop) -> ReadScheduler:
+    return _of_loop.get(loop) or _of_loop.setdefault(loop, ReadScheduler())
 
 
 async def turn() -> None:

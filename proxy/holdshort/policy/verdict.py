@@ -109,13 +109,13 @@ def no_room(rule: str) -> str:
     return f'The budget of rule "{rule}" has no room for this.'
 
 
-def gating_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+def with_message_gating(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     """Messages are gated if any verdict that might apply says so."""
     gates = any(each.gates_messages for each in verdicts)
     return replace(chosen, gates_messages=True) if gates else chosen
 
 
-def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+def with_all_approvers(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     """Adds the approvers and reading time of each verdict that holds, or may after a count."""
     holding = [each for each in verdicts if not each.passes or each.may_be_raised]
     if (longest := max((each.min_reading for each in holding), default=0)) > chosen.min_reading:
@@ -124,7 +124,7 @@ def asking_all(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     return replace(chosen, approvers=all_of((*chosen.approvers, *asked))) if asked else chosen
 
 
-def previewed_as_any(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
+def with_all_previews(chosen: Verdict, verdicts: Iterable[Verdict]) -> Verdict:
     """Adds every verdict's previews, so that respelling a request avoids none of them."""
     plans = tuple(dict.fromkeys(plan for each in verdicts for plan in each.plans))
     return replace(chosen, plans=plans) if plans else chosen

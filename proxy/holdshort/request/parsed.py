@@ -23,7 +23,7 @@ from holdshort.request.formats.encoding import (
 )
 from holdshort.request.formats.form import read_form
 from holdshort.request.formats.json_body import looks_like_json, read_json
-from holdshort.request.formats.readings import Contested, pairs_of
+from holdshort.request.formats.readings import AmbiguousObject, pairs_of
 from holdshort.request.http import Request
 
 TOO_LARGE = "The body is too large to read"
@@ -192,5 +192,5 @@ def _params(parsed: Parsed) -> Fields:
     ambiguous |= set(map(str.lower, query.value)) & set(map(str.lower, body.value))
     value = query.value | body.value
     if ambiguous:
-        value = Contested(value, [*pairs_of(query.value), *pairs_of(body.value)])
+        value = AmbiguousObject(value, [*pairs_of(query.value), *pairs_of(body.value)])
     return Fields(value, ambiguous, body.problem)

@@ -15,7 +15,7 @@ from holdshort.auth.oidc.errors import ProviderDown, Unproven
 from holdshort.net.posting import HttpRoute
 from holdshort.net.upstream import DIRECT, Upstream
 
-PATIENCE_SECONDS = 5
+TIMEOUT_SECONDS = 5
 LARGEST_ANSWER = 512 << 10
 
 
@@ -36,11 +36,11 @@ class Fetcher:
         headers |= {"Authorization": authorization} if authorization else {}
         route = HttpRoute(url, self.tls, self.upstream)
         try:
-            async with asyncio.timeout(PATIENCE_SECONDS):
+            async with asyncio.timeout(TIMEOUT_SECONDS):
                 status, body = await self._exchange(url, route.options(headers), form)
         # aiohttp's own messages may quote what was sent.
         except TimeoutError:
-            problem = f"did not answer within {PATIENCE_SECONDS}s"
+            problem = f"did not answer within {TIMEOUT_SECONDS}s"
         except (aiohttp.ClientError, ValueError) as error:
             if failure := route.proxy_failure(error):
                 problem = f"cannot be reached: {failure}"

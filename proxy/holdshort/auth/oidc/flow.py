@@ -8,7 +8,7 @@ from urllib.parse import quote
 
 from holdshort.auth.oidc.claims import Claims
 from holdshort.auth.oidc.errors import ProviderDown, Unproven
-from holdshort.auth.oidc.provider import Provider, Published
+from holdshort.auth.oidc.provider import Provider, ProviderMetadata
 from holdshort.policy.schema.signin import Signin
 
 
@@ -91,7 +91,7 @@ class Flow:
         return Claims(self.signin, more | said)
 
     async def _redeem(
-        self, published: Published, attempt: Attempt, code: str, secret: str | None
+        self, published: ProviderMetadata, attempt: Attempt, code: str, secret: str | None
     ) -> tuple[str, str]:
         client, basic = self.signin.client_id, None
         form = {

@@ -23,11 +23,11 @@ USABLE_SECONDS = 3600
 """For this long the cached ones are still used, if the provider is down."""
 PAUSE_SECONDS = 10
 """The least time between fetches, since anyone can present a JWT with an unknown key."""
-_COURTESY_SECONDS = 1
+_REFRESH_WAIT_SECONDS = 1
 
 
 @dataclass(frozen=True, slots=True)
-class Published:
+class ProviderMetadata:
     authorization: URL
     token: URL
     userinfo: URL | None
@@ -43,16 +43,16 @@ class Provider:
         self, issuer: str, fetcher: Fetcher, clock: Callable[[], float] = time.monotonic
     ) -> None:
         self.issuer, self.fetcher, self._clock = issuer, fetcher, clock
-        self._published: Published | None = None
+        self._published: ProviderMetadata | None = None
         self._failure = "the provider has not answered yet"
         self._fetching: asyncio.Task[None] | None = None
         self._next_fetch = clock()
 
-    async def published(self) -> Published:
+    async def published(self) -> ProviderMetadata:
         """Raises ProviderDown."""
         if self._age() > FRESH_SECONDS:
             # With keys in hand, a provider that hangs must not hold up a kill.
-            await self._refresh(_COURTESY_SECONDS if self._age() <= USABLE_SECONDS else None)
+            await self._refresh(_REFRESH_WAIT_SECONDS if self._age() <= USABLE_SECONDS else None)
         if self._published is None or self._age() > USABLE_SECONDS:
             raise ProviderDown(self._failure)
         return self._published
@@ -87,7 +87,7 @@ class Provider:
         finally:
             self._next_fetch = self._clock() + PAUSE_SECONDS
 
-    async def _discover(self) -> Published:
+    async def _discover(self) -> ProviderMetadata:
         from holdshort.auth.oidc import jwts
 
         where = URL(self.issuer.rstrip("/") + "/.well-known/openid-configuration")
@@ -102,7 +102,7 @@ class Provider:
             raise ProviderDown("the provider's key set has no list of keys")
         methods = said.get("token_endpoint_auth_methods_supported")
         has_userinfo = said.get("userinfo_endpoint")
-        return Published(
+        return ProviderMetadata(
             authorization=self._endpoint(said, "authorization_endpoint"),
             token=self._endpoint(said, "token_endpoint"),
             userinfo=self._endpoint(said, "userinfo_endpoint") if has_userinfo else None,

@@ -8,10 +8,10 @@ from holdshort.policy.verdict import (
     DEFAULT_RULE,
     Charge,
     Verdict,
-    asking_all,
-    gating_as_any,
-    previewed_as_any,
     strictest,
+    with_all_approvers,
+    with_all_previews,
+    with_message_gating,
 )
 from holdshort.request.effect import Effect
 
@@ -30,12 +30,12 @@ def of_readings(found: Sequence[tuple[Verdict, str]]) -> Verdict:
     if chosen.strictness != literal.strictness:
         how = next(how for verdict, how in found if verdict is chosen)
         notes = (*notes, f"Judged as read by an origin that {how}.")
-    chosen = among(replace(chosen, notes=notes), verdicts)
-    chosen = previewed_as_any(chosen, verdicts)
-    return _merged(gating_as_any(chosen, verdicts), verdicts, max)
+    chosen = marked_if_mixed(replace(chosen, notes=notes), verdicts)
+    chosen = with_all_previews(chosen, verdicts)
+    return _merged(with_message_gating(chosen, verdicts), verdicts, max)
 
 
-def among(chosen: Verdict, readings: Sequence[Verdict]) -> Verdict:
+def marked_if_mixed(chosen: Verdict, readings: Sequence[Verdict]) -> Verdict:
     """Sets `is_mixed`, unless the literal reading and each gated one plainly match one rule."""
     telling = (each for each in readings if each is readings[0] or not each.passes)
     is_mixed = any(each.is_mixed or each.notes or each.rule != chosen.rule for each in telling)
@@ -69,7 +69,7 @@ def of_actions(verdicts: Sequence[Verdict]) -> Verdict:
 def _merged(
     chosen: Verdict, verdicts: Sequence[Verdict], combine: Callable[[float, float], float]
 ) -> Verdict:
-    chosen = asking_all(chosen, verdicts)
+    chosen = with_all_approvers(chosen, verdicts)
     charges: dict[tuple[str, str], Charge] = {}
     expects, varies = chosen.expects, chosen.varies
     for verdict in verdicts:

@@ -12,7 +12,7 @@ from holdshort.policy.schema.complaints import describe
 from holdshort.policy.schema.section import ANY_NUMBER, Host, Section
 from holdshort.policy.verdict import Verdict
 from holdshort.request.detectors.hit import HitKind
-from holdshort.request.detectors.homes import SecretDestination, other_headers
+from holdshort.request.detectors.own_credentials import SecretDestination, other_headers
 from holdshort.request.detectors.search import (
     MOST_COUNTED,
     Finding,

@@ -9,8 +9,8 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from itertools import chain
 
-from holdshort.policy.engine import defaults, methods, protocols
-from holdshort.policy.engine.combining import among, of_actions, of_readings
+from holdshort.policy.engine import defaults, method_overrides, protocols
+from holdshort.policy.engine.combining import marked_if_mixed, of_actions, of_readings
 from holdshort.policy.engine.hints import NOT_A_TOOL, ToolHints
 from holdshort.policy.engine.packs import Shelf, Site
 from holdshort.policy.engine.ruleset import Candidate, RuleSet, decide
@@ -20,10 +20,10 @@ from holdshort.policy.schema.secret_fields import names_in
 from holdshort.policy.verdict import (
     DEFAULT_RULE,
     Verdict,
-    asking_all,
-    gating_as_any,
-    previewed_as_any,
     strictest,
+    with_all_approvers,
+    with_all_previews,
+    with_message_gating,
 )
 from holdshort.request import grpc, websocket
 from holdshort.request.action import Action
@@ -38,7 +38,7 @@ from holdshort.request.submission import SCHEME as SMTP
 from holdshort.request.submission import Submission
 
 # These lenses apply on any host, with the rules of the pack of the same name.
-_EVERYWHERE = ("git", "aws", "mcp", "graphql", "sql")
+_LENSES_ON_ANY_HOST = ("git", "aws", "mcp", "graphql", "sql")
 _MOST_DECISIONS = 5000
 _DEEPEST_BATCH = 3
 _NOTHING = Action()
@@ -89,10 +89,10 @@ class Judgement:
             return self._mail(parsed)
         sites = self._shelf.at(request)
         named = overrides(parsed, in_body=False)
-        if honoured := methods.honoured_override(parsed, sites, named):
+        if honoured := method_overrides.honoured_override(parsed, sites, named):
             return self._as(honoured, parsed, sites, depth)
         verdict = self._as(request.method, parsed, sites, depth)
-        if request.method == "POST" and methods.body_may_override(parsed, sites, verdict):
+        if request.method == "POST" and method_overrides.body_may_override(parsed, sites, verdict):
             try:
                 named = overrides(parsed.sample, in_body=True)
             except Unreadable as error:
@@ -117,7 +117,7 @@ class Judgement:
         verdicts = [self._as(name, parsed, sites, 0) for name in names]
         if denied := next((each for each in verdicts if each.denial is not None), None):
             return replace(denied, denial=f"{denied.denial} {_OVERRIDE_UNREAD}")
-        return asking_all(held, [held, *verdicts])
+        return with_all_approvers(held, [held, *verdicts])
 
     def _mail(self, parsed: Parsed) -> Verdict:
         """The operator's rules alone: a pack knows a host's HTTP API, not its mail."""
@@ -217,7 +217,7 @@ class Judgement:
         """A WebSocket's upgrade, or one of its messages."""
         request = view.parsed.request
         action, is_upgrade = websocket.action(request), websocket.is_upgrade(request)
-        heard = partial(protocols.for_a_socket, is_upgrade=is_upgrade)
+        heard = partial(protocols.rules_for_websocket, is_upgrade=is_upgrade)
         packed = [heard(found, are_own=False) for found in view.packed]
         own = heard(view.own, are_own=True)
         socket = replace(view, own=own, packed=packed, lens=websocket.UPGRADE)
@@ -286,13 +286,13 @@ class Judgement:
         verdicts = [verdict, *self._sniffed(view)]
         if len(verdicts) == 1 and verdict.passes and not verdict.plans:
             return verdict
-        chosen = previewed_as_any(strictest(verdicts), verdicts)
-        return among(asking_all(chosen, verdicts), verdicts)
+        chosen = with_all_previews(strictest(verdicts), verdicts)
+        return marked_if_mixed(with_all_approvers(chosen, verdicts), verdicts)
 
     def _sniffed(self, view: _View) -> list[Verdict]:
         parsed, request = view.parsed, view.parsed.request
         found: list[Verdict] = []
-        for name in _EVERYWHERE:
+        for name in _LENSES_ON_ANY_HOST:
             pack = self._shelf.packs.get(name)
             if pack and lens(name).recognises(parsed.for_lenses.sample, view.segments):
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
@@ -343,7 +343,9 @@ class Judgement:
             verdict = packed[0]
         elif packed:
             verdict = strictest([*packed, verdict] if action.doubt else packed)
-            verdict = previewed_as_any(asking_all(gating_as_any(verdict, packed), packed), packed)
+            verdict = with_all_previews(
+                with_all_approvers(with_message_gating(verdict, packed), packed), packed
+            )
         return decide(view.own, scope, verdict, self._spent) or verdict
 
 

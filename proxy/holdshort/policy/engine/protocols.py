@@ -5,7 +5,9 @@ from holdshort.policy.schema.rules import Rule
 from holdshort.request.effect import Effect
 
 
-def for_a_socket(found: list[Candidate], *, is_upgrade: bool, are_own: bool) -> list[Candidate]:
+def rules_for_websocket(
+    found: list[Candidate], *, is_upgrade: bool, are_own: bool
+) -> list[Candidate]:
     """Drops the tier 0 rules that were not written with WebSockets in mind."""
 
     def has_a_say(rule: Rule) -> bool:

@@ -24,11 +24,11 @@ from holdshort.policy.schema.rules import Budget, Rule
 from holdshort.policy.verdict import (
     Charge,
     Verdict,
-    asking_all,
-    gating_as_any,
     no_room,
-    previewed_as_any,
     strictest,
+    with_all_approvers,
+    with_all_previews,
+    with_message_gating,
 )
 from holdshort.request import websocket
 from holdshort.request.effect import Effect
@@ -121,7 +121,7 @@ def decide(
                     verdict = _past_budget(verdict, without)
                 break
             if scope.action.doubt and candidate.entry.needs_a_lens:
-                unsure.append(_as_grave_as(candidate, inherited))
+                unsure.append(_as_strict_as(candidate, inherited))
                 continue
             notes.append(_IGNORES_CASE)
         except Undecided as why:
@@ -135,8 +135,8 @@ def decide(
         verdict = inherited
     if not unsure:
         return verdict
-    chosen = gating_as_any(strictest([verdict, *unsure]), [verdict, *unsure])
-    chosen = previewed_as_any(asking_all(chosen, [verdict, *unsure]), [verdict, *unsure])
+    chosen = with_message_gating(strictest([verdict, *unsure]), [verdict, *unsure])
+    chosen = with_all_previews(with_all_approvers(chosen, [verdict, *unsure]), [verdict, *unsure])
     expects = verdict.expects.intersection(*(each.expects for each in unsure))
     varies = reduce(and_, (each.varies for each in unsure), verdict.varies)
     chosen = replace(chosen, charges=verdict.charges, expects=expects, varies=varies)
@@ -195,12 +195,12 @@ def _previewed(candidate: Candidate, scope: ExpressionScope, verdict: Verdict) -
     return replace(verdict, plans=plans)
 
 
-def _as_grave_as(candidate: Candidate, inherited: Verdict) -> Verdict:
+def _as_strict_as(candidate: Candidate, inherited: Verdict) -> Verdict:
     """For an unidentified action: as strict as this rule, but not under its name."""
     verdict = _verdict(candidate, inherited)
     if verdict.denial:
         return verdict
-    return asking_all(replace(inherited, tier=max(verdict.tier, inherited.tier)), [verdict])
+    return with_all_approvers(replace(inherited, tier=max(verdict.tier, inherited.tier)), [verdict])
 
 
 def _sure(
@@ -231,8 +231,8 @@ def _past_budget(held: Verdict, without: Verdict) -> Verdict:
     """Held, and as strictly as if the rule with the budget were not there."""
     if without.denial is not None:
         return without
-    held = asking_all(replace(held, tier=max(held.tier, without.tier)), [without])
-    return gating_as_any(held, [without])
+    held = with_all_approvers(replace(held, tier=max(held.tier, without.tier)), [without])
+    return with_message_gating(held, [without])
 
 
 def _charge(candidate: Candidate, budget: Budget, scope: ExpressionScope) -> Charge:

@@ -133,7 +133,7 @@ class YamlDocument:
             ]
         except MarkedYAMLError as error:
             line = min(error.problem_mark.line, text.rstrip().count("\n")) + 1
-            raise self._fatal(line, _syntax_complaint(error, text.split("\n")[:line])) from None
+            raise self._fatal(line, _syntax_message(error, text.split("\n")[:line])) from None
         except ReaderError as error:
             line = text.count("\n", 0, error.position) + 1
             raise self._fatal(line, f"remove the character U+{error.character:04X}") from None
@@ -207,7 +207,7 @@ def _plain(text: str) -> object:
     return _WORDS.get(text.lower(), text)
 
 
-def _syntax_complaint(error: MarkedYAMLError, lines: list[str]) -> str:
+def _syntax_message(error: MarkedYAMLError, lines: list[str]) -> str:
     """`lines` end with the one at fault."""
     message = f"this is not valid YAML: {error.problem}"
     if error.context_mark and error.context_mark.line != error.problem_mark.line:

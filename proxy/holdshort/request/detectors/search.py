@@ -6,9 +6,9 @@ from dataclasses import dataclass
 
 from holdshort.request.base64_text import RUN
 from holdshort.request.detectors import cards, credentials, ibans, personal
+from holdshort.request.detectors.decodings import as_sent, from_base64, readings_of, unescaped
 from holdshort.request.detectors.hit import Hit, HitKind
-from holdshort.request.detectors.homes import SecretDestination
-from holdshort.request.detectors.readings import as_sent, from_base64, readings_of, unescaped
+from holdshort.request.detectors.own_credentials import SecretDestination
 from holdshort.request.scanning import Pattern
 
 MOST_COUNTED = 10_000

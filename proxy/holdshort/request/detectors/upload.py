@@ -1,7 +1,7 @@
 """Runs the detectors over a body as it streams."""
 
 from holdshort.request import grpc
-from holdshort.request.detectors.homes import SecretDestination
+from holdshort.request.detectors.own_credentials import SecretDestination
 from holdshort.request.detectors.search import UNSETTLED_BYTES, Finding, Search
 from holdshort.request.formats.aws_chunked import is_framed
 from holdshort.request.formats.encoding import Unreadable

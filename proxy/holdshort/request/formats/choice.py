@@ -6,7 +6,7 @@ from dataclasses import replace
 from holdshort.request.action import Fields
 from holdshort.request.formats import form, limits
 from holdshort.request.formats.json_body import looks_like_json, may_lead_to_json, read_json
-from holdshort.request.formats.readings import Contested, Pairs, pairs_of
+from holdshort.request.formats.readings import AmbiguousObject, Pairs, pairs_of
 from holdshort.request.scanning import Pattern
 
 FORM = "application/x-www-form-urlencoded"
@@ -134,7 +134,7 @@ def _unless_also_multipart(fields: Fields, data: bytes) -> Fields:
 
 def _barely_a_form(data: bytes, problem: str) -> Fields:
     """No fields to rely on, but the pairs that an origin which trusts the type would find."""
-    return Fields(Contested({}, _stray_pairs(data)), problem=problem)
+    return Fields(AmbiguousObject({}, _stray_pairs(data)), problem=problem)
 
 
 def _stray_pairs(data: bytes, wanted: Container[str] | None = None) -> Pairs:
@@ -164,7 +164,7 @@ def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields
         return fields
     value = fields.value
     if isinstance(value, dict):
-        value = Contested(value, [*pairs_of(value), *hidden])
+        value = AmbiguousObject(value, [*pairs_of(value), *hidden])
     return Fields(value, fields.ambiguous | form.names_in(hidden))
 
 

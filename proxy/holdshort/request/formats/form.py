@@ -5,7 +5,7 @@ from urllib.parse import unquote_to_bytes
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import Contested, Pairs, collisions
+from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions
 
 
 def read_form(data: bytes) -> Fields:
@@ -56,7 +56,7 @@ def nest(pairs: Pairs, *, hidden: Pairs) -> Fields:
     value = root.as_object(ambiguous)
     if ambiguous:
         nested = [(name, value[name]) for name, node in root.children.items() if node.children]
-        value = Contested(value, [*pairs, *nested, *hidden])
+        value = AmbiguousObject(value, [*pairs, *nested, *hidden])
     return Fields(value, frozenset(ambiguous))
 
 

@@ -10,7 +10,7 @@ import orjson
 from holdshort.base.workers import pace
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import Contested, Pairs, collisions
+from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},\n'))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}
@@ -90,7 +90,7 @@ class _Reader:
                 return value
         pairs = [(_mend(key), self._mended(item, deep=False)) for key, item in pairs]
         self.ambiguous |= collisions([key for key, _ in pairs])
-        return Contested(dict(pairs), pairs)
+        return AmbiguousObject(dict(pairs), pairs)
 
     def _mended(self, value: Any, *, deep: bool = True) -> Any:
         """With U+FFFD for each lone surrogate, which clients send when they cut text short."""
@@ -99,7 +99,7 @@ class _Reader:
         if deep and isinstance(value, list):
             return [self._mended(item) for item in value]
         if deep and isinstance(value, dict):
-            pairs = value.pairs if isinstance(value, Contested) else value.items()
+            pairs = value.pairs if isinstance(value, AmbiguousObject) else value.items()
             return self._object([(_mend(key), self._mended(item)) for key, item in pairs])
         return value
 

@@ -9,7 +9,7 @@ from holdshort.base.workers import pace
 type Pairs = list[tuple[str, Any]]
 
 
-class Contested(dict[str, Any]):
+class AmbiguousObject(dict[str, Any]):
     """An object as most parsers read it, with all the pairs that other parsers might pick."""
 
     def __init__(self, usual: Mapping[str, Any], pairs: Pairs) -> None:
@@ -18,7 +18,7 @@ class Contested(dict[str, Any]):
 
 
 def pairs_of(value: Any) -> Iterable[tuple[str, Any]]:
-    if isinstance(value, Contested):
+    if isinstance(value, AmbiguousObject):
         return value.pairs
     return value.items() if isinstance(value, dict) else ()
 

@@ -11,7 +11,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from holdshort.base.workers import pace
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import Contested, Pairs, collisions, pairs_of
+from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions, pairs_of
 from holdshort.request.formats.yaml_tree import Invalid, YamlNode, compose
 
 _CORE = "tag:yaml.org,2002:"
@@ -87,7 +87,7 @@ class _Reader:
         if not unsure:
             return dict(own)
         self.ambiguous |= unsure
-        return Contested(dict(reversed(merged)) | dict(own), [*merged, *own])
+        return AmbiguousObject(dict(reversed(merged)) | dict(own), [*merged, *own])
 
 
 def _scalar(node: YamlNode) -> Any:

@@ -10,7 +10,7 @@ from holdshort.request.action import MAX_ACTIONS, Action, Fields
 from holdshort.request.effect import Effect
 from holdshort.request.formats.json_body import read_json
 from holdshort.request.formats.limits import MAX_FIELDS, check_count, check_size
-from holdshort.request.formats.readings import Contested, Pairs, pairs_of, readings
+from holdshort.request.formats.readings import AmbiguousObject, Pairs, pairs_of, readings
 from holdshort.request.lenses.common import (
     QueryNames,
     bounded,
@@ -116,7 +116,7 @@ def _messages(parsed: Parsed) -> list[Any]:
         rest.append(("map", None))
     messages = [message for text in texts for message in listed(_decoded(text).value)]
     check_count(len(messages) * len(rest), MAX_FIELDS, "fields")
-    return [Contested({}, [*pairs_of(message), *rest]) for message in messages]
+    return [AmbiguousObject({}, [*pairs_of(message), *rest]) for message in messages]
 
 
 def _is_upload_part(name: str, value: Any) -> bool:
@@ -159,7 +159,7 @@ class _Calls:
         return Documents(MAX_DOCUMENT_BYTES)
 
     def read(self, pairs: Pairs) -> Iterator[Action]:
-        message = Contested({}, pairs)
+        message = AmbiguousObject({}, pairs)
         texts = [text for text in readings(message, "query") if text not in (None, "")]
         names = _distinct(readings(message, "operationName")) or [None]
         variables = [_decoded(each) for each in readings(message, "variables")] or [Fields()]

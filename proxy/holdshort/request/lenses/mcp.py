@@ -8,7 +8,7 @@ from typing import Any
 from holdshort.request import grpc
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
-from holdshort.request.formats.readings import Contested, pairs_of, readings
+from holdshort.request.formats.readings import AmbiguousObject, pairs_of, readings
 from holdshort.request.lenses.common import bounded, doubtful, listed, shown, unproved, whole_query
 from holdshort.request.parsed import Parsed
 
@@ -90,7 +90,7 @@ def _read_body(parsed: Parsed) -> Iterator[Action]:
         return
     for message in listed(body.value):
         methods = readings(message, "method")
-        is_plain = isinstance(message, dict) and not isinstance(message, Contested)
+        is_plain = isinstance(message, dict) and not isinstance(message, AmbiguousObject)
         if is_plain and set(message) in _ANSWER_KEYS:
             yield Action("response", effect=Effect.READ, summary="Answer the MCP server")
         elif not methods or not all(isinstance(method, str) for method in methods):

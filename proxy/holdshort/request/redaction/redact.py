@@ -18,7 +18,7 @@ from holdshort.base.text import clip
 from holdshort.request import base64_text
 from holdshort.request.detectors.cards import CANDIDATE as CARD_HINT
 from holdshort.request.detectors.cards import card_spans
-from holdshort.request.detectors.readings import unescaped
+from holdshort.request.detectors.decodings import unescaped
 from holdshort.request.formats.choice import KUBERNETES
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.http import Request

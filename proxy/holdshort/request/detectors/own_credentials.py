@@ -12,7 +12,7 @@ from holdshort.request.redaction.secrets import Secrets
 from holdshort.request.scanning import Pattern
 
 _GOOGLE = ("googleapis.com", "google.com")
-HOMES = {
+ISSUER_DOMAINS = {
     "Anthropic or OpenAI key": ("anthropic.com", "openai.com"),
     "Stripe key": ("stripe.com",),
     "GitHub token": ("github.com", "githubusercontent.com"),
@@ -72,7 +72,9 @@ class SecretDestination:
         return is_presented or not _names_its_bearer(hit.value)
 
     def _issued(self, hit: Hit) -> bool:
-        return f".{self.host}".endswith(tuple(f".{home}" for home in HOMES.get(hit.label, ())))
+        return f".{self.host}".endswith(
+            tuple(f".{home}" for home in ISSUER_DOMAINS.get(hit.label, ()))
+        )
 
 
 def other_headers(headers: Headers, secrets: Secrets) -> bytes:
