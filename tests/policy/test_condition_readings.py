@@ -180,7 +180,7 @@ def test_a_tool_in_another_letter_case_does_not_escape_a_condition(load):
         ("id in [1, 2]", "write int(id)"),
         ("has(query.n) && query.n > 1.5", "write double(query.n)"),
         ("query.force == true", "write flag(query.force)"),
-        ("!query.force", "write flag(query.force)"),
+        ("!query.force", "flag(query.force))"),
         ("query.ids.exists(n, n == 7)", "write int(n)"),
         ("7 in query.ids", "write int(query.ids[0])"),
         ("headers['content-length'] > 5", "write int(headers['content-length'])"),

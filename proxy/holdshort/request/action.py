@@ -21,6 +21,8 @@ class Fields:
     """Lower-cased names, at any depth, whose value an origin might read otherwise."""
     problem: str | None = None
     """A sentence on why there are no fields, such as a syntax error. It quotes nothing."""
+    disputed: frozenset[str] = field(default=frozenset(), compare=False)
+    """Those of `ambiguous` whose value YAML parsers differ on, as in `force: yes`."""
 
     def get(self, name: str) -> Any:
         return self.value.get(name) if isinstance(self.value, Mapping) else None

@@ -172,4 +172,4 @@ def _params(parsed: Parsed) -> Fields:
     value = query.value | body.value
     if ambiguous:
         value = Contested(value, [*pairs_of(query.value), *pairs_of(body.value)])
-    return Fields(value, ambiguous, body.problem)
+    return Fields(value, ambiguous, body.problem, body.disputed)

@@ -10,10 +10,9 @@ from datetime import datetime, timedelta
 from decimal import Decimal
 from typing import Any, Self
 
-from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.cel.errors import Undecided, WrongType
 from holdshort.policy.patterns.path_readings import fold
 
-_OTHER_TYPE = "it compares a field with a value of another type"
 _OTHER_SPELLING = "a value may be another spelling of the one that it looks for"
 
 _TYPE_NAMES = {
@@ -28,6 +27,20 @@ _TYPE_NAMES = {
     datetime: "google.protobuf.Timestamp",
     timedelta: "google.protobuf.Duration",
 }
+TYPE_WORDS = {
+    "string": "text",
+    "int": "a number",
+    "double": "a number",
+    "bool": "true or false",
+    "list": "a list",
+    "map": "a map",
+    "null_type": "null",
+    "type": "a type",
+    "bytes": "bytes",
+    "google.protobuf.Timestamp": "a timestamp",
+    "google.protobuf.Duration": "a duration",
+}
+_UNNAMED = "a value"
 _SPELLINGS = {
     "true": frozenset("true t 1 yes y on".split()),
     "false": frozenset("false f 0 no n off".split()),
@@ -67,6 +80,20 @@ def type_name(value: object) -> str:
     return next(name for kind, name in _TYPE_NAMES.items() if isinstance(value, kind))
 
 
+def in_words(value: object) -> str:
+    """Its type, as in "a number"."""
+    return TYPE_WORDS[type_name(value)] if isinstance(value, tuple(_TYPE_NAMES)) else _UNNAMED
+
+
+def mismatch(left: object, right: object) -> WrongType:
+    # In one order, as `a > b` is evaluated as `b < a`.
+    order = [*TYPE_WORDS.values(), _UNNAMED]
+    one, other = sorted((in_words(left), in_words(right)), key=order.index)
+    if one == other:
+        return WrongType(f"it compares {one} that has no order")
+    return WrongType(f"it compares {one} with {other}")
+
+
 def equal(left: object, right: object, *, strict: bool) -> bool:
     """Raises Undecided. With `strict`, so does every comparison of text, a number and a boolean."""
     if isinstance(left, Type) and isinstance(right, Type):
@@ -78,13 +105,13 @@ def equal(left: object, right: object, *, strict: bool) -> bool:
     if left is None or right is None:
         # Typed origins read null as false, zero or empty.
         if left in _EMPTY or right in _EMPTY:
-            raise Undecided(_OTHER_TYPE)
+            raise mismatch(left, right)
         return left is right
     if type(left) is type(right) or {type(left), type(right)} == {int, float}:
         return left == right
     if not strict and (_cannot_become(left, right) or _cannot_become(right, left)):
         return False
-    raise Undecided(_OTHER_TYPE)
+    raise mismatch(left, right)
 
 
 def differ_in_case(left: Any, right: Any) -> bool:

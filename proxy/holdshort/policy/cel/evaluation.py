@@ -8,22 +8,29 @@ import operator
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Mapping, Sized
 from functools import partial
+from itertools import product
 from typing import Any, ClassVar, TypeGuard
 
 from holdshort.base.haste import slow_step
 from holdshort.base.workers import pace
-from holdshort.policy.cel import equality, functions
-from holdshort.policy.cel.equality import TYPES, Caseless, Type
-from holdshort.policy.cel.errors import Absent, Undecided, WrongType
-from holdshort.policy.cel.syntax import SyntaxNode, literal
+from holdshort.policy.cel import conversions, equality, functions
+from holdshort.policy.cel.conversions import Lossy
+from holdshort.policy.cel.equality import TYPES, Caseless, Type, in_words
+from holdshort.policy.cel.errors import Absent, Undecided, Unfit, WrongType
+from holdshort.policy.cel.syntax import MACROS, SyntaxNode, literal, written
 from holdshort.policy.patterns.path_readings import fold
 
 _REPEATED = "a field that it reads is repeated, or spelt in another letter case"
 _ELSEWHERE = "a field that it reads could come from the query or from the body, or by another name"
+_DISPUTED = (
+    "YAML parsers differ on the value of a field that it reads: without quotes, yes and no are "
+    "true and false to some and text to others, and 010 is 8 or 10"
+)
 _OTHER_CASE = "a name or the path differs from what it looks for only in letter case"
 _AS_A_LIST = "a field with numbers for names could be read as a list"
 _UNKNOWN_NAME = "\0"
 _NULL = literal(None)
+_CALLS = ("function", "method", "operator")
 _QUICK_ITEMS = 200
 _MOST_ITEMS = 1_000_000
 _FEW_FIELDS = 8
@@ -36,6 +43,7 @@ class _WrittenMap(dict[Any, Any]):
 class TreeEvaluation:
     """
     `repeated` has the lower-cased names, at any depth, whose values origins may differ on.
+    `disputed` has those of them whose values YAML parsers differ on.
     `elsewhere` has, for each variable, the names that only some origins would find in it.
     With `strict`, an ambiguous name leaves the result undecided even where it makes no difference.
     """
@@ -46,8 +54,10 @@ class TreeEvaluation:
         repeated: Collection[str] = (),
         elsewhere: Mapping[str, Collection[str]] | None = None,
         *,
+        disputed: Collection[str] = (),
         strict: bool = False,
     ) -> None:
+        self._disputed = disputed
         self._variables, self._repeated, self._strict = variables, repeated, strict
         self._elsewhere = {
             id(variables[variable]): {fold(name): name for name in names}
@@ -67,11 +77,15 @@ class TreeEvaluation:
 
     def value(self, node: SyntaxNode) -> Any:
         """Of a part of the tree, in the types that evaluation uses."""
-        return node.value if node.kind == "literal" else self._STEPS[node.kind](self, node)
+        try:
+            return node.value if node.kind == "literal" else self._STEPS[node.kind](self, node)
+        except Unfit as error:
+            _locate(error, node.args[:1] if node.kind in MACROS else node.args)
+            raise
 
     def _truth(self, node: SyntaxNode) -> bool:
         if not isinstance(value := self.value(node), bool):
-            raise WrongType
+            raise no_truth(value, node)
         return value
 
     def _any[T](
@@ -157,13 +171,15 @@ class TreeEvaluation:
         if isinstance(container, _WrittenMap):
             return self._any(partial(self._equal, key), container)
         if not (isinstance(container, dict) and isinstance(key, str)):
-            raise WrongType
+            raise _no_such_key(container, key)
         if why := self._doubt_about(container, key):
             raise self._ambiguous(why)
         return key in container
 
     def _doubt_about(self, fields: dict[str, Any], name: str) -> str | None:
         folded = fold(name)
+        if name.lower() in self._disputed:
+            return _DISPUTED
         if name.lower() in self._repeated or self._spellings_of(folded, fields) > (name in fields):
             return _REPEATED
         return _ELSEWHERE if folded in self._elsewhere.get(id(fields), ()) else None
@@ -176,7 +192,13 @@ class TreeEvaluation:
         return self._spellings[id(fields)][1][folded]
 
     def _in(self, node: SyntaxNode) -> bool:
-        item, container = map(self.value, node.args)
+        ends, container = self._ends(node.args[0]), self.value(node.args[1])
+        if ends[1:]:
+            if not isinstance(container, list | _WrittenMap):
+                raise Lossy
+            self._count(container)
+            return self._any(lambda each: _equal_ranges(ends, [each]), container)
+        (item,) = ends
         equals_item = partial(self._equal, item)
         is_scanned = isinstance(container, list) or (
             _has_names(container) and next(iter(container), "").isdigit()
@@ -195,8 +217,10 @@ class TreeEvaluation:
     # Comparisons
 
     def _equals(self, node: SyntaxNode) -> bool:
-        one, other = node.args
-        left, right = self.value(one), self.value(other)
+        one, other = self._ends(node.args[0]), self._ends(node.args[1])
+        if one[1:] or other[1:]:
+            return _equal_ranges(one, other)
+        (left,), (right,) = one, other
         # It asks for null itself, which a form can say only with empty text.
         if (left is None or right is None) and _NULL in node.args and "" not in (left, right):
             return left is right
@@ -222,11 +246,17 @@ class TreeEvaluation:
         return equality.equal(left, right, strict=self._strict)
 
     def _order(self, node: SyntaxNode) -> bool:
-        left, right = values = [self.value(each) for each in node.args]
-        compare = operator.lt if node.kind == "<" else operator.le
+        one, other = self._ends(node.args[0]), self._ends(node.args[1])
+        outcome = self._ordered(node.kind, one[0], other[-1])
+        if (one[1:] or other[1:]) and outcome != self._ordered(node.kind, one[-1], other[0]):
+            raise Lossy
+        return outcome
+
+    def _ordered(self, symbol: str, left: Any, right: Any) -> bool:
+        compare = operator.lt if symbol == "<" else operator.le
         if type(left) is type(right) is int:
             return bool(compare(left, right))
-        result: bool = self._caselessly(partial(functions.operate, node.kind), values)
+        result: bool = self._caselessly(partial(functions.operate, symbol), [left, right])
         if isinstance(left, str):
             one, other = equality.number(left), equality.number(right)
             if one is not None and other is not None and compare(one, other) != result:
@@ -238,7 +268,7 @@ class TreeEvaluation:
     def _macro(self, node: SyntaxNode) -> Any:
         container, outer = self.value(node.args[0]), self._locals.get(node.value)
         if not isinstance(container, list | dict):
-            raise WrongType
+            raise WrongType(f"it finds {in_words(container)} where it needs a list or a map")
         self._count(container)
         try:
             result = self._over(container, node)
@@ -303,7 +333,32 @@ class TreeEvaluation:
     # Functions
 
     def _call(self, node: SyntaxNode) -> Any:
-        name, values = node.value, [self.value(each) for each in node.args]
+        value, *others = self._ends(node)
+        if others:
+            raise Lossy
+        return value
+
+    def _ends(self, node: SyntaxNode) -> list[Any]:
+        """Its value, or the least and the greatest if a conversion has lost part of it."""
+        if node.kind not in _CALLS:
+            return [self.value(node)]
+        try:
+            arguments = list(map(self._ends, node.args))
+            conversions.check_ranges(node.value, arguments)
+            found = []
+            for values in map(list, product(*arguments)):
+                result = self._apply(node, values)
+                conversions.check_whole(node.value, values)
+                if node.is_constant:  # no origin reads it
+                    return [result]
+                found += conversions.readings(node.value, values, result)
+        except WrongType as error:
+            _locate(error, node.args)
+            raise
+        return sorted({min(found), max(found)}) if found[1:] else found
+
+    def _apply(self, node: SyntaxNode, values: list[Any]) -> Any:
+        name = node.value
         if node.kind == "operator":
             return self._caselessly(partial(functions.operate, name), values)
         call = partial(functions.call, name, node.kind == "method")
@@ -356,9 +411,35 @@ class TreeEvaluation:
         "list": lambda self, node: [self.value(each) for each in node.args],
         "dict": _dict,
         **dict.fromkeys(("<", "<="), _order),
-        **dict.fromkeys(("function", "method", "operator"), _call),
+        **dict.fromkeys(_CALLS, _call),
         **dict.fromkeys(("all", "exists", "exists_one", "filter", "map"), _macro),
     }
+
+
+def no_truth(value: object, node: SyntaxNode) -> WrongType:
+    """For a node whose value is neither true nor false."""
+    error = WrongType(f"it finds {in_words(value)} where it needs true or false")
+    _locate(error, [node])
+    return error
+
+
+def _no_such_key(container: object, key: object) -> WrongType:
+    if isinstance(container, list) and type(key) is int:
+        return WrongType("it reads an item that the list does not have")
+    return WrongType(f"it looks for a field or an item in {in_words(container)}")
+
+
+def _locate(error: Unfit, nodes: Iterable[SyntaxNode]) -> None:
+    """Names these as the place, unless a step further in has named its own."""
+    if error.place is None:
+        error.place = " and ".join(name for name in map(written, nodes) if "…" not in name)
+
+
+def _equal_ranges(one: list[Any], other: list[Any]) -> bool:
+    """False if they lie apart. Within a range, origins differ."""
+    if functions.operate("<", one[-1], other[0]) or functions.operate("<", other[-1], one[0]):
+        return False
+    raise Lossy
 
 
 def _has_names(value: object) -> TypeGuard[dict[str, Any]]:

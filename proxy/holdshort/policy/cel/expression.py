@@ -5,12 +5,11 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Any, Self
 
-from holdshort.policy.cel import functions, satisfiability, syntax, typecheck
+from holdshort.policy.cel import advice, functions, satisfiability, syntax, typecheck
 from holdshort.policy.cel.equality import TYPES
 from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.cel.evaluation import TreeEvaluation
 from holdshort.policy.cel.syntax import SyntaxNode
-from holdshort.policy.schema.complaints import unknown
 
 _LONGEST = 4000
 
@@ -24,14 +23,19 @@ class Expression:
         except ValueError as error:
             # Like "ERROR: <input>:LINE:COLUMN: what is wrong".
             found = str(error).partition("<input>:")[2].partition("\n")[0].split(":", 2)
-            where = f" at character {found[1]}:{found[2][:120]}" if len(found) == 3 else ""
-            raise ValueError(f"this is not valid CEL{where}") from None
+            where, what = (
+                (f" at character {found[1]}", f":{found[2][:120]}") if found[2:] else ("", "")
+            )
+            if better := advice.for_invalid(source):
+                what = f"; {better}"
+            raise ValueError(f"this is not valid CEL{where}{what}") from None
         self.source = source
         tree = syntax.parse(source)
         nodes = list(tree.walk())
-        self._functions = functions.named(
-            {each.value for each in nodes if each.kind in ("function", "method")}
-        )
+        called = {each.value for each in nodes if each.kind in ("function", "method")}
+        if "not" in map(str.lower, called) and (better := advice.respellings(source)):
+            raise ValueError(f"this is not valid CEL; {better}")
+        self._functions = functions.named(called)
         self._names = frozenset(each.value for each in nodes if each.kind == "variable")
         self.variables = self._names - TYPES.keys()
         self.tree = _folded(tree, {})
@@ -50,7 +54,7 @@ class Expression:
             raise ValueError(f'CEL keeps the word "{name}" for itself; rename that placeholder')
         known = sorted({*typecheck.VARIABLES, *placeholders})
         for name in sorted(self.variables - {*known}):
-            raise ValueError(unknown("variable", name, known))
+            raise ValueError(advice.for_unknown_variable(self.source, name, known))
 
     def evaluate(self, values: Mapping[str, Any]) -> Any:
         """By CEL's own rules, with no thought for how an origin reads the values."""

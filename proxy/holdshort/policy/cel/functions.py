@@ -10,6 +10,7 @@ from types import ModuleType
 from typing import Any
 
 from holdshort.base.text import clip
+from holdshort.policy.cel.equality import in_words, mismatch
 from holdshort.policy.cel.errors import Absent, WrongType
 from holdshort.policy.schema.complaints import unknown
 from holdshort.request.redaction.redact import NO_REQUEST, redact_text
@@ -111,14 +112,19 @@ def call(name: str, is_method: bool, *values: Any) -> Any:
             return _added()[name](*values)
         if name in _SEARCHES and is_method and len(values) == 2 and isinstance(values[1], str):
             return _SEARCHES[name](*values)  # the library would copy the text first
+        return _run(_spelt(name, is_method, len(values)), values)
     except Exception:
-        raise WrongType from None
-    return _run(_spelt(name, is_method, len(values)), values)
+        raise _unusable(f"{name}()", values) from None
 
 
 def operate(symbol: str, *operands: Any) -> Any:
     """Raises Undecided."""
-    return _run(f"a {symbol} b" if len(operands) == 2 else f"{symbol}a", operands)
+    try:
+        return _run(f"a {symbol} b" if len(operands) == 2 else f"{symbol}a", operands)
+    except WrongType:
+        if symbol in ("<", "<="):
+            raise mismatch(*operands) from None
+        raise _unusable(f'"{symbol}"', operands) from None
 
 
 def execute(program: Any, variables: dict[str, Any], added: dict[str, Callable[..., Any]]) -> Any:
@@ -131,6 +137,14 @@ def execute(program: Any, variables: dict[str, Any], added: dict[str, Callable[.
         raise
     except BaseException:  # a panic in the library is no Exception
         raise WrongType from None
+
+
+def _unusable(name: str, values: tuple[Any, ...]) -> WrongType:
+    kinds = (
+        "decimal number" if isinstance(each, float) else in_words(each).removeprefix("a ")
+        for each in values
+    )
+    return WrongType(f"{name} cannot use the {' and the '.join(kinds)} that it is given")
 
 
 def _run(source: str, values: tuple[Any, ...]) -> Any:

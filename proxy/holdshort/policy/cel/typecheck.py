@@ -4,27 +4,14 @@ from collections.abc import Collection, Mapping
 from typing import NamedTuple
 
 from holdshort.policy.cel import functions
-from holdshort.policy.cel.equality import TYPES, type_name
+from holdshort.policy.cel.equality import TYPE_WORDS, TYPES, type_name
 from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.cel.syntax import MACROS, SyntaxNode, written
 from holdshort.policy.engine.hints import Hints
 from holdshort.policy.patterns.path_readings import as_read
 from holdshort.policy.schema.complaints import unknown
 
-_WORDS = {
-    "string": "text",
-    "int": "a number",
-    "double": "a number",
-    "bool": "true or false",
-    "list": "a list",
-    "map": "a map",
-    "null_type": "null",
-    "type": "a type",
-    "bytes": "bytes",
-    "google.protobuf.Timestamp": "a timestamp",
-    "google.protobuf.Duration": "a duration",
-}
-_ALL = frozenset(_WORDS)
+_ALL = frozenset(TYPE_WORDS)
 _NUMBERS = frozenset({"int", "double"})
 _CONTAINERS = frozenset({"list", "map"})
 _SEARCHES = ("startsWith", "endsWith", "contains")
@@ -41,7 +28,7 @@ class _Shape(NamedTuple):
         return _Shape(self.inner, self.inner)
 
     def __str__(self) -> str:
-        return next((word for name, word in _WORDS.items() if name in self.types), "nothing")
+        return next((word for name, word in TYPE_WORDS.items() if name in self.types), "nothing")
 
 
 def _shape(types: str, inner: Collection[str] = ()) -> _Shape:
@@ -83,8 +70,10 @@ def check(condition: SyntaxNode, placeholders: Collection[str]) -> None:
     shapes = {**_VARIABLES, **dict.fromkeys(TYPES, _shape("type"))}
     # One that has a variable's name hides it only on the paths that have the placeholder.
     shapes |= {name: _ANY if name in VARIABLES else _TEXT for name in placeholders}
-    if "bool" not in _Checker(shapes, VARIABLES - {*placeholders}).shape(condition, {}).types:
-        raise ValueError('"when" must come out as true or false')
+    shape = _Checker(shapes, VARIABLES - {*placeholders}).shape(condition, {})
+    if "bool" not in shape.types and written(condition) == "…":
+        raise ValueError(f'"when" must come out as true or false, not {shape}; compare it')
+    _needs_truth(condition, shape, is_whole=True)
 
 
 class _Checker:
@@ -279,11 +268,17 @@ def _comparable(left: SyntaxNode, one: _Shape, right: SyntaxNode, other: _Shape)
     raise ValueError(f"{name} is {one}, so it cannot be compared with {other}; {advice}")
 
 
-def _needs_truth(node: SyntaxNode, shape: _Shape) -> None:
-    if "bool" not in shape.types:
-        name = written(node)
-        advice = f"write flag({name})" if "string" in shape.types else "compare it with a value"
-        raise ValueError(f"{name} is {shape}, not true or false; {advice}")
+def _needs_truth(node: SyntaxNode, shape: _Shape, *, is_whole: bool = False) -> None:
+    if "bool" in shape.types:
+        return
+    name = written(node)
+    test = f"flag({name})"
+    # By itself, flag() is undecided for every request that lacks the field.
+    if node.kind == "index" and isinstance(key := node.args[1].value, str):
+        present = f"has({name})" if key.isidentifier() else f"{key!r} in {written(node.args[0])}"
+        test = f"{present} && {test}" if is_whole else f"({present} && {test})"
+    advice = f"write {test}" if "string" in shape.types else "compare it with a value"
+    raise ValueError(f"{name} is {shape}, not true or false; {advice}")
 
 
 def _arithmetic(node: SyntaxNode, shapes: list[_Shape]) -> _Shape:

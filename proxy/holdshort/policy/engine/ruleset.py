@@ -13,6 +13,7 @@ from operator import and_
 from typing import Self
 
 from holdshort.policy.cel.errors import Undecided
+from holdshort.policy.cel.evaluation import no_truth
 from holdshort.policy.engine.index import RuleIndex, candidates
 from holdshort.policy.engine.plans import planned
 from holdshort.policy.engine.scope import ExpressionScope
@@ -160,7 +161,7 @@ def _fits(candidate: Candidate, scope: ExpressionScope) -> bool | None:
     if when := entry.rule.when:
         holds = scope.evaluate(when, candidate.captured, strict=entry.rule.tier == 0)
         if not isinstance(holds, bool):
-            raise Undecided("its condition is neither true nor false")
+            raise no_truth(holds, when.tree)
         if not holds:
             return False
     return (candidate.exact and None not in names) or None

@@ -78,12 +78,15 @@ class ExpressionScope:
         lists: bool = False,
     ) -> Any:
         repeated: frozenset[str] = frozenset()
+        disputed: frozenset[str] = frozenset()
         elsewhere = {}
         for name in sorted(expression.variables & _WITH_FIELDS - captured.keys()):
             fields = self._readable(name)
             repeated |= fields.ambiguous - (_lists(fields) if lists and name == "query" else set())
+            disputed |= fields.disputed
             elsewhere[name] = self._elsewhere(name)
-        return TreeEvaluation(values, repeated, elsewhere, strict=strict).result(expression.tree)
+        evaluation = TreeEvaluation(values, repeated, elsewhere, disputed=disputed, strict=strict)
+        return evaluation.result(expression.tree)
 
     def _masked(self, value: object, *, is_secret: bool = False, envelope: bool = False) -> object:
         if isinstance(value, Mapping):

@@ -168,7 +168,7 @@ def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields
     value = fields.value
     if isinstance(value, dict):
         value = Contested(value, [*pairs_of(value), *hidden])
-    return Fields(value, fields.ambiguous | form.names_in(hidden))
+    return replace(fields, value=value, ambiguous=fields.ambiguous | form.names_in(hidden))
 
 
 def _looks_like_form(data: bytes) -> bool:

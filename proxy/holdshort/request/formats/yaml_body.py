@@ -37,15 +37,18 @@ def read_yaml(data: bytes) -> Fields:
         values.pop()
     if len(values) > 1:
         names = {key.lower() for each in values for key, _ in pairs_of(each)}
-        return Fields(values, frozenset(reader.ambiguous | names))
+        return Fields(
+            values, frozenset(reader.ambiguous | names), disputed=frozenset(reader.disputed)
+        )
     if not values or not isinstance(values[0], dict | list):
         return Fields(problem="The body's YAML is not a map or a list.")
-    return Fields(values[0], frozenset(reader.ambiguous))
+    return Fields(values[0], frozenset(reader.ambiguous), disputed=frozenset(reader.disputed))
 
 
 class _Reader:
     def __init__(self) -> None:
         self.ambiguous: set[str] = set()
+        self.disputed: set[str] = set()
 
     def value(self, node: YamlNode, name: str | None) -> Any:
         """`name` is the nearest that it lies under."""
@@ -65,6 +68,7 @@ class _Reader:
         if name is None:
             raise Invalid
         self.ambiguous.add(name.lower())
+        self.disputed.add(name.lower())
 
     def _map(self, node: YamlNode) -> dict[str, Any]:
         own: Pairs = []
