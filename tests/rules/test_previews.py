@@ -14,7 +14,7 @@ POLICY = load_policy(None)
 K8S = "https://kubernetes.default.svc"
 ES = "https://x.cloud.es.io"
 SES = "https://email.us-east-1.amazonaws.com"
-SES_MAIL = ["Mail to x@other.example, an outside address", "Subject: Hi", "Text: Hello"]
+SES_MAIL = ['Mail "Hi" to x@other.example, an outside address', "Subject: Hi", "Text: Hello"]
 
 
 def graph_address(address):
@@ -155,7 +155,7 @@ CASES = [
             ],
         },
         shows=[
-            "Mail to 2 recipients, 1 outside",
+            'Mail "Hi" to 2 recipients, 1 outside',
             "Bcc: x@other.example",
             "Text: Hello",
             "Attachment: a.pdf (3 bytes)",
@@ -184,7 +184,7 @@ CASES = [
             }
         },
         shows=[
-            "Mail to 2 recipients",
+            'Mail "Hi" to 2 recipients',
             "Cc: x@other.example",
             "Subject: Hi",
             "Text: Hello",

@@ -172,7 +172,7 @@ def test_smtp_mail_goes_to_its_envelope(policy):
 
     preview = preview_of(policy, request)
 
-    assert preview.headline == "Mail to 2 recipients, 1 outside"
+    assert preview.headline == 'Mail "S" to 2 recipients, 1 outside'
     assert rows(preview)[1:3] == [
         ("To", None, "a@own.example", None),
         ("Bcc", None, "x@far.example", "Outside own.example"),

@@ -144,8 +144,11 @@ def test_every_part_of_a_mail_is_shown(route):
     assert shown["Reply-To"] == (THIEF, "Outside own.example")
     if route != "graph":  # which has one body
         assert shown["Text"] == (TEXT, None)
-        assert shown["HTML"][1] == "Has numbers that the text part lacks: 4,900.00"
+        assert shown["HTML"][1].endswith("Has numbers that the text part lacks: 4,900.00")
+    assert shown["HTML"][1].startswith("A link shows own.example, but goes to another address")
     if route != "ses":  # which has no attachments
+        sizes = (len(EML), len(EML.replace(b"\r", b"")))  # `mime` writes bare line feeds
+        assert shown["Attachment"][0].endswith(tuple(f"{size} bytes)" for size in sizes))
         attached = rest.pop(0)
         assert attached.title == "Attached mail: ok.eml"
         assert rows(attached)["Text"] == ("Approved by me", None)
@@ -257,7 +260,11 @@ def test_a_secret_inside_an_encoded_part_is_redacted_and_flagged():
 @pytest.mark.parametrize(
     ("html", "text", "warns"),
     [
-        ("<h1>A</h1>b<br>c &amp; d<td>e<td>f", "A\nb\nc & d e f", False),
+        ("<h1>A</h1>b<br>c &amp; d<td>e<td>f", "A\nb\nc & d e | f", False),
+        ("<tr><th>Qty<th>Sum<tr><td>2</td> <td>4\t900</td>", "Qty | Sum\n2 | 4 900", False),
+        ("<tr><td><td>b<td><td>d<td><tr><td><td>", "| b | | d", False),
+        ("<tr><td><p>a</p><td><p>|</p>", "a\n|", False),
+        ("<!--[if mso]><td>4<td>900<![endif]-->", "[in Outlook: 4 | 900]", False),
         ("<!-->Pay 4,900<!-- -->", "Pay 4,900", False),
         ('<a href="h&#116;tp://a.\ntest" href=b>x<a href=c>y', "x <http://a.test>y <c>", False),
         ("<img alt=Logo src=https://a.test/p>", "[image: Logo <https://a.test/p>]", False),
@@ -276,6 +283,76 @@ def test_html_is_read_as_a_client_reads_it(html, text, warns):
     rendered = render(html)
 
     assert (rendered.text, bool(rendered.warning)) == (text, warns)
+
+
+@pytest.mark.parametrize(
+    ("text", "target", "misleads"),
+    [
+        ("https://bank.example/login", "https://far.example/login", True),
+        ("Sign in at Bank.example.", "https://bank.example.far.example", True),
+        ("bank.example", "https://mybank.example", True),
+        ("bank.example", "https://bank.example@far.example", True),
+        ("bank.example", "https://far.example\\@bank.example", True),
+        ("bank.example", "javascript://bank.example/%0Apay()", True),
+        ("bank.example", "http://[", True),
+        ("<b>bank</b>.exa&#8203;mple", "//far.example", True),
+        ("<img alt=bank.example>", "//far.example", True),
+        ("http://10.0.0.1", "http://10.0.0.2", True),
+        ("git.example/acme/app", "https://git.example/acme/app2", True),
+        ("git.example/acme", "https://git.example/acme/%2e%2e/far", True),
+        (YOU, f"mailto:{THIEF}", True),
+        (YOU, f"mailto:{ME}", True),
+        (YOU, f"mailto:{YOU}?bcc={THIEF}", True),
+        (YOU, "https://far.example", True),
+        (YOU, f"MAILTO:{YOU}?subject=Hi", False),
+        ("WWW.Bank.example", "https://bank.example/login", False),
+        ("bank.example", "https://login.bank.example:8443", False),
+        ("(https://bank.example/pay/).", "https://bank.example/pay?from=mail", False),
+        ("bank.example/invoi…", "https://bank.example/invoices/7", False),
+        ("Pay 49.00, e.g. by card", "https://far.example", False),
+        ("invoice.pdf", "https://far.example/7", False),
+    ],
+)
+def test_a_link_is_flagged_if_its_text_names_another_address(text, target, misleads):
+    link = f'<a href="{target}">{text}</a>'
+
+    for html in (f"other.example {link} other.example", f"<!--[if mso]>{link}<![endif]-->"):
+        assert bool(render(html).false_address) == misleads
+
+
+def test_a_links_flag_repeats_nothing_that_is_redacted():
+    message = headed()
+    message.set_content("<a href=//far.example>password='open.sesame'</a>", subtype="html")
+
+    text, flag = rows(preview_of(smtp(message)).sections[0])["HTML"]
+
+    assert "goes to another address" in flag
+    assert "sesame" not in text + flag
+
+
+@pytest.mark.parametrize("route", ROUTES)
+def test_the_headline_has_the_subject(route):
+    assert preview_of(ROUTES[route]()).headline == f'Mail "Invoice" to {YOU}'
+
+
+def test_a_subject_neither_passes_for_the_recipients_nor_pushes_them_away():
+    headline = preview_of(smtp(headed(Subject=f'Hi" to {ME}' + " x" * 200))).headline
+
+    assert (headline.count('"'), len(headline) < 80) == (2, True)
+    assert headline.endswith(f'…" to {YOU}')
+
+
+@pytest.mark.parametrize("ending", [b"\n", b"\r\n"])
+@pytest.mark.parametrize(
+    "inner", [EML, mime(), mime() + b"The end\n"], ids=["plain", "parts", "end"]
+)
+def test_an_attached_mails_size_is_that_of_its_file(inner, ending):
+    inner = inner.replace(b"\r\n", b"\n").replace(b"\n", ending)
+    head = b"Content-Type: multipart/mixed; boundary=o\n\n--o\nContent-Type: message/rfc822\n\n"
+
+    mail = parse_mail(head.replace(b"\n", ending) + inner + ending + b"--o--" + ending)
+
+    assert mail.attachments[0].size == len(inner)
 
 
 PIECES = [

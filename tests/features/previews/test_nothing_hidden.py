@@ -285,6 +285,16 @@ def test_any_other_blank_is_flagged_with_what_is_around_it(request_, place, exce
     assert excerpt in flagged(request_)[place]
 
 
+@pytest.mark.parametrize("gap", [0, 4, 8, 12, 20])
+def test_excerpts_show_each_redacted_place_once_and_repeat_nothing(gap):
+    fields = [f"{' '.join(f'w{n}x{i}.' for i in range(gap))} token='abc{n}';" for n in range(10)]
+
+    shown = flagged(call("POST a.test/", " ".join(fields).encode(), "text/plain"))["Body"]
+
+    words = [each for each in shown.split() if each.startswith("w") and each.endswith(".")]
+    assert (shown.count("[redacted]"), len(words)) == (10, len(set(words)))
+
+
 def test_a_requests_own_credential_is_not_flagged():
     request = call("POST api.telegram.org/bot1:abc/sendMessage", {"text": "Hi"}, Cookie="a=b")
 

@@ -10,12 +10,14 @@ import re2
 from turbohtml import Token, TokenType, tokenize
 
 from holdshort.base.text import clip
+from holdshort.features.previews import links
 
 _BLOCKS = frozenset(
     "address article aside blockquote br caption center dd div dl dt fieldset figure footer form "
     "h1 h2 h3 h4 h5 h6 header hr li main nav ol option p pre section table title tr ul".split()
 )
 _CELLS = ("td", "th")
+_NEXT_CELL = "\t"
 _TARGETS = "href xlink:href src srcset action formaction background poster data".split()
 _WORDS = ("alt", "value", "placeholder", "label", "srcdoc")
 _STRUCK = ("del", "s", "strike")
@@ -40,18 +42,28 @@ class Rendered:
     prose: str
     """The text without targets and other asides."""
     warning: str | None
+    false_address: str | None
+    """The first address that a link's text names and its target is not."""
 
 
 def render(html: str) -> Rendered:
     page = _Page()
     page.read(html.encode(errors="replace").decode())
-    lines = (" ".join(each.split()) for each in "".join(page.pieces).split("\n"))
-    text = "\n".join(filter(None, lines))
-    return Rendered(text, "".join(page.prose), _STYLED if page.is_uneven else None)
+    warning = _STYLED if page.is_uneven else None
+    return Rendered(page.text(), "".join(page.prose), warning, page.false_address)
+
+
+def _line(text: str) -> str:
+    """An empty cell keeps its place, so that each value stays under its heading."""
+    return " ".join(text.rstrip().replace(_NEXT_CELL, " | ").split())
+
+
+def _address(url: str) -> str:
+    return url.translate(dict.fromkeys(b"\t\r\n")).strip()  # as a browser does
 
 
 def _target(url: str) -> str:
-    url = url.translate(dict.fromkeys(b"\t\r\n")).strip()  # as a browser does
+    url = _address(url)
     return f"<{clip(url, _LONGEST_IMAGE) if url.startswith('data:image/') else url}>"
 
 
@@ -60,7 +72,13 @@ class _Page:
         self.pieces: list[str] = []
         self.prose: list[str] = []
         self.is_uneven = False
+        self.false_address: str | None = None
         self._link: str | None = None
+        self._link_text: list[str] = []
+        self._row_has_a_cell = False
+
+    def text(self) -> str:
+        return "\n".join(filter(None, map(_line, "".join(self.pieces).split("\n"))))
 
     def read(self, html: str, *, in_comment: bool = False) -> None:
         in_style = False
@@ -73,7 +91,7 @@ class _Page:
             elif token.type is TokenType.TEXT and in_style:
                 self._style(data)
             elif token.type is TokenType.TEXT:
-                self._write(data.replace("\n", " "))
+                self._write(data.replace("\n", " ").replace(_NEXT_CELL, " "))
             elif data.startswith("[if") and not in_comment:
                 self._conditional(data.partition("]")[2].removeprefix(">").removesuffix("<!"))
             elif data not in ("[endif]", "<![endif]"):
@@ -85,16 +103,24 @@ class _Page:
         """Outlook shows what is in a conditional comment."""
         inner = _Page()
         inner.read(html, in_comment=True)
-        self._aside("in Outlook", "".join(inner.pieces))
+        self._aside("in Outlook", inner.text())
         self.prose += (" ", *inner.prose, " ")
         self.is_uneven |= inner.is_uneven
+        self.false_address = self.false_address or inner.false_address
+        self._link_text += inner.prose
 
     def _open(self, token: Token) -> None:
         tag, attributes = token.tag or "", dict(token.attrs or ())
         self._break_at(tag)
+        if tag in _CELLS and self._row_has_a_cell:
+            self.pieces.append(_NEXT_CELL)
+        if tag in (*_CELLS, "tr", "table"):
+            self._row_has_a_cell = tag in _CELLS
         if tag == "a":
             self._end_link()
             self._link = attributes.pop("href", None)
+        if alt := attributes.get("alt"):
+            self._link_text.append(f" {alt} ")
         if tag == "meta" and "refresh" in attributes.get("http-equiv", "").lower():
             self._aside("redirect", attributes.get("content", ""))
         if tag in _STRUCK:
@@ -112,6 +138,8 @@ class _Page:
             self._end_link()
         if tag in _STRUCK:
             self.pieces.append("]")
+        if tag == "table":  # which may have been inside a cell
+            self._row_has_a_cell = True
         self._break_at(tag)
 
     def _break_at(self, tag: str | None) -> None:
@@ -121,7 +149,10 @@ class _Page:
     def _end_link(self) -> None:
         if self._link is not None:
             self.pieces.append(f" {_target(self._link)}")
-        self._link = None
+            self.false_address = self.false_address or links.false_address(
+                "".join(self._link_text), _address(self._link)
+            )
+        self._link, self._link_text = None, []
 
     def _style(self, css: str) -> None:
         if css:
@@ -131,6 +162,7 @@ class _Page:
     def _write(self, text: str) -> None:
         self.pieces.append(text)
         self.prose.append(text)
+        self._link_text.append(text)
 
     def _aside(self, kind: str, text: str) -> None:
         if words := " ".join(text.split()):

@@ -17,9 +17,11 @@ from holdshort.request.formats.mime import MimePart
 
 _LONGEST_TEXT = 8000
 _LONGEST_LINE = 1000
+_LONGEST_HEADLINE_SUBJECT = 40
 _MOST_SECTIONS = 6
 # Once this much text is shown, each further part gets only its start.
 _ALL_TEXT = 40_000
+_NO_QUOTES = str.maketrans('"“”', "'''")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 # SendGrid's, Mailgun's, Mandrill's and SparkPost's instructions to their SMTP relays.
 _RELAY_HEADERS = ("x-smtpapi", "x-mailgun-recipient-variables", "x-mc-mergevars", "x-msys-api")
@@ -69,7 +71,7 @@ def show(
     if not any(each.name is None and each.text for each in letter.parts):
         sheet.gaps.append("No text was found: it may come from a template.")
     sections = _with_attached(sheet, None if homes else _NO_HOME, veil)
-    return ShownMail(sections, _headline(people, homes, veil))
+    return ShownMail(sections, _headline(letter.subjects, people, homes, veil))
 
 
 def _with_attached(
@@ -146,21 +148,22 @@ class _Sheet:
 
     def _text(self, part: MimePart, label: str, numbers: set[str] | None = None) -> None:
         """`numbers` are those of the mail's plain text, if it has any."""
-        text, flag = part.text or "", None
+        text, rendered = part.text or "", None
         if len(text) >= (self._html_room if _is_html(part) else mime.MAX_TEXT):
             self.gaps.append(f"Only the start of {label} was read.")
         if _is_html(part):
             rendered = html_text.render(text[: self._html_room])
             self._html_room = max(self._html_room - len(text), 0)
             text = rendered.text or "(no text)"
-            flags = (_other_numbers(rendered.prose, numbers), rendered.warning)
-            flag = ". ".join(filter(None, flags)) or None
         limit = max(min(_LONGEST_TEXT, self.room), LONGEST_VALUE)
         self.room -= min(len(text), limit)
         self.gaps.append(values.left_out(len(text) - limit, f"characters of {label}"))
         kind = "text/plain" if _is_html(part) else part.media_type
         if shown := self._veil.document(text, kind, limit):
-            self._rows.append(PreviewRow(label, shown, flag=flag and self._veil.text(flag)))
+            flag = _html_flag(rendered, shown, numbers) if rendered else None
+            self._rows.append(
+                PreviewRow(label, shown, flag=flag and self._veil.text(flag, _LONGEST_LINE))
+            )
 
     def _substitution(self, path: values.FieldPath, value: Any) -> None:
         label = f"For {values.label(path[:-1])}" if path[1:] else "Substitution"
@@ -199,6 +202,16 @@ def _is_html(part: MimePart) -> bool:
     return "html" in part.media_type or (part.name or "").lower().endswith((".html", ".htm"))
 
 
+def _html_flag(rendered: html_text.Rendered, shown: str, numbers: set[str] | None) -> str | None:
+    link = None
+    if address := rendered.false_address:
+        # Only what the row shows is repeated: the rest may be redacted.
+        name = clip(address, 80) if address in shown else "one address"
+        link = f"A link shows {name}, but goes to another address"
+    flags = (link, _other_numbers(rendered.prose, numbers), rendered.warning)
+    return ". ".join(filter(None, flags)) or None
+
+
 def _other_numbers(prose: str, known: set[str] | None) -> str | None:
     """Most readers get the HTML, and most approvers read the text first."""
     if known is None:
@@ -228,10 +241,15 @@ def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, s
     return listed
 
 
-def _headline(people: list[str], homes: Collection[str], veil: PreviewRedactor) -> str:
+def _headline(
+    subjects: list[str], people: list[str], homes: Collection[str], veil: PreviewRedactor
+) -> str:
+    # Short, and with no quote of its own, so that it neither hides nor passes for the recipients.
+    subject = " ".join(veil.text(subjects[0]).translate(_NO_QUOTES).split()) if subjects else ""
+    mail = f'Mail "{clip(subject, _LONGEST_HEADLINE_SUBJECT)}"' if subject else "Mail"
     outside = sum(addresses.flag(each, homes) is not None for each in people)
     if len(people) == 1:
-        return f"Mail to {veil.text(people[0], 120)}{', an outside address' * outside}"
+        return f"{mail} to {veil.text(people[0], 120)}{', an outside address' * outside}"
     if not people:
-        return "Mail to recipients who are not shown"
-    return f"Mail to {len(people):,} recipients" + f", {outside:,} outside" * bool(outside)
+        return f"{mail} to recipients who are not shown"
+    return f"{mail} to {len(people):,} recipients" + f", {outside:,} outside" * bool(outside)

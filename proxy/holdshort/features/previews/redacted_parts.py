@@ -22,6 +22,7 @@ _NOTE = (
 )
 _MARK = re.compile(b"|".join(map(re.escape, MARKS)))
 _AROUND = 60
+_LONGEST_EXCERPT = 600
 _MOST_PLACES = 10
 # These show what the origin gave, or only repeat the raw request.
 _UNFLAGGED = ("resource", "count", "change", OTHER)
@@ -76,12 +77,25 @@ def _flagged(row: PreviewRow) -> PreviewRow:
 
 
 def _excerpts(data: bytes) -> Iterator[str]:
-    end = 0
-    while mark := _MARK.search(data, end):
-        start, end = max(mark.start() - _AROUND, 0), mark.end() + _AROUND
+    for start, end in _spans(data):
         text = " ".join(data[start:end].decode(errors="replace").split())
         yield f"{'…' * (start > 0)}{text}{'…' * (end < len(data))}"
-        end = max(mark.end(), end - len(mark[0]))
+
+
+def _spans(data: bytes) -> Iterator[tuple[int, int]]:
+    """Around the marks, with no byte in two. Marks that are close share one."""
+    start = end = 0
+    for mark in _MARK.finditer(data):
+        opening = max(mark.start() - _AROUND, 0)
+        if not end:
+            start = opening
+        elif opening > end or mark.end() - start > _LONGEST_EXCERPT:
+            end = min(end, mark.start())
+            yield start, end
+            start = max(opening, end)
+        end = mark.end() + _AROUND
+    if end:
+        yield start, end
 
 
 def _raw(text: str) -> bytes:

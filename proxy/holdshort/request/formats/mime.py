@@ -108,13 +108,15 @@ def parse_message(content: bytes) -> Message:
         raise Unreadable(f"The mail is over {format_size(MAX_BYTES)}.")
     if content.count(b"\n") + content.count(b"\r") - content.count(b"\r\n") > MAX_LINES:
         raise Unreadable(f"The mail has more than {MAX_LINES:,} lines.")
-    parts = 0
+    parts, line_end = 0, 2 if content.endswith(b"\r", 0, content.find(b"\n")) else 1
 
     def new_part(policy: Policy | None = None) -> Message:
         nonlocal parts
         if (parts := parts + 1) > MAX_PARTS:
             raise Unreadable(f"The mail has more than {MAX_PARTS} parts.")
-        return _Part()
+        part = _Part()
+        part.line_end = line_end
+        return part
 
     try:
         return Parser(new_part).parsestr(content.decode("latin-1"))
@@ -162,6 +164,8 @@ class _Part(Message):
     """Refuses, while the parser builds it, what would take the parser too long."""
 
     depth = 0
+    line_end = 2
+    """Its length in bytes."""
 
     def attach(self, payload: Message | str) -> None:
         if self.depth >= MAX_DEPTH:
@@ -244,8 +248,21 @@ def _attached(outer: Message, inner: Message, name: str, reparses: int) -> MimeP
         encoded["content-transfer-encoding"] = encoding
         encoded.set_payload(head + "\n" * bool(head) + str(inner.get_payload()))
         return part_of(content_of(encoded), kind, name, reparses=reparses)
-    mail = _mail(inner, reparses)
-    return MimePart(kind, sum(each.size for each in mail.parts), name, mail=mail)
+    return MimePart(kind, _size(inner), name, mail=_mail(inner, reparses))
+
+
+def _size(part: Message) -> int:
+    """As it was written. The parser keeps no offsets, and to write it anew would be slow."""
+    end = part.line_end if isinstance(part, _Part) else _Part.line_end
+    size = sum(len(f"{key}: {value}") + end for key, value in part.items()) + end
+    if not part.is_multipart():
+        return size + len(str(part.get_payload()))
+    size += sum(map(_size, children(part)))
+    if part.get_content_maintype() == "multipart":
+        boundary = len(f"--{part.get_boundary()}")
+        size += len(children(part)) * (boundary + 2 * end) + boundary + len("--")
+        size += sum(len(each) + end for each in (part.preamble, part.epilogue) if each is not None)
+    return size
 
 
 def _loose_texts(part: Message) -> Iterator[str]:
