@@ -437,3 +437,14 @@ def test_revoking_a_token_signs_its_open_page_out(inbox, product):
     product.revoke("leaver")
 
     expect(desk.page.get_by_label("Your token")).to_be_visible()
+
+
+def test_the_redacted_section_repeats_no_text(inbox, agent, admin, unique):
+    body = {"password": "first", "note": "in between", "token": "second"}
+    reply = agent.post(f"{SHOP}/orders/{unique}", json=body, headers={"Holdshort-Wait": "0"})
+    desk = inbox("approver-1")
+
+    desk.open(admin.hold({"id": reply.headers["Holdshort-Hold"]}))
+
+    shown = desk.page.locator('[data-kind="redacted"] .value').inner_text()
+    assert (shown.count("[redacted]"), shown.count("in between")) == (2, 1)

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.asking import Asker
-from tests.support.inbox import SHOP
+from tests.support.inbox import DESK, PHONE, SHOP
 from tests.support.typists import WORDS, prose
 
 REST = ", ticket and invoice match"
@@ -162,6 +162,7 @@ def test_text_after_a_misspelt_kill_gives_no_other_kill(desk, admin):
     expect(desk.dialog).to_have_count(1)
 
     desk.page.keyboard.type("even so\n\n")
+    desk.page.keyboard.press("Control+Enter")
 
     expect(offer.get_by_role("combobox")).to_have_value("agent")
     expect(offer.locator(":is(select, button):focus")).to_have_count(0)
@@ -181,6 +182,60 @@ def test_answers_for_a_form_that_was_withdrawn_do_nothing(desk, product, unique)
 
     expect(desk.page.get_by_text(KEYS_ARE_OFF)).to_be_visible()
     assert_nothing_else_happened(desk, question)
+
+
+@pytest.mark.parametrize("from_the_fix", [False, True])
+def test_ctrl_enter_sends_a_rejection_once_it_has_a_reason(desk, holds, admin, from_the_fix):
+    read(desk, holds[0])
+    keyboard = desk.page.keyboard
+    keyboard.press("r")
+    keyboard.press("Control+Enter")
+    keyboard.type("Too many")
+    if from_the_fix:
+        desk.dialog.get_by_text("Suggest a fix").click()
+        desk.dialog.get_by_label("Corrected body").fill('{"qty": 10}')
+
+    keyboard.press("Control+Enter")
+
+    expect(desk.decision).to_contain_text("Rejected")
+    assert reasons(admin, holds[0]) == ["Too many"]
+    assert len([each for each in desk.requests if each.url.endswith("/reject")]) == 1
+
+
+def test_a_reason_that_begins_with_g_grants_nothing(desk, holds):
+    read(desk, holds[0])
+
+    desk.page.keyboard.type("good to go")
+    expect(desk.dialog).to_contain_text("Grant")
+    desk.dialog.get_by_label("Reason").fill("ood to go")
+    desk.page.keyboard.press("Control+Enter")
+
+    desk.page.evaluate("fetch('inbox/icon.svg').then(() => null)")
+    assert [each.url for each in desk.requests if "grant" in each.url and each.post_data] == []
+
+
+COVERED = """notice => {
+  const own = notice.getBoundingClientRect();
+  const meets = (box) =>
+    box.left < own.right && own.left < box.right && box.top < own.bottom && own.top < box.bottom;
+  return [...document.querySelectorAll("main, .bar, .banner > *")]
+    .filter((each) => each !== notice && meets(each.getBoundingClientRect()))
+    .map((each) => each.className || each.tagName);
+}"""
+
+
+def test_the_notice_that_keys_are_off_covers_and_moves_nothing(desk, holds):
+    read(desk, holds[1])
+    before = desk.hold.bounding_box()
+
+    desk.page.keyboard.press("z")
+
+    notice = desk.page.get_by_text(KEYS_ARE_OFF)
+    assert desk.hold.bounding_box() == before
+    for size in (DESK, PHONE):
+        desk.page.set_viewport_size(size["viewport"])
+        expect(notice).to_be_in_viewport(ratio=1)
+        assert notice.evaluate(COVERED) == []
 
 
 def test_typing_outlasts_a_reload(desk, holds):

@@ -4,6 +4,7 @@ import { may } from "./api.js";
 import { h, refill } from "./dom.js";
 import { describeKill, showKills } from "./kills.js";
 import { on } from "./live.js";
+import { keysNotice } from "./typing.js";
 import { latest } from "./watch.js";
 
 export function banner() {
@@ -13,7 +14,7 @@ export function banner() {
     { onclick: showKills, hidden: true },
     may("resume") ? "Resume…" : "Details",
   );
-  const element = h("div.banner", null, words, button);
+  const element = h("div.banner", null, words, keysNotice, button);
 
   function update() {
     const [tone, lead, rest] = standing(latest);

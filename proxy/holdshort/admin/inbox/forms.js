@@ -40,7 +40,8 @@ export function form({ fields, buttons, submit, problem }) {
 }
 
 /** Asks in a dialog, which closes once `submit` has succeeded. */
-export function ask(title, { fields, verb, tone = "primary", back = "Cancel", submit }) {
+export function ask(title, options) {
+  const { fields, verb, tone = "primary", back = "Cancel", ctrlEnter = true, submit } = options;
   const cancel = h("button", { type: "button", onclick: () => opened.close() }, back);
   const opened = dialog(
     title,
@@ -50,6 +51,15 @@ export function ask(title, { fields, verb, tone = "primary", back = "Cancel", su
       submit: (values) => submit(values).then(() => opened.close()),
     }),
   );
+  if (ctrlEnter) opened.addEventListener("keydown", sendOnCtrlEnter);
+}
+
+// Only from a field: a dialog that opens unasked has the focus elsewhere.
+function sendOnCtrlEnter(event) {
+  if (event.key !== "Enter" || !(event.ctrlKey || event.metaKey) || event.isComposing) return;
+  if (!event.target.matches("input, textarea, select")) return;
+  event.preventDefault();
+  event.target.form.requestSubmit();
 }
 
 export function inform(title, ...content) {

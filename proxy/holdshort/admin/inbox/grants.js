@@ -73,6 +73,8 @@ export function askToGrant(hold, done) {
   ];
   ask("Grant", {
     verb: "Grant",
+    // "good to go" and Ctrl+Enter, meant as an approval, opens this dialog with its first letter.
+    ctrlEnter: false,
     fields: [
       h(
         "p",

@@ -9,7 +9,7 @@ const STEPS = { j: 1, k: -1 };
 const KEYS = [
   [["j", "k"], "Open the next or the previous hold"],
   [["a"], "Go to the approval's reason, or a question's form"],
-  [["Ctrl", "Enter"], "Approve from that reason, or send that form"],
+  [["Ctrl", "Enter"], "Approve from that reason, or send a form or any dialog but Grant"],
   [["r"], "Reject, or decline a question"],
   [["x"], "Cancel a question"],
   [["g"], "Grant"],

@@ -6,7 +6,7 @@ import { h, refill } from "./dom.js";
 
 const FIELDS = ":is(input, textarea, select):enabled:not([readonly]), dialog form";
 
-const notice = h("p.keys-off", { role: "status" });
+export const keysNotice = h("p.keys-off", { role: "status" });
 // Also kept in the history entry, since a sign-in in another tab reloads this one.
 let isTyping = Boolean(history.state?.isTyping);
 // Whether they left a field by Tab, and so chose the control that Enter or Space would press.
@@ -14,7 +14,6 @@ let isTabbing = false;
 
 /** `shortcut` gets each key that is pressed while the person is not typing. */
 export function listenUnlessTyping(shortcut) {
-  document.body.append(notice);
   addEventListener("focusin", ({ target }) => target.closest?.(FIELDS) && startTyping());
   addEventListener("pointerdown", ({ target }) => {
     // Aimed at a field that has just gone, or at a button that is not armed yet.
@@ -45,7 +44,7 @@ export function startTyping() {
 }
 
 export function sayKeysAreOff() {
-  refill(notice, "Keys are off while you type. Press ", h("kbd", null, "Esc"), " to use them.");
+  refill(keysNotice, "Keys are off while you type. Press ", h("kbd", null, "Esc"), " to use them.");
 }
 
 export function isCharacter(key) {
@@ -56,7 +55,7 @@ function setTyping(value) {
   if (value !== isTyping) history.replaceState({ isTyping: value }, "");
   isTyping = value;
   isTabbing = false;
-  refill(notice);
+  refill(keysNotice);
 }
 
 // The browser has commands of its own: Enter and Space press whatever the focus fell on.
