@@ -18,6 +18,7 @@ BODIES = {
     "/close": ("account=1001", "account=2000"),
     "/bulk": ("items[0][force]=true", "items[0][force]=false"),
     "/pay": ('{"amount": 900000}', '{"amount": 900}'),
+    "/pay?cents": ('{"amount": 5000.9}', '{"amount": 49.99}'),
 }
 
 
@@ -31,7 +32,7 @@ def test_only_what_no_denial_could_mean_reaches_the_origin(launch):
             for body in bodies
         ]
 
-    assert [each.headers.get("holdshort-status") for each in replies] == ["denied", None] * 4
+    assert [each.headers.get("holdshort-status") for each in replies] == ["denied", None] * 5
     assert [each.body.decode() for each in product.origin.requests] == [
         sent for _, sent in BODIES.values()
     ]
