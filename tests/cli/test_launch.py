@@ -1,5 +1,6 @@
 import contextlib
 import json
+import shutil
 import signal
 import subprocess
 import sys
@@ -21,6 +22,7 @@ def data_dir(tmp_path):
     folder = tmp_path / "data"
     folder.mkdir()
     (folder / "ca.pem").write_bytes(CA)
+    (folder / "secret-variables.json").write_text("{}")
     return folder
 
 
@@ -138,16 +140,19 @@ evaluator: {url: "https://model.example.com/v1", model: small, key: {env: MODEL_
 """
 
 
-@pytest.mark.parametrize("reads_the_folder", [True, False])
-def test_exec_passes_on_nothing_of_holdshorts_own(tmp_path, cache, reads_the_folder):
+@pytest.mark.parametrize("folder", ["the proxy's", "none", "only the CA"])
+def test_exec_passes_on_nothing_of_holdshorts_own(tmp_path, cache, folder):
     secrets = dict.fromkeys(("PAY_KEY", "CRM_KEY", "MODEL_KEY"), "the-real-secret")
     settings = ("HOLDSHORT_ADMIN_TOKEN_FILE", "HOLDSHORT_SECRET_FILE", "HOLDSHORT_URL")
     given = secrets | dict.fromkeys(settings, "/run/x") | {"CRM_KEY": "crm-placeholder", "OWN": "1"}
     with Origin() as origin, contextlib.ExitStack() as stack:
         product = Product(tmp_path, origin, policy=SECRETS).start(**secrets)
         stack.push(product)
-        folder = product.data_dir if reads_the_folder else tmp_path / "elsewhere"
-        where = {"HOLDSHORT_DATA_DIR": folder, "HOLDSHORT_PROXY": product.proxy_address}
+        data_dir = product.data_dir if folder == "the proxy's" else tmp_path / "elsewhere"
+        if folder == "only the CA":
+            data_dir.mkdir()
+            shutil.copy(product.data_dir / "ca.pem", data_dir)
+        where = {"HOLDSHORT_DATA_DIR": data_dir, "HOLDSHORT_PROXY": product.proxy_address}
 
         printed = cli("exec", "--", *PRINT_ENVIRONMENT, XDG_CACHE_HOME=cache, **where, **given)
 
@@ -155,3 +160,34 @@ def test_exec_passes_on_nothing_of_holdshorts_own(tmp_path, cache, reads_the_fol
     assert seen.keys() & given.keys() == {"CRM_KEY", "OWN"}
     own = {name: value for name, value in seen.items() if name.startswith("HOLDSHORT_")}
     assert own == {"HOLDSHORT_PROXY": product.proxy_url}
+
+
+def test_exec_starts_nothing_until_a_gateway_names_its_secrets(tmp_path, cache):
+    secrets = dict.fromkeys(("PAY_KEY", "CRM_KEY", "MODEL_KEY"), "the-real-secret")
+    with Origin() as origin, contextlib.ExitStack() as stack:
+        product = Product(tmp_path, origin, "--gateway", policy=SECRETS).start(**secrets)
+        stack.push(product)
+        where = {"HOLDSHORT_DATA_DIR": tmp_path / "none", "HOLDSHORT_PROXY": product.proxy_address}
+
+        def run(token):
+            given = where | secrets | {"HOLDSHORT_AGENT_TOKEN": token, "XDG_CACHE_HOME": cache}
+            return cli("exec", "--", *PRINT_ENVIRONMENT, **given)
+
+        refused = [run(""), run(f"hst_{'0' * 64}")]
+        started = run(product.person("agent").token)
+
+    for done in refused:
+        assert (done.returncode != 0, done.stdout) == (True, "")
+        assert "HOLDSHORT_AGENT_TOKEN" in done.stderr
+    assert (started.returncode, "the-real-secret" in started.stdout) == (0, False)
+
+
+@pytest.mark.parametrize(("body", "status"), [({}, 503), ({}, 404), (b"<html>", 200), ([], 200)])
+def test_exec_starts_nothing_if_the_proxy_gives_no_names(call, data_dir, stub, body, status):
+    (data_dir / "secret-variables.json").unlink()
+    stub.reply(body, status)
+
+    done = call("exec", "--proxy", stub.address, "--", "echo", "ran")
+
+    assert (done.returncode, done.stdout) == (1, "")
+    assert f"Cannot tell which variables hold secrets: {stub.url}" in done.stderr

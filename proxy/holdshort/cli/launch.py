@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import Annotated
@@ -43,6 +44,7 @@ _AGENT_TOKEN = "HOLDSHORT_AGENT_TOKEN"
 _PROXY = "HOLDSHORT_PROXY"
 _OWN_VARIABLE = re.compile(r"HOLDSHORT_\w*", re.ASCII)
 _PRIVATE_FILES = ("holdshort.db", "secret.key", "signing-key.pem")
+_CANNOT_TELL = "Cannot tell which variables hold secrets"
 
 Proxy = Annotated[
     str | None,
@@ -134,19 +136,30 @@ def _removed(data_dir: Path, proxy: Endpoint) -> list[str]:
 
 
 def _secret_variables(data_dir: Path, proxy: Endpoint) -> secret_variables.SecretVariables:
-    """From where the CA comes: the data folder, or else the proxy."""
+    """From the data folder, or else the proxy. Without them, a secret could be passed on."""
     file = data_dir / secret_variables.FILE
     try:
-        if os.access(data_dir / "ca.pem", os.R_OK):
-            return dict(json.loads(file.read_bytes())) if file.exists() else {}
-        headers = {"Authorization": f"Bearer {token}"} if (token := agent_token()) else {}
-        reply = proxy.request("GET", secret_variables.ROUTE, headers)
-        # A gateway answers only its agents, and refuses all else that such a command sends.
-        return dict(json.loads(reply.body)) if reply.status == HTTPStatus.OK else {}
-    except (OSError, ValueError, TypeError) as error:
-        raise HoldshortError(
-            f"Cannot tell which variables hold secrets: {file} is unreadable. Restart the proxy."
-        ) from error
+        source, names = str(file), file.read_bytes()
+    except OSError:
+        source, names = proxy.url, _ask_for_secret_variables(proxy)
+    with suppress(ValueError):
+        if isinstance(found := json.loads(names), dict):
+            return found
+    raise HoldshortError(f"{_CANNOT_TELL}: {source} does not list them. Restart the proxy.")
+
+
+def _ask_for_secret_variables(proxy: Endpoint) -> bytes:
+    headers = {"Authorization": f"Bearer {token}"} if (token := agent_token()) else {}
+    reply = proxy.request("GET", secret_variables.ROUTE, headers)
+    if reply.status == HTTPStatus.UNAUTHORIZED:
+        raise Failure(
+            Exit.NOT_ALLOWED,
+            f"{_CANNOT_TELL}: {proxy.url} answers only its agents. Set {_AGENT_TOKEN} to a valid "
+            "token. To make one: holdshort token create NAME --role agent",
+        )
+    if reply.status != HTTPStatus.OK:
+        raise HoldshortError(f"{_CANNOT_TELL}: {proxy.url} answered {reply.status}.")
+    return reply.body
 
 
 def _start_wait_notices(proxy: Endpoint, variables: Mapping[str, str]) -> None:
