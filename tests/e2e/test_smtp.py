@@ -1,5 +1,6 @@
 """Real smtplib through the SMTP listener, judged by what a mail server received."""
 
+import base64
 import smtplib
 from contextlib import ExitStack, closing, contextmanager
 from email.message import EmailMessage
@@ -125,6 +126,23 @@ def test_mail_waits_for_approval_and_then_reaches_every_recipient_once(
     assert mail.content == admin.get(f"/v1/holds/{hold['id']}/body").content
     assert b"\r\n.\r\n..and a line of dots\r\n" in mail.content
     admin.wait_for(hold, state="sent")
+
+
+def test_a_secret_in_an_attachment_is_sent_and_not_kept(product, admin, server, background, unique):
+    message, secret = letter(unique), b"hunter2&swordfish3"
+    message.add_attachment(
+        b"A=1\nDB_PASS=" + secret, "application", "octet-stream", filename=".env"
+    )
+    call = background(send, product, message)
+    hold = admin.wait_for_hold("smtp://")
+
+    admin.approve(hold)
+
+    assert call.result(PATIENCE)[0] == 250
+    assert base64.b64encode(secret) in server.mails[0].content
+    kept = stores.contents(product.data_dir) + admin.get(f"/v1/holds/{hold['id']}/body").content
+    assert (base64.b64encode(secret) in kept, b"swordfish" in kept) == (False, False)
+    assert "redacted" in [section["kind"] for section in hold["preview"]["sections"]]
 
 
 def test_rejection_is_a_550_with_the_reason_and_is_not_asked_again(

@@ -43,8 +43,26 @@ TEXTS = [
     'CREATE USER a IDENTIFIED BY "«x1»"; ALTER USER b IDENTIFIED BY «x2»;',
     "CREATE LOGIN a WITH PASSWORD = N'«x1»'; ALTER ROLE b PASSWORD $$«x2»$$",
     "psql -c \"ALTER USER app PASSWORD '«x1»'\"",
+    "INSERT INTO users (name, password) VALUES ('a', '«hunter2»')",
+    "insert into u(`pwd`,`n`,`api_key`) values('«x1»',f(1,'b'),'«x2»'),\n('«x3»','c, d',NULL);",
+    "INSERT INTO u (n, \"password\") VALUES ('it''s', '«two words; (really)»'); DROP TABLE a",
+    "INSERT INTO u ([pw], n) VALUES (N'«x1»', 'a'), (crypt('«x2»', gen_salt('bf')), 'b')",
+    "INSERT INTO u (n, pw) VALUES ('O\\'Neil', '«$2b$12$x/y»')",
+    "psql -c \"INSERT INTO u (password, n) VALUES ('«x1»', 'a')\"",
+    "UPDATE u SET password = '«hunter2»', api_key = '«a b»', n = 'c' WHERE id = 1",
+    "UPDATE u SET `pwd`=md5('«x$1»'), u.token  =  '«x&2»'",
+    "UPDATE u SET (n, password) = ('a', '«x1»')",
+    "DB_PASS=«abc&def»",
+    "A=1\nDB_PASS=«a&b&c!» # ours\nexport PW=«a;Zq8#|x9K<3%k>Lp0W&»\ndb.password=«a&b»\n",
+    "password: «abc&def»\nenv:\n- {name: PW, value: «a&b»}",
 ]
 HARMLESS = [
+    "TOKEN=«x»&reboot\nPW=«x»&./run\nPW=«x»&$RUN\nPW=«x»;{rm,-r,a}\nPW=«x»|sh\nPW=«x»>README.md",
+    "PW=«x»;deploy;Zq8\nPW=«x»&rm -rf a\nPW=«x»&&deploy",
+    "INSERT INTO u (n, page_token, password) VALUES ('a', 'b', (SELECT p FROM v WHERE n = 'c'))",
+    "INSERT INTO u (password) VALUES (NULL); SELECT ('a')",
+    "SELECT '(password) VALUES ('; DROP TABLE a; --')",
+    "SELECT 1 -- (password) VALUES ('\n; DROP TABLE a; --')",
     "bypass=1\ncompass: north\nboarding_pass: BA117\nPASS_RATE=9\nCACHE_KEY=user:12",
     'TOKEN=$(rm -rf /)\nSECRET="`reboot`"\nPASSWORD=${OTHER}\nPW=$X',
     "TOKEN=«x»;reboot\nSECRET=«x»&&reboot\nTOKEN=«x» rm -rf /",
@@ -144,6 +162,15 @@ def test_short_names_for_a_password_count_in_every_format(name):
 )
 def test_a_key_leaves_the_query_unless_it_reads_as_a_name(target):
     assert redact_target(parsed(target=sent(target)).request) == shown(target)
+
+
+def test_a_forms_password_ends_at_the_next_field_even_if_that_has_no_value():
+    assert seen("password=x&force", FORM) == "password=[redacted]&force"
+
+
+def test_every_row_of_a_dump_too_long_for_a_tokenizer_loses_its_password():
+    sample = "INSERT INTO u (id, n, pw) VALUES " + ", ".join(["(1, 'Ann Lee', '«hunter2»')"] * 3000)
+    assert seen(sent(sample), TEXT) == shown(sample)
 
 
 def test_a_body_with_too_many_texts_to_search_is_not_shown():

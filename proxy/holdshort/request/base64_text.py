@@ -10,7 +10,8 @@ from holdshort.request.scanning import Pattern, Span
 _DIGIT = r"[A-Za-z0-9+/_-]"
 # The four digits of three ASCII characters. Only one in ten of a binary file's groups fits, so
 # the pattern passes over images and hashes, and finds where the groups begin.
-_OF_TEXT = r"[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589]" + _DIGIT
+TEXT_GROUP_START = r"[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589]"
+_OF_TEXT = TEXT_GROUP_START + _DIGIT
 _BREAK = r"(?:\r?\n|(?:\\r)?\\n) *"  # also as JSON escapes it
 # With a group more at each end, where text and binary may share one.
 RUN = Pattern(rf"(?:{_DIGIT}{{4}}(?:{_BREAK})?)?(?:{_OF_TEXT}(?:{_BREAK})?){{6,}}{_DIGIT}{{0,4}}")

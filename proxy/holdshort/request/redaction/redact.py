@@ -32,6 +32,7 @@ from holdshort.request.redaction.credential_fields import (
 )
 from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.echoes import Echoes, worth_finding
+from holdshort.request.redaction.inner_texts import BASE64
 from holdshort.request.redaction.named_secrets import field_spans, parameter_spans, value_spans
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 from holdshort.request.redaction.shown import Shown
@@ -51,7 +52,7 @@ MARKS = (REDACTED, _CARD_MASK)
 _SHORTEST_REPEATED = 8
 _LONGEST_LOGGED = 2000
 _SUSPECT = Pattern(
-    "|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, base64_text.RUN.source, *SHAPES.values()))
+    "|".join((EMBEDDED_HINT, WRITTEN_HINT, CARD_HINT, BASE64.source, *SHAPES.values()))
 )
 _SCHEME = Pattern(r"^\s*[A-Za-z][A-Za-z0-9-]{1,23} +")
 _COOKIE = Pattern(r"(?:^|;) *(?:[^=;]*=([^;=][^;]*)|[^=;]{1,20}=|([^;]+))")

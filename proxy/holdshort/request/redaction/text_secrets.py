@@ -1,6 +1,7 @@
-"""Credentials in lines of text: `.env` and INI files, commands, connection strings and SQL.
+"""Credentials in lines of text: `.env` and INI files, commands and connection strings.
 
-Such text may be run, so nothing is hidden that a shell or a database could take for a command.
+Such text may be run, so what reads as a command stays in sight. One bare word after a single `&`
+does not, since `DB_PASS=abc&def` is far more often a password than a command.
 """
 
 from collections.abc import Iterator
@@ -17,67 +18,46 @@ _LINE = Pattern(
     rf"(?:[ \t]*=[ \t]*|:[ \t]+){_VALUE}(?:[ \t]+#.*|[ \t\r]*)$"
 )
 _WITHIN_A_LINE = Pattern(rf"""(?:^|[\s"';=]){_NAME}=("[^"\r\n]*"|'[^'\r\n]*'|[^\s"';&|<>]+)""")
-_SQL = Pattern(
-    r"(?i)(?:password|secret|secret_access_key|credentials"
-    r"|password\s+for\s+\S+\s*=|identified(?:\s+with\s+\S+)?\s+(?:by|as))"
-    r"""\s*(?:[=(]\s*)?[en]?('(?:[^']|'')+'|\$\$[^$]+\$\$)"""
-    r"""|identified(?:\s+with\s+\S+)?\s+by\s+("[^"]+"|[\w#$]+\s*(?:;|$))"""
-)
 
-_RUNS = Pattern(r"\$\(|`")
+_SPACE = Pattern(r"\s")
+RUNS = Pattern(r"\$\(|`")
 _SHELL_ENDS_A_WORD = Pattern(r"""[\s;&|<>"']""")
+# A value that stands alone, as in a `.env` or YAML file, may hold `&`, `;`, `|`, `<` and `>`. It
+# still ends at one of them if what follows reads as a command, a file or another field.
+_ENDS_A_LONE_VALUE = Pattern(
+    r"""[\s"']|&&|\|\||[;&|<>]+[^;&|<>]*[\s"'/$\\{(=]"""
+    r"|[;&|<>]*[;|<>]&?(?:[A-Z]?[a-z0-9_-]+|[\w.-]*\.\w+)?(?:[;&|<>]|$)"
+    r"|&(?:reboot|halt|poweroff|shutdown)\b"
+)
 # A variable, a template, a call, an argument, a type, a permission, or YAML's own marks.
 _NO_VALUE = Pattern(
     r"\$[A-Za-z_]\w*|\$?[{\[].*|.*\$\{.*|[\w.]+[(\[](?:.*[)\]])?|[\w.]+[,)]|[|>][+-]?|\*[\w-]+"
     r"|(?i:str|string|bytes|int|bool|boolean|read|write|yes|no|on|off|nil|~);?"
 )
-_SQL_ENDS_A_WORD = Pattern(r"""[\s;(),\\]|/\*""")
 
 
 def assignment_spans(text: bytes) -> Iterator[Span]:
+    is_one_word = not _SPACE.occurs(text.strip())
     for pattern in (_LINE, _WITHIN_A_LINE):
         for name, (start, end) in pattern.spans(text):
             is_quoted = text[start] in b"\"'"
             span = (start + 1, end - 1) if is_quoted else (start, end)
-            part = inert_part(text, span, is_quoted=is_quoted)
+            could_be_a_form = is_one_word and not text[slice(*name)].isupper()
+            stands_alone = pattern is _LINE and not could_be_a_form
+            part = inert_part(text, span, is_quoted=is_quoted, stands_alone=stands_alone)
             if part and is_credential(text[slice(*name)], text[slice(*part)]):
                 yield part
 
 
-def inert_part(text: bytes, span: Span, *, is_quoted: bool) -> Span | None:
+def inert_part(text: bytes, span: Span, *, is_quoted: bool, stands_alone: bool) -> Span | None:
     """The start of a value, up to where it could be a command or another field."""
     start, end = span
     value = text[start:end]
-    if _RUNS.occurs(value) or b"\n" in value:
+    if RUNS.occurs(value) or b"\n" in value:
         return None
     if _NO_VALUE.matches(value) and (not is_quoted or value.startswith((b"$", b"{{"))):
         return None
-    if found := (ANOTHER_FIELD if is_quoted else _SHELL_ENDS_A_WORD).search(value):
+    unquoted_end = _ENDS_A_LONE_VALUE if stands_alone else _SHELL_ENDS_A_WORD
+    if found := (ANOTHER_FIELD if is_quoted else unquoted_end).search(value):
         end = start + found[0]
     return (start, end) if end > start else None
-
-
-def sql_spans(text: bytes) -> Iterator[tuple[Span, bool]]:
-    """Each with whether it could be SQL itself, if its first quote really closes a string."""
-    for ((start, end),) in _SQL.spans(text):
-        literal = text[start:end]
-        if literal[0] in b"'\"$":
-            marks = 2 if literal.startswith(b"$$") else 1
-            start, end = start + marks, end - marks
-        else:
-            end = start + len(literal.rstrip(b"; \t\r\n"))
-        if found := ANOTHER_FIELD.search(text[start:end]):
-            end = start + found[0]
-        if end > start and not _RUNS.occurs(text[start:end]):
-            yield (start, end), _SQL_ENDS_A_WORD.occurs(text[start:end])
-
-
-def sql_literal_ends(text: bytes) -> set[int]:
-    """Where the contents of a string end in every dialect. Raises Unreadable past a limit."""
-    from holdshort.request.lenses.sql_syntax import splits
-
-    found = [
-        {word.end - 1 for words in split.statements for word in words if word.key in "'\""}
-        for split in splits(text.decode("latin-1"))
-    ]
-    return set.intersection(*found)

@@ -1,4 +1,7 @@
-"""Secrets in YAML, `.env` text and SQL, wherever in a body or a URL such text is written."""
+"""Secrets in YAML, `.env` text and SQL, wherever in a body or a URL such text is written.
+
+A text that is encoded, as a mail's attachment is, is searched for every kind of secret.
+"""
 
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -6,16 +9,26 @@ from functools import lru_cache
 from itertools import chain
 
 from holdshort.base.haste import slow_step
+from holdshort.request.detectors.cards import CANDIDATE as CARD_HINT
+from holdshort.request.detectors.cards import card_spans
 from holdshort.request.formats.choice import is_json_type, is_yaml_type, media_type_of
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.formats.limits import MAX_TEXT_BYTES, Room, check_size
 from holdshort.request.redaction import inner_texts
-from holdshort.request.redaction.credential_fields import xml_pair_spans
+from holdshort.request.redaction.credential_fields import (
+    EMBEDDED_HINT,
+    body_spans,
+    labelled_spans,
+    xml_pair_spans,
+)
 from holdshort.request.redaction.credential_names import ENDING
 from holdshort.request.redaction.inner_texts import Inner
 from holdshort.request.redaction.named_secrets import any_of
-from holdshort.request.redaction.text_secrets import assignment_spans, sql_literal_ends, sql_spans
-from holdshort.request.scanning import Pattern, Span
+from holdshort.request.redaction.sql_secrets import sql_literal_ends, sql_spans
+from holdshort.request.redaction.subjects import is_file_path
+from holdshort.request.redaction.text_secrets import assignment_spans
+from holdshort.request.redaction.token_shapes import SHAPES, token_spans
+from holdshort.request.scanning import MAX_MATCHES, Pattern, Span
 
 _DEEPEST = 3
 
@@ -24,7 +37,8 @@ _GAP = r"(?:\s|\\+[nrt]|\+|%20|%0[AD]|%09)"
 _QUOTE = r"""(?:\\*['"]|%2[27])"""
 _KIND = rf"kind{_QUOTE}?{_GAP}*(?::|%3A){_GAP}*{_QUOTE}?Secret|SecureString"
 _WORDS = (
-    rf"(?:{ENDING}|_KEY){_GAP}*(?:\\+[\"']|[=:'(<]|%3[ACD]|%2[278]|\$\$|%24|[EeNn](?:'|%27))"
+    rf"(?:{ENDING}|_KEY){_GAP}*(?:\\+[\"']|[=:'(<`\]]|%3[ACD]|%2[278]|%60|%5D|\$\$|%24|[EeNn](?:'|%27))"
+    rf"|(?:\)|%29){_GAP}*(?:values?|=|%3D){_GAP}*(?:\(|%28)"
     rf"|password{_GAP}+for|identified{_GAP}"
     rf"|(?:name|key|path)(?::|%3A){_GAP}+[\w./:%-]*{ENDING}"
 )
@@ -32,6 +46,7 @@ HINT = rf"(?i:{_KIND}|{_WORDS})"
 """Matches a URL or a JSON string that is worth searching."""
 
 _ANYTHING = Pattern(rf"(?i:{_KIND}|{ENDING}|_key|identified)")
+_ANY_KIND = Pattern("|".join((_ANYTHING.source, EMBEDDED_HINT, CARD_HINT, *SHAPES.values())))
 _STRING = Pattern(rf'"(?:[^"\\]|\\.)*(?:{HINT})(?:[^"\\]|\\.)*"')
 # Not an INI file's [section], or a template's {{.
 _JSON_OPENING = Pattern(r'^(?:\xef\xbb\xbf)?\s*(?:\{\s*["}/]|\[[\s\[]*(?:["{]|[\w.-]+\s*,))')
@@ -54,9 +69,10 @@ class Found:
 
 @dataclass(slots=True)
 class _Allowance:
-    """What is left of the slow steps: texts to search, YAML's values, and bytes of SQL."""
+    """What is left of the slow steps: texts to search and to decode, YAML's values, SQL's bytes."""
 
     texts: int
+    encoded: int
     yaml: Room
     sql: int
 
@@ -66,16 +82,21 @@ def written_spans(data: bytes, content_type: str, names: frozenset[str]) -> Foun
     media_type = media_type_of(content_type)
     is_yaml = is_yaml_type(media_type)
     is_declared = is_yaml or (is_json_type(media_type) and _JSON_OPENING.occurs(data))
-    allowance = _Allowance(texts=10_000, yaml=Room(), sql=64 << 10)
-    found = _Search(allowance, names).text(data, 0, is_yaml=is_yaml, is_declared=is_declared)
-    if allowance.texts < 0:
+    allowance = _Allowance(texts=10_000, encoded=MAX_MATCHES, yaml=Room(), sql=64 << 10)
+    search = _Search(allowance, names)
+    found = search.text(data, 0, is_yaml=is_yaml, is_declared=is_declared)
+    search.add_encoded(data, 0, found)
+    if min(allowance.texts, allowance.encoded) < 0:
         raise Unreadable("Too much of the body looks like credentials.")
     return found
 
 
 def line_spans(data: bytes) -> list[Span]:
     """In a URL, a header or a summary. These are redacted on the event loop, so it does less."""
-    found = _Search(_Allowance(texts=200, yaml=Room(1000), sql=2 << 10), frozenset()).text(data, 0)
+    allowance = _Allowance(texts=200, encoded=200, yaml=Room(1000), sql=2 << 10)
+    search = _Search(allowance, frozenset())
+    found = search.text(data, 0)
+    search.add_encoded(data, 0, found)
     return [*found.named, *found.labelled]
 
 
@@ -107,6 +128,28 @@ class _Search:
             for each in chain(inner, inner_texts.strings(data, _STRING), others):
                 found.add(each, self.text(each.text, depth + 1))
         return found
+
+    def add_encoded(self, data: bytes, depth: int, found: Found) -> None:
+        for each in chain(inner_texts.in_base64(data), inner_texts.quoted_printable(data)):
+            self._left.encoded -= 1
+            if min(self._left.texts, self._left.encoded) < 0:
+                return
+            text = each.text
+            within = self._decoded(text) if _ANY_KIND.occurs(text) else Found()
+            if depth + 1 < _DEEPEST:
+                self.add_encoded(text, depth + 1, within)
+            found.add(each, within)
+
+    def _decoded(self, text: bytes) -> Found:
+        """As a body of no known type."""
+        self._left.texts -= 1
+        found = self.text(text, 1)
+        named = chain(found.named, body_spans(text, ""), token_spans(text), card_spans(text))
+        labelled = chain(found.labelled, labelled_spans(text, ""))
+        return Found(
+            [span for span in named if not is_file_path(text[slice(*span)])],
+            [span for span in labelled if not is_file_path(text[slice(*span)])],
+        )
 
     def _has_a_name(self, data: bytes) -> bool:
         """Whether it may be YAML with a pack's name. Those in JSON are found without a parser."""

@@ -136,4 +136,4 @@ def _inert(data: bytes, span: Span, node: YamlNode) -> Span | None:
     # A plain value with a space is as likely a sentence.
     if " " in node.text and node.style not in ("'", '"'):
         return None
-    return inert_part(data, span, is_quoted=node.style in ("'", '"'))
+    return inert_part(data, span, is_quoted=node.style in ("'", '"'), stands_alone=True)
