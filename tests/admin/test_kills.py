@@ -102,6 +102,21 @@ async def test_the_reply_counts_all_that_the_kill_met_and_bounds_its_lists(api):
     assert reply["revoked"] == {"count": 1, "items": [approved["id"]]}
 
 
+async def test_a_hold_that_several_clients_wait_on_is_listed_once_by_how_far_it_got(api):
+    for _ in range(LONGEST_LIST + 1):
+        api.switch.track(Flight(Fate.STOPPED, "h_waiting"))
+    for fate in (Fate.STOPPED, Fate.LEFT, Fate.STOPPED):
+        api.switch.track(Flight(fate, "h_gone"))
+
+    reply = (await api.post("/v1/kill")).json()
+
+    for fate, hold in (("stopped", "h_waiting"), ("already_left", "h_gone")):
+        assert (reply[fate]["count"], [each["hold"] for each in reply[fate]["items"]]) == (
+            1,
+            [hold],
+        )
+
+
 async def test_a_cut_that_fails_is_not_reported_as_already_left(api):
     flight = Flight(Fate.CUT, "h_stuck")
     flight.stop = lambda kill: 1 / 0

@@ -1,6 +1,6 @@
 """Kills, and what they did, as the admin API gives them."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Self
 
 from pydantic import Field
@@ -13,6 +13,15 @@ from holdshort.core.kills.switch import Casualty, Fate, KillReport
 from holdshort.features.fleet.confirmations import Confirmation, Toll
 
 LONGEST_LIST = 100
+_FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
+
+
+def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
+    """A request and its retries share a hold. The one that got furthest stands for it."""
+    kept: dict[str | int, Casualty] = {}
+    for place, each in enumerate(sorted(casualties, key=lambda c: _FURTHEST_FIRST.index(c.fate))):
+        kept.setdefault(each.hold_id or place, each)
+    return list(kept.values())
 
 
 class KillView(View):
@@ -153,9 +162,14 @@ class KillResult(KillView):
         unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
+        # Clients of one hold may wait on several nodes.
+        listed = [each for toll in tolls for each in toll.casualties]
+        distinct = once_per_hold(listed)
+
         def flights(fate: Fate) -> Flights:
-            met = [each for toll in tolls for each in toll.casualties if each.fate is fate]
-            count = sum(toll.counts.get(fate, 0) for toll in tolls)
+            met = [each for each in distinct if each.fate is fate]
+            repeats = sum(each.fate is fate for each in listed) - len(met)
+            count = sum(toll.counts.get(fate, 0) for toll in tolls) - repeats
             return Flights(count=count, items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
 
         return cls(
