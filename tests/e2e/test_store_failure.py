@@ -76,3 +76,20 @@ def test_a_kill_acts_at_once_and_is_recorded_when_the_store_is_back(launch):
     with product.start().client() as agent:
         assert agent.post(f"{SHOP}/orders").headers["holdshort-status"] == "killed"
     product.origin.assert_untouched()
+
+
+def test_status_tells_at_once_of_a_locked_store_and_of_a_kill_that_it_lacks(launch):
+    product = launch()
+    admin = product.admin
+    admin.kill(host="old.example.com").raise_for_status()
+
+    with stores.locked(product.data_dir):
+        assert not admin.get("/v1/status").json()["store_up"]
+        kill = admin.kill().json()
+        during = product.cli("status")
+
+    assert (during.returncode, "DOWN" in during.stdout) == (1, True)
+    marked = [line for line in during.stdout.splitlines() if "NOT YET RECORDED" in line]
+    assert [line.split()[0] for line in marked] == [kill["id"]]
+    eventually(lambda: not admin.get("/v1/status").json()["unrecorded_kills"], "the record")
+    assert admin.get("/v1/status").json()["store_up"]

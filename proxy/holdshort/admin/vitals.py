@@ -8,7 +8,7 @@ from holdshort.admin.services import Services
 from holdshort.core.holds import queries
 from holdshort.features.fleet import confirmations, nodes
 from holdshort.features.fleet.nodes import Member
-from holdshort.store.interface import StoreError, Transaction
+from holdshort.store.interface import Store, StoreError, Transaction
 
 _PATIENCE_SECONDS = 2
 
@@ -30,6 +30,16 @@ async def take(services: Services) -> Vitals:
         return Vitals(store_up=False, census=None)
     members = found.nodes or services.alone()
     return replace(found, store_up=not services.store.is_failing, nodes=members)
+
+
+async def takes_a_write(store: Store) -> bool:
+    """Tries one. A locked store still reads, and `is_failing` waits for a write to give up."""
+    try:
+        async with asyncio.timeout(_PATIENCE_SECONDS):
+            await store.write(lambda tx: None, urgent=True)
+    except (StoreError, TimeoutError):
+        return False
+    return True
 
 
 def _read(tx: Transaction) -> Vitals:

@@ -18,6 +18,7 @@ _FATES = {
     "cut": "Cut partway",
     "already_left": "Had already left",
 }
+_MARKS = {"unmatched_kills": " (MATCHES NOTHING KNOWN)", "unrecorded_kills": " (NOT YET RECORDED)"}
 
 
 # No option that narrows a kill has a variable: one left over in a shell would shrink it unseen.
@@ -104,7 +105,7 @@ def resume(
         terminal.say_json(result)
         return
     terminal.say(*(f"Lifted kill {kill['id']}, on {scope(kill)}." for kill in result["lifted"]))
-    _say_kills(result["kills"])
+    _say_kills(result)
 
 
 def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) -> None:
@@ -130,7 +131,7 @@ def status(as_json: Json = False, url: Url = DEFAULT_URL, url_ca: UrlCa = None) 
         terminal.say("")
         nodes.say_fleet(fleet)
         _say_alarms(found)
-        _say_kills(found["kills"], found.get("unmatched_kills", ()))
+        _say_kills(found)
     if not found["ready"]:
         raise typer.Exit(Exit.FAILED)
 
@@ -166,8 +167,11 @@ def _say_counted(title: str, count: int, items: Sequence[str]) -> None:
         terminal.say(f"  and {count - len(items):,} more")
 
 
-def _say_kills(kills: Sequence[ApiDocument], unmatched: Sequence[str] = ()) -> None:
-    if not kills:
+def _say_kills(answer: ApiDocument) -> None:
+    def marks(kill: ApiDocument) -> str:
+        return "".join(mark for key, mark in _MARKS.items() if kill["id"] in answer.get(key, ()))
+
+    if not (kills := answer["kills"]):
         terminal.say("No kill is in force.")
         return
     terminal.say(f"{terminal.counted(len(kills), 'kill')} in force:")
@@ -176,7 +180,7 @@ def _say_kills(kills: Sequence[ApiDocument], unmatched: Sequence[str] = ()) -> N
             kill["id"],
             format_duration(terminal.seconds_since(kill["created_at"])),
             kill["actor"],
-            scope(kill) + (" (MATCHES NOTHING KNOWN)" if kill["id"] in unmatched else ""),
+            scope(kill) + marks(kill),
             kill["reason"],
         )
         for kill in kills

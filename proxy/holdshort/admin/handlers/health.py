@@ -22,20 +22,23 @@ from holdshort.store.interface import StoreError
 async def status(call: SignedCall) -> Status:
     services, caller = call.services, call.caller
     found = await vitals.take(services)
+    store_up = found.store_up and await vitals.takes_a_write(services.store)
     listening = services.is_listening()
+    unrecorded = services.switch.unrecorded
     # With no proxy here, a kill that the store lacks has stopped nothing.
-    queued = [] if services.has_proxy else services.switch.unrecorded
+    queued = [] if services.has_proxy else unrecorded
     in_force = [kill for kill in services.switch.in_force if kill not in queued]
     return Status(
         version=version(),
-        ready=listening and found.store_up,
+        ready=listening and store_up,
         listening=listening,
-        store_up=found.store_up,
+        store_up=store_up,
         policy_version=services.policy().version,
         policy_error=services.policy_error(),
         shadow=services.shadow,
         kills=[KillView.of(kill) for kill in in_force],
         unmatched_kills=await _unmatched(services, in_force) if found.census else [],
+        unrecorded_kills=[kill.id for kill in in_force if kill in unrecorded],
         queued_kills=[KillView.of(kill) for kill in queued],
         in_fleet=services.store.is_shared,
         nodes=[NodeView.of(each) for each in found.nodes] if found.census else None,

@@ -267,6 +267,8 @@ class Status(View):
     """Those in force."""
     unmatched_kills: list[str]
     """The ids of those among them whose agent or rule matches nothing known."""
+    unrecorded_kills: list[str]
+    """The ids of those among them that the store lacks so far. They act on this node alone."""
     queued_kills: list[KillView]
     """Given to this `serve`, and in force nowhere until the store takes them."""
     in_fleet: bool
