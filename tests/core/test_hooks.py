@@ -32,7 +32,10 @@ def install(desk, base, name):
 ON_THE_WAY_OUT = [
     *((GateHooks, n) for n in ("identify", "describe", "previewer", "before_waiting")),
     *((GateHooks, n) for n in ("observe", "observe_approved")),
-    *((HoldHooks, n) for n in ("before_matching", "matched", "review", "before_sending", "moved")),
+    *(
+        (HoldHooks, n)
+        for n in ("before_matching", "matched", "joined", "review", "before_sending", "moved")
+    ),
 ]
 
 

@@ -24,6 +24,7 @@ async def kill_events(desk):
     return [event["type"] for event in await desk.events() if event["type"].startswith("kill.")]
 
 
+@pytest.mark.with_features
 @pytest.mark.parametrize(
     ("module", "name", "broken"),
     [(grants, "revoke", raising), (grants, "revoke", bad_sql), (canaries, "ATTENDED", "not SQL")],

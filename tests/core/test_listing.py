@@ -1,5 +1,7 @@
 from types import SimpleNamespace
 
+import pytest
+
 from holdshort.core.holds import queries, reading_time
 from holdshort.core.holds.model import State
 from tests.support.desk import order, person
@@ -16,7 +18,7 @@ def statements_for_a_page(tx):
         asked.append(sql)
         return tx.rows(sql, **values)
 
-    page(SimpleNamespace(now=tx.now, rows=rows))
+    page(SimpleNamespace(now=tx.now, rows=rows, hooks=tx.hooks))
     return len(asked)
 
 
@@ -42,6 +44,7 @@ async def test_each_hold_on_a_page_has_only_what_is_its_own(desk):
     assert [each.waiting for each in listed] == [False, False, False, True]
 
 
+@pytest.mark.with_features
 async def test_a_long_page_takes_no_more_statements_than_a_short_one(desk):
     await desk.ask()
     for_one = await desk.store.read(statements_for_a_page)

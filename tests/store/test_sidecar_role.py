@@ -16,8 +16,10 @@ from holdshort.features.asking import ahead
 from holdshort.features.deferred import stored_request
 from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.features.grants import mcp_rounds, sequence_grants, standing
+from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.features.grants.sequence_steps import id_keys
 from holdshort.features.restore.guard import RestoreGuard
+from holdshort.request.fingerprint.rounds import Round
 from holdshort.request.http import Request
 from holdshort.store.backlog import Backlog
 from holdshort.store.postgresql import role
@@ -112,8 +114,8 @@ async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):
 
 async def test_it_begins_uses_and_ends_a_sequence(desk):
     gated, hold = await sent(desk, upload("POST", "/b/k?uploads"))
-    step = replace(gated.step, keys=id_keys(gated.step, "u1"))
-    await desk.write(sequence_grants.learn, gated.step, hold.id, step.keys)
+    step = replace(gated.extra(SequenceStep), keys=id_keys(gated.extra(SequenceStep), "u1"))
+    await desk.write(sequence_grants.learn, gated.extra(SequenceStep), hold.id, step.keys)
     assert await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=1"))
     await desk.write(sequence_grants.end, step, hold.id)
     assert not await leaves(desk, upload("PUT", "/b/k?uploadId=u1&partNumber=2"))
@@ -125,14 +127,16 @@ async def test_it_begins_a_git_lfs_upload_and_follows_it_to_another_host(desk):
     gated, hold = await sent(desk, batch)
     put = Request("PUT", "https", "objects.example.com", 443, "/a", (), b"x")
     next_ = describe_now(desk.node, put, "agent", desk.policy, desk.policy.judge(put, "agent"))
-    await desk.write(sequence_grants.learn, gated.step, hold.id, next_.step.keys)
+    await desk.write(
+        sequence_grants.learn, gated.extra(SequenceStep), hold.id, next_.extra(SequenceStep).keys
+    )
     assert await leaves(desk, put)
 
 
 async def test_it_continues_an_mcp_call(desk):
     gated, hold = await sent(desk, post("/mcp", CALL))
     asked = {"id": 1, "result": {"resultType": "input_required", "requestState": "s"}}
-    await desk.write(mcp_rounds.expect, hold.id, gated.round.next_ticket(asked), within=60)
+    await desk.write(mcp_rounds.expect, hold.id, gated.extra(Round).next_ticket(asked), within=60)
     answer = CALL | {"id": 2, "params": CALL["params"] | {"requestState": "s"}}
     assert await leaves(desk, post("/mcp", answer))
 

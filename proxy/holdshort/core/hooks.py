@@ -137,6 +137,10 @@ class HoldHooks:
         """It has found a hold that was open already. Returns the hold for it to wait on."""
         return hold
 
+    def joined(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+        """It has a hold that has not been sent, new or old. Returns the hold as it then is."""
+        return hold
+
     def review(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
         """A chance to revoke an approved hold, just before it is claimed."""
         return hold
@@ -149,8 +153,8 @@ class HoldHooks:
     def cover(self, tx: Transaction, gated: GatedRequest) -> Cover | None:
         return None
 
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-        return hold
+    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
+        """Store the feature's rows about it. Once it is audited, a sidecar may add no more."""
 
     # A person decides: `holds.decisions`.
 

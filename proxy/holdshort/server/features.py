@@ -14,8 +14,7 @@ from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.features.previews.previewer import PreviewGateHooks
 from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
 
-# In order: a hold that was opened ahead becomes the request's own, a grant may then approve it,
-# and only then is it queued for later delivery.
+# In order: a hold that was opened ahead becomes the request's own before a grant may approve it.
 HOLD_HOOKS = (
     AskingHoldHooks(),
     GrantHoldHooks(),

@@ -175,7 +175,7 @@ async def test_once_it_is_turned_off_nothing_more_is_sent(panel):
     panel.start()
 
     assert evaluation_of(await panel.settled(queued)).cause == "skipped"
-    assert (await panel.evaluated(order(b"a=1"))).evaluation is None
+    assert evaluation_of(await panel.evaluated(order(b"a=1"))) is None
     panel.origin.assert_untouched()
 
 

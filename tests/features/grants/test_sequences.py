@@ -3,6 +3,7 @@ import pytest
 from holdshort.core.holds import decisions, sending
 from holdshort.core.kills.kills import KillScope
 from holdshort.features.grants import sequence_grants
+from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.features.grants.sequence_steps import id_keys
 from holdshort.request.http import Request
 from tests.support.granting import all_grants, leaves, person
@@ -46,7 +47,12 @@ async def start(desk, *people, meanwhile=None, **options):
     if meanwhile:
         await meanwhile()
     for _ in range(2):  # the backlog may run it twice
-        await desk.write(sequence_grants.learn, gated.step, hold.id, id_keys(gated.step, "u1"))
+        await desk.write(
+            sequence_grants.learn,
+            gated.extra(SequenceStep),
+            hold.id,
+            id_keys(gated.extra(SequenceStep), "u1"),
+        )
 
 
 def use_own_pack(desk, text=OWN_PACK):

@@ -14,7 +14,6 @@ from holdshort.admin.views.kill_views import (
     KillView,
     ResumeResult,
     RollView,
-    once_per_hold,
 )
 from holdshort.base.pacing import activity
 from holdshort.base.text import clip
@@ -47,7 +46,7 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
             f"The store is down or slow, so kill {report.kill.id} may have reached no proxy. "
             f"{_prospect(report)} {_OTHER_PROXIES}",
         )
-    here = Toll.of(once_per_hold(report.casualties))
+    here = Toll.of(report.casualties)
     roll: list[Confirmation] | None = None
     if not services.store.is_shared:
         roll = [Confirmation(node, report.kill.created_at, here) for node in services.alone()]

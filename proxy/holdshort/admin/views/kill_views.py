@@ -1,6 +1,6 @@
 """Kills, and what they did, as the admin API gives them."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from typing import Self
 
 from pydantic import Field
@@ -10,18 +10,9 @@ from holdshort.admin.views.base import Time, View, moment
 from holdshort.admin.views.node_views import NodeView
 from holdshort.core.kills.kills import Kill, KillSource, Level
 from holdshort.core.kills.switch import Casualty, Fate, KillReport
-from holdshort.features.fleet.confirmations import Confirmation, Toll
+from holdshort.features.fleet.confirmations import Confirmation, Toll, once_per_hold
 
 LONGEST_LIST = 100
-_FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
-
-
-def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
-    """A request and its retries share a hold. The one that got furthest stands for it."""
-    kept: dict[str | int, Casualty] = {}
-    for place, each in enumerate(sorted(casualties, key=lambda c: _FURTHEST_FIRST.index(c.fate))):
-        kept.setdefault(each.hold_id or place, each)
-    return list(kept.values())
 
 
 class KillView(View):

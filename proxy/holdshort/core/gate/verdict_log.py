@@ -126,6 +126,8 @@ class VerdictLog:
         reason: str | None = None,
         hold: str | None = None,
     ) -> Work[None]:
+        shown = redacted(verdict, request)
+        notes = {"notes": shown.notes} if shown.notes else {}
         return partial(
             chain.append,
             type_=type_,
@@ -133,7 +135,7 @@ class VerdictLog:
             reason=reason,
             hold=hold,
             policy=self._node.policy().version,
-            details={"url": _url(request, verdict), "summary": redacted(verdict, request).summary},
+            details={"url": _url(request, verdict), "summary": shown.summary, **notes},
             **_facts(request, agent, verdict),
         )
 

@@ -65,6 +65,8 @@ def arrive(
     else:
         for each in hooks:
             hold = each.matched(tx, hold, gated)
+    for each in hooks:
+        hold = each.joined(tx, hold, gated)
     return _match(tx, gated, _attend(tx, gated, hold))
 
 

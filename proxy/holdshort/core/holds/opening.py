@@ -30,12 +30,10 @@ def open_hold(tx: Transaction, gated: GatedRequest, *, replacing: str | None = N
     )
     twins.save(tx, hold_id, gated, is_repeat=earlier is not None or (is_asked and bool(replacing)))
     hold = records.load(tx, hold_id)
-    announce(tx, hold, gated.description, gated.policy)
-    if cover:
-        hold = cover.approve(hold)
     for hooks in hold_hooks(tx):
-        hold = hooks.opened(tx, hold, gated)
-    return hold
+        hooks.opened(tx, hold, gated)
+    announce(tx, hold, gated.description, gated.policy)
+    return cover.approve(hold) if cover else hold
 
 
 def check_room(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover | None]:

@@ -31,6 +31,5 @@ class AskingHoldHooks(HoldHooks):
         is_awaiting = hold.is_ahead and hold.state is not State.REJECTED
         return ahead.meet(tx, hold, gated) if is_awaiting else hold
 
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
         sketches.save(tx, hold.id, gated)
-        return hold

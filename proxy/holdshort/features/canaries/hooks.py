@@ -14,10 +14,9 @@ from holdshort.store.interface import Transaction
 
 
 class CanaryHoldHooks(HoldHooks):
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
         if hold.grant_id is None and gated.description.ask is None:
             canary_timing.maybe_order(tx, gated.policy.written.review.canary_rate)
-        return hold
 
     def moved(self, tx: Transaction, hold: Hold, actor: str) -> None:
         """A canary's only move is the one that ends it."""

@@ -35,16 +35,13 @@ class DeferredGateHooks(GateHooks):
 
 
 class DeferredHoldHooks(HoldHooks):
-    def matched(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    def joined(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
         stored = gated.extra(StoredRequest)
         if stored is None or hold.state not in (State.PENDING, State.APPROVED):
             return hold
         if not hold.later:
             capacity.check(tx, gated.policy.limits, gated.agent, len(stored.sealed), holds=0)
         return stored_request.queue(tx, hold, stored)
-
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-        return self.matched(tx, hold, gated)
 
 
 def _bad_request(cause: str) -> Refusal:

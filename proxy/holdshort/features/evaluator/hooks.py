@@ -20,10 +20,9 @@ class EvaluatorHoldHooks(HoldHooks):
             return gated
         return replace(gated, verdict=replace(verdict, tier=tier), description=shown)
 
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
         if hold.grant_id is None:
             evaluations.want(tx, hold.id, gated.policy)
-        return hold
 
     def details(self, tx: Transaction, found: Sequence[HoldDetails]) -> Sequence[HoldDetails]:
         evaluated = evaluations.load_each(tx, [each.hold.id for each in found])

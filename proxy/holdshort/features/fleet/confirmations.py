@@ -1,7 +1,7 @@
 """Which proxies a kill had to reach, which of them have obeyed it, and what it met on each."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -14,6 +14,7 @@ from holdshort.features.fleet.nodes import Member
 from holdshort.store.interface import Row, Transaction
 
 MOST_LISTED = 100
+_FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,6 +27,7 @@ class Toll:
 
     @classmethod
     def of(cls, casualties: Sequence[Casualty]) -> Self:
+        casualties = once_per_hold(casualties)
         by_fate = ([each for each in casualties if each.fate is fate] for fate in Fate)
         listed = [each for met in by_fate for each in met[:MOST_LISTED]]
         return cls(Counter(each.fate for each in casualties), listed)
@@ -36,6 +38,14 @@ class Confirmation:
     node: Member
     confirmed_at: float | None
     toll: Toll
+
+
+def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
+    """A request and its retries share a hold. The one that got furthest stands for it."""
+    kept: dict[str | int, Casualty] = {}
+    for place, each in enumerate(sorted(casualties, key=lambda c: _FURTHEST_FIRST.index(c.fate))):
+        kept.setdefault(each.hold_id or place, each)
+    return list(kept.values())
 
 
 def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:

@@ -69,10 +69,9 @@ class GrantHoldHooks(HoldHooks):
         approve = partial(granting.approve, tx, grant=grant, gated=gated)
         return Cover(grant.id, approve, is_unread=grant.kind is GrantKind.SEQUENCE)
 
-    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
         if gated.description.ask is None:
             suggestions.save(tx, hold.id, gated)
-        return hold
 
     def suggest(
         self, tx: Transaction, hold: Hold, who: Who, reason: str, body: str, policy: Oversight

@@ -19,7 +19,7 @@ _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
 _NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
-OPAQUE = Fields(problem="The body is not JSON, a form or XML.")
+OPAQUE = Fields(problem="The body is in no format that Holdshort reads, such as JSON or a form.")
 
 
 def media_type_of(content_type: str) -> str:
