@@ -18,7 +18,7 @@ _JSON_CHARSETS = ("utf-16", "utf-32")
 _NAME_BYTES = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-.%[]$+:"
 _LONGEST_NAME = 256
 _NAME_AFTER_AMPERSAND = Pattern(r"&[\w.%\[\]$+:-]+=")
-OPAQUE = Fields(problem="The body is not JSON, a form or XML.")
+OPAQUE = Fields(problem="The body is in no format that Holdshort reads, such as JSON or a form.")
 
 
 def media_type_of(content_type: str) -> str:
@@ -165,7 +165,7 @@ def _with_form_reading(fields: Fields, data: bytes, *, declared: bool) -> Fields
     value = fields.value
     if isinstance(value, dict):
         value = AmbiguousObject(value, [*pairs_of(value), *hidden])
-    return Fields(value, fields.ambiguous | form.names_in(hidden))
+    return replace(fields, value=value, ambiguous=fields.ambiguous | form.names_in(hidden))
 
 
 def _looks_like_form(data: bytes) -> bool:
