@@ -1,3 +1,6 @@
+"""Why an expression has no value for a request."""
+
+
 class Undecided(Exception):
     """An expression has no sure value for this request. The message quotes none of it."""
 

@@ -1,4 +1,4 @@
-"""Where the values of fields with credential names lie.
+"""Finds the values of the fields whose names suggest a credential.
 
 Bodies are searched, not parsed: the rest must stay byte for byte, and a body that does not parse
 still holds its credentials. A span is one short scalar, and ends before anything that the origin

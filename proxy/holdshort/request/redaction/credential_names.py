@@ -1,4 +1,4 @@
-"""Which names of headers, parameters and fields promise a credential."""
+"""Which names of headers, parameters and fields suggest a credential."""
 
 import re
 from functools import lru_cache

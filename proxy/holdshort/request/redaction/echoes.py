@@ -1,8 +1,8 @@
-"""A request's own credentials, where it repeats them.
+"""Finds echoes: places where a request repeats one of its own credentials.
 
 The agent chooses what it sends as a credential, so it could offer an amount or a recipient as one
-to have it blanked. An echo therefore counts only if it looks random, has no identifier's shape,
-stands as a whole word, and is not in a field that says what the request acts on.
+to have it redacted. An echo therefore counts only if it looks random, is not shaped like an
+identifier, is a whole word, and is not in a field that says what the request acts on.
 """
 
 from collections.abc import Iterable, Iterator

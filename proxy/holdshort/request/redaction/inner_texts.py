@@ -1,4 +1,4 @@
-"""Texts that lie escaped or encoded in another, such as a file in a JSON string or in base64."""
+"""Finds text that is escaped or encoded inside other text, such as a file in a JSON string."""
 
 import re
 from binascii import a2b_base64

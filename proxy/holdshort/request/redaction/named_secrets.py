@@ -1,4 +1,4 @@
-"""Where the secrets that a pack names lie."""
+"""Finds the secrets that a pack names."""
 
 from collections.abc import Iterable, Iterator
 from functools import lru_cache

@@ -44,7 +44,7 @@ from holdshort.request.scanning import Pattern, Span
 
 REDACTED = b"[redacted]"
 NO_REQUEST = Request("GET", "https", "", 443, "/")
-"""For `redact_text`, when the text is about none."""
+"""For `redact_text`, when the text belongs to no request."""
 SHOWN_AS_JSON = "The body is Kubernetes protobuf. It is shown as JSON, and sent as it came."
 
 _CARD_MASK = b"*" * 12
@@ -214,7 +214,7 @@ def _redact_line(
 def _redact_body(
     body: bytes, content_type: str, credentials: list[bytes], secrets: Secrets
 ) -> tuple[bytes, bool]:
-    """And whether it hides a value by its label."""
+    """The redacted body, and whether a value was redacted only because of its label."""
     hides_by_label = False
 
     def redact(data: bytes) -> bytes:
@@ -268,6 +268,7 @@ def _is_bare(data: bytes, start: int) -> bool:
 
 
 def _wide_codec(body: bytes) -> str | None:
+    """The UTF-16 or UTF-32 codec with its byte order, so that the body can be encoded back."""
     nuls = tuple(byte == 0 for byte in body[:4])
     fitting = (name for name, bom, gaps in _WIDE_CODECS if body.startswith(bom) or nuls == gaps)
     return next(fitting, None)

@@ -1,4 +1,4 @@
-"""What a pack says is a credential, beyond what names and shapes give away."""
+"""The credentials that a pack declares, beyond those recognised by name or shape."""
 
 from dataclasses import dataclass, field
 

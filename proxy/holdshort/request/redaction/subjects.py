@@ -33,7 +33,7 @@ def is_file_path(value: bytes) -> bool:
 def without_the_target(
     credentials: Iterable[bytes], target: bytes, names: frozenset[str]
 ) -> Iterator[bytes]:
-    """Less those that the path or query has in a place that it does not call a credential's."""
+    """Drops the secrets that also appear in the URL, in a place not named as a credential."""
     plain = unescaped(target)
     for each in filter(None, credentials):
         *befores, _ = plain.split(unescaped(each))

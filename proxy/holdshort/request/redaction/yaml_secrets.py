@@ -1,4 +1,4 @@
-"""Where secrets lie in YAML, and in JSON whose own fields say that it has some."""
+"""Finds secrets in YAML, and in JSON whose own fields say that it has some."""
 
 import base64
 import binascii
