@@ -1,4 +1,4 @@
-"""The log for other tools: all of it or a part, as JSON Lines or as rows for a spreadsheet."""
+"""Filters the log's events, and turns them into JSON Lines or rows of CSV."""
 
 import json
 import unicodedata
@@ -25,13 +25,17 @@ _FORMULA_STARTS = ("=", "+", "-", "@")
 
 @dataclass(frozen=True, slots=True)
 class EventFilter:
-    """Times are as events write them, which sorts as text. `until` is the first left out."""
+    """Times are RFC 3339 in UTC, so they compare as text. `until` is exclusive."""
 
     since: str | None = None
     until: str | None = None
     agent: str | None = None
 
-    def admits(self, event: chain.Event) -> bool:
+    @property
+    def is_empty(self) -> bool:
+        return self == EventFilter()
+
+    def matches(self, event: chain.Event) -> bool:
         time = str(event.get("time"))
         return (
             (self.since is None or time >= self.since)
@@ -41,10 +45,10 @@ class EventFilter:
 
 
 async def pages(store: Store, wanted: EventFilter) -> AsyncIterator[list[tuple[int, bytes]]]:
-    """As `chain.lines`. A clock can step back, so a time is looked for in the whole log."""
-    after, is_whole = 0, wanted == EventFilter()
+    """Pages of `chain.lines`. It always reads the whole log, since a clock can step back."""
+    after = 0
     while page := await store.read(partial(chain.lines, after=after, limit=_PAGE)):
-        yield page if is_whole else [each for each in page if wanted.admits(parsed(*each))]
+        yield page if wanted.is_empty else [each for each in page if wanted.matches(parsed(*each))]
         after = page[-1][0]
 
 
@@ -58,26 +62,30 @@ def parsed(seq: int, line: bytes) -> chain.Event:
     return event
 
 
-def cells(event: chain.Event) -> list[str]:
-    """A value for each of COLUMNS. What has no column of its own is in the last, as JSON."""
+def values(event: chain.Event) -> list[object]:
+    """A value for each of COLUMNS. The last holds every field that has no column of its own."""
     rest, details = dict(event), event.get("details")
     if isinstance(details, dict):
         rest |= {name: details[name] for name in _FROM_DETAILS if name in details}
         rest["details"] = {name: details[name] for name in details if name not in _FROM_DETAILS}
-    values = [rest.pop(name, None) for name in COLUMNS[:-1]]
-    return [*map(_cell, values), _json(rest)]
+    return [*(rest.pop(name, None) for name in COLUMNS[:-1]), rest]
 
 
-def _cell(value: object) -> str:
+def csv_row(event: chain.Event) -> list[str]:
+    return [_csv_cell(value) for value in values(event)]
+
+
+def _csv_cell(value: object) -> str:
+    """Text that a spreadsheet will not run as a formula."""
     if value is None:
         return ""
     if not isinstance(value, str):
-        return _json(value)
+        return as_json(value)
     text = inert(value)
     # Some spreadsheets skip leading spaces, and some take a full-width sign for the plain one.
     start = unicodedata.normalize("NFKC", text.lstrip()[:1])
     return f"'{text}" if start.startswith(_FORMULA_STARTS) else text
 
 
-def _json(value: object) -> str:
+def as_json(value: object) -> str:
     return json.dumps(value, separators=(",", ":"))

@@ -3,10 +3,11 @@
 import csv
 import io
 import os
+import signal
 from collections.abc import Iterable, Sequence
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
@@ -19,6 +20,9 @@ from holdshort.cli.moments import Since, Until, timestamp
 from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.cli.text import audit_text
 from holdshort.store.interface import Store
+
+if TYPE_CHECKING:
+    from holdshort.audit.export import EventFilter
 
 _MOST_DISCREPANCIES = 100
 
@@ -40,15 +44,33 @@ def export(
         str | None, typer.Option(metavar="NAME", help="Only the events that name this agent.")
     ] = None,
     format_: Annotated[
-        Format, typer.Option("--format", help="Only JSON Lines can be verified.")
-    ] = Format.JSONL,
+        Format | None,
+        typer.Option(
+            "--format",
+            metavar="jsonl|csv",
+            help="How to print them. Only jsonl, the default, can be verified.",
+        ),
+    ] = None,
+    sqlite: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="FILE",
+            help="Print nothing, and write a new SQLite file: the events, with their holds and "
+            "decisions.",
+        ),
+    ] = None,
 ) -> None:
-    """Print the events, oldest first."""
-    from holdshort.audit.export import COLUMNS, EventFilter, cells, pages, parsed
+    """Print the audit log's events, oldest first, or write them to a SQLite file."""
+    from holdshort.audit.export import COLUMNS, EventFilter, csv_row, pages, parsed
 
     wanted = EventFilter(timestamp("--since", since), timestamp("--until", until), agent)
     if wanted.since and wanted.until and wanted.since >= wanted.until:
         raise typer.BadParameter("it must be later than --since", param_hint="--until")
+    if sqlite is not None:
+        if format_:
+            raise Failure(Exit.USAGE, "Give --format or --sqlite, not both.")
+        _export_sqlite(data_dir, store_url, wanted, sqlite)
+        return
 
     async def print_events(store: Store) -> int:
         count = 0
@@ -57,14 +79,31 @@ def export(
         async for page in pages(store, wanted):
             count += len(page)
             if format_ is Format.CSV:
-                _write_rows(cells(parsed(*each)) for each in page)
+                _write_rows(csv_row(parsed(*each)) for each in page)
             else:
                 lines = (f"{terminal.inert_json(line.decode())}\n" for _, line in page)
                 terminal.write("".join(lines).encode())
         return count
 
-    if not with_store(data_dir, store_url, print_events) and wanted != EventFilter():
+    if not with_store(data_dir, store_url, print_events) and not wanted.is_empty:
         terminal.note("No event matches.")
+
+
+def _export_sqlite(data_dir: Path, url: str | None, wanted: "EventFilter", file: Path) -> None:
+    from holdshort.audit import sqlite_export
+
+    if str(file) == "-":
+        raise Failure(Exit.USAGE, "A SQLite file cannot be printed. Give --sqlite a file's name.")
+    if os.path.lexists(file):
+        raise Failure(Exit.CONFLICT, f"{file} already exists. Remove it, or choose another name.")
+    # As for Ctrl-C, the unfinished file is then removed.
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    with progress.bar("Exporting events") as advance:
+        counts = with_store(
+            data_dir, url, lambda store: sqlite_export.write(store, wanted, file, advance)
+        )
+    rows = (terminal.counted(count, table.removesuffix("s")) for table, count in counts.items())
+    terminal.note(f"Wrote {file}: {', '.join(rows)}.")
 
 
 @app.command()
