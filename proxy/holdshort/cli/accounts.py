@@ -37,7 +37,7 @@ def list_(data_dir: DataDir, store_url: StoreUrl = None, as_json: Json = False) 
 
 @app.command()
 def block(account_id: _Id, data_dir: DataDir, store_url: StoreUrl = None) -> None:
-    """Shut someone out at once, whatever the provider says, and revoke their tokens."""
+    """Block someone at once, whatever the sign-in provider says, and revoke their tokens."""
     from holdshort.admin.offboarding import block_account
 
     work = partial(block_account, account_id=account_id, actor=local_user())
@@ -62,7 +62,7 @@ def unblock(account_id: _Id, data_dir: DataDir, store_url: StoreUrl = None) -> N
 
 @app.command()
 def forget(account_id: _Id, data_dir: DataDir, store_url: StoreUrl = None) -> None:
-    """Free an account's name. Its holder can sign in afresh, even if they were blocked."""
+    """Delete an account, to free its name. Its owner can sign in again, even if blocked."""
     from holdshort.admin.offboarding import forget_account
 
     work = partial(forget_account, account_id=account_id, actor=local_user())

@@ -22,15 +22,15 @@ def answer(
     hold_id: HoldId,
     settings: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="NAME=VALUE", help="One field. Repeat it for each of several choices."
-        ),
+        typer.Option("--set", metavar="NAME=VALUE", help="Give one field's value. Repeatable."),
     ] = None,
     content: Annotated[
-        str | None, typer.Option(metavar="JSON", help="Every field, as one JSON object.")
+        str | None, typer.Option(metavar="JSON", help="Give every field, as one JSON object.")
     ] = None,
     decline: Annotated[bool, typer.Option("--decline", help="Refuse to answer.")] = False,
-    cancel: Annotated[bool, typer.Option("--cancel", help="End it with no choice made.")] = False,
+    cancel: Annotated[
+        bool, typer.Option("--cancel", help="Dismiss it. The agent may ask again.")
+    ] = False,
     digest: Annotated[
         str | None,
         typer.Option(metavar="HEX", help="Answer only if the hold has this digest, from `show`."),
@@ -39,7 +39,7 @@ def answer(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Answer an agent's question: at prompts, or by flags. The agent gets it, so no secrets."""
+    """Answer an agent's question, at prompts or with flags. Never give it a secret."""
     ways = bool(settings) + (content is not None) + decline + cancel
     if ways > 1:
         raise Failure(Exit.USAGE, f"Give only one of {_FLAGS}.")

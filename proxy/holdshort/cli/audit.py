@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 _MOST_DISCREPANCIES = 100
 
-app = typer.Typer(help="Export the audit log, or check it.", no_args_is_help=True)
+app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
 
 
 class Format(StrEnum):
@@ -184,7 +184,7 @@ def key(
     signing_key: Annotated[
         Path | None,
         typer.Option(
-            envvar="HOLDSHORT_SIGNING_KEY", metavar="FILE", help="Print this key's public half."
+            envvar="HOLDSHORT_SIGNING_KEY", metavar="FILE", help="Print the public key of this one."
         ),
     ] = None,
 ) -> None:

@@ -22,12 +22,12 @@ _LINES_PER_UPDATE = 1000
 
 PublicKeys = Annotated[
     list[Path] | None,
-    typer.Option("--public-key", metavar="FILE", help="Trust this signer's key. Repeatable."),
+    typer.Option("--public-key", metavar="FILE", help="A key from `audit key`. Repeatable."),
 ]
 Checkpoints = Annotated[
     list[Path] | None,
     typer.Option(
-        "--checkpoints", metavar="LOG", help="What `holdshort run` printed, as it is. Repeatable."
+        "--checkpoints", metavar="LOG", help="The saved stdout of `holdshort run`. Repeatable."
     ),
 ]
 

@@ -26,7 +26,7 @@ def _port_flag(name: str, help_: str) -> object:
 
 
 def capture(
-    step: Annotated[Step, typer.Argument(help="What to do with the rules.")] = Step.PRINT,
+    step: Annotated[Step, typer.Argument(help="print, install or remove.")] = Step.PRINT,
     uid: Annotated[
         int | None,
         typer.Option(
@@ -39,16 +39,16 @@ def capture(
         ),
     ] = None,
     port: Annotated[
-        int | None, _port_flag("--port", "That of `run --transparent`. Default: 8082.")
+        int | None, _port_flag("--port", "The port of `run --transparent`. Default: 8082.")
     ] = None,
     dns_port: Annotated[
-        int | None, _port_flag("--dns-port", "That of `run --dns`. Default: the same.")
+        int | None, _port_flag("--dns-port", "The port of `run --dns`. Default: --port.")
     ] = None,
     admin_port: Annotated[
-        int | None, _port_flag("--admin-port", "That of `run --admin`. Default: 8081.")
+        int | None, _port_flag("--admin-port", "The port of `run --admin`. Default: 8081.")
     ] = None,
 ) -> None:
-    """Print, install or remove the firewall rules that leave an agent no way round the proxy."""
+    """Print, install or remove firewall rules that force all traffic through the proxy."""
     if step is Step.REMOVE:
         firewall.apply(firewall.REMOVAL)
         terminal.note("Capture is off.")
@@ -58,7 +58,7 @@ def capture(
     admin_port = admin_port or _port_in("HOLDSHORT_ADMIN") or _DEFAULT_ADMIN_PORT
     if admin_port in (port, dns_port):
         raise typer.BadParameter("it must differ from the other ports", param_hint="--admin-port")
-    rules = firewall.Firewall(_proxys_uid(uid, step), port, dns_port, admin_port)
+    rules = firewall.Firewall(_proxy_uid(uid, step), port, dns_port, admin_port)
     if step is Step.PRINT:
         terminal.write(rules.script().encode())
         return
@@ -66,7 +66,7 @@ def capture(
     terminal.note(f"Capture is on: every user but {rules.uid} goes through port {port}.")
 
 
-def _proxys_uid(uid: int | None, step: Step) -> int:
+def _proxy_uid(uid: int | None, step: Step) -> int:
     if uid == 0:
         raise typer.BadParameter(
             "the proxy's user is not captured, so with 0 any agent that runs as root would go "

@@ -11,26 +11,30 @@ from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
 
-app = typer.Typer(help="Approve ahead, for a time and a count.", no_args_is_help=True)
+app = typer.Typer(
+    help="Approve an agent's requests in advance, for a limited time and count.",
+    no_args_is_help=True,
+)
 
 _Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the audit log.")]
 
 
 @app.command()
 def create(
-    agent: Annotated[str, typer.Option(metavar="NAME", help="Whose requests.")],
-    rule: Annotated[str, typer.Option(metavar="NAME", help="Under which tier 1 rule.")],
+    agent: Annotated[str, typer.Option(metavar="NAME", help="The agent whose requests it covers.")],
+    rule: Annotated[str, typer.Option(metavar="NAME", help="The tier 1 rule that it covers.")],
     host: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only to this host. `default` needs one.")
+        str | None,
+        typer.Option(metavar="NAME", help="Only to this host. The rule `default` needs one."),
     ] = None,
-    duration: Annotated[str, typer.Option(metavar="TIME", help="For how long.")] = "15m",
-    count: Annotated[int, typer.Option(metavar="N", help="At most how many.")] = 20,
+    duration: Annotated[str, typer.Option(metavar="DURATION", help="How long it lasts.")] = "15m",
+    count: Annotated[int, typer.Option(metavar="N", help="The most requests that it covers.")] = 20,
     reason: _Reason = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Let an agent's requests under one rule leave with nobody asked."""
+    """Let an agent's requests under one rule pass without asking anyone."""
     scope = {"agent": agent, "rule": rule, "host": host}
     grant = AdminApi(url, url_ca).post(
         "/v1/grants", "used", **scope, duration=duration, count=count, reason=reason
@@ -47,7 +51,7 @@ def create(
 
 @app.command("list")
 def list_(
-    every_state: Annotated[bool, typer.Option("--all", help="Those that have ended too.")] = False,
+    every_state: Annotated[bool, typer.Option("--all", help="Include ended grants.")] = False,
     agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
@@ -73,7 +77,7 @@ def revoke(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """End a grant, and take back what it approved that has not left."""
+    """End a grant, and revoke its approvals that are still unused."""
     if not grant_id.strip("."):
         raise Failure(Exit.USAGE, "Give a grant's id, from: holdshort grant list")
     path = f"/v1/grants/{quote(grant_id, safe='', errors='replace')}/revoke"

@@ -43,7 +43,7 @@ def list_(
 
 def show(
     hold_id: HoldId,
-    body: Annotated[bool, typer.Option("--body", help="Print the whole body, alone.")] = False,
+    body: Annotated[bool, typer.Option("--body", help="Print only the body, in full.")] = False,
     raw: Annotated[
         bool, typer.Option("--raw", help="As --body, but with nothing escaped: for a file.")
     ] = False,
@@ -98,7 +98,7 @@ def reject(
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The agent is told.")],
     suggest: Annotated[
         str | None,
-        typer.Option(metavar="BODY", help="The whole corrected body, which may then pass once."),
+        typer.Option(metavar="BODY", help="A corrected body. The agent may then send that once."),
     ] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
@@ -114,7 +114,9 @@ def reject(
 
 def revoke(
     hold_id: HoldId,
-    reason: Annotated[str | None, typer.Option(metavar="TEXT", help="Why.")] = None,
+    reason: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Why, for the audit log.")
+    ] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,

@@ -66,7 +66,9 @@ Bundle = Annotated[
 
 
 def exec_(
-    command: Annotated[list[str], typer.Argument(metavar="COMMAND...", help="What to run.")],
+    command: Annotated[
+        list[str], typer.Argument(metavar="COMMAND", help="What to run, with its arguments.")
+    ],
     data_dir: DataDir,
     proxy: Proxy = None,
     bundle: Bundle = None,

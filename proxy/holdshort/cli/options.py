@@ -31,7 +31,13 @@ StoreUrl = Annotated[
     ),
 ]
 Url = Annotated[
-    str, typer.Option("--url", envvar="HOLDSHORT_URL", metavar="URL", help="The admin API.")
+    str,
+    typer.Option(
+        "--url",
+        envvar="HOLDSHORT_URL",
+        metavar="URL",
+        help="The admin API. Put your token in HOLDSHORT_TOKEN.",
+    ),
 ]
 UrlCa = Annotated[
     Path | None,

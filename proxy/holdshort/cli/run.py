@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.cli.policy.inputs import PolicyPath
 from holdshort.server.runtime import hasten_start
 from holdshort.smtp.settings import MailSettings, Security
 
@@ -17,42 +18,59 @@ if TYPE_CHECKING:
     from holdshort.server.settings import AdminSettings
 
 
-def _flag(name: str, metavar: str, help_: str) -> Any:
+# The headings in --help. A flag with none is one of the few that most users need.
+_AGENTS = "Other ways for agents to connect"
+_ORIGINS = "Reaching origins"
+_INBOX = "Admin API and inbox"
+_LIMITS = "Limits"
+_KEYS = "Keys"
+_OPERATIONS = "Operations and fleets"
+_TRIAL = "Trying out a policy"
+
+
+def _flag(name: str, metavar: str, help_: str, heading: str | None = None) -> Any:
     variable = "HOLDSHORT_" + name.upper().replace("-", "_")
-    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help_)
+    return typer.Option(
+        f"--{name}", envvar=variable, metavar=metavar, help=help_, rich_help_panel=heading
+    )
 
 
 PublicUrl = Annotated[
     str | None,
-    _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+    _flag("public-url", "URL", "The inbox's address in links. Default: --admin.", _INBOX),
 ]
-PolicyFile = Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")]
+AdminCert = Annotated[
+    Path | None, _flag("admin-cert", "FILE", "Serve over TLS, with this certificate.", _INBOX)
+]
+AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.", _INBOX)]
+AdminTokenFile = Annotated[
+    Path | None,
+    _flag(
+        "admin-token-file",
+        "FILE",
+        "Use this secret, of 32 characters or more, as an admin token.",
+        _INBOX,
+    ),
+]
 UpstreamCa = Annotated[
     list[Path] | None,
-    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
+    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable.", _ORIGINS),
 ]
 UpstreamProxy = Annotated[
     str | None,
     _flag(
         "upstream-proxy",
         "URL|off",
-        "Leave through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
+        "Connect through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
+        _ORIGINS,
     ),
 ]
 SigningKey = Annotated[
     Path | None,
-    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
-]
-AdminCert = Annotated[
-    Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
-]
-AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
-AdminTokenFile = Annotated[
-    Path | None,
-    _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
+    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints.", _KEYS),
 ]
 NodeName = Annotated[
-    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.")
+    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.", _OPERATIONS)
 ]
 _ADMIN = "127.0.0.1:8081"
 _LONGEST_NAME = 253
@@ -62,85 +80,124 @@ def run(
     data_dir: DataDir,
     store: StoreUrl = None,
     listen: Annotated[
-        str, _flag("listen", "HOST:PORT", "Where agents connect.")
+        str, _flag("listen", "HOST:PORT", "Where agents connect to the proxy.")
     ] = "127.0.0.1:8080",
-    admin: Annotated[str, _flag("admin", "HOST:PORT|off", "Where the admin API listens.")] = _ADMIN,
-    monitor: Annotated[
-        str | None, _flag("monitor", "HOST:PORT", "Serve only probes and its own metrics here.")
-    ] = None,
-    node: NodeName = None,
-    lease: Annotated[
-        str | None,
-        _flag("lease", "DURATION", "How long reads go on with --store out of reach. Default: 30s."),
-    ] = None,
-    public_url: PublicUrl = None,
+    admin: Annotated[
+        str, _flag("admin", "HOST:PORT|off", "Where the admin API and the inbox listen.")
+    ] = _ADMIN,
+    policy: PolicyPath = None,
+    agent: Annotated[
+        str, _flag("agent", "NAME", "The agent's name, in holds and in rules.")
+    ] = "agent",
+    gateway: Annotated[
+        bool, _flag("gateway", "", "Serve many agents, each named by its own token.", _AGENTS)
+    ] = False,
     transparent: Annotated[
-        str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
+        str | None,
+        _flag("transparent", "HOST:PORT", "Accept what `holdshort capture` redirects.", _AGENTS),
     ] = None,
     dns: Annotated[
-        str | None, _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.")
-    ] = None,
-    dns_upstream: Annotated[
-        list[str] | None,
-        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
-    ] = None,
-    policy: PolicyFile = None,
-    agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
-    gateway: Annotated[
-        bool, _flag("gateway", "", "Serve many agents: each needs a token, which names it.")
-    ] = False,
-    smtp: Annotated[str | None, _flag("smtp", "HOST:PORT", "Take mail here, by SMTP.")] = None,
-    smtp_relay: Annotated[
-        str | None, _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.")
-    ] = None,
-    smtp_relay_tls: Annotated[
-        Security, _flag("smtp-relay-tls", "starttls|implicit|none", "How that server is reached.")
-    ] = Security.STARTTLS,
-    wait: Annotated[
         str | None,
-        _flag("wait", "DURATION", "How long every client waits. Default: tools 30m, others 25s."),
+        _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.", _AGENTS),
     ] = None,
-    kill_file: Annotated[
-        Path | None, _flag("kill-file", "FILE", "Kill for as long as this file exists.")
+    smtp: Annotated[
+        str | None, _flag("smtp", "HOST:PORT", "Accept mail here. Needs --smtp-relay.", _AGENTS)
     ] = None,
-    grace: Annotated[
-        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
-    ] = "20s",
-    max_body: Annotated[
-        str, _flag("max-body", "SIZE", "The largest body that it will read.")
-    ] = "64MiB",
-    max_upload: Annotated[
-        str, _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.")
-    ] = "5GiB",
     upstream_ca: UpstreamCa = None,
     upstream_proxy: UpstreamProxy = None,
     connect_to: Annotated[
         list[str] | None,
-        _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
+        _flag(
+            "connect-to",
+            "ROUTE",
+            "Reach a host at another address: HOST:PORT:ADDRESS:PORT, as in curl. Repeatable.",
+            _ORIGINS,
+        ),
     ] = None,
-    ca_cert: Annotated[
-        Path | None, _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.")
+    dns_upstream: Annotated[
+        list[str] | None,
+        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable.", _ORIGINS),
     ] = None,
-    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.")] = None,
-    secret_file: Annotated[
-        Path | None,
-        _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
+    smtp_relay: Annotated[
+        str | None,
+        _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.", _ORIGINS),
     ] = None,
-    signing_key: SigningKey = None,
+    smtp_relay_tls: Annotated[
+        Security,
+        _flag(
+            "smtp-relay-tls", "MODE", "TLS to that server: starttls, implicit or none.", _ORIGINS
+        ),
+    ] = Security.STARTTLS,
+    public_url: PublicUrl = None,
     admin_cert: AdminCert = None,
     admin_key: AdminKey = None,
     admin_token_file: AdminTokenFile = None,
+    wait: Annotated[
+        str | None,
+        _flag(
+            "wait",
+            "DURATION",
+            "How long a held request waits before its client is told to retry. Default: 30m for known tools, 25s for others.",
+            _LIMITS,
+        ),
+    ] = None,
+    max_body: Annotated[
+        str, _flag("max-body", "SIZE", "The largest body that it will read.", _LIMITS)
+    ] = "64MiB",
+    max_upload: Annotated[
+        str,
+        _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.", _LIMITS),
+    ] = "5GiB",
+    ca_cert: Annotated[
+        Path | None,
+        _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.", _KEYS),
+    ] = None,
+    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.", _KEYS)] = None,
+    secret_file: Annotated[
+        Path | None,
+        _flag(
+            "secret-file",
+            "FILE",
+            "The secret that identifies and encrypts stored requests. A fleet shares one.",
+            _KEYS,
+        ),
+    ] = None,
+    signing_key: SigningKey = None,
+    kill_file: Annotated[
+        Path | None,
+        _flag("kill-file", "FILE", "Keep the kill switch on while this file exists.", _OPERATIONS),
+    ] = None,
+    grace: Annotated[
+        str,
+        _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.", _OPERATIONS),
+    ] = "20s",
+    monitor: Annotated[
+        str | None,
+        _flag("monitor", "HOST:PORT", "Serve only health probes and metrics here.", _OPERATIONS),
+    ] = None,
+    node: NodeName = None,
+    lease: Annotated[
+        str | None,
+        _flag(
+            "lease",
+            "DURATION",
+            "How long reads still pass while --store is unreachable. Default: 30s.",
+            _OPERATIONS,
+        ),
+    ] = None,
     shadow: Annotated[
-        bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
+        bool,
+        _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.", _TRIAL),
     ] = False,
     record: Annotated[
-        Path | None, _flag("record", "FILE", "Append redacted requests, for `policy replay`.")
+        Path | None,
+        _flag("record", "FILE", "Append redacted requests here, for `policy replay`.", _TRIAL),
     ] = None,
     record_limit: Annotated[
-        str, _flag("record-limit", "SIZE", "The size at which --record stops.")
+        str, _flag("record-limit", "SIZE", "The size at which --record stops.", _TRIAL)
     ] = "1GiB",
 ) -> None:
-    """Run the proxy and the admin API."""
+    """Run the proxy, with the admin API and the inbox. No option is required."""
     hasten_start()
     # Imported here so that the other commands start quickly.
     from holdshort.auth.tokens import check_name
@@ -204,18 +261,20 @@ def run(
 def serve(
     data_dir: DataDir,
     store: StoreUrl = None,
-    admin: Annotated[str, _flag("admin", "HOST:PORT", "Where the admin API listens.")] = _ADMIN,
+    admin: Annotated[
+        str, _flag("admin", "HOST:PORT", "Where the admin API and the inbox listen.")
+    ] = _ADMIN,
+    policy: PolicyPath = None,
     public_url: PublicUrl = None,
-    policy: PolicyFile = None,
-    node: NodeName = None,
-    upstream_ca: UpstreamCa = None,
-    upstream_proxy: UpstreamProxy = None,
-    signing_key: SigningKey = None,
     admin_cert: AdminCert = None,
     admin_key: AdminKey = None,
     admin_token_file: AdminTokenFile = None,
+    upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
+    signing_key: SigningKey = None,
+    node: NodeName = None,
 ) -> None:
-    """Run a fleet's admin API and inbox, with no proxy."""
+    """Run a fleet's admin API and inbox, with no proxy. Needs --store."""
     hasten_start()
     from holdshort.features.fleet.nodes import DEFAULT_LEASE
     from holdshort.server.settings import NodeSettings

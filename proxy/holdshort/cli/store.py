@@ -1,4 +1,4 @@
-"""`holdshort store`: set up PostgreSQL, move into it, and own up to a restore."""
+"""`holdshort store`: set up PostgreSQL, move into it, and record a restore."""
 
 from functools import partial
 from pathlib import Path
@@ -32,7 +32,7 @@ Database = Annotated[
 
 @app.command()
 def migrate(store: Database) -> None:
-    """Make or upgrade the tables, and the rights of the role holdshort_sidecar if it exists."""
+    """Create or upgrade PostgreSQL's tables, and the holdshort_sidecar role if it exists."""
     address = _address(store)
     from holdshort.store.postgresql import migrating, role
 
@@ -56,7 +56,7 @@ def grant(
     store: Database,
     logins: Annotated[
         list[str] | None,
-        typer.Argument(metavar="[LOGIN]...", help="Existing database logins, to be its members."),
+        typer.Argument(metavar="LOGIN", help="Existing database logins that get the role."),
     ] = None,
     print_sql: Annotated[
         bool,
@@ -65,7 +65,7 @@ def grant(
         ),
     ] = False,
 ) -> None:
-    """Set up the role holdshort_sidecar, which cannot approve, resume or make tokens."""
+    """Create holdshort_sidecar, a database role that cannot approve, resume or make tokens."""
     address = _address(store)
     from holdshort.store.postgresql import migrating, role
 
@@ -86,7 +86,9 @@ def copy(data_dir: DataDir, store: Database) -> None:
     holds, events = terminal.counted(copied.holds, "hold"), terminal.counted(copied.events, "event")
     terminal.say(f"Copied {holds} and {events} to {address}. The chain verifies, to {copied.head}.")
     if copied.settled:
-        terminal.say(f"The source is a backup, or was copied before. {_told(copied.settled)}")
+        terminal.say(
+            f"The source is a backup, or was copied before. {_restore_summary(copied.settled)}"
+        )
     terminal.say(
         "The SQLite store is retired. Start Holdshort with --store, and give every proxy the "
         f"secret that this one had (by default {data_dir / 'secret.key'}) as --secret-file."
@@ -97,7 +99,7 @@ def copy(data_dir: DataDir, store: Database) -> None:
 def restored(data_dir: DataDir, store: StoreUrl = None) -> None:
     """After restoring a backup: revoke its approvals and grants, which may have been used since."""
     terminal.say(
-        _told(with_store(data_dir, store, partial(_settle, data_dir))),
+        _restore_summary(with_store(data_dir, store, partial(_settle, data_dir))),
         "Kills and token revocations made after the backup are not in it. Make them again.",
     )
 
@@ -112,7 +114,7 @@ async def _settle(folder: Path, store: Store) -> "Settled":
     )
 
 
-def _told(settled: "Settled") -> str:
+def _restore_summary(settled: "Settled") -> str:
     counted = terminal.counted
     return (
         f"Revoked {counted(settled.approvals, 'approval')} and {counted(settled.grants, 'grant')}, "

@@ -23,20 +23,23 @@ app = typer.Typer(help="Make, list and revoke personal tokens.", no_args_is_help
 
 @app.command()
 def create(
-    name: Annotated[str, typer.Argument(metavar="NAME", help="The person who will hold it.")],
+    name: Annotated[
+        str, typer.Argument(metavar="NAME", help="The person or agent who will use it.")
+    ],
     role: Annotated[
         Role,
         typer.Option(
             "--role",
-            help="An approver decides and kills; an operator kills and resumes; an auditor reads; "
-            "an admin does all of these; an agent does none.",
+            metavar="ROLE",
+            help="`approver` decides and kills. `operator` kills and resumes. `auditor` reads. "
+            "`admin` does all of these. `agent` only names an agent to a gateway.",
         ),
     ],
     data_dir: DataDir,
     store_url: StoreUrl = None,
     groups: Annotated[
         list[str] | None,
-        typer.Option("--group", metavar="GROUP", help="A group of this person's. May be repeated."),
+        typer.Option("--group", metavar="GROUP", help="A group that they are in. Repeatable."),
     ] = None,
 ) -> None:
     """Make a token and print it. It cannot be shown again."""

@@ -24,13 +24,17 @@ def vigilance(
     since: Since = None,
     until: Until = None,
     period: Annotated[
-        _Period | None, typer.Option(help="Also list each such period that had any activity.")
+        _Period | None,
+        typer.Option(metavar="hour|day|week", help="Also show figures for each such period."),
     ] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Show whether approvers still read what they approve. Without --since, over 30 days."""
+    """Show whether approvers still read what they approve.
+
+    Without --since, it covers 30 days.
+    """
     span = {"since": timestamp("--since", since), "until": timestamp("--until", until)}
     found = AdminApi(url, url_ca).get(
         "/v1/vigilance", "warnings", **span, period=period and period.value

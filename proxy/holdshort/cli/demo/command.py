@@ -15,7 +15,7 @@ def demo(
         ),
     ] = False,
 ) -> None:
-    """Watch an agent meet the gate, and decide its requests. Nothing leaves this machine."""
+    """Approve and reject a scripted agent's requests. Nothing leaves this machine."""
     # Imported here so that the other commands start quickly.
     from holdshort.cli.demo import tour
 

@@ -73,7 +73,7 @@ def run_tests(
 
 
 def packs(policy: PolicyPath = None, as_json: Json = False) -> None:
-    """List the packs, and where each applies."""
+    """List the packs (ready-made rules for an API), and the hosts where each applies."""
     from holdshort.policy.engine.packs import built_in
     from holdshort.policy.loader import load_policy
 

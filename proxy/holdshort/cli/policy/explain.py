@@ -25,20 +25,26 @@ _MEANINGS = {
 
 
 def explain(
-    url: Annotated[str | None, typer.Argument(metavar="URL", help="With its scheme.")] = None,
+    url: Annotated[
+        str | None, typer.Argument(metavar="URL", help="Such as https://a.example/b.")
+    ] = None,
     method: Annotated[
         str | None,
-        typer.Option("--request", "-X", metavar="METHOD", help="GET, or POST with a body."),
+        typer.Option("--request", "-X", metavar="METHOD", help="Default: GET, or POST with -d."),
     ] = None,
     headers: Annotated[
-        list[str] | None, typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="A header.")
+        list[str] | None,
+        typer.Option("--header", "-H", metavar="'NAME: VALUE'", help="A header. Repeatable."),
     ] = None,
     data: Annotated[
         list[str] | None,
         typer.Option("--data", "-d", "--data-binary", metavar="TEXT", help="The body, or @FILE."),
     ] = None,
     jsonl: Annotated[
-        str | None, typer.Option(metavar="FILE", help="Judge each line of this file, or of `-`.")
+        str | None,
+        typer.Option(
+            metavar="FILE", help="Judge each request in this JSON Lines file. `-` is stdin."
+        ),
     ] = None,
     agent: Agent = "agent",
     policy: PolicyPath = None,

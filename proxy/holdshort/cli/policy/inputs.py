@@ -18,7 +18,7 @@ PolicyPath = Annotated[
         "--policy",
         envvar="HOLDSHORT_POLICY",
         metavar="FILE",
-        help="Your rules. Without it, the built-in policy.",
+        help="Your rules, in YAML. Default: the built-in policy.",
     ),
 ]
 Agent = Annotated[str, typer.Option(metavar="NAME", help="The agent that sends the requests.")]
