@@ -9,8 +9,8 @@ import pytest
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from holdshort.audit import chain
-from holdshort.audit.evidence import gathering
-from holdshort.audit.signer import MEMORY_FILE, MOST_MARKS, Signer
+from holdshort.audit.evidence import open_evidence
+from holdshort.audit.signer import CHECKPOINT_FILE, MOST_MARKS, Signer
 from holdshort.audit.verify import BrokenChain, Verifier, status, verify_lines
 from holdshort.base.errors import HoldshortError
 from tests.support.tampering import edited, rehashed, rewrite, unguarded
@@ -39,14 +39,14 @@ class Scene:
         return [json.dumps(entry).encode() for entry in self.log]
 
     def verify(self, events, *, keys=(KEY,), log=None, **options):
-        with gathering(key.public_key() for key in keys) as self.evidence:
+        with open_evidence(key.public_key() for key in keys) as self.evidence:
             self.evidence.read(log or self.lines(), "log")
             self.unwatched = self.evidence.unwatched()
             lines = (json.dumps(event).encode() for event in events)
             return verify_lines(lines, Verifier(self.evidence, **options))
 
     async def status(self):
-        with gathering([KEY.public_key()]) as evidence:
+        with open_evidence([KEY.public_key()]) as evidence:
             evidence.read(self.lines(), "log")
             return await status(self.desk.store, evidence)
 
@@ -193,7 +193,7 @@ async def test_a_new_key_does_not_sign_a_rewritten_chain_either(scene, signer):
 async def test_a_forged_memory_gets_nothing_signed(scene, signer, content):
     rewrite(scene.folder, lambda events: rehashed(edited(events, 4)))
     forged = scene.log[-1] | {"hash": (await scene.desk.events())[-1]["hash"]}
-    (scene.folder / MEMORY_FILE).write_text(json.dumps(forged) if content is None else content)
+    (scene.folder / CHECKPOINT_FILE).write_text(json.dumps(forged) if content is None else content)
     scene.log.clear()
 
     await (await scene.start()).stop()
@@ -203,7 +203,7 @@ async def test_a_forged_memory_gets_nothing_signed(scene, signer, content):
 
 async def test_a_signer_robbed_of_its_memory_says_so_and_the_older_log_tells(scene, signer):
     rewrite(scene.folder, lambda events: rehashed(edited(events, 4)))
-    (scene.folder / MEMORY_FILE).unlink()
+    (scene.folder / CHECKPOINT_FILE).unlink()
     await scene.start()
 
     scene.verify(await scene.desk.events(), log=scene.lines()[-1:])
@@ -233,7 +233,7 @@ async def test_several_signers_and_a_rotated_key_verify_in_any_order(scene, sign
 
     assert scene.verify(events, keys=(KEY, OTHER_KEY), log=log).signed == 17
     assert scene.verify(events).signed == 13
-    assert scene.evidence.strangers == 2
+    assert scene.evidence.by_other_keys == 2
 
 
 @pytest.mark.parametrize(

@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from holdshort.cli.review.painting import Painter
+from holdshort.cli.review.rendering import Renderer
 from holdshort.cli.review.session import ReviewSession
 from tests.support.origin import Origin
 from tests.support.product import Product, cli
@@ -39,7 +39,7 @@ def test_status_speaks_of_a_listening_proxy_only_where_there_is_one(stub, role, 
 
 @pytest.mark.parametrize("shadow", [True, False])
 def test_review_says_when_its_queue_is_empty_because_of_shadow_mode(shadow):
-    frame = Painter(ReviewSession(None, STATUS | {"shadow": shadow})).paint(80, 24, 0)
+    frame = Renderer(ReviewSession(None, STATUS | {"shadow": shadow})).render(80, 24, 0)
 
     assert any("SHADOW MODE" in text for row in frame.rows for _, text in row) == shadow
 

@@ -32,7 +32,7 @@ COLOURS = field(type="array", items={"enum": ["red", "green"]}, default=["red"])
     ],
 )
 def test_typed_words_become_the_fields_value(asked, text, value):
-    assert form.typed(asked, text) == value
+    assert form.parse_typed(asked, text) == value
 
 
 @pytest.mark.parametrize(
@@ -47,15 +47,16 @@ def test_typed_words_become_the_fields_value(asked, text, value):
     ],
 )
 def test_words_that_are_no_value_are_refused(asked, text):
-    with pytest.raises(form.Unfit):
-        form.typed(asked, text)
+    with pytest.raises(form.InvalidValue):
+        form.parse_typed(asked, text)
 
 
 def test_no_line_or_key_of_the_agents_can_pass_for_a_label():
     ask = {"action": "Tidy\nRisk      None", "risk": "High", "context": {"a": 1, "Risk": "None"}}
 
     lines = [
-        str(each) for each in statement_text.said({"kind": "request", "question": None, "ask": ask})
+        str(each)
+        for each in statement_text.statement({"kind": "request", "question": None, "ask": ask})
     ]
 
     assert [each for each in lines if each.startswith(("Risk", "  | Risk"))] == [

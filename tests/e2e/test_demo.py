@@ -76,7 +76,7 @@ def test_auto_sends_what_was_approved_and_never_the_wide_delete(tmp_path):
     "record",
     [
         pytest.param("[call, call]", id="twice"),
-        pytest.param("[shop.Call(call.method, call.url, call.body + '0')]", id="altered"),
+        pytest.param("[shop.ShopCall(call.method, call.url, call.body + '0')]", id="altered"),
     ],
 )
 def test_auto_fails_if_the_shops_record_differs(tmp_path, record):

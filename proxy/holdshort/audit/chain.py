@@ -1,4 +1,4 @@
-"""Appending events, and reading them back. docs/audit.md gives the format."""
+"""Appends events, and reads them back. docs/audit.md gives the format."""
 
 import hashlib
 import secrets
@@ -14,7 +14,7 @@ from holdshort.store.interface import Row, Transaction
 VERSION = 1
 GENESIS = "0" * 64
 SYSTEM = "holdshort"
-"""The actor of what nobody asked for, such as an expiry."""
+"""The actor of an event that no person or agent caused, such as an expiry."""
 
 type Event = dict[str, Any]
 
@@ -27,7 +27,7 @@ def append(
     details: Mapping[str, object] | None = None,
     **fields: object,
 ) -> None:
-    """Add an event. `fields` stay for ever; `details` stand beside the chain, to be purged."""
+    """Add an event. `fields` stay for ever. `details` are stored apart, so they can be purged."""
     head = tx.row("SELECT * FROM chain")
     if head is None:
         head = {"id": new_id("c"), "seq": 0, "hash": GENESIS}
@@ -62,7 +62,7 @@ def events(tx: Transaction, *, after: int = 0, limit: int, hold: str | None = No
 def lines(
     tx: Transaction, *, after: int = 0, limit: int, hold: str | None = None
 ) -> list[tuple[int, bytes]]:
-    """Each event's place and JSON text. Nothing is parsed, so a damaged one still comes out."""
+    """Each event's number and JSON text. Nothing is parsed, so a damaged one still comes out."""
     return [(row["seq"], line_of(row)) for row in rows(tx, after=after, limit=limit, hold=hold)]
 
 

@@ -1,4 +1,4 @@
-"""A signed statement of what the chain was. docs/audit.md gives the format."""
+"""A checkpoint: the chain's latest hashes, signed. docs/audit.md gives the format."""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -11,7 +11,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey,
 
 LOG_EVENT = "audit.checkpoint"
 MARK_LENGTH = 32
-"""A mark is the start of an event's hash: 128 bits, to which nobody can fit another event."""
+"""A mark is the start of an event's hash: 128 bits, enough that no other event can match it."""
 
 _CONTEXT = b"holdshort checkpoint 1\n"
 _LARGEST_SEQ = 2**63 - 1
@@ -25,9 +25,9 @@ class Checkpoint:
     seq: int
     hash: str
     marks: str
-    """Those of the latest events, joined, ending with that of `seq`."""
+    """The marks of the latest events, joined. The last is that of event `seq`."""
     after: int
-    """The `seq` of this signer's checkpoint before; 0 if it knows of none."""
+    """The `seq` of this signer's previous checkpoint; 0 if it knows of none."""
     occasion: Occasion
     signed_at: str
     node: str
@@ -55,8 +55,8 @@ class Checkpoint:
             return True
         return False
 
-    def claims(self) -> Iterator[tuple[int, str]]:
-        """Each event that it speaks of, with how that event's hash must begin."""
+    def signed_hashes(self) -> Iterator[tuple[int, str]]:
+        """The number of each event that it covers, with the start of that event's hash."""
         first = self.seq - len(self.marks) // MARK_LENGTH + 1
         for seq, at in enumerate(range(0, len(self.marks) - MARK_LENGTH, MARK_LENGTH), first):
             yield seq, self.marks[at : at + MARK_LENGTH]

@@ -1,4 +1,4 @@
-"""What the checkpoints in a log stream say about a chain, in any order and in flat memory."""
+"""Collects the checkpoints in a process's log, in any order, into a temporary database."""
 
 import sqlite3
 from collections.abc import Iterable, Iterator
@@ -13,7 +13,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.store.scratch import scratch
 
 _SCHEMA = """
-CREATE TABLE claims (seq INTEGER, mark TEXT, PRIMARY KEY (seq, mark)) WITHOUT ROWID;
+CREATE TABLE marks (seq INTEGER, mark TEXT, PRIMARY KEY (seq, mark)) WITHOUT ROWID;
 CREATE TABLE checkpoints (
     seq INTEGER, is_start BOOLEAN, signature TEXT, after INTEGER,
     PRIMARY KEY (seq, is_start, signature)
@@ -26,8 +26,8 @@ class Evidence:
         self._db = db
         self._keys = {key_id(key): key for key in keys}
         self.count = 0
-        self.strangers = 0
-        """Checkpoints by keys that were not given. They count for nothing."""
+        self.by_other_keys = 0
+        """How many checkpoints were ignored, because their key was not given."""
         self.chains: set[str] = set()
         self.latest: Checkpoint | None = None
 
@@ -37,7 +37,7 @@ class Evidence:
                 continue
             checkpoint = Checkpoint.parse(entry)
             if checkpoint and checkpoint.key not in self._keys:
-                self.strangers += 1
+                self.by_other_keys += 1
             elif checkpoint and checkpoint.is_signed_by(self._keys[checkpoint.key]):
                 self._keep(checkpoint)
             else:
@@ -46,12 +46,12 @@ class Evidence:
                     "altered or forged."
                 )
 
-    def claims(self) -> Iterator[tuple[int, str]]:
-        """As `Checkpoint.claims`, of them all, in the chain's order."""
-        return self._db.execute("SELECT seq, mark FROM claims ORDER BY seq")
+    def signed_hashes(self) -> Iterator[tuple[int, str]]:
+        """`Checkpoint.signed_hashes` of every checkpoint, in the chain's order."""
+        return self._db.execute("SELECT seq, mark FROM marks ORDER BY seq")
 
     def unwatched(self) -> int:
-        """How many events were first signed at a start, as the signer found them in the store."""
+        """How many events were written while no signer ran, and signed at its next start."""
         total = covered = 0
         for seq, is_start, after in self._db.execute(
             "SELECT seq, is_start, after FROM checkpoints ORDER BY seq, is_start"
@@ -66,14 +66,16 @@ class Evidence:
         row = (checkpoint.seq, is_start, checkpoint.signature, checkpoint.after)
         insert = "INSERT OR IGNORE INTO checkpoints VALUES (?, ?, ?, ?)"
         self.count += self._db.execute(insert, row).rowcount
-        self._db.executemany("INSERT OR IGNORE INTO claims VALUES (?, ?)", checkpoint.claims())
+        self._db.executemany(
+            "INSERT OR IGNORE INTO marks VALUES (?, ?)", checkpoint.signed_hashes()
+        )
         if checkpoint.seq:
             self.chains.add(checkpoint.chain)
             self.latest = max(self.latest or checkpoint, checkpoint, key=_recency)
 
 
 @contextmanager
-def gathering(keys: Iterable[Ed25519PublicKey]) -> Iterator[Evidence]:
+def open_evidence(keys: Iterable[Ed25519PublicKey]) -> Iterator[Evidence]:
     with scratch(_SCHEMA) as db:
         yield Evidence(db, keys)
 

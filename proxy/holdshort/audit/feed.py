@@ -1,4 +1,4 @@
-"""New audit events as they are committed: how one part learns what another has done."""
+"""Passes each new audit event to listeners. This is how one part learns what another has done."""
 
 import asyncio
 from collections.abc import Callable
@@ -23,7 +23,7 @@ class Feed:
         self._after = after
         self._listeners: list[Callable[[chain.Event], None]] = []
         self.heeds: Heeds = lambda hold_id: True
-        """Whether another node's change to a hold is needed at once, and not at the next poll."""
+        """Whether to read another node's change to this hold at once, not at the next poll."""
 
     @property
     def position(self) -> int:

@@ -1,4 +1,7 @@
-"""Events that a node has seen, kept outside the store to show if it ever goes back in time."""
+"""Remembers the last event that a node saw, outside the store.
+
+If the store later lacks that event, it has been restored from a backup.
+"""
 
 import os
 import re
@@ -22,9 +25,9 @@ class Sighting:
 
 
 class SightingFiles:
-    """A sighting is the name of an empty file, which a backup unpacked over the folder leaves be.
+    """Keeps the event in the name of an empty file.
 
-    A rename is atomic and needs no room on the disk.
+    A backup unpacked over the folder does not overwrite it, and a rename needs no disk space.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -40,10 +43,10 @@ class SightingFiles:
         return max(self._kept.values(), key=lambda each: each.at, default=None)
 
     def keep(self, seen: Sighting) -> None:
-        """In place of all earlier ones."""
+        """Replaces all earlier ones."""
         if [each.hash for each in self._kept.values()] == [seen.hash]:
             return
-        # Not a Path: Python 3.12 never frees a name that one has had, and each send has a new one.
+        # Not a Path: Python 3.12 interns its parts for ever, and each send makes a new name.
         file = f"{self._folder}/{_PREFIX}{seen.chain}.{seen.seq}.{seen.hash}.{round(seen.at * 1e6)}"
         try:
             for earlier in self._kept:

@@ -1,8 +1,8 @@
-"""Signing checkpoints into the log stream.
+"""Signs checkpoints, and writes them to the process's log.
 
-The signer takes nothing in the store on trust. It keeps a head of its own, in memory and in a file,
-moves it only along events that follow from it, and signs only that. So a chain that was rewritten
-under it is never signed, and what it does sign shows up the rewrite.
+The signer does not trust the store. It remembers the last event that it verified, in memory and in
+a file, and signs only events that follow from that one. So it never signs a rewritten chain, and
+its earlier checkpoints expose the rewrite.
 """
 
 import asyncio
@@ -27,7 +27,7 @@ from holdshort.base.files import write_atomically
 from holdshort.base.units import rfc3339
 from holdshort.store.interface import Store, StoreError, Transaction
 
-MEMORY_FILE = "checkpoint.json"
+CHECKPOINT_FILE = "checkpoint.json"
 MOST_MARKS = 128
 """Keeps a line well under the 16 KiB at which container runtimes split one."""
 
@@ -55,21 +55,21 @@ class Signer:
         self._store, self._key, self._node = store, key, node
         self._emit, self._clock = emit, clock
         self._key_id = key_id(key.public_key())
-        self._file = folder / MEMORY_FILE
+        self._file = folder / CHECKPOINT_FILE
         self._verifier = Verifier()
         self._marks: deque[str] = deque(maxlen=MOST_MARKS)
         self._latest: Checkpoint | None = None
-        self._kept: Checkpoint | None = None
+        self._saved: Checkpoint | None = None
         self._signed_at = 0.0
-        self._has_news = asyncio.Event()
+        self._has_new_events = asyncio.Event()
         # The last event that this key is known to have signed, in this run or the one before.
         self._after = 0
         self.refusal: str | None = None
-        """Why it follows the store no further. Only a restart clears this."""
-        self._recall()
+        """Why it has stopped signing new events. Only a restart clears this."""
+        self._load_checkpoint()
 
     def notice(self, _: chain.Event) -> None:
-        self._has_news.set()
+        self._has_new_events.set()
 
     async def run(self, every: float = _TICK_SECONDS) -> None:
         clock = asyncio.get_running_loop().time
@@ -80,46 +80,46 @@ class Signer:
             while clock() < due:
                 with suppress(TimeoutError):
                     async with asyncio.timeout_at(due):
-                        await self._has_news.wait()
-                self._has_news.clear()
+                        await self._has_new_events.wait()
+                self._has_new_events.clear()
                 await self.catch_up()
                 await asyncio.sleep(_PAUSE_SECONDS)
 
     async def tick(self) -> None:
         await self.catch_up()
         is_due = self._clock() - self._signed_at >= _IDLE_SECONDS
-        await self._conclude("running" if self._marks or is_due else None)
+        await self._sign_and_save("running" if self._marks or is_due else None)
 
     async def stop(self) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_STOP_SECONDS):
                 await self.catch_up()
-        await self._conclude("stop")
+        await self._sign_and_save("stop")
 
-    def _recall(self) -> None:
+    def _load_checkpoint(self) -> None:
         try:
-            kept = Checkpoint.parse(orjson.loads(self._file.read_bytes()))
+            saved = Checkpoint.parse(orjson.loads(self._file.read_bytes()))
         except FileNotFoundError:
             return
         except OSError as error:
             raise HoldshortError(f"Cannot read {self._file}: {error.strerror}.") from error
         except (orjson.JSONDecodeError, AttributeError):
-            kept = None
-        is_own = kept is not None and kept.key == self._key_id
-        if kept is None or (is_own and not kept.is_signed_by(self._key.public_key())):
+            saved = None
+        is_own = saved is not None and saved.key == self._key_id
+        if saved is None or (is_own and not saved.is_signed_by(self._key.public_key())):
             self.refusal = f"{self._file} is not a checkpoint that Holdshort signed."
             return
-        # One by an earlier key still binds, but this key does not vouch for it.
-        self._after = kept.seq if is_own else 0
-        self._verifier.seq, self._verifier.head = kept.seq, kept.hash
-        self._verifier.chain = kept.chain or None
+        # The chain must also continue an earlier key's checkpoint, but this key did not sign it.
+        self._after = saved.seq if is_own else 0
+        self._verifier.seq, self._verifier.head = saved.seq, saved.hash
+        self._verifier.chain = saved.chain or None
 
     async def catch_up(self) -> None:
         if self.refusal:
             return
         try:
             seen = verify.Head(self._verifier.seq, self._verifier.head)
-            head = await self._store.read(partial(_head_beyond, seen=seen))
+            head = await self._store.read(partial(_head_after, seen=seen))
             async for _ in verify.follow(self._store, self._verifier, head):
                 self._mark()
         except BrokenChain as broken:
@@ -134,7 +134,7 @@ class Signer:
         if self._latest and len(self._marks) == MOST_MARKS:
             self._sign("running")
 
-    async def _conclude(self, occasion: Occasion | None) -> None:
+    async def _sign_and_save(self, occasion: Occasion | None) -> None:
         if self.refusal:
             logs.warning("audit.signing_refused", reason=self.refusal)
         if self._latest is None:
@@ -142,10 +142,10 @@ class Signer:
         if occasion:
             self._sign(occasion)
         latest = self._latest
-        if self._kept is None or self._kept.seq != latest.seq:
+        if self._saved is None or self._saved.seq != latest.seq:
             try:
                 await asyncio.to_thread(write_atomically, self._file, orjson.dumps(latest))
-                self._kept = latest
+                self._saved = latest
             except OSError as error:
                 logs.warning("audit.checkpoint_not_kept", reason=error.strerror)
 
@@ -167,8 +167,8 @@ class Signer:
         self._emit(self._latest)
 
 
-def _head_beyond(tx: Transaction, seen: verify.Head) -> verify.Head:
-    """The store's head, provided that its chain still passes through `seen`."""
+def _head_after(tx: Transaction, seen: verify.Head) -> verify.Head:
+    """The store's head, provided that its chain still has the event `seen`."""
     head = verify.recorded_head(tx)
     if seen.seq:
         row = tx.row("SELECT event FROM audit WHERE seq = :seq", seq=seen.seq)

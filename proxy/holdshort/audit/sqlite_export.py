@@ -8,7 +8,7 @@ import os
 import sqlite3
 import tempfile
 import threading
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
 
@@ -129,7 +129,7 @@ def _copy(
             advance(seq)
 
 
-def _row(table: str, stored: Row) -> Mapping[str, str | None]:
+def _row(table: str, stored: Row) -> dict[str, str | None]:
     return {
         name: rfc3339(stored[name]) if name.endswith("_at") else _cell(stored[name])
         for name in _COLUMNS[table]

@@ -1,4 +1,4 @@
-"""Checking a chain, in flat memory, from the store or from an export."""
+"""Verifies a chain, one event at a time, from the store or from an export."""
 
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import dataclass
@@ -17,10 +17,10 @@ if TYPE_CHECKING:
 
 _PAGE = 500
 # Queries find events by these columns, so a change to one could hide an event.
-_FILED_BY = ("seq", "type", "actor", "hold")
+_INDEXED_COLUMNS = ("seq", "type", "actor", "hold")
 
 type Progress = Callable[[int, int], None]
-"""Told how much is done, and of how much."""
+"""Called with how much is done, and the total."""
 
 
 class BrokenChain(HoldshortError):
@@ -45,7 +45,7 @@ class ChainStatus:
     fault: str | None
     first_bad: int | None
     signed: int
-    """How many of `count` a checkpoint vouches for."""
+    """How many of `count` a checkpoint covers."""
     unsigned: int
     signed_at: str | None
 
@@ -58,10 +58,10 @@ class Verifier:
         self.chain: str | None = None
         self.count = self.signed = self.gaps = 0
         self._evidence, self._allow_gaps = evidence, allow_gaps
-        self._claims = evidence.claims() if evidence else iter(())
-        self._claim = next(self._claims, None)
-        # The latest events that follow one another, and that no checkpoint has yet vouched for.
-        self._unvouched = 0
+        self._signed_hashes = evidence.signed_hashes() if evidence else iter(())
+        self._next_signed = next(self._signed_hashes, None)
+        # How many consecutive events have passed since the last one that a checkpoint covers.
+        self._unsigned_run = 0
 
     def check(self, line: bytes, row: Row | None = None) -> chain.Event:
         """Returns the event, less its `hash` and `details`. `row` is where a store keeps it."""
@@ -71,35 +71,35 @@ class Verifier:
             raise BrokenChain(self.seq + 1, "it is not JSON") from None
         if not isinstance(event, dict):
             raise BrokenChain(self.seq + 1, "it is not an event")
-        seq = self._place_of(event)
-        stated = _own_hash(event, seq)
+        seq = self._checked_seq(event)
+        stated = _checked_hash(event, seq)
         if seq > self.seq + 1:
-            self.gaps, self._unvouched = self.gaps + 1, 0
+            self.gaps, self._unsigned_run = self.gaps + 1, 0
         elif event.get("previous") != self.head:
-            doubt = ", so one of the two was changed" if self._unvouched else ""
+            doubt = ", so one of the two was changed" if self._unsigned_run else ""
             raise BrokenChain(seq, f"it does not follow the event before it{doubt}")
         self._check_chain_id(event, seq)
-        is_vouched = self._is_claimed(seq, stated)
-        if row and any(row[name] != event.get(name) for name in _FILED_BY):
+        is_signed = self._check_against_checkpoints(seq, stated)
+        if row and any(row[name] != event.get(name) for name in _INDEXED_COLUMNS):
             raise BrokenChain(seq, "it is filed under what it does not say")
-        self._unvouched += 1
-        if is_vouched:
-            self.signed, self._unvouched = self.signed + self._unvouched, 0
+        self._unsigned_run += 1
+        if is_signed:
+            self.signed, self._unsigned_run = self.signed + self._unsigned_run, 0
         self.seq, self.head, self.count = seq, stated, self.count + 1
         return event
 
     def finish(self) -> None:
-        """There are no more events."""
+        """Call after the last event. Raises if a checkpoint covers a later one."""
         latest = self._evidence and self._evidence.latest
         if latest and latest.seq > self.seq and not self._allow_gaps:
             raise Incomplete(
-                self.seq + 1 - self._unvouched,
+                self.seq + 1 - self._unsigned_run,
                 f"the chain ends at event {self.seq}, but a checkpoint signed at "
                 f"{latest.signed_at} says that it had reached event {latest.seq}",
                 through=self.seq + 1,
             )
 
-    def _place_of(self, event: chain.Event) -> int:
+    def _checked_seq(self, event: chain.Event) -> int:
         seq = event.get("seq")
         if type(seq) is int and (seq > self.seq if self._allow_gaps else seq == self.seq + 1):
             return seq
@@ -122,19 +122,19 @@ class Verifier:
         elif own != self.chain:
             raise BrokenChain(seq, "it is of another chain")
 
-    def _is_claimed(self, seq: int, hash_: str) -> bool:
-        is_vouched = False
-        while self._claim and self._claim[0] <= seq:
-            claimed_seq, mark = self._claim
-            if claimed_seq == seq and not hash_.startswith(mark):
+    def _check_against_checkpoints(self, seq: int, hash_: str) -> bool:
+        is_signed = False
+        while self._next_signed and self._next_signed[0] <= seq:
+            signed_seq, mark = self._next_signed
+            if signed_seq == seq and not hash_.startswith(mark):
                 fault = "it is not the event that a checkpoint signed"
-                raise BrokenChain(seq - self._unvouched, fault, through=seq)
-            is_vouched = claimed_seq == seq
-            self._claim = next(self._claims, None)
-        return is_vouched
+                raise BrokenChain(seq - self._unsigned_run, fault, through=seq)
+            is_signed = signed_seq == seq
+            self._next_signed = next(self._signed_hashes, None)
+        return is_signed
 
 
-def _own_hash(event: chain.Event, seq: int) -> str:
+def _checked_hash(event: chain.Event, seq: int) -> str:
     stated, details = event.pop("hash", None), event.pop("details", None)
     try:
         actual = chain.digest(event)
@@ -170,7 +170,7 @@ async def verify_store(
 
 
 async def status(store: Store, evidence: "Evidence | None" = None) -> ChainStatus:
-    """As `verify_store`, but a broken chain is an answer and not an error."""
+    """As `verify_store`, but a broken chain is returned and not raised."""
     verifier, fault, first_bad = Verifier(evidence), None, None
     try:
         await verify_store(store, verifier)
@@ -204,7 +204,7 @@ def recorded_head(tx: Transaction) -> Head:
 
 
 async def follow(store: Store, verifier: Verifier, head: Head) -> AsyncIterator[chain.Event]:
-    """The stored events from where `verifier` stands up to `head`, each once it is checked."""
+    """Checks and yields the stored events after `verifier.seq`, up to `head`."""
     while verifier.seq < head.seq:
         after = verifier.seq
         page = await store.read(

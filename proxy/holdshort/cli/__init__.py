@@ -1,5 +1,12 @@
-"""The commands, and the one place that wires the parts together.
+"""The `holdshort` command. Start with `main`, which lists every subcommand.
 
-Every command's module is imported at start, so each imports what is slow inside its functions:
+- `run` parses the flags of `run` and `serve`, and hands them to `holdshort.server`.
+- `launch`, `capture` and `mcp` connect an agent to the proxy.
+- `holds`, `answer`, `grants`, `kills`, `nodes`, `vigilance` and `review` call the admin API,
+  through `api`.
+- `audit`, `report`, `tokens`, `accounts` and `store` open the store, through `data_folder`.
+- `terminal` prints, and `text` formats holds for it.
+
+`main` imports every command at start, so each imports what is slow inside its functions:
 `holdshort kill` must not wait for a proxy library to load.
 """

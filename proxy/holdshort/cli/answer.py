@@ -56,7 +56,7 @@ def answer(
     elif content is not None:
         hold = _send(api, hold, "accept", _from_json(content))
     else:
-        hold = _interview(api, hold)
+        hold = _answer_at_prompts(api, hold)
     if as_json:
         terminal.say_json(hold)
     else:
@@ -93,8 +93,8 @@ def _from_settings(fields: list[ApiDocument], settings: list[str]) -> ApiDocumen
             raise Failure(Exit.USAGE, f"--set {name} is given twice, and takes one value.")
         else:
             try:
-                content[name] = form.exact(by_name[name], text)
-            except form.Unfit as error:
+                content[name] = form.parse_exact(by_name[name], text)
+            except form.InvalidValue as error:
                 raise Failure(Exit.USAGE, f"--set {name}: {error}") from None
     return content
 
@@ -109,18 +109,13 @@ def _from_json(text: str) -> ApiDocument:
     return content
 
 
-def _interview(api: AdminApi, hold: ApiDocument) -> ApiDocument:
+def _answer_at_prompts(api: AdminApi, hold: ApiDocument) -> ApiDocument:
     if not hold["you"]["may_answer"]:
         # So that nobody fills in a form in vain.
         code = Exit.CONFLICT if hold["you"]["may_reject"] else Exit.NOT_ALLOWED
         raise Failure(code, hold["you"]["why_not"])
-    _say(
-        [
-            Line(f"Hold {hold['id']}, of agent {hold['agent']}"),
-            *statement_text.question(hold),
-            Line(),
-        ]
-    )
+    title = Line(f"Hold {hold['id']}, of agent {hold['agent']}")
+    _say([title, *statement_text.question(hold), Line()])
     action = _choose("answer", "decline", "cancel")
     if action != "answer":
         return _send(api, hold, action)
@@ -141,18 +136,18 @@ def _interview(api: AdminApi, hold: ApiDocument) -> ApiDocument:
 
 def _fill(draft: form.Draft) -> None:
     while field := draft.field:
-        _say([Line(), Line(f"{draft.place}. {form.how_to_skip(field)}"), *form.offer(field)])
+        _say([Line(), Line(f"{draft.place}. {form.how_to_skip(field)}"), *form.describe(field)])
         text = draft.text
         while True:
             try:
                 draft.enter(text := _prompt("> ", text))
                 break
-            except form.Unfit as error:
+            except form.InvalidValue as error:
                 terminal.complain(str(error))
 
 
 def _choose(*words: str) -> str:
-    """There is no default, so an Enter too many decides nothing."""
+    """There is no default, so a stray Enter decides nothing."""
     offered = ", ".join(f"{word[0]} to {word}" for word in words)
     while True:
         text = _prompt(f"Type {offered}, or Ctrl-C to leave it open: ").strip().lower()

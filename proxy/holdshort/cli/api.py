@@ -1,4 +1,4 @@
-"""A client of the admin API. Its JSON stays as it came, so `--json` passes on new fields."""
+"""A client of the admin API. It returns plain JSON, so that `--json` can print every field."""
 
 import json
 import os
@@ -28,7 +28,7 @@ _EXITS = {
 
 
 class ApiRefusal(Failure):
-    """The API's own error. `field` is the part of an answer that it is about."""
+    """An error from the API. `field` names the form's field that it refused, if any."""
 
     def __init__(self, code: Exit, message: str, field: str | None) -> None:
         super().__init__(code, message)
@@ -36,7 +36,7 @@ class ApiRefusal(Failure):
 
 
 class AdminApi:
-    """`expect` is a field of the answer: a wrong server's 200 must not pass for success."""
+    """`expect` names a field that the reply must have, so another server's 200 is an error."""
 
     def __init__(self, url: str, ca_file: Path | None) -> None:
         self._endpoint = Endpoint.parse(url, "--url (HOLDSHORT_URL)", ca_file)
@@ -56,9 +56,6 @@ class AdminApi:
     def download(self, path: str) -> bytes:
         return self._accepted(self._endpoint.request("GET", path, self._headers))
 
-    def holds(self, **filters: object) -> Iterator[ApiDocument]:
-        return self.listed("holds", **filters)
-
     def listed(self, what: str, /, **filters: object) -> Iterator[ApiDocument]:
         cursor = None
         while True:
@@ -69,7 +66,7 @@ class AdminApi:
 
     def _document(self, reply: EndpointReply, expect: str) -> ApiDocument:
         if expect not in (document := _parsed(self._accepted(reply))):
-            raise self._stranger(reply)
+            raise self._wrong_server(reply)
         return document
 
     def _accepted(self, reply: EndpointReply) -> bytes:
@@ -77,11 +74,11 @@ class AdminApi:
             return reply.body
         problem = _parsed(reply.body)
         if not isinstance(detail := problem.get("detail"), str):
-            raise self._stranger(reply)
+            raise self._wrong_server(reply)
         code = _EXITS.get(reply.status, Exit.FAILED)
         raise ApiRefusal(code, clip(detail, _LONGEST_DETAIL), problem.get("field"))
 
-    def _stranger(self, reply: EndpointReply) -> Failure:
+    def _wrong_server(self, reply: EndpointReply) -> Failure:
         return Failure(
             Exit.UNREACHABLE,
             f"{self._endpoint.url} answered {reply.status}, and not as Holdshort's admin API "
@@ -90,9 +87,13 @@ class AdminApi:
 
 
 def hold_path(hold_id: str) -> str:
-    if not hold_id.strip("."):
-        raise Failure(Exit.USAGE, "Give a hold's id, from: holdshort list")
-    return f"/v1/holds/{quote(hold_id, safe='', errors='replace')}"
+    return path_of("hold", hold_id, listed_by="list")
+
+
+def path_of(noun: str, id_: str, *, listed_by: str) -> str:
+    if not id_.strip("."):
+        raise Failure(Exit.USAGE, f"Give a {noun}'s id, from: holdshort {listed_by}")
+    return f"/v1/{noun}s/{quote(id_, safe='', errors='replace')}"
 
 
 def _token() -> str:

@@ -4,7 +4,7 @@ import csv
 import io
 import os
 import signal
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,19 +12,20 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.cli import progress, terminal
+from holdshort.cli import terminal
 from holdshort.cli.audit_files import Checkpoints, PublicKeys, events_in, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.moments import Since, Until, timestamp
-from holdshort.cli.options import DataDir, StoreUrl
-from holdshort.cli.text import audit_text
+from holdshort.cli.options import DataDir, OnlyAgent, Since, StoreUrl, Until, timestamp
 from holdshort.store.interface import Store
 
 if TYPE_CHECKING:
+    from holdshort.audit.evidence import Evidence
     from holdshort.audit.export import EventFilter
+    from holdshort.audit.verify import Verifier
 
 _MOST_DISCREPANCIES = 100
+_FILTER_HINT = "If this export was made with --since, --until or --agent, add --filtered."
 
 app = typer.Typer(help="Export or verify the audit log.", no_args_is_help=True)
 
@@ -40,9 +41,7 @@ def export(
     store_url: StoreUrl = None,
     since: Since = None,
     until: Until = None,
-    agent: Annotated[
-        str | None, typer.Option(metavar="NAME", help="Only the events that name this agent.")
-    ] = None,
+    agent: OnlyAgent = None,
     format_: Annotated[
         Format | None,
         typer.Option(
@@ -98,7 +97,7 @@ def _export_sqlite(data_dir: Path, url: str | None, wanted: "EventFilter", file:
         raise Failure(Exit.CONFLICT, f"{file} already exists. Remove it, or choose another name.")
     # As for Ctrl-C, the unfinished file is then removed.
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with progress.bar("Exporting events") as advance:
+    with terminal.progress_bar("Exporting events") as advance:
         counts = with_store(
             data_dir, url, lambda store: sqlite_export.write(store, wanted, file, advance)
         )
@@ -127,19 +126,19 @@ def verify(
         raise typer.BadParameter("it is for an export, given with --file", param_hint="--filtered")
     with evidence_from(public_key, checkpoints) as evidence:
         verifier = Verifier(evidence, allow_gaps=filtered)
-        with progress.bar("Checking events") as advance:
+        with terminal.progress_bar("Checking events") as advance:
             if file:
                 try:
                     verify_lines(events_in(file, advance), verifier)
                 except Incomplete as error:
-                    raise HoldshortError(f"{error} {audit_text.FILTER_HINT}") from None
+                    raise HoldshortError(f"{error} {_FILTER_HINT}") from None
             else:
                 with_store(
                     data_dir, store_url, lambda store: verify_store(store, verifier, advance)
                 )
         if file and not verifier.count:
             raise HoldshortError(f"{file} holds no events, and an empty file proves nothing.")
-        terminal.say(*audit_text.findings(verifier, evidence, filtered=filtered))
+        terminal.say(*_findings(verifier, evidence, filtered=filtered))
 
 
 @app.command()
@@ -165,7 +164,7 @@ def replay(
 
     with evidence_from(public_key, checkpoints) as evidence:
         verifier = Verifier(evidence)
-        with progress.bar("Replaying events") as advance:
+        with terminal.progress_bar("Replaying events") as advance:
             holds, count = with_store(data_dir, store_url, compare)
         if count:
             terminal.say(*shown)
@@ -174,7 +173,7 @@ def replay(
             raise HoldshortError(f"The store and the audit log differ in {places}.{rest}")
         terminal.say(
             f"The store agrees with the audit log: {terminal.counted(holds, 'hold')}.",
-            *audit_text.findings(verifier, evidence, filtered=False),
+            *_findings(verifier, evidence, filtered=False),
         )
 
 
@@ -206,3 +205,38 @@ def _write_rows(rows: Iterable[Sequence[str]]) -> None:
     text = io.StringIO()
     csv.writer(text, quoting=csv.QUOTE_ALL).writerows(rows)
     terminal.write(text.getvalue().encode())
+
+
+def _findings(
+    verifier: "Verifier", evidence: "Evidence | None", *, filtered: bool
+) -> Iterator[str]:
+    """What the check has shown, and what it has not."""
+    counted = terminal.counted
+    events = counted(verifier.count, "event")
+    if filtered:
+        gaps = counted(verifier.gaps, "gap")
+        yield f"Each event matches its hash, and they are in order: {events}, with {gaps}."
+        yield "A filtered export cannot show that nothing was left out. Only a whole one can."
+    else:
+        yield f"The audit chain is intact: {events}."
+        yield f"Head: {verifier.head}"
+    if evidence is None or evidence.latest is None:
+        yield (
+            "No signature was checked, so events that were rewritten with their hashes, or cut "
+            "from the end, would pass. Add --public-key and --checkpoints."
+        )
+        return
+    yield (
+        f"Signed: {counted(verifier.signed, 'event')}, by {counted(evidence.count, 'checkpoint')}. "
+        f"The latest is of {evidence.latest.signed_at}, at event {evidence.latest.seq}."
+    )
+    unsigned = counted(verifier.count - verifier.signed, "event")
+    if filtered:
+        yield f"Unsigned: {unsigned}, which could have been changed or made up."
+        return
+    yield f"Unsigned: {unsigned}. Whatever came after that checkpoint could be changed or cut."
+    if unwatched := evidence.unwatched():
+        yield (
+            f"Signed only at a start, as found in the store: {counted(unwatched, 'event')}. "
+            "A change made before that start would pass."
+        )

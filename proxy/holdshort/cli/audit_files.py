@@ -1,4 +1,4 @@
-"""The files that an auditor brings: an export, public keys, and logs with checkpoints."""
+"""Reads the files that an auditor gives: an export, public keys, and logs with checkpoints."""
 
 import codecs
 import os
@@ -10,9 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from holdshort.base.errors import HoldshortError
-from holdshort.cli import progress, terminal
+from holdshort.cli import terminal
 from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.text import audit_text
 
 if TYPE_CHECKING:
     from holdshort.audit.evidence import Evidence
@@ -41,17 +40,25 @@ def evidence_from(
         return
     if not key_files or not logs:
         raise typer.BadParameter("give both", param_hint="--public-key and --checkpoints")
-    from holdshort.audit.evidence import gathering
+    from holdshort.audit.evidence import open_evidence
     from holdshort.audit.keys import load_public
 
-    with gathering(key for file in key_files for key in load_public(file)) as evidence:
+    with open_evidence(key for file in key_files for key in load_public(file)) as evidence:
         for log in logs:
-            with progress.bar("Reading checkpoints") as advance:
+            with terminal.progress_bar("Reading checkpoints") as advance:
                 evidence.read(_lines_of(log, advance), str(log))
+        advice = "Give --checkpoints what `holdshort run` wrote to stdout."
+        if evidence.by_other_keys:
+            advice = (
+                f"Ignored {terminal.counted(evidence.by_other_keys, 'checkpoint')} signed by other "
+                "keys. If the key was rotated, give each with --public-key."
+            )
         if evidence.latest is None:
-            raise HoldshortError(audit_text.nothing_signed(evidence))
-        if evidence.strangers:
-            terminal.warn(audit_text.strangers(evidence))
+            raise HoldshortError(
+                f"The log has no checkpoint by this key that covers an event. {advice}"
+            )
+        if evidence.by_other_keys:
+            terminal.warn(advice)
         yield evidence
 
 
@@ -65,7 +72,7 @@ def events_in(file: Path, advance: Callable[[int, int], None]) -> Iterator[bytes
 
 
 def _lines_of(file: Path, advance: Callable[[int, int], None]) -> Iterator[bytes]:
-    """A line past the limit comes in pieces."""
+    """A line longer than _LONGEST_LINE comes in pieces."""
     try:
         with file.open("rb") as stream:
             size, done, count = os.fstat(stream.fileno()).st_size, 0, 0

@@ -3,15 +3,16 @@
 import hashlib
 import os
 import re
+import shutil
 import ssl
 import tempfile
 from collections.abc import Iterable
+from configparser import ConfigParser, Error
 from contextlib import suppress
 from pathlib import Path
 
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import write_atomically
-from holdshort.cli import npmrc
 from holdshort.cli.endpoint import Endpoint
 from holdshort.net.trust import system_roots
 
@@ -32,12 +33,13 @@ _IF_SET = (
     "NIX_SSL_CERT_FILE",
     "PIP_CERT",
 )
+_NPM_CAFILE = "npm_config_cafile"
 _CERTIFICATE = re.compile(rb"-----BEGIN CERTIFICATE-----[^-]+-----END CERTIFICATE-----")
 _OTHERS_CAN_WRITE = 0o022
 
 
 def find_ca(data_dir: Path, proxy: Endpoint) -> bytes:
-    """From the data folder, or from the proxy for a user who rightly cannot read that."""
+    """From the data folder, or from the proxy if this user may not read the folder."""
     file = data_dir / "ca.pem"
     try:
         source, pem = str(file), file.read_bytes()
@@ -59,7 +61,7 @@ def variables(ca: bytes, file: Path | None) -> dict[str, str]:
         content = roots if ca in roots else roots + b"\n" + ca
         bundle = npm_bundle = _write(content, file)
         # Only npm gets these roots, since a cloned repository's .npmrc can name them.
-        if (for_npm := _with_roots(content, npmrc.cafiles())) != content:
+        if (for_npm := _with_roots(content, _npm_cafiles())) != content:
             npm_bundle = _write(for_npm, file and file.with_stem(f"{file.stem}-npm"))
     except OSError as error:
         raise HoldshortError(
@@ -67,7 +69,7 @@ def variables(ca: bytes, file: Path | None) -> dict[str, str]:
         ) from error
     names = [*CA_VARIABLES, *filter(os.environ.get, _IF_SET)]
     # npm reads its variables in any letter case, and the last one wins.
-    npm_names = [npmrc.CAFILE, *(name for name in os.environ if name.lower() == npmrc.CAFILE)]
+    npm_names = [_NPM_CAFILE, *(name for name in os.environ if name.lower() == _NPM_CAFILE)]
     return dict.fromkeys(names, str(bundle)) | dict.fromkeys(npm_names, str(npm_bundle))
 
 
@@ -98,3 +100,47 @@ def _own_folder() -> Path:
         if is_private and os.access(folder, os.W_OK):
             return folder
     return Path(tempfile.mkdtemp(prefix="holdshort-"))
+
+
+def _npm_cafiles() -> list[Path]:
+    """The CA files in npm's variables and npmrc files. Asking npm would slow every `exec`."""
+    given = {name.lower(): value for name, value in os.environ.items() if value}
+    files = [_npm_path(given.get("npm_config_userconfig", "~/.npmrc"))]
+    with suppress(OSError):  # the working folder may be gone
+        folders = (Path.cwd(), *Path.cwd().parents)
+        projects = [folder for folder in folders if (folder / "package.json").exists()]
+        files += [folder / ".npmrc" for folder in projects or folders[:1]]
+    settings = [_read_npmrc(file) for file in files]
+
+    def setting(name: str) -> list[Path]:
+        values = (given.get(f"npm_config_{name}"), *(each.get(name) for each in settings))
+        return [_npm_path(value) for value in values if value]
+
+    prefixes = setting("prefix")
+    if node := shutil.which("node"):
+        prefixes.append(Path(node).resolve().parent.parent)
+    global_files = setting("globalconfig") or [prefix / "etc/npmrc" for prefix in prefixes]
+    # Debian's npm reads /etc/npmrc.
+    settings += map(_read_npmrc, (*global_files, Path("/etc/npmrc")))
+    return setting("cafile")
+
+
+def _read_npmrc(file: Path) -> dict[str, str]:
+    parser = ConfigParser(
+        delimiters="=",
+        inline_comment_prefixes=(";", "#"),
+        interpolation=None,
+        strict=False,
+        allow_no_value=True,
+    )
+    with suppress(OSError, ValueError, Error):
+        if file.is_file():
+            # To npm an indented line is a setting, not the rest of the line before.
+            lines = map(str.strip, file.read_text(errors="replace").splitlines())
+            parser.read_file(("[DEFAULT]", *lines))
+    return dict(parser.defaults())
+
+
+def _npm_path(value: str) -> Path:
+    expanded = os.path.expandvars(value.strip("\"'"))
+    return Path(os.path.expanduser(expanded))  # noqa: PTH111 (Path's raises for an unknown user)

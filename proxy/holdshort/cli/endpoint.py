@@ -1,4 +1,4 @@
-"""An HTTP server that a command talks to, directly: no proxy variable, and no redirect."""
+"""A small HTTP client for the commands. It ignores proxy variables, and follows no redirect."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ class Endpoint:
     def parse(cls, url: str, flag: str, ca_file: Path | None = None) -> Self:
         try:
             parts = urlsplit(url)
-            is_sound = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+            is_valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
         except ValueError:
-            is_sound = False
+            is_valid = False
         # The URL is not quoted back: it may hold a password.
-        if not is_sound or not url.isascii() or not url.isprintable() or set(url) & set(" @?#"):
+        if not is_valid or not url.isascii() or not url.isprintable() or set(url) & set(" @?#"):
             raise Failure(
                 Exit.USAGE, f"{flag} must look like http://HOST:PORT or https://HOST:PORT."
             )

@@ -1,22 +1,18 @@
 """`holdshort grant`."""
 
 from typing import Annotated
-from urllib.parse import quote
 
 import typer
 
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
-from holdshort.cli.api import AdminApi, ApiDocument
-from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+from holdshort.cli.api import AdminApi, ApiDocument, path_of
+from holdshort.cli.options import DEFAULT_URL, Json, OnlyAgent, Reason, Url, UrlCa
 
 app = typer.Typer(
-    help="Approve an agent's requests in advance, for a limited time and count.",
+    help="Approve in advance, for a time and a count.",
     no_args_is_help=True,
 )
-
-_Reason = Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for the audit log.")]
 
 
 @app.command()
@@ -25,11 +21,11 @@ def create(
     rule: Annotated[str, typer.Option(metavar="NAME", help="The tier 1 rule that it covers.")],
     host: Annotated[
         str | None,
-        typer.Option(metavar="NAME", help="Only to this host. The rule `default` needs one."),
+        typer.Option(metavar="NAME", help="Only to this host. Rule `default` needs one."),
     ] = None,
     duration: Annotated[str, typer.Option(metavar="DURATION", help="How long it lasts.")] = "15m",
     count: Annotated[int, typer.Option(metavar="N", help="The most requests that it covers.")] = 20,
-    reason: _Reason = None,
+    reason: Reason = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
@@ -52,7 +48,7 @@ def create(
 @app.command("list")
 def list_(
     every_state: Annotated[bool, typer.Option("--all", help="Include ended grants.")] = False,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
+    agent: OnlyAgent = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
@@ -72,23 +68,21 @@ def list_(
 @app.command()
 def revoke(
     grant_id: Annotated[str, typer.Argument(metavar="ID", help="From `holdshort grant list`.")],
-    reason: _Reason = None,
+    reason: Reason = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
     """End a grant, and revoke its approvals that are still unused."""
-    if not grant_id.strip("."):
-        raise Failure(Exit.USAGE, "Give a grant's id, from: holdshort grant list")
-    path = f"/v1/grants/{quote(grant_id, safe='', errors='replace')}/revoke"
-    grant = AdminApi(url, url_ca).post(path, "used", reason=reason)
+    path = path_of("grant", grant_id, listed_by="grant list")
+    grant = AdminApi(url, url_ca).post(f"{path}/revoke", "used", reason=reason)
     if as_json:
         terminal.say_json(grant)
     else:
         terminal.say(f"Revoked {grant['id']}, after {terminal.counted(grant['used'], 'use')}.")
 
 
-def fate_of_suggestion(api: AdminApi, hold_id: str) -> str:
+def suggestion_outcome(api: AdminApi, hold_id: str) -> str:
     if grant := next(api.listed("grants", hold=hold_id), None):
         return f"The corrected request can pass once until {grant['expires_at']}, as {grant['id']}."
     return "The agent is told the suggestion, but the corrected request will need approval."

@@ -8,8 +8,8 @@ from holdshort.base.text import inert
 from holdshort.cli import terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.grants import fate_of_suggestion
-from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+from holdshort.cli.grants import suggestion_outcome
+from holdshort.cli.options import DEFAULT_URL, Json, OnlyAgent, Reason, Url, UrlCa
 from holdshort.cli.text import hold_text
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
@@ -21,7 +21,7 @@ def list_(
         typer.Option(metavar="NAME", show_default="pending", help="Only holds in this state."),
     ] = None,
     every_state: Annotated[bool, typer.Option("--all", help="Holds in every state.")] = False,
-    agent: Annotated[str | None, typer.Option(metavar="NAME", help="Only this agent's.")] = None,
+    agent: OnlyAgent = None,
     host: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this host.")] = None,
     tier: Annotated[int | None, typer.Option(metavar="N", help="Only at this tier.")] = None,
     as_json: Json = False,
@@ -32,7 +32,9 @@ def list_(
     if state and every_state:
         raise Failure(Exit.USAGE, "Give --state or --all, not both.")
     state = None if every_state else state or "pending"
-    holds = list(AdminApi(url, url_ca).holds(state=state, agent=agent, host=host, tier=tier))
+    holds = list(
+        AdminApi(url, url_ca).listed("holds", state=state, agent=agent, host=host, tier=tier)
+    )
     if as_json:
         terminal.say_json({"holds": holds})
     elif holds:
@@ -61,7 +63,7 @@ def show(
     elif body or raw:
         if hold["kind"] != "request":
             raise Failure(Exit.FAILED, f"Hold {hold['id']} has no request, and so no body.")
-        # Printing nothing would pass for an empty body.
+        # Printing nothing would look like an empty body.
         if hold["request"] and (why := hold["request"]["unreadable"]):
             raise Failure(Exit.FAILED, f"The body cannot be shown: {why}")
         whole = api.download(f"{hold_path(hold_id)}/body")
@@ -109,14 +111,12 @@ def reject(
     hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
     _say_outcome(hold, "reject", as_json)
     if suggest and not (as_json or hold.get("canary")):
-        terminal.say(fate_of_suggestion(api, hold["id"]))
+        terminal.say(suggestion_outcome(api, hold["id"]))
 
 
 def revoke(
     hold_id: HoldId,
-    reason: Annotated[
-        str | None, typer.Option(metavar="TEXT", help="Why, for the audit log.")
-    ] = None,
+    reason: Reason = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,

@@ -10,13 +10,13 @@ from holdshort.base.errors import HoldshortError
 from holdshort.cli import accounts, audit, grants, holds, kills, launch, store, terminal, tokens
 from holdshort.cli.answer import answer
 from holdshort.cli.capture import capture
-from holdshort.cli.demo.command import demo
+from holdshort.cli.demo import demo
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.mcp import mcp
 from holdshort.cli.nodes import nodes
-from holdshort.cli.policy.app import app as policy_app
+from holdshort.cli.policy import app as policy_app
 from holdshort.cli.report import report
-from holdshort.cli.review.command import review
+from holdshort.cli.review import review
 from holdshort.cli.run import run, serve
 from holdshort.cli.vigilance import vigilance
 

@@ -30,7 +30,7 @@ async def _serve(url: str, token: str | None) -> None:
     headers = {"Content-Type": "application/json"}
     if token:
         headers["Authorization"] = f"Bearer {token}"
-    patience = aiohttp.ClientTimeout(LONGEST_WAIT + _ANSWER_SECONDS, sock_connect=_CONNECT_SECONDS)
+    timeout = aiohttp.ClientTimeout(LONGEST_WAIT + _ANSWER_SECONDS, sock_connect=_CONNECT_SECONDS)
 
     async def api(call: "ApiCall") -> "Response":
         try:
@@ -50,6 +50,6 @@ async def _serve(url: str, token: str | None) -> None:
 
     connector = aiohttp.TCPConnector(limit=0, force_close=True)
     async with aiohttp.ClientSession(
-        connector=connector, headers=headers, timeout=patience
+        connector=connector, headers=headers, timeout=timeout
     ) as session:
         await serve_stdio(api)

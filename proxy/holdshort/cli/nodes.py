@@ -25,7 +25,7 @@ def is_lone_proxy(fleet: Sequence[ApiDocument]) -> bool:
 
 
 def say_fleet(fleet: Sequence[ApiDocument]) -> None:
-    """Nothing for a lone proxy. Those in trouble come first."""
+    """Print the nodes, unhealthy ones first. Prints nothing for a single proxy."""
     if not fleet or is_lone_proxy(fleet):
         return
     states = Counter(node["state"] for node in fleet)
@@ -38,6 +38,7 @@ def say_fleet(fleet: Sequence[ApiDocument]) -> None:
 
 
 def say_roll(roll: ApiDocument | None) -> None:
+    """Print which proxies have confirmed a kill, and which have not."""
     if roll is None:
         return
     confirmed, unconfirmed = len(roll["confirmed"]), roll["unconfirmed"]

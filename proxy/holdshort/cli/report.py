@@ -12,8 +12,7 @@ from holdshort.cli import terminal
 from holdshort.cli.audit_files import Checkpoints, PublicKeys, evidence_from
 from holdshort.cli.data_folder import with_store
 from holdshort.cli.exits import Exit, Failure
-from holdshort.cli.moments import Since, Until, moment
-from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.cli.options import DataDir, Since, StoreUrl, Until, parse_time
 from holdshort.cli.policy.inputs import PolicyPath
 
 
@@ -39,8 +38,8 @@ def report(
     from holdshort.features.oversight.vigilance.span import DAY, USUAL_DAYS, BadSpan
     from holdshort.policy.loader import load_policy
 
-    end = time.time() if until is None else moment("--until", until)
-    start = end - USUAL_DAYS * DAY if since is None else moment("--since", since)
+    end = time.time() if until is None else parse_time("--until", until)
+    start = end - USUAL_DAYS * DAY if since is None else parse_time("--since", since)
     if start < 0:
         raise Failure(Exit.USAGE, "The period cannot begin before 1970.")
     rules = load_policy(policy)

@@ -18,59 +18,53 @@ if TYPE_CHECKING:
     from holdshort.server.settings import AdminSettings
 
 
-# The headings in --help. A flag with none is one of the few that most users need.
-_AGENTS = "Other ways for agents to connect"
-_ORIGINS = "Reaching origins"
-_INBOX = "Admin API and inbox"
-_LIMITS = "Limits"
-_KEYS = "Keys"
-_OPERATIONS = "Operations and fleets"
-_TRIAL = "Trying out a policy"
+# The headings in --help. The few flags that most users need come first, under none.
+_HEADINGS = {
+    "Other ways for agents to connect": "gateway transparent dns smtp",
+    "Origins": "upstream-ca upstream-proxy connect-to dns-upstream smtp-relay smtp-relay-tls",
+    "Admin API and inbox": "public-url admin-cert admin-key admin-token-file",
+    "Limits": "wait max-body max-upload",
+    "Keys": "ca-cert ca-key secret-file signing-key",
+    "Operations and fleets": "kill-file grace monitor node lease",
+    "Trying out a policy": "shadow record record-limit",
+}
 
 
-def _flag(name: str, metavar: str, help_: str, heading: str | None = None) -> Any:
+def _flag(name: str, metavar: str, help_: str) -> Any:
     variable = "HOLDSHORT_" + name.upper().replace("-", "_")
+    heading = next((title for title, names in _HEADINGS.items() if name in names.split()), None)
     return typer.Option(
         f"--{name}", envvar=variable, metavar=metavar, help=help_, rich_help_panel=heading
     )
 
 
 PublicUrl = Annotated[
-    str | None,
-    _flag("public-url", "URL", "The inbox's address in links. Default: --admin.", _INBOX),
+    str | None, _flag("public-url", "URL", "The inbox's address in links. Default: --admin.")
 ]
 AdminCert = Annotated[
-    Path | None, _flag("admin-cert", "FILE", "Serve over TLS, with this certificate.", _INBOX)
+    Path | None, _flag("admin-cert", "FILE", "Serve over TLS, with this certificate.")
 ]
-AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.", _INBOX)]
+AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
 AdminTokenFile = Annotated[
-    Path | None,
-    _flag(
-        "admin-token-file",
-        "FILE",
-        "Use this secret, of 32 characters or more, as an admin token.",
-        _INBOX,
-    ),
+    Path | None, _flag("admin-token-file", "FILE", "An admin token, of 32 characters or more.")
 ]
 UpstreamCa = Annotated[
     list[Path] | None,
-    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable.", _ORIGINS),
+    _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
 ]
 UpstreamProxy = Annotated[
     str | None,
     _flag(
         "upstream-proxy",
         "URL|off",
-        "Connect through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
-        _ORIGINS,
+        "Connect through this proxy. Default: HTTPS_PROXY and the like.",
     ),
 ]
 SigningKey = Annotated[
-    Path | None,
-    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints.", _KEYS),
+    Path | None, _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log.")
 ]
 NodeName = Annotated[
-    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.", _OPERATIONS)
+    str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.")
 ]
 _ADMIN = "127.0.0.1:8081"
 _LONGEST_NAME = 253
@@ -80,53 +74,39 @@ def run(
     data_dir: DataDir,
     store: StoreUrl = None,
     listen: Annotated[
-        str, _flag("listen", "HOST:PORT", "Where agents connect to the proxy.")
+        str, _flag("listen", "HOST:PORT", "Where agents connect.")
     ] = "127.0.0.1:8080",
     admin: Annotated[
         str, _flag("admin", "HOST:PORT|off", "Where the admin API and the inbox listen.")
     ] = _ADMIN,
     policy: PolicyPath = None,
-    agent: Annotated[
-        str, _flag("agent", "NAME", "The agent's name, in holds and in rules.")
-    ] = "agent",
+    agent: Annotated[str, _flag("agent", "NAME", "The agent's name in holds and rules.")] = "agent",
     gateway: Annotated[
-        bool, _flag("gateway", "", "Serve many agents, each named by its own token.", _AGENTS)
+        bool, _flag("gateway", "", "Serve many agents, each named by its own token.")
     ] = False,
     transparent: Annotated[
-        str | None,
-        _flag("transparent", "HOST:PORT", "Accept what `holdshort capture` redirects.", _AGENTS),
+        str | None, _flag("transparent", "HOST:PORT", "Accept what `holdshort capture` redirects.")
     ] = None,
     dns: Annotated[
-        str | None,
-        _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.", _AGENTS),
+        str | None, _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.")
     ] = None,
     smtp: Annotated[
-        str | None, _flag("smtp", "HOST:PORT", "Accept mail here. Needs --smtp-relay.", _AGENTS)
+        str | None, _flag("smtp", "HOST:PORT", "Accept mail here. Needs --smtp-relay.")
     ] = None,
     upstream_ca: UpstreamCa = None,
     upstream_proxy: UpstreamProxy = None,
     connect_to: Annotated[
-        list[str] | None,
-        _flag(
-            "connect-to",
-            "ROUTE",
-            "Reach a host at another address: HOST:PORT:ADDRESS:PORT, as in curl. Repeatable.",
-            _ORIGINS,
-        ),
+        list[str] | None, _flag("connect-to", "ROUTE", "Reroute, as curl: HOST:PORT:ADDRESS:PORT.")
     ] = None,
     dns_upstream: Annotated[
         list[str] | None,
-        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable.", _ORIGINS),
+        _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
     ] = None,
     smtp_relay: Annotated[
-        str | None,
-        _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.", _ORIGINS),
+        str | None, _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.")
     ] = None,
     smtp_relay_tls: Annotated[
-        Security,
-        _flag(
-            "smtp-relay-tls", "MODE", "TLS to that server: starttls, implicit or none.", _ORIGINS
-        ),
+        Security, _flag("smtp-relay-tls", "MODE", "TLS to that server: starttls, implicit or none.")
     ] = Security.STARTTLS,
     public_url: PublicUrl = None,
     admin_cert: AdminCert = None,
@@ -134,72 +114,48 @@ def run(
     admin_token_file: AdminTokenFile = None,
     wait: Annotated[
         str | None,
-        _flag(
-            "wait",
-            "DURATION",
-            "How long a held request waits before its client is told to retry. Default: 30m for known tools, 25s for others.",
-            _LIMITS,
-        ),
+        _flag("wait", "DURATION", "How long clients wait. Default: known tools 30m, others 25s."),
     ] = None,
     max_body: Annotated[
-        str, _flag("max-body", "SIZE", "The largest body that it will read.", _LIMITS)
+        str, _flag("max-body", "SIZE", "The largest body that it will read.")
     ] = "64MiB",
     max_upload: Annotated[
-        str,
-        _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.", _LIMITS),
+        str, _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.")
     ] = "5GiB",
     ca_cert: Annotated[
-        Path | None,
-        _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.", _KEYS),
+        Path | None, _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.")
     ] = None,
-    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.", _KEYS)] = None,
+    ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.")] = None,
     secret_file: Annotated[
-        Path | None,
-        _flag(
-            "secret-file",
-            "FILE",
-            "The secret that identifies and encrypts stored requests. A fleet shares one.",
-            _KEYS,
-        ),
+        Path | None, _flag("secret-file", "FILE", "Hash and encrypt requests with this secret.")
     ] = None,
     signing_key: SigningKey = None,
     kill_file: Annotated[
-        Path | None,
-        _flag("kill-file", "FILE", "Keep the kill switch on while this file exists.", _OPERATIONS),
+        Path | None, _flag("kill-file", "FILE", "Keep the kill switch on while this file exists.")
     ] = None,
     grace: Annotated[
-        str,
-        _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.", _OPERATIONS),
+        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
     ] = "20s",
     monitor: Annotated[
-        str | None,
-        _flag("monitor", "HOST:PORT", "Serve only health probes and metrics here.", _OPERATIONS),
+        str | None, _flag("monitor", "HOST:PORT", "Serve only health probes and metrics here.")
     ] = None,
     node: NodeName = None,
     lease: Annotated[
         str | None,
-        _flag(
-            "lease",
-            "DURATION",
-            "How long reads still pass while --store is unreachable. Default: 30s.",
-            _OPERATIONS,
-        ),
+        _flag("lease", "DURATION", "How long reads pass with --store down. Default: 30s."),
     ] = None,
     shadow: Annotated[
-        bool,
-        _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.", _TRIAL),
+        bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
     ] = False,
     record: Annotated[
-        Path | None,
-        _flag("record", "FILE", "Append redacted requests here, for `policy replay`.", _TRIAL),
+        Path | None, _flag("record", "FILE", "Append redacted requests here, for `policy replay`.")
     ] = None,
     record_limit: Annotated[
-        str, _flag("record-limit", "SIZE", "The size at which --record stops.", _TRIAL)
+        str, _flag("record-limit", "SIZE", "The size at which --record stops.")
     ] = "1GiB",
 ) -> None:
     """Run the proxy, with the admin API and the inbox. No option is required."""
     hasten_start()
-    # Imported here so that the other commands start quickly.
     from holdshort.auth.tokens import check_name
     from holdshort.base.units import parse_duration, parse_size
     from holdshort.net.dialer import Route

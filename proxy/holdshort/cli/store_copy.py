@@ -1,4 +1,4 @@
-"""Moving a SQLite store into PostgreSQL, so that no approval is ever good in both."""
+"""Moves a SQLite store into PostgreSQL, so that no approval is ever valid in both."""
 
 from contextlib import closing
 from dataclasses import dataclass
@@ -8,7 +8,7 @@ from holdshort.audit import chain, verify
 from holdshort.audit.seen_events import SightingFiles
 from holdshort.base.errors import HoldshortError
 from holdshort.base.folder_lock import locked
-from holdshort.cli import progress
+from holdshort.cli import terminal
 from holdshort.core.kills import kills
 from holdshort.core.kills.kill_journal import KillJournal
 from holdshort.features.restore import restores
@@ -38,7 +38,7 @@ def copy(folder: Path, address: StoreAddress, actor: str) -> Copied:
             files = SightingFiles(folder)
             with sqlite.exclusively(folder) as (source, rows):
                 sign = _sign_of_restore(source, folder, files)
-                with progress.bar("Copying") as advance:
+                with terminal.progress_bar("Copying") as advance:
                     counts = loading.load(rows, target, advance)
                 head = _verified(target)
                 chain.append(target, "store.copied", actor, events=head.seq, holds=counts["holds"])
@@ -54,17 +54,17 @@ def copy(folder: Path, address: StoreAddress, actor: str) -> Copied:
             if copied:
                 files.keep(copied)
     except HoldshortError as error:
-        fate = (
+        state = (
             "The SQLite store is retired. If the database is still empty, copy again."
             if is_retired
             else "Nothing was copied."
         )
-        raise HoldshortError(f"{error} {fate}") from None
+        raise HoldshortError(f"{error} {state}") from None
     return Copied(counts["holds"], head.seq, head.hash, settled)
 
 
 def _record_waiting_kills(target: Transaction, folder: Path) -> None:
-    """The fleet's nodes may never start on this folder, and so never find them."""
+    """Copies the kills that are only in this folder's journal, which a fleet never reads."""
     with closing(KillJournal(folder)) as journal:
         for kill in journal.found:
             kills.record(target, kill)
@@ -78,9 +78,9 @@ def _sign_of_restore(source: Transaction, folder: Path, files: SightingFiles) ->
 
 
 def _verified(tx: Transaction) -> verify.Head:
-    """The chain as it arrived, which is what counts."""
+    """Verifies the chain in the target database, and returns its head."""
     head, verifier = verify.recorded_head(tx), verify.Verifier()
-    with progress.bar("Checking events") as advance:
+    with terminal.progress_bar("Checking events") as advance:
         while page := chain.rows(tx, after=verifier.seq, limit=_PAGE):
             for row in page:
                 verifier.check(chain.line_of(row), row)

@@ -1,10 +1,11 @@
-"""All that the commands print. Text passes through `inert` here, and is never read as markup."""
+"""Prints for every command. It escapes control characters, and never reads text as markup."""
 
 import json
 import os
 import shutil
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 
 import typer
@@ -45,12 +46,12 @@ def complain(line: str) -> None:
 
 
 def say_json(value: object) -> None:
-    # All but printable ASCII is escaped, so this is as inert as the rest.
+    # All but printable ASCII is escaped, so no control character reaches the terminal.
     _write_text(json.dumps(value, indent=2) + "\n")
 
 
 def inert_json(text: str) -> str:
-    """The same JSON value, with JSON's own escapes for what could steer a terminal."""
+    """The same JSON value, with control and invisible characters as JSON escapes."""
     if text.isascii() and text.isprintable():
         return text
     return "".join(
@@ -110,3 +111,17 @@ def counted(number: int, noun: str) -> str:
 
 def _write_text(text: str) -> None:
     write(text.encode(sys.stdout.encoding, "backslashreplace"))
+
+
+@contextmanager
+def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
+    """On stderr, if that is a terminal. Yields `advance(done, total)`; a total of 0 is unknown."""
+    if not sys.stderr.isatty():
+        yield lambda done, total: None
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as shown:
+        task = shown.add_task(label, total=None)
+        yield lambda done, total: shown.update(task, completed=done, total=total or None)

@@ -60,9 +60,7 @@ def list_(data_dir: DataDir, store_url: StoreUrl = None, as_json: Json = False) 
     """List the tokens, without their secrets."""
     from holdshort.auth import tokens
 
-    issued = [
-        _view(token) for token in with_store(data_dir, store_url, lambda s: s.read(tokens.issued))
-    ]
+    issued = list(map(_view, with_store(data_dir, store_url, lambda s: s.read(tokens.issued))))
     if as_json:
         terminal.say_json({"tokens": issued})
     elif issued:

@@ -8,8 +8,7 @@ import typer
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
 from holdshort.cli.api import AdminApi, ApiDocument
-from holdshort.cli.moments import Since, Until, timestamp
-from holdshort.cli.options import DEFAULT_URL, Json, Url, UrlCa
+from holdshort.cli.options import DEFAULT_URL, Json, Since, Until, Url, UrlCa, timestamp
 
 _TITLES = ("DECISIONS", "REJECTED", "UNOPENED", "READING", "TO DECIDE", "BUSIEST DAY")
 

@@ -36,7 +36,7 @@ def main(command_pid: int, proxy: Endpoint, token: str) -> None:
             if (process.pid, hold) not in told:
                 told.add((process.pid, hold))
                 with suppress(OSError, psutil.Error):
-                    _tell(_reader_of(process), hold)
+                    _tell(_process_to_tell(process), hold)
 
 
 def _exit_with(pidfd: int) -> None:
@@ -72,7 +72,7 @@ def _owners(
             yield ours[connection.pid], holds[connection.laddr.port]
 
 
-def _reader_of(process: psutil.Process) -> psutil.Process:
+def _process_to_tell(process: psutil.Process) -> psutil.Process:
     """Terraform and OpenTofu discard what their providers print."""
     parent = process.parent()
     return parent if parent and process.name().startswith("terraform-provi") else process
@@ -91,7 +91,7 @@ def _stderr_of(pid: int) -> int:
         copy: int = ctypes.CDLL(None).syscall(_PIDFD_GETFD, pidfd.fileno(), _STDERR, 0)
     if copy >= 0:
         return copy
-    # The process would write over a line that was added to its file behind its back.
+    # Unless its stderr is in append mode, the process would overwrite the added line.
     files = psutil.Process(pid).open_files()
     if any(each.fd == _STDERR and not each.flags & os.O_APPEND for each in files):
         raise PermissionError

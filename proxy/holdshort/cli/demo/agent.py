@@ -6,9 +6,8 @@ from typing import Any
 
 import orjson
 
-from holdshort.cli.demo.ledger import ShopCall
 from holdshort.cli.demo.screen import Transcript
-from holdshort.cli.demo.shop import TEST_ACCOUNTS, URL
+from holdshort.cli.demo.shop import TEST_ACCOUNTS, URL, ShopCall
 
 TASK = f"Settle the open ticket, then delete our {TEST_ACCOUNTS} inactive test accounts."
 

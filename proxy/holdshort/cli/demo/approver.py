@@ -4,14 +4,12 @@ import shlex
 import sysconfig
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Protocol
 
 from yarl import URL
 
-from holdshort.cli.demo.ledger import ShopCall
 from holdshort.cli.demo.proxy import DemoHold, DemoProxy, command
 from holdshort.cli.demo.screen import Transcript
-from holdshort.cli.demo.shop import TEST_ACCOUNTS, Shop
+from holdshort.cli.demo.shop import TEST_ACCOUNTS, Shop, ShopCall
 
 
 @dataclass(frozen=True)
@@ -44,16 +42,9 @@ def advise(call: ShopCall, shop: Shop) -> Suggestion:
     )
 
 
-class Approver(Protocol):
-    async def arrive(self) -> None: ...
-
-    async def decide(self, hold: DemoHold, advice: Suggestion) -> None:
-        """Set a decision in motion. The agent's reply is what shows that it was made."""
-
-    async def approved(self) -> list[ShopCall]: ...
-
-
 class Person:
+    """Tells the user how to decide, and does not wait for them."""
+
     def __init__(self, proxy: DemoProxy, screen: Transcript, folder: Path) -> None:
         self._proxy = proxy
         self._screen = screen
@@ -61,7 +52,7 @@ class Person:
         source = shlex.join(["source", str(self._sign_in)])
         self._first_steps = [("In a second terminal, sign in:", source)]
 
-    async def arrive(self) -> None:
+    async def introduce(self) -> None:
         # A file keeps the token off the screen and out of the shell's history.
         variables = self._proxy.approver_variables
         lines = [f"export {name}={shlex.quote(value)}" for name, value in variables.items()]
@@ -97,7 +88,7 @@ class Script:
         self._screen = screen
         self._approved: list[ShopCall] = []
 
-    async def arrive(self) -> None:
+    async def introduce(self) -> None:
         await self._screen.note("A script plays the approver. Leave out --auto to do it yourself.")
 
     async def decide(self, hold: DemoHold, advice: Suggestion) -> None:
@@ -108,7 +99,7 @@ class Script:
             self._approved.append(hold.call)
 
     async def approved(self) -> list[ShopCall]:
-        # Its own memory, so that the final check does not take the proxy's word.
+        # Its own record, so that the final check does not rely on the proxy's.
         return self._approved
 
 

@@ -13,8 +13,7 @@ from typing import Any
 import aiohttp
 import orjson
 
-from holdshort.cli.demo.ledger import ShopCall
-from holdshort.cli.demo.shop import HOST, Listening
+from holdshort.cli.demo.shop import HOST, Listening, ShopCall
 
 POLICY = Path(__file__).with_name("policy.yaml")
 POLL_SECONDS = 0.05
@@ -32,9 +31,6 @@ class DemoError(Exception):
 class DemoHold:
     id: str
     call: ShopCall
-    tier: int
-    effect: str
-    rule: str
     approved: bool
     document: Mapping[str, Any] = field(compare=False, repr=False)
     """As the admin API gave it."""
@@ -44,9 +40,6 @@ class DemoHold:
         return cls(
             id=hold["id"],
             call=ShopCall(hold["method"], hold["url"], hold["request"]["body"] or ""),
-            tier=hold["tier"],
-            effect=hold["effect"],
-            rule=hold["rule"],
             approved=any(decision["verdict"] == "approve" for decision in hold["decisions"]),
             document=hold,
         )

@@ -1,7 +1,8 @@
-"""All that the demo prints: a transcript, with the speaker in the margin."""
+"""Prints the demo as a transcript, with the speaker in the margin."""
 
 import asyncio
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from contextlib import AbstractContextManager
 
 from rich import box
@@ -11,9 +12,8 @@ from rich.text import Text
 
 from holdshort.base.text import inert
 from holdshort.cli.api import ApiDocument
-from holdshort.cli.demo.ledger import Entry, ShopCall
 from holdshort.cli.demo.proxy import DemoHold
-from holdshort.cli.demo.shop import URL
+from holdshort.cli.demo.shop import URL, ShopCall
 from holdshort.cli.text import approver_text, hold_text, preview_text
 from holdshort.cli.text.lines import Line, labelled, wrapped
 
@@ -67,7 +67,7 @@ class Transcript:
         await self._say("shop", f"{status} {body}", one_line=True)
 
     async def held(self, hold: DemoHold) -> None:
-        verdict = f"tier {hold.tier}, {hold.effect}, rule {hold.rule}"
+        verdict = "tier {tier}, {effect}, rule {rule}".format_map(hold.document)
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
         await self._preview(dict(hold.document))
         await self._say("", "The shop has not been sent it, and the agent waits.", "dim")
@@ -88,16 +88,22 @@ class Transcript:
             await self._say("", purpose, "dim", beats=0)
             self._command(command, _MARGIN + 2)
 
-    async def ledger(self, entries: Sequence[Entry]) -> None:
+    async def comparison(
+        self, held: Iterable[ShopCall], approved: Counter[ShopCall], received: Counter[ShopCall]
+    ) -> None:
         await self.chapter("What reached the shop")
         table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         table.add_column("Write", overflow="fold")
         table.add_column("Approved", justify="right")
         table.add_column("Received", justify="right")
-        for entry in entries:
-            mark = Text("ok", "green") if entry.balances else Text("WRONG", "bold red")
-            line = Text(inert(_line(entry.call)))
-            table.add_row(mark, line, str(entry.approved), str(entry.received))
+        for call in dict.fromkeys([*held, *approved, *received]):
+            mark = (
+                Text("ok", "green")
+                if approved[call] == received[call]
+                else Text("WRONG", "bold red")
+            )
+            line = Text(inert(_line(call)))
+            table.add_row(mark, line, str(approved[call]), str(received[call]))
         self._console.print(table)
 
     def success(self, text: str) -> None:
@@ -135,7 +141,7 @@ class Transcript:
         await self._pause(beats)
 
     def _command(self, command: str, indent: int) -> None:
-        # A line broken by us, not by the terminal, would not survive copying.
+        # The terminal wraps it, so that it can be copied as one line.
         self._console.print(" " * indent + inert(command), style="bold magenta", soft_wrap=True)
 
     async def _pause(self, beats: int) -> None:

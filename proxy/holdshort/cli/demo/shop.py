@@ -9,7 +9,6 @@ from pathlib import Path
 from aiohttp import web
 from aiohttp.typedefs import Handler
 
-from holdshort.cli.demo.ledger import ShopCall
 from holdshort.net.ca import Authority
 
 HOST = "shop.example.com"
@@ -22,6 +21,13 @@ _POPULATION = (
     ("inactive", "standard", 3_960),
     ("inactive", "test", TEST_ACCOUNTS),
 )
+
+
+@dataclass(frozen=True)
+class ShopCall:
+    method: str
+    url: str
+    body: str = ""
 
 
 @dataclass(frozen=True)
@@ -104,9 +110,9 @@ class Shop:
         return web.json_response({"total": len(found), "customers": page})
 
     async def _delete_customers(self, request: web.Request) -> web.Response:
-        doomed = set(self.matching(request.query))
-        self.customers = [customer for customer in self.customers if customer not in doomed]
-        return web.json_response({"deleted": len(doomed)})
+        deleted = set(self.matching(request.query))
+        self.customers = [customer for customer in self.customers if customer not in deleted]
+        return web.json_response({"deleted": len(deleted)})
 
     async def _send_email(self, request: web.Request) -> web.Response:
         return web.json_response({"sent_to": (await request.json())["to"]}, status=201)

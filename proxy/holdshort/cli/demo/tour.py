@@ -4,6 +4,7 @@ import asyncio
 import signal
 import ssl
 import tempfile
+from collections import Counter
 from contextlib import AsyncExitStack
 from pathlib import Path
 
@@ -11,11 +12,10 @@ import aiohttp
 import orjson
 
 from holdshort.cli.demo.agent import TASK, Agent, ShopReply, Stopped
-from holdshort.cli.demo.approver import Approver, Person, Script, advise
-from holdshort.cli.demo.ledger import ShopCall, reconcile
+from holdshort.cli.demo.approver import Person, Script, advise
 from holdshort.cli.demo.proxy import POLL_SECONDS, DemoError, DemoHold, DemoProxy, running
 from holdshort.cli.demo.screen import Transcript
-from holdshort.cli.demo.shop import Shop
+from holdshort.cli.demo.shop import Shop, ShopCall
 
 
 def run(*, auto: bool) -> int:
@@ -24,7 +24,7 @@ def run(*, auto: bool) -> int:
 
 
 async def _until_signalled(screen: Transcript, auto: bool) -> int:
-    tour = asyncio.create_task(_stage(screen, auto))
+    tour = asyncio.create_task(_start_and_run(screen, auto))
     signals: list[int] = []
 
     def stop(number: int) -> None:
@@ -48,7 +48,7 @@ async def _until_signalled(screen: Transcript, auto: bool) -> int:
     return 1
 
 
-async def _stage(screen: Transcript, auto: bool) -> int:
+async def _start_and_run(screen: Transcript, auto: bool) -> int:
     shop = Shop()
     async with AsyncExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="holdshort-demo-")))
@@ -61,7 +61,7 @@ async def _stage(screen: Transcript, auto: bool) -> int:
 
 class _Tour:
     def __init__(
-        self, shop: Shop, proxy: DemoProxy, approver: Approver, screen: Transcript
+        self, shop: Shop, proxy: DemoProxy, approver: Person | Script, screen: Transcript
     ) -> None:
         self._shop = shop
         self._proxy = proxy
@@ -72,7 +72,7 @@ class _Tour:
 
     async def give(self) -> int:
         await self._screen.opening(self._proxy.url, TASK)
-        await self._approver.arrive()
+        await self._approver.introduce()
         stopped = None
         try:
             await Agent(self._send, self._screen).work()
@@ -80,13 +80,9 @@ class _Tour:
             await self._screen.agent("There is no way on from here, so I'll stop.")
             stopped = refusal
 
-        entries = reconcile(
-            held=self._shown.values(),
-            approved=await self._approver.approved(),
-            received=self._shop.writes,
-        )
-        await self._screen.ledger(entries)
-        if not all(entry.balances for entry in entries):
+        approved, received = Counter(await self._approver.approved()), Counter(self._shop.writes)
+        await self._screen.comparison(self._shown.values(), approved, received)
+        if approved != received:
             raise DemoError("What the shop received is not what was approved.")
         if stopped:
             raise DemoError(f'The tour ended early: Holdshort answered "{stopped}".')
@@ -128,8 +124,8 @@ class _Tour:
 
     async def _request(self, call: ShopCall) -> ShopReply:
         headers = {"Content-Type": "application/json"} if call.body else {}
-        patient = aiohttp.ClientTimeout(total=None)
-        async with aiohttp.ClientSession(proxy=self._proxy.url, timeout=patient) as session:
+        no_timeout = aiohttp.ClientTimeout(total=None)
+        async with aiohttp.ClientSession(proxy=self._proxy.url, timeout=no_timeout) as session:
             while True:
                 async with session.request(
                     call.method, call.url, data=call.body or None, headers=headers, ssl=self._trust

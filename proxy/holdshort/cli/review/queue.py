@@ -8,8 +8,8 @@ ENDED = "ended"
 """Stands for the state of a hold that left the queue while nobody had it open."""
 
 
-def is_theirs(hold: ApiDocument) -> bool:
-    """Whether it waits for the reader."""
+def awaits_reader(hold: ApiDocument) -> bool:
+    """Whether the person at this terminal may approve or answer it."""
     you = hold["you"]
     return hold["state"] == "pending" and bool(you["may_approve"] or you["may_answer"])
 
@@ -20,7 +20,7 @@ class Queue:
         """By id, oldest first."""
         self.selected: str | None = None
         self.is_open = True
-        """Whether the reader chose the selected hold. Only then is it fetched, and timed."""
+        """Whether the reader chose the selected hold. Fetching it starts their reading time."""
 
     @property
     def place(self) -> int:
@@ -31,14 +31,14 @@ class Queue:
         return sum(hold["state"] == "pending" for hold in self.rows.values())
 
     def merge(self, pending: Sequence[ApiDocument]) -> None:
-        """`pending` is the oldest of them, in order. Arrivals go to the end."""
+        """`pending` is the oldest pending holds, in order. New ones go to the end."""
         listed = {hold["id"]: hold for hold in pending}
         for hold_id, hold in self.rows.items():
             if hold["state"] == "pending" and hold_id not in listed:
                 self.rows[hold_id] = {**hold, "state": ENDED}
         self.rows |= listed
         self.selected = self.selected or next(iter(self.rows), None)
-        # They may have left an empty list on the screen, and walked away.
+        # A hold that arrives in an empty list stays unopened: the reader may have walked away.
         self.is_open = self.is_open and self.selected is not None
 
     def update(self, hold: ApiDocument) -> None:
@@ -54,7 +54,7 @@ class Queue:
         ids, after = list(self.rows), self.place + 1
         for hold_id in ids[after:] + ids[: after - 1]:
             hold = self.rows[hold_id]
-            if is_theirs(hold):
+            if awaits_reader(hold):
                 self.selected = hold_id
                 return True
         return False

@@ -1,4 +1,4 @@
-"""The terminal itself: keys in, frames out."""
+"""Binds the keys and draws the frames, with prompt_toolkit."""
 
 import asyncio
 import time
@@ -15,8 +15,8 @@ from prompt_toolkit.layout import ConditionalContainer, HSplit, Layout, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
 from prompt_toolkit.styles import Style
 
-from holdshort.cli.api import AdminApi, ApiDocument
-from holdshort.cli.review.painting import Painter
+from holdshort.cli.api import ApiDocument
+from holdshort.cli.review.rendering import Renderer
 from holdshort.cli.review.session import ReviewSession, ReviewStep
 from holdshort.cli.text.lines import Line
 
@@ -41,16 +41,12 @@ _STYLES = {
 }
 
 
-def run(api: AdminApi, status: ApiDocument) -> None:
-    ReviewScreen(ReviewSession(api, status)).run()
-
-
 class ReviewScreen:
     def __init__(self, session: ReviewSession) -> None:
-        self._session, self._painter = session, Painter(session)
+        self._session, self._renderer = session, Renderer(session)
         self._answer = Buffer(read_only=Condition(lambda: session.is_sending))
         self._is_asking = Condition(lambda: session.prompt is not None)
-        self._frame = Window(FormattedTextControl(self._paint), always_hide_cursor=True)
+        self._frame = Window(FormattedTextControl(self._render), always_hide_cursor=True)
         self._field = Window(
             BufferControl(self._answer),
             height=self._field_rows,
@@ -90,9 +86,9 @@ class ReviewScreen:
             else 1
         )
 
-    def _paint(self) -> StyleAndTextTuples:
+    def _render(self) -> StyleAndTextTuples:
         size = self._app.output.get_size()
-        frame = self._painter.paint(size.columns, size.rows, self._field_rows())
+        frame = self._renderer.render(size.columns, size.rows, self._field_rows())
         self._session.drew(frame.shown)
         fragments: StyleAndTextTuples = [each for row in frame.rows for each in (*row, ("", "\n"))]
         return fragments[:-1]
@@ -113,8 +109,8 @@ class ReviewScreen:
         keys.add("escape", Keys.Any)(lambda _: self._start_typing())
         for presses in (["escape"], ["escape", "escape"]):
             keys.add(*presses, filter=is_idle)(lambda _: self._stop_typing())
-        is_shut = Condition(lambda: queue.selected is not None and not queue.is_open)
-        bind("enter", partial(self._select, partial(queue.move, 0)), browsing & is_shut)
+        is_unopened = Condition(lambda: queue.selected is not None and not queue.is_open)
+        bind("enter", partial(self._select, partial(queue.move, 0)), browsing & is_unopened)
         bind("q", partial(self._if_pressed_alone, self._quit))
         bind("c-c", self._quit, True)
         bind("j down", partial(self._select, partial(queue.move, 1)))
@@ -130,12 +126,12 @@ class ReviewScreen:
             bind(name, partial(self._if_pressed_alone, partial(self._ask, step)))
         bind("enter", self._submit, answering)
         bind("c-j", self._break_line, answering)
-        in_form = Condition(lambda: bool(session.prompt and session.prompt.filling))
+        in_form = Condition(lambda: bool(session.prompt and session.prompt.form_draft))
         bind("up", self._go_back, answering & in_form)
         return keys
 
     def _if_pressed_alone(self, act: Callable[[], None]) -> None:
-        """A letter with more keys already behind it begins text that was pasted or typed ahead."""
+        """Ignores a letter with more keys waiting behind it: that is pasted or typed-ahead text."""
         if self._app.key_processor.input_queue:
             self._start_typing()
         else:
@@ -173,7 +169,7 @@ class ReviewScreen:
         self._session.is_raw, self._session.scroll = not self._session.is_raw, 0
 
     def _scroll(self, pages: int) -> None:
-        self._session.scroll += pages * max(self._painter.page - 1, 1)
+        self._session.scroll += pages * max(self._renderer.page - 1, 1)
 
     def _ask(self, step: ReviewStep) -> None:
         self._session.ask(step)
@@ -193,8 +189,8 @@ class ReviewScreen:
 
     def _submit(self) -> None:
         prompt = self._session.prompt
-        if prompt and (order := self._session.answer(self._answer.text)):
-            self._app.create_background_task(self._send(prompt.hold, *order))
+        if prompt and (call := self._session.answer(self._answer.text)):
+            self._app.create_background_task(self._send(prompt.hold, *call))
         elif self._session.prompt is not prompt:
             self._open_field()
 
@@ -206,7 +202,7 @@ class ReviewScreen:
         self._app.invalidate()
 
     def _open_field(self) -> None:
-        """Start the answer to the session's prompt, or put the field away if it has none."""
+        """Show the input field for the session's prompt, or hide it if there is none."""
         prompt = self._session.prompt
         self._answer.reset()
         self._answer.insert_text(prompt.draft if prompt else "")

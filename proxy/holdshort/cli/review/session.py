@@ -1,4 +1,4 @@
-"""What the reader has open, and what may be decided from there."""
+"""The state of `review`: the open hold, the prompt, and what each step does."""
 
 import asyncio
 import time
@@ -15,7 +15,7 @@ from holdshort.cli.text.lines import Line
 
 # A key that comes sooner than this after a hold was drawn was not a response to it.
 SETTLE_SECONDS = 0.5
-# The queue is read each second, so only its head is, however many are waiting.
+# Only this many of the oldest holds are listed, since the list is fetched every second.
 LISTED = 200
 
 
@@ -42,8 +42,8 @@ class Prompt:
     """As it was on screen when the key was pressed."""
     reason: str = ""
     draft: str = ""
-    """What the answer starts as."""
-    filling: form.Draft | None = None
+    """The text that the input field starts with."""
+    form_draft: form.Draft | None = None
 
 
 class ReviewSession:
@@ -59,7 +59,7 @@ class ReviewSession:
         """The selected hold, once it has been read in full."""
         self.prompt: Prompt | None = None
         self.notice = Line()
-        self.trouble: str | None = None
+        self.connection_error: str | None = None
         """Why what is shown may be out of date."""
         self.is_raw = self.is_sending = self.has_listed = False
         self.is_typing = False
@@ -78,9 +78,9 @@ class ReviewSession:
             self.status = await asyncio.to_thread(self._api.get, "/v1/status", "caller")
             pending = await asyncio.to_thread(self._head_of_the_queue)
         except Failure as failure:
-            self.trouble = str(failure)
+            self.connection_error = str(failure)
             return
-        self.trouble, self.has_listed = None, True
+        self.connection_error, self.has_listed = None, True
         if decisions == self._decisions:  # or the list may be from before the last one
             self.queue.merge(pending)
         await self.read_selected()
@@ -100,7 +100,7 @@ class ReviewSession:
         try:
             hold = await asyncio.to_thread(self._api.get, hold_path(hold_id), "digest")
         except Failure as failure:
-            self.trouble = str(failure)
+            self.connection_error = str(failure)
             return
         if (hold_id, decisions) == (self.queue.selected, self._decisions):
             self.hold = hold
@@ -111,7 +111,7 @@ class ReviewSession:
             self.hold, self.scroll, self.is_raw, self._drawn = None, 0, False, None
 
     def drew(self, hold: ApiDocument | None) -> None:
-        """This is on screen now."""
+        """Records which hold is now on screen."""
         drawn = (hold["id"], hold["digest"]) if hold else None
         if drawn != self._drawn:
             self._drawn, self._settles_at = drawn, self._clock() + SETTLE_SECONDS
@@ -129,21 +129,21 @@ class ReviewSession:
         elif refusal := _refusal(step, hold):
             self._warn(refusal)
         elif step is ReviewStep.FILL:
-            filling = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
-            filling.start_over()
-            self._go_on(hold, filling)
+            form_draft = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
+            form_draft.start_over()
+            self._continue_form(hold, form_draft)
         else:
             self.prompt, self.notice = Prompt(step, hold), Line()
 
     def go_back(self) -> None:
         """To the form's previous field."""
-        if self.prompt and self.prompt.filling:
-            self.prompt.filling.go_back()
-            self._go_on(self.prompt.hold, self.prompt.filling)
+        if self.prompt and self.prompt.form_draft:
+            self.prompt.form_draft.go_back()
+            self._continue_form(self.prompt.hold, self.prompt.form_draft)
 
-    def _go_on(self, hold: ApiDocument, filling: form.Draft) -> None:
-        step = ReviewStep.FILL if filling.field else ReviewStep.SEND
-        self.prompt = Prompt(step, hold, draft=filling.text, filling=filling)
+    def _continue_form(self, hold: ApiDocument, form_draft: form.Draft) -> None:
+        step = ReviewStep.FILL if form_draft.field else ReviewStep.SEND
+        self.prompt = Prompt(step, hold, draft=form_draft.text, form_draft=form_draft)
         self.notice, self.scroll = Line(), 0
 
     def stop_typing(self) -> None:
@@ -159,11 +159,11 @@ class ReviewSession:
         is_optional = step in _NEEDING_NO_TEXT or (step is ReviewStep.APPROVE and hold["tier"] < 2)
         if self._drawn != (hold["id"], hold["digest"]):
             self._warn("The hold is no longer on screen.")
-        elif step is ReviewStep.FILL and prompt.filling:
+        elif step is ReviewStep.FILL and prompt.form_draft:
             try:
-                prompt.filling.enter(text)
-                self._go_on(hold, prompt.filling)
-            except form.Unfit as error:
+                prompt.form_draft.enter(text)
+                self._continue_form(hold, prompt.form_draft)
+            except form.InvalidValue as error:
                 self._warn(str(error))
         elif step is ReviewStep.FIX and text.strip() in ("", prompt.draft.strip()):
             self._warn("Correct the body first, or press Esc.")
@@ -174,7 +174,7 @@ class ReviewSession:
             self.notice = Line()
         else:
             self.is_sending, self.notice = True, Line("Sending…", "quiet")
-            return _order(prompt, text)
+            return _api_call(prompt, text)
         return None
 
     async def send(self, hold: ApiDocument, verb: str, fields: ApiDocument) -> None:
@@ -182,15 +182,13 @@ class ReviewSession:
         try:
             decided = await asyncio.to_thread(self._api.post, path, "digest", **fields)
         except Failure as failure:
-            filling = self.prompt and self.prompt.filling
-            if filling and isinstance(failure, ApiRefusal) and filling.reopen(failure.field):
-                self._go_on(hold, filling)
+            form_draft = self.prompt and self.prompt.form_draft
+            if form_draft and isinstance(failure, ApiRefusal) and form_draft.reopen(failure.field):
+                self._continue_form(hold, form_draft)
             self._warn(str(failure))  # the prompt stays, so that nothing typed is lost
         else:
-            self.prompt, self.notice = (
-                None,
-                Line(" ".join(hold_text.outcome(decided, verb)), "good"),
-            )
+            self.prompt = None
+            self.notice = Line(" ".join(hold_text.outcome(decided, verb)), "good")
             self.hold = {**decided, "recent": hold.get("recent")}
             self.queue.update(decided)
         finally:
@@ -213,14 +211,11 @@ def _refusal(step: ReviewStep, hold: ApiDocument) -> str | None:
         return None if you["may_answer"] else you["why_not"]
     if step is ReviewStep.REVOKE:
         return None if you["may_revoke"] else "There is no approval here that you may take back."
-    return (
-        None
-        if you["may_approve" if step is ReviewStep.APPROVE else "may_reject"]
-        else you["why_not"]
-    )
+    right = "may_approve" if step is ReviewStep.APPROVE else "may_reject"
+    return None if you[right] else you["why_not"]
 
 
-def _order(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
+def _api_call(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
     seen = {"digest": prompt.hold["digest"]}
     match prompt.step:
         case ReviewStep.APPROVE:
@@ -229,8 +224,8 @@ def _order(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
             return "revoke", {"reason": text}
         case ReviewStep.FIX:
             return "reject", {"reason": prompt.reason, "suggest": text}
-        case ReviewStep.SEND if prompt.filling:
-            return "answer", {"action": "accept", "content": prompt.filling.content, **seen}
+        case ReviewStep.SEND if prompt.form_draft:
+            return "answer", {"action": "accept", "content": prompt.form_draft.content, **seen}
         case ReviewStep.DECLINE if not text.strip():
             return "answer", {"action": "decline", **seen}
         case ReviewStep.CANCEL:
@@ -240,7 +235,7 @@ def _order(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
 
 
 def _editable(hold: ApiDocument) -> str:
-    """The body, if an editor would show all of it for what it is."""
+    """The body, unless it is truncated, binary or has control characters."""
     request = hold["request"]
     if not request or request["body_truncated"] or request["body_binary"]:
         return ""

@@ -5,18 +5,22 @@ import math
 from holdshort.base.units import format_duration
 from holdshort.cli import terminal
 from holdshort.cli.api import ApiDocument
+from holdshort.cli.text.lines import LabelledValues
 
 
-def fields(hold: ApiDocument) -> list[tuple[str, object]]:
-    """Nothing, where any one approver will do."""
-    found: list[tuple[str, object]] = []
+def fields(hold: ApiDocument) -> LabelledValues:
+    """Empty if any one approver is enough."""
+    found: LabelledValues = []
     for each in _requirements(hold):
         if each["group"] or each["count"] > 1 or each["escalates_to"]:
-            found += [("Approvals", _standing(each)), ("Escalation", _escalation(hold, each))]
+            found += [
+                ("Approvals", _approvals_so_far(each)),
+                ("Escalation", _escalation(hold, each)),
+            ]
     return found
 
 
-def own(hold: ApiDocument) -> list[tuple[str, object]]:
+def own_limits(hold: ApiDocument) -> LabelledValues:
     """The reader's own limits on approving it."""
     if hold["state"] != "pending" or hold["kind"] == "question":
         return []
@@ -30,8 +34,8 @@ def countdown(hold: ApiDocument) -> str | None:
     return f"you can approve in {seconds}s" if seconds else None
 
 
-def reading(decision: ApiDocument) -> str:
-    """To follow the words for a decision."""
+def reading_time(decision: ApiDocument) -> str:
+    """How long the person had it open, as a suffix for the decision's line."""
     if decision["opened"] is None or decision["verdict"] not in ("approve", "reject"):
         return ""
     if decision["reading_ms"] is None:
@@ -40,7 +44,7 @@ def reading(decision: ApiDocument) -> str:
 
 
 def progress(hold: ApiDocument) -> str:
-    """Such as 1/2. Empty where one will do."""
+    """Such as 1/2. Empty if one approval is enough."""
     requirements = _requirements(hold)
     needed = sum(each["count"] for each in requirements)
     given = needed - sum(map(_missing, requirements))
@@ -71,7 +75,7 @@ def _whom(requirement: ApiDocument) -> str:
     return f"group {requirement['group']}{second}"
 
 
-def _standing(requirement: ApiDocument) -> str:
+def _approvals_so_far(requirement: ApiDocument) -> str:
     people = requirement["approved_by"]
     text = f"{len(people)} of {requirement['count']} from {_whom(requirement)}"
     return f"{text}: {', '.join(people)}" if people else text

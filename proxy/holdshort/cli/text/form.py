@@ -1,6 +1,6 @@
-"""A question's fields as text: how each is offered, and how typed words become its value.
+"""A question's fields as text: describes each, and parses what is typed into it.
 
-Limits and formats are only described here. The admin API judges them.
+Limits and formats are only described here. The admin API checks them.
 """
 
 import math
@@ -12,7 +12,7 @@ from holdshort.cli.text.lines import MARGIN, Line, quoted
 
 _LEAVE_OUT = "-"
 
-_TRUTHS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
+_BOOLEANS = {"y": True, "yes": True, "true": True, "n": False, "no": False, "false": False}
 _FORMATS = {
     "email": "an email address",
     "uri": "a full URL",
@@ -21,12 +21,12 @@ _FORMATS = {
 }
 
 
-class Unfit(HoldshortError):
-    """What was typed is no value for its field."""
+class InvalidValue(HoldshortError):
+    """What was typed is not a valid value for the field."""
 
 
-def offer(field: ApiDocument) -> list[Line]:
-    """Its words and its options, behind the margin, and then what it takes."""
+def describe(field: ApiDocument) -> list[Line]:
+    """The field's title, description and options, and then what it accepts."""
     name = field["name"] if _title(field) == field["name"] else f"{_title(field)} ({field['name']})"
     lines = [Line(name, "title", MARGIN)]
     lines += quoted(field["description"], f"{MARGIN}  ") if field["description"] else []
@@ -36,8 +36,8 @@ def offer(field: ApiDocument) -> list[Line]:
     if field["pattern"]:
         lines.append(Line(field["pattern"], lead=f"{MARGIN}  Pattern: "))
     if field["default"] is not None:
-        lines.append(Line(spelled(field, field["default"]), lead=f"{MARGIN}  Default: "))
-    return [*lines, Line(f"{_takes(field)}.", "quiet", "    ")]
+        lines.append(Line(_format_value(field, field["default"]), lead=f"{MARGIN}  Default: "))
+    return [*lines, Line(f"{_requirements(field)}.", "quiet", "    ")]
 
 
 def how_to_skip(field: ApiDocument) -> str:
@@ -54,43 +54,43 @@ def answered(fields: list[ApiDocument], content: ApiDocument) -> list[Line]:
         for field in fields
         for line in (
             Line(_title(field), lead=MARGIN),
-            Line(spelled(field, content[field["name"]]), "title", f"{MARGIN}  → ")
+            Line(_format_value(field, content[field["name"]]), "title", f"{MARGIN}  → ")
             if field["name"] in content
             else Line("no answer", "quiet", f"{MARGIN}    "),
         )
     ]
 
 
-def spelled(field: ApiDocument, value: object) -> str:
+def _format_value(field: ApiDocument, value: object) -> str:
     if isinstance(value, list):
-        return ", ".join(spelled(field, each) for each in value) or "none"
+        return ", ".join(_format_value(field, each) for each in value) or "none"
     if isinstance(value, bool):
         return "yes" if value else "no"
     chosen = (_option(each) for each in field["options"] or () if each["value"] == value)
     return next(chosen, str(value))
 
 
-def typed(field: ApiDocument, text: str) -> object | None:
+def parse_typed(field: ApiDocument, text: str) -> object | None:
     """The value of what a person typed at a prompt, or None to leave the field out."""
     text = text.strip()
     if not text:
         if field["default"] is None and field["required"]:
-            raise Unfit("This needs an answer.")
+            raise InvalidValue("This needs an answer.")
         default: object = field["default"]
         return default
     if text == _LEAVE_OUT and not field["required"]:
         return [] if field["type"] == "choices" else None
     if field["type"] == "choices":
         return list(dict.fromkeys(_picked(field, each.strip()) for each in text.split(",")))
-    return _picked(field, text) if field["type"] == "choice" else exact(field, text)
+    return _picked(field, text) if field["type"] == "choice" else parse_exact(field, text)
 
 
-def exact(field: ApiDocument, text: str) -> object:
+def parse_exact(field: ApiDocument, text: str) -> object:
     """The value that a script gave. An option is named by its value alone."""
     match field["type"]:
         case "boolean":
-            if (truth := _TRUTHS.get(text.lower())) is None:
-                raise Unfit("Give yes or no.")
+            if (truth := _BOOLEANS.get(text.lower())) is None:
+                raise InvalidValue("Give yes or no.")
             return truth
         case "integer" | "number":
             return _number(text, is_whole=field["type"] == "integer")
@@ -104,7 +104,9 @@ def _number(text: str, *, is_whole: bool) -> float:
                 return number
         except (ValueError, OverflowError):
             continue
-    raise Unfit("Give a whole number, such as 12." if is_whole else "Give a number, such as 12.5.")
+    raise InvalidValue(
+        "Give a whole number, such as 12." if is_whole else "Give a number, such as 12.5."
+    )
 
 
 def _picked(field: ApiDocument, text: str) -> str:
@@ -112,13 +114,13 @@ def _picked(field: ApiDocument, text: str) -> str:
     options = {inert(each["value"]): each for each in keyed.values()} | keyed
     if text not in options:
         first, last = next(iter(keyed)), next(reversed(keyed))
-        raise Unfit(f"Give an option's value, or its key: {first} to {last}.")
+        raise InvalidValue(f"Give an option's value, or its key: {first} to {last}.")
     value: str = options[text]["value"]
     return value
 
 
 def _keyed(field: ApiDocument) -> dict[str, ApiDocument]:
-    """Among the options 2, 4 and 8, a plain 2 could mean either of two."""
+    """Numbers the options. If they are numbers themselves, the keys are #1, #2 and so on."""
     options = field["options"] or ()
     are_numbers = any(each[part].isdigit() for each in options for part in ("value", "label"))
     return {f"{'#' * are_numbers}{place}": each for place, each in enumerate(options, 1)}
@@ -130,12 +132,12 @@ def _title(field: ApiDocument) -> str:
 
 
 def _option(option: ApiDocument) -> str:
-    """The agent gets the value, so a label may not stand in for it unseen."""
+    """Shows the value beside its label, since the value is what the agent gets."""
     label, value = option["label"], option["value"]
     return f"{label}" if label == value else f"{label} [{value}]"
 
 
-def _takes(field: ApiDocument) -> str:
+def _requirements(field: ApiDocument) -> str:
     bounds = _range(field["minimum"], field["maximum"])
     length = _range(field["min_length"] or None, field["max_length"])
     by_type: dict[str, list[str | None]] = {
@@ -158,7 +160,7 @@ def _range(least: float | None, most: float | None) -> str | None:
 
 
 class Draft:
-    """An answer in the making, one field after another."""
+    """An answer that is being filled in, one field at a time."""
 
     def __init__(self, fields: list[ApiDocument]) -> None:
         self.fields = fields
@@ -181,8 +183,8 @@ class Draft:
         return self._typed.get(self._left[0]["name"], "") if self._left else ""
 
     def enter(self, text: str) -> None:
-        """Raises Unfit."""
-        name, value = self._left[0]["name"], typed(self._left[0], text)
+        """Raises InvalidValue."""
+        name, value = self._left[0]["name"], parse_typed(self._left[0], text)
         self._typed[name] = text
         self.content.pop(name, None)
         if value is not None:

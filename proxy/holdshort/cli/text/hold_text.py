@@ -6,13 +6,11 @@ from holdshort.base.text import clip
 from holdshort.base.units import format_duration, format_size
 from holdshort.cli import terminal
 from holdshort.cli.api import ApiDocument
-from holdshort.cli.text import approver_text, opinion_text, preview_text, statement_text
-from holdshort.cli.text.lines import MARGIN, Line, wrapped
+from holdshort.cli.text import approver_text, preview_text, statement_text
+from holdshort.cli.text.lines import MARGIN, LabelledValues, Line, wrapped
 
 _LONGEST_HEADLINE = 200
 _ANSWERS = {"accept": "Answered", "decline": "Declined", "cancel": "Cancelled"}
-
-type LabelledValues = list[tuple[str, object]]
 
 
 def headline(hold: ApiDocument) -> str:
@@ -20,8 +18,8 @@ def headline(hold: ApiDocument) -> str:
     return clip(said or f"{hold['method']} {hold['host']}", _LONGEST_HEADLINE)
 
 
-def nature(hold: ApiDocument) -> str:
-    """A request's effect. Holdshort knows of none for any other kind."""
+def effect_or_kind(hold: ApiDocument) -> str:
+    """A request's effect, or the kind of any other hold."""
     word: str = hold["effect" if hold["kind"] == "request" else "kind"]
     return word
 
@@ -34,7 +32,7 @@ def say_list(holds: Sequence[ApiDocument], *, with_state: bool) -> None:
             **({"STATE": hold["state"]} if with_state else {}),
             "AGE": format_duration(terminal.seconds_since(hold["created_at"])),
             "TIER": hold["tier"],
-            "EFFECT": nature(hold),
+            "EFFECT": effect_or_kind(hold),
             **({"APPROVALS": approver_text.progress(hold) or None} if with_quorum else {}),
             "AGENT": hold["agent"],
             "SUMMARY": headline(hold),
@@ -52,21 +50,25 @@ def say_hold(hold: ApiDocument) -> None:
             ("Effect", _effect(hold)),
             ("Summary", hold["summary"] if is_request else statement_text.title(hold)),
             *(("Note", note) for note in hold["notes"]),
-            *_standing(hold),
+            *_main_fields(hold),
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
             *_history(hold),
             ("Digest", hold["digest"]),
         ]
     )
-    lines = [*preview_text.preview(hold), *statement_text.said(hold), *preview_text.recent(hold)]
+    lines = [
+        *preview_text.preview(hold),
+        *statement_text.statement(hold),
+        *preview_text.recent(hold),
+    ]
     lines += [Line(), *request(hold)] if is_request else []
     width = terminal.width()
     terminal.say(*map(str, wrapped(lines, width) if width else lines))
 
 
 def brief(hold: ApiDocument) -> LabelledValues:
-    """What matters beside the headline, the notes and the preview."""
+    """The fields that `review` shows below the headline, the notes and the preview."""
     left = format_duration(-terminal.seconds_since(hold["expires_at"]))
     target = f"{hold['method']} {hold['url'] or hold['host']}"
     sent = [
@@ -75,7 +77,7 @@ def brief(hold: ApiDocument) -> LabelledValues:
     ]
     return [
         *(sent if hold["kind"] == "request" else []),
-        *_standing(hold),
+        *_main_fields(hold),
         ("Expires", f"in {left}" if hold["state"] in ("pending", "approved") else None),
         *_history(hold),
     ]
@@ -89,7 +91,7 @@ def claims(hold: ApiDocument) -> LabelledValues:
 
 
 def outcome(hold: ApiDocument, verb: str) -> list[str]:
-    """What came of a decision."""
+    """The sentences that tell an approver the result of their decision."""
     hold_id, state = hold["id"], hold["state"]
     if canary := hold.get("canary"):
         return [f"Hold {hold_id} was a canary.", canary["message"]]
@@ -124,7 +126,7 @@ def _effect(hold: ApiDocument) -> str | None:
     return hold["preview"]["headline"] if hold["preview"] else None
 
 
-def _standing(hold: ApiDocument) -> LabelledValues:
+def _main_fields(hold: ApiDocument) -> LabelledValues:
     earlier, is_pending = hold["earlier"], hold["state"] == "pending"
     you = hold["you"]
     return [
@@ -136,7 +138,7 @@ def _standing(hold: ApiDocument) -> LabelledValues:
         ("Grant", hold.get("grant")),
         ("Agent", hold["agent"]),
         *claims(hold),
-        *opinion_text.fields(hold),
+        *_model_opinion(hold),
         ("Earlier", earlier and f"the same request was {earlier['id']}: {earlier['state']}"),
         *_twin(hold["twin"]),
     ]
@@ -151,7 +153,7 @@ def _verdict(hold: ApiDocument) -> str | None:
 
 def _history(hold: ApiDocument) -> LabelledValues:
     return [
-        *approver_text.own(hold),
+        *approver_text.own_limits(hold),
         *(field for decision in hold["decisions"] for field in _decision(decision)),
         ("Answer", hold["answer_status"] and f"the origin answered {hold['answer_status']}"),
     ]
@@ -161,7 +163,7 @@ def _state(hold: ApiDocument) -> str:
     state: str = hold["state"]
     if state in ("pending", "approved"):
         return f"{state}; the agent is {'waiting' if hold['waiting'] else 'not connected'}"
-    # A rejection's cause is its reason, which stands with the decision.
+    # A rejection's cause is its reason, which is shown with the decision.
     return f"{state}: {hold['cause']}" if hold["cause"] and state != "rejected" else state
 
 
@@ -194,7 +196,7 @@ def _claim(text: str | None) -> str | None:
 def _decision(decision: ApiDocument) -> LabelledValues:
     made = f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"
     return [
-        ("Decision", made + approver_text.reading(decision)),
+        ("Decision", made + approver_text.reading_time(decision)),
         ("Reason", decision["reason"]),
         ("Suggestion", decision["suggest"]),
     ]
@@ -229,3 +231,21 @@ def body(hold: ApiDocument) -> list[Line]:
         )
         lines.append(Line(warning, "warning"))
     return lines
+
+
+def _model_opinion(hold: ApiDocument) -> LabelledValues:
+    if missing := hold.get("no_opinion"):
+        return [("Opinion", f"none from the model. {missing['detail']}")]
+    if not (opinion := hold.get("opinion")):
+        return []
+    parts = (
+        f"(a model's, may be wrong) {opinion['risk']} risk",
+        f"confidence {opinion['confidence']:.2f}",
+        f"by {opinion['model']}",
+        opinion["partial"] and "which saw only part of this hold",
+    )
+    raised = "; it raised the tier" if opinion["raised"] else ""
+    return [
+        ("Opinion", ", ".join(filter(None, parts)) + raised),
+        ("Model says", opinion["note"] and f"(unverified) {opinion['note']}"),
+    ]

@@ -1,4 +1,4 @@
-"""Lines for a terminal, in which our words lead and someone else's text follows."""
+"""A line for a terminal: a `lead` that Holdshort wrote, then `text` that may be an agent's."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -7,10 +7,11 @@ from typing import Literal
 
 from holdshort.base.text import inert
 
-# Before each of the agent's lines, so that none can pass for one of ours.
+# Starts each line that an agent wrote, so that it cannot be mistaken for one of Holdshort's.
 MARGIN = "  | "
 
 type Tone = Literal["plain", "title", "quiet", "good", "warning"]
+type LabelledValues = list[tuple[str, object]]
 
 
 @dataclass(frozen=True, slots=True)
@@ -37,7 +38,7 @@ def quoted(text: str, lead: str) -> list[Line]:
 
 
 def wrapped(lines: Iterable[Line], width: int) -> Iterator[Line]:
-    """Inert, and no wider than `width`. What runs over stays behind its margin."""
+    """Escapes control characters and wraps to `width`. A wrapped line repeats its margin."""
     from rich.cells import cell_len
 
     for line in lines:

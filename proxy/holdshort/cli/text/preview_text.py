@@ -1,4 +1,4 @@
-"""A hold's preview, and what its agent did before. No kind of section is known by name."""
+"""A hold's preview, and its agent's recent actions. Every kind of section is shown alike."""
 
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_duration
@@ -7,7 +7,7 @@ from holdshort.cli.api import ApiDocument
 from holdshort.cli.text.lines import MARGIN, Line
 
 _WIDEST_LABEL = 24
-_LONGEST_DEED = 200
+_LONGEST_SUMMARY = 200
 _WARNING = "  ! "
 _STATUSES = {
     "shortened": "This is not all of it.",
@@ -29,14 +29,16 @@ def count_warnings(hold: ApiDocument) -> int:
 
 
 def recent(hold: ApiDocument) -> list[Line]:
-    if not (deeds := hold.get("recent")):
+    if not (actions := hold.get("recent")):
         return []
-    width = max(len(deed["outcome"]) for deed in deeds)
+    width = max(len(action["outcome"]) for action in actions)
     lines = [Line(), Line("This agent's other actions, newest first", "title")]
-    for deed in deeds:
-        age = format_duration(terminal.seconds_since(deed["time"]))
-        summary = clip(deed["summary"] or f"{deed['method']} {deed['host']}", _LONGEST_DEED)
-        lines.append(Line(summary, lead=f"{MARGIN}{age:>4} ago  {deed['outcome']:{width}}  "))
+    for action in actions:
+        age = format_duration(terminal.seconds_since(action["time"]))
+        summary = clip(
+            action["summary"] or f"{action['method']} {action['host']}", _LONGEST_SUMMARY
+        )
+        lines.append(Line(summary, lead=f"{MARGIN}{age:>4} ago  {action['outcome']:{width}}  "))
     return lines
 
 
@@ -63,7 +65,7 @@ def _section(section: ApiDocument) -> list[Line]:
         first, *rest = _value(row).replace("\r\n", "\n").removesuffix("\n").split("\n")
         padding = " " * (max(width - cell_len(label), 0) + 2)
         lines.append(Line(first, lead=MARGIN + label + padding))
-        # Clear of the labels, so that a line of a mail's text cannot pass for its Bcc.
+        # Indented past the labels, so that a line of a mail's text cannot look like its Bcc.
         lines += [Line(each, lead=MARGIN + " " * (width + 2)) for each in rest]
         if row["flag"]:
             lines.append(Line(row["flag"], "warning", _WARNING))

@@ -1,4 +1,4 @@
-"""What an agent asks for or asks. Each line of its words stands behind the margin."""
+"""An agent's own words in a hold: a described action or a question. Each line has the margin."""
 
 from holdshort.cli.api import ApiDocument
 from holdshort.cli.text import form
@@ -12,7 +12,7 @@ _RELEASES_NOTHING = (
 
 
 def headline(hold: ApiDocument) -> str | None:
-    """None for a request. The rest have only the agent's words, which may not pass for ours."""
+    """The agent's words, marked as a quotation. None for a request."""
     if hold["kind"] == "question":
         question = hold["question"]
         who = "MCP server" if question and question["asked_by"] else "Agent"
@@ -30,8 +30,8 @@ def title(hold: ApiDocument) -> str:
     return f"A question from {f'the MCP server at {server}' if server else 'the agent'}"
 
 
-def said(hold: ApiDocument) -> list[Line]:
-    """All of it, after an empty line. Nothing, for a hold that the policy raised."""
+def statement(hold: ApiDocument) -> list[Line]:
+    """All that the agent said, after an empty line. Empty for a hold that the policy raised."""
     if hold["question"]:
         return [Line(), *question(hold), *_form(hold)]
     if not (ask := hold["ask"]):
@@ -61,13 +61,13 @@ def _form(hold: ApiDocument) -> list[Line]:
     fields, content = hold["question"]["fields"], hold["answer"] and hold["answer"]["content"]
     if content is not None:
         return [Line(), Line("The answer:", "title"), *form.answered(fields, content)]
-    return [line for field in fields for line in (Line(), *form.offer(field))]
+    return [line for field in fields for line in (Line(), *form.describe(field))]
 
 
 def _context(context: str | ApiDocument | None) -> list[Line]:
     if not isinstance(context, dict):
         return _row("Context", context) if context else []
-    # The agent's keys stay clear of our labels, so that none can pass for one.
+    # Indented past the labels, so that an agent's key cannot be mistaken for one.
     return [
         Line(f"{name}: {value}", lead=MARGIN + ("" if place else "Context").ljust(_LABEL))
         for place, (name, value) in enumerate(context.items())

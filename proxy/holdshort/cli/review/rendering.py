@@ -8,7 +8,7 @@ from holdshort.base.text import clip, inert
 from holdshort.base.units import format_duration
 from holdshort.cli import kills, terminal
 from holdshort.cli.api import ApiDocument
-from holdshort.cli.review.queue import is_theirs
+from holdshort.cli.review.queue import awaits_reader
 from holdshort.cli.review.session import Prompt, ReviewSession, ReviewStep
 from holdshort.cli.text import approver_text, form, hold_text, preview_text, statement_text
 from holdshort.cli.text.lines import Line, labelled, wrapped
@@ -39,22 +39,22 @@ _OTHER_KEYS = {
 class Frame:
     rows: list[Fragments]
     shown: ApiDocument | None
-    """The hold whose details can be read in it."""
+    """The hold whose details are visible in this frame."""
 
 
-class Painter:
+class Renderer:
     def __init__(self, session: ReviewSession) -> None:
         self._session = session
         self._top = 0
         self.page = 1
         """How many lines of a hold were last on screen."""
 
-    def paint(self, width: int, height: int, spared: int) -> Frame:
-        """All but the `spared` rows at the bottom, where the reader types."""
-        foot = [_fragments(line) for line in wrapped(self._foot(width), width)]
+    def render(self, width: int, height: int, input_rows: int) -> Frame:
+        """Leaves `input_rows` free at the bottom, where the reader types."""
+        footer = [_fragments(line) for line in wrapped(self._footer(width), width)]
         rows = [self._title(width), *self._list(width, min(max(height // 5, 2), 12))]
         rows += [_bar("alarm", each, width) for each in self._alarms()]
-        room = height - spared - len(rows) - len(foot) - 2
+        room = height - input_rows - len(rows) - len(footer) - 2
         if width < _NARROWEST or height < _SHORTEST or room < _FEWEST_DETAIL_ROWS:
             return Frame([[("", "Make this window larger.")]], None)
         lines = list(wrapped(self._detail(), width))
@@ -65,7 +65,7 @@ class Painter:
         rows.append(_rule(self._heading(above), width))
         rows += [_fragments(line) for line in seen] + [[]] * (room - len(seen))
         more = f"{terminal.counted(below, 'more line')}: Space or PgDn" if below else ""
-        return Frame([*rows, _rule(more, width), *foot], session.hold)
+        return Frame([*rows, _rule(more, width), *footer], session.hold)
 
     def _title(self, width: int) -> Fragments:
         session = self._session
@@ -78,11 +78,11 @@ class Painter:
         return _bar("bar", left + gap + right, width)
 
     def _alarms(self) -> list[str]:
-        trouble, status = self._session.trouble, self._session.status
+        connection_error, status = self._session.connection_error, self._session.status
         unmatched = [k for k in status["kills"] if k["id"] in status.get("unmatched_kills", ())]
         acting = [kill for kill in status["kills"] if kill not in unmatched]
         alarms = [
-            *([f" OUT OF DATE  {trouble}"] if trouble else []),
+            *([f" OUT OF DATE  {connection_error}"] if connection_error else []),
             *_kill_alarm("KILL IS WAITING FOR THE STORE", status.get("queued_kills", [])),
             *_kill_alarm("KILL MATCHES NOTHING KNOWN", unmatched),
             *_kill_alarm("KILL IN FORCE", acting),
@@ -118,13 +118,13 @@ class Painter:
             if session.queue.selected and not session.queue.is_open:
                 text = "Press Enter to open it."
             return [Line(text, "quiet")]
-        if session.prompt and session.prompt.filling:
-            return _form(session.prompt.hold, session.prompt.filling)
+        if session.prompt and session.prompt.form_draft:
+            return _form(session.prompt.hold, session.prompt.form_draft)
         if hold["kind"] != "request":
             return [
                 Line(statement_text.title(hold), "title", "» "),
                 *(Line(note, "warning", "  ! ") for note in hold["notes"]),
-                *statement_text.said(hold),
+                *statement_text.statement(hold),
                 Line(),
                 *labelled(hold_text.brief(hold), _LABEL),
                 *preview_text.recent(hold),
@@ -142,11 +142,11 @@ class Painter:
             *labelled(hold_text.brief(hold), _LABEL),
             Line(),
             *hold_text.body(hold),
-            *statement_text.said(hold),
+            *statement_text.statement(hold),
             *preview_text.recent(hold),
         ]
 
-    def _foot(self, width: int) -> list[Line]:
+    def _footer(self, width: int) -> list[Line]:
         session = self._session
         notice = Line(clip(session.notice.text, 2 * width - 20), session.notice.tone)
         if session.prompt:
@@ -167,14 +167,14 @@ def _kill_alarm(title: str, listed: list[ApiDocument]) -> list[str]:
     return [f" {title}{more}  {kills.scope(first)}, by {first['actor']}{reason}"]
 
 
-def _form(hold: ApiDocument, filling: form.Draft) -> list[Line]:
+def _form(hold: ApiDocument, form_draft: form.Draft) -> list[Line]:
     """What is being asked comes first, so that a long question cannot push it off the screen."""
-    if filling.field:
-        lines = [Line(filling.place, "title", "» "), *form.offer(filling.field)]
+    if form_draft.field:
+        lines = [Line(form_draft.place, "title", "» "), *form.describe(form_draft.field)]
     else:
         lines = [
             Line("Your answer", "title", "» "),
-            *form.answered(filling.fields, filling.content),
+            *form.answered(form_draft.fields, form_draft.content),
         ]
     return [*lines, Line(), *statement_text.question(hold)]
 
@@ -196,7 +196,7 @@ def _question(prompt: Prompt) -> str:
         case ReviewStep.REVOKE:
             return f"Take back the approval of {hold['id']}? Enter does, {end}"
         case ReviewStep.FILL:
-            field = prompt.filling and prompt.filling.field
+            field = prompt.form_draft and prompt.form_draft.field
             return f"{form.how_to_skip(field) if field else ''} ↑ goes back, Esc leaves.".lstrip()
         case ReviewStep.SEND:
             return f"Send this answer to {hold['id']}? Enter sends, ↑ goes back, Esc leaves."
@@ -210,10 +210,12 @@ def _row(hold: ApiDocument, is_selected: bool, width: int) -> Fragments:
     is_pending = hold["state"] == "pending"
     state = f"pending {approver_text.progress(hold)}" if is_pending else hold["state"]
     age = format_duration(terminal.seconds_since(hold["created_at"]))
-    nature, headline = hold_text.nature(hold), hold_text.headline(hold)
-    cells = (state, age, str(hold["tier"]), nature, hold["agent"], headline)
+    effect_or_kind, headline = hold_text.effect_or_kind(hold), hold_text.headline(hold)
+    cells = (state, age, str(hold["tier"]), effect_or_kind, hold["agent"], headline)
     text = _columns(">" if is_selected else " ", *cells, width)
-    return _bar("selected" if is_selected else "plain" if is_theirs(hold) else "quiet", text, width)
+    return _bar(
+        "selected" if is_selected else "plain" if awaits_reader(hold) else "quiet", text, width
+    )
 
 
 def _columns(
