@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from holdshort.features.previews.raising import raised
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -10,7 +11,6 @@ from holdshort.core.holds.preview import dumps, loads
 from holdshort.features.previews import recheck
 from holdshort.features.previews.compose import compose, reads_for
 from holdshort.features.previews.diff import magnitude
-from holdshort.features.previews.raising import raised
 from holdshort.features.previews.reads import Miss, ReadResult
 from holdshort.policy.loader import load_policy
 from holdshort.policy.schema.document import PolicyError
@@ -172,7 +172,7 @@ def test_smtp_mail_goes_to_its_envelope(policy):
 
     preview = preview_of(policy, request)
 
-    assert preview.headline == "Mail to 2 recipients, 1 outside"
+    assert preview.headline == 'Mail "S" to 2 recipients, 1 outside'
     assert rows(preview)[1:3] == [
         ("To", None, "a@own.example", None),
         ("Bcc", None, "x@far.example", "Outside own.example"),

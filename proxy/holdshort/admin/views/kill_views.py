@@ -10,7 +10,7 @@ from holdshort.admin.views.base import Time, View, moment
 from holdshort.admin.views.node_views import NodeView
 from holdshort.core.kills.kills import Kill, KillSource, Level
 from holdshort.core.kills.switch import Casualty, Fate, KillReport
-from holdshort.features.fleet.confirmations import Confirmation, Toll
+from holdshort.features.fleet.confirmations import Confirmation, Toll, once_per_hold
 
 LONGEST_LIST = 100
 
@@ -153,9 +153,14 @@ class KillResult(KillView):
         unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
+        # Clients of one hold may wait on several nodes.
+        listed = [each for toll in tolls for each in toll.casualties]
+        distinct = once_per_hold(listed)
+
         def flights(fate: Fate) -> Flights:
-            met = [each for toll in tolls for each in toll.casualties if each.fate is fate]
-            count = sum(toll.counts.get(fate, 0) for toll in tolls)
+            met = [each for each in distinct if each.fate is fate]
+            repeats = sum(each.fate is fate for each in listed) - len(met)
+            count = sum(toll.counts.get(fate, 0) for toll in tolls) - repeats
             return Flights(count=count, items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
 
         return cls(
