@@ -30,7 +30,6 @@ def pytest_configure(config):
     config.addinivalue_line("markers", "sqlite_only(reason): skipped on PostgreSQL")
     config.addinivalue_line("markers", "with_features: in tests/core, a node that has them")
     config.addinivalue_line("markers", "slow: left out of `make test`, and run by `make test-slow`")
-    config.addinivalue_line("markers", "costly: on PostgreSQL only if HOLDSHORT_TEST_STORE says so")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -41,8 +40,6 @@ def pytest_runtest_setup(item):
     for mark in item.iter_markers("sqlite_only"):
         if parameters.get("store_kind", stores.KINDS[0]) != "sqlite":
             pytest.skip(f"SQLite only: {mark.args[0]}")
-    if item.get_closest_marker("costly") and parameters.get("store_kind") in stores.KINDS[1:]:
-        pytest.skip("Costly: HOLDSHORT_TEST_STORE=postgresql runs it")
 
 
 @pytest.fixture(params=stores.KINDS)

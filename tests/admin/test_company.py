@@ -24,8 +24,6 @@ from holdshort.auth.roles import Role
 from holdshort.policy.loader import load_policy
 from tests.support.company import AUDIENCE, SECRET, Company, employee, new_key
 
-pytestmark = pytest.mark.costly
-
 INBOX = "https://inbox.example.com"
 APPROVER = employee("approver-1", "treasury")
 

@@ -1,7 +1,5 @@
 import pytest
 
-pytestmark = pytest.mark.costly
-
 ORDER = {"agent": "bot", "rule": "default", "host": "a.test", "duration": "15m", "count": 20}
 
 

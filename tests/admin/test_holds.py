@@ -2,8 +2,6 @@ import pytest
 
 from holdshort.core.holds.descriptions import EXCERPT_BYTES
 
-pytestmark = pytest.mark.costly
-
 
 def paths(reply):
     return [f"/v1/holds/{hold['id']}" for hold in reply.json()["holds"]]

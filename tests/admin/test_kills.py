@@ -10,8 +10,6 @@ from holdshort.core.kills import kills
 from holdshort.core.kills.kills import KillScope, Level
 from holdshort.core.kills.switch import Fate
 
-pytestmark = pytest.mark.costly
-
 
 @dataclass(eq=False)
 class Flight:

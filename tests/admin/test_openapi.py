@@ -1,7 +1,4 @@
-import pytest
 from openapi_spec_validator import validate
-
-pytestmark = pytest.mark.costly
 
 
 async def test_the_served_document_is_valid_openapi(api):

@@ -8,8 +8,6 @@ import pytest
 from holdshort.admin import parsing
 from holdshort.admin.inputs import LONGEST_REASON, LONGEST_SUGGESTION
 
-pytestmark = pytest.mark.costly
-
 
 def assert_problem(reply, status, cause):
     assert (reply.status_code, reply.json()["status"]) == (status, status)

@@ -3,8 +3,6 @@ import pytest
 from holdshort.admin.routes import ROUTES
 from holdshort.auth.roles import Role
 
-pytestmark = pytest.mark.costly
-
 READERS = {"approver", "operator", "auditor", "admin"}
 ALLOWED = {
     "GET /v1/holds": READERS,

@@ -4,8 +4,6 @@ import pytest
 
 from holdshort.admin.handlers import vigilance
 
-pytestmark = pytest.mark.costly
-
 
 async def test_with_no_data_every_rate_is_null_and_no_day_is_missing(api):
     found = (await api.get("/v1/vigilance")).json()

@@ -15,8 +15,6 @@ from holdshort.audit.verify import BrokenChain, Verifier, status, verify_lines
 from holdshort.base.errors import HoldshortError
 from tests.support.tampering import edited, rehashed, rewrite, unguarded
 
-pytestmark = pytest.mark.costly
-
 KEY, OTHER_KEY = (Ed25519PrivateKey.from_private_bytes(bytes([n]) * 32) for n in (1, 2))
 
 

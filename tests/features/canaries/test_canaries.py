@@ -138,7 +138,6 @@ async def test_what_would_be_no_clear_fault_makes_no_canary(desk, sent):
         await planted(desk)
 
 
-@pytest.mark.costly
 async def test_approving_a_thousand_while_the_agent_sends_those_very_requests_sends_nothing(desk):
     await held(desk, request({"amount": 42}, "Pay 42"))
     (source,) = await desk.write(canary_store.sources)

@@ -13,8 +13,6 @@ from holdshort.request.http import Request
 from tests.request.test_fingerprint_protocols import jwt
 from tests.support.callers import Caller
 
-pytestmark = pytest.mark.costly
-
 API = "api.example.com"
 POLICY = """
 rules:

@@ -17,8 +17,6 @@ from tests.support.desk import order
 from tests.support.granting import post
 from tests.support.origin import Answer, Pause
 
-pytestmark = pytest.mark.costly
-
 
 async def test_the_call_is_the_one_that_the_official_client_makes(panel):
     await panel.evaluated()

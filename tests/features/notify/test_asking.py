@@ -11,8 +11,6 @@ from tests.support.asking import ACTIVE, ESCAPED, HOSTILE, QUESTION, hostile_que
 from tests.support.desk import APPROVER
 from tests.support.slack import buttons, click, nodes, signed, words
 
-pytestmark = pytest.mark.costly
-
 
 @pytest.fixture
 async def office(office):

@@ -7,8 +7,6 @@ from holdshort.core.holds import queries
 from tests.support.desk import person
 from tests.support.slack import buttons, click, signed, submit, words
 
-pytestmark = pytest.mark.costly
-
 USERS = {"U001": "approver-1", "U011": "approver-1", "U002": "approver-2", "U003": "outsider"}
 
 

@@ -8,8 +8,6 @@ from holdshort.core.holds.preview import Preview, PreviewRow, PreviewSection
 from tests.support.desk import order, person
 from tests.support.slack import buttons, click, nodes, signed, words
 
-pytestmark = pytest.mark.costly
-
 CHAT = {"name": "chat", "slack": "C001"}
 
 

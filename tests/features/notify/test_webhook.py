@@ -10,8 +10,6 @@ from holdshort.core.holds.preview import Preview, PreviewRow, PreviewSection
 from holdshort.policy.schema.channels import EVENTS
 from tests.support.origin import Answer
 
-pytestmark = pytest.mark.costly
-
 MANUAL = (Path(__file__).parents[3] / "docs/team.md").read_text()
 
 
