@@ -53,7 +53,9 @@ async def test_an_approved_request_is_not_sent_and_keeps_its_approval(desk, base
     assert not desk.switch.flights
 
 
-@pytest.mark.parametrize("name", ["find_hold", "before_opening", "cover", "opened"])
+@pytest.mark.parametrize(
+    "name", ["find_hold", "hold_to_wait_on", "before_opening", "cover", "opened"]
+)
 async def test_no_hold_is_left_half_open(desk, name):
     install(desk, HoldHooks, name)
     with pytest.raises(Broken):
@@ -75,7 +77,7 @@ async def test_a_feature_cannot_spend_one_requests_approval_on_another(desk):
     approved = (await desk.approve(await desk.ask(order(b"qty=1")))).hold
 
     class Careless(HoldHooks):
-        def find_hold(self, tx, gated):
+        def hold_to_wait_on(self, tx, gated):
             return approved
 
     desk.store.hooks = [Careless()]

@@ -252,16 +252,16 @@ def test_an_empty_database_is_no_store_and_a_role_that_cannot_migrate_is_told_ho
         owner.execute("REVOKE CREATE ON SCHEMA public FROM PUBLIC")
 
     with pytest.raises(NoStore):
-        open_store(url, tmp_path, create=False)
+        open_store(url, tmp_path, (), create=False)
     with pytest.raises(StoreError, match="Run `holdshort store migrate"):
-        open_store(url.replace(f"{postgres.USER}@", f"{unique}@"), tmp_path)
+        open_store(url.replace(f"{postgres.USER}@", f"{unique}@"), tmp_path, ())
 
 
 def test_a_database_in_another_encoding_is_refused(tmp_path, unique):
     postgres.shared().execute(f"CREATE DATABASE {unique} TEMPLATE template0 ENCODING 'LATIN1'")
 
     with pytest.raises(StoreError, match="is in LATIN1"):
-        open_store(postgres.shared().url_of(unique), tmp_path)
+        open_store(postgres.shared().url_of(unique), tmp_path, ())
 
 
 @pytest.mark.parametrize(
@@ -280,7 +280,7 @@ def test_a_bad_url_is_explained_without_its_password(tmp_path, url, words):
     url = url.format(password=PASSWORD, address=postgres.shared().address)
 
     with pytest.raises(StoreError, match=words) as refused:
-        open_store(url, tmp_path)
+        open_store(url, tmp_path, ())
 
     assert PASSWORD not in str(refused.value)
 
@@ -290,7 +290,7 @@ def test_a_missing_driver_names_the_extra(tmp_path, database, monkeypatch):
     monkeypatch.delitem(sys.modules, "holdshort.store.postgresql.store")
 
     with pytest.raises(StoreError, match=r"\.\[postgresql\]"):
-        open_store(database, tmp_path)
+        open_store(database, tmp_path, ())
 
 
 def test_a_hold_outlives_a_crash_and_the_commands_read_the_database(launch, database, tmp_path):

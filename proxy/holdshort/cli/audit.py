@@ -84,7 +84,8 @@ def export(
                 terminal.write("".join(lines).encode())
         return count
 
-    if not with_store(data_dir, store_url, print_events) and not wanted.is_empty:
+    count = with_store(data_dir, store_url, print_events, touches_holds=False)
+    if not count and not wanted.is_empty:
         terminal.note("No event matches.")
 
 
@@ -134,7 +135,10 @@ def verify(
                     raise HoldshortError(f"{error} {_FILTER_HINT}") from None
             else:
                 with_store(
-                    data_dir, store_url, lambda store: verify_store(store, verifier, advance)
+                    data_dir,
+                    store_url,
+                    lambda store: verify_store(store, verifier, advance),
+                    touches_holds=False,
                 )
         if file and not verifier.count:
             raise HoldshortError(f"{file} holds no events, and an empty file proves nothing.")

@@ -1,6 +1,6 @@
 """For the commands that work on the store itself, whether or not Holdshort is running."""
 
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Sequence
 from pathlib import Path
 
 from holdshort.base.files import prepare_data_dir
@@ -13,17 +13,28 @@ _READ_SECONDS = 600
 
 
 def with_store[T](
-    folder: Path, url: str | None, use: Callable[[Store], Awaitable[T]], *, create: bool = False
+    folder: Path,
+    url: str | None,
+    use: Callable[[Store], Awaitable[T]],
+    *,
+    create: bool = False,
+    touches_holds: bool = True,
 ) -> T:
-    """Unless `create`, a place with no store is an error, and not an empty store."""
+    """Unless `create`, a place with no store is an error, and not an empty store.
+
+    Work that neither reads nor changes a hold can start sooner, without loading the features.
+    """
     import asyncio
 
-    from holdshort.server.features import HOLD_HOOKS
+    hooks: Sequence[object] = ()
+    if touches_holds:
+        from holdshort.server.features import HOLD_HOOKS
 
+        hooks = HOLD_HOOKS
     if create and url is None:
         prepare_data_dir(folder)
     try:
-        store = open_store(url, folder, HOLD_HOOKS, create=create, read_seconds=_READ_SECONDS)
+        store = open_store(url, folder, hooks, create=create, read_seconds=_READ_SECONDS)
     except NoStore as error:
         raise Failure(Exit.NOT_FOUND, str(error)) from None
 

@@ -50,7 +50,7 @@ def create(
     async def make(store: Store) -> tuple["Token", str, str]:
         return *await store.write(work), store.name if store.is_shared else str(data_dir)
 
-    token, secret, place = with_store(data_dir, store_url, make, create=True)
+    token, secret, place = with_store(data_dir, store_url, make, create=True, touches_holds=False)
     terminal.say(secret)
     terminal.note(f"Made token {token.id} for {token.person} ({token.role}) in {place}.")
 

@@ -75,7 +75,7 @@ class Previewer:
 
 
 class GateHooks:
-    """Called on a request's way through the gate, in this order. A node has them in `hooks`."""
+    """Called on a request's way through the gate, outside any transaction. See `Node.hooks`."""
 
     def wants_body(self, request: Request) -> bool:
         """Whether to read a body that the verdict does not need."""
@@ -126,7 +126,14 @@ class HoldHooks:
         return False
 
     def find_hold(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
-        """A hold that it should wait on, although the fingerprints differ. This only reads."""
+        """A hold that was opened for it under another fingerprint. This only reads.
+
+        Unless it was rejected, `matched` must give it the request's fingerprint, or replace it.
+        """
+        return None
+
+    def hold_to_wait_on(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
+        """Another request's hold, whose decision settles this one's too. It cannot claim that."""
         return None
 
     def needs_its_own_hold(self, hold: Hold, gated: GatedRequest) -> bool:
@@ -134,7 +141,7 @@ class HoldHooks:
         return False
 
     def matched(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-        """It has found a hold that was open already. Returns the hold for it to wait on."""
+        """A hold of its own was open already. Returns that hold, or one that replaces it."""
         return hold
 
     def joined(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
@@ -146,6 +153,10 @@ class HoldHooks:
         return hold
 
     # A hold opens: `holds.opening`.
+
+    def before_superseding(self, tx: Transaction, old: Hold, gated: GatedRequest) -> GatedRequest:
+        """A hold for `gated` is about to replace `old`, which has not ended yet."""
+        return gated
 
     def before_opening(self, tx: Transaction, gated: GatedRequest) -> GatedRequest:
         return gated

@@ -17,7 +17,7 @@ _SCHEMES = ("postgresql://", "postgres://")
 def open_store(
     url: str | None,
     data_dir: Path,
-    hooks: Sequence[object] = (),
+    hooks: Sequence[object],
     *,
     create: bool = True,
     read_seconds: float = 5,

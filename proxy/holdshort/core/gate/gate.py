@@ -91,6 +91,7 @@ class Gate:
         return refusal
 
     async def _decide(self, judged: _Judged) -> Outcome:
+        """It is called again only with a newer policy, or with one more budget spent."""
         verdict = judged.verdict
         if verdict.denial is not None:
             return await self._refuse(judged, messages.denied(verdict))

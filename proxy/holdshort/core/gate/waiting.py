@@ -14,7 +14,7 @@ from holdshort.core.gate.refusal import Refusal
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import matching, sending, superseding
 from holdshort.core.holds.capacity import Overloaded
-from holdshort.core.holds.matching import Match
+from holdshort.core.holds.matching import Match, NeedsPreview
 from holdshort.core.holds.model import AnswerState, GatedRequest, Hold, State, Subject
 from holdshort.core.holds.preview import Preview
 from holdshort.core.hooks import Changed, Previewer, Unconfirmed
@@ -116,16 +116,18 @@ class Waiting:
         return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
 
     async def _step(
-        self, step: Callable[..., Match | Kill | None], confirmed: str | None = None
-    ) -> Match | Kill:
+        self, step: Callable[..., Match | Kill | NeedsPreview], confirmed: str | None = None
+    ) -> Match | Kill | Refusal:
         """One transaction, or two with a preview between them if a hold is to open."""
         write = partial(self._node.write_for, self._gated.agent)
         gated = replace(self._gated, confirmed=confirmed)
         found = await write(partial(step, gated=gated, local_kill=self._kill))
-        while found is None:
+        while isinstance(found, NeedsPreview):
             gated = await self._previewer.previewed(self._gated)
             if await self._is_outdated(gated):
                 gated = self._gated
+            if gated.verdict.denial is not None:
+                return messages.denied(gated.verdict, self.hold_id)
             found = await write(partial(matching.arrive, gated=gated, local_kill=self._kill))
         return found
 

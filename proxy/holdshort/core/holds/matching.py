@@ -38,13 +38,14 @@ class Match:
     """It is approved, but cannot be claimed until this has been found still true."""
 
 
+class NeedsPreview:
+    """A person is to be asked, and the request has no preview yet. Make one, and arrive again."""
+
+
 def arrive(
     tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
-) -> Match | Kill | None:
-    """None if a person is to be asked, and the request has no preview yet.
-
-    `local_kill` is this node's, which the store may not have heard of yet. Raises Overloaded.
-    """
+) -> Match | Kill | NeedsPreview:
+    """`local_kill` is this node's, which the store may not have yet. Raises Overloaded."""
     hooks = hold_hooks(tx)
     retried = [h for h in _retried(tx, gated) if not any(e.may_repeat(tx, h, gated) for e in hooks)]
     # Even under a kill, a retry hears the truth about what has already left.
@@ -56,13 +57,16 @@ def arrive(
         each.before_matching(tx, gated)
     hold = _existing(tx, gated, {each.id for each in retried}) or _found_by_a_feature(tx, gated)
     if hold is None:
+        if shared := next(filter(None, (each.hold_to_wait_on(tx, gated) for each in hooks)), None):
+            return _match(tx, gated, _attend(tx, gated, shared))
         if gated.lacks_preview:
-            opening.check_room(tx, gated)  # or the origin would be read for nothing
-            return None
+            opening.prepare(tx, gated)  # with no room, the origin would be read for nothing
+            return NeedsPreview()
         hold = opening.open_hold(tx, gated)
-    elif gated.lacks_preview and hold.is_ahead and hold.state is not State.REJECTED:
-        return None
     else:
+        is_adopted = hold.fingerprint != gated.fingerprint and hold.state is not State.REJECTED
+        if is_adopted and gated.lacks_preview:
+            return NeedsPreview()
         for each in hooks:
             hold = each.matched(tx, hold, gated)
     for each in hooks:
@@ -77,7 +81,7 @@ def look_again(
     local_kill: Kill | None = None,
     *,
     awaits_answer: bool = False,
-) -> Match | Kill | None:
+) -> Match | Kill | NeedsPreview:
     """For a request that is waiting. If its hold is of no more use to it, it arrives anew.
 
     `awaits_answer` is for a retry that found its own request on the way.

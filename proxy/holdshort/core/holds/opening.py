@@ -13,7 +13,7 @@ from holdshort.store.interface import Transaction
 
 def open_hold(tx: Transaction, gated: GatedRequest, *, replacing: str | None = None) -> Hold:
     """It is pending, unless a feature covers it. Raises Overloaded."""
-    gated, cover = check_room(tx, gated)
+    gated, cover = prepare(tx, gated)
     hold_id, is_asked = new_id("h"), gated.description.ask is not None
     earlier = tx.row(
         "SELECT id FROM holds WHERE fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1",
@@ -36,8 +36,8 @@ def open_hold(tx: Transaction, gated: GatedRequest, *, replacing: str | None = N
     return cover.approve(hold) if cover else hold
 
 
-def check_room(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover | None]:
-    """Raises Overloaded. Returns the request as it would be stored, and what would cover it."""
+def prepare(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover | None]:
+    """The request as it would be stored, and what would cover it. Raises Overloaded."""
     for hooks in hold_hooks(tx):
         gated = hooks.before_opening(tx, gated)
     # An agent that asks wants a person, so nothing stands in for one.

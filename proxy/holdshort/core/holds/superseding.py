@@ -2,8 +2,9 @@
 
 from holdshort.audit import chain
 from holdshort.core.holds import matching, opening, records
-from holdshort.core.holds.matching import Match
+from holdshort.core.holds.matching import Match, NeedsPreview
 from holdshort.core.holds.model import GatedRequest, Hold, State
+from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.store.interface import Transaction
@@ -16,11 +17,15 @@ def supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> Hold | None
     old = records.expire_if_overdue(tx, records.load(tx, hold_id))
     if old.state is not State.APPROVED or kills.covering(tx, gated.subject):
         return None
+    for hooks in hold_hooks(tx):
+        gated = hooks.before_superseding(tx, old, gated)
     old = records.move(tx, old, State.SUPERSEDED, chain.SYSTEM, _CHANGED)
     new = opening.open_hold(tx, gated, replacing=old.id)
     records.amend(tx, old, cause=f"{_CHANGED} Hold {new.id} takes its place.")
     # A retry of the same call is to find the new hold.
     tx.execute("UPDATE retry_keys SET hold = :new WHERE hold = :old", new=new.id, old=old.id)
+    for hooks in hold_hooks(tx):
+        new = hooks.joined(tx, new, gated)
     return new
 
 
@@ -30,7 +35,7 @@ def move_on(
     previewed: GatedRequest,
     hold_id: str,
     local_kill: Kill | None,
-) -> Match | Kill | None:
+) -> Match | Kill | NeedsPreview:
     """`supersede`, for a client that waits: it gets a place on the new hold."""
     if local_kill is None and (new := supersede(tx, previewed, hold_id)):
         return matching.switch_to(tx, previewed, new)

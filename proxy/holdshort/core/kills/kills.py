@@ -12,7 +12,7 @@ from holdshort.base import logs
 from holdshort.base.units import rfc3339
 from holdshort.core.holds import partial_approvals, records
 from holdshort.core.holds.model import State, Subject
-from holdshort.core.hooks import hold_hooks
+from holdshort.core.hooks import HoldHooks, hold_hooks
 from holdshort.policy.patterns.hosts import names_matching
 from holdshort.store.interface import Transaction, Work
 
@@ -186,7 +186,8 @@ def record(tx: Transaction, kill: Kill) -> list[str]:
     chain.append(tx, "kill.set", kill.actor, kill=kill.id, acted_at=acted_at, **facts)
     revoked = _isolated(tx, kill, _revoke_approvals)
     for hooks in hold_hooks(tx):
-        _isolated(tx, kill, hooks.killed)
+        if type(hooks).killed is not HoldHooks.killed:  # each savepoint is a round trip
+            _isolated(tx, kill, hooks.killed)
     return revoked or []
 
 

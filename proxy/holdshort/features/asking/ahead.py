@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from holdshort.audit import chain
 from holdshort.core.holds import descriptions, opening, queries, quorum, records, twins
+from holdshort.core.holds.matching import NeedsPreview
 from holdshort.core.holds.model import (
     AHEAD,
     REJECTION_SECONDS,
@@ -42,11 +43,8 @@ _UNSEEN = "The real request has a preview that its approver was not shown."
 
 def ask(
     tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
-) -> HoldDetails | Kill | None:
-    """The hold that this request has already, however it was opened, or else a new one.
-
-    None if a hold is to open, and the request has no preview yet.
-    """
+) -> HoldDetails | Kill | NeedsPreview:
+    """The hold that this request has already, however it was opened, or else a new one."""
     if kill := local_kill or kills.covering(tx, gated.subject):
         return kill
     asked = gated.extra(Sketch)
@@ -59,8 +57,8 @@ def ask(
     if (hold := _best(tx, same)) is None:
         unmatched = replace(gated, fingerprint=AHEAD + gated.fingerprint)
         if gated.lacks_preview:
-            opening.check_room(tx, unmatched)
-            return None
+            opening.prepare(tx, unmatched)
+            return NeedsPreview()
         hold = opening.open_hold(tx, unmatched, replacing=same[0].id if same else None)
     return queries.details(tx, hold, excerpt=0)
 

@@ -14,6 +14,7 @@ from holdshort.core.gate.refusal import Refusal, Status
 from holdshort.core.gate.verdict_log import VerdictLog
 from holdshort.core.holds.agent_statement import Ask, Question, WorkContext
 from holdshort.core.holds.capacity import Overloaded
+from holdshort.core.holds.matching import NeedsPreview
 from holdshort.core.holds.model import Description, HoldDetails, Subject
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
@@ -53,8 +54,10 @@ class Asking:
         gated, sketch = replace(gated, description=description), gated.extra(Sketch)
         if not (ahead.UNGATED in description.notes or (sketch and sketch.credentials)):
             gated = gated.with_note(ahead.ANY_CREDENTIAL)
-        while (found := await self._write(partial(ahead.ask, gated=gated), gated.subject)) is None:
+        found = await self._write(partial(ahead.ask, gated=gated), gated.subject)
+        while isinstance(found, NeedsPreview):
             gated = await node.previewer(_readable(request, agent, policy), agent).previewed(gated)
+            found = await self._write(partial(ahead.ask, gated=gated), gated.subject)
         if isinstance(found, Refusal):
             return await self._log.refused(found, request, agent, verdict)
         return found

@@ -35,6 +35,10 @@ class DeferredGateHooks(GateHooks):
 
 
 class DeferredHoldHooks(HoldHooks):
+    def before_superseding(self, tx: Transaction, old: Hold, gated: GatedRequest) -> GatedRequest:
+        """The stored request moves to the new hold."""
+        return gated.with_extra(stored_request.kept(tx, old))
+
     def joined(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
         stored = gated.extra(StoredRequest)
         if stored is None or hold.state not in (State.PENDING, State.APPROVED):

@@ -12,7 +12,7 @@ from holdshort.base.shares import current_agent
 from holdshort.core.gate.describing import describe_now
 from holdshort.core.gate.listener import InternalClient, Sender
 from holdshort.core.gate.permits import ApprovedPermit
-from holdshort.core.holds import descriptions, matching, records, superseding
+from holdshort.core.holds import descriptions, matching, superseding
 from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import GatedRequest, Hold
 from holdshort.core.hooks import Changed
@@ -20,7 +20,7 @@ from holdshort.core.node import Node
 from holdshort.core.offload import body_workers, offload
 from holdshort.features.deferred import stored_request
 from holdshort.request.http import Request
-from holdshort.store.interface import StoreError, Transaction
+from holdshort.store.interface import StoreError
 
 _AT_ONCE = 8
 _LOOK_SECONDS = 1
@@ -136,15 +136,8 @@ class DeferredSender:
         if self._node.switch.covering(gated.subject):
             return False
         if isinstance(found, Changed):
-            await store.write(partial(_supersede, gated=found.gated, hold_id=hold.id))
+            await store.write(partial(superseding.supersede, gated=found.gated, hold_id=hold.id))
         elif found:
             note = partial(superseding.note_unconfirmed, hold_id=hold.id, cause=found.cause)
             await store.write(note)
         return found is None
-
-
-def _supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> None:
-    """The stored request moves to the hold that takes this one's place."""
-    stored = stored_request.kept(tx, records.load(tx, hold_id))
-    if (new := superseding.supersede(tx, gated, hold_id)) and stored:
-        stored_request.queue(tx, new, stored)

@@ -63,7 +63,7 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> H
 
 def approve_if_covered(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     """For a request that comes again to a hold which is older than the grant."""
-    if hold.state is not State.PENDING or hold.fingerprint != gated.fingerprint:
+    if hold.state is not State.PENDING:
         return hold
     if (grant := find(tx, gated, descriptions.preview_of(tx, hold.id))) is None:
         return hold

@@ -49,7 +49,7 @@ class GrantHoldHooks(HoldHooks):
     def may_repeat(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> bool:
         return granting.may_repeat(tx, hold, gated)
 
-    def find_hold(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
+    def hold_to_wait_on(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
         """Another request's hold, whose approval would give the grant that this one lacks."""
         start = sequence_grants.start_to_wait_on(tx, gated)
         return start if start and granting.find(tx, gated) is None else None
