@@ -22,15 +22,15 @@ def answer(
     hold_id: HoldId,
     settings: Annotated[
         list[str] | None,
-        typer.Option(
-            "--set", metavar="NAME=VALUE", help="One field. Repeat it for each of several choices."
-        ),
+        typer.Option("--set", metavar="NAME=VALUE", help="Give one field's value. Repeatable."),
     ] = None,
     content: Annotated[
-        str | None, typer.Option(metavar="JSON", help="Every field, as one JSON object.")
+        str | None, typer.Option(metavar="JSON", help="Give every field, as one JSON object.")
     ] = None,
     decline: Annotated[bool, typer.Option("--decline", help="Refuse to answer.")] = False,
-    cancel: Annotated[bool, typer.Option("--cancel", help="End it with no choice made.")] = False,
+    cancel: Annotated[
+        bool, typer.Option("--cancel", help="Dismiss it. The agent may ask again.")
+    ] = False,
     digest: Annotated[
         str | None,
         typer.Option(metavar="HEX", help="Answer only if the hold has this digest, from `show`."),
@@ -39,7 +39,7 @@ def answer(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Answer an agent's question: at prompts, or by flags. The agent gets it, so no secrets."""
+    """Answer an agent's question, at prompts or with flags. Never give it a secret."""
     ways = bool(settings) + (content is not None) + decline + cancel
     if ways > 1:
         raise Failure(Exit.USAGE, f"Give only one of {_FLAGS}.")
@@ -56,7 +56,7 @@ def answer(
     elif content is not None:
         hold = _send(api, hold, "accept", _from_json(content))
     else:
-        hold = _interview(api, hold)
+        hold = _answer_at_prompts(api, hold)
     if as_json:
         terminal.say_json(hold)
     else:
@@ -93,8 +93,8 @@ def _from_settings(fields: list[ApiDocument], settings: list[str]) -> ApiDocumen
             raise Failure(Exit.USAGE, f"--set {name} is given twice, and takes one value.")
         else:
             try:
-                content[name] = form.exact(by_name[name], text)
-            except form.Unfit as error:
+                content[name] = form.parse_exact(by_name[name], text)
+            except form.InvalidValue as error:
                 raise Failure(Exit.USAGE, f"--set {name}: {error}") from None
     return content
 
@@ -109,18 +109,13 @@ def _from_json(text: str) -> ApiDocument:
     return content
 
 
-def _interview(api: AdminApi, hold: ApiDocument) -> ApiDocument:
+def _answer_at_prompts(api: AdminApi, hold: ApiDocument) -> ApiDocument:
     if not hold["you"]["may_answer"]:
         # So that nobody fills in a form in vain.
         code = Exit.CONFLICT if hold["you"]["may_reject"] else Exit.NOT_ALLOWED
         raise Failure(code, hold["you"]["why_not"])
-    _say(
-        [
-            Line(f"Hold {hold['id']}, of agent {hold['agent']}"),
-            *statement_text.question(hold),
-            Line(),
-        ]
-    )
+    title = Line(f"Hold {hold['id']}, of agent {hold['agent']}")
+    _say([title, *statement_text.question(hold), Line()])
     action = _choose("answer", "decline", "cancel")
     if action != "answer":
         return _send(api, hold, action)
@@ -141,18 +136,18 @@ def _interview(api: AdminApi, hold: ApiDocument) -> ApiDocument:
 
 def _fill(draft: form.Draft) -> None:
     while field := draft.field:
-        _say([Line(), Line(f"{draft.place}. {form.how_to_skip(field)}"), *form.offer(field)])
+        _say([Line(), Line(f"{draft.place}. {form.how_to_skip(field)}"), *form.describe(field)])
         text = draft.text
         while True:
             try:
                 draft.enter(text := _prompt("> ", text))
                 break
-            except form.Unfit as error:
+            except form.InvalidValue as error:
                 terminal.complain(str(error))
 
 
 def _choose(*words: str) -> str:
-    """There is no default, so an Enter too many decides nothing."""
+    """There is no default, so a stray Enter decides nothing."""
     offered = ", ".join(f"{word[0]} to {word}" for word in words)
     while True:
         text = _prompt(f"Type {offered}, or Ctrl-C to leave it open: ").strip().lower()
