@@ -22,6 +22,9 @@ _FORKS.set_forkserver_preload(
         "holdshort.server.service",
         "holdshort.server.proxy_side",
         "holdshort.server.admin_side",
+        "holdshort_addons.addon",
+        "mitmproxy.tools.dump",
+        "mitmproxy.tools.main",
         "pytest",
     ]
 )
@@ -32,11 +35,11 @@ _POLLING = threading.Lock()
 class Forked:
     """As much of Popen as the tests use. Its output is appended to two files."""
 
-    def __init__(self, arguments, env, stdout, stderr, prepare=None):
-        """`prepare` runs in the new process, before the command."""
+    def __init__(self, arguments, env, stdout, stderr, prepare=None, program="holdshort"):
+        """`prepare` runs in the new process first. `program` may be mitmdump or mitmweb."""
         self.args = [str(argument) for argument in arguments]
         self._process = _FORKS.Process(
-            target=_run, args=(self.args, env, stdout, stderr, prepare), daemon=True
+            target=_run, args=(self.args, env, stdout, stderr, prepare, program), daemon=True
         )
         with _POLLING:
             self._process.start()
@@ -61,7 +64,9 @@ class Forked:
                 self.wait()
 
 
-def _run(arguments, env, stdout, stderr, prepare):
+def _run(arguments, env, stdout, stderr, prepare, program):
+    from mitmproxy.tools import main as mitmproxy
+
     from holdshort.cli.main import main
 
     for number, path, mode in ((0, os.devnull, "rb"), (1, stdout, "ab"), (2, stderr, "ab")):
@@ -69,7 +74,7 @@ def _run(arguments, env, stdout, stderr, prepare):
             os.dup2(file.fileno(), number)
     os.environ.clear()
     os.environ.update(env)
-    sys.argv = ["holdshort", *arguments]
+    sys.argv = [program, *arguments]
     if prepare:
         prepare()
-    main()
+    main() if program == "holdshort" else getattr(mitmproxy, program)()

@@ -2,6 +2,7 @@
 
 import asyncio
 import socket
+from collections.abc import Mapping
 
 from holdshort.agent.api import AgentApi
 from holdshort.agent.mcp.mediator import Mediator
@@ -54,7 +55,9 @@ class Proxy:
         spool: Spool | None = None,
     ) -> None:
         self._agents, self._injector, self._dialer = agents, injector, dialer
-        self._tls = Tls(authority, trust)
+        self.tls = Tls(authority, trust)
+        self.client_ports: Mapping[int, int] = {}
+        """Behind the addon: the client's own port, by that of mitmproxy's connection."""
         gating = Gating(gate, dialer, max_body, mediator, spool)
         self._dispatcher = Dispatcher(gate, RequestChecks(), gating, Local(agent_api), tunnelling)
         bodies = max(_BODY_BYTES, _LARGEST_BODIES * max_body)
@@ -75,7 +78,7 @@ class Proxy:
             sock.close()
 
     def errand(self, agent: str) -> InternalRequest:
-        return InternalRequest(agent, Origins(self._dialer, self._tls), self._injector)
+        return InternalRequest(agent, Origins(self._dialer, self.tls), self._injector)
 
     def stop_accepting(self) -> None:
         while self._listeners:
@@ -110,12 +113,12 @@ class Proxy:
             pass
 
     def _welcome(self, sock: socket.socket) -> ClientWire:
-        origins, port = Origins(self._dialer, self._tls), peer_port(sock)
+        origins, port = Origins(self._dialer, self.tls), peer_port(sock)
         badge = AgentIdentity(self._agents, lambda: client.abort("The agent's token was revoked."))
 
         def on_request(stream: ClientStream) -> None:
             relay = Relay(NOBODY, stream, origins, self._injector)
-            relay.client_port = port
+            relay.client_port = port and self.client_ports.get(port, port)
             exchange = Exchange(stream, relay, self._memory)
             task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
             self._exchanges[task] = exchange
@@ -126,6 +129,6 @@ class Proxy:
             origins.close()
             badge.close()
 
-        client = ClientWire(sock, self._tls, on_request=on_request, on_released=on_released)
+        client = ClientWire(sock, self.tls, on_request=on_request, on_released=on_released)
         self._clients.add(client)
         return client

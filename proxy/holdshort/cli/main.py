@@ -16,7 +16,7 @@ from holdshort.cli.nodes import nodes
 from holdshort.cli.policy.app import app as policy_app
 from holdshort.cli.report import report
 from holdshort.cli.review.command import review
-from holdshort.cli.run import run, serve
+from holdshort.cli.run import addon, run, serve
 from holdshort.cli.vigilance import vigilance
 
 # Plain tracebacks, because a frame's locals may hold a token.
@@ -24,6 +24,7 @@ app = typer.Typer(no_args_is_help=True, add_completion=False, pretty_exceptions_
 
 app.command(rich_help_panel="Start")(run)
 app.command(rich_help_panel="Start")(serve)
+app.command(rich_help_panel="Start")(addon)
 app.command(rich_help_panel="Start")(demo)
 app.command("exec", rich_help_panel="Start", context_settings={"allow_interspersed_args": False})(
     launch.exec_

@@ -1,13 +1,15 @@
-"""The flags of `holdshort run` and `holdshort serve`."""
+"""The flags of `holdshort run` and `holdshort serve`, and `holdshort addon`."""
 
 import os
 import socket
 from collections.abc import Callable
+from importlib import resources
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from holdshort.cli import terminal
 from holdshort.cli.options import DataDir, StoreUrl
 from holdshort.server.runtime import hasten_start
 from holdshort.smtp.settings import MailSettings, Security
@@ -59,6 +61,7 @@ _LONGEST_NAME = 253
 
 
 def run(
+    context: typer.Context,
     data_dir: DataDir,
     store: StoreUrl = None,
     listen: Annotated[
@@ -194,6 +197,7 @@ def run(
         shadow=shadow,
         record=record,
         record_limit=_parsed("--record-limit", parse_size, record_limit),
+        front=context.obj,
     )
 
     from holdshort.server import service
@@ -240,6 +244,11 @@ def serve(
     from holdshort.server import service
 
     service.run(settings)
+
+
+def addon() -> None:
+    """Print the path of a script for mitmdump or mitmweb: mitmdump -s "$(holdshort addon)" """
+    terminal.write(os.fsencode(f"{resources.files('holdshort_addons') / 'script.py'}\n"))
 
 
 def _admin(

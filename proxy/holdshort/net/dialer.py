@@ -94,8 +94,10 @@ class Dialer:
 
     def protect(self, sockets: Iterable[socket.socket]) -> None:
         """Never connect to these listeners."""
-        for sock in sockets:
-            host, port = sock.getsockname()[:2]
+        self.protect_addresses(sock.getsockname()[:2] for sock in sockets)
+
+    def protect_addresses(self, listeners: Iterable[tuple[str, int]]) -> None:
+        for host, port in listeners:
             if address := ip_address(host):
                 self._own.setdefault(port, []).append(address)
 

@@ -153,6 +153,12 @@ class ProxySide:
 
     async def listen(self) -> None:
         await self._proxy.serve([self._own.proxy_socket])
+        if front := self._settings.front:
+            self._dialer.protect_addresses(front.listeners)
+            self._proxy.client_ports = front.client_ports
+            address = self._own.proxy_socket.getsockname()
+            ca_file = self._settings.data_dir / "ca.pem"
+            front.on_serving(address, self._proxy.tls, ca_file, self._tunnelling)
         await self._capturing.serve(self._node, self._gate, self._proxy, self._tunnelling)
         self._smtp = await mail.serve(
             self._settings,

@@ -21,6 +21,7 @@ from holdshort.base import logs, workers
 from holdshort.base.errors import HoldshortError
 from holdshort.core.kills.kill_journal import KillJournal
 from holdshort.features.policy_tools.recording import Recorder
+from holdshort.net.names import format_address
 from holdshort.server import runtime
 from holdshort.server.common import Common
 from holdshort.server.greeting import greeting
@@ -73,7 +74,10 @@ def run(settings: NodeSettings) -> None:
                 wait=settings.wait if isinstance(settings, Settings) else None,
             )
         shorten_pauses()
-        uvloop.run(_serve(settings, premises, store, journal, make_proxy, make_admin))
+        uvloop.run(
+            _serve(settings, premises, store, journal, make_proxy, make_admin),
+            loop_factory=settings.front.new_loop if settings.front else uvloop.new_event_loop,
+        )
 
 
 async def _serve(
@@ -156,6 +160,8 @@ async def _finish(core: Common, proxy: "ProxySide | None", admin: "AdminSide | N
 
 async def _announce(settings: NodeSettings, premises: Resources, core: Common) -> None:
     addresses = premises.addresses
+    if settings.front and settings.front.proxy:
+        addresses["proxy"] = format_address(*settings.front.proxy)
     lacks_approver = premises.admin is not None and not await _can_anyone_approve(core)
     sys.stderr.write(greeting(settings, addresses, lacks_approver, core.switch.in_force))
     sys.stderr.flush()

@@ -1,9 +1,38 @@
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING, Protocol
 
 from holdshort.net.dialer import Route
 from holdshort.net.upstream import Upstream
 from holdshort.smtp.settings import MailSettings
+
+if TYPE_CHECKING:
+    import uvloop
+
+    from holdshort_addons.engine.tls import Tls
+    from holdshort_addons.engine.tunnel import Tunnelling
+
+type Address = tuple[str, int]
+
+
+class Front(Protocol):
+    """Another proxy in this process, through which agents reach the engine: the addon's."""
+
+    proxy: Address | None
+    """Where agents connect, in place of --listen."""
+    listeners: Sequence[Address]
+    """No request may be sent to these."""
+
+    @property
+    def client_ports(self) -> Mapping[int, int]:
+        """The port of the client behind each of its connections to the engine."""
+
+    def new_loop(self) -> "uvloop.Loop": ...
+
+    def on_serving(
+        self, address: Address, tls: "Tls", ca_file: Path, tunnelling: "Tunnelling"
+    ) -> None: ...
 
 
 @dataclass(frozen=True)
@@ -30,6 +59,7 @@ class NodeSettings:
     upstream: Upstream
     admin: AdminSettings | None
     monitor: tuple[str, int] | None
+    front: Front | None = field(default=None, kw_only=True)
 
     @property
     def listeners(self) -> dict[str, tuple[str, int] | None]:

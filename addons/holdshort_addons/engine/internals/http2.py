@@ -68,6 +68,9 @@ class _PlainEncoder(hpack.Encoder):
 
 
 class Http2Server(_http2.Http2Server, Http2Connection):
+    # Its own: beside the addon, mitmproxy writes the user's options into the original.
+    h2_conf = copy.copy(_http2.Http2Server.h2_conf)
+
     def __init__(self, context: Context) -> None:
         super().__init__(context)
         self.h2_conn.encoder = _PlainEncoder()
