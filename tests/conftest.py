@@ -10,6 +10,7 @@ from hypothesis import HealthCheck, settings
 pytest.register_assert_rewrite("tests.support")
 
 from tests.support import postgres, requirements, stores  # noqa: E402
+from tests.support.addon import LISTENERS, AddonProduct  # noqa: E402
 from tests.support.desk import Desk  # noqa: E402
 from tests.support.origin import Origin  # noqa: E402
 from tests.support.product import Product  # noqa: E402
@@ -72,12 +73,26 @@ def shared_product(tmp_path_factory):
         yield product
 
 
+@pytest.fixture(scope="session")
+def shared_addon(tmp_path_factory):
+    with Origin() as origin, AddonProduct(tmp_path_factory.mktemp("addon"), origin) as product:
+        yield product
+
+
 @pytest.fixture
-def product(shared_product):
+def listener_kind():
+    """Which listener the product has. `both_listeners` overrides it."""
+    return "engine"
+
+
+@pytest.fixture
+def product(shared_product, listener_kind, request):
     """The product with no policy. It is shared, so put `unique` in each gated request.
 
     A module that needs other flags overrides `shared_product`.
     """
+    if not isinstance(shared_product, LISTENERS[listener_kind]):
+        shared_product = request.getfixturevalue("shared_addon")
     yield shared_product
     shared_product.tidy()
 
@@ -102,7 +117,7 @@ def agent(product, background_pool):
 
 
 @pytest.fixture
-def launch(tmp_path_factory):
+def launch(tmp_path_factory, listener_kind):
     """Start a product for this test alone. Takes Product's arguments; `origin` is optional."""
     with contextlib.ExitStack() as stack:
 
@@ -110,7 +125,7 @@ def launch(tmp_path_factory):
             origin = origin or stack.enter_context(Origin())
             folder = tmp_path_factory.mktemp("product")
             stack.callback(stores.release, folder / "data")
-            return stack.enter_context(Product(folder, origin, *flags, **options))
+            return stack.enter_context(LISTENERS[listener_kind](folder, origin, *flags, **options))
 
         yield launch
 

@@ -20,10 +20,12 @@ from mitmproxy.proxy.layer import NextLayer
 from mitmproxy.proxy.server_hooks import ServerConnectionHookData
 from OpenSSL.crypto import X509StoreFlags
 
+from holdshort.agent.replies import render
 from holdshort.base.errors import HoldshortError
 from holdshort.net.names import ip_address
 from holdshort.server.settings import Address
 from holdshort_addons import addon_internals as internals
+from holdshort_addons.engine.errors import denied
 from holdshort_addons.node_thread import OPTIONS, NodeThread
 
 _MODES = ("regular", "socks5", "reverse:http", "reverse:https")
@@ -32,6 +34,7 @@ _SHARED_PORT = 8081  # the default of both the admin API and mitmweb
 _DEAD_END = "100::1"
 _LONGEST_HOLD_SECONDS = 24 * 3600
 _LARGEST_BUFFERED = "8m"
+_NO_TUNNELS = "The policy lists it under `tunnel`, which needs `holdshort run`, not the addon."
 _ONLY_THE_GATE = "Holdshort lets mitmproxy connect only to its gate. Nothing was sent."
 
 
@@ -143,10 +146,10 @@ class Holdshort:
         self._tunnel_headers[flow.client_conn] = flow.request.headers
         if flow.request.headers.get("user-agent", "").startswith("git/"):
             flow.client_conn.alpn = b"http/1.1"  # as the engine does, and for its reason
-
-    def http_connected(self, flow: http.HTTPFlow) -> None:
-        if self._node.passes_unread(flow.request.host, flow.request.port):
-            internals.pass_unread(flow)
+        # mitmproxy would say "connected" before the verdict, and turn a cut into a clean end.
+        if self._node.is_tunnel(flow.request.host, flow.request.port):
+            reply = render(denied(_NO_TUNNELS).refusal, None)
+            flow.response = http.Response.make(reply.status, reply.body, dict(reply.headers))
 
     def http_connect_upstream(self, flow: http.HTTPFlow) -> None:
         """The agent's token goes on to the engine."""

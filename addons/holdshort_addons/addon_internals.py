@@ -3,20 +3,15 @@
 No promise rests on the routing here: if it fails, `server_connect` refuses the connection.
 """
 
-from weakref import WeakValueDictionary
-
-from mitmproxy import ctx, http
+from mitmproxy import ctx
 from mitmproxy.addons.proxyserver import Proxyserver
 from mitmproxy.connection import Client
 from mitmproxy.proxy.layer import NextLayer
-from mitmproxy.proxy.layers import HttpLayer, TCPLayer
+from mitmproxy.proxy.layers import HttpLayer
 from mitmproxy.proxy.layers.http import HTTPMode
 from mitmproxy.proxy.mode_specs import ProxyMode, ReverseMode
-from mitmproxy.proxy.tunnel import TunnelLayer
 
 from holdshort.net.names import format_address
-
-_proxy_layers: WeakValueDictionary[str, HttpLayer] = WeakValueDictionary()
 
 
 def has_addon(name: str) -> bool:
@@ -58,14 +53,6 @@ def use_upstream_proxy(data: NextLayer, address: tuple[str, int]) -> None:
     if isinstance(layer, HttpLayer) and layer.mode is HTTPMode.regular:
         client.proxy_mode = ProxyMode.parse(f"upstream:http://{format_address(*address)}")
         layer.mode = HTTPMode.upstream
-        _proxy_layers[client.id] = layer
-
-
-def pass_unread(connect: http.HTTPFlow) -> None:
-    """Have mitmproxy pass on the bytes that follow a CONNECT, whichever side speaks first."""
-    for stream in _proxy_layers[connect.client_conn.id].streams.values():
-        if stream.flow is connect and isinstance(stream.child_layer, TunnelLayer):
-            stream.child_layer.child_layer = TCPLayer(stream.context, ignore=True)
 
 
 def _server() -> Proxyserver:

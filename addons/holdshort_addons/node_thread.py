@@ -84,7 +84,7 @@ class NodeThread:
         await self._settled.wait()
         return self.address is not None
 
-    def passes_unread(self, host: str, port: int) -> bool:
+    def is_tunnel(self, host: str, port: int) -> bool:
         with suppress(ValueError):  # the engine refuses such a name
             return self._tunnelling.lists(Destination(canonical_host(host), port))
         return False

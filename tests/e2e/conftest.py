@@ -1,5 +1,6 @@
 import pytest
 
+from tests.support.addon import AddonProduct
 from tests.support.origin import Origin
 from tests.support.product import Product
 
@@ -11,11 +12,19 @@ def shared_impatient(tmp_path_factory):
         yield product
 
 
+@pytest.fixture(scope="session")
+def impatient_addon(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("impatient-addon")
+    with Origin(http2=False) as origin, AddonProduct(folder, origin, wait="0.1s") as product:
+        yield product
+
+
 @pytest.fixture
-def impatient(shared_impatient):
+def impatient(listener_kind, request):
     """A product that answers `pending` almost at once, before an origin with HTTP/1.1 only."""
-    yield shared_impatient
-    shared_impatient.tidy()
+    name = "impatient_addon" if listener_kind == "addon" else "shared_impatient"
+    yield (product := request.getfixturevalue(name))
+    product.tidy()
 
 
 @pytest.fixture

@@ -6,6 +6,7 @@ from importlib.metadata import version
 
 import pytest
 
+from tests.support.addon import both_listeners
 from tests.support.product import cli
 
 SHOP = "https://shop.example.com"
@@ -15,6 +16,7 @@ def test_version_is_the_installed_one():
     assert cli("--version").stdout == f"holdshort {version('holdshort')}\n"
 
 
+@both_listeners
 def test_a_hold_is_listed_shown_and_approved(product, origin, held, unique):
     hold, call = held
 
@@ -112,6 +114,7 @@ def test_an_agents_text_cannot_steer_the_terminal(product, agent, background, un
     assert product.cli("show", hold["id"], "--raw").stdout == body
 
 
+@both_listeners
 def test_kill_names_what_it_stopped_and_resume_lifts_it(product, origin, held):
     hold, call = held
 
@@ -162,6 +165,7 @@ def test_a_revoked_token_stops_working_at_once(product, unique):
 
 
 @pytest.mark.parametrize("knows", ["the data folder", "only the proxy's address"])
+@both_listeners
 def test_exec_puts_an_unmodified_program_behind_the_gate(
     product, origin, background, unique, tmp_path, knows
 ):

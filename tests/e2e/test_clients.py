@@ -10,6 +10,7 @@ import botocore.exceptions
 import pytest
 import stripe
 
+from tests.support.addon import both_listeners
 from tests.support.origin import Answer
 from tests.support.product import environment
 from tests.support.requirements import requires
@@ -143,6 +144,7 @@ def test_a_read_passes_at_once(client, origin, admin):
     assert len(admin.holds()) == before
 
 
+@both_listeners
 def test_an_approved_write_arrives_once_and_unchanged(client, origin, admin, background, unique):
     call = background(client.write, unique)
     hold = admin.wait_for_hold()
@@ -155,6 +157,7 @@ def test_an_approved_write_arrives_once_and_unchanged(client, origin, admin, bac
     assert [(r.body, r.version) for r in origin.requests] == [(client.body(unique), client.version)]
 
 
+@both_listeners
 def test_a_rejected_write_fails_and_opens_no_connection(client, origin, admin, background, unique):
     call = background(client.write, unique)
     hold = admin.wait_for_hold()

@@ -4,8 +4,9 @@ import gzip
 
 import pytest
 
+from tests.support.addon import LISTENERS
 from tests.support.origin import Answer, Origin, Pause
-from tests.support.product import Product, cli
+from tests.support.product import cli
 from tests.support.waiting import PATIENCE
 
 SHOP = "https://shop.example.com"
@@ -18,12 +19,20 @@ credentials:
 """
 
 
+@pytest.fixture(scope="module", params=LISTENERS)
+def listener_kind(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def shared_product(tmp_path_factory):
+def shared_product(tmp_path_factory, listener_kind):
     folder = tmp_path_factory.mktemp("credentials")
     (folder / "secret").write_text(SECRET + "\n")
     flags = ("--record", folder / "recording")
-    with Origin() as origin, Product(folder, origin, *flags, policy=POLICY) as product:
+    with (
+        Origin() as origin,
+        LISTENERS[listener_kind](folder, origin, *flags, policy=POLICY) as product,
+    ):
         yield product
         files = [*product.data_dir.iterdir(), folder / "stdout", folder / "stderr", flags[1]]
         assert [file for file in files if SECRET.encode() in file.read_bytes()] == []

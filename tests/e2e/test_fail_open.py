@@ -8,6 +8,7 @@ import socket
 import pytest
 
 from tests.support import wire
+from tests.support.addon import both_listeners
 from tests.support.origin import Origin
 from tests.support.product import Product
 
@@ -54,6 +55,7 @@ def test_mitmproxys_own_configuration_is_never_read(launch, tmp_path):
         pytest.param(5353, DNS_QUERY, id="mdns"),
     ],
 )
+@both_listeners
 def test_another_protocol_in_a_tunnel_is_cut_off(product, origin, port, payload):
     with wire.tunnel(product, f"{HOST}:{port}") as sock:
         sock.sendall(payload)
@@ -71,6 +73,7 @@ def test_another_protocol_inside_tls_is_cut_off(product, origin):
 
 
 @pytest.mark.parametrize("secure", [False, True])
+@both_listeners
 def test_a_post_whose_first_segment_is_two_letters_is_still_held(
     product, admin, agent, origin, unique, secure
 ):
@@ -84,6 +87,7 @@ def test_a_post_whose_first_segment_is_two_letters_is_still_held(
 
 
 @pytest.mark.parametrize("protocol", ["websocket", "WebSocket", "SPDY/3.1", "tcp"])
+@both_listeners
 def test_an_upgrade_does_not_reach_the_origin(impatient, protocol):
     key = ("Sec-WebSocket-Version: 13", "Sec-WebSocket-Key: aG9sZHNob3J0LXRlc3RzIQ==")
     with wire.tls_tunnel(impatient, HOST) as sock:
@@ -108,11 +112,13 @@ def test_an_origin_that_switches_protocols_unasked_gets_no_raw_channel(launch):
                 assert wire.read_until_closed(origin) == b""
 
 
+@both_listeners
 def test_a_tunnel_and_its_handshake_open_no_connection(product, origin):
     with wire.tls_tunnel(product, HOST):
         origin.assert_untouched()
 
 
+@both_listeners
 def test_no_part_of_a_large_held_body_leaves_early(agent, admin, origin, background, unique):
     body = bytes(range(256)) * (1 << 15)
     call = background(agent.put, f"https://{HOST}/{unique}", content=iter([body, body]))
@@ -135,6 +141,7 @@ def test_no_part_of_a_large_held_body_leaves_early(agent, admin, origin, backgro
         pytest.param(HOST, "https://bank.example.com/", HOST, id="absolute-form"),
     ],
 )
+@both_listeners
 def test_names_that_disagree_are_refused(product, origin, sni, target, host):
     with wire.tls_tunnel(product, HOST, sni=sni) as sock:
         sock.sendall(get(target, host))
@@ -150,6 +157,7 @@ def test_names_that_disagree_are_refused(product, origin, sni, target, host):
         pytest.param(get(f"http://{HOST}/", HOST, "Host: bank.example.com"), id="two-hosts"),
     ],
 )
+@both_listeners
 def test_plain_http_with_a_false_host_is_refused(product, origin, request_bytes):
     with wire.dial(product) as sock:
         sock.sendall(request_bytes)
@@ -161,6 +169,7 @@ def test_plain_http_with_a_false_host_is_refused(product, origin, request_bytes)
 @pytest.mark.parametrize(
     "names", [{"authority": "bank.example.com"}, {"headers": [("host", "bank.example.com")]}]
 )
+@both_listeners
 def test_http2_names_that_disagree_are_refused(product, origin, names):
     with wire.Http2Client(product, HOST) as client:
         reply = client.reply(client.send("GET", "/", **names))
@@ -169,6 +178,7 @@ def test_http2_names_that_disagree_are_refused(product, origin, names):
     origin.assert_untouched()
 
 
+@both_listeners
 def test_proxy_and_holdshort_headers_do_not_reach_the_origin(product, origin):
     private = (
         "Proxy-Authorization: Basic YTpi",

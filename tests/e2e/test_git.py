@@ -4,6 +4,7 @@ import subprocess
 
 import pytest
 
+from tests.support.addon import both_listeners
 from tests.support.forge import Forge
 from tests.support.requirements import requires
 from tests.support.waiting import PATIENCE
@@ -26,6 +27,7 @@ def test_cloning_and_fetching_open_no_hold(forge):
     assert forge.holds() == []
 
 
+@both_listeners
 def test_git_is_kept_off_http2_where_a_large_push_can_hang(forge, origin):
     def versions(*options):
         origin.requests.clear()
@@ -37,6 +39,7 @@ def test_git_is_kept_off_http2_where_a_large_push_can_hang(forge, origin):
 
 
 @pytest.mark.parametrize(("size", "posts"), [(10, 1), (2 << 20, 2)], ids=["small", "large"])
+@both_listeners
 def test_a_push_opens_one_hold_and_lands_once_approved(
     forge, admin, origin, background, unique, size, posts
 ):

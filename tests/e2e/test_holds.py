@@ -7,7 +7,10 @@ from datetime import datetime
 import pytest
 
 from tests.support import wire
+from tests.support.addon import both_listeners
 from tests.support.origin import Answer, Pause
+
+pytestmark = both_listeners
 
 SHOP = "https://shop.example.com"
 

@@ -6,6 +6,7 @@ import gzip
 import pytest
 
 from tests.support import wire
+from tests.support.addon import both_listeners
 from tests.support.origin import Answer, Origin, Pause
 from tests.support.product import Product
 
@@ -19,6 +20,7 @@ def head(line, *headers):
     return "\r\n".join([f"{line} HTTP/1.1", f"Host: {HOST}", *headers, "", ""]).encode()
 
 
+@both_listeners
 def test_an_approved_request_arrives_byte_for_byte(product, admin, origin, unique):
     request = head(
         f"POST /a%2Fb/{unique}?z=1&a=%7e&a=+", "x-B: 1", "X-a: 2", "x-B: 3", "Content-Length: 4"
@@ -32,6 +34,7 @@ def test_an_approved_request_arrives_byte_for_byte(product, admin, origin, uniqu
     assert origin.received() == request
 
 
+@both_listeners
 def test_a_write_pipelined_behind_a_read_is_held(product, admin, origin, unique):
     with wire.tls_tunnel(product, HOST) as sock:
         sock.sendall(head("GET /read") + head(f"DELETE /{unique}"))
@@ -41,6 +44,7 @@ def test_a_write_pipelined_behind_a_read_is_held(product, admin, origin, unique)
 
 
 @both_versions
+@both_listeners
 def test_server_sent_events_arrive_as_they_are_sent(product, origin, http2):
     pause = Pause()
     events = [b"data: 1\n\n", pause, b"data: 2\n\n"]
@@ -54,6 +58,7 @@ def test_server_sent_events_arrive_as_they_are_sent(product, origin, http2):
 
 
 @both_versions
+@both_listeners
 def test_a_kept_alive_connection_is_reused(product, origin, http2):
     with product.client(http2=http2) as agent:
         assert [agent.get(f"{SHOP}/{n}").status_code for n in range(8)] == [200] * 8
@@ -72,6 +77,7 @@ def test_an_origins_early_hints_are_not_taken_for_its_answer(product, origin, ht
 
 
 @pytest.mark.parametrize("headers", [[], [("content-length", "0")]], ids=["no-length", "zero"])
+@both_listeners
 def test_the_body_of_an_http2_get_cannot_become_a_second_request(impatient, headers):
     with wire.Http2Client(impatient, HOST) as client:
         client.reply(client.send("GET", "/search", SMUGGLED, headers=headers))
@@ -104,6 +110,7 @@ def test_an_approved_http2_body_with_no_length_is_framed_for_http1(launch):
     ],
     ids=["line-in-path", "space-in-path", "space-in-method", "line-in-header", "chunked"],
 )
+@both_listeners
 def test_http2_fields_cannot_inject_http1_syntax(impatient, request_parts):
     with wire.Http2Client(impatient, HOST) as client:
         reply = client.reply(client.send(**{"method": "GET", "path": "/"} | request_parts))
@@ -124,6 +131,7 @@ def test_http1_request_trailers_are_refused(product, origin):
     origin.assert_untouched()
 
 
+@both_listeners
 def test_http2_request_trailers_are_refused(product, origin):
     with wire.Http2Client(product, HOST) as client:
         reply = client.reply(client.send("POST", "/orders", b"x", trailers=[("x-amount", "900")]))

@@ -1,5 +1,9 @@
 """The kill switch at level `writes`."""
 
+from tests.support.addon import both_listeners
+
+pytestmark = both_listeners
+
 SHOP = "https://shop.example.com"
 
 

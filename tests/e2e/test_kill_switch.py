@@ -8,8 +8,8 @@ import httpx
 import pytest
 
 from tests.support import stores, wire
+from tests.support.addon import LISTENERS
 from tests.support.origin import Answer, Origin, Pause
-from tests.support.product import Product
 from tests.support.waiting import eventually
 
 SHOP = "https://shop.example.com"
@@ -24,8 +24,13 @@ tripwires:
 """
 
 
+@pytest.fixture(scope="module", params=LISTENERS)
+def listener_kind(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def shared_product(tmp_path_factory):
+def shared_product(tmp_path_factory, listener_kind):
     folder = tmp_path_factory.mktemp("switch")
     with (
         Origin() as origin,
@@ -33,7 +38,9 @@ def shared_product(tmp_path_factory):
     ):
         routes = [f"mute.example.com::127.0.0.1:{mute.getsockname()[1]}", f"::{origin.address}"]
         flags = ("--kill-file", folder / "STOP")
-        with Product(folder, origin, *flags, policy=POLICY, connect_to=routes) as product:
+        with LISTENERS[listener_kind](
+            folder, origin, *flags, policy=POLICY, connect_to=routes
+        ) as product:
             product.mute, product.kill_file = mute, folder / "STOP"
             yield product
 
@@ -89,9 +96,10 @@ def test_a_stream_outlives_a_kill_of_writes_and_is_cut_by_a_kill_of_all(product,
 
 
 def test_an_upload_is_cut_and_the_client_is_not_told_that_it_was_unsent(product, admin, origin):
+    size = 100 << 20  # mitmproxy would wait for the whole of a small body
     with wire.tls_tunnel(product, "shop.example.com") as sock:
         sock.sendall(
-            b"PUT /f HTTP/1.1\r\nHost: shop.example.com\r\nContent-Length: 10\r\n\r\nfirst"
+            b"PUT /f HTTP/1.1\r\nHost: shop.example.com\r\nContent-Length: %d\r\n\r\nfirst" % size
         )
         origin.wait_until(lambda: b"first" in origin.received(), "the first half")
 

@@ -13,17 +13,25 @@ import httpx
 import pytest
 
 from tests.support import stores, wire
+from tests.support.addon import LISTENERS
 from tests.support.origin import Answer, Origin, Pause
-from tests.support.product import Product
 
 SHOP = "https://shop.example.com"
 GOOGLE = "https://www.googleapis.com"
 
 
+@pytest.fixture(scope="module", params=LISTENERS)
+def listener_kind(request):
+    return request.param
+
+
 @pytest.fixture(scope="module")
-def shared_product(tmp_path_factory):
+def shared_product(tmp_path_factory, listener_kind):
     folder, policy = tmp_path_factory.mktemp("same"), "packs: {mcp: {at: [mcp.example.com]}}"
-    with Origin() as origin, Product(folder, origin, wait="0s", policy=policy) as product:
+    with (
+        Origin() as origin,
+        LISTENERS[listener_kind](folder, origin, wait="0s", policy=policy) as product,
+    ):
         yield product
 
 

@@ -1,6 +1,7 @@
 """The product while its store takes no writes, because another process holds the lock."""
 
 from tests.support import stores
+from tests.support.addon import both_listeners
 from tests.support.waiting import eventually
 
 SHOP = "https://shop.example.com"
@@ -32,6 +33,7 @@ def test_writes_are_refused_and_reads_go_on_until_the_store_is_back(launch, back
     assert origin.seen() == ["GET /orders", "POST /free"]
 
 
+@both_listeners
 def test_an_approval_that_was_not_stored_releases_nothing(launch, background):
     product = launch()
     admin = product.admin

@@ -5,6 +5,8 @@ import os
 import shutil
 from importlib import resources
 
+import pytest
+
 from tests.support.forking import Forked
 from tests.support.product import HOLDSHORT, Product
 
@@ -45,3 +47,6 @@ class AddonProduct(Product):
 
 
 LISTENERS = {"engine": Product, "addon": AddonProduct}
+
+# The fixtures `product` and `launch` then give each listener in turn.
+both_listeners = pytest.mark.parametrize("listener_kind", LISTENERS)

@@ -21,6 +21,7 @@ from holdshort_addons.engine.spool import Spool
 from holdshort_addons.engine.websocket.conversation import Conversation
 
 _ADVICE = "That is the most that Holdshort reads; the operator sets it with --max-body."
+_NO_GATED_MESSAGES = "A WebSocket with `messages: gate` needs `holdshort run`, not the addon."
 _CALL_SECONDS = 10
 _STILL_STREAMING = (
     "The policy must read this gRPC call whole, and its client had not finished sending. Send "
@@ -49,6 +50,7 @@ class Gating:
         mediator: Mediator | None,
         spool: Spool | None,
     ) -> None:
+        self.can_gate_messages = True
         self._mediator = mediator
         self._spool = spool if spool and spool.largest > max_body else None
         self._gate, self._dialer, self._max_body = gate, dialer, max_body
@@ -77,6 +79,8 @@ class Gating:
         if isinstance(outcome, Refusal | Response):
             return outcome
         if isinstance(outcome, WebSocketPermit):
+            if outcome.gates_messages and not self.can_gate_messages:
+                return await outcome.fail(_NO_GATED_MESSAGES)
             admit = self._gate.admit
             return await Conversation(admit, request, exchange, outcome, self._max_body).run()
         return await exchange.relay.run(request, outcome)

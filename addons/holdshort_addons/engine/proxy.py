@@ -56,8 +56,7 @@ class Proxy:
     ) -> None:
         self._agents, self._injector, self._dialer = agents, injector, dialer
         self.tls = Tls(authority, trust)
-        self.client_ports: Mapping[int, int] = {}
-        """Behind the addon: the client's own port, by that of mitmproxy's connection."""
+        self._client_ports: Mapping[int, int] = {}
         gating = Gating(gate, dialer, max_body, mediator, spool)
         self._dispatcher = Dispatcher(gate, RequestChecks(), gating, Local(agent_api), tunnelling)
         bodies = max(_BODY_BYTES, _LARGEST_BODIES * max_body)
@@ -69,6 +68,12 @@ class Proxy:
     async def serve(self, sockets: list[socket.socket], welcome: Welcome | None = None) -> None:
         """Start to accept on sockets that already listen. They are now the proxy's to close."""
         self._listeners += [Acceptor(each, welcome or self._welcome) for each in sockets]
+
+    def stand_behind_mitmproxy(self, client_ports: Mapping[int, int]) -> None:
+        """`client_ports` gives the client's own port by that of mitmproxy's connection."""
+        self._client_ports = client_ports
+        # mitmproxy confirms a client's close at once, as if its held messages had been sent.
+        self._dispatcher.gating.can_gate_messages = False
 
     def adopt(self, sock: socket.socket, to: Destination, read: bytes, *, for_git: bool) -> None:
         """Serve a connection that was meant for `to`, and from which `read` was taken."""
@@ -118,7 +123,7 @@ class Proxy:
 
         def on_request(stream: ClientStream) -> None:
             relay = Relay(NOBODY, stream, origins, self._injector)
-            relay.client_port = port and self.client_ports.get(port, port)
+            relay.client_port = port and self._client_ports.get(port, port)
             exchange = Exchange(stream, relay, self._memory)
             task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
             self._exchanges[task] = exchange

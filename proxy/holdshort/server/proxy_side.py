@@ -157,7 +157,7 @@ class ProxySide:
         await self._proxy.serve([self._own.proxy_socket])
         if front := self._settings.front:
             self._dialer.protect_addresses(front.listeners)
-            self._proxy.client_ports = front.client_ports
+            self._proxy.stand_behind_mitmproxy(front.client_ports)
             address = self._own.proxy_socket.getsockname()
             ca_file = self._settings.data_dir / "ca.pem"
             front.on_serving(address, self._proxy.tls, ca_file, self._tunnelling)
