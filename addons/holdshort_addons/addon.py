@@ -45,6 +45,10 @@ def install() -> None:
     """
     if internals.has_addon("holdshort"):
         return
+    if internals.is_running():
+        logging.error("Holdshort cannot gate connections that are already open. Load it with -s.")
+        ctx.master.shutdown()
+        return
     internals.add_addon(addon := Holdshort())
     options = ctx.options
     admin = options.holdshort_admin or os.environ.get("HOLDSHORT_ADMIN") or f":{_SHARED_PORT}"
@@ -54,9 +58,6 @@ def install() -> None:
         addon.configure({"mode"})
     except exceptions.OptionsError as error:
         logging.error("%s", error)  # at the start, mitmproxy exits on an error
-    if internals.is_running():
-        logging.error("Holdshort cannot gate connections that are already open. Load it with -s.")
-        ctx.master.shutdown()
 
 
 class Holdshort:

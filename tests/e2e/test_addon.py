@@ -162,6 +162,28 @@ def test_the_gate_stays_when_its_script_breaks_and_when_it_is_deleted(launch, ba
     assert origin.seen() == ["POST /before"]
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        pytest.param("import no_such_package", id="broken"),
+        pytest.param("from holdshort_addons.addon import install as running", id="late"),
+    ],
+)
+def test_mitmproxy_exits_if_the_gate_is_not_there_from_the_start(origin, tmp_path, text):
+    product = AddonProduct(tmp_path, origin)
+    product.script.write_text(text)
+
+    with pytest.raises(AssertionError, match="exited"), product:
+        pass
+
+    assert product.process.poll() == 1
+
+
+def test_mitmproxys_idle_timeout_does_not_end_a_wait(launch):
+    with launch(wait="1.5s", after=["--set", "tcp_timeout=1"]).client() as agent:
+        assert agent.post("https://shop.example.com/").headers["holdshort-status"] == "pending"
+
+
 def test_mitmproxy_exits_if_the_node_fails(launch, tmp_path):
     (script := tmp_path / "sabotage.py").write_text(
         "from holdshort.server.live_policy import LivePolicy\n"
@@ -308,6 +330,7 @@ def test_the_socks5_and_reverse_modes_are_gated(launch):
     ("arguments", "says"),
     [
         (["--mode=transparent"], "cannot gate the mode transparent"),
+        (["--mode=dns"], "cannot gate the mode dns"),
         (["--mode=upstream:http://{origin}"], "cannot gate the mode upstream"),
         (["--mode=reverse:tcp://{origin}"], "cannot gate the mode reverse:tcp"),
         (["--set", "holdshort_wait=soon"], "Invalid value for holdshort_wait"),
