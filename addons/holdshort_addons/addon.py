@@ -107,7 +107,7 @@ class Holdshort:
     async def done(self) -> None:
         await self._node.stop()
 
-    # The one rule that the promises rest on. The other hooks only help requests to meet it.
+    # The promises rest on this hook and on _DEAD_END. The rest only help requests to get through.
 
     def server_connect(self, data: ServerConnectionHookData) -> None:
         server = data.server
@@ -179,6 +179,7 @@ class Holdshort:
 
 def _reachable(listeners: list[Address]) -> Address | None:
     """The one at which `holdshort exec` is to point its command."""
-    for host, port in listeners:
-        return "127.0.0.1" if host == "0.0.0.0" else host, port
-    return None
+    if not listeners:
+        return None
+    host, port = listeners[0]
+    return "127.0.0.1" if host == "0.0.0.0" else host, port
