@@ -32,10 +32,6 @@ class Trust:
                 raise HoldshortError(f"--upstream-ca: {file}: {error.strerror}.") from error
         return cls((system_roots(), *extra))
 
-    @property
-    def pem(self) -> bytes:
-        return b"\n".join(file.read_bytes() for file in self.files)
-
     @cached_property
     def context(self) -> ssl.SSLContext:
         """For connections that Holdshort makes with no client behind them."""
