@@ -7,7 +7,7 @@ from typing import Protocol
 
 from holdshort.agent.mcp.mediator import Mediator
 from holdshort.core.gate import client_timeouts
-from holdshort.core.gate.kill_watch import Arrival, KillWatch
+from holdshort.core.gate.kill_watch import KillWatch, WatchedWork
 from holdshort.core.gate.listener import Caller, Permit, ReadBody
 from holdshort.core.gate.refusal import Refusal
 from holdshort.core.gate.websocket_permit import WebSocketPermit
@@ -38,7 +38,7 @@ class Admitter(Protocol):
         self, request: Request, caller: Caller, read_body: ReadBody | None = None
     ) -> Permit | Refusal | Response: ...
 
-    def refused(self, refusal: Refusal, agent: str, host: str | None) -> object: ...
+    def refused(self, refusal: Refusal, agent: str, host: str | None) -> None: ...
 
 
 class Gating:
@@ -67,13 +67,11 @@ class Gating:
             if duties.concern(request):
                 return await Mediation(self._gate.admit, mediator, duties, request, exchange).run()
 
-        async def read_body() -> Request | Refusal:
+        async def read_body() -> Request:
             nonlocal request
-            async with self._receiving(request, exchange):
-                whole = await self._whole(request, exchange)
-            if isinstance(whole, Request):
-                request = whole
-            return whole
+            async with self._receiving(request, exchange) as arriving:
+                request = await self._whole(request, exchange, arriving)
+            return request
 
         outcome = await self._gate.admit(request, exchange.relay, read_body)
         if isinstance(outcome, Refusal | Response):
@@ -86,22 +84,29 @@ class Gating:
         return await exchange.relay.run(request, outcome)
 
     @asynccontextmanager
-    async def _receiving(self, request: Request, exchange: Exchange) -> AsyncIterator[None]:
-        async with _in_time(request), self._gate.kill_watch.over(exchange.relay, request.host):
-            yield
+    async def _receiving(self, request: Request, exchange: Exchange) -> AsyncIterator[WatchedWork]:
+        watch = self._gate.kill_watch.over(exchange.relay, request.host)
+        async with _in_time(request), watch as arriving:
+            yield arriving
 
-    async def _whole(self, request: Request, exchange: Exchange) -> Request | Refusal:
+    async def _whole(self, request: Request, exchange: Exchange, arriving: WatchedWork) -> Request:
         """The request with its body, in memory if it fits and otherwise on disk."""
         spool, limit = self._spool, self._max_body
         if spool is None:
             return await exchange.read_body(request, limit, _ADVICE)
         if in_memory := await exchange.read_within(request, limit, may_spool=True):
             return in_memory
-        arrival = Arrival(spool.node, exchange.relay.agent, request.host)
-        whole = await arrival.unless_killed(
-            lambda: exchange.spool(request, spool, arrival.learn_rule)
-        )
-        if isinstance(whole, Request) and whole.body_size <= limit:
+
+        async def learn_rule(so_far: Request) -> None:
+            """From the start of the body, so that a kill of one rule reaches it too."""
+            node = spool.node
+            arriving.end_on_any_kill(
+                (await node.judge(node.policy(), so_far, exchange.relay.agent)).rule
+            )
+
+        arriving.end_on_any_kill()
+        whole = await exchange.spool(request, spool, learn_rule)
+        if whole.body_size <= limit:
             raise out_of_memory()  # a body that can be read is never held unread
         return whole
 

@@ -69,26 +69,23 @@ class Gate:
     ) -> Outcome:
         """The listener has identified the agent. If it has not read the body, `read_body` does."""
         try:
-            judged = await self._judge_head(request, caller) if read_body else None
-            if judged is None:
-                if read_body and request.body is None:
-                    whole = await read_body()
-                    if isinstance(whole, Refusal):
-                        return self.refused(whole, caller.agent, request.host)
-                    request = whole
+            if request.body is None and read_body:
+                judged = await self._judge_head(request, caller)
+                judged = judged or await self._judge(await read_body(), caller)
+            else:
                 judged = await self._judge(request, caller)
             observer = self._observer(judged)
             outcome = await self._decide(judged)
         except Killed as killed:
-            return self.refused(killed.refusal, caller.agent, request.host)
+            self.refused(killed.refusal, caller.agent, request.host)
+            return killed.refusal
         if isinstance(outcome, BasePermit):
             return self._release(judged, outcome, observer)
         return outcome
 
-    def refused(self, refusal: Refusal, agent: str, host: str | None) -> Refusal:
+    def refused(self, refusal: Refusal, agent: str, host: str | None) -> None:
         """Record a refusal that came before any verdict, such as a listener's own."""
         self.log.refused_unjudged(refusal, agent, host)
-        return refusal
 
     async def _decide(self, judged: _Judged) -> Outcome:
         """It is called again only with a newer policy, or with one more budget spent."""
@@ -103,8 +100,6 @@ class Gate:
 
     async def _judge_head(self, request: Request, caller: Caller) -> _Judged | None:
         """None unless the body can stay unread, and so be streamed."""
-        if request.body is not None:
-            return None
         node, policy = self._node, self._node.policy()
         judge = policy.judge_if_possible
         verdict = await offload(request, judge, request, caller.agent, node.tools)

@@ -12,7 +12,7 @@ from typing import Protocol
 from holdshort.core.gate.refusal import Refusal
 from holdshort.request.http import Headers, Request
 
-type ReadBody = Callable[[], Awaitable[Request | Refusal]]
+type ReadBody = Callable[[], Awaitable[Request]]
 """Gives the request with its whole body. One that is past --max-body is a LargeBody."""
 
 
