@@ -71,7 +71,9 @@ def test_wheel_adds_only_holdshorts_own_packages_to_site_packages(wheel):
     assert packages - {"holdshort_rules"} == {"holdshort", "holdshort_addons"}
 
 
-@pytest.mark.parametrize("folder", ["holdshort/admin/inbox/", "holdshort/report/templates/"])
+@pytest.mark.parametrize(
+    "folder", ["holdshort/admin/inbox/", "holdshort/features/oversight/report/templates/"]
+)
 def test_wheel_has_every_file_of_its_pages(wheel, folder):
     with zipfile.ZipFile(wheel) as archive:
         packed = {Path(name).name for name in archive.namelist() if name.startswith(folder)}
