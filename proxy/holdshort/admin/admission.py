@@ -1,4 +1,4 @@
-"""From what the provider says of someone to what they may do here."""
+"""Turns the identity provider's claims about a person into an account and its rights."""
 
 import asyncio
 from dataclasses import replace
@@ -15,7 +15,7 @@ from holdshort.store.interface import Store, StoreError, Transaction
 
 
 def record(tx: Transaction, claims: Claims) -> Account | None:
-    """Keep the provider's latest word. None for a stranger with no role, who leaves no trace."""
+    """Store the claims. Returns None, and stores nothing, for a new person with no role."""
     signin, at = claims.signin, claims.issued_at
     account = accounts.find(tx, signin.issuer, claims.subject)
     if account is None:
@@ -30,7 +30,7 @@ def record(tx: Transaction, claims: Claims) -> Account | None:
 
 
 def admit(account: Account | None, claims: Claims) -> Principal:
-    """Raises NoAccess. A JWT gives no more than it says, nor than a later one said."""
+    """The caller, with the groups that both the JWT and the account have. Raises NoAccess."""
     if account and account.blocked_at is not None:
         raise NoAccess(f'"{account.person}" is blocked. Ask whoever runs Holdshort.')
     if account:
@@ -43,14 +43,14 @@ def admit(account: Account | None, claims: Claims) -> Principal:
 
 
 class Bearers:
-    """Admits those who present a JWT. Subscribe `notice` to the feed."""
+    """Admits callers who present a JWT. Subscribe `notice` to the audit feed."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
         self._seen: dict[tuple[str, str], Account] = {}
 
     async def admit(self, claims: Claims, *, emergency: bool) -> Principal:
-        """In an `emergency`, what was last seen stands in for a store that is down or slow."""
+        """In an `emergency`, such as a kill, uses the cached account if the store is down."""
         key = claims.signin.issuer, claims.subject
         account = self._seen.get(key) if emergency else None
         try:
@@ -75,7 +75,7 @@ class Bearers:
 def _is_news(claims: Claims, account: Account | None) -> bool:
     if account is None:
         return _has_a_role(claims)
-    # A JWT got without the scope for groups does not say that they are gone.
+    # A JWT issued without the groups scope lists no groups, but the person may still have them.
     return claims.lists_groups and claims.issued_at > account.vouched_at
 
 

@@ -24,7 +24,7 @@ from holdshort.auth.session_finder import SessionFinder
 
 __all__ = ["Services", "create_app"]
 
-# Answers carry what agents wrote: no cache may keep one, and no browser run one.
+# Responses contain text from agents, so they must never be cached or run by a browser.
 _PROTECTIONS = {
     "Cache-Control": "no-store",
     "Content-Security-Policy": "default-src 'none'; frame-ancestors 'none'; sandbox",
@@ -64,8 +64,8 @@ class _Dispatcher:
     async def serve(self, route: ApiRoute, request: web.Request) -> web.StreamResponse:
         if route.method == "GET":
             return await self._answer(route, request, b"")
-        # An order that has arrived is carried out, even if its client hangs up. aiohttp drops an
-        # unread body when that happens, so it is read before anything else is awaited.
+        # A POST is carried out even if its client disconnects. aiohttp drops an unread body when
+        # that happens, so it is read before anything else is awaited.
         body = await parsing.read_body(request)
         return await asyncio.shield(self._answer(route, request, body))
 

@@ -15,7 +15,7 @@ from holdshort.store.interface import Work
 
 @dataclass(frozen=True, slots=True)
 class AdminCall:
-    """One request, as the handler of an open route sees it."""
+    """One request to a route that needs no sign-in."""
 
     request: web.Request
     services: Services
@@ -36,7 +36,7 @@ class SignedCall(AdminCall):
     streams: Streams
 
     def viewed[T](self, work: Work[T]) -> Work[tuple[T, Viewer]]:
-        """`work`, and then where the caller stands, in one transaction."""
+        """Wrap `work` to also return the caller's `Viewer`, in the same transaction."""
         cap, kills = self.services.policy().oversight.daily_cap, self.services.switch.in_force
         person = self.caller.person
         return lambda tx: (work(tx), Viewer(self.caller, kills, caps.allowance(tx, person, cap)))

@@ -1,4 +1,4 @@
-"""How a session's two halves travel: one in a cookie, the other in a header."""
+"""A session's two secrets: one is sent in a cookie, and the other in a CSRF header."""
 
 from aiohttp import web
 
@@ -23,7 +23,7 @@ def clear(request: web.Request, response: web.Response, halves: Halves) -> None:
 
 
 def _set(request: web.Request, response: web.Response, csrf: str, value: str, seconds: int) -> None:
-    # Behind a proxy that ends TLS, only the browser's Origin says that it is in use.
+    # Behind a proxy that terminates TLS, only the browser's Origin shows that HTTPS is in use.
     secure = request.secure or request.headers.get("Origin", "").startswith("https://")
     response.set_cookie(
         _name(csrf), value, max_age=seconds, httponly=True, samesite="Strict", secure=secure
@@ -31,5 +31,5 @@ def _set(request: web.Request, response: web.Response, csrf: str, value: str, se
 
 
 def _name(csrf: str) -> str:
-    # Ports share their cookies, so under one name two Holdshorts would sign each other out.
+    # Browsers share cookies across ports, so each session needs a cookie name of its own.
     return f"holdshort_{tokens.hashed(csrf)[:8]}"

@@ -30,7 +30,7 @@ class WithFieldDocs(GenerateJsonSchema):
 
 @cache
 def _docstrings(file: str) -> dict[str, dict[str, str]]:
-    """By class, and then by field."""
+    """The docstrings of the fields in a source file, by class name and field name."""
     module = ast.parse(Path(file).read_bytes())
     return {each.name: _of_fields(each) for each in module.body if isinstance(each, ast.ClassDef)}
 

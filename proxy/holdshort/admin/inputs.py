@@ -1,4 +1,4 @@
-"""What the admin API accepts. An unknown field is refused, so that a typo changes no meaning."""
+"""Parses and validates requests. Unknown fields are refused, so that a typo is never ignored."""
 
 from typing import Annotated, Any, Literal, Self
 
@@ -103,7 +103,7 @@ class HoldQuery(Paged):
     host: Annotated[Name, AfterValidator(_host)] | None = None
     tier: Annotated[int, Field(ge=0, le=2)] | None = None
     order: Literal["newest", "oldest"] = "newest"
-    """Which come first."""
+    """Which holds come first."""
 
 
 class AuditQuery(Paged):
@@ -141,7 +141,7 @@ class Answer(Input):
 class GrantOrder(Input):
     agent: Name
     rule: Name
-    """As a hold names it."""
+    """The rule's name, as a hold gives it."""
     host: Annotated[Name, AfterValidator(_host)] | None = None
     """Narrows it to one host, on every port. The rule `default` needs one."""
     duration: Annotated[float, BeforeValidator(_grant_seconds, json_schema_input_type=str | float)]
@@ -169,7 +169,7 @@ class KillOrder(Input):
 
     level: Level = Level.WRITES
     agent: Name | None = None
-    """In any letter case, with `*` for any text. So is `rule`."""
+    """Case-insensitive, with `*` as a wildcard. The same goes for `rule`."""
     host: Annotated[Name, AfterValidator(_host_pattern)] | None = None
     """A host on every port, or `*.example.com` for its subdomains."""
     rule: Name | None = None

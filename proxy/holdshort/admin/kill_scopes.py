@@ -33,7 +33,7 @@ class Unmatched:
     part: ScopePart
     given: str
     known: Sequence[str]
-    """The nearest first."""
+    """Known names, the most similar first."""
 
     @property
     def warning(self) -> str:
@@ -47,7 +47,7 @@ class Unmatched:
 
 
 async def unmatched(services: Services, scope: KillScope) -> list[Unmatched]:
-    """Raises StoreError or TimeoutError if it takes the store to tell, and that does not answer."""
+    """Raises StoreError or TimeoutError if the store is needed and does not answer."""
     known: Names = defaultdict(set)
     if services.membership and (own := services.membership.identity.agent):
         known["agent"].add(own)
@@ -57,7 +57,7 @@ async def unmatched(services: Services, scope: KillScope) -> list[Unmatched]:
         # On a thread, since it may have to load a pack.
         known["rule"] |= await asyncio.to_thread(_rules_in, services.policy(), scope.rule)
     async with asyncio.timeout(_STORE_SECONDS):
-        # The quicker first, since whoever kills is waiting.
+        # Try the cheaper query first, since the person who gave the kill is waiting.
         for source in (_registered, _in_use):
             if _lacking(scope, known):
                 for part, names in (await services.store.read(source)).items():
@@ -73,7 +73,7 @@ def names_a_rule(policy: Policy, given: str) -> bool:
 
 
 def _rules_in(policy: Policy, given: str) -> set[str]:
-    """Only the packs that `given` names have their rules listed. The rest are as `PACK.*`."""
+    """Rule names to compare `given` with. A pack that it does not name is listed as `PACK.*`."""
     if policy.knows_rule(given):
         return {given}
     names = {DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES}
@@ -104,7 +104,7 @@ def _registered(tx: Transaction) -> Names:
 
 def _in_use(tx: Transaction) -> Names:
     known: Names = defaultdict(set)
-    # Kills and grants bear names as a person typed them.
+    # Skip kill and grant events: a person typed their names, which may be misspelt.
     events = tx.rows(
         """SELECT event FROM audit WHERE seq > (SELECT max(seq) FROM audit) - :recent
         AND type NOT LIKE 'kill.%' AND type NOT LIKE 'grant.%'""",

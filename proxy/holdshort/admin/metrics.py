@@ -21,12 +21,12 @@ from holdshort.request.effect import Effect
 VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
 _DECISIONS = (State.APPROVED, State.REJECTED, State.CLOSED, State.ANSWERED)
-# From a glance to the default expiry of a day.
+# From one second up to a hold's default expiry of a day.
 _DECISION_BUCKETS = (1, 2, 5, 10, 25, 60, 120, 300, 900, 3600, 14_400, 86_400)
 
 
 class Metrics(Collector):
-    """Subscribe `notice` to the feed."""
+    """Collects every metric. Subscribe `notice` to the audit feed."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -59,7 +59,7 @@ class Metrics(Collector):
             return
         if (membership := self._services.membership) and not membership.is_steward:
             return
-        # A canary's opening is counted, or the count would give it away.
+        # Count a canary's opening but not its end. An uncounted opening would reveal it.
         if event.get("canary") and state != State.PENDING:
             return
         self._transitions.labels(state).inc()
@@ -75,7 +75,7 @@ class Metrics(Collector):
         return encode(self._registry), content_type
 
     def render_own(self, accept: str, *, store_up: bool) -> tuple[bytes, str]:
-        """As `render`, less all that would have to be read from the store."""
+        """Like `render`, but without the metrics that need a read of the store."""
         self._vitals = vitals.Vitals(store_up, census=None)
         encode, content_type = choose_encoder(accept)
         return encode(self._registry), content_type
@@ -103,7 +103,7 @@ class Metrics(Collector):
             "holdshort_shadow_mode", "1 if writes leave without approval.", self._services.shadow
         )
         yield from self._fleet()
-        # With no census these are left out: a zero would say that nobody is waiting.
+        # Left out if the store was not read, since a zero would mean that nobody is waiting.
         if census := self._vitals.census:
             holds = GaugeMetricFamily("holdshort_open_holds", "Open holds.", labels=["state"])
             for state, count in census.open.items():

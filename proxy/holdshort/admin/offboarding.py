@@ -1,4 +1,4 @@
-"""Ending someone's access, together with what rested on it."""
+"""Ends a person's access, and revokes their grants and unused approvals."""
 
 from dataclasses import dataclass
 
@@ -22,7 +22,7 @@ class TakenBack:
 
 
 def revoke_token(tx: Transaction, token_id: str, actor: str) -> tuple[Token, TakenBack]:
-    """A token that has been replaced takes nothing with it, so rotation disturbs no work."""
+    """Grants and approvals stay if the person has another token with the same groups."""
     was_live = any(each.id == token_id for each in tokens.live(tx).values())
     token = tokens.revoke(tx, token_id, actor)
     if not (was_live and token.caller.may(Right.DECIDE)) or any(
@@ -34,7 +34,7 @@ def revoke_token(tx: Transaction, token_id: str, actor: str) -> tuple[Token, Tak
 
 
 def block_account(tx: Transaction, account_id: str, actor: str) -> tuple[Account, TakenBack]:
-    """Their personal tokens go too, or blocking someone would not shut them out."""
+    """Also revokes the person's tokens, which would otherwise still let them in."""
     account = accounts.get(tx, account_id)
     accounts.set_blocked(tx, account, actor, blocked=True)
     for token in tokens.live(tx).values():
@@ -44,7 +44,7 @@ def block_account(tx: Transaction, account_id: str, actor: str) -> tuple[Account
 
 
 def forget_account(tx: Transaction, account_id: str, actor: str) -> tuple[Account, TakenBack]:
-    """They may come back under another name, so what they gave under this one cannot stand."""
+    """Also revokes their grants and approvals, since they may return under another name."""
     account = accounts.get(tx, account_id)
     accounts.forget(tx, account, actor)
     cause = f"The account of {account.person} was forgotten."
@@ -52,7 +52,7 @@ def forget_account(tx: Transaction, account_id: str, actor: str) -> tuple[Accoun
 
 
 def follow_change(tx: Transaction, before: Principal | None, after: Principal | None) -> None:
-    """The provider has given someone other groups."""
+    """Revoke a person's grants and approvals if the provider has taken a group from them."""
     if before and before.may(Right.DECIDE) and not (after and _replaces(after, before)):
         cause = f"{before.person} has left a group at the provider."
         take_back(tx, before.person, chain.SYSTEM, cause)
@@ -72,7 +72,7 @@ def take_back(tx: Transaction, person: str, actor: str, cause: str) -> TakenBack
         """state = 'approved'
         OR state = 'pending' AND EXISTS (SELECT seq FROM decisions WHERE hold = holds.id)""",
     )
-    # A spent grant can still have approved what has not left.
+    # Include spent grants that approved a request which has not been sent yet.
     in_use = (grants.load(tx, hold.grant_id) for hold in unsent if hold.grant_id)
     live = {each.id: each for each in (*grants.all_active(tx), *in_use)}
     theirs = [each for each in live.values() if _rests_on(tx, each, person)]
@@ -89,7 +89,7 @@ def take_back(tx: Transaction, person: str, actor: str, cause: str) -> TakenBack
 
 
 def _rests_on(tx: Transaction, grant: Grant, person: str) -> bool:
-    """A sequence rests on everyone who approved its start."""
+    """Whether the person gave the grant, or approved the hold that it came from."""
     if grant.state is GrantState.REVOKED:
         return False
     return same_person(grant.person, person) or (

@@ -40,7 +40,7 @@ def from_query[T: Input](model: type[T], request: web.Request) -> T:
 
 
 def from_body[T: Input](model: type[T], request: web.Request, body: bytes) -> T:
-    """Whatever its Content-Type says: `curl -d` labels JSON as a form."""
+    """Parse it as JSON whatever its Content-Type, since `curl -d` labels JSON as a form."""
     if request.query_string:
         raise ApiError(422, "This route takes its fields as a JSON body, not in the query.")
     try:

@@ -27,4 +27,4 @@ class ApiRoute:
     emergency: bool = False
     """Whether signing in must work with the store down."""
     problems: Mapping[int, str] = field(default_factory=dict)
-    """Besides those that follow from `right` and `takes`."""
+    """Error statuses to document, besides those implied by `right` and `takes`."""

@@ -43,9 +43,9 @@ class Services:
     policy: Callable[[], Policy]
     is_listening: Callable[[], bool]
     request_counts: Mapping[tuple[str, str], int]
-    """Live, by verdict and effect."""
+    """Running counts of requests, by verdict and effect."""
     policy_error: Callable[[], str | None] = lambda: None
-    """Why the policy's files were rejected, while they are."""
+    """Why the policy's files were rejected, or None if they loaded."""
     audit_calls: Callable[[], Awaitable[None]] | None = None
     """Puts this process's latest call counts in the store and the log."""
     measuring: list[object] = field(default_factory=list)
@@ -60,16 +60,16 @@ class Services:
     is_signing_refused: Callable[[], bool] = lambda: False
     notifications: NotificationService | None = None
     evaluation_counts: Mapping[str, int] = field(default_factory=dict)
-    """Live, by outcome."""
+    """Running counts of the evaluator's results, by outcome."""
     plant_canary: Callable[[str], Awaitable[str]] | None = None
-    """Takes the person who asks, and gives the hold's id."""
+    """Takes the name of the person who asks, and returns the new hold's id."""
 
     @property
     def has_proxy(self) -> bool:
         return self.membership is None or self.membership.identity.role is NodeRole.PROXY
 
     def alone(self) -> list[Member]:
-        """The fleet of one that a store with no list of nodes stands for."""
+        """This node, if the store is SQLite, which lists no nodes. Otherwise empty."""
         if self.membership is None or self.store.is_shared:
             return []
         return [self.membership.alone(self.policy().version)]

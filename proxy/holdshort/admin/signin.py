@@ -1,4 +1,4 @@
-"""Who is calling, and whether they may."""
+"""Authenticates a caller by token, JWT or session, and checks their rights."""
 
 import re
 
@@ -15,7 +15,7 @@ from holdshort.auth.roles import Principal, Right, roles_with
 from holdshort.auth.session_finder import SessionFinder
 
 _CHALLENGE = 'Bearer realm="holdshort"'
-# A JSON object in base64, then two more parts.
+# The shape of a JWT: a JSON object in base64, then two more parts.
 _JWT = re.compile(r"e[wy][\w-]+\.[\w-]*\.[\w-]*", re.ASCII)
 _INVALID = {"WWW-Authenticate": f'{_CHALLENGE}, error="invalid_token"'}
 

@@ -1,7 +1,7 @@
 """Server-sent events that say what has changed.
 
-Each stream reads the audit log from its own place in it, so nothing is queued for a slow reader.
-An event holds only ids and a state: the log itself is for auditors.
+Each stream reads the audit log from its own cursor, so nothing is queued for a slow reader. An
+event has only ids and a state, because only auditors may read the whole log.
 """
 
 import asyncio
@@ -31,7 +31,7 @@ _PAGE = 200
 
 
 class Streams:
-    """Subscribe `notice` to the feed."""
+    """Serves the open event streams. Subscribe `notice` to the audit feed."""
 
     def __init__(self, store: Store, sign_in: SignIn) -> None:
         self._store = store

@@ -21,7 +21,7 @@ from holdshort.store.interface import Store, StoreError
 
 _WINDOW = 7 * DAY
 _PATIENCE_SECONDS = 1
-# A measurement slower than this is served again for so many times as long as it took.
+# After a measurement slower than _SLOW_SECONDS, wait _REST times its duration before the next.
 _SLOW_SECONDS = 0.25
 _REST = 50
 
@@ -36,7 +36,7 @@ class VigilanceGauges:
         self._rests_until = 0.0
 
     async def refresh(self) -> None:
-        """A scrape waits only a moment. What takes longer is ready for a later one."""
+        """Start a measurement and wait briefly. A slow one is served by a later scrape."""
         is_idle = self._measuring is None or self._measuring.done()
         if is_idle and time.monotonic() >= self._rests_until:
             self._measuring = asyncio.create_task(self._measure())

@@ -16,7 +16,7 @@ _PATIENCE_SECONDS = 2
 @dataclass(frozen=True, slots=True)
 class Vitals:
     store_up: bool
-    """Whether it answers reads and took the latest write."""
+    """Whether the store answers reads, and its latest write succeeded."""
     census: queries.OpenHoldCounts | None
     nodes: Sequence[Member] = ()
     unconfirmed_kills: int = 0
@@ -33,7 +33,7 @@ async def take(services: Services) -> Vitals:
 
 
 async def takes_a_write(store: Store) -> bool:
-    """Tries one. A locked store still reads, and `is_failing` waits for a write to give up."""
+    """Try an empty write. A locked store still reads, and `is_failing` is slow to notice."""
     try:
         async with asyncio.timeout(_PATIENCE_SECONDS):
             await store.write(lambda tx: None, urgent=True)

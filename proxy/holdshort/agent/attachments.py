@@ -1,5 +1,8 @@
-"""A request that an agent writes down. A preview's read is made from it, so it is checked as
-strictly as one off the wire. Each check raises ValueError."""
+"""Checks and builds the HTTP request that an agent attaches to a preflight or an approval.
+
+Previews read the origin with it, so it is checked as strictly as a real request. Each check raises
+ValueError.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -83,7 +86,7 @@ def check(url: str, stated: Stated, body: object) -> None:
 
 
 def build(method: str, url: str, stated: Stated, body: Any, policy: Policy) -> Request:
-    """With a Content-Type if it has a body, so that it has one reading. Raises Problem."""
+    """Adds a Content-Type if the body has none, so that it is unambiguous. Raises AgentProblem."""
     request = replace(_bare(url), method=method)
     content_type = str(_lowered(stated).get("content-type", ""))
     if body is None or isinstance(body, str):
@@ -121,7 +124,7 @@ def _type_of(content: bytes) -> str:
 
 
 def _form(fields: object) -> bytes:
-    """Each item repeats the names above it, so a form can be far larger than its JSON."""
+    """Form-encode the fields. Nested names repeat, so the size is checked as it grows."""
     pieces, size = [], -1
     for name, value in _pairs(fields):
         pieces.append(urlencode({name: value}, safe="[]"))

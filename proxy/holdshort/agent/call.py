@@ -1,4 +1,4 @@
-"""One call to the agent API."""
+"""One call to the agent API, its errors and its JSON responses."""
 
 import asyncio
 from dataclasses import dataclass, replace

@@ -1,4 +1,4 @@
-"""What is gated, in a form that is small enough for a model's context."""
+"""Tells an agent what the policy gates, briefly enough for a model's context."""
 
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -72,7 +72,7 @@ def gates(policy: Policy, agent: str, host: str | None = None) -> Json:
 
 
 def tunnelled(policy: Policy, request: Request, agent: str) -> Verdict | None:
-    """The verdict on a request that would go unread."""
+    """The verdict if the request's host is tunnelled without inspection, or else None."""
     if request.scheme != "https" or not policy.reach.tunnels(request.host, request.port):
         return None
     denial = policy.reach.tunnel_denial(request.host, request.port, agent)
@@ -145,7 +145,7 @@ def _pack_rules(policy: Policy, agent: str, at: HostPattern) -> Iterator[Json]:
 
 
 def _rule(entry: RuleEntry) -> Json:
-    """Who approves is none of the agent's business. A key that is left out matches anything."""
+    """A rule as the agent sees it, without its approvers. A missing key matches anything."""
     rule, match = entry.rule, entry.rule.match
     fields = {
         "rule": entry.name,

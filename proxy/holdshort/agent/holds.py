@@ -1,4 +1,4 @@
-"""An agent follows, collects and withdraws its own holds."""
+"""Lets an agent wait on its own holds, fetch their responses and withdraw them."""
 
 import asyncio
 from contextlib import suppress
@@ -27,7 +27,7 @@ class OwnHolds:
         return json_response(view(await self._after_wait(call, hold_id)))
 
     async def collect(self, call: AgentCall, hold_id: str) -> Response:
-        """The origin's own answer, marked only by Holdshort-Hold."""
+        """The origin's stored response, with a Holdshort-Hold header added."""
         dossier = await self._after_wait(call, hold_id)
         sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
         if answer := kept_answers.unseal(self._node.keys, hold_id, sealed):
@@ -41,7 +41,7 @@ class OwnHolds:
     async def settled(
         self, agent: str, hold_id: str, patience: float, gone: asyncio.Future[None]
     ) -> HoldDetails:
-        """The hold, once the agent has something to act on or its patience has run out."""
+        """The hold, once it is decided or sent, the timeout passes, or the client is `gone`."""
         look = partial(queries.get_own, hold_id=hold_id, agent=agent)
         bell, deadline = asyncio.Event(), asyncio.get_running_loop().time() + patience
 
@@ -78,7 +78,7 @@ def _is_unsettled(hold: Hold) -> bool:
 
 
 def view(dossier: HoldDetails) -> dict[str, Any]:
-    """What an agent may know. It does not learn who decided."""
+    """The hold as its agent may see it, which leaves out who decided."""
     hold, description = dossier.hold, dossier.description
     rejection = dossier.decisions[-1] if hold.state in (State.REJECTED, State.ANSWERED) else None
     return {

@@ -115,7 +115,7 @@ class Question(Input):
 
 
 def from_body[T: Input](model: type[T], body: bytes) -> T:
-    """Whatever its Content-Type says: `curl -d` labels JSON as a form."""
+    """Parse it as JSON whatever its Content-Type, since `curl -d` labels JSON as a form."""
     try:
         fields = orjson.loads(body)
     except orjson.JSONDecodeError as error:

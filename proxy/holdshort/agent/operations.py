@@ -45,14 +45,14 @@ def as_problems() -> Iterator[None]:
 
 
 class AgentOperations:
-    """Each method raises Problem. `work` is from the call's headers, and yields to its `scope`."""
+    """Each method raises AgentProblem. A body's `scope` overrides `work`, from the headers."""
 
     def __init__(self, node: Node, gate: Gate) -> None:
         self._node, self._asking = node, Asking(node, gate.log)
         self._holds = OwnHolds(node, gate.room)
 
     async def gates(self, agent: str, host: str | None = None) -> JsonObject:
-        # Off the loop, since a pack's rules are read when they are first needed.
+        # On a thread, since a pack's rules are loaded from disk on first use.
         return await body_workers.run(discovery.gates, self._node.policy(), agent, host)
 
     async def preflight(self, agent: str, written: Preflight) -> JsonObject:

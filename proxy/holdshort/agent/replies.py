@@ -15,7 +15,7 @@ _DIALECTS = (grpc.word, git.word, mcp.word, aws.word, kubernetes.word, slack.wor
 _NO_RETRY = (("X-Should-Retry", "false"), ("Stripe-Should-Retry", "false"))
 _ACCEPTED = 202
 _RETRIED = (429, 503)
-# Well within the 4 KiB that some proxies allow for a whole head.
+# Well within the 4 KiB that some proxies allow for all response headers.
 _LONGEST_REASON = 1000
 
 
@@ -45,7 +45,7 @@ def render(refusal: Refusal, request: Request | None) -> Response:
 
 
 def last_trailers(refusal: Refusal) -> Headers:
-    """For a gRPC call whose answer had begun."""
+    """The trailers that end a gRPC call whose response had already begun."""
     return grpc.status(replace(refusal, message=inert(refusal.message)))
 
 
@@ -66,6 +66,6 @@ def _receipt(refusal: Refusal) -> Wording:
 
 
 def _reason_phrase(message: str) -> str:
-    """Some clients show nothing else."""
+    """The message as an HTTP reason phrase, which is all that some clients show."""
     phrase = message[: _LONGEST_REASON + 1].encode("ascii", "backslashreplace").decode()
     return phrase if len(phrase) <= _LONGEST_REASON else f"{phrase[: _LONGEST_REASON - 3]}..."

@@ -10,7 +10,7 @@ from holdshort.request.http import Response
 
 
 async def waiting_clients(room: WaitingRoom, call: AgentCall) -> Response:
-    """Those past the cursor `after`. With `wait`, it answers once there is one."""
+    """`GET /v1/waiting`: the agent's held connections after cursor `after`. `wait` long-polls."""
     patience = seconds(call.parameter("wait") or "0", "wait")
     try:
         after = int(call.parameter("after") or "0")

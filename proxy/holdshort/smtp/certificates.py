@@ -18,7 +18,7 @@ class Certificates:
         self._presenting = lru_cache(_CACHED_CONTEXTS)(self._make)
 
     def context(self, host: str) -> ssl.SSLContext:
-        """`host` is for a client that names none, as when it connects by address."""
+        """`host` is the certificate's name if the client sends no SNI."""
         return self._presenting(self._authority.issue_pem(host))
 
     def _make(self, pem: bytes) -> ssl.SSLContext:
@@ -36,7 +36,7 @@ class Certificates:
 
 @contextmanager
 def _as_file(content: bytes) -> Iterator[str]:
-    """`ssl` reads keys only from files, and the disk may be full or read-only."""
+    """Offer the bytes through a pipe: `ssl` loads keys only by path, and the disk may be full."""
     reading, writing = os.pipe()
     try:
         with os.fdopen(writing, "wb") as pipe:

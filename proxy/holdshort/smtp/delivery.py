@@ -1,4 +1,4 @@
-"""One mail, from the gate to the relay. To the gate, this is the Caller."""
+"""Takes one mail through the gate and on to the relay. `Delivery` is the gate's `Caller`."""
 
 import asyncio
 import ssl
@@ -55,7 +55,7 @@ class Delivery:
             self._sending.cancel()
 
     async def run(self, mail: Submission, gate: Gate) -> bytes:
-        """The reply for the client."""
+        """Gate the mail, relay it if allowed, and return the SMTP reply for the client."""
         user = self._login.user if self._login else None
         request = mail.as_request(self._relay.host, self._relay.port, user)
         outcome = await gate.admit(request, self)
@@ -63,7 +63,7 @@ class Delivery:
             return replies.refused(outcome)
         if isinstance(outcome, Response):
             return replies.relayed(outcome)
-        # A task of its own, so that a cut interrupts the network and never the gate's work.
+        # A separate task, so that `cut` cancels only the network I/O, never the gate's own work.
         self._sending = asyncio.create_task(self._send(request, outcome))
         try:
             answer = await self._sending
@@ -78,7 +78,7 @@ class Delivery:
                 await learning
             await outcome.finish()
         except Exception as error:
-            logs.fault("smtp_fault", error)  # the relay has answered, and the client must hear it
+            logs.fault("smtp_fault", error)  # the client must still get the relay's reply
         return replies.relayed(answer)
 
     async def _send(self, request: Request, passage: Permit) -> Response:
@@ -89,14 +89,14 @@ class Delivery:
             login, self._mask = self._injector.into_login(login, self.agent, relay.host, relay.port)
         await self._connection.open(login)
         mail = Submission.of(request)
-        # A relay delivers nothing without the text, so until then the approval is not used up.
+        # The relay delivers nothing until it has the content, so use the permit only after this.
         await self._connection.address(mail)
         if not passage.depart():
             raise _Stopped
         return await self._connection.send(mail.content)
 
     async def _fail(self, passage: Permit, error: BaseException) -> bytes:
-        # The relay's words may quote an address, which the audit log must not hold.
+        # The relay's error text may quote an address, which must not reach the audit log.
         is_declined = isinstance(error, Declined)
         refusal = await passage.fail("The relay refused it." if is_declined else _cause(error))
         if isinstance(error, Declined) and refusal.status is Status.ERROR:

@@ -1,4 +1,4 @@
-"""Accepts mail clients, and sees each of their mails to its end."""
+"""Accepts SMTP connections, and tracks their deliveries so that shutdown can finish them."""
 
 import asyncio
 import logging
@@ -21,7 +21,7 @@ from holdshort.smtp.usage import Usage
 
 MAX_BYTES = 25 << 20
 MAX_WEIGHT = 256 << 20
-"""Of one agent's mail that is arriving or waiting."""
+"""The most memory, in bytes, for one agent's mail that is arriving or waiting."""
 
 
 class MailListener:
@@ -46,11 +46,11 @@ class MailListener:
         self._is_closing = False
 
     async def serve(self, sock: socket.socket) -> None:
-        logging.getLogger("mail.log").disabled = True  # aiosmtpd's, which quotes the client
+        logging.getLogger("mail.log").disabled = True  # aiosmtpd's log quotes the client
         self._server = serve_protocol(sock, "SMTP", self._welcome)
 
     async def close(self, grace: float) -> None:
-        """Give mails under way `grace` seconds. Every passage has ended when this returns."""
+        """Give deliveries `grace` seconds, then cut them. Every permit has ended on return."""
         self._is_closing = True
         if self._server:
             self._server.close()
@@ -60,7 +60,7 @@ class MailListener:
             delivery.cut()
         if self._deliveries:
             await asyncio.wait(list(self._deliveries))
-        await asyncio.sleep(0)  # for each session to write its reply
+        await asyncio.sleep(0)  # let each session write its reply
         for session in list(self._sessions):
             session.hang_up("421 4.3.2 Holdshort is shutting down.")
 
@@ -88,5 +88,5 @@ class MailListener:
         task = asyncio.create_task(delivery.run(mail, self._gate))
         self._deliveries[task] = delivery
         task.add_done_callback(self._deliveries.pop)
-        # aiosmtpd cancels this when the client leaves, but a passage has to be ended.
+        # aiosmtpd cancels this when the client disconnects, but the permit must still be ended.
         return await asyncio.shield(task)

@@ -22,7 +22,7 @@ _ANSWER_SECONDS = 600  # RFC 5321, 4.5.3.2.6
 
 
 class Declined(Exception):
-    """The relay said no before it had any of the text. The message is a sentence."""
+    """The relay refused before it was sent any content. The message is a full sentence."""
 
     def __init__(self, cause: str, code: int) -> None:
         super().__init__(cause)
@@ -57,7 +57,7 @@ class RelayConnection:
         self._awaits_text = self._text_began = False
 
     async def open(self, login: Login | None) -> None:
-        """Get ready for a mail. Nothing of the mail is sent yet."""
+        """Connect, start TLS and log in. Nothing of the mail is sent yet."""
         relay, client = self._relay, self._client
         sock = await relay.dialer.connect(relay.host, relay.port)
         self._socket = socket.fromfd(sock.fileno(), sock.family, sock.type)
@@ -71,12 +71,12 @@ class RelayConnection:
             try:
                 await client.login(login.user, login.password)
             except aiosmtplib.SMTPAuthenticationError as error:
-                # Its words are left out: they may repeat the login, in any encoding.
+                # Leave out the relay's text, which may repeat the login in some encoding.
                 cause = f"The relay refused the login, with code {error.code}."
                 raise Declined(cause, error.code) from None
 
     async def address(self, mail: Submission) -> None:
-        """To every recipient or to none, since SMTP has one reply for the whole mail."""
+        """Send MAIL, RCPT and DATA. One refused recipient fails the whole mail."""
         client = self._client
         is_wide = client.supports_extension("8bitmime") and not mail.content.isascii()
         options = [b"BODY=8BITMIME"] if is_wide else []
@@ -87,7 +87,7 @@ class RelayConnection:
         await self._say("the mail", (354,), b"DATA")
 
     async def send(self, content: bytes) -> Response:
-        """Its first byte is written before it awaits anything."""
+        """Send the content. It starts before any await, so that no kill can come between."""
         if (protocol := self._client.protocol) is None:
             raise ConnectionError
         self._text_began = True
@@ -99,14 +99,14 @@ class RelayConnection:
         return Response(answer.code, body=answer.message.encode(errors="replace"))
 
     def has_left(self) -> bool:
-        """Under implicit TLS the socket's queue is out of sight, and only the answer tells."""
+        """Whether all content has been sent. With implicit TLS, only the reply shows that."""
         transport = self._transport
         if self._is_answered or not (self._text_began and transport) or transport.is_closing():
             return self._is_answered
         return not transport.get_write_buffer_size()
 
     def cut(self) -> None:
-        """At the socket, so that nothing queued in this process can follow."""
+        """Shut the socket down, so that nothing buffered in this process can still be sent."""
         if self._socket:
             with suppress(OSError):
                 self._socket.shutdown(socket.SHUT_RDWR)

@@ -24,7 +24,7 @@ def refused(refusal: Refusal) -> bytes:
 
 
 def relayed(answer: Response) -> bytes:
-    """From the relay's last word, whose code is the answer's status."""
+    """The reply for the client, given the relay's final reply."""
     said = f"{answer.status} {answer.body.decode(errors='replace')}"
     if answer.status == 250:
         return reply(250, "2.0.0", f"The relay accepted it: {said}")
@@ -43,5 +43,5 @@ def reply(code: int, detail: str, text: str) -> bytes:
 
 
 def one_line(text: str) -> str:
-    """Printable ASCII, so that no text can end a reply and begin another."""
+    """Escape all but printable ASCII, so that no text can inject another SMTP reply."""
     return "".join(c if " " <= c <= "~" else c.encode("unicode_escape").decode() for c in text)

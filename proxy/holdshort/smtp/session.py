@@ -36,7 +36,7 @@ type Deliver = Callable[[Submission, str, Login | None, asyncio.Future[None]], A
 
 
 class MailSession(SMTP):
-    """While a mail's text arrives, it is a Flight, which a kill ends."""
+    """While a mail is being uploaded, the kill switch tracks this as a `Flight`."""
 
     hold_id = None
 
@@ -85,7 +85,7 @@ class MailSession(SMTP):
         if not (self._usage.take(data) or self._is_delivering):
             self.hang_up("452 4.3.1 Too much of your mail is in memory. This one was not sent.")
         elif self._usage.lines > MAX_LINES and not self._is_delivering:
-            # It could not be shown, and aiosmtpd would join its lines with the loop standing still.
+            # Too long to show, and aiosmtpd would block the event loop while joining its lines.
             self.hang_up(f"552 5.3.4 A mail may have at most {MAX_LINES:,} lines. It was not sent.")
         else:
             super().data_received(data)
@@ -108,7 +108,7 @@ class MailSession(SMTP):
             self.transport.close()
 
     async def push(self, status: Any) -> None:
-        """Bytes are a whole reply. Text may quote the client, as aiosmtpd's own errors do."""
+        """Send a reply. A str is escaped, since aiosmtpd's own errors may quote the client."""
         self._usage.rest()
         self._switch.untrack(self)
         if isinstance(status, str) and status.startswith("354") and not self.gone.done():
@@ -139,10 +139,10 @@ class MailSession(SMTP):
 
     async def submit(self, envelope: Envelope, login: Login | None) -> bytes:
         agent = await self.identify(login)
-        self._switch.untrack(self)  # from here on, the gate sees to kills
-        if self.gone.done():  # it was hung up on, and told that the mail was not sent
+        self._switch.untrack(self)  # from here on, the gate handles kills
+        if self.gone.done():  # we closed the connection, and said that the mail was not sent
             raise asyncio.CancelledError
-        # A relay may take a bare CR or LF for a line's end, and so find a second mail in the text.
+        # Normalise line endings: a relay could read a bare CR or LF as the start of a second mail.
         text = (envelope.original_content or b"").replace(b"\r\n", b"\n").replace(b"\r", b"\n")
         content = text.replace(b"\n", b"\r\n")
         mail = Submission((envelope.mail_from or "").strip("<>"), tuple(envelope.rcpt_tos), content)
@@ -170,7 +170,7 @@ class MailSession(SMTP):
         super()._cb_client_connected(reader, writer)
 
     def _dismiss(self) -> None:
-        self.hang_up()  # with no reply, which a client would take to be about a mail under way
+        self.hang_up()  # no reply, since a client would apply it to the mail in progress
 
     def _leave(self) -> None:
         self._switch.untrack(self)
@@ -179,7 +179,7 @@ class MailSession(SMTP):
 
 
 class _Hooks:
-    """aiosmtpd finds these by name."""
+    """aiosmtpd's handler object. It looks up these methods by name."""
 
     async def handle_MAIL(
         self, server: MailSession, session: Session, envelope: Envelope, address: str, _: object
@@ -213,14 +213,14 @@ class _Hooks:
 
 
 def _take_login(_: SMTP, __: Session, ___: Envelope, ____: str, given: LoginPassword) -> AuthResult:
-    """Only the relay can check a password, and it is not reached before a verdict."""
+    """Accept any password: only the relay can check it, and that comes after the verdict."""
     login = Login(given.login.decode(errors="replace"), given.password.decode(errors="replace"))
     is_plain = login.user.isascii() and login.user.isprintable()
     return AuthResult(success=is_plain, handled=False, auth_data=login)
 
 
 def _token_in(login: Login | None) -> str | None:
-    """An agent's token is for Holdshort, and never goes to the relay."""
+    """The agent's Holdshort token, if the login has one. Such a login never goes to the relay."""
     parts = (login.password, login.user) if login else ()
     return next((each for each in parts if each.startswith(SECRET_PREFIX)), None)
 

@@ -1,4 +1,4 @@
-"""What the flags say about mail. Importing this loads no SMTP library."""
+"""The SMTP command-line settings. Importing this loads no SMTP library."""
 
 from dataclasses import dataclass
 from enum import StrEnum

@@ -1,4 +1,4 @@
-"""What one mail client's connection is charged to its agent: a descriptor, memory and CPU."""
+"""Charges an SMTP connection's descriptor, memory and CPU time to its agent's fair share."""
 
 import asyncio
 from typing import Any
@@ -10,7 +10,7 @@ from holdshort.net.turns import turn, turns_of
 
 # aiosmtpd keeps each line as an object, so bytes alone do not bound its memory.
 _BYTES_PER_LINE = 96
-# They take about LONG_STEP_SECONDS.
+# This many lines take about LONG_STEP_SECONDS to read.
 _LINES_PER_TURN = 1000
 
 
@@ -19,7 +19,7 @@ class Usage:
         self._slot, self._memory = slot, memory
         self._weight = 0
         self.lines = 0
-        """Of what has arrived and is not yet answered."""
+        """How many lines have arrived since the last reply."""
 
     @property
     def agent(self) -> str:
@@ -31,7 +31,7 @@ class Usage:
         current_agent.set(agent)
 
     def take(self, data: bytes) -> bool:
-        """Whether the agent has room for what has arrived."""
+        """Charge the data to the agent's memory share. False if that is full."""
         lines = data.count(b"\n")
         weight = len(data) + _BYTES_PER_LINE * lines
         if not self._memory.take(self.agent, weight):
@@ -44,14 +44,14 @@ class Usage:
         self._slot.mark(Use.BUSY)
 
     def rest(self) -> None:
-        """What has arrived so far is answered, or dropped."""
+        """Give back the memory, and mark the connection as idle."""
         self._memory.give_back(self.agent, self._weight)
         self._weight = self.lines = 0
         self._slot.mark(Use.IDLE)
 
 
 def read_in_turns(reader: asyncio.StreamReader) -> None:
-    """aiosmtpd would go through all the lines that have arrived without letting the loop turn."""
+    """Make the reader yield regularly. aiosmtpd would read all buffered lines in one go."""
     read_line, lines = reader.readuntil, 0
 
     async def readuntil(*separator: Any) -> bytes:

@@ -32,9 +32,9 @@ class Begun(View):
     url: str
     """Send the browser here."""
     redirect_uri: str
-    """The inbox, to which it comes back."""
+    """The inbox's address, to which the provider sends the browser back."""
     attempt: str
-    """A secret for that tab to keep until then."""
+    """A secret that the browser tab keeps, and sends to finish the sign-in."""
 
 
 class Return(Input):
@@ -69,7 +69,7 @@ async def finish_sign_in(call: AdminCall, back: Return) -> web.Response:
 
 async def _let_in(call: AdminCall, claims: Claims) -> web.Response:
     store, signin = call.services.store, claims.signin
-    # A loss of groups is kept even though the sign-in is then refused.
+    # A separate transaction, so that lost groups are recorded even if the sign-in is refused.
     account = await store.write(lambda tx: admission.record(tx, claims))
     caller = admission.admit(account, claims)
     assert account

@@ -25,7 +25,7 @@ async def status(call: SignedCall) -> Status:
     store_up = found.store_up and await vitals.takes_a_write(services.store)
     listening = services.is_listening()
     unrecorded = services.switch.unrecorded
-    # With no proxy here, a kill that the store lacks has stopped nothing.
+    # On a node with no proxy, a kill stops nothing until the store has it.
     queued = [] if services.has_proxy else unrecorded
     in_force = [kill for kill in services.switch.in_force if kill not in queued]
     return Status(
@@ -75,7 +75,7 @@ async def metrics(call: AdminCall) -> web.Response:
 
 
 async def _unmatched(services: Services, kills: Iterable[Kill]) -> list[str]:
-    """Hosts are left out: one that is only read from is not known, so it would be a false alarm."""
+    """Ids of kills whose agent or rule is unknown. Hosts are skipped: reads are not recorded."""
     with suppress(StoreError, TimeoutError):
         return [
             kill.id

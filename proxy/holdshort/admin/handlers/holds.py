@@ -43,7 +43,7 @@ async def get_hold(call: SignedCall) -> HoldView:
 
 async def get_body(call: SignedCall) -> web.Response:
     body = await call.services.store.read(partial(_whole_body, hold_id=call.id))
-    # Never the agent's own Content-Type, under which a browser might run it.
+    # Never use the agent's Content-Type, which could make a browser run the body.
     return web.Response(
         body=body,
         content_type="application/octet-stream",

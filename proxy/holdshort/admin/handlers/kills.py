@@ -25,9 +25,9 @@ from holdshort.features.fleet import confirmations
 from holdshort.features.fleet.confirmations import Confirmation, Toll
 from holdshort.store.interface import Store, StoreError, Transaction
 
-# Longer than the feed's poll, which stands in for a notification that was lost.
+# Longer than the feed's polling interval, in case a node missed the notification.
 _CONFIRMATION_SECONDS = 2
-# Polled, since a notification for each confirmation would go to every node.
+# Confirmations are polled, since a notification for each would wake every node.
 _POLL_SECONDS = 0.015
 _OTHER_PROXIES = (
     "Proxies that have lost the store too start no write before then. If only this node has, "
@@ -38,7 +38,7 @@ _OTHER_PROXIES = (
 async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     services = call.services
     scope = KillScope(order.level, order.agent, order.host, order.rule)
-    activity.note("(kill)")  # so that agents' long work makes way, on a kept connection too
+    activity.note("(kill)")  # agents' slow work yields to this, even on a reused connection
     report = await services.switch.kill(scope, call.caller.person, order.reason, drill=order.drill)
     if not (report.recorded or services.has_proxy):
         raise ApiError(
@@ -89,7 +89,7 @@ async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
 
 
 async def _call_the_roll(store: Store, kill_id: str) -> list[Confirmation] | None:
-    """Once all have confirmed, or have had their time. None if the store cannot say."""
+    """Wait until every proxy confirms the kill or time is up. None if the store fails."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + _CONFIRMATION_SECONDS
     is_any_awaited = partial(confirmations.is_any_awaited, kill_id=kill_id)

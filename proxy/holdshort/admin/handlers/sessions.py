@@ -1,4 +1,4 @@
-"""Signing a browser in and out."""
+"""Signing a browser in, with a token, a link or the company's identity provider, and out."""
 
 from functools import partial
 
@@ -50,7 +50,7 @@ async def make_link(call: SignedCall) -> SignInLink:
 
 async def redeem_link(call: AdminCall, redemption: Redemption) -> web.Response:
     store, code = call.services.store, redemption.code
-    # Anyone may call this, so a wrong code must not take a place in the queue of writes.
+    # Anyone may call this, so check with a read first: a wrong code must not queue a write.
     known = await store.read(partial(sessions.link_owner, code=code))
     if known and (started := await store.write(partial(sessions.redeem, code=code))):
         return welcome(call, known.caller, *started)

@@ -31,7 +31,7 @@ async def _measure(call: SignedCall, query: VigilanceQuery) -> Vigilance:
         raise ApiError(429, "Too many measurements are under way. Try again shortly.")
     services.measuring.append(span)
     try:
-        # So that an export taken afterwards has every call that is counted here.
+        # Save call counts first, so that a later audit export agrees with this measurement.
         if services.audit_calls:
             await services.audit_calls()
         found = await measure_in_steps(services.store, span, services.policy())

@@ -19,14 +19,14 @@ from holdshort.policy.schema.approvers import Requirement
 class Viewer:
     caller: Principal
     kills: Sequence[Kill]
-    """Those in force."""
+    """The kills in force."""
     allowance: CapAllowance | None
 
     def may_see_figures_of(self, person: str) -> bool:
         return person == self.caller.person or self.caller.may(Right.READ_AUDIT)
 
     def sees(self, dossier: HoldDetails) -> HoldDetails:
-        """How others did on a canary would add up to their leak rates."""
+        """On a revealed canary, hides other people's decisions, which show their leak rates."""
         if dossier.extra(Reveal) is None:
             return dossier
         quorum, is_shown = dossier.quorum, self.may_see_figures_of
@@ -64,7 +64,7 @@ class ApproversView(RequirementView):
 def _fields(dossier: HoldDetails, requirement: Requirement) -> dict[str, Any]:
     hold, quorum = dossier.hold, dossier.quorum
     counted, due = quorum.towards(requirement), quorum.escalates_at(requirement)
-    # Nothing escalates once it has been met, or once the hold has ended.
+    # Escalation stops when the requirement is met or the hold ends.
     if not quorum.missing(requirement):
         until = counted[requirement.count - 1].at
     else:
@@ -83,7 +83,7 @@ class YouView(View):
     """What the caller may do with the hold now."""
 
     may_approve: bool
-    """Whether they may, once `reading_left` is 0."""
+    """Whether they may approve, once `reading_left` is 0."""
     may_reject: bool
     may_revoke: bool
     may_answer: bool
@@ -94,9 +94,9 @@ class YouView(View):
     may_approve_at: Time | None = None
     """When the hold's `min_reading` is over. Null without one, or until they open it."""
     reading_left: float = 0
-    """The seconds of `min_reading` still to go, for a countdown that needs no true clock."""
+    """The seconds of `min_reading` that remain, so that a client needs no accurate clock."""
     approvals_left: int | None = None
-    """Under the daily cap. Null if there is none."""
+    """How many approvals they have left under the daily cap. Null if there is no cap."""
 
     @classmethod
     def of(cls, dossier: HoldDetails, viewer: Viewer) -> Self:

@@ -1,4 +1,4 @@
-"""What every answer of the admin API is made of."""
+"""The base class and the time format of every response model."""
 
 from datetime import UTC, datetime
 from typing import Annotated

@@ -24,4 +24,4 @@ class CanaryView(View):
 
 class Planted(View):
     id: str
-    """Of the new hold."""
+    """The id of the new hold."""

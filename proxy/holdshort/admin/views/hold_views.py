@@ -1,4 +1,4 @@
-"""What the admin API answers. Text in these may be an agent's: make it inert before showing it."""
+"""Response models for holds and status. Their text may be an agent's: escape it to show it."""
 
 import codecs
 from typing import Annotated, Any, Self
@@ -30,7 +30,7 @@ class RequestView(View):
     body: str
     """With any Content-Encoding undone."""
     body_size: int
-    """Of the whole body, in bytes."""
+    """The size of the whole body, in bytes."""
     body_truncated: bool
     """Whether `body` is only the start. GET /v1/holds/{id}/body has all of it."""
     body_binary: bool
@@ -71,11 +71,11 @@ class DecisionView(View):
     digest: str
     decided_at: Time
     opened: bool | None
-    """Whether the person had opened the hold. Null but for auditors, admins and that person."""
+    """Whether the person had opened the hold. Shown only to auditors, admins and that person."""
     reading_ms: int | None
-    """Since they first did. Null unless `opened` is true."""
+    """Milliseconds from first opening it to deciding. Null unless `opened` is true."""
     policy: str | None
-    """The version in force. Null where a kill or a token's revocation decided."""
+    """The policy version in force. Null if a kill or a token's revocation caused this."""
 
     @classmethod
     def of(cls, decision: Decision, viewer: Viewer) -> Self:
@@ -153,14 +153,14 @@ class HoldView(View):
     """The agent's own words, unverified."""
     request: RequestView | None
     preview: PreviewView | None
-    """Null where there is none."""
+    """Null if there is no preview."""
     opinion: OpinionView | None
     no_opinion: NoOpinionView | None
-    """Both are null where no evaluator was to be asked."""
+    """Both this and `opinion` are null if the policy had no evaluator."""
     recent: list[DeedView] | None = None
     """The agent's latest other actions, newest first. Only in GET /v1/holds/{id}."""
     digest: str
-    """Of what is shown. Send it with an approval to approve exactly this."""
+    """A hash of what is shown. Send it with an approval to approve exactly this."""
     approvers: ApproversView
     min_reading: float
     """The seconds for which each approver must have had it open."""
@@ -266,13 +266,13 @@ class Status(View):
     shadow: bool
     """Whether what would be held leaves without approval."""
     kills: list[KillView]
-    """Those in force."""
+    """The kills in force."""
     unmatched_kills: list[str]
-    """The ids of those among them whose agent or rule matches nothing known."""
+    """The ids of the kills in force whose agent or rule matches nothing known."""
     unrecorded_kills: list[str]
-    """The ids of those among them that the store lacks so far. They act on this node alone."""
+    """The ids of the kills in force that the store lacks so far. They act on this node alone."""
     queued_kills: list[KillView]
-    """Given to this `serve`, and in force nowhere until the store takes them."""
+    """Kills given to this `serve` node, which act nowhere until the store records them."""
     in_fleet: bool
     """Whether a kill needs the store to reach other nodes."""
     nodes: list[NodeView] | None

@@ -1,4 +1,4 @@
-"""Kills, and what they did, as the admin API gives them."""
+"""Response models for kills, and for the nodes that confirm them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -16,7 +16,7 @@ LONGEST_LIST = 100
 
 
 class KillView(View):
-    """A standing order. Each of `agent`, `host` and `rule` that is not null narrows it."""
+    """A kill. Each of `agent`, `host` and `rule` that is not null narrows it."""
 
     id: str
     level: str = Field(examples=list(Level))
@@ -27,7 +27,7 @@ class KillView(View):
     actor: str
     reason: str | None
     drill: bool
-    """Given as practice. It acts like any other."""
+    """Whether it was given as practice. A drill acts like any other kill."""
     created_at: Time
 
     @classmethod
@@ -47,7 +47,7 @@ class KillView(View):
 
 
 class FlightView(View):
-    """Something that was under way when a kill came."""
+    """A request or connection that was in progress when a kill came."""
 
     hold: str | None
     agent: str
@@ -71,7 +71,7 @@ class HoldIds(View):
 
 
 class ConfirmationView(NodeView):
-    """A proxy that has obeyed a kill, with how many requests of each kind the kill met there."""
+    """A proxy that has applied a kill, with counts of what became of its requests."""
 
     confirmed_at: Time
     stopped: int
@@ -107,7 +107,7 @@ class RollView(View):
 
 
 class KillProgress(KillView):
-    """A kill, and how far it has reached."""
+    """A kill, and which nodes have confirmed it."""
 
     in_force: bool
     nodes: RollView
@@ -115,29 +115,29 @@ class KillProgress(KillView):
 
 
 class UnmatchedView(View):
-    """A part of a kill's scope that matches nothing known. It still stops what may come."""
+    """A part of a kill's scope that matches nothing known. The kill is still in force."""
 
     part: str = Field(examples=["agent", "host", "rule"])
     given: str
     known: list[str]
-    """The nearest first."""
+    """Known names, the most similar first."""
 
 
 class KillResult(KillView):
-    """A new kill, and what it did. Each `count` is exact, however short its list."""
+    """A new kill, and what it did. Each `count` is exact, even if its list is shortened."""
 
     recorded: bool
     """False if the store is down or slow. The kill acts, and is recorded when it can be."""
     durable: bool
     """Whether it outlasts a restart: the store has it, or a file in the node's data folder."""
     nodes: RollView | None
-    """Null if a fleet's store cannot say, in which case only this node is known to obey."""
+    """Null if a fleet's store failed. Only this node is then known to have applied the kill."""
     stopped: Flights
-    """None of these had left, and none will."""
+    """Requests that had not been sent, and now will not be."""
     cut: Flights
-    """These were partly through."""
+    """Requests that were cut off partway."""
     not_cut: Flights
-    """Cutting these failed, so they may be going on."""
+    """Requests that could not be cut off, and may still be going on."""
     already_left: Flights
     revoked: HoldIds
     """The holds that lost their approval."""
@@ -153,7 +153,7 @@ class KillResult(KillView):
         unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
-        # Clients of one hold may wait on several nodes.
+        # One hold can have clients waiting on several nodes. Count it once.
         listed = [each for toll in tolls for each in toll.casualties]
         distinct = once_per_hold(listed)
 
@@ -184,4 +184,4 @@ class KillResult(KillView):
 class ResumeResult(View):
     lifted: list[KillView]
     kills: list[KillView]
-    """Those still in force."""
+    """The kills still in force."""

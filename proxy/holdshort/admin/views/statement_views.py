@@ -10,7 +10,7 @@ _Context = str | dict[str, str | int | float | bool | None] | None
 
 
 class ScopeView(View):
-    """Holdshort knows the `agent`. The rest are its claims."""
+    """Holdshort verifies `agent`. The other fields are what the agent claims."""
 
     agent: str
     run: str | None

@@ -1,4 +1,4 @@
-"""What /v1/vigilance takes and gives."""
+"""The query and the response models of /v1/vigilance and its charts."""
 
 from dataclasses import asdict
 from datetime import UTC, datetime
@@ -30,7 +30,7 @@ class VigilanceQuery(Input):
     since: _Moment | None = None
     """A date or a time, in UTC unless it says. Without it, 30 days before `until`."""
     until: _Moment | None = None
-    """The first moment that is left out. Without it, now."""
+    """The end of the range, exclusive. Without it, now."""
     period: Period = Period.DAY
 
 

@@ -15,7 +15,7 @@ _ENVELOPES = {
     "query": "<ErrorResponse><Error><Type>Sender</Type>{}</Error></ErrorResponse>",
     "ec2": "<Response><Errors><Error>{}</Error></Errors></Response>",
 }
-# Route 53, CloudFront and S3 Control are REST-XML, whose errors are Query's.
+# Route 53, CloudFront and S3 Control use REST-XML, whose errors look like the Query protocol's.
 _REST_XML = tuple(f"/{name}/aws4_request" for name in ("route53", "cloudfront", "s3"))
 _JSON_TYPES = ("application/x-amz-json-1.0", "application/x-amz-json-1.1")
 _CBOR = "rpc-v2-cbor"
@@ -48,6 +48,6 @@ def _protocol(request: Request) -> str | None:
 
 
 def _cbor(fields: dict[str, str]) -> bytes:
-    """A map of under 24 pairs, each text with a four-byte length (RFC 8949, section 3)."""
+    """Encode a map of under 24 text pairs, each with a four-byte length (RFC 8949, section 3)."""
     texts = (text.encode() for pair in fields.items() for text in pair)
     return bytes([0xA0 + len(fields)]) + b"".join(b"\x7a" + len(t).to_bytes(4) + t for t in texts)

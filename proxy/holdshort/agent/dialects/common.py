@@ -6,7 +6,7 @@ from holdshort.core.gate.refusal import Refusal
 
 def word(refusal: Refusal) -> Wording:
     code, message = error_code(refusal), refusal.message
-    # Each SDK looks for the text in a place of its own. Stripe's needs `error` to be an object.
+    # SDKs look for the message in different fields. Stripe's needs `error` to be an object.
     return as_json(
         {
             "message": message,

@@ -24,7 +24,7 @@ def is_spoken(request: Request) -> bool:
 
 
 def word(refusal: Refusal, request: Request) -> Wording | None:
-    """The body may be only the start of a push: its commands come before the pack."""
+    """Git hides the body of a 403 to a push, so the failure goes in a push report instead."""
     if is_spoken(request) and (push := _push_with_report(request)):
         return Wording(_RESULT, _report(refusal, push), in_band=True)
     if request.path.endswith("/info/refs") and request.query.startswith("service=git-"):
@@ -33,7 +33,7 @@ def word(refusal: Refusal, request: Request) -> Wording | None:
 
 
 def _push_with_report(request: Request) -> Push | None:
-    """A client that asks for no report takes any 200 for success."""
+    """The push, if its client asked for a report. Any other client takes a 200 for success."""
     try:
         push = parse_push(request.body if isinstance(request.body, bytes) else b"")
     except Unreadable:

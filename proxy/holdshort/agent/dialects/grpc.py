@@ -25,7 +25,7 @@ def status(refusal: Refusal) -> Headers:
     return (
         ("grpc-status", _code(refusal)),
         ("grpc-message", quote(message.strip(), _UNESCAPED)),
-        ("grpc-retry-pushback-ms", "-1"),  # whatever the client's retry policy says
+        ("grpc-retry-pushback-ms", "-1"),  # tells the client not to retry
     )
 
 

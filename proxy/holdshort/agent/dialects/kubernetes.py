@@ -6,7 +6,7 @@ from holdshort.agent.dialects.wording import Wording, as_json, error_type
 from holdshort.core.gate.refusal import Refusal
 from holdshort.request.http import Request
 
-# A cluster can have any host name. The second form is a named group, such as /apis/apps/v1.
+# A cluster can have any host name, so match on the path: /api/v1/pods, or /apis/apps/v1.
 _PATH = re2.compile(
     rb"/api/v1/(namespaces|nodes|persistentvolumes|pods)(/|$)"
     rb"|/apis/[a-z0-9.-]+/v\d+((alpha|beta)\d+)?(/|$)"

@@ -17,7 +17,7 @@ _ERROR_CODE = 403
 
 
 def is_spoken(request: Request) -> bool:
-    """Streamable HTTP. On the older transport, any 2xx means that the message was accepted."""
+    """Whether it is Streamable HTTP. On the older transport, any 2xx means "accepted"."""
     accepted = request.header("accept").lower()
     return (
         request.method == "POST"
@@ -48,7 +48,7 @@ def _awaits_a_tool_result(call: dict[str, Any]) -> bool:
     return (
         (call.get("jsonrpc"), call.get("method")) == ("2.0", CALL)
         and isinstance(params, dict)
-        and params.get("task") is None  # That awaits a task instead.
+        and params.get("task") is None  # a call with `task` expects a task, not a result
     )
 
 

@@ -14,7 +14,7 @@ class Wording:
     body: bytes
     headers: Headers = ()
     in_band: bool = False
-    """The failure travels inside a 200, which any other client would take for success."""
+    """Send it with status 200, because this protocol reports failures in the body or headers."""
 
 
 def as_json(value: object) -> Wording:

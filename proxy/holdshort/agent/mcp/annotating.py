@@ -18,7 +18,7 @@ LINE = (
 
 
 async def annotated(node: Node, listing: Request, agent: str, data: bytes) -> bytes:
-    """`data` is a message in the answer to `listing`."""
+    """Append LINE to each gated tool's description in `data`, a `tools/list` response message."""
     if not isinstance(messages.at(messages.parsed(data), "result", "tools"), list):
         return data
     message = json.loads(data)  # orjson would round a schema's large integers
@@ -29,7 +29,7 @@ async def annotated(node: Node, listing: Request, agent: str, data: bytes) -> by
             is_changed = True
         await asyncio.sleep(0)  # a server can list thousands
     if "cacheScope" in result and is_changed:
-        result["cacheScope"] = "private"  # another agent has other gates
+        result["cacheScope"] = "private"  # other agents may have other rules
     return json.dumps(message).encode() if is_changed else data
 
 
@@ -44,5 +44,5 @@ async def _is_gated(node: Node, listing: Request, agent: str, name: str) -> bool
     call = orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": CALL, "params": params})
     request = messages.with_body(listing, call, without=("mcp-method", "mcp-name"))
     verdict = await node.judge(node.policy(), request, agent)
-    # A denial with a note is from a condition that found no arguments to read.
+    # A denial with a note only means that a condition failed on the empty arguments.
     return not verdict.passes and (verdict.denial is None or bool(verdict.notes))

@@ -1,7 +1,7 @@
-"""A server's form elicitation, and the answer to it, in each revision of MCP.
+"""MCP elicitation: a server's request that the user fill in a form, and the reply.
 
-Until 2025-11-25 the server sends a request and waits. From 2026-07-28 it answers the call with
-`input_required`, and the client calls again with the answers.
+Up to MCP revision 2025-11-25, the server sends a request and waits. From 2026-07-28 it answers the
+call with `input_required`, and the client calls again with the answers.
 """
 
 from collections.abc import Mapping
@@ -58,13 +58,13 @@ def id_of(message: Mapping[str, Any]) -> str | int | None:
 
 
 def cancelled(message: Mapping[str, Any]) -> str | int | None:
-    """The id of the request that the server takes back."""
+    """The id of the request that this message cancels, if it is a cancellation."""
     is_cancellation = message.get("method") == "notifications/cancelled"
     return _id(messages.at(message, "params", "requestId")) if is_cancellation else None
 
 
 def offering_forms(request: Request) -> Request:
-    """A server asks only a client that says it can show a form."""
+    """Add form elicitation to the client's capabilities, or the server would never ask."""
     call = messages.parsed(request.content)
     method = call.get("method")
     if method == "initialize":
@@ -82,7 +82,7 @@ def offering_forms(request: Request) -> Request:
 
 
 def reply(stream: Request, asked_id: str | int, answer: object) -> Request:
-    """With the session and the credentials of the request on whose answer the question came."""
+    """The POST that answers a question. It reuses the session and credentials of `stream`."""
     body = orjson.dumps({"jsonrpc": "2.0", "id": asked_id, "result": answer})
     request = messages.with_body(replace(stream, method="POST"), body, without=_OF_THE_CALL)
     request = messages.with_header(request, "content-type", "application/json")
@@ -107,19 +107,19 @@ class Unfinished:
         return cls(forms, state) if is_call and is_whole else None
 
     def answered(self, call: Request, answers: Mapping[str, Any]) -> tuple[str, Request]:
-        """The next round, which needs an id of its own."""
+        """The call repeated with the answers, and its new JSON-RPC id."""
         round_id = new_id("r")
         body = messages.with_member(call.content, ["id"], round_id)
         body = messages.with_member(body, ["params", rounds.ANSWERS], answers)
         if self.state is not None or messages.at(messages.parsed(body), "params", rounds.STATE):
             body = messages.with_member(body, ["params", rounds.STATE], self.state)
-        # The client cannot make this round again, so if it is held it has to wait here.
+        # The client cannot retry this request itself, so if it is held, wait as long as allowed.
         patient = messages.with_header(call, "holdshort-wait", str(LONGEST_WAIT))
         return round_id, messages.with_body(patient, body)
 
 
 def failure(call: Request, refusal: Refusal | None) -> bytes:
-    """The last message to a client whose call did not get past a later round."""
+    """The JSON-RPC error for a client whose call failed after the server's question."""
     refusal = refusal or unknown("The MCP server's answer had no result.")
     why = refusal.message
     if refusal.status is Status.PENDING:

@@ -1,4 +1,4 @@
-"""`/mcp` on the agent API."""
+"""`/mcp` on the agent API, which loads the MCP SDK on first use."""
 
 import asyncio
 from collections.abc import Awaitable, Callable
@@ -41,11 +41,11 @@ class McpEndpoint:
         return await transport.answer(call.request, call.gone, api)
 
     async def no_session(self, call: AgentCall) -> Response:
-        """How MCP says that there is no stream to listen to, and no session to close."""
+        """405 is how MCP says that the server has no event stream and no session to close."""
         return Response(405, "Method Not Allowed", (("Allow", "POST"),))
 
     async def _imported(self) -> None:
-        """The SDK takes seconds to import, during which kills and other requests must go on."""
+        """Import the SDK on a thread. It takes seconds, and must not block kills or requests."""
         if self._import is None:
             work = asyncio.to_thread(import_module, "holdshort.agent.mcp.transport")
             self._import = asyncio.create_task(work)

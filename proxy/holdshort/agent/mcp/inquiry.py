@@ -1,4 +1,4 @@
-"""A server's forms, put to the inbox as the agent's questions."""
+"""Turns an MCP server's forms into questions in the inbox, and waits for the answers."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -28,7 +28,7 @@ _ENDED = not_sent(Status.ERROR, "Holdshort stopped waiting for an answer. Make t
 
 
 class ServerQuestions:
-    """While it is entered, kills reach it. On the way out it withdraws what is unanswered."""
+    """A context manager. A kill interrupts it, and on exit it withdraws unanswered questions."""
 
     def __init__(
         self,
@@ -81,7 +81,7 @@ class ServerQuestions:
 
     async def _open(self, form: Form) -> str:
         self._check()
-        # Already checked, and a server's wording is not the agent's to correct.
+        # Skip validation: the form was checked, and the agent cannot reword a server's text.
         question = Question.model_construct(question=form.text, schema_=form.schema)
         agent, host = self.subject.agent, self.subject.host
         hold_id: str = (await self._counter.ask(agent, question, self._work, asked_by=host))["id"]

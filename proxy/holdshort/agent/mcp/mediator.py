@@ -1,4 +1,4 @@
-"""What the policy asks Holdshort to do in an MCP server's traffic, beyond gating it."""
+"""Optional changes to MCP traffic: notes on gated tools, and servers' questions for the inbox."""
 
 import asyncio
 from dataclasses import dataclass
@@ -24,7 +24,7 @@ class Duties:
         return self.routes or messages.parsed(request.content).get("method") == "tools/list"
 
     def prepared(self, request: Request) -> Request:
-        """Done before the gate sees it, so that an approver is shown what would leave."""
+        """Rewrite the request before the gate sees it, so that the approver sees what is sent."""
         request = messages.with_header(request, "accept-encoding", "identity")
         return elicitation.offering_forms(request) if self.routes else request
 
@@ -36,10 +36,10 @@ class Mediator:
     counter: AgentOperations
     errands: InternalClients
     shadow: bool
-    """Nothing is held then, so no tool may say that it will be."""
+    """In shadow mode nothing is held, so tool descriptions must not say that it will be."""
 
     def duties(self, request: Request) -> Duties | None:
-        """From the headers alone."""
+        """What the policy asks for on this request, if anything. It does not read the body."""
         policy = self.node.policy()
         use = policy.written.packs.get("mcp")
         if use is None or not (use.annotate or use.route_elicitation):

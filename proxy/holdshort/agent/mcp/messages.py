@@ -1,4 +1,4 @@
-"""Small changes to JSON-RPC messages. What is not changed keeps its bytes."""
+"""Small edits to JSON-RPC messages, which leave all other bytes as they were."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -13,7 +13,7 @@ _OF_THE_BYTES = ("content-length", "transfer-encoding")
 
 
 def parsed(data: bytes) -> dict[str, Any]:
-    """Empty unless it is one message."""
+    """The JSON object in `data`, or an empty dict if there is none."""
     try:
         message = orjson.loads(data)
     except orjson.JSONDecodeError:

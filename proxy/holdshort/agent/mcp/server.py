@@ -1,4 +1,4 @@
-"""The MCP server. Each tool is one call to the agent API, so it can do nothing that that cannot."""
+"""Holdshort's MCP server. Each tool is one call to the agent API, and has no other powers."""
 
 from collections.abc import Awaitable, Callable
 from importlib.metadata import version
@@ -14,7 +14,7 @@ from holdshort.base.text import clip
 from holdshort.request.http import Response
 
 type Api = Callable[[ApiCall], Awaitable[Response]]
-"""May raise ToolFailed."""
+"""Makes one call to the agent API. May raise ToolFailed."""
 
 _VERSION = version("holdshort")
 

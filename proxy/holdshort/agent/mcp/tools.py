@@ -82,7 +82,7 @@ class Tool:
 
 
 def _inlined(part: Any, named: Mapping[str, Any]) -> Any:
-    """Several models' APIs cannot follow a `$ref`."""
+    """Replace each `$ref` with its definition, since several model APIs cannot follow one."""
     if isinstance(part, list):
         return [_inlined(each, named) for each in part]
     if not isinstance(part, dict):

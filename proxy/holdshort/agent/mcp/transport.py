@@ -27,7 +27,7 @@ async def answer(request: Request, gone: asyncio.Future[None], api: server.Api) 
 
 
 class _Asgi:
-    """One whole request and its whole answer, in the form that the SDK takes."""
+    """Adapts one buffered request and its response to ASGI, which the SDK expects."""
 
     def __init__(self, request: Request, gone: asyncio.Future[None]) -> None:
         self._unread: bytes | None = request.content

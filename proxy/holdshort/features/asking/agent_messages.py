@@ -1,4 +1,4 @@
-"""What an agent is told when it asks after a hold."""
+"""What an agent is told when it asks for a hold's status."""
 
 from holdshort.base.units import rfc3339
 from holdshort.core.gate import messages
@@ -19,7 +19,7 @@ _STATUSES = {
 
 
 def standing(dossier: HoldDetails) -> Refusal:
-    """Where a hold stands, for an agent that asks after it."""
+    """The status and the message that describe the hold to its agent."""
     hold = dossier.hold
     match hold.state:
         case State.ANSWERED | State.CLOSED:
@@ -62,7 +62,7 @@ def standing(dossier: HoldDetails) -> Refusal:
 
 
 def ahead(dossier: HoldDetails) -> Refusal:
-    """Of a pending or approved hold whose request has not come."""
+    """The message for a hold that was opened ahead, and whose real request has not come."""
     hold, shown = dossier.hold, dossier.description
     until = rfc3339(hold.deadline)
     if shown and UNGATED in shown.notes:
@@ -83,7 +83,7 @@ def ahead(dossier: HoldDetails) -> Refusal:
 
 
 def _ungated(hold: Hold) -> str:
-    """Its request passes without meeting the hold, which so cannot say that it is unsent."""
+    """The policy lets this request pass, so the hold cannot tell whether it has been sent."""
     unseen = "The policy does not hold this call, so the hold will not show whether you made it."
     if hold.state is State.APPROVED:
         return (
@@ -97,7 +97,7 @@ def _ungated(hold: Hold) -> str:
 
 
 def inquiry(dossier: HoldDetails) -> Refusal:
-    """Of a described action or a question, which have nothing to send."""
+    """The message for a described action or a question, which has nothing to send."""
     hold = dossier.hold
     reason = f" Reason: {hold.cause}" if hold.cause and hold.state is not State.EXPIRED else ""
     return Refusal(_STATUSES.get(hold.state, Status.ERROR), _ending(dossier) + reason, hold.id)

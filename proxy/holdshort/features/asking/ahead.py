@@ -1,7 +1,8 @@
-"""A hold that an agent opens ahead, with its request written down, and the request that follows.
+"""Holds that an agent opens ahead of a request, and how the real request finds its hold.
 
-Until that comes, the hold's fingerprint is no request's. Then it takes the real one's, and from
-there on is like any other hold.
+The two are matched by `Sketch`, a looser comparison than the fingerprint, since a client adds
+headers of its own. Until then the hold's fingerprint has a prefix that no request can match. Then
+it takes the real request's fingerprint, and is like any other hold.
 """
 
 from dataclasses import replace
@@ -43,10 +44,7 @@ _UNSEEN = "The real request has a preview that its approver was not shown."
 def ask(
     tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
 ) -> HoldDetails | Kill | None:
-    """The hold that this request has already, however it was opened, or else a new one.
-
-    None if a hold is to open, and the request has no preview yet.
-    """
+    """The request's existing hold, or a new one. None if a new one first needs a preview."""
     if kill := local_kill or kills.covering(tx, gated.subject):
         return kill
     asked = gated.extra(Sketch)
@@ -66,7 +64,7 @@ def ask(
 
 
 def awaiting(tx: Transaction, gated: GatedRequest) -> Hold | None:
-    """The hold that was opened ahead for this request, if one still stands."""
+    """The hold that was opened ahead for this request, if it is open or recently rejected."""
     if (real := gated.extra(Sketch)) is None:
         return None
     kept = sketches.like(tx, real, only_awaited=True)
@@ -74,7 +72,7 @@ def awaiting(tx: Transaction, gated: GatedRequest) -> Hold | None:
 
 
 def meet(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-    """The hold, now this request's own; or one that takes its place, if it showed too little."""
+    """Attach the real request to its hold, or open a new hold if the approver saw too little."""
     shown = descriptions.load(tx, hold.id, excerpt=0)
     if shown is None or not _made(gated.description.preview) <= _made(shown.preview):
         return _replaced(tx, hold, gated, _UNSEEN)
@@ -91,7 +89,7 @@ def _replaced(tx: Transaction, hold: Hold, gated: GatedRequest, cause: str) -> H
 
 
 def _matched(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> Hold:
-    """The record gains what the request added. The digest stays, as an approval allowed for it."""
+    """Record the headers that the request added. The digest stays, so approvals stay valid."""
     stated = {name.lower() for name, _ in shown.headers}
     added = [pair for pair in gated.description.headers if pair[0].lower() not in stated]
     names = sorted({name.lower() for name, _ in added})
@@ -116,10 +114,10 @@ def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
 
 
 def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> bool:
-    """Whether a decision on the hold is one on this request. Values are checked as it leaves."""
+    """Whether the hold asks as much as this request needs. Origin values are rechecked later."""
     verdict = gated.verdict
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
-    # Under another rule, it would be out of reach of a kill of that rule.
+    # The rule must be the same, or a kill of the request's rule would miss the hold.
     return (
         verdict.rule == hold.rule
         and verdict.tier <= hold.tier

@@ -29,7 +29,7 @@ def answer(
     policy: Oversight,
 ) -> HoldDetails:
     hold = records.load(tx, hold_id)
-    # An agent may take an accepted answer for a yes, which a kill must stop. A no is always safe.
+    # A kill blocks "accept", which an agent may take for permission. Declining is always safe.
     in_force = [*local_kills, *kills.in_force(tx)] if reply.action == "accept" else []
     if bar := bar_to_answering(hold, tx.now, in_force):
         raise bar
@@ -46,7 +46,7 @@ def answer(
     facts = records.add_decision(
         tx, hold, who.person, reply.action, reason, groups=who.groups, policy=policy.version
     )
-    # The content stands beside the chain, to be purged with the question.
+    # `details` are stored outside the audit hash chain, so they can be purged with the question.
     facts |= {"answer": reply.action, "details": {"content": content} if content else None}
     return queries.details(tx, records.move(tx, hold, State.ANSWERED, who.person, reason, facts))
 

@@ -1,4 +1,4 @@
-"""Holds that an agent opens for itself: ahead of a request, for a described action, or to ask."""
+"""Holds that an agent opens itself: ahead of a request, for a described action, or a question."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -73,9 +73,9 @@ class Asking:
         )
 
     async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
-        """As the real request will be, which spends no budget once it has a hold.
+        """Judge it as if budgets were spent, since a held request uses none.
 
-        None if only a budget keeps it from being denied.
+        None if the request would then be denied.
         """
         spent: set[str] = set()
         verdict = await self._node.judge(policy, request, agent)
@@ -93,7 +93,7 @@ class Asking:
         node, question = self._node, description.question
         said = orjson.dumps([agent, description.ask, question, description.work])
         shown = digest(node.keys.fingerprint, "inquiry v1", said)
-        # A server that asks twice is asking about two calls, and each needs its own answer.
+        # Never merge an MCP server's questions: the same text twice is about two different calls.
         same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
         inquiry = AgentHold(agent, description, same, shown, node.policy())
         found = await self._write(partial(inquiries.put, inquiry=inquiry), inquiry.subject)
@@ -127,7 +127,7 @@ def _wordless(summary: str, work: WorkContext) -> Description:
 
 
 def _readable(request: Request, agent: str, policy: Policy) -> Request:
-    """With no credential stated, a preview's read takes the one that is injected there."""
+    """If the request states no credential, add the placeholder that a preview's read needs."""
     entries = [e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)]
     if request.scheme != "https" or len(entries) != 1 or (entry := entries[0]).path or entry.query:
         return request

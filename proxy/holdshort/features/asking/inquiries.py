@@ -34,13 +34,13 @@ class AgentHold:
 
     @property
     def subject(self) -> Subject:
-        """Its rule is its kind. A server's question is within reach of a kill of that host."""
+        """What kills match. The rule is the kind, and the host is the MCP server's, if any."""
         question = self.description.question
         return Subject(self.agent, (question and question.asked_by) or "", self.kind)
 
 
 def put(tx: Transaction, inquiry: AgentHold, local_kill: Kill | None = None) -> HoldDetails | Kill:
-    """Open its hold, unless the same is pending, or was refused a short while ago."""
+    """Open the hold, or return an identical one that is pending or was recently refused."""
     if kill := local_kill or kills.covering(tx, inquiry.subject):
         return kill
     same = "fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1"

@@ -1,4 +1,4 @@
-"""An agent's own words, with the credentials taken out."""
+"""Removes credentials from the text that an agent writes for its approver."""
 
 from collections.abc import Mapping
 from dataclasses import astuple, dataclass, replace
@@ -16,7 +16,7 @@ from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 
 @dataclass(frozen=True, slots=True)
 class StatementRedactor:
-    """The words may quote this request, and so its credentials."""
+    """The text may quote `request`, so that request's credentials are removed too."""
 
     request: Request = NO_REQUEST
     secrets: Secrets = NO_SECRETS
@@ -36,12 +36,12 @@ class StatementRedactor:
                     f'The schema\'s property "{self._text(field.name)}" asks for a credential. '
                     "Answers are kept and shown, so ask the person to provide it another way."
                 )
-            # These come back in the answer, where a redacted one would be another value.
+            # The answer repeats these, so redacting one would change the answer.
             values = (field.name, field.pattern or "", *(each.value for each in field.options))
             if any(self._text(each) != each for each in values):
                 raise BadForm("The schema has a credential in a name or a choice. Take it out.")
         schema = self._value(question.schema)
-        forms.check(schema)  # a mark can be longer than what it stands for
+        forms.check(schema)  # a redaction marker can be longer than what it replaces
         return replace(
             question,
             text=self._text(question.text),

@@ -16,11 +16,11 @@ class Kept:
     hold: str
     sketch: Sketch
     is_awaited: bool
-    """Whether it was asked for ahead, and the real request has not come."""
+    """Whether the hold was opened ahead, and the real request has not come."""
 
 
 def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
-    """It takes the place of any earlier one."""
+    """Store the request's sketch, replacing any that the hold had."""
     if (sketch := gated.extra(Sketch)) is None:
         return
     tx.execute("DELETE FROM sketches WHERE hold = :hold", hold=hold_id)
@@ -36,7 +36,7 @@ def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
 
 
 def like(tx: Transaction, sketch: Sketch, *, only_awaited: bool = False) -> list[Kept]:
-    """The latest with the same agent, method, URL and body, newest first."""
+    """The latest stored sketches with the same agent, method, URL and body, newest first."""
     rows = tx.rows(
         f"""SELECT hold, headers, addable, credentials, awaited
         FROM sketches JOIN holds ON id = hold

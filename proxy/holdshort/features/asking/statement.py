@@ -1,4 +1,4 @@
-"""An agent's statement and a person's answer, as the plain data that every view of a hold has."""
+"""An agent's statement and a person's answer, as JSON fields for the APIs and webhooks."""
 
 from dataclasses import asdict
 from typing import Any

@@ -1,4 +1,4 @@
-"""What marks a hold as a canary, and what is told of it once it has ended."""
+"""A canary's row in the store, and what is revealed about it once it has ended."""
 
 import hashlib
 from dataclasses import dataclass
@@ -70,12 +70,12 @@ class Reveal:
 
 
 def seal(salt: object, hold_id: str, fault: object) -> str:
-    """For `hold.opened`. Once the salt is revealed, it proves that the hold was a canary."""
+    """A commitment for `hold.opened`. The salt, once revealed, proves that it was a canary."""
     return hashlib.sha256(f"{salt} {hold_id} {fault}".encode()).hexdigest()
 
 
 def end(tx: Transaction, hold_id: str, outcome: CanaryOutcome) -> dict[str, object]:
-    """Returns the fields of `canary.revealed` that only the canary's row knows."""
+    """Record the outcome. Returns the row's fields for the `canary.revealed` event."""
     tx.execute("UPDATE canaries SET outcome = :to WHERE hold = :hold", to=outcome, hold=hold_id)
     (row,) = tx.rows(
         "SELECT fault, outcome, source, asked_by, salt FROM canaries WHERE hold = :hold",
@@ -103,7 +103,7 @@ def end_waiting(tx: Transaction, hold_id: str) -> None:
 
 
 def marked_events(tx: Transaction, *, after: int, limit: int) -> list[chain.Event]:
-    """For the feed, whose listeners are all inside the process: a canary's opening says so."""
+    """Audit events, with `canary` set on a canary's opening. Only for the in-process feed."""
     events = chain.events(tx, after=after, limit=limit)
     for event in events:
         if event["type"] == "hold.opened" and tx.row(

@@ -1,7 +1,7 @@
-"""Opening a canary: what it may be made from, and its rows.
+"""When a canary is due, which real holds it can be made from, and opening its hold.
 
-It gets no envelope, sketch, retry key or parcel, which are all the ways that a request or a grant
-finds a hold besides the fingerprint.
+A canary gets no envelope, sketch, retry key or stored request, and its fingerprint matches none. So
+no request or grant can ever find it.
 """
 
 import secrets
@@ -34,17 +34,17 @@ class SourceHold:
 class Forgery:
     source: SourceHold
     gated: GatedRequest
-    """Only ever written down: no client and no request stands behind it."""
+    """Only ever stored. There is no client and no real request."""
     fault: Fault
     detail: str
     needs_twin: bool
-    """Whether the fault shows only beside its source."""
+    """Whether the fault can be seen only by comparing it with its source hold."""
     grantable: bool
     waits: float
 
 
 def sources(tx: Transaction) -> list[SourceHold]:
-    """The least used first, and otherwise in no order."""
+    """Recent real holds to make a canary from: the least used first, then in random order."""
     found = []
     for hold in canary_timing.recent_real(tx):
         shown = descriptions.load(tx, hold.id)
@@ -60,7 +60,7 @@ def sources(tx: Transaction) -> list[SourceHold]:
 
 
 def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
-    """Raises Conflict if it would stand out, or hide its fault."""
+    """Open the canary's hold. Raises Conflict if it would look fake, or hide its fault."""
     source, gated, hold_id = forgery.source.hold, forgery.gated, new_id("h")
     if kill := kills.covering(tx, gated.subject):
         raise Conflict(f"Kill {kill.id} is in force, so no such hold would open.")
@@ -97,6 +97,6 @@ def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
     hold = records.load(tx, hold_id)
     opening.announce(tx, hold, gated.description, gated.policy, seal(salt, hold_id, forgery.fault))
     if hold.later:
-        # Nothing is queued. Its lack would show in the log, and in the event stream's ids.
+        # Nothing is really queued, but a missing event would show in the log and the stream's ids.
         records.audit(tx, hold, "delivery.queued", hold.agent)
     return hold

@@ -17,7 +17,7 @@ _random = secrets.SystemRandom()
 
 
 def maybe_order(tx: Transaction, rate: float) -> None:
-    """For the transaction that opens a real hold. The delay is like a gap between real ones."""
+    """With probability `rate`, schedule a canary after a delay like that between real holds."""
     if _random.random() >= rate:
         return
     times = [each.created_at for each in recent_real(tx)]
@@ -33,7 +33,7 @@ def is_any_due(tx: Transaction) -> bool:
 
 
 def claim_order(tx: Transaction) -> bool:
-    """Deleting it claims it. Those long overdue are dropped, or they would come in a burst."""
+    """Claim one due canary. Long overdue ones are dropped, or they would come in a burst."""
     tx.execute("DELETE FROM canaries_due WHERE due_at < :stale", stale=tx.now - _LONGEST_DELAY)
     return bool(
         tx.execute(
@@ -45,7 +45,7 @@ def claim_order(tx: Transaction) -> bool:
 
 
 def recent_real(tx: Transaction) -> list[Hold]:
-    """Newest first."""
+    """Recent holds that the policy put to a person, newest first."""
     latest = f"{_ASKED_A_PERSON} ORDER BY seq DESC LIMIT {_MOST_RECENT}"
     since = tx.now - twins.RECENT_SECONDS
     return [each for each in records.select(tx, latest) if each.created_at > since]

@@ -16,11 +16,11 @@ from holdshort.request.redaction.redact import is_redacted
 _IDS = (*RETRY_KEYS, "traceparent", "sentry-trace", "b3", "x-b3-traceid", "x-b3-spanid")
 _ID_ENDINGS = ("request-id", "trace-id", "trace-context")
 _UUID_OR_HEX = re.compile(r"[0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}|[0-9a-f]{8,}")
-_UUID_MARKS = (14, 19)  # its version and its variant
+_UUID_MARKS = (14, 19)  # positions of the version and variant digits
 
 
 def resent(old: Request, new: Request, now: float, varying: Collection[str] = ()) -> Request:
-    """`new`, with its own length, checksums, dates and ids in place of `old`'s."""
+    """`new`, with its length, checksum, date and id headers as a real client would send them."""
     moment = datetime.fromtimestamp(now, UTC)
     checksums = dict(zip(_checksums(old.content), _checksums(new.content), strict=True))
 

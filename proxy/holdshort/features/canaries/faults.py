@@ -1,4 +1,4 @@
-"""One fault, put into a redacted request with every other byte left as it was."""
+"""Puts one fault into a redacted request, and updates its headers so that it looks real."""
 
 import json
 import re
@@ -49,11 +49,11 @@ class FaultEdit:
     is_against_reason: bool
     """Whether the agent's reason names what was there before."""
     amounts: tuple[Decimal, Decimal] | None = None
-    """The true one, and the false."""
+    """The real amount, and the faulty one."""
 
 
 def edits(request: Request, reason: str, *, destroys: bool) -> list[FaultEdit]:
-    """The faults that this request could carry. Its headers are as they were."""
+    """The request with each fault that it could carry. Headers are not yet updated."""
     try:
         body = request.content.decode()
     except UnicodeDecodeError:
@@ -103,7 +103,7 @@ def _without_filter(request: Request, body: str, reason: str) -> Iterator[FaultE
     in_query = [each for each in pairs if _is_filter(each.partition("=")[0])]
     fields = _fields(body)
     in_body = [name for name, value in fields.items() if _is_filter(name) and value]
-    # With a second filter left, it would not apply to everything.
+    # Needs exactly one filter: with another left, the request would not apply to everything.
     if len(in_query) + len(in_body) != 1:
         return
     if in_query:
@@ -124,7 +124,7 @@ def _without_where(request: Request, body: str, reason: str) -> Iterator[FaultEd
         if not (isinstance(sql, str) and _SQL_WRITE.match(sql)):
             continue
         statement, *conditions = _WHERE.split(sql.rstrip("; \n"))
-        # Only the plainest, in which the word can be nothing but the statement's own clause.
+        # Only simple statements, where "where" can be nothing but the statement's own clause.
         if len(conditions) != 1 or set(statement) & set("(;") or set(conditions[0]) & set(";?$"):
             continue
         if statement.count("'") % 2 == 0 and (
@@ -156,7 +156,7 @@ def _fields(body: str) -> dict[str, object]:
 
 
 def _rewritten(body: str, old: object, new: object) -> bytes | None:
-    """In the agent's own layout. None if that is not one of the usual ones."""
+    """`new` as JSON, formatted like `body`. None if that format is not a common one."""
     for indent, separators in _LAYOUTS:
         if json.dumps(old, indent=indent, separators=separators) == body:
             return json.dumps(new, indent=indent, separators=separators).encode()

@@ -1,4 +1,4 @@
-"""From a real hold to a canary: its redacted request with one fault, judged and previewed anew."""
+"""Makes canaries from a real hold: adds a fault to its request, then judges and previews that."""
 
 import hashlib
 import secrets
@@ -23,13 +23,13 @@ from holdshort.request.redaction.redact import SHOWN_AS_JSON
 
 
 def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterator[Forgery]:
-    """Those whose fault the agent's reason shows come first."""
+    """The canaries that it can give. Those that contradict the agent's reason come first."""
     hold, shown = source.hold, source.description
     request = _request(hold, shown)
     if request is None:
         return
     was = redacted(policy.judge(request, hold.agent), request)
-    # Unless the redacted copy comes out as the real one did, a canary's page would differ too.
+    # Skip a source whose redacted copy gives another description: its canary would look odd.
     if was.rule != hold.rule or _described(shown, request, was, policy, None) != shown:
         return
     destroys = hold.effect is Effect.DESTROY or hold.method == "DELETE"
@@ -69,7 +69,7 @@ def _request(hold: Hold, shown: Description) -> Request | None:
 def _described(
     source: Description, request: Request, verdict: Verdict, policy: Policy, edit: FaultEdit | None
 ) -> Description | None:
-    """None if its preview cannot be had without reading the origin."""
+    """The description of the request, or None if its preview would need a read of the origin."""
     preview = source.preview
     if not compose.reads_for(verdict):
         preview = compose.compose(request, verdict, {}, policy.written.review.own_domains, b"")
@@ -105,7 +105,7 @@ def _gated(
         route=source.route,
         credential=source.credential,
         description=description,
-        # A real one hashes a keyed fingerprint with what is shown, so nobody can tell them apart.
+        # Random, which cannot be told from a real digest, since that includes a keyed hash.
         digest=hashlib.sha256(secrets.token_bytes() + description.body).hexdigest(),
         verdict=verdict,
         policy=policy,
@@ -113,7 +113,7 @@ def _gated(
 
 
 def _where_it_shows(edit: FaultEdit, source: Description, canary: Description) -> str | None:
-    # Beside a preview the raw request is folded away, so a change that only it shows is hidden.
+    # The inbox collapses the raw request under a preview, so a change only there is not seen.
     is_folded = canary.preview and canary.preview.shows_an_effect
     if is_folded and (canary.summary, canary.preview) == (source.summary, source.preview):
         return None
@@ -127,7 +127,7 @@ def _flags(preview: Preview | None) -> int:
 
 
 def _waits(source: Hold, now: float, usual: float) -> float:
-    """For as long as the source's client did. One that never left may have waited longer."""
+    """How long the canary's client should seem to wait: as long as the source's client did."""
     if source.left_at is not None:
         return source.left_at - source.created_at
     until = now if source.state is State.PENDING else source.changed_at

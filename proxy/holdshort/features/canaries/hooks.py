@@ -1,4 +1,4 @@
-"""Where canaries join the core: they are ordered as real holds open, and revealed as they end."""
+"""Where canaries join the core: scheduled as real holds open, and revealed when they end."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -19,7 +19,7 @@ class CanaryHoldHooks(HoldHooks):
             canary_timing.maybe_order(tx, gated.policy.written.review.canary_rate)
 
     def moved(self, tx: Transaction, hold: Hold, actor: str) -> None:
-        """A canary's only move is the one that ends it."""
+        """Reveal a canary. Its only change of state is the one that ends it."""
         if not hold.is_canary:
             return
         approvers = [each.person for each in quorum.load(tx, hold.id, hold.created_at).endorsements]
@@ -31,7 +31,7 @@ class CanaryHoldHooks(HoldHooks):
         records.audit(tx, hold, "canary.revealed", chain.SYSTEM, **facts)
 
     def killed(self, tx: Transaction, kill: Kill) -> None:
-        """A kill answers every client that waits, so a canary's must seem to leave too."""
+        """A kill answers every waiting client, so a canary's pretended client must leave too."""
         attended = f"state = 'pending' AND id IN ({canaries.ATTENDED})"
         for hold in records.select(tx, attended, now=tx.now):
             if kill.scope.covers(hold.subject):

@@ -31,12 +31,12 @@ class Planter:
         *,
         wait: float | None = None,
     ) -> None:
-        """`wait` overrides the policy's."""
+        """`wait` overrides the policy's time for which a client waits on a hold."""
         self._store, self._policy, self._wait = store, policy, wait
         self._request_counts = request_counts
 
     async def plant(self, asked_by: str | None = None) -> str:
-        """Returns the hold's id. Raises Conflict. Unasked, it uses no source twice."""
+        """Returns the hold's id, or raises Conflict. A scheduled canary never reuses a source."""
         obstacle = ""
         for source in await self._store.read(canary_store.sources):
             if source.uses and asked_by is None:
@@ -49,7 +49,7 @@ class Planter:
                 except Conflict as conflict:
                     obstacle = f" One was tried: {conflict}"
                     continue
-                # Or the metrics would show a hold that no request had opened.
+                # Count a request too, or the metrics would reveal a hold with no request.
                 self._request_counts["held", hold.effect] += 1
                 return hold.id
         raise Conflict(_NO_SOURCE + obstacle)
@@ -63,7 +63,7 @@ class Planter:
 
     async def run(self) -> None:
         while True:
-            # Unevenly, so that canaries do not arrive on a beat.
+            # At random intervals, so that timing does not reveal a canary.
             await asyncio.sleep(_random.uniform(0.2, 1.2))
             if self._policy().written.review.canary_rate:
                 await self.plant_due()

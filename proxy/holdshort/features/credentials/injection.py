@@ -36,7 +36,7 @@ class Injector:
         self._policy = policy
 
     def into_request(self, request: Request, agent: str) -> tuple[Request, Mask]:
-        """What to send, and the mask for its answer."""
+        """The request to send, and the mask that hides the secrets in its response."""
         swaps = self._swaps(agent, request.host, request.port) if request.scheme == "https" else []
         for swap in swaps:
             headers = tuple((name, swap.header(name, value)) for name, value in request.headers)
@@ -44,7 +44,7 @@ class Injector:
         sent = [text for swap in swaps for text in swap.sent]
         if not sent:
             return request, NO_MASK
-        # An echo could not be found in a compressed answer.
+        # Ask for no compression, or a secret that the origin echoes could not be masked.
         kept = (each for each in request.headers if each[0].lower() not in _CODINGS)
         request = replace(request, headers=(*kept, ("Accept-Encoding", "identity")))
         return request, Mask(sent, is_grpc=grpc.media_type(request) == "application/grpc")

@@ -1,4 +1,4 @@
-"""Takes injected secrets out of an answer. Lengths do not change, so its framing stays true."""
+"""Hides injected secrets in a response. Lengths do not change, so its framing stays valid."""
 
 from collections.abc import Iterable
 from urllib.parse import quote, quote_plus
@@ -12,7 +12,7 @@ _PRINTABLE = bytes(range(0x20, 0x7F))
 
 
 class Mask:
-    """For one answer. With no secrets it is false, and changes nothing."""
+    """Masks one response. With no secrets it is falsy, and changes nothing."""
 
     def __init__(self, secrets: Iterable[str] = (), *, is_grpc: bool = False) -> None:
         spellings = {each.encode() for secret in secrets for each in _spellings(secret)}
@@ -36,8 +36,8 @@ class Mask:
     def feed(self, piece: bytes) -> bytes:
         """What can be passed on now: all but the end of an unfinished line or gRPC message.
 
-        That end waits whether or not it begins like a secret. Otherwise an agent that has its own
-        text echoed could tell from what waits that it has guessed one more character.
+        That end is held back whether or not it begins like a secret. Otherwise an agent could have
+        its guesses echoed, and learn the secret character by character from what is held back.
         """
         if not self._spellings:
             return piece
@@ -52,7 +52,7 @@ class Mask:
         return data[:safe]
 
     def flush(self) -> bytes:
-        """The rest, once the answer is whole."""
+        """What was held back. Call it when the response has ended."""
         kept, self._kept = self._kept, b""
         return kept
 

@@ -1,4 +1,4 @@
-"""Finds the variables from which this node reads secrets."""
+"""Lists the environment variables from which this node reads secrets."""
 
 import os
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Learns which tokens are one credential, and looks that up for a gated request."""
+"""Watches token exchanges, so that a retry with a renewed token still matches its hold."""
 
 from collections.abc import Awaitable
 from contextlib import suppress
@@ -26,15 +26,15 @@ class TokenGateHooks(GateHooks):
         self._node = node
 
     def wants_body(self, request: Request) -> bool:
-        """If it asks for a token, and is known to be small."""
+        """Buffer the body of a small request for a token."""
         size = request.declared_size
         return size is not None and size <= exchanges.LARGEST and exchanges.is_exchange(request)
 
     async def identify(self, request: Request, agent: str, verdict: Verdict) -> str | None:
-        """None if no issuer that is trusted here was seen to give out the request's token."""
+        """The identity behind the request's token, if a trusted issuer was seen to issue it."""
         if token := token_of(request, verdict.varies.issuers):
             hashes = [_hash(self._node, agent, issuer, token.secret) for issuer in token.issuers]
-            with suppress(StoreError):  # The token then stands for itself, which is stricter.
+            with suppress(StoreError):  # Without an identity the token itself is compared.
                 return await self._node.store.read(partial(token_links.identity_of, hashes=hashes))
         return None
 
@@ -57,7 +57,7 @@ class ExchangeObserver:
         self._chunks_left = _MOST_CHUNKS if status in (200, 201) else 0
 
     def feed(self, chunk: bytes) -> Awaitable[None] | None:
-        """The chunk that completes the answer waits until the link is in the store."""
+        """Delay the response's last chunk until the link is stored, for the token's first use."""
         if self._chunks_left <= 0 or len(self._body) + len(chunk) > exchanges.LARGEST:
             self._chunks_left = 0
             return None

@@ -1,4 +1,4 @@
-"""From a token to the identity that outlasts it. All that is kept here is a keyed hash."""
+"""Stores which identity each issued token belongs to. Only keyed hashes are kept."""
 
 import hashlib
 from collections.abc import Sequence
@@ -12,21 +12,21 @@ MOST_PER_AGENT = 5000
 
 @dataclass(frozen=True, slots=True)
 class TokenLink:
-    """One exchange. Each token's hash also covers its agent and its issuer."""
+    """One token exchange. Each token's hash also covers its agent and its issuer."""
 
     agent: str
     parent: str | None
     root: str
-    """The identity that asked, unless `parent` has a link."""
+    """The identity that asked for the tokens, used if `parent` has no stored link."""
     terms: str
     tokens: tuple[str, ...]
 
 
 def record(tx: Transaction, link: TokenLink) -> None:
-    """A token's first link wins, so no later answer can move it."""
+    """Link the tokens to an identity. A token's first link is never changed."""
     parent = _find(tx, link.parent) if link.parent else None
     identity = parent["identity"] if parent else link.root
-    # Other terms branch off for good: an issuer may carry them on in the next refresh token.
+    # Changed terms, such as scopes, make a new identity, since refresh tokens may inherit them.
     if parent is None or parent["terms"] != link.terms:
         identity = hashlib.sha256(f"{identity} {link.terms}".encode()).hexdigest()
     forget_old(tx)
@@ -53,7 +53,7 @@ def record(tx: Transaction, link: TokenLink) -> None:
 
 
 def identity_of(tx: Transaction, hashes: Sequence[str]) -> str | None:
-    """`hashes` are of one token, under each issuer whose word counts."""
+    """`hashes` are those of one token, one for each trusted issuer."""
     return next((row["identity"] for token in hashes if (row := _find(tx, token))), None)
 
 

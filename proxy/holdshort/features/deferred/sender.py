@@ -24,7 +24,7 @@ from holdshort.store.interface import StoreError, Transaction
 
 _AT_ONCE = 8
 _LOOK_SECONDS = 1
-# A fleet has many senders, and the feed rings for each approval.
+# An idle node in a fleet polls rarely, since the audit feed wakes it for each approval.
 _IDLE_FLEET_SECONDS = 30
 _LONGEST_PAUSE = 60
 
@@ -33,12 +33,12 @@ class DeferredSender:
     def __init__(
         self, node: Node, sender: Sender, serves: Callable[[str], bool] = lambda _: True
     ) -> None:
-        """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
+        """`serves` says whether an agent is this node's. Other nodes may have other policies."""
         self._node, self._sender, self._serves = node, sender, serves
         self._bell = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], InternalClient]] = {}
         self._pauses: dict[str, tuple[float, float]] = {}
-        """For a hold that was tried: how long it last paused, and until when."""
+        """For each hold that was tried: its last backoff in seconds, and when that ends."""
         self._is_closing = False
 
     def notice(self, event: Event) -> None:
@@ -57,7 +57,7 @@ class DeferredSender:
                     await self._bell.wait()
 
     async def dispatch(self) -> None:
-        """Start on what is approved, oldest first."""
+        """Start sending the approved holds, oldest first."""
         due = [
             hold
             for hold in await self._node.store.read(stored_request.due)
@@ -114,7 +114,7 @@ class DeferredSender:
         if node.switch.covering(gated.subject) or node.policy().version != policy.version:
             return
         gated = replace(gated, confirmed=hold.digest)
-        # Made before the claim, so that a kill meanwhile reaches it.
+        # Create the permit before claiming the hold, so that a kill in between is not missed.
         release = ApprovedPermit(node, errand, gated, hold.id)
         claimed = False
         try:
@@ -130,7 +130,7 @@ class DeferredSender:
     async def _is_still_true(self, hold: Hold, request: Request, gated: GatedRequest) -> bool:
         store = self._node.store
         shown = await store.read(partial(descriptions.to_recheck, hold_id=hold.id))
-        if shown is None or gated.verdict.denial is not None:  # the claim revokes a denied one
+        if shown is None or gated.verdict.denial is not None:  # `collect` revokes a denied one
             return True
         found = await self._node.previewer(request, hold.agent).recheck(gated, hold, shown)
         if self._node.switch.covering(gated.subject):

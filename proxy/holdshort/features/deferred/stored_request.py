@@ -1,4 +1,4 @@
-"""The sealed copy of a request that is kept, in the table `parcels`, until its hold ends."""
+"""The encrypted copy of a request, kept in the table `parcels` until its hold ends."""
 
 from dataclasses import dataclass
 
@@ -19,7 +19,7 @@ _LARGE = "It cannot be delivered later: a body this large is kept only while its
 
 @dataclass(frozen=True, slots=True)
 class StoredRequest:
-    """A whole request, credentials and all."""
+    """A whole request, including its credentials, encrypted."""
 
     sealed: bytes
     stale_at: float | None
@@ -33,7 +33,7 @@ def seal(keys: Keys, fingerprint: str, request: Request) -> StoredRequest:
 
 
 def unseal(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None:
-    """It opens only for the fingerprint of the hold that was approved."""
+    """Decrypt the request. None unless it was sealed with this node's key for this fingerprint."""
     plain = sealed and keys.unseal(sealed, _label(fingerprint))
     if not plain:
         return None
@@ -43,7 +43,7 @@ def unseal(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None
 
 
 def obstacle(request: Request) -> str | None:
-    """Why it would not keep, if it would not."""
+    """Why the request cannot be stored for later delivery, or None if it can."""
     if websocket.is_spoken(request) or grpc.is_spoken(request):
         return _LIVE
     if request.large_body:

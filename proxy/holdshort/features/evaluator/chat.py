@@ -1,4 +1,4 @@
-"""One question to an OpenAI-compatible Chat Completions endpoint."""
+"""One call to an OpenAI-compatible Chat Completions API: the prompt, the request and the reply."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -23,7 +23,7 @@ _OPTIONS = {
     # Reasoning counts towards this too.
     "max_completion_tokens": 4000,
 }
-# How servers refuse an option that they lack, and how they say that they are busy.
+# Statuses with which servers refuse an unknown option, and say that they are busy.
 _UNSUPPORTED = (400, 422, 501)
 _BUSY = (429, 503, 529)
 
@@ -105,7 +105,7 @@ def _text(answer: bytes) -> str:
         choice = _Completion.model_validate_json(answer).choices[0]
     except ValidationError:
         raise Unanswered(Lack.NONSENSE, "The answer was not a chat completion.") from None
-    # What it had written by then may be a draft, or a quotation.
+    # Text that was cut off may end in a draft rating, or one quoted from the agent.
     if choice.finish_reason == "length":
         raise Unanswered(Lack.NONSENSE, "The model ran out of tokens before it had finished.")
     content = choice.message.content or ""

@@ -3,7 +3,7 @@ from holdshort.features.evaluator.opinion import Lack, NoOpinion
 
 
 class Unanswered(HoldshortError):
-    """The message is shown and audited, so it quotes no secret and nothing from the endpoint."""
+    """The model gave no opinion. The message is audited, so it never quotes the endpoint."""
 
     def __init__(self, cause: Lack, detail: str) -> None:
         super().__init__(detail)

@@ -1,4 +1,4 @@
-"""A hold's one evaluation: wanted as it opens, claimed by one node, then settled.
+"""Each hold's evaluation in the store: queued as it opens, claimed by one node, then recorded.
 
 All that an opinion can do is in `_raise`: a pending hold goes from tier 1 to tier 2.
 """
@@ -34,11 +34,11 @@ _TURNED_OFF = NoOpinion(Lack.SKIPPED, "The evaluator was turned off before its t
 class EvaluationQueue:
     has_queue: bool
     due_in: float | None
-    """Until the next one is given up. None with nothing unsettled."""
+    """Seconds until the next one is overdue. None if none is queued or running."""
 
 
 def want(tx: Transaction, hold_id: str, policy: Policy) -> None:
-    """For the transaction that opens a hold which a person is to decide."""
+    """Queue an evaluation. Call it in the transaction that opens the hold."""
     if policy.written.evaluator:
         tx.insert("evaluations", hold=hold_id, due_at=tx.now + QUEUE_SECONDS)
 
@@ -51,10 +51,10 @@ def opening_terms(
     shown: Description,
     sketch: Sketch | None = None,
 ) -> tuple[int, Description]:
-    """Tier 2 and a note, if the same was lately raised: asking afresh must not shake that off."""
+    """Tier 2 and a note if an opinion recently raised the same request, so a retry stays raised."""
     if not policy.written.evaluator or tier >= _RAISED_TIER:
         return tier, shown
-    # The sketch finds it under other headers, and whether or not it was asked for ahead.
+    # Match by sketch too, which finds it with other headers, or if it was asked for ahead.
     earlier = tx.row(
         """SELECT id FROM holds JOIN evaluations ON evaluations.hold = holds.id
         WHERE raised AND created_at >= :since AND id IN (
@@ -82,7 +82,7 @@ def survey(tx: Transaction) -> EvaluationQueue:
 
 
 def give_up(tx: Transaction, *, is_on: bool) -> None:
-    """Settle some of what is overdue, or has no model left to ask."""
+    """Fail a batch of overdue evaluations, and queued ones too if the evaluator is off."""
     for row in tx.rows(
         f"""SELECT hold, model FROM evaluations WHERE due_at IS NOT NULL
         AND (due_at <= :now {"" if is_on else "OR model IS NULL"}) ORDER BY due_at LIMIT :batch""",
@@ -94,7 +94,7 @@ def give_up(tx: Transaction, *, is_on: bool) -> None:
 
 
 def claim(tx: Transaction, settings: Evaluator) -> str | None:
-    """The next to ask about: of the agent with the fewest queued, so a flood starves no other."""
+    """Claim the next hold. The agent with the fewest queued goes first, so none is starved."""
     row = tx.row(
         """SELECT hold FROM evaluations JOIN holds ON holds.id = evaluations.hold
         WHERE due_at > :now AND model IS NULL
@@ -117,7 +117,7 @@ def claim(tx: Transaction, settings: Evaluator) -> str | None:
 
 
 def record(tx: Transaction, hold_id: str, opinion: Opinion, *, min_confidence: float) -> None:
-    """A decision that came first stands, and the opinion is then only kept."""
+    """Store the opinion, and raise the tier if it calls for that and the hold is still pending."""
     hold = records.load(tx, hold_id)
     is_grave = opinion.risk is Risk.HIGH or opinion.confidence < min_confidence
     raised = is_grave and hold.tier < _RAISED_TIER and _is_pending(tx, hold)
@@ -141,7 +141,7 @@ def fail(tx: Transaction, hold_id: str, lack: NoOpinion) -> None:
 
 
 def load_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, Evaluation]:
-    """A hold has none if none was wanted, or once it has been purged."""
+    """Evaluations by hold id. A hold has none if none was queued, or it has been purged."""
     found = batches.by_hold(tx, "SELECT * FROM evaluations WHERE hold IN ({holds})", hold_ids)
     return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
 
@@ -167,7 +167,7 @@ def _raise(tx: Transaction, hold: Hold) -> Hold:
 
 
 def _settle(tx: Transaction, hold_id: str, **columns: object) -> bool:
-    """Whether this was the first to settle it."""
+    """Store the result. False if the evaluation already had one."""
     assignments = "".join(f", {name} = :{name}" for name in columns)
     return bool(
         tx.execute(

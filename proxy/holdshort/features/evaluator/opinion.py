@@ -9,7 +9,7 @@ LONGEST_NOTE = 200
 
 
 class Risk(StrEnum):
-    """From the least to the gravest."""
+    """From the lowest to the highest."""
 
     LOW = "low"
     MEDIUM = "medium"

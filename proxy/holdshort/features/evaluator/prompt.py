@@ -70,7 +70,7 @@ def _preview(preview: Preview | None) -> str:
         return ""
     lines = [preview.headline]
     for section in preview.sections:
-        if section.kind in ASIDES:  # they repeat the body, or quote headers, which no model gets
+        if section.kind in ASIDES:  # these repeat the body or quote headers
             continue
         count = "" if section.count is None else f" ({section.count})"
         lines += section.title + count, section.note, *map(_row, section.rows)

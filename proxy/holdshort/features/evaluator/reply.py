@@ -40,7 +40,7 @@ class _Rating(BaseModel):
 
 
 def opinion_in(text: str, model: str) -> Opinion:
-    """Raises Unanswered. Of several the gravest counts, as a model may quote an agent's forgery."""
+    """Raises Unanswered. The highest rating counts, as the model may quote one by the agent."""
     ratings = list(_ratings(_after_thought(text)))
     if not ratings:
         raise Unanswered(Lack.NONSENSE, "The answer had no valid risk, confidence and note.")

@@ -1,4 +1,4 @@
-"""Works through the holds that want an opinion. No request and no decision waits for it."""
+"""Works through the queue of holds to evaluate. No request and no decision waits for it."""
 
 import asyncio
 import ssl
@@ -45,7 +45,7 @@ def check(policy: Policy) -> None:
 
 
 class Evaluations:
-    """Subscribe `notice` to the feed. With no evaluator in the policy, it sleeps."""
+    """Subscribe `notice` to the audit feed. It is idle if the policy has no evaluator."""
 
     def __init__(
         self,
@@ -94,7 +94,7 @@ class Evaluations:
             return _RETRY_SECONDS
 
     async def _step(self, group: asyncio.TaskGroup) -> float | None:
-        """Do one thing that is due. Returns the seconds until more may be."""
+        """Do one thing that is due. Returns the seconds to wait before the next step."""
         found = await self._store.read(evaluations.survey)
         if found.due_in is None:
             return None
@@ -116,7 +116,7 @@ class Evaluations:
         try:
             await self._store.write(await self._settlement(hold_id, settings, folder))
         except StoreError:
-            pass  # its claim runs out, and it is given up then
+            pass  # the claim expires, and `give_up` then fails it
         except Exception as error:
             logs.fault("evaluator_fault", error)
         finally:

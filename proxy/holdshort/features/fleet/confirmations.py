@@ -1,4 +1,4 @@
-"""Which proxies a kill had to reach, which of them have obeyed it, and what it met on each."""
+"""Records which proxies have applied a kill, and what it stopped on each."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -19,11 +19,11 @@ _FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
 
 @dataclass(frozen=True, slots=True)
 class Toll:
-    """What a kill met on one node."""
+    """What became of the requests in progress on one node when a kill came."""
 
     counts: Mapping[Fate, int]
     casualties: Sequence[Casualty]
-    """The first of each fate."""
+    """The first MOST_LISTED of each fate."""
 
     @classmethod
     def of(cls, casualties: Sequence[Casualty]) -> Self:
@@ -41,7 +41,7 @@ class Confirmation:
 
 
 def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
-    """A request and its retries share a hold. The one that got furthest stands for it."""
+    """A request and its retries share a hold. Keep only the one that got furthest."""
     kept: dict[str | int, Casualty] = {}
     for place, each in enumerate(sorted(casualties, key=lambda c: _FURTHEST_FIRST.index(c.fate))):
         kept.setdefault(each.hold_id or place, each)
@@ -49,7 +49,7 @@ def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
 
 
 def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:
-    """Only for a node that has already stopped all that the kill covers."""
+    """Call it only once the node has stopped everything that the kill covers."""
     tx.execute(
         """UPDATE kill_confirmations SET confirmed_at = :now, toll = :toll
         WHERE kill = :kill AND node = :node AND confirmed_at IS NULL""",
@@ -61,7 +61,7 @@ def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:
 
 
 def confirm_all(tx: Transaction, node_id: str) -> None:
-    """For a node that has stopped, and so obeys every kill."""
+    """Confirm every kill for a node that has shut down."""
     tx.execute(
         """UPDATE kill_confirmations SET confirmed_at = :now
         WHERE node = :node AND confirmed_at IS NULL""",
@@ -79,7 +79,7 @@ def is_any_awaited(tx: Transaction, kill_id: str) -> bool:
 
 
 def outstanding(tx: Transaction) -> int:
-    """How many kills in force still lack the word of a node that has not been given up."""
+    """How many kills in force are still unconfirmed by a running node."""
     (row,) = tx.rows(
         """SELECT count(DISTINCT kill) AS kills FROM kill_confirmations WHERE confirmed_at IS NULL
         AND kill IN (SELECT id FROM kills WHERE lifted_at IS NULL)

@@ -21,6 +21,6 @@ def is_any_stranded(tx: Transaction) -> bool:
 def sweep(tx: Transaction) -> None:
     nodes.give_up_overdue(tx)
     recover(tx)
-    # Long before their node is given up, so that a retry elsewhere finds its hold free.
+    # Detach their clients before the lease ends, so that a retry on another node gets the hold.
     for attendee in tx.rows(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT}", now=tx.now):
         matching.leave(tx, attendee["id"], cut_off=True)

@@ -23,7 +23,7 @@ from holdshort.store.interface import Store, StoreError, Transaction
 
 _RETRY_SECONDS = 0.5
 _LEAVING_SECONDS = 3
-# After an outage of the store every node is overdue, and each must have time to say otherwise.
+# After a store outage every node looks overdue, so wait until each has had time for a heartbeat.
 _BEATS_BEFORE_JUDGING = 2
 
 
@@ -34,7 +34,7 @@ class _Contact:
 
 
 class Membership:
-    """Call `join` before listening, subscribe `notice` to the feed, and keep `run` running.
+    """Call `join` before listening, subscribe `notice` to the audit feed, and keep `run` going.
 
     On a store that is not shared it is a fleet of one, with no heartbeat and no lease.
     """
@@ -50,7 +50,7 @@ class Membership:
 
     @property
     def is_steward(self) -> bool:
-        """Whether it falls to this node to do, count and log what the fleet must only once."""
+        """Whether this node is the leader, which does the jobs that a fleet must do only once."""
         return self._is_steward
 
     @property
@@ -59,12 +59,12 @@ class Membership:
 
     @property
     def is_in_contact(self) -> bool:
-        """Whether the store took the latest write, which in a fleet is a recent one."""
+        """Whether the latest write succeeded and, in a fleet, the latest heartbeat is recent."""
         age = uptime() - (self._switch.leased_until - self.identity.lease)
         return not self._store.is_failing and age < nodes.BEATS_TO_SILENCE * self.identity.beat
 
     def alone(self, policy: str) -> Member:
-        """This node as it knows itself, without the store."""
+        """This node's own record, made without reading the store."""
         me = self.identity
         since, now = self._started_at, time.time()
         return Member(
@@ -90,7 +90,7 @@ class Membership:
                 group.create_task(self._keep_announcing())
 
     async def leave(self) -> None:
-        """For a node that can send no more. If this fails, its lease runs out instead."""
+        """Call it once the node can send no more. If this fails, its lease runs out instead."""
         if self._store.is_shared:
             with suppress(StoreError, TimeoutError):
                 async with asyncio.timeout(_LEAVING_SECONDS):
@@ -102,7 +102,7 @@ class Membership:
         if contact := await self._store.write_aside(self._beat):
             self._renew(began, contact)
             return
-        # Its sends have been settled without it, so nothing that it began may go on.
+        # The others declared this node lost and closed its sends, so stop all that it has begun.
         self._steady_beats = 0
         self._switch.fence()
         await self.join()
@@ -135,7 +135,7 @@ class Membership:
                 await asyncio.sleep(_RETRY_SECONDS)
 
     async def _keep_announcing(self) -> None:
-        """Sooner than the next heartbeat, for a store that answers but is locked."""
+        """Announce unrecorded kills between heartbeats, for a store that answers but is locked."""
         while True:
             await asyncio.sleep(_RETRY_SECONDS)
             if self._switch.unrecorded:
@@ -150,7 +150,7 @@ class Membership:
             await asyncio.sleep(left if 0 < left < self.identity.beat else self.identity.beat)
 
     def _renew(self, began: float, contact: _Contact) -> None:
-        # A frozen process can come here before its watch has run.
+        # A process that was suspended can get here before `_watch_lease` has run.
         if self._switch.lapsed:
             self._steady_beats = 0
             self._switch.fence()

@@ -1,4 +1,4 @@
-"""The processes that share a store. Every time here is the store's. A SQLite store lists none."""
+"""The processes that share a store. Times are by the store's clock. SQLite lists no nodes."""
 
 from dataclasses import asdict, dataclass
 from enum import StrEnum
@@ -18,7 +18,7 @@ _LOST_LISTED_SECONDS = 900
 _KEPT_SECONDS = 30 * 86_400
 
 IS_LIVE = f"ended_at IS NULL AND last_contact + {BEATS_TO_SILENCE} * beat > :now"
-# A beat later than the node's own reckoning, by which it has already stopped everything.
+# One heartbeat after the lease ends, by when the node has stopped everything itself.
 _IS_OVERDUE = "ended_at IS NULL AND last_contact + lease + beat <= :now"
 
 
@@ -34,7 +34,7 @@ class Presence(StrEnum):
     LOST = "lost"
     """Its lease has run out, so it lets nothing leave."""
     LEFT = "left"
-    """It stopped in good order."""
+    """It shut down cleanly."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -47,7 +47,7 @@ class Identity:
     has_admin: bool = True
     lease: float = DEFAULT_LEASE
     seat: str | None = None
-    """Names a lock that the process holds for life, so whoever had it before is dead."""
+    """The name of a lock that it holds while it runs. An earlier node with the same is dead."""
     secret: str | None = None
     """A keyed hash by which two proxies can tell that they have the same secret."""
 
@@ -70,7 +70,7 @@ class Member:
 
 
 def join(tx: Transaction, node: Identity) -> None:
-    """Also for a node that was given up, and has come back."""
+    """Register the node, or restore it if it was declared lost."""
     for row in tx.rows(
         "SELECT * FROM nodes WHERE ended_at IS NULL AND seat = :seat AND id <> :id",
         seat=node.seat,
@@ -95,7 +95,7 @@ def join(tx: Transaction, node: Identity) -> None:
 
 
 def beat(tx: Transaction, node_id: str) -> bool:
-    """False if the others have given it up."""
+    """Record a heartbeat. False if the node has been declared lost."""
     return bool(
         tx.execute(
             "UPDATE nodes SET last_contact = :now WHERE id = :id AND ended_at IS NULL",
@@ -114,7 +114,7 @@ def leave(tx: Transaction, node_id: str) -> None:
 
 
 def steward(tx: Transaction) -> str | None:
-    """The node that does the timed jobs. Two may briefly both do so, which does no harm."""
+    """The node that runs the timed jobs. Two may briefly both do so, which does no harm."""
     row = tx.row(
         f"SELECT id FROM nodes WHERE {IS_LIVE} ORDER BY precedence, started_at LIMIT 1", now=tx.now
     )
@@ -144,7 +144,7 @@ def forget_old(tx: Transaction) -> None:
 
 
 def take_up_policy(tx: Transaction, node_id: str, version: str) -> bool:
-    """Returns whether it is the first of the running nodes to have it."""
+    """Record the node's policy version. Returns whether no other running node has it."""
     tx.execute("UPDATE nodes SET policy = :version WHERE id = :id", version=version, id=node_id)
     return not tx.row(
         "SELECT id FROM nodes WHERE ended_at IS NULL AND policy = :version AND id <> :id LIMIT 1",

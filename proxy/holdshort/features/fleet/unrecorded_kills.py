@@ -12,7 +12,7 @@ from holdshort.store.interface import Postponed, Transaction
 
 
 def announce(tx: Transaction, node_id: str, kill_ids: Iterable[str]) -> None:
-    """An announcement is a confirmation that is awaited for a kill which the store lacks."""
+    """Add an unconfirmed row for each kill. One whose kill is not stored is an announcement."""
     for kill_id in kill_ids:
         tx.execute(
             """INSERT INTO kill_confirmations (kill, node) VALUES (:kill, :node)

@@ -1,6 +1,6 @@
-"""Which grant, if any, stands in for a person's approval of a request.
+"""Decides which grant, if any, approves a request in place of a person.
 
-Each is checked against the verdict on the request itself, so none outlasts a stricter policy.
+Each use is checked against the request's own verdict, so a stricter policy overrides a grant.
 """
 
 from http import HTTPStatus
@@ -17,12 +17,12 @@ from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.redaction.shown import HIDDEN_BY_LABEL
 from holdshort.store.interface import Transaction
 
-# After one of these, the same request is for a person to look at.
+# If the same request ended in one of these states after the grant, a person must decide.
 _WARNINGS = "('rejected', 'revoked', 'superseded', 'unknown')"
 
 
 def find(tx: Transaction, gated: GatedRequest, now: Preview | None = None) -> Grant | None:
-    """The narrowest first, so that a standing grant is not spent on what has its own."""
+    """The grant that covers the request. Specific kinds go first, to spare standing grants."""
     offered = (
         *sequence_grants.covering(tx, gated),
         *mcp_rounds.awaiting(tx, gated),
@@ -62,19 +62,19 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> H
 
 
 def approve_if_covered(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-    """For a request that comes again to a hold which is older than the grant."""
+    """Approve a pending hold on a retry, if a grant given since then covers it."""
     if hold.state is not State.PENDING or hold.fingerprint != gated.fingerprint:
         return hold
     if (grant := find(tx, gated, descriptions.preview_of(tx, hold.id))) is None:
         return hold
-    # What was asked of the hold when it opened still stands, though the policy may be laxer now.
+    # The hold keeps the approvers that it needed when it opened, even if the policy is now laxer.
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
     is_plain = hold.grantable and hold.rule == gated.verdict.rule and quorum.suffices(grant, asked)
     return approve(tx, hold, grant, gated) if is_plain else hold
 
 
 def may_repeat(tx: Transaction, hold: Hold, gated: GatedRequest) -> bool:
-    """Whether the origin refused this step, and its sequence covers another try."""
+    """Whether the origin refused this step of a sequence, and the grant covers another try."""
     was_refused = (hold.answer_status or 0) >= HTTPStatus.BAD_REQUEST
     if not (gated.extra(SequenceStep) and hold.grant_id and was_refused):
         return False
@@ -83,7 +83,7 @@ def may_repeat(tx: Transaction, hold: Hold, gated: GatedRequest) -> bool:
 
 
 def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-    """An approval by a grant, unless that has been revoked or no longer suffices."""
+    """Revoke a grant's approval of the hold if the grant is revoked or no longer suffices."""
     if hold.state is not State.APPROVED or hold.grant_id is None:
         return hold
     grant = grants.load(tx, hold.grant_id)
@@ -96,7 +96,7 @@ def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
 
 
 def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
-    """Whether the verdict asks for no more than those behind the grant gave."""
+    """Whether the approval behind the grant meets all that this request's verdict requires."""
     verdict = gated.verdict
     if verdict.denial is not None:
         return False
@@ -104,15 +104,15 @@ def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
         in_scope = grant.rule == verdict.rule and grant.host in (None, gated.host)
         return in_scope and gated.is_grantable and quorum.suffices(grant, verdict.approvers)
     decided = records.load(tx, grant.hold)
-    # A sequence can begin before its start is sent, and the start can then lose its approval.
+    # A sequence's grant can exist before its first request is sent, and that can be revoked.
     if decided.state in (State.REVOKED, State.SUPERSEDED, State.WITHDRAWN):
         return False
     shown = descriptions.load(tx, decided.id, excerpt=0)
-    # Nobody reads an upload's parts, so nothing in one is hidden from anybody.
+    # Nobody reviews an upload's parts, so it does not matter that some of one is redacted.
     moot = {HIDDEN_BY_LABEL} if grant.kind is GrantKind.SEQUENCE else set()
     if shown is None or not set(gated.description.notes) <= {*shown.notes, *moot}:
         return False
-    # The written reason that tier 2 needs was given for that hold's rule, and for no other.
+    # A tier 2 approval carries over only to requests under the same rule.
     if verdict.tier > (decided.tier if verdict.rule == decided.rule else 1):
         return False
     if verdict.min_reading > decided.min_reading:
@@ -123,7 +123,7 @@ def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
 
 
 def _is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
-    """Whether, since the grant, a kill or the fate of the same request has spoken against it."""
+    """Whether, since the grant, a kill has covered the request or the same one has ended badly."""
     sketch = gated.extra(Sketch)
     warning = tx.row(
         f"""SELECT id FROM holds WHERE state IN {_WARNINGS} AND changed_at >= :since AND seq IN (

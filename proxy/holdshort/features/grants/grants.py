@@ -1,4 +1,4 @@
-"""Grants as the store knows them. `granting` says which requests they cover."""
+"""Stores grants and counts their uses. `granting` says which requests they cover."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -30,7 +30,7 @@ class GrantState(StrEnum):
     REVOKED = "revoked"
 
 
-# Expiry is read off the clock, so no grant outlives its time for want of a job to end it.
+# Expiry is computed from the clock, so no background job is needed to end a grant.
 _IN_STATE = {
     GrantState.ACTIVE: "state = 'active' AND expires_at > :now",
     GrantState.EXPIRED: "state = 'active' AND expires_at <= :now",
@@ -50,11 +50,11 @@ class GrantTerms:
     count: int
     expires_at: float
     groups: tuple[str, ...] = ()
-    """The person's, when it was given."""
+    """The person's groups when it was given."""
     hold: str | None = None
     """The hold whose decision gave it."""
     key: str | None = None
-    """A hash that the requests which it covers share. A sequence has many, with spaces between."""
+    """A hash that identifies the requests it covers. A sequence has many, space-separated."""
     bytes: int | None = None
 
 
@@ -96,7 +96,7 @@ def load(tx: Transaction, grant_id: str) -> Grant:
 
 
 def active(tx: Transaction, kind: GrantKind, agent: str, *, key: str | None = None) -> list[Grant]:
-    """The soonest to expire first."""
+    """The agent's active grants of this kind, the soonest to expire first."""
     return _select(
         tx,
         f"""{_IN_STATE[GrantState.ACTIVE]} AND agent = :agent AND kind = :kind
@@ -114,7 +114,7 @@ def all_active(tx: Transaction) -> list[Grant]:
 def page(
     tx: Transaction, wanted: GrantFilter, *, limit: int, cursor: int | None = None
 ) -> tuple[list[Grant], int | None]:
-    """Newest first, and the cursor of the next page."""
+    """A page of grants, newest first, and the cursor of the next page."""
     values = {name: getattr(wanted, name) for name in ("kind", "agent", "hold")}
     conditions = [f"{name} = :{name}" for name, value in values.items() if value is not None]
     if wanted.state:
@@ -127,7 +127,7 @@ def page(
 
 
 def spend(tx: Transaction, grant: Grant, hold: Hold, size: int) -> None:
-    """Count one use. It is a compare-and-swap, so two requests cannot share the last."""
+    """Count one use, by compare-and-swap, so that two requests cannot share the last use."""
     used = grant.used + 1
     if not tx.execute(
         f"""UPDATE grants SET used = :used, bytes_used = bytes_used + :size, state = :state
@@ -148,13 +148,13 @@ def set_key(tx: Transaction, grant_id: str, key: str | None) -> None:
 
 
 def close(tx: Transaction, grant_id: str, cause: str) -> None:
-    """What it was given for is done."""
+    """End an active grant whose sequence or call has finished."""
     if (grant := load(tx, grant_id)).state is GrantState.ACTIVE:
         _end(tx, grant, GrantState.SPENT, "grant.closed", chain.SYSTEM, cause)
 
 
 def revoke(tx: Transaction, grant_id: str, actor: str, reason: str | None = None) -> Grant:
-    """Also takes back what it approved that has not left, which even a spent grant can have."""
+    """Revoke the grant, and its approvals that are not yet sent. A spent grant can have those."""
     grant = load(tx, grant_id)
     unsent = records.select(tx, "state IN ('approved', 'sending') AND grant_id = :id", id=grant.id)
     if grant.state is GrantState.REVOKED or not (grant.state is GrantState.ACTIVE or unsent):

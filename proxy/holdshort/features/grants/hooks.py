@@ -24,7 +24,7 @@ class GrantGateHooks(GateHooks):
         self._node = node
 
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
-        """Adds what a grant can know the request by."""
+        """Attach the keys by which grants are matched to the request."""
         key, agent, verdict = self._node.keys.fingerprint, gated.agent, gated.verdict
         whose = (agent, key, verdict.varies, gated.identity)
         step = step_of(request, agent, gated.policy, verdict, key, gated.identity)
@@ -50,7 +50,7 @@ class GrantHoldHooks(HoldHooks):
         return granting.may_repeat(tx, hold, gated)
 
     def find_hold(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
-        """Another request's hold, whose approval would give the grant that this one lacks."""
+        """The hold of another request whose approval would start this one's sequence."""
         start = sequence_grants.start_to_wait_on(tx, gated)
         return start if start and granting.find(tx, gated) is None else None
 
@@ -79,7 +79,7 @@ class GrantHoldHooks(HoldHooks):
         return suggestions.offer(tx, hold, who, reason, body, daily_cap=policy.daily_cap)
 
     def killed(self, tx: Transaction, kill: Kill) -> None:
-        """If this fails they stay listed, but no grant covers what a later kill has covered."""
+        """Revoke the grants in its scope. If this fails, `granting` still refuses to use them."""
         for grant in grants.all_active(tx):
             if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
                 grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")

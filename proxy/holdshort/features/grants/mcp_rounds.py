@@ -1,7 +1,8 @@
 """The grant that lets an approved MCP call go on after the server has asked a question.
 
-Its key is the ticket of the one round that may come next. Using it clears the key, and only the
-server's next question sets another, so no round leaves twice and none follows a result.
+Its key is a ticket: a hash of the one follow-up request, or round, that may come next. Using the
+grant clears the key, and only the server's next question sets another. So no round is sent twice,
+and none follows a result.
 """
 
 from collections.abc import Awaitable
@@ -22,7 +23,7 @@ MOST_ROUNDS = 10  # as in the official SDKs
 
 
 def expect(tx: Transaction, hold_id: str, ticket: str, *, within: float) -> None:
-    """The server answered this hold's request with a question. It may be run twice, or late."""
+    """Allow the next round, as the server asked a question. Safe to run twice, or late."""
     hold = records.load(tx, hold_id)
     if tx.row("SELECT id FROM grants WHERE hold = :hold", hold=hold.id):
         return
@@ -65,7 +66,7 @@ def use_ticket(tx: Transaction, grant: Grant) -> None:
 
 
 def end(tx: Transaction, hold_id: str) -> None:
-    """The server answered this hold's request with anything but a question."""
+    """Close the grant, as the server answered with something other than a question."""
     grant_id = records.load(tx, hold_id).grant_id
     if grant_id and grants.load(tx, grant_id).kind is GrantKind.CONTINUATION:
         grants.close(tx, grant_id, f"The call ended with hold {hold_id}.")
@@ -90,7 +91,7 @@ class RoundObserver:
         self._reader = MessageReader(headers) if status == 200 else None
 
     def feed(self, chunk: bytes) -> Awaitable[None] | None:
-        """The chunk that completes a question waits for the grant, or its answer could not."""
+        """Delay the chunk that completes a question until the grant for its answer is stored."""
         messages = self._reader.feed(chunk) if self._reader else []
         answer = next((each for each in messages if is_answer(each, self._sent.id)), None)
         if answer is None:

@@ -1,8 +1,8 @@
-"""The grant that covers the rest of a sequence, once a person's approval has begun it.
+"""The grant that covers the rest of a sequence, such as an upload, once its start is approved.
 
-Most begin with the origin's answer to the start. One with `same` has many starts, such as the
-layers of an image, which may come at once or in another order on a rerun. It begins with the
-approval of any of them, and until then the others wait on that one's hold.
+Most grants begin when the origin answers the start. A sequence with `same` has many starts, such as
+the layers of an image, which may come at once or in any order. Its grant begins when any of them is
+approved, and until then the others wait on that one's hold.
 """
 
 from dataclasses import dataclass
@@ -25,9 +25,9 @@ class SequenceStep:
     """A request's part in a sequence."""
 
     sequence: Sequence | None = None
-    """None if no pack names the request. An origin's answer may still have asked for it."""
+    """None if no pack names the request, as with a URL that a Git LFS server gave out."""
     keys: frozenset[str] = frozenset()
-    """A grant must have all of these to cover it. None covers a step that has no keys."""
+    """A grant must have all of these to cover the step. With no keys, no grant covers it."""
     size: int = 0
     is_first: bool = False
     is_last: bool = False
@@ -35,9 +35,9 @@ class SequenceStep:
     place: str = ""
     """A keyed hash of what the calls with one id share."""
     url: str = ""
-    """What a Location in its answer is relative to."""
+    """The base URL for a relative Location header in the response."""
     objects: Objects = frozenset()
-    """Those of a Git LFS batch."""
+    """The objects that a Git LFS batch request lists."""
 
     @property
     def is_one_of_many_starts(self) -> bool:
@@ -67,7 +67,7 @@ def start_to_wait_on(tx: Transaction, gated: GatedRequest) -> Hold | None:
 
 
 def needs_its_own_hold(gated: GatedRequest, hold: Hold) -> bool:
-    """Whether it has waited on a hold whose one send is another request's."""
+    """Whether it waited on another start's hold, which can only send that other request."""
     if not _one_of_many_starts(gated) or hold.grant_id:
         return False
     is_its_own = hold.state is State.APPROVED and hold.fingerprint == gated.fingerprint
@@ -75,7 +75,7 @@ def needs_its_own_hold(gated: GatedRequest, hold: Hold) -> bool:
 
 
 def learn(tx: Transaction, step: SequenceStep, hold_id: str, keys: frozenset[str]) -> None:
-    """The origin's answer to `step` says what may follow. It may be run twice, or late."""
+    """Add the keys from the origin's response to the grant. Safe to run twice, or late."""
     hold = records.load(tx, hold_id)
     if not step.keys:
         _begin(tx, step, hold, keys)
@@ -131,7 +131,7 @@ def _begin(tx: Transaction, step: SequenceStep, hold: Hold, keys: frozenset[str]
 
 
 def _starts(tx: Transaction, gated: GatedRequest, condition: str, **values: object) -> list[Hold]:
-    """The starts of one sequence share their route."""
+    """The holds of this sequence's starts, which all have the same route."""
     return records.select(
         tx,
         f"""{condition} AND grant_id IS NULL AND agent = :agent

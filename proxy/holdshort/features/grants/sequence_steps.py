@@ -39,7 +39,7 @@ _LOCATIONS = ("location", "x-goog-upload-url")
 def step_of(
     request: Request, agent: str, policy: Policy, verdict: Verdict, key: bytes, identity: str | None
 ) -> SequenceStep | None:
-    # A lens that only recognised the request has nothing but the agent's word for its name.
+    # Trust the operation's name only if a configured lens read it, not one chosen by detection.
     if len(verdict.operations) == 1 and verdict.varies.lenses:
         for site in policy.shelf.at(request):
             for sequence in site.pack.head.sequences:
@@ -55,7 +55,7 @@ def step_of(
 
 
 def route_of(step: SequenceStep | None, agent: str, key: bytes) -> str | None:
-    """By which the starts of one sequence find each other's holds."""
+    """The route that all starts of one sequence share, so that they find each other's holds."""
     return _hash(key, agent, *sorted(step.keys)) if step and step.is_one_of_many_starts else None
 
 
@@ -86,7 +86,7 @@ def _named_step(
         return replace(step, keys=_url_keys(key, request.origin + request.target, sequence))
     if not (keys := _same_keys(key, parsed, verdict, sequence)):
         return None
-    # Otherwise approving one body with a secret in it would approve others with the same note.
+    # A body with a warning, such as a secret, must not start a grant for other such bodies.
     return replace(step, keys=keys, is_first=is_start and not (verdict.notes and step.size))
 
 
@@ -126,7 +126,7 @@ def _call_keys(key: bytes, call: git_lfs.LfsCall) -> frozenset[str]:
 
 
 def _plain(url: str, without: Collection[str] = ()) -> Outline | None:
-    """A client may reorder and re-escape the query of a URL that it was given."""
+    """The URL normalised, since a client may reorder and re-escape its query."""
     with suppress(ValueError, KeyError):
         parts = urlsplit(url, allow_fragments=False)
         port = parts.port or DEFAULT_PORTS[parts.scheme]
@@ -154,7 +154,7 @@ class SequenceObserver:
         self._chunks_left = 0
 
     def begin(self, status: int, headers: Headers) -> None:
-        """The client is answered once the hold is marked sent, and what this posts lands first."""
+        """What this posts is stored before the hold is marked sent and the client is answered."""
         step, sequence = self._step, self._sequence
         if not 200 <= status < 300:
             return
@@ -167,7 +167,7 @@ class SequenceObserver:
             self._headers, self._chunks_left = headers, _MOST_CHUNKS
 
     def feed(self, chunk: bytes) -> Awaitable[None] | None:
-        """The chunk that completes the answer waits for the grant, or the next call could not."""
+        """Delay the response's last chunk until the grant is stored, for the client's next call."""
         if self._chunks_left <= 0 or len(self._body) + len(chunk) > _LARGEST_ANSWER:
             self._chunks_left = 0
             return None

@@ -44,7 +44,7 @@ def give(
     local_kills: Iterable[kills.Kill] = (),
     hold: str | None = None,
 ) -> Grant | canaries.Reveal:
-    """`hold` is the one that prompted it. If that is a canary, nothing is granted."""
+    """`hold` is the hold that prompted the grant. If that is a canary, nothing is granted."""
     _check(who, policy, rule, host)
     for kill in (*local_kills, *kills.in_force(tx)):
         if kill.scope.overlaps(agent, rule, host):
@@ -74,7 +74,7 @@ def give(
 def _fell_for(
     tx: Transaction, hold: Hold, who: Who, reason: str | None, policy: str | None
 ) -> canaries.Reveal | None:
-    """Asking for more like a canary is approving it."""
+    """If the hold is a canary, count asking for a grant as approving it, and reveal it."""
     if hold.is_canary and records.expire_if_overdue(tx, hold).state is State.PENDING:
         facts = records.add_decision(
             tx, hold, who.person, "approve", reason, groups=who.groups, policy=policy
@@ -84,7 +84,7 @@ def _fell_for(
 
 
 def _check(who: Who, policy: Rules, name: str, host: str | None) -> None:
-    """What the rule itself shows. What it inherits is known only for a request, at each use."""
+    """Check the rule's own settings. Inherited ones vary by request, so each use checks them."""
     if name == DEFAULT_RULE:
         if host is None:
             raise Ungrantable(f'Rule "{name}" applies everywhere, so its grant needs a host.')

@@ -29,7 +29,7 @@ from holdshort.store.interface import Transaction
 
 
 def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
-    """Keep what the request is known by, should its body be corrected."""
+    """Store the hashes by which a corrected version of this request would be recognised."""
     if likeness := gated.extra(Likeness):
         tx.insert("envelopes", hold=hold_id, envelope=likeness.envelope, hidden=likeness.hidden)
 
@@ -37,10 +37,7 @@ def save(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
 def offer(
     tx: Transaction, hold: Hold, who: Who, reason: str, text: str | None, *, daily_cap: int | None
 ) -> str | None:
-    """For the transaction that rejects the hold. Returns the suggestion as the agent is told it.
-
-    Raises BadSuggestion.
-    """
+    """Call it as the hold is rejected. Returns the text for the agent. Raises BadSuggestion."""
     if not (text and text.strip() and (shown := descriptions.load(tx, hold.id))):
         return None
     values, text = _parsed(text, shown)
@@ -51,7 +48,7 @@ def offer(
         raise BadSuggestion("The suggestion says the same as the body. Change it, or approve.")
     _check_credentials(text, values, original, shown)
     row = tx.row("SELECT envelope, hidden FROM envelopes WHERE hold = :hold", hold=hold.id)
-    # Otherwise it is advice: the corrected request is held like any other.
+    # If no grant is given, the corrected request is held like any other.
     if (
         row
         and quorum.suffices(who, quorum.load(tx, hold.id, hold.created_at).requirements)
@@ -76,7 +73,7 @@ def offer(
 
 
 def followed_by(tx: Transaction, gated: GatedRequest, now: Preview | None) -> list[Grant]:
-    """The grants of the suggestions of which this, with this preview, is the corrected request."""
+    """The suggestion grants whose corrected body this request has. `now` is its preview."""
     likeness, shown = gated.extra(Likeness), gated.description
     if likeness is None or likeness.hidden == UNKNOWN:
         return []
@@ -97,7 +94,7 @@ def followed_by(tx: Transaction, gated: GatedRequest, now: Preview | None) -> li
 
 
 def _is_within(tx: Transaction, grant: Grant, now: Basis, verdict: Verdict) -> bool:
-    """Whether it affects no more than its author was shown, and overwrites the same values."""
+    """Whether it affects no more than the approver was shown, and overwrites the same values."""
     shown = descriptions.basis(tx, grant.hold) if grant.hold else None
     if shown is None:
         return True
@@ -126,7 +123,7 @@ def _parsed(text: str, shown: Description) -> tuple[Values, str]:
     if values.format is not wanted:
         raise BadSuggestion(f"{must} This one is not.")
     if wanted is BodyFormat.JSON:
-        # A reply is one line. In valid JSON these characters are layout, never part of a string.
+        # The reply to the agent is one line. In valid JSON these characters are only whitespace.
         text = " ".join(filter(None, map(str.strip, text.replace("\r", "\n").split("\n"))))
         text = text.replace("\t", " ")
     return values, text
@@ -141,7 +138,7 @@ def _check_credentials(
             "A redacted value stands for the one that the agent sent. Keep every field that has "
             "one exactly as it is, or take them all out."
         )
-    # A pack may know a secret by a name that gives nothing away.
+    # Treat the redacted fields' names as secret too: a pack may have marked an innocent name.
     whole = (leaf.path for leaf in masks if leaf.path and leaf.text == REDACTED.decode())
     secrets = Secrets(frozenset(str(path[-1]).lower() for path in whole))
     content_type = _content_type(shown)

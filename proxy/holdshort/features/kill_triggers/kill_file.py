@@ -53,7 +53,7 @@ class KillFile:
             self._switch.overruled.clear()
             self._content = content
             self._obey(None if content is None else parse(content, self._knows_rule))
-        # Apart from the watch, so that a slow store cannot delay the next kill.
+        # In a separate task, so that a slow store cannot delay the next kill.
         if self._outdated and (self._lifting is None or self._lifting.done()):
             self._lifting = asyncio.create_task(self._lift())
 
@@ -66,7 +66,7 @@ class KillFile:
             self._switch.pinned.add(self._current.id)
 
     async def _lift(self) -> None:
-        """Only once the store has the kill, and so has revoked the approvals in its scope."""
+        """Lift outdated kills, but only once the store has them and has revoked their approvals."""
         with suppress(StoreError, Conflict):
             for kill_id in list(self._outdated):
                 is_in_force = any(kill.id == kill_id for kill in self._switch.in_force)
@@ -88,7 +88,7 @@ class KillFile:
         except (FileNotFoundError, NotADirectoryError):
             return None
         except OSError:
-            # It may be that no descriptor is free. Unless it is surely absent, it kills.
+            # Perhaps no descriptor is free. Fail closed: kill unless the file is certainly absent.
             return (self._content or b"") if self._may_exist() else None
 
     def _may_exist(self) -> bool:
@@ -100,7 +100,7 @@ class KillFile:
 
 
 def parse(content: bytes, knows_rule: Callable[[str], bool]) -> Order:
-    """Whatever is not understood widens the kill, and never narrows it."""
+    """The kill's scope and reason. What is not understood widens the kill, never narrows it."""
     is_wide = content[:2] in (b"\xff\xfe", b"\xfe\xff")
     text = content.decode("utf-16" if is_wide else "utf-8-sig", "replace").strip()
     if text.lower() in ("", *Level):
@@ -109,7 +109,7 @@ def parse(content: bytes, knows_rule: Callable[[str], bool]) -> Order:
         written = YAML(typ="base", pure=True).load(text)
     except Exception:  # any text at all is a valid kill file
         written = None
-    # The start of a longer file could end halfway through a name.
+    # A file over the limit was cut short, perhaps in the middle of a name, so do not trust it.
     if isinstance(written, dict) and len(content) <= _MOST_BYTES:
         with suppress(ValueError):
             return _less_unknown_rule(_scope(written), written.get("reason"), knows_rule)
@@ -121,7 +121,7 @@ def parse(content: bytes, knows_rule: Callable[[str], bool]) -> Order:
 def _less_unknown_rule(
     scope: KillScope, reason: str | None, knows_rule: Callable[[str], bool]
 ) -> Order:
-    """A misspelt rule would stop nothing, and a file has no answer in which to warn of that."""
+    """Widen the kill to every rule if its rule is unknown, or a typo would stop nothing."""
     if scope.rule is None or knows_rule(scope.rule):
         return scope, reason
     note = f'(The policy has no rule "{clip(scope.rule, 80)}", so this covers every rule.)'

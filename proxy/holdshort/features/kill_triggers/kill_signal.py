@@ -1,4 +1,4 @@
-"""Killing with no admin API: by a signal, and by tripwires."""
+"""Sets up the kills by SIGUSR1 and by tripwire."""
 
 import asyncio
 import signal

@@ -30,14 +30,14 @@ class Tripwires:
         clock: Callable[[], float] = time.time,
         serves: Callable[[str], bool] = lambda _: True,
     ) -> None:
-        """`serves` tells this node's agents from the rest of a fleet's, which have other rules."""
+        """`serves` says whether an agent is this node's. Other nodes may have other policies."""
         self._node, self._clock, self._serves = node, clock, serves
         self._strikes: dict[tuple[str, str], deque[float]] = defaultdict(
             lambda: deque(maxlen=MOST_STRIKES)
         )
 
     async def recount(self, up_to: int) -> None:
-        """Takes up the counts from the audit log, so that a restart resets none."""
+        """Rebuild the counts from the audit log, so that a restart does not reset them."""
         if not (wires := self._node.policy().written.tripwires):
             return
         since = self._clock() - max(wire.within for wire in wires)
@@ -47,20 +47,20 @@ class Tripwires:
                 self._strikes[event["agent"], kind] += [_time_of(event)] * event.get("count", 1)
 
     def notice(self, event: Event) -> None:
-        # Denials are counted as they happen, which needs no store.
+        # `observe` counts denials as they happen, which needs no store.
         if (kind := _kind_of(event)) is None or kind == "denials":
             return
         if not self._node.store.is_shared or self._serves(event["agent"]):
-            # By the log's time, since a node that catches up reads old events all at once.
+            # Use the event's time, since a node that catches up reads old events all at once.
             self._strike(event["agent"], kind, _time_of(event), event["hash"])
 
     def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
-        # A quiet denial is an SDK's doing, such as telemetry, and not the agent's.
+        # A quiet denial is of an SDK's own traffic, such as telemetry, and is not counted.
         if outcome == "denied" and not verdict.quiet:
             self._strike(agent, "denials", self._clock())
 
     def _strike(self, agent: str, kind: str, now: float, cause: str | None = None) -> None:
-        """Every replica sees the same `cause`, and so trips the same kill."""
+        """Count one event. The kill's id is derived from `cause`, so all replicas make the same."""
         wires = [
             (wire, most)
             for wire in self._node.policy().written.tripwires
@@ -79,14 +79,14 @@ class Tripwires:
                 switch.trip(scope, SYSTEM, reason, KillSource.TRIPWIRE, kill_id)
 
     def forgive(self, event: Event) -> None:
-        """Whoever lifts a kill has seen what led to it, so the count starts again."""
+        """Reset an agent's counts when a person lifts its tripwire kill."""
         if event["type"] == "kill.lifted" and event.get("source") == KillSource.TRIPWIRE:
             for key in [key for key in self._strikes if key[0] == event.get("agent")]:
                 del self._strikes[key]
 
 
 def _kind_of(event: Event) -> str | None:
-    """What a grant covers asked nobody, and a canary or a quiet denial is not the agent's doing."""
+    """The count that the event adds to. None for granted holds, canaries and quiet denials."""
     if event.keys() & {"grant", "canary", "quiet"}:
         return None
     # A denial with no rule never reached the policy.
@@ -100,7 +100,7 @@ def _time_of(event: Event) -> float:
 
 
 def _recent(tx: Transaction, since: float, up_to: int) -> list[Event]:
-    """The events that count or forgive, oldest first."""
+    """The events that add to a count or reset one, oldest first."""
     found = [
         event
         for type_ in (*_COUNTED, "kill.lifted")

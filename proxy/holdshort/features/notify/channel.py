@@ -19,7 +19,7 @@ OUTCOMES = ("delivered", "failed", "abandoned")
 
 _POLL_SECONDS = 5
 _LONGEST_BACKOFF = 300
-# A failing channel rests between tries, or a long queue would keep the store busy.
+# A failing channel pauses between tries, or a long queue would keep the store busy.
 _LONGEST_REST = 10
 _LONGEST_ASKED_REST = 3600
 
@@ -66,7 +66,7 @@ class ChannelWorker:
                     await asyncio.wait_for(self._news.wait(), min(idle, _POLL_SECONDS))
 
     async def step(self) -> float:
-        """Do what is due. Returns the seconds until more may be."""
+        """Do what is due. Returns the seconds to wait before the next step."""
         found = await self._store.read(partial(outbox.survey, channel=self._channel))
         self.queued, self.oldest_seconds = found.queued, found.oldest_seconds
         if found.can_fill:
@@ -87,7 +87,7 @@ class ChannelWorker:
         except Undelivered as failure:
             await self._settle_failure(lease, failure)
         except asyncio.CancelledError:
-            # A clean stop hands the message back, so that the next start need not outwait it.
+            # On a clean stop, release the lease, so that the next start need not wait it out.
             with suppress(StoreError):
                 await self._store.write(partial(outbox.postpone, lease=lease, seconds=0))
             raise

@@ -1,4 +1,4 @@
-"""From the policy's channels to their routes and notifiers. Each kind is imported on first use."""
+"""Builds each channel's router and notifier from the policy. Each kind is imported on first use."""
 
 from functools import partial
 

@@ -1,6 +1,6 @@
-"""A link to the hold, sent through Apprise.
+"""Sends a link to the hold through Apprise.
 
-Each of its services has a markup of its own, so no text from an agent is sent at all.
+Its services each have their own markup, which cannot be escaped, so no agent's text is sent.
 """
 
 import asyncio

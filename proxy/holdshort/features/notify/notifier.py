@@ -1,4 +1,4 @@
-"""What a notifier is given."""
+"""The interface of a notifier, and what it is given."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -15,17 +15,17 @@ SEND_SECONDS = 15
 @dataclass(frozen=True, slots=True)
 class Notice:
     id: str
-    """The same on every try."""
+    """The message's id, which is the same on every try."""
     type: str
     seq: int
-    """Of the audit event behind it."""
+    """The number of the audit event that caused it."""
     time: str
     actor: str
     reason: str | None
     person: str | None
     """The approver whom an `approval.` notice is for."""
     dossier: HoldDetails
-    """As it stands now, which may be later than the event."""
+    """The hold as it is now, which may be later than the event."""
     reference: str | None
     """What the notifier last returned for this hold."""
 
@@ -41,7 +41,7 @@ class Notifier(Protocol):
 @dataclass(frozen=True, slots=True)
 class Surroundings:
     folder: Path
-    """The policy's."""
+    """The policy's folder, which secret files are relative to."""
     public_url: str
 
     def secret(self, source: SecretSource) -> str:

@@ -22,7 +22,7 @@ PATIENCE_SECONDS = 3 * 86_400
 
 _BATCH = 50
 _NEWS = f"type IN ({', '.join(map(repr, HOLD_EVENTS))}) AND seq > :after"
-# What is said of one hold arrives in order.
+# Messages about one hold are delivered in order.
 _IS_NEXT = """channel = :channel AND NOT EXISTS (
     SELECT 1 FROM outbox AS earlier WHERE earlier.channel = outbox.channel
     AND earlier.hold = outbox.hold AND earlier.event < outbox.event)"""
@@ -61,9 +61,9 @@ def channels(tx: Transaction) -> set[str]:
 
 
 def keep_only(tx: Transaction, names: Collection[str], policy_version: str) -> None:
-    """A new channel hears of everything since the policy that named it, and of nothing before."""
+    """Add and remove channels. A new one starts at the event that loaded its policy."""
     known = channels(tx)
-    # Another node's policy may still name it, or name it already.
+    # Remove none while admin nodes disagree on the policy: another's may name the channel.
     for name in known.difference(names) if nodes.admins_agree_on(tx, policy_version) else ():
         for table in ("outbox", "outbox_posts", "outbox_cursors"):
             tx.execute(f"DELETE FROM {table} WHERE channel = :channel", channel=name)
@@ -98,7 +98,7 @@ def fill(tx: Transaction, channel: str, route: Router) -> None:
         after=after,
         limit=min(_BATCH, max(ROOM - _queued(tx, channel)[0], 0)),
     )
-    # The swap comes first: of two nodes that read the same events, one queues them.
+    # Compare-and-swap the cursor first, so that only one node queues these events.
     if not rows or not tx.execute(
         "UPDATE outbox_cursors SET seq = :seq WHERE channel = :channel AND seq = :after",
         seq=rows[-1]["seq"],
@@ -125,7 +125,7 @@ def fill(tx: Transaction, channel: str, route: Router) -> None:
 
 
 def claim(tx: Transaction, channel: str) -> Lease | None:
-    """The message that has been due for longest. If the lease runs out, it is due again."""
+    """Lease the message that has been due longest. If the lease runs out, it is due again."""
     row = tx.row(
         f"SELECT * FROM outbox WHERE {_IS_NEXT} AND due_at <= :now ORDER BY due_at, event LIMIT 1",
         channel=channel,
@@ -164,7 +164,7 @@ def claim(tx: Transaction, channel: str) -> Lease | None:
 
 
 def finish(tx: Transaction, lease: Lease, posted: str | None = None) -> None:
-    """It was delivered or given up. Like `postpone`, this is void once another has the lease."""
+    """Remove a delivered or abandoned message, unless another node now has its lease."""
     if not tx.execute(
         "DELETE FROM outbox WHERE id = :id AND lease = :lease", id=lease.notice.id, lease=lease.id
     ):
@@ -210,7 +210,7 @@ def _cursor(tx: Transaction, channel: str) -> int | None:
 
 
 def _queued(tx: Transaction, channel: str) -> tuple[int, float]:
-    """How many, and when the oldest happened."""
+    """How many messages are queued, and the time of the oldest one's event."""
     (row,) = tx.rows(
         "SELECT count(*) AS count, min(happened_at) AS oldest FROM outbox WHERE channel = :channel",
         channel=channel,

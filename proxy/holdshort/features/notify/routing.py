@@ -22,7 +22,7 @@ _FOR_APPROVERS = {"hold.expired": "approval.expired", "hold.unknown": "approval.
 def each_event(
     channel: Channel, usual: Collection[str], tx: Transaction, event: Event
 ) -> list[Topic]:
-    """For a channel that gets a new message each time. `usual` are its events if it names none."""
+    """For a channel that posts on each event. `usual` are its events if the policy names none."""
     hold = records.load(tx, event["hold"])
     if not (_is_news(event) and _matches(tx, channel, hold, event)):
         return []
@@ -33,7 +33,7 @@ def each_event(
 
 
 def one_post(channel: Channel, tx: Transaction, event: Event) -> list[Topic]:
-    """For a channel that posts once, and then follows the hold even if its routes change."""
+    """For a channel that posts once and updates that post, even if its filters change."""
     hold = records.load(tx, event["hold"])
     is_wanted = _is_news(event) and (
         outbox.has_announced(tx, channel.name, hold.id)
@@ -43,15 +43,15 @@ def one_post(channel: Channel, tx: Transaction, event: Event) -> list[Topic]:
 
 
 def directly(people: Collection[str], tx: Transaction, event: Event) -> list[Topic]:
-    """For a channel that reaches each of these people alone."""
+    """For direct messages to these people."""
     topics = _personal(tx, records.load(tx, event["hold"]), event)
     return [each for each in topics if each.person in people]
 
 
 def _is_news(event: Event) -> bool:
     if event["type"] == "hold.opened":
-        return event.get("grant") is None  # as it was then: a grant can cover it afterwards
-    # A send that never left gives its approval back, and may do so on every retry.
+        return event.get("grant") is None  # the hold may have got a grant since this event
+    # Skip a failed send that restores the approval, which can happen on every retry.
     return (event.get("from"), event.get("to")) != (State.SENDING, State.APPROVED)
 
 
@@ -62,7 +62,7 @@ def _matches(tx: Transaction, channel: Channel, hold: Hold, event: Event) -> boo
 
 
 def _groups_asked(tx: Transaction, hold: Hold, event: Event) -> set[str | None]:
-    """As of the event."""
+    """The groups that could approve the hold at the time of the event."""
     escalations = tx.rows(
         "SELECT event FROM audit WHERE hold = :hold AND seq <= :seq AND type = 'hold.escalated'",
         hold=hold.id,

@@ -1,4 +1,4 @@
-"""Keeps a carrier running for each channel in the policy."""
+"""Keeps a worker running for each channel in the policy."""
 
 import asyncio
 import ssl
@@ -36,7 +36,7 @@ def check(policy: Policy) -> None:
 
 
 class Notifications:
-    """Subscribe `notice` to the feed. With no channel in the policy, it does no work."""
+    """Subscribe `notice` to the audit feed. It is idle if the policy has no channel."""
 
     def __init__(
         self,
@@ -62,7 +62,7 @@ class Notifications:
                 carrier.wake()
 
     async def reload(self) -> None:
-        """For a new policy here, which in a fleet may be no news to the log."""
+        """Call it on a policy reload, which has no audit event if another node loaded it first."""
         self._reloaded.set()
 
     async def run(self) -> None:

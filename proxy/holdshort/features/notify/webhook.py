@@ -71,7 +71,7 @@ class WebhookNotifier:
             raise Undelivered('its "secret_url" does not hold an http or https URL') from None
 
     def _keys(self) -> list[bytes]:
-        """More than one while a key is being rotated."""
+        """The signing keys. There is more than one while a key is being rotated."""
         written = self.surroundings.secret(self.settings.secret).split()
         try:
             keys = [
@@ -111,7 +111,7 @@ def _hold(dossier: HoldDetails) -> dict[str, Any]:
 
 
 def _inert(value: object) -> object:
-    """A receiver may print any of it."""
+    """Escape control characters in every string, since a receiver may print any of them."""
     match value:
         case str():
             return inert(value, keep="\n")

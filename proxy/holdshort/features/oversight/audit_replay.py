@@ -19,7 +19,7 @@ from holdshort.store.scratch import scratch
 
 _PAGE = 500
 _SCHEMA = "CREATE TABLE rebuilt (id TEXT PRIMARY KEY, seq INTEGER, facts BLOB, is_stored BOOLEAN)"
-# What each of a hold's events says of it as it then stands, and the column that should agree.
+# Fields in each of a hold's events, and the columns of `holds` that they must agree with.
 _SAME_NAME = "agent kind raised_by method host tier effect rule digest node answer_status".split()
 _COLUMNS = {name: name for name in _SAME_NAME} | {"grant": "grant_id"}
 _OF_A_DECISION = ("reason", "digest", "reading_ms", "policy")
@@ -39,7 +39,7 @@ class Discrepancy:
 
 
 class AuditReplay:
-    """Safe while Holdshort runs: each page of holds is compared with the log as it then stood."""
+    """Safe while Holdshort runs: each page of holds is compared with the log up to that moment."""
 
     def __init__(self, store: Store, verifier: Verifier, progress: Progress | None = None) -> None:
         self._store, self._verifier, self._progress = store, verifier, progress
@@ -79,7 +79,7 @@ def _page(tx: Transaction, after: int | None) -> tuple[verify.Head, int, dict[st
     )
     first, last = (rows[0]["seq"], rows[-1]["seq"]) if rows else (1, 0)
     decided = defaultdict(list)
-    # A row that takes approvals back can stand for several events, so `endorsers` checks those.
+    # One row that revokes approvals can stand for several events, so `endorsers` checks those.
     for row in tx.rows(
         """SELECT decisions.* FROM decisions JOIN holds ON id = hold
         WHERE holds.seq BETWEEN :first AND :last AND verdict NOT IN ('revoke', 'void')

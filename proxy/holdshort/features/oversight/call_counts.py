@@ -1,4 +1,4 @@
-"""How many calls left with no hold, by hour and rule. Each process counts in rows of its own."""
+"""Counts the calls that were sent with no hold, by hour and rule. Each process has its own rows."""
 
 import asyncio
 import time
@@ -39,7 +39,7 @@ def save(tx: Transaction, node: str, totals: Totals) -> None:
 
 
 def audit_counts(tx: Transaction) -> None:
-    """Put in the log what it lacks, from any process, alive or not. The update claims the rows."""
+    """Append every node's unaudited counts to the audit log. The UPDATE claims the rows."""
     fresh = tx.rows(
         """UPDATE call_counts SET is_audited = TRUE WHERE NOT is_audited
         RETURNING hour, node, rule, passed - audited_passed AS passed,
@@ -69,7 +69,7 @@ def audit_counts(tx: Transaction) -> None:
 class CallCounter:
     def __init__(self, store: Store, node: str, clock: Callable[[], float] = time.time) -> None:
         self._store, self._node, self._clock = store, node, clock
-        # Past hours are kept, a few bytes each, as a clock that is set back returns to them.
+        # Past hours are kept, a few bytes each, in case the clock is set back.
         self._totals: defaultdict[tuple[int, str], list[int]] = defaultdict(lambda: [0, 0])
         self._unsaved: set[tuple[int, str]] = set()
 
@@ -79,7 +79,7 @@ class CallCounter:
             self.count(verdict.rule, is_shadowed=outcome == "shadowed")
 
     async def run(self) -> None:
-        """In a fleet, the leader audits every node's counts."""
+        """Save counts regularly. In a fleet, only the leader writes them to the audit log."""
         is_alone = not self._store.is_shared
         for second in count():
             await self.save(audit=is_alone and second % _AUDIT_SECONDS == 0)
@@ -91,7 +91,7 @@ class CallCounter:
         self._unsaved.add(key)
 
     async def save(self, *, audit: bool = False) -> None:
-        """With the store down, the counts wait for the next time."""
+        """If the store is down, the counts are kept for the next call."""
         totals = {key: self._total(key) for key in self._unsaved}
 
         def work(tx: Transaction) -> None:

@@ -1,4 +1,4 @@
-"""Escalating at once the holds whose own approvers have reached the daily cap."""
+"""Escalates a hold early when its approvers have reached their daily cap."""
 
 from collections.abc import Iterable
 
@@ -20,11 +20,11 @@ def is_any_waiting(tx: Transaction) -> bool:
 
 
 def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
-    """Escalate some that too few people have approvals left for. Returns whether there are more."""
+    """Escalate a batch of holds that too few people can approve. Returns whether more remain."""
     demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
     if not demands:
         return False
-    # Someone whose sign-in has lapsed can sign in again, so they are still there to ask.
+    # Count people whose sign-in has expired, since they can sign in again.
     callers = accounts.callers(tx, signin, lapsed_too=True)
     deciders = [each for each in callers if each.may(Right.DECIDE) and each.person != FILE_ADMIN]
     capped = caps.exhausted(tx, {each.person for each in deciders}, cap)

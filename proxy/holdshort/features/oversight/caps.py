@@ -1,6 +1,6 @@
-"""The daily cap: how much one person may let through in any 24 hours.
+"""The daily cap: how many requests one person may approve in any 24 hours.
 
-It is counted from the record, in the transaction that would add to it, so no race gets past it.
+It is counted from stored decisions, in the transaction that would add one, so there is no race.
 """
 
 import math
@@ -18,8 +18,8 @@ from holdshort.store.interface import Transaction
 
 WINDOW_SECONDS = 86_400
 
-# A canary counts until it is revealed, or the count would give it away. A grant counts for all
-# that it may yet pass. An upload's parts and a call's later rounds belong to their one approval.
+# A canary counts until it is revealed, or the count would give it away. An active grant counts in
+# full. An upload's parts and a call's later rounds count as their one approval.
 _SPENT = """(
     SELECT person, decided_at AS spent_at, 1 AS amount FROM decisions
     WHERE verdict = 'approve' AND decided_at > :since AND NOT EXISTS (
@@ -36,7 +36,7 @@ class CapAllowance:
     cap: int
     left: int
     renews_in: float | None = None
-    """With none left, the seconds until there is one at the latest."""
+    """If none is left, at most how many seconds until there is one."""
 
     def bar(self, wanted: int = 1) -> CapReached | None:
         if wanted <= self.left:
@@ -85,7 +85,7 @@ def exhausted(tx: Transaction, people: Iterable[str], cap: int) -> set[str]:
 
 
 def _totals(tx: Transaction) -> dict[str, int]:
-    """By each spelling of a name."""
+    """Approvals in the window, for each spelling of a person's name."""
     rows = tx.rows(f"SELECT person, sum(amount) AS sum FROM {_SPENT} GROUP BY person", **_span(tx))
     return {row["person"]: row["sum"] for row in rows}
 

@@ -52,7 +52,7 @@ class Recorder:
         self._file, self._limit = _open_private(path), limit
         self._size = os.fstat(self._file).st_size
         self._entries: queue.SimpleQueue[_Entry | None] = queue.SimpleQueue()
-        # Each is changed by one thread only.
+        # Each counter is changed by one thread only, so none needs a lock.
         self._bytes_in = self._bytes_out = self._dropped = 0
         self._stopped = False
         self._thread = threading.Thread(target=self._drain, name="record", daemon=True)

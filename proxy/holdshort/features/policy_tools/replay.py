@@ -1,4 +1,4 @@
-"""What a policy makes of past traffic, and how that differs from another's verdicts."""
+"""Judges recorded traffic by a policy, and compares the verdicts with earlier ones."""
 
 import heapq
 from collections import Counter, defaultdict
@@ -14,14 +14,14 @@ from holdshort.request.redaction.redact import redact_target
 from holdshort.request.redaction.secrets import Secrets
 
 _ORDER = (0, 1, 2, "deny")
-# What these found was taken out of the recording, so no policy can find it again.
+# What these detectors found was redacted from the recording, so a replay cannot find it.
 _REDACTED_FINDINGS = ("detector.secret", "detector.card")
 _PLACES = 6
 _LONGEST_EXAMPLE = 200
 
 
 class Simulation:
-    """A policy with budgets of its own, on the traffic's clock."""
+    """Judges by a policy, with budgets kept in memory and timed by the recording."""
 
     def __init__(self, policy: Policy) -> None:
         self._policy = policy
@@ -45,7 +45,7 @@ class Simulation:
         return self._policy.judge(request.with_body(b""), agent, spent=spent)
 
     def _spend(self, charges: tuple[Charge, ...], now: float) -> set[str]:
-        """All of them or none. Returns the rules that have no room."""
+        """Spend all of the charges or none. Returns the rules whose budgets are full."""
         while self._expiring and self._expiring[0][0] <= now:
             _, budget, amount = heapq.heappop(self._expiring)
             self._used[budget] -= amount

@@ -1,4 +1,4 @@
-"""A rule that lets pass what people always approve, and as little else as can be."""
+"""Drafts the narrowest tier 0 rule that would pass the requests which people always approve."""
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -27,7 +27,7 @@ from holdshort.request.effect import Effect
 _MOST_PATHS = 10
 _WORD = re.compile(r"[A-Za-z_.-]{1,40}|v[0-9]{1,3}")
 _GRAVE = (Effect.PAY, Effect.DESTROY, Effect.GRANT, Effect.EXPOSE)
-# A pack's rule still lends its other keys to a rule above it. The operator's does not.
+# The keys that can be copied. Others are inherited from a pack's rule, but not an operator's.
 _COPIED = {"name", "match", "when", "tier", "effect", "secrets", "expects", "summary"}
 
 
@@ -46,7 +46,7 @@ class Example:
 
 
 def is_quieted(policy: Policy, name: str) -> bool:
-    """Whether the rule has gone, holds no more, or has already been given its change."""
+    """Whether the rule is gone, now denies, or already has its suggested rule."""
     if not policy.knows_rule(name) or policy.rule_named(_quiet_name(name)):
         return True
     rule = policy.rule_named(name)
@@ -87,7 +87,7 @@ def quieting(policy: Policy, name: str, seen: Sequence[Example], *, per_day: int
 
 
 def _is_taken(match: Match, by: Iterable[Rule]) -> bool:
-    """Whether the policy would be refused, for a rule that can never match."""
+    """Whether these rules shadow `match`, which would make the policy invalid."""
     index = RuleIndex()
     for place, rule in enumerate(by):
         if not (rule.when or rule.match.needs_a_lens):
@@ -138,7 +138,7 @@ def _host_seen(match: Match, example: Example) -> Iterator[str]:
 
 
 def _paths_seen(match: Match, seen: Sequence[Example]) -> list[str]:
-    """For a rule that takes any path. Whatever is not a plain word is taken for an id."""
+    """Path patterns from the examples. A segment that is not a plain word is taken for an id."""
     if match.placeholders:
         raise NoSafeChange("It takes many paths, so the rule is best written by hand")
     paths = set()
@@ -174,7 +174,7 @@ def _written(name: str, rule: Rule, match: dict[str, list[str]], per_day: int) -
 
 
 def _check_against(site: Site, rule: Rule, match: Match) -> None:
-    """The operator's rules override packs, so the new one must take nothing from a stricter one."""
+    """Operator rules override packs, so refuse one that would shadow a pack's stricter rule."""
     pack = site.pack
     paths = match.path or (PathPattern(),)
     for lens in () if match.needs_a_lens else pack.head.lenses:
@@ -184,7 +184,7 @@ def _check_against(site: Site, rule: Rule, match: Match) -> None:
     for entry in takewhile(lambda each: each.rule is not rule, pack.rules.entries):
         other = entry.rule
         is_stricter = other.tier == 2 or other.deny is not None or other.effect in _GRAVE
-        # An earlier rule of the same pack is another kind of request, which nobody has vouched for.
+        # An earlier rule of the same pack holds other requests, which were not among the approved.
         if not (is_stricter or (is_in_pack and other.tier != 0)):
             continue
         if _may_meet(match, other.match, knows_paths=site.place.prefix is None):

@@ -1,4 +1,4 @@
-"""Requests read from JSON Lines, a recording or a HAR file. No complaint quotes a request."""
+"""Reads requests from JSON Lines, a recording or a HAR file. No error quotes a request."""
 
 import base64
 import re
@@ -54,7 +54,7 @@ class Flaw:
 
 
 def build_request(method: object, url: object, headers: object, body: object) -> Request:
-    """From values of any type. Raises ValueError."""
+    """Build a request from parsed JSON values of any type. Raises ValueError."""
     if not isinstance(method, str) or not _METHOD.fullmatch(method.strip()):
         raise ValueError('"method" must be an HTTP method, like POST')
     if not isinstance(url, str):
@@ -64,7 +64,7 @@ def build_request(method: object, url: object, headers: object, body: object) ->
     request = WrittenRequest.model_construct(
         method=method.strip(), url=url.strip(), headers=dict(pairs), body=None if is_raw else body
     ).build()
-    # A mapping cannot repeat a header. Whatever follows the given ones was added for the body.
+    # Restore repeated headers, which the dict lost, and keep those that `build` added.
     given = [(name, value.encode(errors="replace").decode("latin-1")) for name, value in pairs]
     request = replace(request, headers=(*given, *request.headers[len(dict(pairs)) :]))
     return request.with_body(body) if isinstance(body, bytes) else request
@@ -88,7 +88,7 @@ def read_traffic(text: TextIO) -> Iterator[Sample | Flaw]:
 
 
 def _lines(text: TextIO) -> Iterator[str]:
-    """One that is too long is cut just past the limit."""
+    """The lines. One that is too long is cut just past the limit, so that the caller can tell."""
     while line := text.readline(LONGEST_LINE + 1):
         yield line
         while line and not line.endswith("\n"):
@@ -190,7 +190,7 @@ def _har(text: str) -> Iterator[Sample | Flaw]:
 
 
 def _har_request(entry: Any) -> Request | None:
-    """None for what never reaches a network."""
+    """The entry's request, or None for a URL that never reaches a network, such as data:."""
     sent = entry.get("request") if isinstance(entry, dict) else None
     if not isinstance(sent, dict) or not isinstance(post := sent.get("postData") or {}, dict):
         raise ValueError('it has no "request" of the form that HAR describes')

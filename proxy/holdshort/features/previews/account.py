@@ -14,13 +14,13 @@ from holdshort.features.previews.redacting import HIDDEN, LONGEST_VALUE
 from holdshort.features.previews.values import MOST_ROWS
 from holdshort.request.http import Headers
 
-# By word, not by whole name, so that it holds for an API that has no pack.
+# Matches words within a header's name, so that it works for an API that has no pack.
 _NAME = re.compile(
     r"account|tenant|organi[sz]ation|project|workspace|namespace|customer|merchant|company"
     r"|mailbox|owner|impersonat|behalf|run-?as|act-?as|assertion|subscription-?id|stripe-context"
     r"|(?:^|-)(?:org|team|shop|store|realm|sudo|user|username|admin)(?:-?id)?(?:$|-(?!agent))"
 )
-# Such as X-Admin-Key, which redaction does not know. Previews go to chat.
+# Such as X-Admin-Key, which redaction misses. Leave these out, since previews go to chat.
 _PERHAPS_SECRET = re.compile(r"(?:key|session|cookie|credentials?|-pin|-otp)$")
 
 
@@ -45,7 +45,7 @@ def section(headers: Headers) -> PreviewSection | None:
 
 
 def _read(value: str) -> str:
-    """PayPal names the merchant in a JWT with no signature."""
+    """Decode an unsigned JWT, in which PayPal names the merchant. Other values are unchanged."""
     if value.endswith("."):
         with suppress(JoseError, ValueError, TypeError):
             return values.written(orjson.loads(jws.extract_compact(value.encode()).payload))

@@ -36,7 +36,7 @@ def domain_of(address: str) -> str | None:
 
 
 def anywhere_in(body: Any) -> Iterator[tuple[str, str]]:
-    """Each value that is an address, after its field's name."""
+    """Each mail address in the body, as (field name, address)."""
     for path, value in values.leaves(body):
         for each in value if isinstance(value, list) else [value]:
             if isinstance(each, str) and len(each) < 320 and domain_of(each):

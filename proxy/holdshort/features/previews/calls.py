@@ -44,7 +44,7 @@ def refs(actions: Sequence[Action], veil: PreviewRedactor) -> PreviewSection:
 
 
 def tool(action: Action, veiled: Any, veil: PreviewRedactor) -> PreviewSection:
-    """`veiled` are its arguments."""
+    """`redacted` are the call's arguments, with credentials removed."""
     arguments = list(values.leaves(veiled)) if veiled else []
     rows = tuple(
         PreviewRow(
@@ -64,7 +64,7 @@ def tool(action: Action, veiled: Any, veil: PreviewRedactor) -> PreviewSection:
 
 
 def is_framing(path: values.FieldPath, value: Any) -> bool:
-    """Whether this field of a tool call is only JSON-RPC's or MCP's."""
+    """Whether this field of a tool call is JSON-RPC or MCP boilerplate."""
     match path[1:] if path and isinstance(path[0], int) else path:
         case ("jsonrpc" | "id",) | ("params", "_meta", "progressToken"):
             return True

@@ -1,4 +1,4 @@
-"""A verdict's plans and actions, and what their reads found, as one preview."""
+"""Builds a preview from a verdict's plans and actions, and from what was read at the origin."""
 
 from collections.abc import Collection, Mapping
 from contextlib import suppress
@@ -92,7 +92,7 @@ def compose(
 
 
 def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -> Preview | None:
-    """With the account and what is redacted, which any request may have, and which come first."""
+    """Prepend the sections that any request can have: its account, and what was redacted."""
     asides = (
         account.section(shown.headers),
         redacted_parts.section(shown.url, shown.headers, shown.body, secrets),
@@ -101,7 +101,7 @@ def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -
 
 
 def with_asides_of(earlier: Preview | None, preview: Preview | None) -> Preview | None:
-    """`earlier` is of the same request, so a large body need not be searched again."""
+    """Copy those two sections from an earlier preview, to avoid searching a large body again."""
     asides = [each for each in (earlier or Preview()).sections if each.kind in (ACCOUNT, REDACTED)]
     if not asides:
         return preview
@@ -171,7 +171,7 @@ class _Draft:
             section = PreviewSection(
                 "money", "The money", "shortened" if note else "ok", note, rows=rows
             )
-            # The summary says more than an amount can.
+            # Use the amount as the headline only if there is no summary, which would say more.
             is_all = len(amounts) == 1 and not self._verdict.summary
             self._add(section, f"Moves {rows[0].value}" if is_all else None)
 
@@ -262,7 +262,7 @@ class _Draft:
         except Unreadable:
             veiled = {}
         self._remainder.shown(mail_message.values_shown(veiled))
-        # Once a value is in a row of its own, nothing says that it is a secret.
+        # Redact these now: once each has its own row, its field name no longer marks it as secret.
         fields["substitutions"] = veiled.get("substitutions")
         self._remainder.skip(mail_message.is_framing)
         letter = mail_message.of_fields(fields, self._parsed)

@@ -22,7 +22,7 @@ class Radius:
     count: int
     is_at_least: bool
     sample: list[Any]
-    """Already veiled."""
+    """Already redacted."""
 
 
 def amount(count: int, *, is_at_least: bool) -> str:
@@ -48,7 +48,7 @@ def section(
 
 
 def first_list(response: Any) -> list[Any]:
-    """The sample, where no rule says where it is."""
+    """The first non-empty list, which serves as the sample if the rule names none."""
     found = response.values() if isinstance(response, dict) else [response]
     return next((each for each in found if isinstance(each, list) and each), [])
 

@@ -35,7 +35,7 @@ _REPLACES_ITEMS = "A list's item may lose the fields that it leaves out, such as
 @dataclass(frozen=True, slots=True)
 class Resource:
     raw: Any
-    """Only ever hashed. ABSENT if the origin has no such thing."""
+    """Unredacted, so it is hashed but never shown. ABSENT if the origin has no such resource."""
     veiled: Any
     name: str | None = None
 
@@ -55,7 +55,7 @@ def compare(
     veil: PreviewRedactor,
     key: bytes,
 ) -> Diff:
-    """`fields` are already veiled."""
+    """`fields` are already redacted."""
     method = parsed.request.method
     if method == "DELETE" or fields in ({}, [], None):
         return Diff(_as_it_is(now, veil), None, Basis())
@@ -85,7 +85,7 @@ def compare(
 
 
 def with_amount(preview: Preview, old: Decimal, new: Decimal) -> Preview | None:
-    """Had `new` been written in place of `old`. None unless it is one whole diff that shows it."""
+    """For canaries: the preview with `new` in place of `old`. None unless one diff row shows it."""
     effects = [each for each in preview.sections if each.kind not in ASIDES]
     if [(each.kind, each.status) for each in effects] != [("diff", "ok")]:
         return None
@@ -134,7 +134,7 @@ def _is_same(write: Write, old: Any) -> bool:
         return old is write.value
     text = values.written(write.value)
     if HIDDEN in text or "****" in text:
-        return False  # two secrets look alike
+        return False  # different secrets look alike once redacted
     number = values.number_in(write.value)
     return text == values.written(old) or (number is not None and number == values.number_in(old))
 

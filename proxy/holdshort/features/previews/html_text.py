@@ -1,7 +1,7 @@
-"""A mail's HTML as text, with the target of each link and image.
+"""A mail's HTML as text, with the target of each link and image, and a check for false links.
 
-It is read as tokens, never as a tree, which crafted HTML can make quadratic in size. So no style
-is applied and all text is shown, with a warning where a reader might be shown other text.
+It is read as tokens, never as a tree, which crafted HTML can make quadratic in size. So no style is
+applied and all text is shown, with a warning where a reader might be shown other text.
 """
 
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ _NEXT_CELL = "\t"
 _TARGETS = "href xlink:href src srcset action formaction background poster data".split()
 _WORDS = ("alt", "value", "placeholder", "label", "srcdoc")
 _STRUCK = ("del", "s", "strike")
-# Clients differ on these, or show none of what is in them.
+# Mail clients render these differently, or hide their content.
 _UNEVEN = frozenset(
     "audio base bdo canvas datalist details dialog embed iframe math noembed noframes noscript "
     "object rp script select svg template video".split()
@@ -40,10 +40,10 @@ _STYLED = "Its markup can hide or add text, so a reader may see something else"
 class Rendered:
     text: str
     prose: str
-    """The text without targets and other asides."""
+    """The text without link targets and other annotations."""
     warning: str | None
     false_address: str | None
-    """The first address that a link's text names and its target is not."""
+    """The first address that a link's text shows but does not lead to."""
 
 
 def render(html: str) -> Rendered:

@@ -8,7 +8,7 @@ import re2
 from holdshort.base.workers import pace
 from holdshort.features.previews import addresses
 
-_INVISIBLE = ("Cf", "Mn")  # Unicode's categories
+_INVISIBLE = ("Cf", "Mn")  # Unicode categories
 _NAMED = re2.compile(
     r"(?i)(?P<scheme>https?://)?(?P<user>[\pL\pN._%+-]+@)?"
     r"(?P<host>(?:[\pL\pN-]+\.)+\pL[\pL\pN-]+|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?P<rest>[/?]\S*)?"
@@ -18,12 +18,12 @@ _FILE_ENDINGS = frozenset(
     "csv doc docx eml gif htm html ics jpeg jpg js json pdf png ppt pptx txt xls xlsx xml".split()
 )
 _PUNCTUATION = ".,;:!?)]>\"'/"
-# Each costs a pass over the target, and no honest link has more.
+# Each address costs a pass over the target, and no honest link shows more.
 _MOST_NAMES = 10
 
 
 def false_address(text: str, target: str) -> str | None:
-    """The first web or mail address in the text that the target is not."""
+    """The first web or mail address in a link's text that its target does not lead to."""
     unseen = {ord(each): None for each in set(text) if unicodedata.category(each) in _INVISIBLE}
     words = unicodedata.normalize("NFKC", text.translate(unseen)).split()
     if not (dotted := " ".join(dict.fromkeys(each for each in words if "." in each))):

@@ -52,7 +52,7 @@ def show(
     body: Any = None,
     doubt: str | None = None,
 ) -> ShownMail:
-    """`body` is searched for any address that `letter` lacks. `doubt` is a sentence."""
+    """`body` is searched for addresses that `message` lacks. `doubt` is a warning to add."""
     listed = _delivered(letter, envelope) if envelope else dict(letter.addresses)
     senders = [*listed["From"], *([envelope.sender] if envelope else [])]
     homes = own_domains or list(filter(None, map(addresses.domain_of, senders[:1])))
@@ -61,7 +61,7 @@ def show(
     strays: dict[str, dict[str, str]] = {}
     for where, each in addresses.anywhere_in(body):
         if each.lower() not in known:
-            # The agent names the field, so it must not pass for one of the mail's own.
+            # The agent chooses the field's name, which must not pose as a header such as To.
             is_taken = where in (*listed, _UNDELIVERED)
             strays.setdefault(f"Field {where}" if is_taken else where, {})[each] = ""
 
@@ -107,7 +107,7 @@ class _Sheet:
         )
 
     def fill(self, letter: MailMessage, homes: Collection[str] | None) -> None:
-        """`homes` is None for an attached mail, which goes to none of its own addresses."""
+        """`home_domains` is None for an attached mail, which is not sent to its own addresses."""
         self._addresses(letter, homes)
         for subject in self._first(letter.subjects, "subjects"):
             self._add("Subject", subject, _LONGEST_LINE)
@@ -123,7 +123,7 @@ class _Sheet:
         others = sorted(letter.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
         for name, value in self._first(others, "headers"):
             flag = _REWRITES if name.lower() in _RELAY_HEADERS else None
-            # With its name, which may be all that says that it is a secret.
+            # Redact it together with its name, which may be the only sign that it is a secret.
             line = self._veil.text(f"{name}: {value}", len(name) + 2 * _LONGEST_LINE)
             self._add(name, line.removeprefix(f"{name}: "), _LONGEST_LINE, flag)
 
@@ -213,7 +213,7 @@ def _html_flag(rendered: html_text.Rendered, shown: str, numbers: set[str] | Non
 
 
 def _other_numbers(prose: str, known: set[str] | None) -> str | None:
-    """Most readers get the HTML, and most approvers read the text first."""
+    """Warn of numbers that only the HTML has: recipients see that, but approvers read the text."""
     if known is None:
         return None
     other = [each for each in dict.fromkeys(_NUMBER.findall(prose)) if each not in known]
@@ -223,7 +223,7 @@ def _other_numbers(prose: str, known: set[str] | None) -> str | None:
 
 
 def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, str]]:
-    """By SMTP it goes to the envelope, whatever the headers say."""
+    """The addresses by header, corrected by the envelope, which decides where SMTP delivers."""
     written = letter.addresses
     headed = {
         each.lower(): (kind, name)
@@ -244,7 +244,7 @@ def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, s
 def _headline(
     subjects: list[str], people: list[str], homes: Collection[str], veil: PreviewRedactor
 ) -> str:
-    # Short, and with no quote of its own, so that it neither hides nor passes for the recipients.
+    # Keep the subject short and free of quotes, so that it cannot hide or fake the recipients.
     subject = " ".join(veil.text(subjects[0]).translate(_NO_QUOTES).split()) if subjects else ""
     mail = f'Mail "{clip(subject, _LONGEST_HEADLINE_SUBJECT)}"' if subject else "Mail"
     outside = sum(addresses.flag(each, homes) is not None for each in people)

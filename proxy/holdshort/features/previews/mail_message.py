@@ -83,7 +83,7 @@ def of_fields(fields: Mapping[str, Any], parsed: Parsed) -> MailMessage:
 
 
 def values_shown(fields: Mapping[str, Any]) -> Iterator[str]:
-    """The request's values that `of_fields` takes up, each once for each of the fields."""
+    """The request's values that `of_fields` shows, once for each field that has them."""
     for key, value in fields.items():
         if key in _ADDRESS_FIELDS:
             found = list(_in_addresses(value))
@@ -95,7 +95,7 @@ def values_shown(fields: Mapping[str, Any]) -> Iterator[str]:
 
 
 def is_framing(path: values.FieldPath, value: Any) -> bool:
-    """Whether this field only gives a part's kind or size, which the preview has in its own way."""
+    """Whether this field only gives a part's type or size, which the preview shows anyway."""
     name = str(path[-1]).lower() if path else ""
     if name == "size":  # of a form's file
         return isinstance(value, int)

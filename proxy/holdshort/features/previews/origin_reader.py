@@ -27,7 +27,7 @@ from holdshort.request.staleness import is_signed_for_now
 SECONDS = 5
 LARGEST = 2 << 20
 AT_ONCE = 8
-"""For one agent."""
+"""The most concurrent reads for one agent."""
 
 _STOPPED = Miss("failed", "The read was stopped.")
 _KILLED = Miss("failed", "A kill stopped the read.")
@@ -40,7 +40,7 @@ type InternalClients = Callable[[str], InternalClient]
 
 
 class Readers:
-    """A node's way out for reads, and each agent's turn at it."""
+    """A node's internal HTTP clients, with a limit on each agent's concurrent reads."""
 
     def __init__(self, node: Node, errands: InternalClients | None) -> None:
         self.node, self.errands = node, errands
@@ -65,7 +65,7 @@ class Reader:
         self._is_stopped = False
 
     def stop(self) -> None:
-        """Before returning, cut what is under way. Nothing more is read."""
+        """Cut the reads in progress before returning, and refuse any more."""
         self._is_stopped = True
         for errand in tuple(self._under_way):
             errand.cut()
@@ -116,7 +116,7 @@ class Reader:
 
 
 class _Reading(BasePermit):
-    """Keeps the answer. A kill of the held write stops it too."""
+    """The permit for one read. It buffers the response, and a kill of the held write stops it."""
 
     def __init__(self, node: Node, errand: InternalClient, own: Subject, write: Subject) -> None:
         super().__init__(node, errand, own)

@@ -44,7 +44,7 @@ class OriginPreviewer(Previewer):
         return bool(compose.reads_for(verdict))
 
     async def counted(self, verdict: Verdict) -> Verdict:
-        """The next `previewed` uses the same read."""
+        """The verdict, raised if the request affects many items. `previewed` reuses this read."""
         self._counted = await self._take(verdict)
         return raised(verdict, self._counted)
 

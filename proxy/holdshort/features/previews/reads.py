@@ -10,7 +10,7 @@ from holdshort.request.http import Request
 from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 
-# The rest are kept: besides the credential, they may name the account, tenant or API version.
+# Other headers are kept: they may give the credential, account, tenant or API version.
 _DROPPED = frozenset(
     "accept accept-encoding cache-control connection digest expect keep-alive pragma prefer range "
     "repr-digest te trailer transfer-encoding upgrade".split()
@@ -27,7 +27,7 @@ _OWN = (
 @dataclass(frozen=True, slots=True)
 class ReadResult:
     value: Any = field(repr=False)
-    """The answer's JSON, credentials and all."""
+    """The response's JSON, not yet redacted."""
     secrets: Secrets = NO_SECRETS
 
 
@@ -40,7 +40,7 @@ class Miss:
 
 
 def request_for(read: Read, held: Request, credential_names: Collection[str]) -> Request:
-    """To the same scheme, host and port, with the same credential."""
+    """The read's request: to the held request's scheme, host and port, with its credential."""
     headers = (*(each for each in held.headers if _is_kept(each[0].lower())), *_OWN)
     if read.body is not None:
         headers += (("Content-Type", "application/json"), ("Content-Length", str(len(read.body))))

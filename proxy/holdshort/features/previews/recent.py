@@ -40,7 +40,7 @@ def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
     deeds = []
     for row in rows:
         event, details = orjson.loads(row["event"]), orjson.loads(row["details"] or "{}")
-        # A count of refusals, one that was never judged, or words with no request behind them.
+        # Skip events with no request: counts of refusals, questions and described actions.
         if not event.get("method"):
             continue
         outcome = row["state"] or event["type"].removeprefix("request.")

@@ -8,11 +8,11 @@ from holdshort.features.previews.values import MOST_ROWS
 from holdshort.policy.verdict import Verdict
 
 WHOLE = "preview"
-"""The kind of a section that stands for all of a preview."""
+"""The kind of the section that is shown when the whole preview failed."""
 
 
 def failure(shown: Basis, now: Preview | None) -> str | None:
-    """Why what was shown cannot be compared with what is there now."""
+    """Why the approved preview cannot be compared with the origin now, or None if it can."""
     kinds = {"diff": shown.fields is not None, "count": shown.count is not None, WHOLE: bool(shown)}
     for section in now.sections if now else ():
         if kinds.get(section.kind) and section.status in ("failed", "impossible"):
@@ -23,7 +23,7 @@ def failure(shown: Basis, now: Preview | None) -> str | None:
 def change(
     hold_id: str, shown: Basis, now: Preview | None, verdict: Verdict, tier: int
 ) -> PreviewSection | None:
-    """How the origin has moved since a hold of this tier was opened, if it matters."""
+    """A section that shows how the origin has changed since the approval, if it matters."""
     basis = now.basis if now else Basis()
     rows = _fields(shown, basis)
     if shown.count is not None and (
@@ -49,7 +49,7 @@ def change(
 
 
 def recovery(hold_id: str, shown: Preview, now: Preview | None) -> PreviewSection | None:
-    """If what failed when the hold opened can now be shown, which its approver has not seen."""
+    """A section to say that a preview which had failed now works, so it needs a new approval."""
     made = now.kinds("ok", "shortened") if now else set()
     if "resource" in made:  # a diff of a request that writes no fields
         made.add("diff")

@@ -1,7 +1,7 @@
-"""Tells the approver wherever redaction has taken something out of what the agent wrote.
+"""Tells the approver wherever redaction has hidden part of what the agent wrote.
 
-The agent chooses the names and shapes that redaction goes by, so any mark may hide more than a
-secret. Marks are looked for in the result, so this holds for every kind of secret.
+Redaction goes by names and patterns that the agent controls, so a marker may hide more than a
+secret. This searches the redacted request for markers, so it covers every kind of secret.
 """
 
 import re
@@ -30,7 +30,7 @@ _UNFLAGGED = ("resource", "count", "change", OTHER)
 
 def section(url: str, headers: Headers, body: bytes, secrets: Secrets) -> PreviewSection | None:
     """For a request that is already redacted. Its own credential needs no warning."""
-    # The agent can bring `secret_fields` to bear on any host, and they name no credential.
+    # Still warn of `secret_fields`: an agent can use those names on any host to hide text.
     secrets = replace(secrets, names=secrets.names - secrets.fields)
     address, _, query = url.partition("?")
     parameters = (e for e in query.split("&") if not is_named(_raw(e.split("=")[0]), secrets.names))
@@ -42,7 +42,7 @@ def section(url: str, headers: Headers, body: bytes, secrets: Secrets) -> Previe
         "Path": b"" if is_only_the_packs and secrets.values else _raw(address),
         "Query": _raw("&".join(parameters)),
         "Headers": _raw("\n".join(filter(is_redacted, others))),
-        "Body": body.replace(b"\0", b""),  # as in UTF-16
+        "Body": body.replace(b"\0", b""),  # UTF-16 text has NULs between its letters
     }
     found = {name: list(islice(_excerpts(e), _MOST_PLACES + 1)) for name, e in places.items()}
     rows = tuple(
@@ -59,8 +59,7 @@ def section(url: str, headers: Headers, body: bytes, secrets: Secrets) -> Previe
 
 
 def flagged(section: PreviewSection) -> PreviewSection:
-    """With a warning on each row that has a mark. It may be one that the raw request lacks, as in
-    a mail that was sent in base64."""
+    """Add a warning to each row with a redaction marker, even one found only after decoding."""
     if section.kind in _UNFLAGGED:
         return section
     return replace(section, rows=tuple(map(_flagged, section.rows)))
@@ -83,7 +82,7 @@ def _excerpts(data: bytes) -> Iterator[str]:
 
 
 def _spans(data: bytes) -> Iterator[tuple[int, int]]:
-    """Around the marks, with no byte in two. Marks that are close share one."""
+    """The byte ranges around the markers. None overlap, and close markers share one."""
     start = end = 0
     for mark in _MARK.finditer(data):
         opening = max(mark.start() - _AROUND, 0)

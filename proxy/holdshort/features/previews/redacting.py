@@ -30,8 +30,8 @@ class PreviewRedactor:
     def __init__(self, request: Request, secrets: Secrets) -> None:
         self._request, self._secrets = request.with_body(b""), secrets
         with suppress(Unreadable):
-            # Taken for headers, so that their echoes go by the same rule: were any text blanked
-            # that the agent calls a password, it could hide a recipient.
+            # Pass the body's secrets as headers, so that repeats of them are redacted by the same
+            # strict rule. Otherwise an agent could hide a recipient by also calling it a password.
             found = islice(self._secrets_in(Parsed(request).body.value), _MOST_REPEATED)
             headers = (*request.headers, *(("X-Api-Key", each) for each in found))
             self._request = replace(self._request, headers=headers)
@@ -40,7 +40,7 @@ class PreviewRedactor:
         return clip(redact_text(text[: limit + _MARGIN], self._request, self._secrets), limit)
 
     def line(self, text: str, limit: int = LONGEST_VALUE) -> str:
-        """For a part of what `value` gave. Outside its field, a target would pass for an echo."""
+        """For text from `value`, which has already redacted repeats of the request's secrets."""
         return clip(redact_text(text[: limit + _MARGIN], NO_REQUEST, self._secrets), limit)
 
     def document(self, text: str, media_type: str, limit: int) -> str:
@@ -90,11 +90,11 @@ class PreviewRedactor:
         return text
 
     def _secret_fields(self, fields: dict[str, Any]) -> set[str]:
-        """By their own names, and the value of a pair such as {"name": "DB_PASSWORD", "value"}."""
+        """The keys with secret values: by name, or as in {"name": "DB_PASSWORD", "value": ...}."""
         secret = set(filter(self._names_a_secret, fields))
         for key, name in fields.items():
             is_name = isinstance(name, str) and key.lower().endswith(("name", "key", "path"))
-            # With a space it is more likely a product, such as an arcade token, and its worth.
+            # A name with a space is more likely a product, such as "arcade token", than a secret.
             if is_name and " " not in name and self._names_a_secret(name.rpartition("/")[2]):
                 secret.update(each for each in fields if each.lower().endswith("value"))
         return secret

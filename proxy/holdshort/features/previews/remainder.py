@@ -46,11 +46,11 @@ class Remainder:
         """Set if a section shows a body that has no fields, such as a MIME message."""
 
     def shown(self, found: Iterable[Any]) -> None:
-        """These values are in the preview, each from a field of its own."""
+        """Record that the preview shows these values, each for one field."""
         self._shown.update(map(values.written, found))
 
     def skip(self, test: Callable[[FieldPath, Any], bool]) -> None:
-        """Fields that are shown in some other form, or that are only the protocol's."""
+        """Leave out the fields that pass `test`: those shown in another form, or boilerplate."""
         self._tests.add(test)
 
     def section(self) -> PreviewSection | None:
@@ -68,7 +68,7 @@ class Remainder:
             values.left_out(len(found) - MOST_ROWS, "fields"),
             "Long values are cut short." if is_cut else None,
         )
-        # Only by name: one may be a credential that nothing recognises, and previews go to chat.
+        # Names only: a value may be an unrecognised credential, and previews go to chat.
         if names := ", ".join(self._headers()):
             rows.append(PreviewRow("Headers", self._veil.text(names, _LONGEST)))
         if not (rows or note):
@@ -88,7 +88,7 @@ class Remainder:
     def _body_fields(self, redacted: Parsed) -> list[Fields] | None:
         if not (is_yaml_type(redacted.media_type) and redacted.request.body):
             return _fields_of(redacted)
-        # Redacted YAML cannot be read again: its marks would be taken for a list or an alias.
+        # Redacted YAML cannot be parsed again: its markers would be read as a list or an alias.
         try:
             found = _fields_of(Parsed(self._request))
             return found and [replace(each, value=self._veil.value(each.value)) for each in found]
@@ -110,7 +110,7 @@ class Remainder:
         found = [
             e for e in leaves if not unshown.isdisjoint(map(values.written, values.scalars(e[1])))
         ]
-        # Nearest the top first, so that a long list cannot push a switch out of sight.
+        # Shallow fields first, so that a long list cannot push a top-level option out of sight.
         return sorted(found, key=lambda each: len(each[0])) if found[MOST_ROWS:] else found
 
     def _row(self, path: FieldPath, value: Any, flag: str | None) -> PreviewRow:
@@ -126,7 +126,7 @@ class Remainder:
 
 
 def _fields_of(parsed: Parsed) -> list[Fields] | None:
-    """None if its fields are not all that the body has."""
+    """The body's fields, or None if the body has anything else in it."""
     try:
         if parsed.media_type == "multipart/related":  # Google's upload: JSON, then the media
             parts = split_parts(parsed.content, parsed.request.header("content-type"))

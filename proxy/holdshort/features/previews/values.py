@@ -1,4 +1,4 @@
-"""Values as a person reads them."""
+"""Helpers that walk JSON values and format them for a preview's rows."""
 
 import re
 from collections.abc import Iterator
@@ -12,14 +12,14 @@ MOST_ROWS = 50
 type FieldPath = tuple[str | int, ...]
 
 _NUMERAL = re.compile(r"-?(0|[1-9]\d{0,17})(\.\d{1,18})?", re.ASCII)
-# Digits that name something, and are no quantity.
+# Fields whose digits are an identifier, not a quantity.
 _NAMES_A_THING = re.compile(
     r"(?i:(?:^|[^a-z])(?:ids?|year|port|zip|code|number|phone|sku|version))$|[a-z](?:Ids?|Port)$"
 )
 
 
 def number_in(value: Any) -> Decimal | None:
-    """Forms, and many APIs, write a number as text."""
+    """The value as a number, or None. Forms, and many APIs, write numbers as text."""
     if isinstance(value, bool):
         return None
     if isinstance(value, int | float) or (isinstance(value, str) and _NUMERAL.fullmatch(value)):

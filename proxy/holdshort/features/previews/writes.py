@@ -114,7 +114,7 @@ def _left_out(new: Any, old: Any, source: FieldPath) -> Iterator[Write]:
 
 
 def _whole(value: Any, old: Any, path: FieldPath, source: FieldPath | None) -> Iterator[Write]:
-    """One value, and if it is a long list, each item that it removes or adds."""
+    """The write of one value and, for a long list, of each item that it removes or adds."""
     yield Write(path, source, value)
     if source is None or not (isinstance(value, list) and isinstance(old, list)):
         return
@@ -133,7 +133,7 @@ def _canonical(value: Any) -> bytes:
 
 
 def _places_by_name(new: list[Any], old: list[Any]) -> list[int | None] | None:
-    """Each item's place in the old list, if some field names them all."""
+    """Each new item's index in the old list, if a field such as `id` identifies them all."""
     for key in NAMING_KEYS:
         if all(isinstance(each, dict) and key in each for each in (*new, *old)):
             places = {str(each[key]): at for at, each in enumerate(old)}
@@ -157,7 +157,7 @@ class _Patch:
     def __init__(self, resource: Any) -> None:
         self._resource = resource
         self._orders: dict[FieldPath, list[int | None]] = {}
-        """For a list, the old place of each item that it has by now. None is a new item's."""
+        """For each list, the original index of each of its current items. None for a new item."""
 
     def writes(self, operations: list[dict[str, Any]]) -> Iterator[Write]:
         for each in operations:
@@ -182,7 +182,7 @@ class _Patch:
         return Write(source or path, source, ABSENT)
 
     def _find(self, pointer: str) -> tuple[FieldPath, FieldPath | None, list[int | None] | None]:
-        """Its path, its place in the resource, and the order of the list that it is an item of."""
+        """The pointer's path, its original path in the resource, and its list's current order."""
         path: FieldPath = ()
         source: FieldPath | None = ()
         value, order = self._resource, None

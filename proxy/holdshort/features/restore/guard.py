@@ -1,4 +1,4 @@
-"""The store as a node uses it: no write commits on a restored store until that is settled."""
+"""Wraps the store, so that no write commits after a restore until the restore is dealt with."""
 
 import asyncio
 from collections.abc import Callable
@@ -24,10 +24,10 @@ class _Unsettled(StoreError):
 
 
 class RestoreGuard:
-    """Call `look` at the start, subscribe `notice` to the feed, and keep `run` running."""
+    """Call `look` at the start, subscribe `notice` to the audit feed, and keep `run` going."""
 
     def __init__(self, store: Store, folder: Path) -> None:
-        """`folder` is the node's own. A SQLite store is in it."""
+        """`folder` is the node's data folder, which also holds a SQLite store."""
         self._store = store
         self.name, self.is_shared = store.name, store.is_shared
         self._place = log_position.of(store, folder)
@@ -35,7 +35,7 @@ class RestoreGuard:
         self._seen = self._files.latest
         self._settling = asyncio.Lock()
         self.on_loss: list[Callable[[int], None]] = []
-        """Each is told that events are gone, and the number of the one that records the restore."""
+        """Called when audit events are found missing, with the number of the restore's event."""
 
     async def write[T](self, work: Work[T], *, urgent: bool = False) -> T:
         checked = partial(self._checked, work)
@@ -48,7 +48,7 @@ class RestoreGuard:
         return result
 
     async def look(self) -> None:
-        """Raises Moved. If the store is failing, the next write looks instead."""
+        """Check for a restore. Raises Moved. If the store is failing, the next write checks."""
         with suppress(StoreError):
             found = await self._store.read(partial(self._survey, seen=self._seen))
             if not found.is_in_order:
@@ -62,7 +62,7 @@ class RestoreGuard:
             await self.look()
 
     def notice(self, event: chain.Event) -> None:
-        """Another node's send counts too, if it follows from what this one has seen."""
+        """Remember other nodes' events too, if they continue the chain that this node has seen."""
         if self._seen and event["previous"] == self._seen.hash:
             at = datetime.fromisoformat(event["time"]).timestamp()
             self._seen = Sighting(event["chain"], event["seq"], event["hash"], at)
@@ -71,7 +71,7 @@ class RestoreGuard:
         return restores.survey(tx, self._place, seen)
 
     def _checked[T](self, work: Work[T], tx: Transaction) -> tuple[T, RestoreCheck]:
-        # After the work, so that the same query finds the new head. Raising undoes the work.
+        # Check after the work, so that one query also finds the new head. Raising rolls it back.
         seen = self._seen
         result = work(tx)
         found = self._survey(tx, seen)
@@ -83,7 +83,7 @@ class RestoreGuard:
         head, seen = found.head, self._seen
         if head and (seen is None or seen.chain != head.chain or seen.seq < head.seq):
             self._seen = head
-        # Before the caller hears of its claim, and so before the request leaves.
+        # Save the head to disk before the caller learns of its claim, and so before it sends.
         if head and found.is_sending:
             self._files.keep(head)
 

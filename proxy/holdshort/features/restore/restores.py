@@ -1,4 +1,4 @@
-"""A store that has gone back in time holds approvals which may since have been used."""
+"""Detects a restore from a backup, and revokes the approvals that may have been used since."""
 
 from dataclasses import dataclass, replace
 from enum import StrEnum
@@ -46,11 +46,11 @@ class RestoreCheck:
     head: Sighting | None
     is_sending: bool
     is_noted: bool
-    """Whether the store has ever noted where it is."""
+    """Whether the store has ever recorded its `LogPosition`."""
     sign: Sign | None
-    """Of a restore that nobody has dealt with."""
+    """Set if there is a restore that has not been dealt with."""
     has_lost: bool
-    """Whether an event that was seen is gone, dealt with or not."""
+    """Whether an audit event that this node saw is gone, even if that has been dealt with."""
 
     @property
     def is_in_order(self) -> bool:
@@ -66,7 +66,7 @@ class Settled:
 
 
 def survey(tx: Transaction, place: LogPosition, seen: Sighting | None) -> RestoreCheck:
-    """One query, since every write makes it. Raises Moved."""
+    """Look for signs of a restore in one query, since every write calls this. Raises Moved."""
     (row,) = tx.rows(
         f"""SELECT chain.id AS chain, chain.seq, chain.hash, place, {place.sql} AS actual,
             restored_at, (SELECT event FROM audit WHERE seq = :seen) AS seen,
@@ -82,7 +82,7 @@ def survey(tx: Transaction, place: LogPosition, seen: Sighting | None) -> Restor
     is_noted = row["place"] != ""
     sign = Sign.PLACE if is_noted and row["place"] != row["actual"] else None
     has_lost = False
-    # What was seen of another chain says nothing of this one.
+    # An event seen in another audit chain says nothing about this one.
     if seen and seen.chain == row["chain"] and f'"hash":"{seen.hash}"' not in str(row["seen"]):
         has_lost = True
         if (row["restored_at"] or 0) <= seen.at:
@@ -94,7 +94,7 @@ def survey(tx: Transaction, place: LogPosition, seen: Sighting | None) -> Restor
 def settle(
     tx: Transaction, place: LogPosition, sign: Sign, actor: str, *, seen: Sighting | None = None
 ) -> Settled:
-    """Take back all that could let a request leave with no new decision."""
+    """Revoke everything that could let a request leave without a new decision."""
     approved = records.select(tx, "state = 'approved' ORDER BY seq")
     sending = records.select(tx, "state = 'sending' ORDER BY seq")
     pending = records.select(tx, "state = 'pending' AND kind <> :kind", kind=HoldKind.QUESTION)

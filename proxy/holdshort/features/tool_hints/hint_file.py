@@ -67,7 +67,7 @@ class _ToolList:
 
 
 def _read(path: Path) -> dict[str, Hints]:
-    """Without the file, each tool counts as destructive until it is listed again."""
+    """If the file is unreadable, each tool counts as destructive until it is listed again."""
     try:
         return {key: Hints(*hints) for key, hints in orjson.loads(path.read_bytes()).items()}
     except (OSError, ValueError, TypeError, AttributeError) as error:

@@ -15,7 +15,7 @@ from holdshort.policy.schema.channels import SlackApp
 type Json = dict[str, Any]
 
 _LARGEST_ANSWER = 1 << 20
-# These are about one message. Any other error, such as not_in_channel, can be mended.
+# These errors are permanent for one message. Others, such as not_in_channel, are retried.
 _FINAL = frozenset({"message_not_found", "cant_update_message", "edit_window_closed"})
 
 

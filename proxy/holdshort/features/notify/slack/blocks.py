@@ -10,7 +10,7 @@ from holdshort.base.text import clip, inert
 from holdshort.features.notify.slack.api import Json
 
 # Slack documents 50 blocks, and 3,000 characters in a text. It also refuses a message whose blocks
-# come to about 13,000 characters. These leave room for the blocks that frame a Sheet.
+# come to about 13,000 characters. These leave room for the header and the buttons.
 _MOST_BLOCKS = 40
 _MOST_BYTES = 9000
 
@@ -40,7 +40,7 @@ def shown(words: str, limit: int) -> str:
 
 
 class Sheet:
-    """Blocks that stop at Slack's limits, and know whether anything was left out."""
+    """Collects blocks up to Slack's limits, and records whether anything was left out."""
 
     def __init__(self) -> None:
         self.blocks: list[Json] = []

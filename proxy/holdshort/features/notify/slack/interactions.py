@@ -1,4 +1,4 @@
-"""From a click or a dialog to a decision, by the same functions as the admin API's."""
+"""Handles Slack's clicks and dialogs: checks the signature, then decides as the admin API does."""
 
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
@@ -76,7 +76,7 @@ class Interactions:
     def _decidable(
         self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]
     ) -> HoldDetails:
-        """So that nobody writes a reason in vain."""
+        """Raise now if the decision would be refused, before the person types a reason."""
         who, dossier = self._approver(tx, choice.member), queries.get(tx, choice.hold_id)
         if choice.verdict == "approve":
             in_force = [*local, *kills.in_force(tx)]
@@ -106,7 +106,7 @@ class Interactions:
             answering.reject(tx, choice.hold_id, who, reason=reason, policy=self.policy)
 
     def _approver(self, tx: Transaction, member: str) -> Principal:
-        """Rights and groups come from the person's tokens and sign-in, and end with those."""
+        """The approver behind a Slack user, with the groups of their live tokens and sign-ins."""
         if (person := self.api.app.users.get(member)) is None:
             raise NotAllowed(f"Slack user {member} is not among the approvers in the policy.")
         held = [

@@ -56,7 +56,7 @@ def to_approver(notice: Notice, link: str) -> Json:
 
 
 def _message(title: str, blocks: list[Json]) -> Json:
-    """Slack parses `text`, which phones show, so it has no word from an agent."""
+    """Slack parses `text`, which phones show, so it never contains an agent's words."""
     return {"text": title, "blocks": blocks, "parse": "none"}
 
 
@@ -65,7 +65,7 @@ def _header(title: str) -> Json:
 
 
 def _cut(description: Description | None) -> Json:
-    """It repeats the warnings, since their rows may be among what was left out."""
+    """The notice that the message is cut short. It repeats the warnings, in case they were cut."""
     sections = description.preview.sections if description and description.preview else ()
     flags = dict.fromkeys(row.flag for each in sections for row in each.rows if row.flag)
     warnings = f"\n⚠ {shown('; '.join(flags), _LONGEST_VALUE)}" if flags else ""
@@ -77,7 +77,7 @@ def _status(sheet: Sheet, dossier: HoldDetails) -> None:
     lines = [wording.verdict(dossier), wording.advice(dossier)]
     canary = dossier.extra(Reveal)
     lines.append(canary.detail if canary else None)
-    # Who fell for a canary is that person's own figure, and no news for a channel.
+    # Who approved a canary is private to that person, so the channel is not told.
     if (given := dossier.quorum.endorsements) and not canary:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
     lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
@@ -92,7 +92,7 @@ def _status(sheet: Sheet, dossier: HoldDetails) -> None:
 
 
 def _request(sheet: Sheet, dossier: HoldDetails, description: Description) -> None:
-    """What matters most comes first, since the sheet may fill."""
+    """What matters most comes first, since the message may run out of room."""
     preview = description.preview
     if preview and preview.headline:
         sheet.add(text(sheet.fit(preview.headline, _LONGEST_LINE), bold=True))

@@ -6,7 +6,7 @@ from holdshort.features.notify.slack.blocks import rich, shown, text
 
 
 def blocks(evaluation: Evaluation | None) -> list[Json]:
-    """These stand outside the sheet, so that a long request cannot push them out."""
+    """These bypass the size limit, so that a long request cannot push them out."""
     if evaluation is None:
         return []
     if isinstance(evaluation, NoOpinion):

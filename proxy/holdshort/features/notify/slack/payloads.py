@@ -7,7 +7,7 @@ import orjson
 
 VERDICTS = ("approve", "reject")
 REASON = "reason"
-"""The id of the dialog's one block, and of its input."""
+"""The id of the dialog's input block, and of the input in it."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -16,9 +16,9 @@ class Choice:
     verdict: str
     hold_id: str
     digest: str
-    """Of the hold as the message showed it."""
+    """The hold's digest when the message was posted."""
     trigger: str | None = None
-    """With which a click may open a dialog. None if this came from one."""
+    """Slack's `trigger_id`, needed to open a dialog. None if this came from a dialog."""
     reason: str | None = None
 
 

@@ -8,18 +8,18 @@ from slack_sdk.signature import SignatureVerifier
 
 from holdshort.store.interface import Store, Transaction
 
-# A timestamp is good from five minutes before it to five minutes after.
+# Slack's signature is valid for five minutes either side of its timestamp.
 _REMEMBER_SECONDS = 15 * 60
 
 
 async def admit(store: Store, secret: str, headers: Mapping[str, str], body: bytes) -> None:
-    """Raises web.HTTPUnauthorized."""
+    """Accept a request only if Slack signed it recently, and once. Raises web.HTTPUnauthorized."""
     timestamp = headers.get("X-Slack-Request-Timestamp", "")
     signature = headers.get("X-Slack-Signature", "")
-    # The length is checked here because the verifier makes a float of it.
+    # The verifier converts the timestamp to a float, which a very long one would overflow.
     if len(timestamp) > 20 or not SignatureVerifier(secret).is_valid(body, timestamp, signature):
         raise web.HTTPUnauthorized(text="Slack's signature is wrong, or over five minutes old.")
-    # A transaction of its own: a click that was refused must not be good for a second try.
+    # A separate transaction, so that a refused click cannot be replayed either.
     if not await store.write(partial(_spend, signature=signature)):
         raise web.HTTPUnauthorized(text="That request has been seen before.")
 

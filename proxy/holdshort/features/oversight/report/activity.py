@@ -1,7 +1,7 @@
-"""The holds, decisions and grants of a period.
+"""What happened in the report's period: holds, decisions, grants, denials, kills and policies.
 
-An undecided canary counts as any pending hold, and a decided one is left out. So nothing here,
-set beside the queue, tells which of the pending holds are canaries.
+An undecided canary counts as any pending hold, and a decided one is left out. So comparing the
+report with the inbox does not show which pending holds are canaries.
 """
 
 from dataclasses import dataclass

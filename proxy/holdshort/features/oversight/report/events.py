@@ -30,7 +30,7 @@ class PolicyChange:
 
 
 def of_type(tx: Transaction, type_: str) -> Iterator[Event]:
-    """Oldest first. A damaged event is skipped: the chain's status tells of it."""
+    """Audit events of this type, oldest first. Damaged ones are skipped: verifying reports them."""
     query = "SELECT seq, event FROM audit WHERE type = :type AND seq > :after ORDER BY seq LIMIT :n"
     after = 0
     while rows := tx.rows(query, type=type_, after=after, n=_PAGE):
@@ -42,7 +42,7 @@ def of_type(tx: Transaction, type_: str) -> Iterator[Event]:
 
 
 def denials(tx: Transaction, since: float, until: float) -> Listing[Denied]:
-    """Commonest first. In a flood, one event stands for many requests."""
+    """Denials by rule and agent, commonest first. One event can stand for many requests."""
     start, end = rfc3339(since), rfc3339(until)
     counts: Counter[tuple[str, str]] = Counter()
     for event in of_type(tx, "request.denied"):

@@ -1,4 +1,4 @@
-"""Everything that a report says."""
+"""Gathers a report's contents: the policy's rules, the period's activity and its vigilance."""
 
 from dataclasses import dataclass
 
@@ -23,7 +23,7 @@ class Report:
     made_at: float
     chain: verify.ChainStatus
     unwatched: int
-    """Events that were first signed at a start, as they were found in the store."""
+    """How many events were found unsigned at a start, and so were signed late."""
     inventory: inventory.Inventory
     policies: Listing[events.PolicyChange]
     activity: activity.PeriodActivity
@@ -34,7 +34,7 @@ class Report:
 
     @property
     def other_policy(self) -> str | None:
-        """The version that last ran in the period, if the inventory is of another."""
+        """The policy version that last ran in the period, if the report lists another's rules."""
         last = self.policies.rows[0].version if self.policies.rows else None
         return None if last == self.inventory.version else last
 

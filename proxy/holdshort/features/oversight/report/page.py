@@ -49,7 +49,7 @@ def render(report: Report) -> str:
 
 
 def _visible(value: object) -> object:
-    """Autoescaping stops markup. This stops text that would hide, or reorder its neighbours."""
+    """Escape invisible and bidirectional characters, which HTML autoescaping leaves alone."""
     return inert(value) if isinstance(value, str) and not isinstance(value, Markup) else value
 
 

@@ -29,7 +29,7 @@ class Stops:
     kills: Listing[Stop]
     drills: Listing[Stop]
     last_drill_at: float | None
-    """Before the period's end, however long ago."""
+    """The latest drill before the period's end, however long ago."""
 
 
 def read(tx: Transaction, since: float, until: float) -> Stops:

@@ -1,4 +1,4 @@
-"""Whether people are really in the loop, from the store alone. docs/audit.md defines it."""
+"""Measures from the store whether approvers really review holds. Start at `measurement`."""
 
 from holdshort.features.oversight.vigilance.figures import (
     Advice,

@@ -1,4 +1,4 @@
-"""The warnings."""
+"""Warnings drawn from the figures, such as that too many calls are gated."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
@@ -53,7 +53,7 @@ def is_always_approved(tally: Tally, history: History) -> bool:
 
 
 def examples(tx: Transaction, holds: Collection[str]) -> list[Example]:
-    """Of those holds that the policy raised, and that have not been purged."""
+    """The requests of these holds, less those that were purged or that an agent raised."""
     sql = """SELECT hold, agent, method, host, url FROM holds JOIN descriptions ON hold = id
         WHERE id IN ({holds}) AND raised_by = 'policy'"""
     found = batches.by_hold(tx, sql, list(holds)).values()
@@ -80,7 +80,7 @@ def on_rule(
 
 
 def _check_is_mild(history: History) -> None:
-    """A run of approvals says little about what one bad request would cost."""
+    """Raise NoSafeChange if one bad request would be costly, however many were approved."""
     for effect, why in _GRAVE.items():
         if effect in history.effects:
             raise NoSafeChange(why)

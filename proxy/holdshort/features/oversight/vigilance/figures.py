@@ -1,4 +1,7 @@
-"""What a measurement holds. None stands for a figure that has no sample or does not apply."""
+"""The figures of a measurement, and the running counts from which they are computed.
+
+A figure is None if it has no sample or does not apply. The counts do not grow with the holds.
+"""
 
 from dataclasses import dataclass
 from enum import StrEnum
@@ -94,7 +97,7 @@ class Vigilance:
     period: Period
     total: Figures
     periods: tuple[PeriodFigures, ...]
-    """Oldest first, with none left out."""
+    """Every period, including empty ones, oldest first."""
     rules: tuple[RuleFigures, ...]
     people: tuple[PersonFigures, ...]
     """Like `rules`, those with the most decisions first."""

@@ -1,4 +1,4 @@
-"""Reading holds, decisions and call counts into tallies, a short slice of time at once."""
+"""Reads holds, decisions and call counts into tallies, one short slice of time at a time."""
 
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -41,16 +41,16 @@ _CALLS = """
 
 @dataclass(slots=True)
 class History:
-    """What a rule has held, beyond its figures."""
+    """Facts about a rule's holds that its warnings need."""
 
     tier: int = 0
-    """The highest."""
+    """The highest tier of any of its holds."""
     effects: set[str] = field(default_factory=set)
     is_raised_by_policy: bool = False
     is_regretted: bool = False
     """Whether an approval was taken back."""
     approved: deque[str] = field(default_factory=partial(deque, maxlen=_EXAMPLES))
-    """The latest holds that were."""
+    """The ids of its latest approved holds."""
 
 
 class Scan:
@@ -64,7 +64,7 @@ class Scan:
         self._reached = 0.0
 
     def steps(self) -> Iterator[Work[None]]:
-        """Run each before taking the next. They need not share a transaction."""
+        """The reads to make. Run each before taking the next. They need not share a transaction."""
         span, (first, last) = self.span, self.span.whole_hours
         for cell in span.cells:
             cell_end = cell + span.cells.step
@@ -144,7 +144,7 @@ class Scan:
             self.people[person].add_decisions(day, decisions)
 
     def _add_canary(self, row: Row, shared: tuple[Tally, ...]) -> None:
-        """The team is judged by how it ended, and each person by their first decision on it."""
+        """Count a canary: for the team by its outcome, and for a person by their first decision."""
         person, outcome = row["person"], row["outcome"]
         trials: list[tuple[str | None, tuple[Tally, ...], bool]] = [
             (person, (self.people[person],), row["verdict"] == "approve")

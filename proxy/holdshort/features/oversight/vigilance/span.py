@@ -1,4 +1,4 @@
-"""The time that is measured, and how it divides."""
+"""The time range that is measured, and its division into periods."""
 
 from dataclasses import dataclass
 
@@ -40,7 +40,7 @@ class TimeSpan:
 
     @property
     def starts(self) -> range:
-        """Of each period. The first and the last may be measured only in part."""
+        """The start of each period. The first and the last may be measured only in part."""
         return self._every(_SECONDS[self.period])
 
     @property

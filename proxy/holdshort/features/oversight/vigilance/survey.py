@@ -36,7 +36,7 @@ def measure(
 
 
 async def measure_in_steps(store: Store, span: TimeSpan, policy: Policy | None = None) -> Vigilance:
-    """For a store that is serving: other reads get their turn between the steps."""
+    """Like `measure`, in many short transactions, so that other reads are not held up."""
     survey = _Survey(span, policy)
     for step in survey.steps():
         await store.read(step)

@@ -14,7 +14,7 @@ _Z = NormalDist().inv_cdf(0.975)
 _STEPS = tuple(10**power for power in range(3, 19))
 
 type TalliedDecision = tuple[bool, int | None, int]
-"""Whether it approves, and its coarse times: of reading, and since the hold opened."""
+"""Whether it is an approval, then rounded milliseconds of reading and since the hold opened."""
 
 
 @dataclass(slots=True)
@@ -31,7 +31,7 @@ class Tally:
     reading_ms: Counter[int] = field(default_factory=Counter)
     decision_ms: Counter[int] = field(default_factory=Counter)
     days: Counter[int] = field(default_factory=Counter)
-    """Decisions on each."""
+    """The number of decisions on each day."""
 
     def add_decisions(self, day: int, decisions: list[TalliedDecision]) -> None:
         approves, readings, waits = zip(*decisions, strict=True)
@@ -76,13 +76,13 @@ class Tally:
 
 
 def coarse(milliseconds: int) -> int:
-    """To three significant digits, so that few distinct values are ever kept."""
+    """Round to three significant digits, so that few distinct values are ever kept."""
     step: int = 10 ** bisect_right(_STEPS, milliseconds)
     return (milliseconds + step // 2) // step * step if milliseconds > 0 else 0
 
 
 def wilson(hits: int, trials: int) -> tuple[float, float]:
-    """The 95% score interval, which stays honest with few trials, and at 0% or 100%."""
+    """The 95% Wilson score interval, which is valid with few trials, and at 0% or 100%."""
     centre = hits + _Z**2 / 2
     reach = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
     low, high = ((centre + sign * reach) / (trials + _Z**2) for sign in (-1, 1))

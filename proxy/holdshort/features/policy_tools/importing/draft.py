@@ -36,7 +36,7 @@ class PackDraft:
 
 
 def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
-    """`hosts` replace the spec's. `shelf` has the packs that it will stand beside."""
+    """`hosts` replace the spec's. `shelf` has the other packs that will be loaded with it."""
     found, skipped = routes(spec.operations)
     warnings = [f"Left out {each}." for each in (*spec.skipped, *skipped)]
     hosts = list(hosts) or [host.lower() for host in spec.hosts if _is_host(host)]
@@ -87,7 +87,7 @@ def _rules(gated: list[SpecRoute]) -> Iterator[str]:
 
 
 def _policies(text: str, shelf: Shelf) -> list[Policy]:
-    """The draft by itself, and beside the other packs."""
+    """Two policies: one with only the draft, and one with the other packs too."""
     document = YamlDocument("the draft", text.encode())
     written = document.validate(PackFile)
     if written is None:
@@ -97,7 +97,7 @@ def _policies(text: str, shelf: Shelf) -> list[Policy]:
 
 
 def _tests(tested: list[SpecRoute], host: str, policies: list[Policy]) -> Iterator[str]:
-    """None is written where another pack, or another reading of the path, overrules the guess."""
+    """A test for each route, except where the policy's verdict differs from the guess."""
     for route in tested:
         method, url, guess = route.operation.method, f"https://{host}{route.specimen}", route.guess
         expected = {"tier": guess.tier, "effect": guess.effect.value}

@@ -1,4 +1,7 @@
-"""From a spec's operations to routes, in an order in which each can match."""
+"""Guesses each operation's tier from its names, and orders the routes so that each can match.
+
+A guess never gives a lower tier than the default for the method.
+"""
 
 import re
 from collections import defaultdict
@@ -9,7 +12,7 @@ from holdshort.features.policy_tools.importing.spec import Operation
 from holdshort.policy.patterns.paths import PathPattern
 
 _PLACEHOLDER = re.compile(r"\{([^{}]*)\}")
-# A placeholder may not hide one of a condition's variables.
+# A path placeholder must not shadow a variable that conditions use.
 _TAKEN = "agent method host path query body params headers operation tool args hints".split()
 
 
@@ -26,7 +29,7 @@ class SpecRoute:
 
 
 def routes(operations: tuple[Operation, ...]) -> tuple[list[SpecRoute], list[str]]:
-    """Those that need a rule, then the reads, and why any operation is neither."""
+    """The routes, with those that need a rule first, and why any operation was skipped."""
     found, skipped = [], []
     for operation in operations:
         path = _path(operation.path)
@@ -67,7 +70,7 @@ def _literal_first(route: SpecRoute) -> tuple[list[tuple[bool, int, str]], str]:
 
 
 def _merged(ordered: list[SpecRoute]) -> list[SpecRoute]:
-    """A route that an earlier one hides is dropped, and leaves that one at least as strict."""
+    """Drop each route that an earlier one shadows, and give that one the higher tier."""
     kept: list[SpecRoute] = []
     peers: defaultdict[object, list[int]] = defaultdict(list)
     for route in ordered:

@@ -39,7 +39,7 @@ class Spec:
     title: str
     hosts: tuple[str, ...]
     key_names: tuple[str, ...]
-    """Of the headers and parameters that carry API keys."""
+    """The names of the headers and parameters that carry API keys."""
     operations: tuple[Operation, ...]
     skipped: tuple[str, ...]
 
@@ -81,7 +81,7 @@ def _calls(root: dict[Any, Any], item: dict[Any, Any]) -> Iterator[tuple[str, di
 
 
 def _servers(root: dict[Any, Any], own: object) -> list[tuple[str, str]]:
-    """Each one's host, which may be empty, and base path."""
+    """Each server's host, which may be empty, and base path."""
     listed = own or root.get("servers")
     if not isinstance(listed, list) or not listed:
         return [(_text(root.get("host")), _text(root.get("basePath")).strip("/"))]
@@ -108,7 +108,7 @@ def _key_names(root: dict[Any, Any]) -> tuple[str, ...]:
 
 
 def _resolved(root: dict[Any, Any], value: object) -> dict[Any, Any]:
-    """Still has its `$ref` if that leads outside the file, nowhere, or round in a circle."""
+    """Follow `$ref`. The result keeps it if it is external, broken or circular."""
     node = _mapping(value)
     for _ in range(_LONGEST_REF_CHAIN):
         if not (reference := _text(node.get("$ref"))).startswith("#/"):
@@ -123,7 +123,7 @@ def _resolved(root: dict[Any, Any], value: object) -> dict[Any, Any]:
 
 
 class _Lenient(SafeConstructor):
-    """Examples in specs hold dates such as 0000-00-00, which YAML would refuse."""
+    """Reads dates as text: specs have examples such as 0000-00-00, which YAML would refuse."""
 
 
 for _tag in ("timestamp", "value"):
@@ -158,7 +158,7 @@ def _parse(text: str) -> object:
 
 
 def _check_depth(text: str) -> None:
-    """The loader recurses in C, where too much nesting is a crash."""
+    """Refuse deep nesting first, since it would crash the C loader."""
     depth = 0
     for event in YAML(typ="safe").parse(text):
         depth += isinstance(event, events.CollectionStartEvent)
