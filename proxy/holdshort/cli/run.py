@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from holdshort.cli.options import DataDir, StoreUrl
+from holdshort.cli.policy.inputs import PolicyPath
 from holdshort.server.runtime import hasten_start
 from holdshort.smtp.settings import MailSettings, Security
 
@@ -17,16 +18,36 @@ if TYPE_CHECKING:
     from holdshort.server.settings import AdminSettings
 
 
+# The headings in --help. The few flags that most users need come first, under none.
+_HEADINGS = {
+    "Other ways for agents to connect": "gateway transparent dns smtp",
+    "Origins": "upstream-ca upstream-proxy connect-to dns-upstream smtp-relay smtp-relay-tls",
+    "Admin API and inbox": "public-url admin-cert admin-key admin-token-file",
+    "Limits": "wait max-body max-upload",
+    "Keys": "ca-cert ca-key secret-file signing-key",
+    "Operations and fleets": "kill-file grace monitor node lease",
+    "Trying out a policy": "shadow record record-limit",
+}
+
+
 def _flag(name: str, metavar: str, help_: str) -> Any:
     variable = "HOLDSHORT_" + name.upper().replace("-", "_")
-    return typer.Option(f"--{name}", envvar=variable, metavar=metavar, help=help_)
+    heading = next((title for title, names in _HEADINGS.items() if name in names.split()), None)
+    return typer.Option(
+        f"--{name}", envvar=variable, metavar=metavar, help=help_, rich_help_panel=heading
+    )
 
 
 PublicUrl = Annotated[
-    str | None,
-    _flag("public-url", "URL", "Where people reach the inbox, for links. Default: --admin."),
+    str | None, _flag("public-url", "URL", "The inbox's address in links. Default: --admin.")
 ]
-PolicyFile = Annotated[Path | None, _flag("policy", "FILE", "Your rules, in YAML.")]
+AdminCert = Annotated[
+    Path | None, _flag("admin-cert", "FILE", "Serve over TLS, with this certificate.")
+]
+AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
+AdminTokenFile = Annotated[
+    Path | None, _flag("admin-token-file", "FILE", "An admin token, of 32 characters or more.")
+]
 UpstreamCa = Annotated[
     list[Path] | None,
     _flag("upstream-ca", "FILE", "Trust origins signed by this CA too. Repeatable."),
@@ -36,20 +57,11 @@ UpstreamProxy = Annotated[
     _flag(
         "upstream-proxy",
         "URL|off",
-        "Leave through this proxy. Default: HTTPS_PROXY, HTTP_PROXY and NO_PROXY.",
+        "Connect through this proxy. Default: HTTPS_PROXY and the like.",
     ),
 ]
 SigningKey = Annotated[
-    Path | None,
-    _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log's checkpoints."),
-]
-AdminCert = Annotated[
-    Path | None, _flag("admin-cert", "FILE", "Serve the admin API over TLS, with this.")
-]
-AdminKey = Annotated[Path | None, _flag("admin-key", "FILE", "The key of --admin-cert.")]
-AdminTokenFile = Annotated[
-    Path | None,
-    _flag("admin-token-file", "FILE", "A secret of 32 characters or more: an admin token."),
+    Path | None, _flag("signing-key", "FILE", "The Ed25519 key that signs the audit log.")
 ]
 NodeName = Annotated[
     str | None, _flag("node", "NAME", "Its name in a fleet. Default: the host name.")
@@ -64,85 +76,86 @@ def run(
     listen: Annotated[
         str, _flag("listen", "HOST:PORT", "Where agents connect.")
     ] = "127.0.0.1:8080",
-    admin: Annotated[str, _flag("admin", "HOST:PORT|off", "Where the admin API listens.")] = _ADMIN,
-    monitor: Annotated[
-        str | None, _flag("monitor", "HOST:PORT", "Serve only probes and its own metrics here.")
-    ] = None,
-    node: NodeName = None,
-    lease: Annotated[
-        str | None,
-        _flag("lease", "DURATION", "How long reads go on with --store out of reach. Default: 30s."),
-    ] = None,
-    public_url: PublicUrl = None,
+    admin: Annotated[
+        str, _flag("admin", "HOST:PORT|off", "Where the admin API and the inbox listen.")
+    ] = _ADMIN,
+    policy: PolicyPath = None,
+    agent: Annotated[str, _flag("agent", "NAME", "The agent's name in holds and rules.")] = "agent",
+    gateway: Annotated[
+        bool, _flag("gateway", "", "Serve many agents, each named by its own token.")
+    ] = False,
     transparent: Annotated[
-        str | None, _flag("transparent", "HOST:PORT", "Take what `holdshort capture` redirects.")
+        str | None, _flag("transparent", "HOST:PORT", "Accept what `holdshort capture` redirects.")
     ] = None,
     dns: Annotated[
         str | None, _flag("dns", "HOST:PORT", "Answer DNS here. Default: as --transparent.")
+    ] = None,
+    smtp: Annotated[
+        str | None, _flag("smtp", "HOST:PORT", "Accept mail here. Needs --smtp-relay.")
+    ] = None,
+    upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
+    connect_to: Annotated[
+        list[str] | None, _flag("connect-to", "ROUTE", "Reroute, as curl: HOST:PORT:ADDRESS:PORT.")
     ] = None,
     dns_upstream: Annotated[
         list[str] | None,
         _flag("dns-upstream", "ADDRESS[:PORT]", "The resolver behind --dns. Repeatable."),
     ] = None,
-    policy: PolicyFile = None,
-    agent: Annotated[str, _flag("agent", "NAME", "The name of the agent behind it.")] = "agent",
-    gateway: Annotated[
-        bool, _flag("gateway", "", "Serve many agents: each needs a token, which names it.")
-    ] = False,
-    smtp: Annotated[str | None, _flag("smtp", "HOST:PORT", "Take mail here, by SMTP.")] = None,
     smtp_relay: Annotated[
         str | None, _flag("smtp-relay", "HOST:PORT", "The mail server that gets approved mail.")
     ] = None,
     smtp_relay_tls: Annotated[
-        Security, _flag("smtp-relay-tls", "starttls|implicit|none", "How that server is reached.")
+        Security, _flag("smtp-relay-tls", "MODE", "TLS to that server: starttls, implicit or none.")
     ] = Security.STARTTLS,
+    public_url: PublicUrl = None,
+    admin_cert: AdminCert = None,
+    admin_key: AdminKey = None,
+    admin_token_file: AdminTokenFile = None,
     wait: Annotated[
         str | None,
-        _flag("wait", "DURATION", "How long every client waits. Default: tools 30m, others 25s."),
+        _flag("wait", "DURATION", "How long clients wait. Default: known tools 30m, others 25s."),
     ] = None,
-    kill_file: Annotated[
-        Path | None, _flag("kill-file", "FILE", "Kill for as long as this file exists.")
-    ] = None,
-    grace: Annotated[
-        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
-    ] = "20s",
     max_body: Annotated[
         str, _flag("max-body", "SIZE", "The largest body that it will read.")
     ] = "64MiB",
     max_upload: Annotated[
         str, _flag("max-upload", "SIZE", "The largest body that it will hold unread, on disk.")
     ] = "5GiB",
-    upstream_ca: UpstreamCa = None,
-    upstream_proxy: UpstreamProxy = None,
-    connect_to: Annotated[
-        list[str] | None,
-        _flag("connect-to", "HOST:PORT:ADDRESS:PORT", "Reach a host elsewhere, as curl does."),
-    ] = None,
     ca_cert: Annotated[
         Path | None, _flag("ca-cert", "FILE", "Intercept TLS with this CA, not one of its own.")
     ] = None,
     ca_key: Annotated[Path | None, _flag("ca-key", "FILE", "The key of --ca-cert.")] = None,
     secret_file: Annotated[
-        Path | None,
-        _flag("secret-file", "FILE", "The secret behind fingerprints and sealed data."),
+        Path | None, _flag("secret-file", "FILE", "Hash and encrypt requests with this secret.")
     ] = None,
     signing_key: SigningKey = None,
-    admin_cert: AdminCert = None,
-    admin_key: AdminKey = None,
-    admin_token_file: AdminTokenFile = None,
+    kill_file: Annotated[
+        Path | None, _flag("kill-file", "FILE", "Keep the kill switch on while this file exists.")
+    ] = None,
+    grace: Annotated[
+        str, _flag("grace", "DURATION", "How long sends may take to finish after SIGTERM.")
+    ] = "20s",
+    monitor: Annotated[
+        str | None, _flag("monitor", "HOST:PORT", "Serve only health probes and metrics here.")
+    ] = None,
+    node: NodeName = None,
+    lease: Annotated[
+        str | None,
+        _flag("lease", "DURATION", "How long reads pass with --store down. Default: 30s."),
+    ] = None,
     shadow: Annotated[
         bool, _flag("shadow", "", "Hold NOTHING: record what would be held, and let it pass.")
     ] = False,
     record: Annotated[
-        Path | None, _flag("record", "FILE", "Append redacted requests, for `policy replay`.")
+        Path | None, _flag("record", "FILE", "Append redacted requests here, for `policy replay`.")
     ] = None,
     record_limit: Annotated[
         str, _flag("record-limit", "SIZE", "The size at which --record stops.")
     ] = "1GiB",
 ) -> None:
-    """Run the proxy and the admin API."""
+    """Run the proxy, with the admin API and the inbox. No option is required."""
     hasten_start()
-    # Imported here so that the other commands start quickly.
     from holdshort.auth.tokens import check_name
     from holdshort.base.units import parse_duration, parse_size
     from holdshort.net.dialer import Route
@@ -204,18 +217,20 @@ def run(
 def serve(
     data_dir: DataDir,
     store: StoreUrl = None,
-    admin: Annotated[str, _flag("admin", "HOST:PORT", "Where the admin API listens.")] = _ADMIN,
+    admin: Annotated[
+        str, _flag("admin", "HOST:PORT", "Where the admin API and the inbox listen.")
+    ] = _ADMIN,
+    policy: PolicyPath = None,
     public_url: PublicUrl = None,
-    policy: PolicyFile = None,
-    node: NodeName = None,
-    upstream_ca: UpstreamCa = None,
-    upstream_proxy: UpstreamProxy = None,
-    signing_key: SigningKey = None,
     admin_cert: AdminCert = None,
     admin_key: AdminKey = None,
     admin_token_file: AdminTokenFile = None,
+    upstream_ca: UpstreamCa = None,
+    upstream_proxy: UpstreamProxy = None,
+    signing_key: SigningKey = None,
+    node: NodeName = None,
 ) -> None:
-    """Run a fleet's admin API and inbox, with no proxy."""
+    """Run a fleet's admin API and inbox, with no proxy. Needs --store."""
     hasten_start()
     from holdshort.features.fleet.nodes import DEFAULT_LEASE
     from holdshort.server.settings import NodeSettings
