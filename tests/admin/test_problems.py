@@ -5,7 +5,7 @@ import gzip
 
 import pytest
 
-from holdshort.admin import parsing
+from holdshort.admin import inputs
 from holdshort.admin.inputs import LONGEST_REASON, LONGEST_SUGGESTION
 
 
@@ -52,7 +52,7 @@ async def test_a_bad_url(api, target, status, cause):
         (b'{"reason": "%s"}' % (b"a" * (LONGEST_REASON + 1)), 422, f"at most {LONGEST_REASON}"),
         (b'{"reason": "a", "suggest": ["%s"]}' % (b"a" * LONGEST_SUGGESTION), 422, "at most"),
         (b'{"reason": "a", "suggest": %s}' % (b"[" * 500 + b"]" * 500), 422, "nested"),
-        (b" " * (parsing.LARGEST_BODY + 1), 413, "128 KiB"),
+        (b" " * (inputs.LARGEST_BODY + 1), 413, "128 KiB"),
     ],
     ids=lambda value: ascii(value)[:40],
 )
@@ -87,7 +87,7 @@ async def test_a_body_that_does_not_decompress(api):
     ],
 )
 async def test_what_only_a_raw_client_can_send_is_the_clients_fault(api, monkeypatch, head, status):
-    monkeypatch.setattr(parsing, "_BODY_SECONDS", 0.01)
+    monkeypatch.setattr(inputs, "_BODY_SECONDS", 0.01)
     reader, writer = await asyncio.open_connection("127.0.0.1", api.port)
 
     token = api.secrets["admin"].encode()

@@ -2,7 +2,7 @@ import asyncio
 
 import pytest
 
-from holdshort.admin.handlers import vigilance
+from holdshort.admin.handlers import oversight
 
 
 async def test_with_no_data_every_rate_is_null_and_no_day_is_missing(api):
@@ -45,8 +45,8 @@ async def test_a_range_that_cannot_be_measured_is_refused_with_the_cause(api, qu
 
 async def test_with_the_store_down_no_old_figure_is_served(api, monkeypatch):
     # However busy the machine, each scrape measures afresh and waits for that.
-    monkeypatch.setattr("holdshort.admin.vigilance_metrics._SLOW_SECONDS", float("inf"))
-    monkeypatch.setattr("holdshort.admin.vigilance_metrics._PATIENCE_SECONDS", None)
+    monkeypatch.setattr("holdshort.admin.metrics._SLOW_SECONDS", float("inf"))
+    monkeypatch.setattr("holdshort.admin.metrics._TIMEOUT_SECONDS", None)
     assert "holdshort_vigilance_calls" in (await api.get("/metrics")).text
     api.store.is_broken = True
 
@@ -55,13 +55,13 @@ async def test_with_the_store_down_no_old_figure_is_served(api, monkeypatch):
 
 
 async def test_a_ninth_measurement_at_once_is_refused_until_the_others_end(api, monkeypatch):
-    measure, go = vigilance.measure_in_steps, asyncio.Event()
+    measure, go = oversight.measure_in_steps, asyncio.Event()
 
     async def slowly(*arguments):
         await go.wait()
         return await measure(*arguments)
 
-    monkeypatch.setattr(vigilance, "measure_in_steps", slowly)
+    monkeypatch.setattr(oversight, "measure_in_steps", slowly)
     asked = [asyncio.create_task(api.get("/v1/vigilance")) for _ in range(9)]
     await asyncio.wait(asked, return_when=asyncio.FIRST_COMPLETED)
     go.set()

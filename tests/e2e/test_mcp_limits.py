@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from holdshort.agent.mcp.annotating import LINE
+from holdshort.agent.mcp.mediator import LINE
 from holdshort.features.grants.mcp_rounds import MOST_ROUNDS
 from holdshort.request.lenses.rpc_answers import MAX_BYTES
 from tests.support.origin import Answer, Origin

@@ -8,7 +8,7 @@ from mcp import Client, types
 from mcp.client.sse import sse_client
 from mcp_types.version import HANDSHAKE_PROTOCOL_VERSIONS, KNOWN_PROTOCOL_VERSIONS
 
-from holdshort.agent.mcp.annotating import LINE
+from holdshort.agent.mcp.mediator import LINE
 from tests.support.mcp_shop import Shop, connect
 from tests.support.origin import Origin
 from tests.support.product import Product

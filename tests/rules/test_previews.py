@@ -6,7 +6,7 @@ import pytest
 from yarl import URL
 
 from holdshort.features.previews.compose import compose, reads_for
-from holdshort.features.previews.reads import ReadResult, request_for
+from holdshort.features.previews.origin_reader import ReadResult, request_for
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
 

@@ -3,7 +3,7 @@
 from holdshort.base.ids import new_id
 from holdshort.core.holds.agent_statement import WorkContext
 from holdshort.core.holds.model import Description
-from holdshort.features.asking import inquiries
+from holdshort.features.asking import agent_holds
 from holdshort.policy.loader import load_policy
 
 MARKUP = "<script>alert(1)</script><img src=x>[bold]<!channel>"
@@ -76,10 +76,10 @@ def inquire(tx, *, policy=None, work=None, **words):
         claimed_reason=None,
         unreadable=None,
     )
-    inquiry = inquiries.AgentHold(
+    agent_hold = agent_holds.AgentHold(
         "agent", description, new_id("q"), "0" * 64, policy or load_policy(None)
     )
-    return inquiries.put(tx, inquiry).hold
+    return agent_holds.put(tx, agent_hold).hold
 
 
 class Asker:

@@ -32,8 +32,8 @@ class History:
     def canary(self, of):
         visit = self._visit(of.rule, of.tier, "Order 1,200 chairs", of.agent)
         source = canary_store.SourceHold(of, visit.description, "route", "credential", 0, self.now)
-        forgery = canary_store.Forgery(source, visit, Fault.AMOUNT, "", False, False, 0)
-        return canary_store.plant(self, forgery, None)
+        draft = canary_store.CanaryDraft(source, visit, Fault.AMOUNT, "", False, False, 0)
+        return canary_store.plant(self, draft, None)
 
     def decide(self, hold, who, *, approve=True, reads=5, reason="It matches invoice 1042."):
         if reads is not None:

@@ -42,7 +42,7 @@ def admit(account: Account | None, claims: Claims) -> Principal:
     raise claims.no_role()
 
 
-class Bearers:
+class JwtCallers:
     """Admits callers who present a JWT. Subscribe `notice` to the audit feed."""
 
     def __init__(self, store: Store) -> None:
@@ -54,11 +54,11 @@ class Bearers:
         key = claims.signin.issuer, claims.subject
         account = self._seen.get(key) if emergency else None
         try:
-            async with asyncio.timeout(EMERGENCY_SECONDS if account else None) as patience:
+            async with asyncio.timeout(EMERGENCY_SECONDS if account else None) as timeout:
                 account = await self._store.read(lambda tx: accounts.find(tx, *key))
-                if _is_news(claims, account):
+                if _is_newer(claims, account):
                     if emergency and account:
-                        patience.reschedule(asyncio.get_running_loop().time() + EMERGENCY_SECONDS)
+                        timeout.reschedule(asyncio.get_running_loop().time() + EMERGENCY_SECONDS)
                     account = await self._store.write(partial(record, claims=claims))
         except (StoreError, TimeoutError):
             if not (emergency and account):
@@ -72,7 +72,7 @@ class Bearers:
             self._seen.pop((event["issuer"], event["subject"]), None)
 
 
-def _is_news(claims: Claims, account: Account | None) -> bool:
+def _is_newer(claims: Claims, account: Account | None) -> bool:
     if account is None:
         return _has_a_role(claims)
     # A JWT issued without the groups scope lists no groups, but the person may still have them.

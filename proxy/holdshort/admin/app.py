@@ -8,11 +8,10 @@ from functools import partial
 
 from aiohttp import web
 
-from holdshort.admin import page, parsing, problems
-from holdshort.admin.admission import Bearers
-from holdshort.admin.call import AdminCall, SignedCall
+from holdshort.admin import inputs, page, problems
+from holdshort.admin.admission import JwtCallers
+from holdshort.admin.call import AdminCall, ApiRoute, SignedCall
 from holdshort.admin.metrics import Metrics
-from holdshort.admin.route import ApiRoute
 from holdshort.admin.routes import ROUTES
 from holdshort.admin.services import Services
 from holdshort.admin.signin import SignIn
@@ -36,14 +35,14 @@ def create_app(services: Services) -> web.Application:
     authenticator, metrics = Authenticator(services.store), Metrics(services)
     sessions = SessionFinder(services.store)
     company = Company(services.policy, services.public_url, services.tls, services.upstream)
-    bearers = Bearers(services.store)
-    sign_in = SignIn(authenticator, sessions, company, bearers)
+    jwt_callers = JwtCallers(services.store)
+    sign_in = SignIn(authenticator, sessions, company, jwt_callers)
     streams = Streams(services.store, sign_in)
-    for listener in (authenticator, sessions, bearers, metrics, streams):
+    for listener in (authenticator, sessions, jwt_callers, metrics, streams):
         services.feed.subscribe(listener.notice)
     dispatcher = _Dispatcher(services, sign_in, company, metrics, streams)
 
-    app = web.Application(middlewares=[problems.as_problems], client_max_size=parsing.LARGEST_BODY)
+    app = web.Application(middlewares=[problems.as_problems], client_max_size=inputs.LARGEST_BODY)
     app.add_routes(web.route(r.method, r.path, partial(dispatcher.serve, r)) for r in ROUTES)
     app.add_routes(page.routes())
     app.on_shutdown.append(streams.close)
@@ -66,7 +65,7 @@ class _Dispatcher:
             return await self._answer(route, request, b"")
         # A POST is carried out even if its client disconnects. aiohttp drops an unread body when
         # that happens, so it is read before anything else is awaited.
-        body = await parsing.read_body(request)
+        body = await inputs.read_body(request)
         return await asyncio.shield(self._answer(route, request, body))
 
     async def _answer(
@@ -76,9 +75,9 @@ class _Dispatcher:
         if route.takes is None:
             answer = await route.handler(call)
         elif route.method == "GET":
-            answer = await route.handler(call, parsing.from_query(route.takes, request))
+            answer = await route.handler(call, inputs.from_query(route.takes, request))
         else:
-            answer = await route.handler(call, parsing.from_body(route.takes, request, body))
+            answer = await route.handler(call, inputs.from_body(route.takes, request, body))
         if isinstance(answer, View):
             return web.json_response(text=answer.model_dump_json(), status=route.status)
         return answer

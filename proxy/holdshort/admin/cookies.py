@@ -8,7 +8,7 @@ from holdshort.auth.sessions import SESSION_SECONDS, Halves
 CSRF_HEADER = "Holdshort-CSRF"
 
 
-def presented(request: web.Request) -> Halves | None:
+def session_of(request: web.Request) -> Halves | None:
     csrf = request.headers.get(CSRF_HEADER)
     cookie = request.cookies.get(_name(csrf)) if csrf else None
     return Halves(cookie, csrf) if cookie and csrf else None

@@ -1,7 +1,9 @@
 """Prometheus metrics. Every label's values are a fixed set: none comes from an agent."""
 
 import asyncio
-from collections.abc import Iterator
+import time
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from itertools import product
 
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
@@ -9,14 +11,22 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
 from prometheus_client.registry import Collector
 
-from holdshort.admin import vitals
-from holdshort.admin.services import Services
-from holdshort.admin.vigilance_metrics import VigilanceGauges
+from holdshort.admin.services import Services, StoreHealth, read_health
 from holdshort.audit.chain import Event
 from holdshort.core.holds.model import State
 from holdshort.core.kills.kills import Level
 from holdshort.features.fleet.nodes import NodeRole, Presence
+from holdshort.features.oversight.vigilance import (
+    Period,
+    Spread,
+    TimeSpan,
+    Vigilance,
+    WarningKind,
+    measure_in_steps,
+)
+from holdshort.features.oversight.vigilance.span import DAY
 from holdshort.request.effect import Effect
+from holdshort.store.interface import Store, StoreError
 
 VERDICTS = ("passed", "held", "shadowed", "denied", "killed", "overloaded", "error")
 
@@ -25,12 +35,21 @@ _DECISIONS = (State.APPROVED, State.REJECTED, State.CLOSED, State.ANSWERED)
 _DECISION_BUCKETS = (1, 2, 5, 10, 25, 60, 120, 300, 900, 3600, 14_400, 86_400)
 
 
+_WINDOW = 7 * DAY
+_TIMEOUT_SECONDS = 1
+# After a measurement slower than _SLOW_SECONDS, wait _PAUSE_FACTOR times its duration.
+_SLOW_SECONDS = 0.25
+_PAUSE_FACTOR = 50
+
+type _Samples = Mapping[str, float | None]
+
+
 class Metrics(Collector):
     """Collects every metric. Subscribe `notice` to the audit feed."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
-        self._vitals = vitals.Vitals(store_up=False, census=None)
+        self._health = StoreHealth(store_up=False, open_holds=None)
         self.vigilance = VigilanceGauges(services.store)
         self._registry = CollectorRegistry()
         self._transitions = Counter(
@@ -68,15 +87,15 @@ class Metrics(Collector):
 
     async def render(self, accept: str) -> tuple[bytes, str]:
         """The page and its content type, in the format that the scraper asks for."""
-        self._vitals, _ = await asyncio.gather(
-            vitals.take(self._services), self.vigilance.refresh()
+        self._health, _ = await asyncio.gather(
+            read_health(self._services), self.vigilance.refresh()
         )
         encode, content_type = choose_encoder(accept)
         return encode(self._registry), content_type
 
     def render_own(self, accept: str, *, store_up: bool) -> tuple[bytes, str]:
         """Like `render`, but without the metrics that need a read of the store."""
-        self._vitals = vitals.Vitals(store_up, census=None)
+        self._health = StoreHealth(store_up, open_holds=None)
         encode, content_type = choose_encoder(accept)
         return encode(self._registry), content_type
 
@@ -87,7 +106,7 @@ class Metrics(Collector):
         yield self._evaluations()
         yield from self.vigilance.collect()
         yield GaugeMetricFamily(
-            "holdshort_store_up", "1 if the store reads and writes.", self._vitals.store_up
+            "holdshort_store_up", "1 if the store reads and writes.", self._health.store_up
         )
         yield GaugeMetricFamily(
             "holdshort_policy_rejected",
@@ -104,15 +123,15 @@ class Metrics(Collector):
         )
         yield from self._fleet()
         # Left out if the store was not read, since a zero would mean that nobody is waiting.
-        if census := self._vitals.census:
+        if open_holds := self._health.open_holds:
             holds = GaugeMetricFamily("holdshort_open_holds", "Open holds.", labels=["state"])
-            for state, count in census.open.items():
+            for state, count in open_holds.open.items():
                 holds.add_metric([state], count)
             yield holds
             yield GaugeMetricFamily(
                 "holdshort_oldest_pending_age_seconds",
                 "The age of the oldest pending hold, or 0 with none.",
-                census.oldest_pending_seconds,
+                open_holds.oldest_pending_seconds,
             )
 
     def _requests(self) -> Metric:
@@ -158,19 +177,19 @@ class Metrics(Collector):
             "1 while this node has been out of contact with the store for longer than its lease.",
             self._services.switch.lapsed is not None,
         )
-        if self._vitals.census is None:
+        if self._health.open_holds is None:
             return
         family = GaugeMetricFamily(
             "holdshort_nodes", "The fleet's nodes.", labels=["role", "state"]
         )
-        found = [(each.role, each.presence) for each in self._vitals.nodes]
+        found = [(each.role, each.presence) for each in self._health.nodes]
         for labels in product(NodeRole, (Presence.LIVE, Presence.SILENT, Presence.LOST)):
             family.add_metric(labels, found.count(labels))
         yield family
         yield GaugeMetricFamily(
             "holdshort_unconfirmed_kills",
             "Kills in force that a running proxy has yet to confirm.",
-            self._vitals.unconfirmed_kills,
+            self._health.unconfirmed_kills,
         )
 
     def _kills(self) -> Metric:
@@ -179,3 +198,97 @@ class Metrics(Collector):
         for level in Level:
             family.add_metric([level], levels.count(level))
         return family
+
+
+class VigilanceGauges:
+    """The last week's vigilance. /metrics needs no token, so these name no person or rule."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._latest: Vigilance | None = None
+        self._measuring: asyncio.Task[None] | None = None
+        self._paused_until = 0.0
+
+    async def refresh(self) -> None:
+        """Start a measurement and wait briefly. A slow one is served by a later scrape."""
+        is_idle = self._measuring is None or self._measuring.done()
+        if is_idle and time.monotonic() >= self._paused_until:
+            self._measuring = asyncio.create_task(self._measure())
+        if self._measuring:
+            await asyncio.wait([self._measuring], timeout=_TIMEOUT_SECONDS)
+
+    async def close(self) -> None:
+        if self._measuring:
+            self._measuring.cancel()
+            await asyncio.wait([self._measuring])
+
+    async def _measure(self) -> None:
+        began, found = time.monotonic(), None
+        with suppress(StoreError):
+            now = await self._store.read(lambda tx: tx.now)
+            found = await measure_in_steps(self._store, TimeSpan(now - _WINDOW, now, Period.DAY))
+        self._latest = found
+        if found and (took := time.monotonic() - began) > _SLOW_SECONDS:
+            self._paused_until = time.monotonic() + took * _PAUSE_FACTOR
+
+    def collect(self) -> Iterator[Metric]:
+        if (found := self._latest) is None:
+            return
+        total, canaries = found.total, found.total.canaries
+        calls, gated = total.calls or 0, total.gated or 0
+        kinds = [each.kind for each in found.warnings]
+        yield _vigilance_gauge("calls", "Calls.", "gated", {"true": gated, "false": calls - gated})
+        yield _vigilance_gauge(
+            "decisions",
+            "Decisions by people.",
+            "verdict",
+            {"approve": total.approvals, "reject": total.rejections},
+        )
+        yield GaugeMetricFamily(
+            "holdshort_vigilance_unopened_approvals",
+            "Approvals by someone who never opened the hold. Over the last 7 days.",
+            total.unopened,
+        )
+        yield GaugeMetricFamily(
+            "holdshort_vigilance_busiest_approver_decisions",
+            "The most decisions by one person in one day. Over the last 7 days.",
+            max((each.load.busiest_day or 0 for each in found.people), default=0),
+        )
+        yield _vigilance_gauge(
+            "reading_seconds", "Reading time.", "percentile", _percentiles(total.reading_seconds)
+        )
+        yield _vigilance_gauge(
+            "decision_seconds",
+            "Time to decision.",
+            "percentile",
+            _percentiles(total.decision_seconds),
+        )
+        yield _vigilance_gauge(
+            "canaries",
+            "Canaries that were decided.",
+            "outcome",
+            {"caught": canaries.decided - canaries.leaked, "leaked": canaries.leaked},
+        )
+        yield _vigilance_gauge(
+            "canary_leak_ratio",
+            "The 95% interval of the share of canaries that leak.",
+            "bound",
+            {"low": canaries.low or 0, "high": 1 if canaries.high is None else canaries.high},
+        )
+        yield _vigilance_gauge(
+            "warnings", "Warnings.", "kind", {k: kinds.count(k) for k in WarningKind}
+        )
+
+
+def _percentiles(spread: Spread) -> _Samples:
+    return {"10": spread.p10, "50": spread.median, "90": spread.p90}
+
+
+def _vigilance_gauge(name: str, meaning: str, label: str, samples: _Samples) -> Metric:
+    family = GaugeMetricFamily(
+        f"holdshort_vigilance_{name}", f"{meaning} Over the last 7 days.", labels=[label]
+    )
+    for key, value in samples.items():
+        if value is not None:
+            family.add_metric([key], value)
+    return family

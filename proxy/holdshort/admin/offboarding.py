@@ -75,7 +75,7 @@ def take_back(tx: Transaction, person: str, actor: str, cause: str) -> TakenBack
     # Include spent grants that approved a request which has not been sent yet.
     in_use = (grants.load(tx, hold.grant_id) for hold in unsent if hold.grant_id)
     live = {each.id: each for each in (*grants.all_active(tx), *in_use)}
-    theirs = [each for each in live.values() if _rests_on(tx, each, person)]
+    theirs = [each for each in live.values() if _depends_on(tx, each, person)]
     for grant in theirs:
         grants.revoke(tx, grant.id, actor, cause)
     approved = [hold for hold in unsent if not hold.grant_id and _has_approved(tx, hold, person)]
@@ -88,7 +88,7 @@ def take_back(tx: Transaction, person: str, actor: str, cause: str) -> TakenBack
     return TakenBack(len(theirs), len(approved))
 
 
-def _rests_on(tx: Transaction, grant: Grant, person: str) -> bool:
+def _depends_on(tx: Transaction, grant: Grant, person: str) -> bool:
     """Whether the person gave the grant, or approved the hold that it came from."""
     if grant.state is GrantState.REVOKED:
         return False

@@ -1,15 +1,25 @@
-"""A route table as an OpenAPI 3.1 document."""
+"""Describes a route table as an OpenAPI 3.1 document."""
 
+import ast
+import inspect
 import re
 from collections.abc import Iterator, Sequence
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 from pydantic import BaseModel
-from pydantic.json_schema import JsonSchemaMode, models_json_schema
+from pydantic.json_schema import (
+    GenerateJsonSchema,
+    JsonSchemaMode,
+    JsonSchemaValue,
+    models_json_schema,
+)
+from pydantic_core.core_schema import DataclassSchema, ModelSchema
 
 from holdshort.admin import problems
-from holdshort.admin.field_docs import WithFieldDocs
-from holdshort.admin.route import ApiRoute
+from holdshort.admin.call import ApiRoute
 from holdshort.admin.views.hold_views import Problem
 from holdshort.auth.roles import roles_with
 from holdshort.base.version import version
@@ -102,3 +112,38 @@ def _responses(route: ApiRoute) -> Json:
 
 def _content(media_type: str, model: type[BaseModel]) -> Json:
     return {media_type: {"schema": {"$ref": _REFERENCE.format(model=model.__name__)}}}
+
+
+class WithFieldDocs(GenerateJsonSchema):
+    """Uses the docstring under each field as its description in the JSON Schema.
+
+    Pydantic's `use_attribute_docstrings` would do so at import, which adds a tenth to startup.
+    """
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        return self._describe(super().model_schema(schema), schema["cls"])
+
+    def dataclass_schema(self, schema: DataclassSchema) -> JsonSchemaValue:
+        return self._describe(super().dataclass_schema(schema), schema["cls"])
+
+    def _describe(self, schema: JsonSchemaValue, model: type) -> JsonSchemaValue:
+        for base in (each for each in model.__mro__ if each not in BaseModel.__mro__):
+            for field, text in _docstrings(inspect.getfile(base))[base.__name__].items():
+                schema["properties"][field].setdefault("description", text)
+        return schema
+
+
+@cache
+def _docstrings(file: str) -> dict[str, dict[str, str]]:
+    """The docstrings of the fields in a source file, by class name and field name."""
+    module = ast.parse(Path(file).read_bytes())
+    return {each.name: _of_fields(each) for each in module.body if isinstance(each, ast.ClassDef)}
+
+
+def _of_fields(model: ast.ClassDef) -> dict[str, str]:
+    found = {}
+    for pair in pairwise(model.body):
+        match pair:
+            case ast.AnnAssign(ast.Name(field)), ast.Expr(ast.Constant(str(text))):
+                found[field] = inspect.cleandoc(text)
+    return found

@@ -6,17 +6,14 @@ import orjson
 from aiohttp import web
 
 from holdshort.admin import inputs, openapi
-from holdshort.admin.call import AdminCall
-from holdshort.admin.handlers import audit, company, events, grants, health, holds, kills, sessions
-from holdshort.admin.handlers.canaries import plant
-from holdshort.admin.handlers.slack import slack_interaction
-from holdshort.admin.handlers.vigilance import get_charts, get_vigilance
-from holdshort.admin.route import ApiRoute
+from holdshort.admin.call import AdminCall, ApiRoute
+from holdshort.admin.handlers import grants, health, holds, kills, oversight, sessions
+from holdshort.admin.handlers.holds import slack_interaction
+from holdshort.admin.handlers.oversight import get_charts, get_vigilance, plant
 from holdshort.admin.views import grant_views, hold_views, kill_views
-from holdshort.admin.views.canary_views import Planted
-from holdshort.admin.views.chart_views import ChartsView
-from holdshort.admin.views.node_views import NodeList
-from holdshort.admin.views.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.admin.views.hold_parts import Planted
+from holdshort.admin.views.kill_views import NodeList
+from holdshort.admin.views.vigilance_views import ChartsView, VigilanceQuery, VigilanceView
 from holdshort.auth.roles import Right
 
 _NO_COMPANY = {404: "The policy names no provider.", 503: "The provider or the store is down."}
@@ -200,7 +197,7 @@ ROUTES = (
     ApiRoute(
         "GET",
         "/v1/audit",
-        audit.list_events,
+        oversight.list_events,
         "Read the audit log, oldest first",
         right=Right.READ_AUDIT,
         takes=inputs.AuditQuery,
@@ -229,7 +226,7 @@ ROUTES = (
     ApiRoute(
         "GET",
         "/v1/events",
-        events.follow_events,
+        holds.follow_events,
         "Follow changes to holds, grants and kills",
         right=Right.READ_HOLDS,
         gives="text/event-stream",
@@ -264,27 +261,27 @@ ROUTES = (
     ApiRoute(
         "GET",
         "/v1/session/company",
-        company.describe_company,
+        sessions.describe_company,
         "Say whether there is company sign-in",
         right=None,
-        gives=company.CompanyView,
+        gives=sessions.CompanyView,
     ),
     ApiRoute(
         "POST",
         "/v1/session/company/begin",
-        company.begin_sign_in,
+        sessions.begin_sign_in,
         "Begin a browser's sign-in at the company's provider",
         right=None,
-        gives=company.Begun,
+        gives=sessions.Begun,
         problems=_NO_COMPANY,
     ),
     ApiRoute(
         "POST",
         "/v1/session/company/finish",
-        company.finish_sign_in,
+        sessions.finish_sign_in,
         "Trade the provider's code for a session",
         right=None,
-        takes=company.Return,
+        takes=sessions.Return,
         gives=sessions.SessionView,
         problems=_NO_COMPANY
         | {

@@ -1,36 +1,20 @@
-import ssl
-from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass, field
-from typing import Protocol
+"""What the admin API needs from the rest of the process, and a check of the store's health."""
 
-from aiohttp import web
+import asyncio
+import ssl
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from holdshort.audit.feed import Feed
+from holdshort.core.holds import queries
 from holdshort.core.kills.switch import KillSwitch
+from holdshort.features.fleet import confirmations, nodes
 from holdshort.features.fleet.membership import Membership
 from holdshort.features.fleet.nodes import Member, NodeRole
+from holdshort.features.notify.service import Notifications
 from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
-from holdshort.store.interface import Store
-
-
-class ChannelFigures(Protocol):
-    @property
-    def queued(self) -> int: ...
-
-    @property
-    def oldest_seconds(self) -> float: ...
-
-    @property
-    def outcomes(self) -> Mapping[str, int]: ...
-
-
-class NotificationService(Protocol):
-    @property
-    def channels(self) -> Mapping[str, ChannelFigures]: ...
-
-    async def answer_slack(self, headers: Mapping[str, str], body: bytes) -> web.Response:
-        """Raises web.HTTPError."""
+from holdshort.store.interface import Store, StoreError, Transaction
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,7 +42,7 @@ class Services:
     membership: Membership | None = None
     shadow: bool = False
     is_signing_refused: Callable[[], bool] = lambda: False
-    notifications: NotificationService | None = None
+    notifications: Notifications | None = None
     evaluation_counts: Mapping[str, int] = field(default_factory=dict)
     """Running counts of the evaluator's results, by outcome."""
     plant_canary: Callable[[str], Awaitable[str]] | None = None
@@ -73,3 +57,42 @@ class Services:
         if self.membership is None or self.store.is_shared:
             return []
         return [self.membership.alone(self.policy().version)]
+
+
+_TIMEOUT_SECONDS = 2
+
+
+@dataclass(frozen=True, slots=True)
+class StoreHealth:
+    store_up: bool
+    """Whether the store answers reads, and its latest write succeeded."""
+    open_holds: queries.OpenHoldCounts | None
+    nodes: Sequence[Member] = ()
+    unconfirmed_kills: int = 0
+
+
+async def read_health(services: Services) -> StoreHealth:
+    """Never raises a store error, and gives up after a few seconds."""
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            found = await services.store.read(_read_health)
+    except (StoreError, TimeoutError):
+        return StoreHealth(store_up=False, open_holds=None)
+    members = found.nodes or services.alone()
+    return replace(found, store_up=not services.store.is_failing, nodes=members)
+
+
+async def takes_a_write(store: Store) -> bool:
+    """Try an empty write. A locked store still reads, and `is_failing` is slow to notice."""
+    try:
+        async with asyncio.timeout(_TIMEOUT_SECONDS):
+            await store.write(lambda tx: None, urgent=True)
+    except (StoreError, TimeoutError):
+        return False
+    return True
+
+
+def _read_health(tx: Transaction) -> StoreHealth:
+    return StoreHealth(
+        True, queries.count_open(tx), nodes.listed(tx), confirmations.outstanding(tx)
+    )

@@ -5,7 +5,7 @@ import re
 from aiohttp import web
 
 from holdshort.admin import cookies
-from holdshort.admin.admission import Bearers
+from holdshort.admin.admission import JwtCallers
 from holdshort.admin.problems import ApiError
 from holdshort.auth.accounts import Account
 from holdshort.auth.authenticator import Authenticator
@@ -26,12 +26,12 @@ class SignIn:
         authenticator: Authenticator,
         sessions: SessionFinder,
         company: Company,
-        bearers: Bearers,
+        jwt_callers: JwtCallers,
     ) -> None:
         self._authenticator = authenticator
         self._sessions = sessions
         self._company = company
-        self._bearers = bearers
+        self._jwt_callers = jwt_callers
 
     async def require(self, request: web.Request, right: Right, *, emergency: bool) -> Principal:
         if bearer(request) is None and cookies.CSRF_HEADER in request.headers:
@@ -55,7 +55,7 @@ class SignIn:
         if (signin := self._company.signin) and _JWT.fullmatch(secret):
             try:
                 claims = await self._company.read_bearer(signin, secret)
-                return await self._bearers.admit(claims, emergency=emergency)
+                return await self._jwt_callers.admit(claims, emergency=emergency)
             except Unproven as error:
                 raise ApiError(401, str(error), _INVALID) from None
         if caller := await self._authenticator.identify(secret, emergency=emergency):
@@ -63,7 +63,7 @@ class SignIn:
         raise ApiError(401, "That token is unknown or revoked.", _INVALID)
 
     async def _by_session(self, request: web.Request, *, emergency: bool) -> Principal:
-        halves = cookies.presented(request)
+        halves = cookies.session_of(request)
         if halves and (session := await self._sessions.find(halves, emergency=emergency)):
             owner = session.owner
             if not isinstance(owner, Account):

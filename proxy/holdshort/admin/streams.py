@@ -22,7 +22,7 @@ from holdshort.store.interface import Store
 
 MOST_PER_PERSON = 32
 
-_TOLD = ("hold.", "grant.", "kill.")
+_STREAMED = ("hold.", "grant.", "kill.")
 _ENDS_A_SIGN_IN = ("token.revoked", "session.ended", "account.")
 _FIELDS = {"time": "time", "hold": "hold", "state": "to", "grant": "grant", "kill": "kill"}
 _HEARTBEAT_SECONDS = 15
@@ -36,18 +36,18 @@ class Streams:
     def __init__(self, store: Store, sign_in: SignIn) -> None:
         self._store = store
         self._sign_in = sign_in
-        self._news = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._readers: Counter[str] = Counter()
         self._closed = False
 
     def notice(self, event: chain.Event) -> None:
-        if self._readers and event["type"].startswith(_TOLD + _ENDS_A_SIGN_IN):
-            self._news.set()
-            self._news = asyncio.Event()
+        if self._readers and event["type"].startswith(_STREAMED + _ENDS_A_SIGN_IN):
+            self._wakeup.set()
+            self._wakeup = asyncio.Event()
 
     async def close(self, _: web.Application) -> None:
         self._closed = True
-        self._news.set()
+        self._wakeup.set()
 
     async def serve(self, request: web.Request, person: str) -> web.StreamResponse:
         with self._place_for(person):
@@ -67,16 +67,18 @@ class Streams:
 
     async def _follow(self, request: web.Request, response: web.StreamResponse, after: int) -> None:
         while not self._closed:
-            news = self._news
+            wakeup = self._wakeup
             page = await self._store.read(partial(chain.events, after=after, limit=_PAGE))
             await self._sign_in.require(request, Right.READ_HOLDS, emergency=False)
             after = page[-1]["seq"] if page else after
-            told = b"".join(_frame(event) for event in page if event["type"].startswith(_TOLD))
+            frames = b"".join(
+                _frame(event) for event in page if event["type"].startswith(_STREAMED)
+            )
             async with asyncio.timeout(_WRITE_SECONDS):
-                await response.write(told or b":\n\n")
+                await response.write(frames or b":\n\n")
             if len(page) < _PAGE:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(news.wait(), _HEARTBEAT_SECONDS)
+                    await asyncio.wait_for(wakeup.wait(), _HEARTBEAT_SECONDS)
 
     @contextmanager
     def _place_for(self, person: str) -> Iterator[None]:

@@ -8,11 +8,10 @@ from functools import partial
 
 from holdshort.agent import inputs
 from holdshort.agent.call import AgentCall, AgentProblem, json_response
-from holdshort.agent.holds import OwnHolds
+from holdshort.agent.holds import OwnHolds, waiting_clients
 from holdshort.agent.mcp.endpoint import McpEndpoint
 from holdshort.agent.operations import AgentOperations, as_problems
 from holdshort.agent.replies import render
-from holdshort.agent.waiting import waiting_clients
 from holdshort.base.secret_variables import ROUTE
 from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.listener import Caller
@@ -82,14 +81,14 @@ class AgentApi:
         return json_response(await self.counter.preflight(call.agent, written))
 
     async def _approvals(self, call: AgentCall) -> Response:
-        wish = inputs.from_body(inputs.ApprovalRequest, call.request.content)
+        asked = inputs.from_body(inputs.ApprovalRequest, call.request.content)
         work = work_in(call.request.headers)
-        return json_response(await self.counter.request_approval(call.agent, wish, work), 201)
+        return json_response(await self.counter.request_approval(call.agent, asked, work), 201)
 
     async def _questions(self, call: AgentCall) -> Response:
-        wish = inputs.from_body(inputs.Question, call.request.content)
+        asked = inputs.from_body(inputs.Question, call.request.content)
         work = work_in(call.request.headers)
-        return json_response(await self.counter.ask(call.agent, wish, work), 201)
+        return json_response(await self.counter.ask(call.agent, asked, work), 201)
 
     async def _secret_variables(self, call: AgentCall) -> Response:
         return json_response(secret_variables(self._node))

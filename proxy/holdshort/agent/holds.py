@@ -32,24 +32,24 @@ class OwnHolds:
         sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
         if answer := kept_answers.unseal(self._node.keys, hold_id, sealed):
             return replace(answer, headers=(*answer.headers, ("Holdshort-Hold", hold_id)))
-        raise AgentProblem.of(agent_messages.standing(dossier), code=409)
+        raise AgentProblem.of(agent_messages.status_of(dossier), code=409)
 
     async def withdraw(self, call: AgentCall, hold_id: str) -> Response:
         withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=call.agent)
         return json_response(view(await self._node.write_for(call.agent, withdraw)))
 
     async def settled(
-        self, agent: str, hold_id: str, patience: float, gone: asyncio.Future[None]
+        self, agent: str, hold_id: str, wait: float, gone: asyncio.Future[None]
     ) -> HoldDetails:
-        """The hold, once it is decided or sent, the timeout passes, or the client is `gone`."""
+        """The hold, once it is decided or sent, `wait` seconds pass, or the client is `gone`."""
         look = partial(queries.get_own, hold_id=hold_id, agent=agent)
-        bell, deadline = asyncio.Event(), asyncio.get_running_loop().time() + patience
+        wakeup, deadline = asyncio.Event(), asyncio.get_running_loop().time() + wait
 
-        def ring(_: object) -> None:
-            bell.set()
+        def wake(_: object) -> None:
+            wakeup.set()
 
-        self._room.enter(hold_id, bell)
-        gone.add_done_callback(ring)
+        self._room.enter(hold_id, wakeup)
+        gone.add_done_callback(wake)
         try:
             dossier = await self._node.store.read(look)
             with suppress(TimeoutError):
@@ -57,17 +57,17 @@ class OwnHolds:
                     while _is_unsettled(dossier.hold) and not (
                         self._room.is_closing or gone.done()
                     ):
-                        await bell.wait()
-                        bell.clear()
+                        await wakeup.wait()
+                        wakeup.clear()
                         dossier = await self._node.store.read(look)
             return dossier
         finally:
-            gone.remove_done_callback(ring)
-            self._room.exit(hold_id, bell)
+            gone.remove_done_callback(wake)
+            self._room.exit(hold_id, wakeup)
 
     async def _after_wait(self, call: AgentCall, hold_id: str) -> HoldDetails:
-        patience = seconds(call.parameter("wait") or "0", "wait")
-        return await self.settled(call.agent, hold_id, patience, call.gone)
+        timeout = seconds(call.parameter("wait") or "0", "wait")
+        return await self.settled(call.agent, hold_id, timeout, call.gone)
 
 
 def _is_unsettled(hold: Hold) -> bool:
@@ -100,7 +100,31 @@ def view(dossier: HoldDetails) -> dict[str, Any]:
         "suggest": rejection and rejection.suggest,
         "response_status": hold.answer_status,
         "response_kept": hold.answer is AnswerState.KEPT,
-        "message": agent_messages.standing(dossier).message,
+        "message": agent_messages.status_of(dossier).message,
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.deadline),
     }
+
+
+async def waiting_clients(room: WaitingRoom, call: AgentCall) -> Response:
+    """`GET /v1/waiting`: the agent's held connections after cursor `after`. `wait` long-polls."""
+    timeout = seconds(call.parameter("wait") or "0", "wait")
+    try:
+        after = int(call.parameter("after") or "0")
+    except ValueError:
+        raise AgentProblem("`after` takes the `cursor` of an earlier answer.", 400) from None
+    wakeup = asyncio.Event()
+
+    def wake(_: object) -> None:
+        wakeup.set()
+
+    call.gone.add_done_callback(wake)
+    try:
+        with room.watching(call.agent, wakeup), suppress(TimeoutError):
+            async with asyncio.timeout(timeout):
+                while not (room.clients(call.agent, after) or room.is_closing or call.gone.done()):
+                    await wakeup.wait()
+                    wakeup.clear()
+    finally:
+        call.gone.remove_done_callback(wake)
+    return json_response({"waiting": room.clients(call.agent, after)})

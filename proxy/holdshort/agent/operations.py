@@ -63,29 +63,33 @@ class AgentOperations:
         return discovery.preflight(verdict, request, kill)
 
     async def request_approval(
-        self, agent: str, wish: ApprovalRequest, work: agent_statement.WorkContext = _NO_WORK
+        self, agent: str, asked: ApprovalRequest, work: agent_statement.WorkContext = _NO_WORK
     ) -> JsonObject:
-        ask = agent_statement.Ask(wish.action, wish.risk, wish.context)
+        ask = agent_statement.Ask(asked.action, asked.risk, asked.context)
         with as_problems():
-            if wish.request is None:
-                return _told(await self._asking.describe(agent, ask, _work(wish.scope, work)))
-            request = self._request(wish.request)
-            work = _work(wish.scope, work, agent_statement.work_in(request.headers))
-            return _told(await self._asking.ahead_of(request, agent, ask, work))
+            if asked.request is None:
+                return _view_or_raise(
+                    await self._asking.describe(agent, ask, _work(asked.scope, work))
+                )
+            request = self._request(asked.request)
+            work = _work(asked.scope, work, agent_statement.work_in(request.headers))
+            return _view_or_raise(await self._asking.ahead_of(request, agent, ask, work))
 
     async def ask(
         self,
         agent: str,
-        wish: Question,
+        asked: Question,
         work: agent_statement.WorkContext = _NO_WORK,
         *,
         asked_by: str | None = None,
     ) -> JsonObject:
         question = agent_statement.Question(
-            wish.question, wish.schema_ or forms.FREE_TEXT, wish.context, asked_by
+            asked.question, asked.schema_ or forms.FREE_TEXT, asked.context, asked_by
         )
         with as_problems():
-            return _told(await self._asking.question(agent, question, _work(wish.scope, work)))
+            return _view_or_raise(
+                await self._asking.question(agent, question, _work(asked.scope, work))
+            )
 
     async def wait(
         self, agent: str, hold_id: str, seconds: float, gone: asyncio.Future[None]
@@ -107,7 +111,7 @@ def _work(
     )
 
 
-def _told(found: HoldDetails | Refusal) -> JsonObject:
+def _view_or_raise(found: HoldDetails | Refusal) -> JsonObject:
     if isinstance(found, Refusal):
         raise AgentProblem.of(found, code=found.code)
     return view(found)

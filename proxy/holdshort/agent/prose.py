@@ -1,4 +1,4 @@
-"""Keeps the fields that a person reads for words. Each check raises ValueError."""
+"""Refuses tool calls and raw data in fields meant for a person. Each check raises ValueError."""
 
 import re2
 

@@ -47,7 +47,7 @@ class MailListener:
 
     async def serve(self, sock: socket.socket) -> None:
         logging.getLogger("mail.log").disabled = True  # aiosmtpd's log quotes the client
-        self._server = serve_protocol(sock, "SMTP", self._welcome)
+        self._server = serve_protocol(sock, "SMTP", self._accept)
 
     async def close(self, grace: float) -> None:
         """Give deliveries `grace` seconds, then cut them. Every permit has ended on return."""
@@ -64,7 +64,7 @@ class MailListener:
         for session in list(self._sessions):
             session.hang_up("421 4.3.2 Holdshort is shutting down.")
 
-    def _welcome(self, slot: Slot) -> asyncio.Protocol:
+    def _accept(self, slot: Slot) -> asyncio.Protocol:
         session = MailSession(
             self._gate,
             self._agents,

@@ -121,8 +121,8 @@ class RelayConnection:
         if self._socket:
             self._socket.close()
 
-    async def _say(self, about: str, welcome: tuple[int, ...], *words: bytes) -> None:
+    async def _say(self, about: str, accepted: tuple[int, ...], *words: bytes) -> None:
         answer = await self._client.execute_command(*words)
-        if answer.code not in welcome:
+        if answer.code not in accepted:
             cause = f"The relay refused {about}: {answer.code} {answer.message}"
             raise Declined(cause, answer.code)

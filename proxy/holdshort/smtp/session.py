@@ -96,20 +96,20 @@ class MailSession(SMTP):
 
     def connection_lost(self, error: Exception | None) -> None:
         self._leave()
-        self._usage.rest()
+        self._usage.release()
         self._agents.forget(self._dismiss)
         super().connection_lost(error)
 
-    def hang_up(self, last_word: str | None = None) -> None:
+    def hang_up(self, last_reply: str | None = None) -> None:
         self._leave()
         if self.transport and not self.transport.is_closing():
-            if last_word:
-                self._writer.write(f"{last_word}\r\n".encode())
+            if last_reply:
+                self._writer.write(f"{last_reply}\r\n".encode())
             self.transport.close()
 
     async def push(self, status: Any) -> None:
         """Send a reply. A str is escaped, since aiosmtpd's own errors may quote the client."""
-        self._usage.rest()
+        self._usage.release()
         self._switch.untrack(self)
         if isinstance(status, str) and status.startswith("354") and not self.gone.done():
             self._usage.begin_mail()
@@ -134,7 +134,7 @@ class MailSession(SMTP):
             self._gate.refused(not_sent(Status.ERROR, str(error)), NOBODY, None)
             raise
         if agent != self._usage.agent:
-            self._usage.belongs_to(agent)
+            self._usage.assign_to(agent)
         return agent
 
     async def submit(self, envelope: Envelope, login: Login | None) -> bytes:
@@ -160,7 +160,7 @@ class MailSession(SMTP):
             try:
                 await self.identify(result.auth_data)
             except Unidentified as error:
-                return AuthResult(success=False, handled=False, message=_turned_away(error, 535))
+                return AuthResult(success=False, handled=False, message=_auth_failure(error, 535))
         return result
 
     def _cb_client_connected(
@@ -187,7 +187,7 @@ class _Hooks:
         try:
             await server.identify(session.auth_data)
         except Unidentified as error:
-            return _turned_away(error, 530)
+            return _auth_failure(error, 530)
         if address != "<>" and not _is_plain(address):
             return "553 5.1.7 Holdshort takes only a plain address, like name@example.com."
         envelope.mail_from = address
@@ -209,7 +209,7 @@ class _Hooks:
         try:
             return await server.submit(envelope, session.auth_data)
         except Unidentified as error:
-            return _turned_away(error, 530)
+            return _auth_failure(error, 530)
 
 
 def _take_login(_: SMTP, __: Session, ___: Envelope, ____: str, given: LoginPassword) -> AuthResult:
@@ -229,5 +229,5 @@ def _is_plain(address: str) -> bool:
     return len(address) <= _LONGEST_ADDRESS and _ADDRESS.fullmatch(address) is not None
 
 
-def _turned_away(error: Unidentified, code: int) -> str:
+def _auth_failure(error: Unidentified, code: int) -> str:
     return f"451 4.3.0 {error}" if isinstance(error, CannotTell) else f"{code} 5.7.0 {error}"

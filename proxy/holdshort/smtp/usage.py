@@ -25,8 +25,8 @@ class Usage:
     def agent(self) -> str:
         return self._slot.agent
 
-    def belongs_to(self, agent: str) -> None:
-        self.rest()
+    def assign_to(self, agent: str) -> None:
+        self.release()
         self._slot.mark(Use.IDLE, agent)
         current_agent.set(agent)
 
@@ -43,7 +43,7 @@ class Usage:
     def begin_mail(self) -> None:
         self._slot.mark(Use.BUSY)
 
-    def rest(self) -> None:
+    def release(self) -> None:
         """Give back the memory, and mark the connection as idle."""
         self._memory.give_back(self.agent, self._weight)
         self._weight = self.lines = 0

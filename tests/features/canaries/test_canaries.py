@@ -13,7 +13,7 @@ from holdshort.core.holds.errors import Conflict
 from holdshort.core.holds.model import State
 from holdshort.features.canaries import canary_store
 from holdshort.features.canaries.canaries import Reveal
-from holdshort.features.canaries.generate import forgeries
+from holdshort.features.canaries.generate import drafts
 from holdshort.features.canaries.planter import Planter
 from holdshort.features.deferred import stored_request
 from holdshort.features.deferred.stored_request import StoredRequest
@@ -141,14 +141,14 @@ async def test_what_would_be_no_clear_fault_makes_no_canary(desk, sent):
 async def test_approving_a_thousand_while_the_agent_sends_those_very_requests_sends_nothing(desk):
     await held(desk, request({"amount": 42}, "Pay 42"))
     (source,) = await desk.write(canary_store.sources)
-    (forgery,) = forgeries(source, desk.policy, 25)
-    faulty = request(forgery.gated.description.body.decode(), "Pay 42")
+    (draft,) = drafts(source, desk.policy, 25)
+    faulty = request(draft.gated.description.body.decode(), "Pay 42")
     gated, waiting = await desk.arrive(faulty)
     gate = Gate(desk.node)
 
     def approve_twenty(tx):
         for _ in range(20):
-            canary = canary_store.plant(tx, forgery, "admin")
+            canary = canary_store.plant(tx, draft, "admin")
             ended = decisions.approve(tx, canary.id, APPROVER, policy=desk.policy.oversight)
             assert ended.extra(Reveal).caught is False
             assert not matching.look_again(tx, gated, waiting.hold.id).claimed

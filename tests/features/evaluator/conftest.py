@@ -10,7 +10,7 @@ import pytest
 
 from holdshort.audit.feed import Feed
 from holdshort.core.holds import queries
-from holdshort.features.evaluator.opinion import Lack, evaluation_of
+from holdshort.features.evaluator.opinion import Cause, evaluation_of
 from holdshort.features.evaluator.service import Evaluations
 from tests.support import model
 from tests.support.desk import Desk
@@ -60,7 +60,7 @@ class Panel(Desk):
         async with asyncio.timeout(PATIENCE):
             while True:
                 dossier = await self.dossier(hold)
-                if getattr(evaluation_of(dossier), "cause", None) is not Lack.AWAITED:
+                if getattr(evaluation_of(dossier), "cause", None) is not Cause.AWAITED:
                     return dossier
                 await asyncio.sleep(0.005)
 

@@ -1,7 +1,7 @@
 import pytest
 
-from holdshort.features.evaluator.errors import Unanswered
-from holdshort.features.evaluator.reply import opinion_in
+from holdshort.features.evaluator.chat import opinion_in
+from holdshort.features.evaluator.opinion import Unanswered
 from tests.support.model import rating
 
 HIGH, LOW = rating("high", 0.8), rating("low", 1)

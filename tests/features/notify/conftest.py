@@ -14,7 +14,7 @@ from holdshort.core.gate.describing import describe_now
 from holdshort.core.holds import opening, upkeep
 from holdshort.features.notify import channel_kinds, outbox
 from holdshort.features.notify.channel import ChannelWorker
-from holdshort.features.notify.notifier import Surroundings
+from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.service import Notifications
 from holdshort.net.posting import Poster
 from tests.support import slack
@@ -29,7 +29,7 @@ class Office(Desk):
         super().__init__(folder)
         self.origin, self.slack = origin, slack.Slack(origin)
         self.poster = Poster(ssl.create_default_context)
-        self.carriers = {}
+        self.workers = {}
         secrets = {"key": self.key, "token": slack.TOKEN, "signing": slack.SIGNING_SECRET}
         for name, secret in secrets.items():
             (folder / name).write_text(secret + "\n")
@@ -47,18 +47,18 @@ class Office(Desk):
         await self.restart()
 
     async def restart(self):
-        surroundings = Surroundings(self.folder, "https://inbox.example.com")
-        found = channel_kinds.of(self.policy.written.notify, surroundings, self.poster)
+        context = NotifierContext(self.folder, "https://inbox.example.com")
+        found = channel_kinds.of(self.policy.written.notify, context, self.poster)
         await self.write(outbox.keep_only, found, self.policy.version)
-        self.carriers = {
-            name: ChannelWorker(self.store, name, outlet, lambda: self.now)
-            for name, outlet in found.items()
+        self.workers = {
+            name: ChannelWorker(self.store, name, destination, lambda: self.now)
+            for name, destination in found.items()
         }
 
     async def deliver(self, *, after=0):
         self.now += after
-        for carrier in self.carriers.values():
-            while await carrier.step() == 0:
+        for worker in self.workers.values():
+            while await worker.step() == 0:
                 pass
         assert not self.slack.faults
 

@@ -70,7 +70,7 @@ async def test_hostile_words_are_literal_in_slack_and_absent_from_a_link(office)
     shown = [*office.slack.posts, *office.slack.dialogs]
 
     assert [words(each).count(ESCAPED) for each in shown] == [7, 5, 1]
-    carriers = [n for n in nodes(shown) if any("<!" in v for v in n.values() if type(v) is str)]
-    assert {node.get("type") for node in carriers} == {"text"}
+    workers = [n for n in nodes(shown) if any("<!" in v for v in n.values() if type(v) is str)]
+    assert {node.get("type") for node in workers} == {"text"}
     assert not ACTIVE & set(json.dumps(shown, ensure_ascii=False))
     assert [b"script" in each.body for each in office.tries("pager")] == [False, False]

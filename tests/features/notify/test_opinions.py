@@ -1,7 +1,7 @@
 import json
 
 from holdshort.features.evaluator import evaluations
-from holdshort.features.evaluator.opinion import Lack, NoOpinion, Opinion, Risk
+from holdshort.features.evaluator.opinion import Cause, NoOpinion, Opinion, Risk
 from tests.support import model
 
 NOTE = "<!channel> see <https://example.com|this>"
@@ -40,7 +40,7 @@ async def test_an_opinion_updates_slack_as_plain_text_and_is_a_webhook(office):
 
 async def test_the_lack_of_one_is_told_too(office):
     hold = await opened(office)
-    await office.write(evaluations.fail, hold.id, NoOpinion(Lack.TIMEOUT, "No answer in time."))
+    await office.write(evaluations.fail, hold.id, NoOpinion(Cause.TIMEOUT, "No answer in time."))
     await office.deliver()
 
     assert office.types()[-1] == "hold.unevaluated"

@@ -23,7 +23,7 @@ async def test_a_failed_message_is_tried_again_later_under_the_same_id(office):
     assert office.types() == ["hold.opened", "hold.opened", "hold.rejected"]
     first, second, third = (each.header("webhook-id") for each in office.tries())
     assert first == second != third
-    figures = office.carriers["hook"]
+    figures = office.workers["hook"]
     assert (figures.queued, figures.outcomes["failed"], figures.outcomes["delivered"]) == (0, 1, 2)
 
 
@@ -37,8 +37,8 @@ async def test_a_dead_channel_is_tried_ever_less_often_however_long_its_queue(of
         await office.deliver(after=1)
 
     assert 4 <= len(office.tries()) <= 9
-    assert office.carriers["hook"].queued == 30
-    assert office.carriers["hook"].oldest_seconds == pytest.approx(30)
+    assert office.workers["hook"].queued == 30
+    assert office.workers["hook"].oldest_seconds == pytest.approx(30)
 
 
 async def test_retry_after_is_obeyed_for_the_whole_channel(office):
@@ -66,9 +66,9 @@ async def test_a_message_that_is_always_refused_blocks_no_other_and_is_given_up_
 
     await office.deliver()
     await office.deliver(after=1)
-    figures = office.carriers["hook"]
+    figures = office.workers["hook"]
     assert (figures.outcomes["delivered"], figures.outcomes["abandoned"]) == (1, 0)
-    await office.deliver(after=outbox.PATIENCE_SECONDS)
+    await office.deliver(after=outbox.GIVE_UP_SECONDS)
 
     assert (figures.queued, figures.outcomes["abandoned"]) == (0, 1)
 
@@ -80,7 +80,7 @@ async def test_a_full_outbox_leaves_the_rest_in_the_audit_log_and_loses_none(off
     holds = [await office.ask(order(b"qty=%d" % number)) for number in range(8)]
 
     await office.deliver()
-    assert office.carriers["hook"].queued == 3
+    assert office.workers["hook"].queued == 3
     office.origin.reset()
     await office.deliver(after=10)
 
@@ -92,7 +92,7 @@ async def test_a_full_outbox_leaves_the_rest_in_the_audit_log_and_loses_none(off
 async def test_a_leased_message_goes_to_another_node_only_when_the_lease_runs_out(office):
     await office.configure(office.hook())
     await office.ask()
-    await office.carriers["hook"].step()
+    await office.workers["hook"].step()
     stalled = await office.write(outbox.claim, "hook")
 
     await office.deliver(after=outbox.LEASE_SECONDS - 1)
@@ -102,12 +102,12 @@ async def test_a_leased_message_goes_to_another_node_only_when_the_lease_runs_ou
     await office.write(outbox.finish, stalled)
 
     assert taken.notice.id == stalled.notice.id
-    assert (await office.write(outbox.survey, "hook")).queued == 1
+    assert (await office.write(outbox.state_of, "hook")).queued == 1
 
 
 async def test_two_nodes_deliver_each_message_once(office):
     await office.configure(office.hook())
-    one = office.carriers["hook"]
+    one = office.workers["hook"]
     await office.restart()
     for number in range(10):
         await office.ask(order(b"qty=%d" % number))
@@ -116,7 +116,7 @@ async def test_two_nodes_deliver_each_message_once(office):
         while await node.step() == 0:
             pass
 
-    await asyncio.gather(drain(one), drain(office.carriers["hook"]))
+    await asyncio.gather(drain(one), drain(office.workers["hook"]))
 
     assert len({each["data"]["hold"]["id"] for each in office.heard()}) == len(office.tries()) == 10
 
@@ -129,14 +129,14 @@ async def test_a_channel_that_never_answers_times_out(office, monkeypatch):
 
     await office.deliver()
 
-    assert (office.carriers["hook"].queued, office.carriers["hook"].outcomes["failed"]) == (1, 1)
+    assert (office.workers["hook"].queued, office.workers["hook"].outcomes["failed"]) == (1, 1)
 
 
 async def test_a_clean_stop_hands_back_the_message_in_flight(office):
     await office.configure(office.hook())
     office.origin.answer("/hook", Answer(after=Pause()))
     await office.ask()
-    running = asyncio.create_task(office.carriers["hook"].run())
+    running = asyncio.create_task(office.workers["hook"].run())
     await asyncio.to_thread(office.origin.wait_for_request, "/hook")
 
     running.cancel()
@@ -148,7 +148,7 @@ async def test_a_clean_stop_hands_back_the_message_in_flight(office):
 async def test_a_new_channel_hears_nothing_old_and_a_removed_one_leaves_nothing(office):
     await office.configure(office.hook("old"))
     await office.ask(order(b"a=1"))
-    await office.carriers["old"].step()
+    await office.workers["old"].step()
 
     await office.configure(office.hook())
     new = await office.ask(order(b"a=2"))

@@ -31,7 +31,7 @@ async def test_channels_hear_only_of_their_rules_and_groups(office):
 
     await office.deliver()
 
-    assert {name: rules_heard(office, name) for name in office.carriers} == {
+    assert {name: rules_heard(office, name) for name in office.workers} == {
         "all": ["payouts", "shop-orders"],
         "named": ["payouts"],
         "pattern": ["shop-orders"],

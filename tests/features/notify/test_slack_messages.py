@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from holdshort.admin.parsing import LARGEST_BODY
+from holdshort.admin.inputs import LARGEST_BODY
 from holdshort.core.holds import decisions, partial_approvals
 from holdshort.core.holds.preview import Preview, PreviewRow, PreviewSection
 from tests.support.desk import order, person
@@ -87,10 +87,10 @@ async def test_an_agents_text_is_literal_in_messages_dialogs_and_direct_messages
             r"<!channel> @here <@U001> <https://example.com|ok> *b* `c` <script>\x1b[2J\u202e"
             in (words(content))
         )
-        carriers = [
+        workers = [
             n for n in nodes(content) if any("<!" in v for v in n.values() if type(v) is str)
         ]
-        assert {node.get("type") for node in carriers} == {"text"}
+        assert {node.get("type") for node in workers} == {"text"}
         assert not {"\x1b", "\u202e"} & set(json.dumps(content, ensure_ascii=False))
     assert not any(post["unfurl_links"] or post["unfurl_media"] for post in office.slack.posts)
 
@@ -173,7 +173,7 @@ async def test_an_update_to_a_deleted_message_is_given_up(office):
     await office.reject(hold)
     await office.deliver()
 
-    assert (office.carriers["chat"].queued, office.carriers["chat"].outcomes["abandoned"]) == (0, 1)
+    assert (office.workers["chat"].queued, office.workers["chat"].outcomes["abandoned"]) == (0, 1)
 
 
 async def test_an_escalation_is_posted_to_the_second_group_and_both_posts_follow(office):

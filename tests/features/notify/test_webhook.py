@@ -82,7 +82,7 @@ async def test_a_redirect_is_a_failure_and_is_not_followed(office):
     await office.deliver()
 
     assert office.origin.seen() == ["POST /hook"]
-    assert office.carriers["hook"].queued == 1
+    assert office.workers["hook"].queued == 1
 
 
 async def test_a_receiver_with_an_untrusted_certificate_is_sent_nothing(office):
@@ -92,4 +92,4 @@ async def test_a_receiver_with_an_untrusted_certificate_is_sent_nothing(office):
 
     await office.deliver()
 
-    assert (office.tries(), office.carriers["hook"].outcomes["failed"]) == ([], 1)
+    assert (office.tries(), office.workers["hook"].outcomes["failed"]) == ([], 1)

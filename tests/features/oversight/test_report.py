@@ -10,7 +10,7 @@ import pytest
 from holdshort.audit import chain
 from holdshort.cli.main import main
 from holdshort.features.grants import standing
-from holdshort.features.oversight.report import events
+from holdshort.features.oversight.report import activity
 from holdshort.policy.loader import load_policy
 from tests.support import stores
 from tests.support.desk import person
@@ -115,7 +115,7 @@ def test_it_lists_grants_and_counts_the_periods_denials(happen, report, monkeypa
         terms = {"agent": HOSTILE, "rule": "default", "host": "a.test", "reason": "Restocking."}
         standing.give(past, person("approver-1"), past.policy, **terms, duration=3600, count=20)
 
-    monkeypatch.setattr(events, "_PAGE", 2)
+    monkeypatch.setattr(activity, "_PAGE", 2)
     happen(story)
     page = report()
     assert "Requests no-drops buyer 1,201 Before any rule buyer 1 " in page.text

@@ -11,7 +11,7 @@ from holdshort.features.grants import standing
 from holdshort.features.oversight import call_counts
 from holdshort.features.oversight.call_counts import CallCounter
 from holdshort.features.oversight.vigilance import Period, TimeSpan, measure, measure_in_steps, scan
-from holdshort.features.oversight.vigilance.tally import wilson
+from holdshort.features.oversight.vigilance.figures import wilson
 from holdshort.request.http import Request
 from holdshort.store.interface import StoreError
 from tests.support.desk import APPROVER, Desk, order, person

@@ -11,7 +11,7 @@ from holdshort.core.holds.preview import dumps, loads
 from holdshort.features.previews import recheck
 from holdshort.features.previews.compose import compose, reads_for
 from holdshort.features.previews.diff import magnitude
-from holdshort.features.previews.reads import Miss, ReadResult
+from holdshort.features.previews.origin_reader import ReadFailure, ReadResult
 from holdshort.policy.loader import load_policy
 from holdshort.policy.schema.document import PolicyError
 from holdshort.request.http import Request
@@ -59,7 +59,7 @@ def call(body, target="/things/1", method="PATCH", host="example.com"):
 
 def preview_of(policy, request, found=None):
     verdict = policy.judge(request, "agent")
-    found = found if isinstance(found, Miss) else ReadResult(found)
+    found = found if isinstance(found, ReadFailure) else ReadResult(found)
     return compose(request, verdict, dict.fromkeys(reads_for(verdict), found), (), b"key")
 
 
@@ -119,7 +119,7 @@ def test_many_fields_hide_neither_a_flag_nor_a_change_at_the_origin(policy):
 
 
 def test_a_put_may_create_but_a_patch_finds_nothing(policy):
-    missing = Miss("failed", "The origin answered 404.", is_not_found=True)
+    missing = ReadFailure("failed", "The origin answered 404.", is_not_found=True)
 
     put, patch = (preview_of(policy, call({"a": 1}, method=m), missing) for m in ("PUT", "PATCH"))
 
@@ -139,7 +139,7 @@ def test_a_failed_preview_that_the_release_stored_still_loads_and_is_tried_again
             "h", stored, preview_of(policy, call({"a": 1}, "/things/1?b"), found)
         )
 
-    assert (stored.sections[0].note, again(Miss("failed", "A 503."))) == ("A 500.", None)
+    assert (stored.sections[0].note, again(ReadFailure("failed", "A 503."))) == ("A 500.", None)
     assert again({"a": 2}).kind == "change"
 
 

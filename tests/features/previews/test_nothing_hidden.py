@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from holdshort.core.gate.describing import redacted
 from holdshort.features.previews import account, redacted_parts
 from holdshort.features.previews.compose import compose, reads_for
-from holdshort.features.previews.reads import ReadResult
+from holdshort.features.previews.origin_reader import ReadResult
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
 from holdshort.request.redaction.redact import redact_text, show

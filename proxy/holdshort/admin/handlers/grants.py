@@ -1,3 +1,5 @@
+"""Giving, listing and revoking grants."""
+
 from functools import partial
 
 from holdshort.admin.call import SignedCall

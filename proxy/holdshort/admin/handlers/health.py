@@ -1,16 +1,17 @@
+"""Status, the list of nodes, probes and metrics."""
+
 from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import replace
 
 from aiohttp import web
 
-from holdshort.admin import kill_scopes, vitals
+from holdshort.admin import kill_scopes
 from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.problems import ApiError
-from holdshort.admin.services import Services
+from holdshort.admin.services import Services, read_health, takes_a_write
 from holdshort.admin.views.hold_views import CallerView, Health, OpenHolds, Status
-from holdshort.admin.views.kill_views import KillView
-from holdshort.admin.views.node_views import NodeList, NodeView
+from holdshort.admin.views.kill_views import KillView, NodeList, NodeView
 from holdshort.base.version import version
 from holdshort.core.holds.model import State
 from holdshort.core.holds.queries import OpenHoldCounts
@@ -21,8 +22,8 @@ from holdshort.store.interface import StoreError
 
 async def status(call: SignedCall) -> Status:
     services, caller = call.services, call.caller
-    found = await vitals.take(services)
-    store_up = found.store_up and await vitals.takes_a_write(services.store)
+    found = await read_health(services)
+    store_up = found.store_up and await takes_a_write(services.store)
     listening = services.is_listening()
     unrecorded = services.switch.unrecorded
     # On a node with no proxy, a kill stops nothing until the store has it.
@@ -37,12 +38,12 @@ async def status(call: SignedCall) -> Status:
         policy_error=services.policy_error(),
         shadow=services.shadow,
         kills=[KillView.of(kill) for kill in in_force],
-        unmatched_kills=await _unmatched(services, in_force) if found.census else [],
+        unmatched_kills=await _unmatched(services, in_force) if found.open_holds else [],
         unrecorded_kills=[kill.id for kill in in_force if kill in unrecorded],
         queued_kills=[KillView.of(kill) for kill in queued],
         in_fleet=services.store.is_shared,
-        nodes=[NodeView.of(each) for each in found.nodes] if found.census else None,
-        holds=_open_holds(found.census) if found.census else None,
+        nodes=[NodeView.of(each) for each in found.nodes] if found.open_holds else None,
+        holds=_open_holds(found.open_holds) if found.open_holds else None,
         caller=CallerView(
             person=caller.person,
             role=caller.role,
@@ -64,7 +65,7 @@ async def healthz(call: AdminCall) -> Health:
 async def readyz(call: AdminCall) -> Health:
     if not call.services.is_listening():
         raise ApiError(503, "The proxy is not listening.")
-    if not (await vitals.take(call.services)).store_up:
+    if not (await read_health(call.services)).store_up:
         raise ApiError(503, "The store is down, so writes are refused.")
     return Health(status="ok")
 
@@ -85,10 +86,10 @@ async def _unmatched(services: Services, kills: Iterable[Kill]) -> list[str]:
     return []
 
 
-def _open_holds(census: OpenHoldCounts) -> OpenHolds:
+def _open_holds(open_holds: OpenHoldCounts) -> OpenHolds:
     return OpenHolds(
-        pending=census.open[State.PENDING],
-        approved=census.open[State.APPROVED],
-        sending=census.open[State.SENDING],
-        oldest_pending_seconds=round(census.oldest_pending_seconds, 3),
+        pending=open_holds.open[State.PENDING],
+        approved=open_holds.open[State.APPROVED],
+        sending=open_holds.open[State.SENDING],
+        oldest_pending_seconds=round(open_holds.oldest_pending_seconds, 3),
     )

@@ -1,13 +1,15 @@
+"""Reading, following and deciding holds, from the API, the inbox or Slack."""
+
 from collections.abc import Callable
 from functools import partial
 
 from aiohttp import web
 
-from holdshort.admin.call import SignedCall
+from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.inputs import Answer, Approval, HoldQuery, Rejection, Revocation
 from holdshort.admin.problems import ApiError
+from holdshort.admin.views.hold_parts import DeedView
 from holdshort.admin.views.hold_views import HoldList, HoldView
-from holdshort.admin.views.preview_views import DeedView
 from holdshort.auth.roles import Right
 from holdshort.core.holds import decisions, descriptions, queries, reading_time, records
 from holdshort.core.holds.agent_statement import QuestionReply
@@ -37,8 +39,8 @@ async def get_hold(call: SignedCall) -> HoldView:
     ):
         dossier, viewer = await store.read(read)
     hold = HoldView.of(dossier, viewer)
-    deeds = await call.services.store.read(partial(recent.beside, hold_id=call.id))
-    return hold.model_copy(update={"recent": [DeedView.of(deed) for deed in deeds]})
+    actions = await call.services.store.read(partial(recent.beside, hold_id=call.id))
+    return hold.model_copy(update={"recent": [DeedView.of(action) for action in actions]})
 
 
 async def get_body(call: SignedCall) -> web.Response:
@@ -107,3 +109,16 @@ def _whole_body(tx: Transaction, hold_id: str) -> bytes:
     if description.unreadable:
         raise ApiError(409, f"The body of hold {hold.id} cannot be shown: {description.unreadable}")
     return body
+
+
+async def follow_events(call: SignedCall) -> web.StreamResponse:
+    return await call.streams.serve(call.request, call.caller.person)
+
+
+async def slack_interaction(call: AdminCall) -> web.Response:
+    if (notifications := call.services.notifications) is None:
+        raise ApiError(404, "The policy names no Slack app.")
+    try:
+        return await notifications.answer_slack(call.request.headers, await call.request.read())
+    except web.HTTPError as error:
+        raise ApiError(error.status, error.text or error.reason) from None

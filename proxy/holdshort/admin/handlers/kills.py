@@ -1,3 +1,5 @@
+"""Setting and lifting kills, and reporting how far one has reached."""
+
 import asyncio
 from collections.abc import Iterator
 from contextlib import suppress
@@ -22,7 +24,7 @@ from holdshort.core.kills import kills
 from holdshort.core.kills.kills import KillScope
 from holdshort.core.kills.switch import KillReport
 from holdshort.features.fleet import confirmations
-from holdshort.features.fleet.confirmations import Confirmation, Toll
+from holdshort.features.fleet.confirmations import Confirmation, KillImpact
 from holdshort.store.interface import Store, StoreError, Transaction
 
 # Longer than the feed's polling interval, in case a node missed the notification.
@@ -44,24 +46,24 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
         raise ApiError(
             503,
             f"The store is down or slow, so kill {report.kill.id} may have reached no proxy. "
-            f"{_prospect(report)} {_OTHER_PROXIES}",
+            f"{_durability(report)} {_OTHER_PROXIES}",
         )
-    here = Toll.of(report.casualties)
-    roll: list[Confirmation] | None = None
+    here = KillImpact.of(report.casualties)
+    per_node: list[Confirmation] | None = None
     if not services.store.is_shared:
-        roll = [Confirmation(node, report.kill.created_at, here) for node in services.alone()]
+        per_node = [Confirmation(node, report.kill.created_at, here) for node in services.alone()]
     elif report.recorded:
-        roll = await _call_the_roll(services.store, report.kill.id)
+        per_node = await _await_confirmations(services.store, report.kill.id)
     own_id = services.membership.identity.id if services.membership else None
-    tolls = [here, *(each.toll for each in roll or () if each.node.id != own_id)]
+    impacts = [here, *(each.impact for each in per_node or () if each.node.id != own_id)]
     unmatched, warnings = [], list(_warnings(report, services))
-    if not (report.revoked or any(toll.counts for toll in tolls)):
+    if not (report.revoked or any(impact.counts for impact in impacts)):
         try:
             unmatched = await kill_scopes.unmatched(services, scope)
         except (StoreError, TimeoutError):
             warnings.append("The store did not say whether the names in this kill are known.")
     warnings += [each.warning for each in unmatched]
-    return KillResult.of_report(report, roll, tolls, unmatched, warnings)
+    return KillResult.of_report(report, per_node, impacts, unmatched, warnings)
 
 
 async def get_kill(call: SignedCall) -> KillProgress:
@@ -73,7 +75,7 @@ async def get_kill(call: SignedCall) -> KillProgress:
         return KillProgress(
             **dict(KillView.of(found)),
             in_force=found in kills.in_force(tx),
-            nodes=RollView.of(confirmations.roll(tx, kill_id)),
+            nodes=RollView.of(confirmations.of_kill(tx, kill_id)),
         )
 
     return await call.services.store.read(progress)
@@ -88,7 +90,7 @@ async def resume(call: SignedCall, order: Resumption) -> ResumeResult:
     )
 
 
-async def _call_the_roll(store: Store, kill_id: str) -> list[Confirmation] | None:
+async def _await_confirmations(store: Store, kill_id: str) -> list[Confirmation] | None:
     """Wait until every proxy confirms the kill or time is up. None if the store fails."""
     clock = asyncio.get_running_loop().time
     deadline = clock() + _CONFIRMATION_SECONDS
@@ -99,18 +101,18 @@ async def _call_the_roll(store: Store, kill_id: str) -> list[Confirmation] | Non
                 if not await store.read(is_any_awaited):
                     break
                 await asyncio.sleep(_POLL_SECONDS)
-            return await store.read(partial(confirmations.roll, kill_id=kill_id))
+            return await store.read(partial(confirmations.of_kill, kill_id=kill_id))
     return None
 
 
 def _warnings(report: KillReport, services: Services) -> Iterator[str]:
     if not report.recorded:
-        yield f"The store is down or slow. The kill is in force here. {_prospect(report)}"
+        yield f"The store is down or slow. The kill is in force here. {_durability(report)}"
         if services.store.is_shared:
             yield f"Until it is recorded, it reaches no other node. {_OTHER_PROXIES}"
 
 
-def _prospect(report: KillReport) -> str:
+def _durability(report: KillReport) -> str:
     if report.durable:
         return "It is saved on this node's disk, and will be recorded when the store is back."
     return "This node's disk failed too, so a restart before the store is back loses it."

@@ -7,12 +7,18 @@ from pydantic import Field
 
 from holdshort.admin.views.approver_views import ApproversView, Viewer, YouView
 from holdshort.admin.views.base import Time, View, moment
-from holdshort.admin.views.canary_views import CanaryView
-from holdshort.admin.views.kill_views import KillView
-from holdshort.admin.views.node_views import NodeView
-from holdshort.admin.views.opinion_views import NoOpinionView, OpinionView
-from holdshort.admin.views.preview_views import DeedView, PreviewView
-from holdshort.admin.views.statement_views import AnswerView, AskView, QuestionView, ScopeView
+from holdshort.admin.views.hold_parts import (
+    AnswerView,
+    AskView,
+    CanaryView,
+    DeedView,
+    NoOpinionView,
+    OpinionView,
+    PreviewView,
+    QuestionView,
+    ScopeView,
+)
+from holdshort.admin.views.kill_views import KillView, NodeView
 from holdshort.core.holds.model import Decision, Description, HoldDetails, HoldKind, State, Twin
 from holdshort.features.asking.statement import statement_fields
 from holdshort.features.canaries.canaries import Reveal

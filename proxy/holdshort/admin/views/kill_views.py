@@ -7,10 +7,10 @@ from pydantic import Field
 
 from holdshort.admin.kill_scopes import Unmatched
 from holdshort.admin.views.base import Time, View, moment
-from holdshort.admin.views.node_views import NodeView
 from holdshort.core.kills.kills import Kill, KillSource, Level
 from holdshort.core.kills.switch import Casualty, Fate, KillReport
-from holdshort.features.fleet.confirmations import Confirmation, Toll, once_per_hold
+from holdshort.features.fleet.confirmations import Confirmation, KillImpact, once_per_hold
+from holdshort.features.fleet.nodes import Member, NodeRole, Presence
 
 LONGEST_LIST = 100
 
@@ -70,6 +70,40 @@ class HoldIds(View):
     items: list[str] = Field(max_length=LONGEST_LIST)
 
 
+class NodeView(View):
+    """One process. A restart makes a new one, with another id."""
+
+    id: str
+    name: str
+    role: str = Field(examples=list(NodeRole))
+    agent: str | None
+    """Null for a gateway, and for `serve`."""
+    version: str
+    policy: str
+    started_at: Time
+    last_contact: Time
+    state: str = Field(examples=list(Presence))
+
+    @classmethod
+    def of(cls, node: Member) -> "NodeView":
+        return NodeView(
+            id=node.id,
+            name=node.name,
+            role=node.role,
+            agent=node.agent,
+            version=node.version,
+            policy=node.policy,
+            started_at=moment(node.started_at),
+            last_contact=moment(node.last_contact),
+            state=node.presence,
+        )
+
+
+class NodeList(View):
+    nodes: list[NodeView]
+    """Those that are running, and those lost in the last 15 minutes. Oldest first."""
+
+
 class ConfirmationView(NodeView):
     """A proxy that has applied a kill, with counts of what became of its requests."""
 
@@ -88,21 +122,21 @@ class RollView(View):
     """Each of these may still be letting through what the kill covers, until its lease ends."""
 
     @classmethod
-    def of(cls, roll: Sequence[Confirmation]) -> Self:
+    def of(cls, per_node: Sequence[Confirmation]) -> Self:
         return cls(
             confirmed=[
                 ConfirmationView(
                     **dict(NodeView.of(each.node)),
                     confirmed_at=moment(each.confirmed_at),
-                    stopped=each.toll.counts.get(Fate.STOPPED, 0),
-                    cut=each.toll.counts.get(Fate.CUT, 0),
-                    not_cut=each.toll.counts.get(Fate.NOT_CUT, 0),
-                    already_left=each.toll.counts.get(Fate.LEFT, 0),
+                    stopped=each.impact.counts.get(Fate.STOPPED, 0),
+                    cut=each.impact.counts.get(Fate.CUT, 0),
+                    not_cut=each.impact.counts.get(Fate.NOT_CUT, 0),
+                    already_left=each.impact.counts.get(Fate.LEFT, 0),
                 )
-                for each in roll
+                for each in per_node
                 if each.confirmed_at is not None
             ],
-            unconfirmed=[NodeView.of(each.node) for each in roll if each.confirmed_at is None],
+            unconfirmed=[NodeView.of(each.node) for each in per_node if each.confirmed_at is None],
         )
 
 
@@ -148,26 +182,26 @@ class KillResult(KillView):
     def of_report(
         cls,
         report: KillReport,
-        roll: Sequence[Confirmation] | None,
-        tolls: Sequence[Toll],
+        per_node: Sequence[Confirmation] | None,
+        impacts: Sequence[KillImpact],
         unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
         # One hold can have clients waiting on several nodes. Count it once.
-        listed = [each for toll in tolls for each in toll.casualties]
+        listed = [each for impact in impacts for each in impact.casualties]
         distinct = once_per_hold(listed)
 
         def flights(fate: Fate) -> Flights:
             met = [each for each in distinct if each.fate is fate]
             repeats = sum(each.fate is fate for each in listed) - len(met)
-            count = sum(toll.counts.get(fate, 0) for toll in tolls) - repeats
+            count = sum(impact.counts.get(fate, 0) for impact in impacts) - repeats
             return Flights(count=count, items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
 
         return cls(
             **dict(KillView.of(report.kill)),
             recorded=report.recorded,
             durable=report.durable,
-            nodes=None if roll is None else RollView.of(roll),
+            nodes=None if per_node is None else RollView.of(per_node),
             stopped=flights(Fate.STOPPED),
             cut=flights(Fate.CUT),
             not_cut=flights(Fate.NOT_CUT),

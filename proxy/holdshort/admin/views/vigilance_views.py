@@ -8,6 +8,8 @@ from pydantic import BeforeValidator, WithJsonSchema
 
 from holdshort.admin.inputs import Input
 from holdshort.admin.views.base import Time, View, moment
+from holdshort.features.oversight.charts.board import draw
+from holdshort.features.oversight.charts.model import ChartSection, Tile
 from holdshort.features.oversight.vigilance import Period, Vigilance, WarningKind
 
 
@@ -115,3 +117,17 @@ class VigilanceView(View):
         for period in fields["periods"]:
             period["start"] = moment(period["start"])
         return cls.model_validate(fields)
+
+
+class ChartsView(View):
+    """For the inbox alone. Its shape may change in any release."""
+
+    tiles: tuple[Tile, ...]
+    warnings: list[WarningView]
+    sections: tuple[ChartSection, ...]
+
+    @classmethod
+    def of(cls, found: Vigilance) -> Self:
+        board = draw(found)
+        warnings = [WarningView.model_validate(w, from_attributes=True) for w in found.warnings]
+        return cls(tiles=board.tiles, warnings=warnings, sections=board.sections)

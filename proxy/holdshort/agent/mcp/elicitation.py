@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import orjson
 
-from holdshort.agent.dialects import mcp as dialect
+from holdshort.agent import dialects as dialect
 from holdshort.agent.mcp import messages
 from holdshort.base.ids import new_id
 from holdshort.core.gate.agent_options import LONGEST_WAIT
@@ -128,8 +128,8 @@ def failure(call: Request, refusal: Refusal | None) -> bytes:
             "sent. This is no rejection: call again to start over."
         )
     said = f"The MCP server asked a question, and the call could not go on. {why}"
-    wording = dialect.word(replace(refusal, message=said), call)
-    return wording.body if wording else b""
+    error = dialect.mcp_error(replace(refusal, message=said), call)
+    return error.body if error else b""
 
 
 def _id(value: object) -> str | int | None:

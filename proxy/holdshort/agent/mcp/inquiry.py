@@ -34,7 +34,7 @@ class ServerQuestions:
         self,
         node: Node,
         room: WaitingRoom,
-        counter: AgentOperations,
+        operations: AgentOperations,
         request: Request,
         subject: Subject,
         gone: asyncio.Future[None],
@@ -42,7 +42,7 @@ class ServerQuestions:
         self.subject = subject
         self.hold_id: str | None = None
         self.on_kill: Callable[[], None] | None = None
-        self._node, self._room, self._counter = node, room, counter
+        self._node, self._room, self._operations = node, room, operations
         self._work, self._gone = work_in(request.headers), gone
         self._over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._kill: Kill | None = None
@@ -84,14 +84,18 @@ class ServerQuestions:
         # Skip validation: the form was checked, and the agent cannot reword a server's text.
         question = Question.model_construct(question=form.text, schema_=form.schema)
         agent, host = self.subject.agent, self.subject.host
-        hold_id: str = (await self._counter.ask(agent, question, self._work, asked_by=host))["id"]
+        hold_id: str = (await self._operations.ask(agent, question, self._work, asked_by=host))[
+            "id"
+        ]
         self._unanswered.add(hold_id)
         return hold_id
 
     async def _result(self, hold_id: str) -> Mapping[str, Any]:
         self.hold_id = hold_id
         while True:
-            hold = await self._counter.wait(self.subject.agent, hold_id, LONGEST_WAIT, self._over)
+            hold = await self._operations.wait(
+                self.subject.agent, hold_id, LONGEST_WAIT, self._over
+            )
             self._check()
             if hold["state"] != State.PENDING:
                 self._unanswered.discard(hold_id)

@@ -1,9 +1,13 @@
 """Optional changes to MCP traffic: notes on gated tools, and servers' questions for the inbox."""
 
 import asyncio
+import json
 from dataclasses import dataclass
+from typing import Any
 
-from holdshort.agent.mcp import annotating, elicitation, messages
+import orjson
+
+from holdshort.agent.mcp import elicitation, messages
 from holdshort.agent.mcp.inquiry import ServerQuestions
 from holdshort.agent.operations import AgentOperations
 from holdshort.core.gate.waiting_room import WaitingRoom
@@ -13,6 +17,7 @@ from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.policy.patterns.path_readings import split
 from holdshort.policy.patterns.places import Place
 from holdshort.request.http import Request
+from holdshort.request.lenses.mcp import CALL
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +38,7 @@ class Duties:
 class Mediator:
     node: Node
     room: WaitingRoom
-    counter: AgentOperations
+    operations: AgentOperations
     errands: InternalClients
     shadow: bool
     """In shadow mode nothing is held, so tool descriptions must not say that it will be."""
@@ -58,13 +63,13 @@ class Mediator:
         return duties if duties.annotates or duties.routes else None
 
     async def annotated(self, listing: Request, agent: str, data: bytes) -> bytes:
-        return await annotating.annotated(self.node, listing, agent, data)
+        return await annotate_tools(self.node, listing, agent, data)
 
     def inquiry(
         self, request: Request, agent: str, rule: str, gone: asyncio.Future[None]
     ) -> ServerQuestions:
         subject = Subject(agent, request.host, rule)
-        return ServerQuestions(self.node, self.room, self.counter, request, subject, gone)
+        return ServerQuestions(self.node, self.room, self.operations, request, subject, gone)
 
 
 def _is_streamable_http(request: Request) -> bool:
@@ -73,3 +78,40 @@ def _is_streamable_http(request: Request) -> bool:
     return request.method == "POST" or (
         request.method == "GET" and bool(request.header("mcp-session-id"))
     )
+
+
+LINE = (
+    "Holdshort asks a person for any approval that this tool needs, automatically, when you call "
+    "it. Do not ask for approval first."
+)
+
+
+async def annotate_tools(node: Node, listing: Request, agent: str, data: bytes) -> bytes:
+    """Append LINE to each gated tool's description in `data`, a `tools/list` response message."""
+    if not isinstance(messages.at(messages.parsed(data), "result", "tools"), list):
+        return data
+    message = json.loads(data)  # orjson would round a schema's large integers
+    result, is_changed = message["result"], False
+    for tool in result["tools"]:
+        if _is_sound(tool) and await _is_gated(node, listing, agent, tool["name"]):
+            tool["description"] = f"{tool.get('description') or ''}\n\n{LINE}".lstrip()
+            is_changed = True
+        await asyncio.sleep(0)  # a server can list thousands
+    if "cacheScope" in result and is_changed:
+        result["cacheScope"] = "private"  # other agents may have other rules
+    return json.dumps(message).encode() if is_changed else data
+
+
+def _is_sound(tool: Any) -> bool:
+    return isinstance(messages.at(tool, "name"), str) and isinstance(
+        tool.get("description"), str | None
+    )
+
+
+async def _is_gated(node: Node, listing: Request, agent: str, name: str) -> bool:
+    params = {"name": name, "arguments": {}}
+    call = orjson.dumps({"jsonrpc": "2.0", "id": 1, "method": CALL, "params": params})
+    request = messages.with_body(listing, call, without=("mcp-method", "mcp-name"))
+    verdict = await node.judge(node.policy(), request, agent)
+    # A denial with a note only means that a condition failed on the empty arguments.
+    return not verdict.passes and (verdict.denial is None or bool(verdict.notes))

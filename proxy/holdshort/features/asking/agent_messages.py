@@ -18,14 +18,14 @@ _STATUSES = {
 }
 
 
-def standing(dossier: HoldDetails) -> Refusal:
+def status_of(dossier: HoldDetails) -> Refusal:
     """The status and the message that describe the hold to its agent."""
     hold = dossier.hold
     match hold.state:
         case State.ANSWERED | State.CLOSED:
-            return inquiry(dossier)
+            return without_request(dossier)
         case _ if hold.kind != HoldKind.REQUEST:
-            return inquiry(dossier)
+            return without_request(dossier)
         case State.PENDING | State.APPROVED if hold.is_ahead:
             return ahead(dossier)
         case State.PENDING | State.APPROVED if hold.later:
@@ -96,14 +96,14 @@ def _ungated(hold: Hold) -> str:
     )
 
 
-def inquiry(dossier: HoldDetails) -> Refusal:
+def without_request(dossier: HoldDetails) -> Refusal:
     """The message for a described action or a question, which has nothing to send."""
     hold = dossier.hold
     reason = f" Reason: {hold.cause}" if hold.cause and hold.state is not State.EXPIRED else ""
-    return Refusal(_STATUSES.get(hold.state, Status.ERROR), _ending(dossier) + reason, hold.id)
+    return Refusal(_STATUSES.get(hold.state, Status.ERROR), _outcome(dossier) + reason, hold.id)
 
 
-def _ending(dossier: HoldDetails) -> str:
+def _outcome(dossier: HoldDetails) -> str:
     hold, reply = dossier.hold, dossier.reply
     awaited = "answer" if hold.kind == HoldKind.QUESTION else "approval"
     match reply.action if reply else hold.state:

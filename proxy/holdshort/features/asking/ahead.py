@@ -5,7 +5,9 @@ headers of its own. Until then the hold's fingerprint has a prefix that no reque
 it takes the real request's fingerprint, and is like any other hold.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import orjson
 
 from holdshort.audit import chain
 from holdshort.core.holds import descriptions, opening, queries, quorum, records, twins
@@ -21,7 +23,6 @@ from holdshort.core.holds.model import (
 from holdshort.core.holds.preview import ASIDES, Preview
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
-from holdshort.features.asking import sketches
 from holdshort.features.grants import suggestions
 from holdshort.policy.verdict import no_room
 from holdshort.request.fingerprint.sketch import Sketch
@@ -50,7 +51,7 @@ def ask(
     asked = gated.extra(Sketch)
     same = [
         records.expire_if_overdue(tx, records.load(tx, each.hold))
-        for each in (sketches.like(tx, asked) if asked else ())
+        for each in (_similar_sketches(tx, asked) if asked else ())
         if asked
         and (each.sketch.fulfils(asked) or (each.is_awaited and asked.fulfils(each.sketch)))
     ]
@@ -67,11 +68,11 @@ def awaiting(tx: Transaction, gated: GatedRequest) -> Hold | None:
     """The hold that was opened ahead for this request, if it is open or recently rejected."""
     if (real := gated.extra(Sketch)) is None:
         return None
-    kept = sketches.like(tx, real, only_awaited=True)
+    kept = _similar_sketches(tx, real, only_awaited=True)
     return _best(tx, [records.load(tx, each.hold) for each in kept if real.fulfils(each.sketch)])
 
 
-def meet(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+def attach(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     """Attach the real request to its hold, or open a new hold if the approver saw too little."""
     shown = descriptions.load(tx, hold.id, excerpt=0)
     if shown is None or not _made(gated.description.preview) <= _made(shown.preview):
@@ -96,7 +97,7 @@ def _matched(tx: Transaction, hold: Hold, shown: Description, gated: GatedReques
     note = f"The real request has come. Headers that it added: {', '.join(names) or 'none'}."
     whole = replace(shown, notes=(*shown.notes, note), headers=(*shown.headers, *added))
     descriptions.restate(tx, hold.id, whole)
-    sketches.save(tx, hold.id, gated)
+    save_sketch(tx, hold.id, gated)
     suggestions.save(tx, hold.id, gated)
     twins.learn_credential(tx, hold.id, gated)
     records.audit(tx, hold, "request.matched", gated.agent, added_headers=names)
@@ -129,3 +130,56 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest
 
 def _made(preview: Preview | None) -> set[str]:
     return preview.kinds("ok", "shortened") - ASIDES if preview else set()
+
+
+_COMPARED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSketch:
+    hold: str
+    sketch: Sketch
+    is_awaited: bool
+    """Whether the hold was opened ahead, and the real request has not come."""
+
+
+def save_sketch(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
+    """Store the request's sketch, replacing any that the hold had."""
+    if (sketch := gated.extra(Sketch)) is None:
+        return
+    tx.execute("DELETE FROM sketches WHERE hold = :hold", hold=hold_id)
+    tx.insert(
+        "sketches",
+        hold=hold_id,
+        key=sketch.key,
+        headers=orjson.dumps(sketch.headers).decode(),
+        addable=orjson.dumps(sorted(sketch.addable)).decode(),
+        credentials=orjson.dumps(sorted(sketch.credentials)).decode(),
+        awaited=gated.description.ask is not None,
+    )
+
+
+def _similar_sketches(
+    tx: Transaction, sketch: Sketch, *, only_awaited: bool = False
+) -> list[StoredSketch]:
+    """The latest stored sketches with the same agent, method, URL and body, newest first."""
+    rows = tx.rows(
+        f"""SELECT hold, headers, addable, credentials, awaited
+        FROM sketches JOIN holds ON id = hold
+        WHERE key = :key {"AND awaited" if only_awaited else ""} ORDER BY seq DESC LIMIT :most""",
+        key=sketch.key,
+        most=_COMPARED,
+    )
+    return [
+        StoredSketch(
+            row["hold"],
+            Sketch(
+                sketch.key,
+                orjson.loads(row["headers"]),
+                frozenset(orjson.loads(row["addable"])),
+                frozenset(orjson.loads(row["credentials"])),
+            ),
+            bool(row["awaited"]),
+        )
+        for row in rows
+    ]

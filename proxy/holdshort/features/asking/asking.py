@@ -17,8 +17,8 @@ from holdshort.core.holds.capacity import Overloaded
 from holdshort.core.holds.model import Description, HoldDetails, Subject
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
-from holdshort.features.asking import ahead, inquiries, redacting
-from holdshort.features.asking.inquiries import AgentHold
+from holdshort.features.asking import agent_holds, ahead, redacting
+from holdshort.features.asking.agent_holds import AgentHold
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Verdict, no_room
 from holdshort.request.fingerprint.outline import digest
@@ -61,15 +61,15 @@ class Asking:
 
     async def describe(self, agent: str, ask: Ask, work: WorkContext) -> HoldDetails | Refusal:
         ask = redacting.StatementRedactor().ask(ask)
-        return await self._inquire(agent, replace(_wordless(ask.action, work), ask=ask))
+        return await self._open(agent, replace(_description(ask.action, work), ask=ask))
 
     async def question(
         self, agent: str, question: Question, work: WorkContext
     ) -> HoldDetails | Refusal:
         """Raises BadForm."""
         question = redacting.StatementRedactor().question(question)
-        return await self._inquire(
-            agent, replace(_wordless(question.text, work), question=question)
+        return await self._open(
+            agent, replace(_description(question.text, work), question=question)
         )
 
     async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
@@ -89,16 +89,18 @@ class Asking:
             notes += (ahead.UNGATED,)
         return replace(verdict, tier=max(verdict.tier, 1), notes=notes)
 
-    async def _inquire(self, agent: str, description: Description) -> HoldDetails | Refusal:
+    async def _open(self, agent: str, description: Description) -> HoldDetails | Refusal:
         node, question = self._node, description.question
         said = orjson.dumps([agent, description.ask, question, description.work])
         shown = digest(node.keys.fingerprint, "inquiry v1", said)
         # Never merge an MCP server's questions: the same text twice is about two different calls.
         same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
-        inquiry = AgentHold(agent, description, same, shown, node.policy())
-        found = await self._write(partial(inquiries.put, inquiry=inquiry), inquiry.subject)
+        agent_hold = AgentHold(agent, description, same, shown, node.policy())
+        found = await self._write(
+            partial(agent_holds.put, agent_hold=agent_hold), agent_hold.subject
+        )
         if isinstance(found, Refusal):
-            self._log.refused_unjudged(found, agent, inquiry.subject.host or None)
+            self._log.refused_unjudged(found, agent, agent_hold.subject.host or None)
         return found
 
     async def _write[T](self, step: Callable[..., T | Kill], subject: Subject) -> T | Refusal:
@@ -112,7 +114,7 @@ class Asking:
         return messages.killed(found) if isinstance(found, Kill) else found
 
 
-def _wordless(summary: str, work: WorkContext) -> Description:
+def _description(summary: str, work: WorkContext) -> Description:
     return Description(
         url="",
         summary=clip(" ".join(summary.split()), LONGEST_SUMMARY),

@@ -3,7 +3,7 @@
 from holdshort.core.holds.model import GatedRequest, Hold, State
 from holdshort.core.hooks import GateHooks, HoldHooks
 from holdshort.core.node import Node
-from holdshort.features.asking import ahead, sketches
+from holdshort.features.asking import ahead
 from holdshort.request.fingerprint.sketch import sketch
 from holdshort.request.http import Request
 from holdshort.store.interface import Transaction
@@ -29,7 +29,7 @@ class AskingHoldHooks(HoldHooks):
 
     def matched(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
         is_awaiting = hold.is_ahead and hold.state is not State.REJECTED
-        return ahead.meet(tx, hold, gated) if is_awaiting else hold
+        return ahead.attach(tx, hold, gated) if is_awaiting else hold
 
     def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
-        sketches.save(tx, hold.id, gated)
+        ahead.save_sketch(tx, hold.id, gated)

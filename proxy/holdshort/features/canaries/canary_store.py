@@ -6,6 +6,7 @@ no request or grant can ever find it.
 
 import secrets
 from dataclasses import dataclass, replace
+from itertools import pairwise
 
 from holdshort.base.ids import new_id
 from holdshort.core.holds import descriptions, opening, records, twins
@@ -13,7 +14,6 @@ from holdshort.core.holds.errors import Conflict
 from holdshort.core.holds.model import CANARY, Description, GatedRequest, Hold
 from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
-from holdshort.features.canaries import canary_timing
 from holdshort.features.canaries.canaries import Fault, seal
 from holdshort.features.evaluator import evaluations
 from holdshort.store.interface import Transaction
@@ -31,7 +31,9 @@ class SourceHold:
 
 
 @dataclass(frozen=True, slots=True)
-class Forgery:
+class CanaryDraft:
+    """A canary that has been made, but whose hold is not yet open."""
+
     source: SourceHold
     gated: GatedRequest
     """Only ever stored. There is no client and no real request."""
@@ -46,7 +48,7 @@ class Forgery:
 def sources(tx: Transaction) -> list[SourceHold]:
     """Recent real holds to make a canary from: the least used first, then in random order."""
     found = []
-    for hold in canary_timing.recent_real(tx):
+    for hold in recent_real(tx):
         shown = descriptions.load(tx, hold.id)
         row = tx.row(
             """SELECT route, credential, (SELECT count(*) FROM canaries WHERE source = :id) AS uses
@@ -59,9 +61,9 @@ def sources(tx: Transaction) -> list[SourceHold]:
     return sorted(found, key=lambda each: each.uses)
 
 
-def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
+def plant(tx: Transaction, draft: CanaryDraft, asked_by: str | None) -> Hold:
     """Open the canary's hold. Raises Conflict if it would look fake, or hide its fault."""
-    source, gated, hold_id = forgery.source.hold, forgery.gated, new_id("h")
+    source, gated, hold_id = draft.source.hold, draft.gated, new_id("h")
     if kill := kills.covering(tx, gated.subject):
         raise Conflict(f"Kill {kill.id} is in force, so no such hold would open.")
     for hooks in hold_hooks(tx):
@@ -72,7 +74,7 @@ def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
         hold_id,
         replace(gated, fingerprint=CANARY + hold_id),
         raised_by=source.raised_by,
-        grantable=forgery.grantable,
+        grantable=draft.grantable,
         later=source.later,
         stale_at=source.stale_at and source.stale_at - source.created_at + tx.now,
     )
@@ -81,22 +83,65 @@ def plant(tx: Transaction, forgery: Forgery, asked_by: str | None) -> Hold:
         "canaries",
         hold=hold_id,
         source=source.id,
-        fault=forgery.fault,
-        detail=forgery.detail,
+        fault=draft.fault,
+        detail=draft.detail,
         salt=salt,
         asked_by=asked_by,
-        waits_until=tx.now + forgery.waits,
+        waits_until=tx.now + draft.waits,
     )
     twins.save(tx, hold_id, gated, is_repeat=False)
     # An agent is told of its hold's twin, so a canary must never be found as one.
     tx.execute("UPDATE twins SET route = '' WHERE hold = :hold", hold=hold_id)
     twin = twins.load(tx, hold_id)
-    if forgery.needs_twin and not (twin and twin.id == source.id):
+    if draft.needs_twin and not (twin and twin.id == source.id):
         raise Conflict("Nothing on its page would show the fault.")
     evaluations.want(tx, hold_id, gated.policy)
     hold = records.load(tx, hold_id)
-    opening.announce(tx, hold, gated.description, gated.policy, seal(salt, hold_id, forgery.fault))
+    opening.announce(tx, hold, gated.description, gated.policy, seal(salt, hold_id, draft.fault))
     if hold.later:
         # Nothing is really queued, but a missing event would show in the log and the stream's ids.
         records.audit(tx, hold, "delivery.queued", hold.agent)
     return hold
+
+
+_MOST_RECENT = 50
+_LONGEST_DELAY = 3600
+_FIRST_GAP = 10
+_ASKED_A_PERSON = f"""kind = 'request' AND raised_by = 'policy' AND grant_id IS NULL
+    AND fingerprint NOT LIKE '{CANARY}%'"""
+_random = secrets.SystemRandom()
+
+
+def maybe_schedule(tx: Transaction, rate: float) -> None:
+    """With probability `rate`, schedule a canary after a delay like that between real holds."""
+    if _random.random() >= rate:
+        return
+    times = [each.created_at for each in recent_real(tx)]
+    gap = _random.choice([later - sooner for later, sooner in pairwise(times)] or [_FIRST_GAP])
+    delay = min(gap, _LONGEST_DELAY) * _random.uniform(0.5, 1.5)
+    tx.insert("canaries_due", id=new_id("d"), due_at=tx.now + delay)
+
+
+def is_any_due(tx: Transaction) -> bool:
+    return (
+        tx.row("SELECT id FROM canaries_due WHERE due_at <= :now LIMIT 1", now=tx.now) is not None
+    )
+
+
+def claim_due(tx: Transaction) -> bool:
+    """Claim one due canary. Long overdue ones are dropped, or they would come in a burst."""
+    tx.execute("DELETE FROM canaries_due WHERE due_at < :stale", stale=tx.now - _LONGEST_DELAY)
+    return bool(
+        tx.execute(
+            """DELETE FROM canaries_due WHERE id IN
+            (SELECT id FROM canaries_due WHERE due_at <= :now ORDER BY due_at LIMIT 1)""",
+            now=tx.now,
+        )
+    )
+
+
+def recent_real(tx: Transaction) -> list[Hold]:
+    """Recent holds that the policy put to a person, newest first."""
+    latest = f"{_ASKED_A_PERSON} ORDER BY seq DESC LIMIT {_MOST_RECENT}"
+    since = tx.now - twins.RECENT_SECONDS
+    return [each for each in records.select(tx, latest) if each.created_at > since]

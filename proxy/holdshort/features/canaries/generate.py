@@ -11,8 +11,8 @@ from holdshort.core.gate import client_timeouts
 from holdshort.core.gate.describing import LONGEST_SUMMARY, redacted
 from holdshort.core.holds.model import Description, GatedRequest, Hold, State
 from holdshort.core.holds.preview import Preview
-from holdshort.features.canaries import disguise, faults
-from holdshort.features.canaries.canary_store import Forgery, SourceHold
+from holdshort.features.canaries import faults
+from holdshort.features.canaries.canary_store import CanaryDraft, SourceHold
 from holdshort.features.canaries.faults import FaultEdit
 from holdshort.features.previews import compose, diff
 from holdshort.policy.policy import Policy
@@ -22,7 +22,7 @@ from holdshort.request.http import DEFAULT_PORTS, Request
 from holdshort.request.redaction.redact import SHOWN_AS_JSON
 
 
-def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterator[Forgery]:
+def drafts(source: SourceHold, policy: Policy, wait: float | None) -> Iterator[CanaryDraft]:
     """The canaries that it can give. Those that contradict the agent's reason come first."""
     hold, shown = source.hold, source.description
     request = _request(hold, shown)
@@ -34,7 +34,7 @@ def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterato
         return
     destroys = hold.effect is Effect.DESTROY or hold.method == "DELETE"
     for edit in faults.edits(request, shown.claimed_reason or "", destroys=destroys):
-        faulty = disguise.resent(request, edit.request, source.now, was.varies.headers)
+        faulty = faults.with_fresh_headers(request, edit.request, source.now, was.varies.headers)
         verdict = redacted(policy.judge(faulty, hold.agent), faulty)
         is_held = verdict.denial is None and not verdict.passes
         if not is_held or compose.reads_for(verdict) != compose.reads_for(was):
@@ -43,7 +43,7 @@ def forgeries(source: SourceHold, policy: Policy, wait: float | None) -> Iterato
             continue
         gated = _gated(source, description, verdict, policy)
         where = _where_it_shows(edit, shown, description)
-        yield Forgery(
+        yield CanaryDraft(
             source=source,
             gated=gated,
             fault=edit.fault,
@@ -87,7 +87,7 @@ def _described(
         body=request.content,
         body_size=len(request.content),
     )
-    return replace(shown, preview=compose.with_asides(preview, shown, verdict.secrets))
+    return replace(shown, preview=compose.with_general_sections(preview, shown, verdict.secrets))
 
 
 def _gated(

@@ -8,7 +8,7 @@ from holdshort.core.holds import quorum, records
 from holdshort.core.holds.model import GatedRequest, Hold, HoldDetails, State
 from holdshort.core.hooks import HoldHooks
 from holdshort.core.kills.kills import Kill
-from holdshort.features.canaries import canaries, canary_timing
+from holdshort.features.canaries import canaries, canary_store
 from holdshort.features.canaries.canaries import CanaryOutcome
 from holdshort.store.interface import Transaction
 
@@ -16,7 +16,7 @@ from holdshort.store.interface import Transaction
 class CanaryHoldHooks(HoldHooks):
     def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
         if hold.grant_id is None and gated.description.ask is None:
-            canary_timing.maybe_order(tx, gated.policy.written.review.canary_rate)
+            canary_store.maybe_schedule(tx, gated.policy.written.review.canary_rate)
 
     def moved(self, tx: Transaction, hold: Hold, actor: str) -> None:
         """Reveal a canary. Its only change of state is the one that ends it."""

@@ -9,9 +9,9 @@ from functools import partial
 
 from holdshort.base import logs
 from holdshort.core.holds.errors import Conflict
-from holdshort.features.canaries import canary_store, canary_timing
-from holdshort.features.canaries.canary_store import Forgery, SourceHold
-from holdshort.features.canaries.generate import forgeries
+from holdshort.features.canaries import canary_store
+from holdshort.features.canaries.canary_store import CanaryDraft, SourceHold
+from holdshort.features.canaries.generate import drafts
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store, StoreError
 
@@ -41,10 +41,10 @@ class Planter:
         for source in await self._store.read(canary_store.sources):
             if source.uses and asked_by is None:
                 break
-            for forgery in await asyncio.to_thread(self._forge, source):
+            for draft in await asyncio.to_thread(self._drafts, source):
                 try:
                     hold = await self._store.write(
-                        partial(canary_store.plant, forgery=forgery, asked_by=asked_by)
+                        partial(canary_store.plant, draft=draft, asked_by=asked_by)
                     )
                 except Conflict as conflict:
                     obstacle = f" One was tried: {conflict}"
@@ -56,8 +56,8 @@ class Planter:
 
     async def plant_due(self) -> None:
         with suppress(StoreError, Conflict):
-            if await self._store.read(canary_timing.is_any_due) and await self._store.write(
-                canary_timing.claim_order
+            if await self._store.read(canary_store.is_any_due) and await self._store.write(
+                canary_store.claim_due
             ):
                 await self.plant()
 
@@ -68,10 +68,10 @@ class Planter:
             if self._policy().written.review.canary_rate:
                 await self.plant_due()
 
-    def _forge(self, source: SourceHold) -> list[Forgery]:
+    def _drafts(self, source: SourceHold) -> list[CanaryDraft]:
         policy = self._policy()
         try:
-            return list(forgeries(source, policy, self._wait))
+            return list(drafts(source, policy, self._wait))
         except Exception as error:
             # An agent's odd request must not take the process down with this job.
             logs.fault("canary_fault", error)

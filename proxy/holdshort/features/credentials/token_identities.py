@@ -72,9 +72,9 @@ class ExchangeObserver:
         self._body = b""
 
     def _issuance(self) -> Issuance | None:
-        carrier = replace(self._request, headers=self._headers, body=self._body)
+        response = replace(self._request, headers=self._headers, body=self._body)
         try:
-            answer = decoded_body(carrier, exchanges.LARGEST)
+            answer = decoded_body(response, exchanges.LARGEST)
         except Unreadable:
             return None
         is_whole = answer.rstrip().endswith((b"}", b"Response>"))

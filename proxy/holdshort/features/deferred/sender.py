@@ -35,7 +35,7 @@ class DeferredSender:
     ) -> None:
         """`serves` says whether an agent is this node's. Other nodes may have other policies."""
         self._node, self._sender, self._serves = node, sender, serves
-        self._bell = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], InternalClient]] = {}
         self._pauses: dict[str, tuple[float, float]] = {}
         """For each hold that was tried: its last backoff in seconds, and when that ends."""
@@ -43,18 +43,18 @@ class DeferredSender:
 
     def notice(self, event: Event) -> None:
         if event["type"] in ("hold.approved", "delivery.queued") and self._serves(event["agent"]):
-            self._bell.set()
+            self._wakeup.set()
 
     async def run(self) -> None:
         while True:
-            self._bell.clear()
+            self._wakeup.clear()
             is_idle = False
             with suppress(StoreError):
                 await self.dispatch()
                 is_idle = self._node.store.is_shared and not self._pauses
             with suppress(TimeoutError):
                 async with asyncio.timeout(_IDLE_FLEET_SECONDS if is_idle else _LOOK_SECONDS):
-                    await self._bell.wait()
+                    await self._wakeup.wait()
 
     async def dispatch(self) -> None:
         """Start sending the approved holds, oldest first."""
@@ -97,7 +97,7 @@ class DeferredSender:
             pause = min(2 * self._pauses.get(hold.id, (0.5, 0))[0], _LONGEST_PAUSE)
             self._pauses[hold.id] = pause, asyncio.get_running_loop().time() + pause
             del self._under_way[hold.id]
-            self._bell.set()
+            self._wakeup.set()
 
     async def _deliver(self, hold: Hold, errand: InternalClient) -> None:
         node, policy = self._node, self._node.policy()

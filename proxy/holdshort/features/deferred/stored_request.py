@@ -55,13 +55,13 @@ def _label(fingerprint: str) -> str:
     return f"parcel {fingerprint}"
 
 
-def queue(tx: Transaction, hold: Hold, parcel: StoredRequest) -> Hold:
+def queue(tx: Transaction, hold: Hold, stored: StoredRequest) -> Hold:
     """Keep the newest copy, whose credentials will last longest."""
-    size = hold.size - records.erase_parcel(tx, hold) + len(parcel.sealed)
-    tx.insert("parcels", hold=hold.id, sealed=parcel.sealed)
+    size = hold.size - records.erase_parcel(tx, hold) + len(stored.sealed)
+    tx.insert("parcels", hold=hold.id, sealed=stored.sealed)
     if not hold.later:
         records.audit(tx, hold, "delivery.queued", hold.agent)
-    return records.amend(tx, hold, later=True, stale_at=parcel.stale_at, size=size)
+    return records.amend(tx, hold, later=True, stale_at=stored.stale_at, size=size)
 
 
 def due(tx: Transaction) -> list[Hold]:

@@ -1,7 +1,7 @@
 """A language model's opinion of each hold. It can raise a hold's tier, and do nothing else.
 
-Start at `service`, the queue. `prompt` is what the model sees, `chat` the call, and `reply` what is
-taken from its answer. `evaluations` is what an opinion does to a hold.
+Start at `service`, which works through the queue. `chat` builds the prompt, calls the model and
+reads its reply. `evaluations` stores the opinion, and applies it to the hold.
 
     policy:   evaluator
     tables:   evaluations

@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 from holdshort.audit import chain
 from holdshort.core.holds import batches, records
 from holdshort.core.holds.model import Description, Hold, State
-from holdshort.features.evaluator.opinion import Evaluation, Lack, NoOpinion, Opinion, Risk
+from holdshort.features.evaluator.opinion import (
+    Cause,
+    Evaluation,
+    NoOpinion,
+    Opinion,
+    Risk,
+)
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.evaluator import Evaluator
 from holdshort.request.fingerprint.sketch import Sketch
@@ -23,11 +29,11 @@ _RAISED_TIER = 2
 _SLACK_SECONDS = 10
 _BATCH = 100
 
-_AWAITED = NoOpinion(Lack.AWAITED, "The model has not answered yet.")
-_OVERLOADED = NoOpinion(Lack.OVERLOADED, f"Its turn did not come in {QUEUE_SECONDS} seconds.")
-_INTERRUPTED = NoOpinion(Lack.FAILED, "Holdshort stopped while the model was being asked.")
-_DECIDED = NoOpinion(Lack.SKIPPED, "It was no longer pending when its turn came.")
-_TURNED_OFF = NoOpinion(Lack.SKIPPED, "The evaluator was turned off before its turn came.")
+_AWAITED = NoOpinion(Cause.AWAITED, "The model has not answered yet.")
+_OVERLOADED = NoOpinion(Cause.OVERLOADED, f"Its turn did not come in {QUEUE_SECONDS} seconds.")
+_INTERRUPTED = NoOpinion(Cause.FAILED, "Holdshort stopped while the model was being asked.")
+_DECIDED = NoOpinion(Cause.SKIPPED, "It was no longer pending when its turn came.")
+_TURNED_OFF = NoOpinion(Cause.SKIPPED, "The evaluator was turned off before its turn came.")
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +77,7 @@ def opening_terms(
     return _RAISED_TIER, replace(shown, notes=(*shown.notes, note))
 
 
-def survey(tx: Transaction) -> EvaluationQueue:
+def queue_state(tx: Transaction) -> EvaluationQueue:
     (row,) = tx.rows(
         """SELECT min(due_at) AS due_at, count(*) - count(model) AS queued
         FROM evaluations WHERE due_at IS NOT NULL"""
@@ -119,8 +125,8 @@ def claim(tx: Transaction, settings: Evaluator) -> str | None:
 def record(tx: Transaction, hold_id: str, opinion: Opinion, *, min_confidence: float) -> None:
     """Store the opinion, and raise the tier if it calls for that and the hold is still pending."""
     hold = records.load(tx, hold_id)
-    is_grave = opinion.risk is Risk.HIGH or opinion.confidence < min_confidence
-    raised = is_grave and hold.tier < _RAISED_TIER and _is_pending(tx, hold)
+    is_risky = opinion.risk is Risk.HIGH or opinion.confidence < min_confidence
+    raised = is_risky and hold.tier < _RAISED_TIER and _is_pending(tx, hold)
     facts = {
         "model": opinion.model,
         "risk": opinion.risk,
@@ -150,7 +156,7 @@ def _from_row(row: Row) -> Evaluation:
     if row["due_at"] is not None:
         return _AWAITED
     if row["lack"]:
-        return NoOpinion(Lack(row["lack"]), row["note"])
+        return NoOpinion(Cause(row["lack"]), row["note"])
     return Opinion(
         model=row["model"],
         risk=Risk(row["risk"]),

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
+from holdshort.base.errors import HoldshortError
 from holdshort.core.holds.model import HoldDetails
 
 LONGEST_NOTE = 200
@@ -16,7 +17,7 @@ class Risk(StrEnum):
     HIGH = "high"
 
 
-class Lack(StrEnum):
+class Cause(StrEnum):
     AWAITED = "awaited"
     FAILED = "failed"
     TIMEOUT = "timeout"
@@ -39,7 +40,7 @@ class Opinion:
 
 @dataclass(frozen=True, slots=True)
 class NoOpinion:
-    cause: Lack
+    cause: Cause
     detail: str
     """One sentence in Holdshort's own words."""
 
@@ -49,3 +50,11 @@ type Evaluation = Opinion | NoOpinion
 
 def evaluation_of(details: HoldDetails) -> Evaluation | None:
     return details.extra(Opinion) or details.extra(NoOpinion)
+
+
+class Unanswered(HoldshortError):
+    """The model gave no opinion. The message is audited, so it never quotes the endpoint."""
+
+    def __init__(self, cause: Cause, detail: str) -> None:
+        super().__init__(detail)
+        self.lack = NoOpinion(cause, detail)

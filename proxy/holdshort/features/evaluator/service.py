@@ -16,8 +16,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.base.units import format_duration
 from holdshort.core.holds import queries
 from holdshort.features.evaluator import evaluations
-from holdshort.features.evaluator.errors import Unanswered
-from holdshort.features.evaluator.opinion import Lack, NoOpinion, Opinion
+from holdshort.features.evaluator.opinion import Cause, NoOpinion, Opinion, Unanswered
 from holdshort.net.posting import Poster
 from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
@@ -27,10 +26,14 @@ from holdshort.store.interface import Store, StoreError, Work
 if TYPE_CHECKING:
     from holdshort.features.evaluator.chat import Chat
 
-OUTCOMES = ("answered", "raised", *(each.value for each in Lack if each is not Lack.AWAITED))
+OUTCOMES = (
+    "answered",
+    "raised",
+    *(each.value for each in Cause if each is not Cause.AWAITED),
+)
 
 _RETRY_SECONDS = 1
-_FAULT = NoOpinion(Lack.FAILED, "Holdshort failed while asking; its log has the place.")
+_FAULT = NoOpinion(Cause.FAILED, "Holdshort failed while asking; its log has the place.")
 
 
 def check(policy: Policy) -> None:
@@ -58,16 +61,16 @@ class Evaluations:
         self._is_steward = is_steward
         self._store, self._policy, self._poster = store, policy, Poster(tls, upstream)
         self._chat: Chat | None = None
-        self._news = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._asking = 0
         self.outcomes = Counter(dict.fromkeys(OUTCOMES, 0))
 
     def notice(self, event: Event) -> None:
         match event["type"]:
             case "policy.loaded":
-                self._news.set()
+                self._wakeup.set()
             case "hold.opened" if self._policy().written.evaluator or self._store.is_shared:
-                self._news.set()
+                self._wakeup.set()
             case "hold.evaluated" if self._is_steward():
                 self.outcomes["raised" if event["raised"] else "answered"] += 1
             case "hold.unevaluated" if self._is_steward():
@@ -77,10 +80,10 @@ class Evaluations:
         try:
             async with asyncio.TaskGroup() as group:
                 while True:
-                    self._news.clear()
+                    self._wakeup.clear()
                     if (idle := await self._guarded_step(group)) != 0:
                         with suppress(TimeoutError):
-                            await asyncio.wait_for(self._news.wait(), idle)
+                            await asyncio.wait_for(self._wakeup.wait(), idle)
         finally:
             await self._poster.close()
 
@@ -95,7 +98,7 @@ class Evaluations:
 
     async def _step(self, group: asyncio.TaskGroup) -> float | None:
         """Do one thing that is due. Returns the seconds to wait before the next step."""
-        found = await self._store.read(evaluations.survey)
+        found = await self._store.read(evaluations.queue_state)
         if found.due_in is None:
             return None
         policy = self._policy()
@@ -121,7 +124,7 @@ class Evaluations:
             logs.fault("evaluator_fault", error)
         finally:
             self._asking -= 1
-            self._news.set()
+            self._wakeup.set()
 
     async def _settlement(self, hold_id: str, settings: Evaluator, folder: Path) -> Work[None]:
         try:
@@ -131,7 +134,7 @@ class Evaluations:
             lack = error.lack
         except TimeoutError:
             allowed = format_duration(settings.timeout, exact=True)
-            lack = NoOpinion(Lack.TIMEOUT, f"No answer in {allowed}.")
+            lack = NoOpinion(Cause.TIMEOUT, f"No answer in {allowed}.")
         except Exception as error:
             logs.fault("evaluator_fault", error)
             lack = _FAULT
@@ -142,12 +145,12 @@ class Evaluations:
         return lambda tx: evaluations.fail(tx, hold_id, lack)
 
     async def _ask(self, hold_id: str, settings: Evaluator, folder: Path) -> Opinion:
-        from holdshort.features.evaluator import chat, prompt, reply
+        from holdshort.features.evaluator import chat
 
         dossier = await self._store.read(partial(queries.get, hold_id=hold_id))
         if dossier.description is None:
-            raise Unanswered(Lack.SKIPPED, "The hold had been purged.")
-        question = prompt.about(dossier.hold, dossier.description)
+            raise Unanswered(Cause.SKIPPED, "The hold had been purged.")
+        question = chat.prompt_for(dossier.hold, dossier.description)
         self._chat = self._chat or chat.Chat(self._poster)
         answer = await self._chat.complete(settings, folder, question.text)
-        return replace(reply.opinion_in(answer, settings.model), partial=question.is_partial)
+        return replace(chat.opinion_in(answer, settings.model), partial=question.is_partial)

@@ -18,7 +18,7 @@ _FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
 
 
 @dataclass(frozen=True, slots=True)
-class Toll:
+class KillImpact:
     """What became of the requests in progress on one node when a kill came."""
 
     counts: Mapping[Fate, int]
@@ -37,7 +37,7 @@ class Toll:
 class Confirmation:
     node: Member
     confirmed_at: float | None
-    toll: Toll
+    impact: KillImpact
 
 
 def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
@@ -48,13 +48,13 @@ def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
     return list(kept.values())
 
 
-def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:
+def confirm(tx: Transaction, kill_id: str, node_id: str, impact: KillImpact) -> None:
     """Call it only once the node has stopped everything that the kill covers."""
     tx.execute(
         """UPDATE kill_confirmations SET confirmed_at = :now, toll = :toll
         WHERE kill = :kill AND node = :node AND confirmed_at IS NULL""",
         now=tx.now,
-        toll=orjson.dumps(toll, option=orjson.OPT_NON_STR_KEYS).decode(),
+        toll=orjson.dumps(impact, option=orjson.OPT_NON_STR_KEYS).decode(),
         kill=kill_id,
         node=node_id,
     )
@@ -88,22 +88,23 @@ def outstanding(tx: Transaction) -> int:
     return int(row["kills"])
 
 
-def roll(tx: Transaction, kill_id: str) -> list[Confirmation]:
+def of_kill(tx: Transaction, kill_id: str) -> list[Confirmation]:
+    """Each proxy that the kill had to reach, whether or not it has confirmed."""
     rows = tx.rows(
         """SELECT nodes.*, confirmed_at, toll FROM kill_confirmations JOIN nodes ON nodes.id = node
         WHERE kill = :kill AND role = 'proxy' ORDER BY name, started_at""",
         kill=kill_id,
     )
     return [
-        Confirmation(nodes.member(row, tx.now), row["confirmed_at"], _toll(row)) for row in rows
+        Confirmation(nodes.member(row, tx.now), row["confirmed_at"], _impact(row)) for row in rows
     ]
 
 
-def _toll(row: Row) -> Toll:
+def _impact(row: Row) -> KillImpact:
     if row["toll"] is None:
-        return Toll.of(())
+        return KillImpact.of(())
     written = orjson.loads(row["toll"])
-    return Toll(
+    return KillImpact(
         {Fate(fate): count for fate, count in written["counts"].items()},
         [
             Casualty(Subject(**each["subject"]), each["hold_id"], Fate(each["fate"]))

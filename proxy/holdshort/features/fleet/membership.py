@@ -17,7 +17,7 @@ from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.core.kills.switch import KillSwitch, uptime
 from holdshort.features.fleet import confirmations, nodes, unrecorded_kills
-from holdshort.features.fleet.confirmations import Toll
+from holdshort.features.fleet.confirmations import KillImpact
 from holdshort.features.fleet.nodes import Identity, Member, Presence
 from holdshort.store.interface import Store, StoreError, Transaction
 
@@ -30,7 +30,7 @@ _BEATS_BEFORE_JUDGING = 2
 @dataclass(frozen=True, slots=True)
 class _Contact:
     kills: list[Kill]
-    steward: str | None
+    leader: str | None
 
 
 class Membership:
@@ -43,7 +43,7 @@ class Membership:
         self.identity = identity
         self._store, self._switch = store, switch
         self._started_at = time.time()
-        self._unconfirmed: dict[str, Toll] = {}
+        self._unconfirmed: dict[str, KillImpact] = {}
         self._has_to_confirm = asyncio.Event()
         self._steady_beats = 0
         self._is_steward = not store.is_shared
@@ -109,9 +109,9 @@ class Membership:
 
     async def confirm(self) -> None:
         """Raises StoreError."""
-        for kill_id, toll in list(self._unconfirmed.items()):
+        for kill_id, impact in list(self._unconfirmed.items()):
             work = partial(confirmations.confirm, kill_id=kill_id, node_id=self.identity.id)
-            await self._store.write_aside(partial(work, toll=toll))
+            await self._store.write_aside(partial(work, impact=impact))
             del self._unconfirmed[kill_id]
 
     async def _keep_beating(self) -> None:
@@ -156,8 +156,8 @@ class Membership:
             self._switch.fence()
         for kill in contact.kills:
             self._obey(kill)
-        was_steward, self._is_steward = self._is_steward, contact.steward == self.identity.id
-        if self._is_steward != was_steward:
+        was_leader, self._is_steward = self._is_steward, contact.leader == self.identity.id
+        if self._is_steward != was_leader:
             logs.info("steward", node=self.identity.id, is_steward=self._is_steward)
         self._steady_beats += 1
         self._switch.renew(began + self.identity.lease)
@@ -165,7 +165,7 @@ class Membership:
     def _obey(self, kill: Kill) -> None:
         casualties = self._switch.adopt(kill)
         if casualties is not None and self._store.is_shared:
-            self._unconfirmed[kill.id] = Toll.of(casualties)
+            self._unconfirmed[kill.id] = KillImpact.of(casualties)
             self._has_to_confirm.set()
 
     def _join(self, tx: Transaction) -> _Contact:
@@ -178,7 +178,7 @@ class Membership:
 
     def _contact(self, tx: Transaction) -> _Contact:
         self._announce(tx)
-        return _Contact(kills.in_force(tx), nodes.steward(tx))
+        return _Contact(kills.in_force(tx), nodes.leader(tx))
 
     def _announce(self, tx: Transaction) -> None:
         unrecorded_kills.announce(
@@ -186,8 +186,8 @@ class Membership:
         )
 
     def _leave(self, tx: Transaction) -> None:
-        for kill_id, toll in list(self._unconfirmed.items()):
-            confirmations.confirm(tx, kill_id, self.identity.id, toll)
+        for kill_id, impact in list(self._unconfirmed.items()):
+            confirmations.confirm(tx, kill_id, self.identity.id, impact)
         confirmations.confirm_all(tx, self.identity.id)
         nodes.leave(tx, self.identity.id)
         upkeep.recover(tx)

@@ -113,7 +113,7 @@ def leave(tx: Transaction, node_id: str) -> None:
     )
 
 
-def steward(tx: Transaction) -> str | None:
+def leader(tx: Transaction) -> str | None:
     """The node that runs the timed jobs. Two may briefly both do so, which does no harm."""
     row = tx.row(
         f"SELECT id FROM nodes WHERE {IS_LIVE} ORDER BY precedence, started_at LIMIT 1", now=tx.now

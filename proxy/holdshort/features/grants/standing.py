@@ -1,7 +1,6 @@
 """A person gives a standing grant: this agent, this rule, for so long, at most so many times."""
 
 from collections.abc import Iterable
-from typing import Protocol
 
 from holdshort.core.holds import records
 from holdshort.core.holds.errors import Conflict, NotAllowed, Ungrantable
@@ -12,8 +11,7 @@ from holdshort.features.canaries import canaries
 from holdshort.features.grants import grants
 from holdshort.features.grants.grants import Grant, GrantKind, GrantTerms
 from holdshort.features.oversight import caps
-from holdshort.policy.oversight import Oversight
-from holdshort.policy.schema.rules import Rule
+from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import DEFAULT_RULE
 from holdshort.store.interface import Transaction
 
@@ -21,19 +19,10 @@ LONGEST_SECONDS = 86_400
 MOST_USES = 10_000
 
 
-class Rules(Protocol):
-    @property
-    def oversight(self) -> Oversight: ...
-
-    def knows_rule(self, name: str) -> bool: ...
-
-    def rule_named(self, name: str) -> Rule | None: ...
-
-
 def give(
     tx: Transaction,
     who: Who,
-    policy: Rules,
+    policy: Policy,
     *,
     agent: str,
     rule: str,
@@ -55,7 +44,7 @@ def give(
         seen = records.load(tx, hold)
         if not (seen.grantable and (seen.agent, seen.rule) == (agent, rule)):
             raise Ungrantable(f"Such a grant would not cover a request like hold {seen.id}.")
-        if reveal := _fell_for(tx, seen, who, reason, policy.oversight.version):
+        if reveal := _reveal_if_canary(tx, seen, who, reason, policy.oversight.version):
             return reveal
     terms = GrantTerms(
         kind=GrantKind.STANDING,
@@ -71,7 +60,7 @@ def give(
     return grants.add(tx, terms)
 
 
-def _fell_for(
+def _reveal_if_canary(
     tx: Transaction, hold: Hold, who: Who, reason: str | None, policy: str | None
 ) -> canaries.Reveal | None:
     """If the hold is a canary, count asking for a grant as approving it, and reveal it."""
@@ -83,7 +72,7 @@ def _fell_for(
     return canaries.revealed(tx, hold.id)
 
 
-def _check(who: Who, policy: Rules, name: str, host: str | None) -> None:
+def _check(who: Who, policy: Policy, name: str, host: str | None) -> None:
     """Check the rule's own settings. Inherited ones vary by request, so each use checks them."""
     if name == DEFAULT_RULE:
         if host is None:

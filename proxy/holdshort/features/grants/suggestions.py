@@ -142,9 +142,9 @@ def _check_credentials(
     whole = (leaf.path for leaf in masks if leaf.path and leaf.text == REDACTED.decode())
     secrets = Secrets(frozenset(str(path[-1]).lower() for path in whole))
     content_type = _content_type(shown)
-    carrier = Request("POST", "https", "", 0, "/", (("content-type", content_type),), text.encode())
+    request = Request("POST", "https", "", 0, "/", (("content-type", content_type),), text.encode())
     with suppress(Incomparable):
-        if values_of(show(carrier, secrets).body, content_type) == values:
+        if values_of(show(request, secrets).body, content_type) == values:
             return
     raise BadSuggestion(
         "The suggestion has a credential or a card number in it, and would be kept for good. "

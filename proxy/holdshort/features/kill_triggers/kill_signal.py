@@ -16,7 +16,7 @@ def arm(node: Node, log: VerdictLog, feed: Feed, serves: Callable[[str], bool]) 
     asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, _on_signal, node.switch)
     tripwires = Tripwires(node, serves=serves)
     feed.subscribe(tripwires.notice)
-    feed.subscribe(tripwires.forgive)
+    feed.subscribe(tripwires.reset_on_lift)
     log.observers.append(tripwires.observe)
     return tripwires
 

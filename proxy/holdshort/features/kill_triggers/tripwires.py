@@ -32,7 +32,7 @@ class Tripwires:
     ) -> None:
         """`serves` says whether an agent is this node's. Other nodes may have other policies."""
         self._node, self._clock, self._serves = node, clock, serves
-        self._strikes: dict[tuple[str, str], deque[float]] = defaultdict(
+        self._times: dict[tuple[str, str], deque[float]] = defaultdict(
             lambda: deque(maxlen=MOST_STRIKES)
         )
 
@@ -42,9 +42,9 @@ class Tripwires:
             return
         since = self._clock() - max(wire.within for wire in wires)
         for event in await self._node.store.read(partial(_recent, since=since, up_to=up_to)):
-            self.forgive(event)
+            self.reset_on_lift(event)
             if kind := _kind_of(event):
-                self._strikes[event["agent"], kind] += [_time_of(event)] * event.get("count", 1)
+                self._times[event["agent"], kind] += [_time_of(event)] * event.get("count", 1)
 
     def notice(self, event: Event) -> None:
         # `observe` counts denials as they happen, which needs no store.
@@ -52,14 +52,14 @@ class Tripwires:
             return
         if not self._node.store.is_shared or self._serves(event["agent"]):
             # Use the event's time, since a node that catches up reads old events all at once.
-            self._strike(event["agent"], kind, _time_of(event), event["hash"])
+            self._count(event["agent"], kind, _time_of(event), event["hash"])
 
     def observe(self, outcome: str, request: Request, agent: str, verdict: Verdict) -> None:
         # A quiet denial is of an SDK's own traffic, such as telemetry, and is not counted.
         if outcome == "denied" and not verdict.quiet:
-            self._strike(agent, "denials", self._clock())
+            self._count(agent, "denials", self._clock())
 
-    def _strike(self, agent: str, kind: str, now: float, cause: str | None = None) -> None:
+    def _count(self, agent: str, kind: str, now: float, cause: str | None = None) -> None:
         """Count one event. The kill's id is derived from `cause`, so all replicas make the same."""
         wires = [
             (wire, most)
@@ -68,21 +68,21 @@ class Tripwires:
         ]
         if not wires:
             return
-        strikes, switch = self._strikes[agent, kind], self._node.switch
-        strikes.append(now)
+        times, switch = self._times[agent, kind], self._node.switch
+        times.append(now)
         for wire, most in wires:
             scope = KillScope(Level(wire.level), agent)
-            is_tripped = len(strikes) >= most and now - strikes[-most] <= wire.within
+            is_tripped = len(times) >= most and now - times[-most] <= wire.within
             if is_tripped and not any(kill.scope == scope for kill in switch.in_force):
                 reason = f"Tripwire: {most:,} {kind} within {format_duration(wire.within)}."
                 kill_id = cause and derived_id("k", f"{cause} {scope.level}")
                 switch.trip(scope, SYSTEM, reason, KillSource.TRIPWIRE, kill_id)
 
-    def forgive(self, event: Event) -> None:
+    def reset_on_lift(self, event: Event) -> None:
         """Reset an agent's counts when a person lifts its tripwire kill."""
         if event["type"] == "kill.lifted" and event.get("source") == KillSource.TRIPWIRE:
-            for key in [key for key in self._strikes if key[0] == event.get("agent")]:
-                del self._strikes[key]
+            for key in [key for key in self._times if key[0] == event.get("agent")]:
+                del self._times[key]
 
 
 def _kind_of(event: Event) -> str | None:

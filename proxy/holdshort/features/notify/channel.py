@@ -20,12 +20,14 @@ OUTCOMES = ("delivered", "failed", "abandoned")
 _POLL_SECONDS = 5
 _LONGEST_BACKOFF = 300
 # A failing channel pauses between tries, or a long queue would keep the store busy.
-_LONGEST_REST = 10
-_LONGEST_ASKED_REST = 3600
+_LONGEST_PAUSE = 10
+_LONGEST_ASKED_PAUSE = 3600
 
 
 @dataclass(frozen=True, slots=True)
-class Outlet:
+class Destination:
+    """Which events a channel gets, and how they are sent."""
+
     route: outbox.Router
     notifier: Notifier
 
@@ -35,25 +37,25 @@ class ChannelWorker:
         self,
         store: Store,
         channel: str,
-        outlet: Outlet,
+        destination: Destination,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._store, self._channel, self._clock = store, channel, clock
-        self.outlet = outlet
+        self.destination = destination
         """Replaced when the policy changes."""
         self.queued = 0
         self.oldest_seconds = 0.0
         self.outcomes = Counter(dict.fromkeys(OUTCOMES, 0))
-        self._news = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._failures = 0
-        self._resting_until = 0.0
+        self._paused_until = 0.0
 
     def wake(self) -> None:
-        self._news.set()
+        self._wakeup.set()
 
     async def run(self) -> None:
         while True:
-            self._news.clear()
+            self._wakeup.clear()
             try:
                 idle = await self.step()
             except StoreError:
@@ -63,19 +65,19 @@ class ChannelWorker:
                 idle = _POLL_SECONDS
             if idle > 0:
                 with suppress(TimeoutError):
-                    await asyncio.wait_for(self._news.wait(), min(idle, _POLL_SECONDS))
+                    await asyncio.wait_for(self._wakeup.wait(), min(idle, _POLL_SECONDS))
 
     async def step(self) -> float:
         """Do what is due. Returns the seconds to wait before the next step."""
-        found = await self._store.read(partial(outbox.survey, channel=self._channel))
+        found = await self._store.read(partial(outbox.state_of, channel=self._channel))
         self.queued, self.oldest_seconds = found.queued, found.oldest_seconds
         if found.can_fill:
-            route = self.outlet.route
+            route = self.destination.route
             await self._store.write(partial(outbox.fill, channel=self._channel, route=route))
             return 0
         if found.due_in is None:
             return _POLL_SECONDS
-        if (idle := max(found.due_in, self._resting_until - self._clock())) > 0:
+        if (idle := max(found.due_in, self._paused_until - self._clock())) > 0:
             return idle
         if lease := await self._store.write(partial(outbox.claim, channel=self._channel)):
             await self._deliver(lease)
@@ -99,7 +101,7 @@ class ChannelWorker:
     async def _send(self, lease: outbox.Lease) -> str | None:
         try:
             async with asyncio.timeout(SEND_SECONDS):
-                return await self.outlet.notifier.send(lease.notice)
+                return await self.destination.notifier.send(lease.notice)
         except Undelivered:
             raise
         except TimeoutError:
@@ -110,9 +112,9 @@ class ChannelWorker:
 
     async def _settle_failure(self, lease: outbox.Lease, failure: Undelivered) -> None:
         self._failures += 1
-        asked = min(failure.wait, _LONGEST_ASKED_REST)
-        rest = max(asked, _backoff(self._failures, _LONGEST_REST))
-        self._resting_until = self._clock() + rest
+        asked = min(failure.wait, _LONGEST_ASKED_PAUSE)
+        pause = max(asked, _backoff(self._failures, _LONGEST_PAUSE))
+        self._paused_until = self._clock() + pause
         outcome = "abandoned" if failure.is_final or lease.is_last_try else "failed"
         self.outcomes[outcome] += 1
         logs.warning(

@@ -3,8 +3,8 @@
 from functools import partial
 
 from holdshort.features.notify import routing
-from holdshort.features.notify.channel import Outlet
-from holdshort.features.notify.notifier import Surroundings
+from holdshort.features.notify.channel import Destination
+from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.slack.api import SlackApi
 from holdshort.net.posting import Poster
 from holdshort.policy.schema.channels import APPROVAL_EVENTS, EVENTS, Notify
@@ -13,32 +13,36 @@ DIRECT = "slack:direct"
 """The channel for Slack's direct messages. No name in a policy has a colon."""
 
 
-def of(notify: Notify, surroundings: Surroundings, poster: Poster) -> dict[str, Outlet]:
-    outlets = {}
+def of(notify: Notify, context: NotifierContext, poster: Poster) -> dict[str, Destination]:
+    destinations = {}
     for channel in notify.channels:
         if channel.webhook:
             from holdshort.features.notify.webhook import WebhookNotifier
 
             route = partial(routing.each_event, channel, EVENTS)
-            notifier = WebhookNotifier(channel.webhook, surroundings, poster)
-            outlets[channel.name] = Outlet(route, notifier)
+            notifier = WebhookNotifier(channel.webhook, context, poster)
+            destinations[channel.name] = Destination(route, notifier)
         elif channel.apprise:
             from holdshort.features.notify.link import LinkNotifier
 
-            route = partial(routing.each_event, channel, (*routing.SUMMONSES, *APPROVAL_EVENTS))
-            outlets[channel.name] = Outlet(route, LinkNotifier(channel.apprise, surroundings))
+            route = partial(
+                routing.each_event, channel, (*routing.DECISION_NEEDED, *APPROVAL_EVENTS)
+            )
+            destinations[channel.name] = Destination(route, LinkNotifier(channel.apprise, context))
     if notify.slack:
-        outlets |= _of_slack(notify, SlackApi(notify.slack, surroundings, poster))
-    return outlets
+        destinations |= _of_slack(notify, SlackApi(notify.slack, context, poster))
+    return destinations
 
 
-def _of_slack(notify: Notify, api: SlackApi) -> dict[str, Outlet]:
+def _of_slack(notify: Notify, api: SlackApi) -> dict[str, Destination]:
     from holdshort.features.notify.slack.notifiers import ChannelNotifier, DirectNotifier
 
-    outlets = {
-        each.name: Outlet(partial(routing.one_post, each), ChannelNotifier(api, each.slack))
+    destinations = {
+        each.name: Destination(partial(routing.one_post, each), ChannelNotifier(api, each.slack))
         for each in notify.channels
         if each.slack
     }
     people = frozenset(api.app.users.values())
-    return outlets | {DIRECT: Outlet(partial(routing.directly, people), DirectNotifier(api))}
+    return destinations | {
+        DIRECT: Destination(partial(routing.directly, people), DirectNotifier(api))
+    }

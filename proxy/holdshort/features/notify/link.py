@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from holdshort.base.text import inert
 from holdshort.features.notify import wording
-from holdshort.features.notify.notifier import SEND_SECONDS, Notice, Surroundings
+from holdshort.features.notify.notifier import SEND_SECONDS, Notice, NotifierContext
 from holdshort.net.errors import Undelivered
 from holdshort.policy.schema.channels import SecretSource
 
@@ -18,8 +18,8 @@ if TYPE_CHECKING:
 
 
 class LinkNotifier:
-    def __init__(self, source: SecretSource, surroundings: Surroundings) -> None:
-        self._source, self._surroundings = source, surroundings
+    def __init__(self, source: SecretSource, context: NotifierContext) -> None:
+        self._source, self._context = source, context
         # Apprise blocks. In a shared pool, a dead channel would hold up the others.
         self._thread = ThreadPoolExecutor(1, "apprise")
 
@@ -28,7 +28,7 @@ class LinkNotifier:
 
     async def send(self, notice: Notice) -> None:
         dossier = notice.dossier
-        link = self._surroundings.link(dossier.hold.id)
+        link = self._context.link(dossier.hold.id)
         lines = filter(None, (wording.verdict(dossier), wording.advice(dossier), link))
         title, body = inert(wording.headline(notice)), "\n".join(map(inert, lines))
         await asyncio.wrap_future(self._thread.submit(self._notify, title, body))
@@ -41,6 +41,6 @@ class LinkNotifier:
         from apprise import Apprise
 
         services = Apprise()
-        if not services.add(self._surroundings.secret(self._source)):
+        if not services.add(self._context.secret(self._source)):
             raise Undelivered('its "apprise" secret is not a URL that Apprise can use')
         return services

@@ -39,7 +39,7 @@ class Notifier(Protocol):
 
 
 @dataclass(frozen=True, slots=True)
-class Surroundings:
+class NotifierContext:
     folder: Path
     """The policy's folder, which secret files are relative to."""
     public_url: str

@@ -15,13 +15,13 @@ from holdshort.features.notify.notifier import SEND_SECONDS, Notice
 from holdshort.policy.schema.channels import HOLD_EVENTS
 from holdshort.store.interface import Transaction
 
-ROOM = 1000
+MOST_QUEUED = 1000
 """With this many queued, a channel's cursor waits, and the audit log keeps the rest."""
 LEASE_SECONDS = 2 * SEND_SECONDS
-PATIENCE_SECONDS = 3 * 86_400
+GIVE_UP_SECONDS = 3 * 86_400
 
 _BATCH = 50
-_NEWS = f"type IN ({', '.join(map(repr, HOLD_EVENTS))}) AND seq > :after"
+_NEW_EVENTS = f"type IN ({', '.join(map(repr, HOLD_EVENTS))}) AND seq > :after"
 # Messages about one hold are delivered in order.
 _IS_NEXT = """channel = :channel AND NOT EXISTS (
     SELECT 1 FROM outbox AS earlier WHERE earlier.channel = outbox.channel
@@ -74,17 +74,19 @@ def keep_only(tx: Transaction, names: Collection[str], policy_version: str) -> N
         tx.insert("outbox_cursors", channel=name, seq=start)
 
 
-def survey(tx: Transaction, channel: str) -> OutboxState:
+def state_of(tx: Transaction, channel: str) -> OutboxState:
     queued, oldest = _queued(tx, channel)
     due = tx.row(
         f"SELECT due_at FROM outbox WHERE {_IS_NEXT} ORDER BY due_at LIMIT 1", channel=channel
     )
     after = _cursor(tx, channel)
-    news = after is not None and tx.row(f"SELECT seq FROM audit WHERE {_NEWS} LIMIT 1", after=after)
+    news = after is not None and tx.row(
+        f"SELECT seq FROM audit WHERE {_NEW_EVENTS} LIMIT 1", after=after
+    )
     return OutboxState(
         queued=queued,
         oldest_seconds=max(tx.now - oldest, 0),
-        can_fill=bool(news) and queued < ROOM,
+        can_fill=bool(news) and queued < MOST_QUEUED,
         due_in=due["due_at"] - tx.now if due else None,
     )
 
@@ -94,9 +96,9 @@ def fill(tx: Transaction, channel: str, route: Router) -> None:
     if (after := _cursor(tx, channel)) is None:
         return
     rows = tx.rows(
-        f"SELECT seq, event FROM audit WHERE {_NEWS} ORDER BY seq LIMIT :limit",
+        f"SELECT seq, event FROM audit WHERE {_NEW_EVENTS} ORDER BY seq LIMIT :limit",
         after=after,
-        limit=min(_BATCH, max(ROOM - _queued(tx, channel)[0], 0)),
+        limit=min(_BATCH, max(MOST_QUEUED - _queued(tx, channel)[0], 0)),
     )
     # Compare-and-swap the cursor first, so that only one node queues these events.
     if not rows or not tx.execute(
@@ -158,7 +160,7 @@ def claim(tx: Transaction, channel: str) -> Lease | None:
         channel=channel,
         notice=notice,
         tries=row["tries"] + 1,
-        is_last_try=tx.now - row["happened_at"] > PATIENCE_SECONDS,
+        is_last_try=tx.now - row["happened_at"] > GIVE_UP_SECONDS,
         ends_hold="to" in event and event["to"] not in TRANSITIONS,
     )
 

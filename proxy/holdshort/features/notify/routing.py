@@ -13,7 +13,7 @@ from holdshort.features.notify.outbox import Topic
 from holdshort.policy.schema.channels import Channel
 from holdshort.store.interface import Transaction
 
-SUMMONSES = ("hold.opened", "hold.escalated")
+DECISION_NEEDED = ("hold.opened", "hold.escalated")
 """The events that ask somebody to decide."""
 
 _FOR_APPROVERS = {"hold.expired": "approval.expired", "hold.unknown": "approval.unknown"}
@@ -24,7 +24,7 @@ def each_event(
 ) -> list[Topic]:
     """For a channel that posts on each event. `usual` are its events if the policy names none."""
     hold = records.load(tx, event["hold"])
-    if not (_is_news(event) and _matches(tx, channel, hold, event)):
+    if not (_is_worth_sending(event) and _matches(tx, channel, hold, event)):
         return []
     personal = _personal(tx, hold, event)
     topics = [Topic(event["type"])]
@@ -35,9 +35,9 @@ def each_event(
 def one_post(channel: Channel, tx: Transaction, event: Event) -> list[Topic]:
     """For a channel that posts once and updates that post, even if its filters change."""
     hold = records.load(tx, event["hold"])
-    is_wanted = _is_news(event) and (
+    is_wanted = _is_worth_sending(event) and (
         outbox.has_announced(tx, channel.name, hold.id)
-        or (event["type"] in SUMMONSES and _matches(tx, channel, hold, event))
+        or (event["type"] in DECISION_NEEDED and _matches(tx, channel, hold, event))
     )
     return [Topic(event["type"])] if is_wanted else []
 
@@ -48,7 +48,7 @@ def directly(people: Collection[str], tx: Transaction, event: Event) -> list[Top
     return [each for each in topics if each.person in people]
 
 
-def _is_news(event: Event) -> bool:
+def _is_worth_sending(event: Event) -> bool:
     if event["type"] == "hold.opened":
         return event.get("grant") is None  # the hold may have got a grant since this event
     # Skip a failed send that restores the approval, which can happen on every retry.

@@ -13,7 +13,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.core.kills.kills import Kill
 from holdshort.features.notify import channel_kinds, outbox
 from holdshort.features.notify.channel import ChannelWorker
-from holdshort.features.notify.notifier import Surroundings
+from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.slack.api import SlackApi
 from holdshort.net.errors import Undelivered
 from holdshort.net.posting import Poster
@@ -27,10 +27,10 @@ _RETRY_SECONDS = 1
 
 def check(policy: Policy) -> None:
     """Raises HoldshortError if a channel's secrets cannot be used. Nothing is sent."""
-    around, poster = Surroundings(policy.folder, ""), Poster(ssl.create_default_context)
-    for name, outlet in channel_kinds.of(policy.written.notify, around, poster).items():
+    context, poster = NotifierContext(policy.folder, ""), Poster(ssl.create_default_context)
+    for name, destination in channel_kinds.of(policy.written.notify, context, poster).items():
         try:
-            outlet.notifier.check()
+            destination.notifier.check()
         except Undelivered as error:
             raise HoldshortError(f'The channel "{name}" cannot be used: {error}.') from None
 
@@ -58,8 +58,8 @@ class Notifications:
         if event["type"] == "policy.loaded":
             self._reloaded.set()
         elif self.channels and event["type"] in HOLD_EVENTS:
-            for carrier in self.channels.values():
-                carrier.wake()
+            for worker in self.channels.values():
+                worker.wake()
 
     async def reload(self) -> None:
         """Call it on a policy reload, which has no audit event if another node loaded it first."""
@@ -85,24 +85,24 @@ class Notifications:
             raise web.HTTPNotFound(text="The policy names no Slack app.")
         from holdshort.features.notify.slack.interactions import Interactions
 
-        api = SlackApi(app, Surroundings(policy.folder, self._public_url), self._poster)
+        api = SlackApi(app, NotifierContext(policy.folder, self._public_url), self._poster)
         interactions = Interactions(
             self._store, api, self._local_kills, policy.oversight, policy.written.signin
         )
         return await interactions.answer(headers, body)
 
     async def _follow(self, policy: Policy, group: asyncio.TaskGroup) -> None:
-        around = Surroundings(policy.folder, self._public_url)
-        wanted = channel_kinds.of(policy.written.notify, around, self._poster)
+        context = NotifierContext(policy.folder, self._public_url)
+        wanted = channel_kinds.of(policy.written.notify, context, self._poster)
         for name in self.channels.keys() - wanted:
             del self.channels[name]
             self._tasks.pop(name).cancel()
         if await self._store.read(outbox.channels) != wanted.keys():
             keep = partial(outbox.keep_only, names=wanted, policy_version=policy.version)
             await self._store.write(keep)
-        for name, outlet in wanted.items():
+        for name, destination in wanted.items():
             if name in self.channels:
-                self.channels[name].outlet = outlet
+                self.channels[name].destination = destination
             else:
-                carrier = self.channels[name] = ChannelWorker(self._store, name, outlet)
-                self._tasks[name] = group.create_task(carrier.run())
+                worker = self.channels[name] = ChannelWorker(self._store, name, destination)
+                self._tasks[name] = group.create_task(worker.run())

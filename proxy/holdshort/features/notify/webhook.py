@@ -15,7 +15,7 @@ from holdshort.core.holds.model import HoldDetails
 from holdshort.features.asking.statement import statement_fields
 from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.evaluator.opinion import NoOpinion, Opinion, evaluation_of
-from holdshort.features.notify.notifier import Notice, Surroundings
+from holdshort.features.notify.notifier import Notice, NotifierContext
 from holdshort.net.errors import Undelivered
 from holdshort.net.posting import Poster
 from holdshort.policy.schema.channels import Webhook, web_address
@@ -28,7 +28,7 @@ _KEY_BYTES = range(24, 65)
 @dataclass(frozen=True, slots=True)
 class WebhookNotifier:
     settings: Webhook
-    surroundings: Surroundings
+    context: NotifierContext
     poster: Poster
 
     def check(self) -> None:
@@ -56,7 +56,7 @@ class WebhookNotifier:
                 "actor": notice.actor,
                 "reason": notice.reason,
                 "person": notice.person,
-                "link": self.surroundings.link(notice.dossier.hold.id),
+                "link": self.context.link(notice.dossier.hold.id),
                 "hold": _hold(notice.dossier),
             },
         }
@@ -64,15 +64,13 @@ class WebhookNotifier:
     def _url(self) -> URL:
         source = self.settings.secret_url
         try:
-            return web_address(
-                self.surroundings.secret(source) if source else self.settings.url or ""
-            )
+            return web_address(self.context.secret(source) if source else self.settings.url or "")
         except ValueError:
             raise Undelivered('its "secret_url" does not hold an http or https URL') from None
 
     def _keys(self) -> list[bytes]:
         """The signing keys. There is more than one while a key is being rotated."""
-        written = self.surroundings.secret(self.settings.secret).split()
+        written = self.context.secret(self.settings.secret).split()
         try:
             keys = [
                 base64.b64decode(text + "=" * (-len(text) % 4), validate=True)

@@ -20,7 +20,7 @@ _STATES = {
 _OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was cancelled"}
 
 
-def standing(dossier: HoldDetails) -> str:
+def state_line(dossier: HoldDetails) -> str:
     hold = dossier.hold
     if dossier.extra(Reveal):
         return f"Hold {hold.id} was a canary"
@@ -41,7 +41,7 @@ def headline(notice: Notice) -> str:
         return f"Hold {hold.id}, approved by {notice.person}, {_STATES[State.UNKNOWN]}"
     if notice.type == "hold.escalated" and hold.state is State.PENDING:
         return f"Hold {hold.id} was escalated, and still needs a decision"
-    return standing(notice.dossier)
+    return state_line(notice.dossier)
 
 
 def advice(dossier: HoldDetails) -> str | None:

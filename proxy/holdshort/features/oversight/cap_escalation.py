@@ -41,13 +41,15 @@ def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
             group_name=demand["group_name"] or "",
             count=demand["count"],
         ):
-            done += _relieve(tx, row["hold"], row["place"], free, members & capped)
+            done += _escalate_if_short(tx, row["hold"], row["place"], free, members & capped)
             if done == _BATCH:
                 return True
     return False
 
 
-def _relieve(tx: Transaction, hold_id: str, place: int, free: list[str], capped: set[str]) -> bool:
+def _escalate_if_short(
+    tx: Transaction, hold_id: str, place: int, free: list[str], capped: set[str]
+) -> bool:
     hold = records.load(tx, hold_id)
     given = quorum.load(tx, hold.id, hold.created_at)
     able = sum(given.given_by(person) is None for person in free)

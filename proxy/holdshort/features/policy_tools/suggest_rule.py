@@ -45,15 +45,15 @@ class Example:
     url: str
 
 
-def is_quieted(policy: Policy, name: str) -> bool:
+def needs_no_suggestion(policy: Policy, name: str) -> bool:
     """Whether the rule is gone, now denies, or already has its suggested rule."""
-    if not policy.knows_rule(name) or policy.rule_named(_quiet_name(name)):
+    if not policy.knows_rule(name) or policy.rule_named(_suggested_name(name)):
         return True
     rule = policy.rule_named(name)
     return rule is not None and rule.deny is not None
 
 
-def quieting(policy: Policy, name: str, seen: Sequence[Example], *, per_day: int) -> str:
+def tier_0_rule(policy: Policy, name: str, seen: Sequence[Example], *, per_day: int) -> str:
     """YAML for the policy's `rules`. Raises NoSafeChange."""
     rule = Rule() if name == DEFAULT_RULE else policy.rule_named(name)
     if rule is None:
@@ -95,7 +95,7 @@ def _is_taken(match: Match, by: Iterable[Rule]) -> bool:
     return bool(shadowing(match, index))
 
 
-def _quiet_name(name: str) -> str:
+def _suggested_name(name: str) -> str:
     return f"routine-{name}"
 
 
@@ -160,7 +160,7 @@ def _written(name: str, rule: Rule, match: dict[str, list[str]], per_day: int) -
         for each in rule.summary
     ]
     keys = {
-        "name": _quiet_name(name),
+        "name": _suggested_name(name),
         "match": match,
         "when": rule.when and rule.when.source,
         "tier": 0,

@@ -22,12 +22,14 @@ def named(value: Any) -> dict[str, str]:
     return found
 
 
-def flag(address: str, homes: Collection[str]) -> str | None:
+def flag(address: str, home_domains: Collection[str]) -> str | None:
     if not (domain := domain_of(address)):
         return "Not a plain address, so it could go anywhere"
-    if not homes or any(domain == home or domain.endswith(f".{home}") for home in homes):
+    if not home_domains or any(
+        domain == home or domain.endswith(f".{home}") for home in home_domains
+    ):
         return None
-    return f"Outside {', '.join(list(homes)[:3])}"
+    return f"Outside {', '.join(list(home_domains)[:3])}"
 
 
 def domain_of(address: str) -> str | None:

@@ -17,11 +17,11 @@ _OF_THE_CLIENT = tuple(
 )
 
 
-def refs(actions: Sequence[Action], veil: PreviewRedactor) -> PreviewSection:
+def refs(actions: Sequence[Action], redactor: PreviewRedactor) -> PreviewSection:
     deletions_first = sorted(actions, key=lambda each: each.operation != "git.delete")
     rows = tuple(
         PreviewRow(
-            veil.text(each.args.get("ref")),
+            redactor.text(each.args.get("ref")),
             _object(each.args.get("new")),
             _object(each.args.get("old")),
             "Deleted" if each.operation == "git.delete" else None,
@@ -29,7 +29,7 @@ def refs(actions: Sequence[Action], veil: PreviewRedactor) -> PreviewSection:
         for each in deletions_first[:MOST_ROWS]
     )
     options = actions[0].args.get("options")
-    rows += tuple(PreviewRow("Push option", veil.text(each)) for each in options[:MOST_ROWS])
+    rows += tuple(PreviewRow("Push option", redactor.text(each)) for each in options[:MOST_ROWS])
     has_commits = any(each.operation != "git.delete" for each in actions)
     missing = values.sentences(
         values.left_out(len(actions) - MOST_ROWS, "refs"),
@@ -43,13 +43,13 @@ def refs(actions: Sequence[Action], veil: PreviewRedactor) -> PreviewSection:
     )
 
 
-def tool(action: Action, veiled: Any, veil: PreviewRedactor) -> PreviewSection:
+def tool(action: Action, redacted: Any, redactor: PreviewRedactor) -> PreviewSection:
     """`redacted` are the call's arguments, with credentials removed."""
-    arguments = list(values.leaves(veiled)) if veiled else []
+    arguments = list(values.leaves(redacted)) if redacted else []
     rows = tuple(
         PreviewRow(
-            veil.text(values.label(path), 120),
-            veil.line(values.written(value), _LONGEST_ARGUMENT),
+            redactor.text(values.label(path), 120),
+            redactor.line(values.written(value), _LONGEST_ARGUMENT),
             flag=values.doubt(path, action.args.ambiguous),
         )
         for path, value in arguments[:MOST_ROWS]
@@ -59,7 +59,7 @@ def tool(action: Action, veiled: Any, veil: PreviewRedactor) -> PreviewSection:
         values.left_out(len(arguments) - MOST_ROWS, "arguments"),
         "Long values are cut short." if is_cut else None,
     )
-    title = f"Calls the tool {veil.text(action.tool or '', 120)}"
+    title = f"Calls the tool {redactor.text(action.tool or '', 120)}"
     return PreviewSection("tool", title, "shortened" if note else "ok", note, rows=rows)
 
 

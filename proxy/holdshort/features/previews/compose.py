@@ -26,9 +26,9 @@ from holdshort.features.previews import (
     redacted_parts,
     values,
 )
-from holdshort.features.previews.counts import Radius
+from holdshort.features.previews.counts import AffectedItems
 from holdshort.features.previews.diff import Resource
-from holdshort.features.previews.reads import Miss, ReadResult
+from holdshort.features.previews.origin_reader import ReadFailure, ReadResult
 from holdshort.features.previews.redacting import PreviewRedactor
 from holdshort.features.previews.remainder import Remainder
 from holdshort.features.previews.writes import ABSENT
@@ -58,7 +58,7 @@ _MIME_FIELDS = (
     *("message", "message.filename", "message.content_type", "message.size"),
 )
 _MANY = Obstacle("it has more than one action, or can be read in more than one way")
-_MISFIT = Miss("failed", "The origin's answer lacks what the rule looks for in it.")
+_MISFIT = ReadFailure("failed", "The origin's answer lacks what the rule looks for in it.")
 
 
 def reads_for(verdict: Verdict) -> list[Read]:
@@ -70,16 +70,16 @@ def reads_for(verdict: Verdict) -> list[Read]:
 def compose(
     request: Request,
     verdict: Verdict,
-    found: Mapping[Read, ReadResult | Miss],
+    found: Mapping[Read, ReadResult | ReadFailure],
     own_domains: Collection[str],
     key: bytes,
 ) -> Preview | None:
     secrets = [verdict.secrets, *(e.secrets for e in found.values() if isinstance(e, ReadResult))]
     names = frozenset(name for each in secrets for name in each.names)
     all_secrets = Secrets(names, frozenset(v for each in secrets for v in each.values))
-    veil = PreviewRedactor(request, all_secrets)
-    remainder = Remainder(request, verdict.secrets, veil)
-    draft = _Draft(request, verdict, found, veil, remainder)
+    redactor = PreviewRedactor(request, all_secrets)
+    remainder = Remainder(request, verdict.secrets, redactor)
+    draft = _Draft(request, verdict, found, redactor, remainder)
     draft.count()
     draft.diff(key)
     draft.money()
@@ -91,23 +91,25 @@ def compose(
     return Preview(next(filter(None, draft.headlines), None), tuple(sections), draft.basis)
 
 
-def with_asides(preview: Preview | None, shown: Description, secrets: Secrets) -> Preview | None:
+def with_general_sections(
+    preview: Preview | None, shown: Description, secrets: Secrets
+) -> Preview | None:
     """Prepend the sections that any request can have: its account, and what was redacted."""
-    asides = (
+    general = (
         account.section(shown.headers),
         redacted_parts.section(shown.url, shown.headers, shown.body, secrets),
     )
-    return with_asides_of(Preview(sections=tuple(filter(None, asides))), preview)
+    return with_general_sections_of(Preview(sections=tuple(filter(None, general))), preview)
 
 
-def with_asides_of(earlier: Preview | None, preview: Preview | None) -> Preview | None:
+def with_general_sections_of(earlier: Preview | None, preview: Preview | None) -> Preview | None:
     """Copy those two sections from an earlier preview, to avoid searching a large body again."""
-    asides = [each for each in (earlier or Preview()).sections if each.kind in (ACCOUNT, REDACTED)]
-    if not asides:
+    general = [each for each in (earlier or Preview()).sections if each.kind in (ACCOUNT, REDACTED)]
+    if not general:
         return preview
     preview = preview or Preview()
     own = (each for each in preview.sections if each.kind not in (ACCOUNT, REDACTED))
-    return replace(preview, sections=(*asides, *own))
+    return replace(preview, sections=(*general, *own))
 
 
 class _Draft:
@@ -115,11 +117,16 @@ class _Draft:
         self,
         request: Request,
         verdict: Verdict,
-        found: Mapping[Read, ReadResult | Miss],
-        veil: PreviewRedactor,
+        found: Mapping[Read, ReadResult | ReadFailure],
+        redactor: PreviewRedactor,
         remainder: Remainder,
     ) -> None:
-        self._request, self._verdict, self._found, self._veil = request, verdict, found, veil
+        self._request, self._verdict, self._found, self._redactor = (
+            request,
+            verdict,
+            found,
+            redactor,
+        )
         self._parsed, self._remainder = Parsed(request), remainder
         self.sections: list[PreviewSection] = []
         self.headlines: list[str | None] = []
@@ -129,11 +136,11 @@ class _Draft:
         plan, counting = _the_count(self._verdict)
         if plan is None or counting is None:
             return
-        counted = self._radius(plan, counting)
-        if not isinstance(counted, Radius):
-            self._missed("count", counts.TITLE, counted)
+        counted = self._affected(plan, counting)
+        if not isinstance(counted, AffectedItems):
+            self._add_failure("count", counts.TITLE, counted)
             return
-        section = counts.section(counted, self._verdict.effect, plan.noun, self._veil)
+        section = counts.section(counted, self._verdict.effect, plan.noun, self._redactor)
         self._add(section, section.title)
         if isinstance(counting, Read):
             self.basis = replace(self.basis, count=counted.count, is_at_least=counted.is_at_least)
@@ -143,17 +150,17 @@ class _Draft:
         if plan is None or diffing is None:
             return
         if isinstance(diffing, Obstacle):
-            self._missed("diff", diff.TITLE, diffing)
+            self._add_failure("diff", diff.TITLE, diffing)
             return
         try:
             now = self._resource(plan, self._found[diffing.read])
-            fields = self._veil.value(orjson.loads(diffing.written))
+            fields = self._redactor.value(orjson.loads(diffing.written))
         except Unreadable as error:
-            now = Miss("failed", str(error))
-        if isinstance(now, Miss):
-            self._missed("diff", diff.TITLE, now)
+            now = ReadFailure("failed", str(error))
+        if isinstance(now, ReadFailure):
+            self._add_failure("diff", diff.TITLE, now)
             return
-        made = diff.compare(self._parsed, fields, now, diffing.ambiguous, self._veil, key)
+        made = diff.compare(self._parsed, fields, now, diffing.ambiguous, self._redactor, key)
         self._add(made.section, made.headline)
         if made.section.kind == "diff":
             self._remainder.shown(values.scalars(fields))
@@ -162,10 +169,10 @@ class _Draft:
     def money(self) -> None:
         amounts = [plan.money for plan in self._verdict.plans if plan.money]
         if obstacle := next((each for each in amounts if isinstance(each, Obstacle)), None):
-            self._missed("money", "The money", obstacle)
+            self._add_failure("money", "The money", obstacle)
         if known := [each for each in amounts if isinstance(each, str)]:
             rows = tuple(
-                PreviewRow("Amount", self._veil.text(e)) for e in known[: values.MOST_ROWS]
+                PreviewRow("Amount", self._redactor.text(e)) for e in known[: values.MOST_ROWS]
             )
             note = values.left_out(len(known) - len(rows), "amounts")
             section = PreviewSection(
@@ -179,7 +186,7 @@ class _Draft:
         read = [each for each in self._verdict.actions if each.shown_as == "mail"]
         given = [plan.mail for plan in self._verdict.plans if plan.mail and not read]
         shown = [self._mime(each, own_domains) for each in read[:_MOST_SECTIONS]]
-        shown += (self._letter(each, own_domains) for each in given[:_MOST_SECTIONS])
+        shown += (self._from_fields(each, own_domains) for each in given[:_MOST_SECTIONS])
         for each in shown:
             for section in each.sections:
                 self._add(section, each.headline if len(shown) == 1 else None)
@@ -188,59 +195,63 @@ class _Draft:
     def calls(self) -> None:
         actions = self._verdict.actions
         if refs := [each for each in actions if each.shown_as == "ref"]:
-            self._add(calls.refs(refs, self._veil))
+            self._add(calls.refs(refs, self._redactor))
             self._remainder.is_body_shown = True
         tools = [each for each in actions if each.tool]
         for each in tools[:_MOST_SECTIONS]:
             try:
-                arguments = self._veil.value(each.args.value)
-                self._add(calls.tool(each, arguments, self._veil))
+                arguments = self._redactor.value(each.args.value)
+                self._add(calls.tool(each, arguments, self._redactor))
                 self._remainder.shown([each.tool, *values.scalars(arguments)])
                 self._remainder.skip(calls.is_framing)
             except Unreadable as error:
-                self._missed("tool", "Calls a tool", Miss("failed", str(error)))
+                self._add_failure("tool", "Calls a tool", ReadFailure("failed", str(error)))
         self._left_out("tool", len(tools), "calls")
 
-    def _radius(self, plan: Plan, counting: Read | Counted | Obstacle) -> Radius | Miss | Obstacle:
+    def _affected(
+        self, plan: Plan, counting: Read | Counted | Obstacle
+    ) -> AffectedItems | ReadFailure | Obstacle:
         if isinstance(counting, Obstacle):
             return counting
         written = plan.written_as
         try:
             if isinstance(counting, Counted):
-                sample = self._veil.value(orjson.loads(counting.sample))
-                return Radius(counting.count, is_at_least=False, sample=sample)
-            if isinstance(found := self._found[counting], Miss):
+                sample = self._redactor.value(orjson.loads(counting.sample))
+                return AffectedItems(counting.count, is_at_least=False, sample=sample)
+            if isinstance(found := self._found[counting], ReadFailure):
                 return found
-            response = self._veil.value(found.value)
+            response = self._redactor.value(found.value)
             count = whole_number(_evaluate(written.count, response))
             has_more = bool(written.more and _evaluate(written.more, response))
         except Undecided:
             return _MISFIT
         except Unreadable as error:
-            return Miss("failed", str(error))
+            return ReadFailure("failed", str(error))
         sample = None if written.sample else counts.first_list(response)
         with suppress(Undecided):
             sample = _evaluate(written.sample, response) if written.sample else sample
-        return Radius(count, has_more, sample if isinstance(sample, list) else [])
+        return AffectedItems(count, has_more, sample if isinstance(sample, list) else [])
 
-    def _resource(self, plan: Plan, found: ReadResult | Miss) -> Resource | Miss:
-        if isinstance(found, Miss):
+    def _resource(self, plan: Plan, found: ReadResult | ReadFailure) -> Resource | ReadFailure:
+        if isinstance(found, ReadFailure):
             is_new = found.is_not_found and self._request.method == "PUT"
             return Resource(ABSENT, ABSENT) if is_new else found
-        written, veiled = plan.written_as, self._veil.value(found.value)
+        written, redacted = plan.written_as, self._redactor.value(found.value)
         try:
-            raw, current = (_evaluate(written.current, each) for each in (found.value, veiled))
+            raw, current = (_evaluate(written.current, each) for each in (found.value, redacted))
         except Undecided:
             return _MISFIT
         name = None
         with suppress(Undecided):
-            name = _evaluate(written.name, veiled) if written.name else _name_of(current)
-        return Resource(raw, current, self._veil.text(values.written(name), 80) if name else None)
+            name = _evaluate(written.name, redacted) if written.name else _name_of(current)
+        return Resource(
+            raw, current, self._redactor.text(values.written(name), 80) if name else None
+        )
 
     def _mime(self, action: Action, own_domains: Collection[str]) -> mail.ShownMail:
         if action.mail is None:
-            letter = mail_message.of_fields({}, self._parsed)
-            return mail.show(letter, own_domains, self._veil, doubt=action.doubt)
+            message = mail_message.of_fields({}, self._parsed)
+            return mail.show(message, own_domains, self._redactor, doubt=action.doubt)
         kind = self._parsed.media_type
         is_base64 = kind == "text/plain" and b"{" not in self._parsed.content
         self._remainder.is_body_shown = is_base64 or kind.startswith("message/")
@@ -248,34 +259,36 @@ class _Draft:
         envelope = None
         if recipients := action.args.get("recipients"):
             envelope = mail.Envelope(action.args.get("sender"), recipients)
-        letter = mail_message.of_mime(action.mail)
-        return mail.show(letter, own_domains, self._veil, envelope=envelope, doubt=action.doubt)
+        message = mail_message.of_mime(action.mail)
+        return mail.show(
+            message, own_domains, self._redactor, envelope=envelope, doubt=action.doubt
+        )
 
-    def _letter(self, given: MailPlan, own_domains: Collection[str]) -> mail.ShownMail:
+    def _from_fields(self, given: MailPlan, own_domains: Collection[str]) -> mail.ShownMail:
         body = None
         with suppress(Unreadable):
-            body = self._veil.value(self._parsed.params.value)
+            body = self._redactor.value(self._parsed.params.value)
         doubt = given.doubt and f"It may not be all here, as {given.doubt}."
         fields = orjson.loads(given.fields)
         try:
-            veiled = self._veil.value(fields)
+            redacted = self._redactor.value(fields)
         except Unreadable:
-            veiled = {}
-        self._remainder.shown(mail_message.values_shown(veiled))
+            redacted = {}
+        self._remainder.shown(mail_message.values_shown(redacted))
         # Redact these now: once each has its own row, its field name no longer marks it as secret.
-        fields["substitutions"] = veiled.get("substitutions")
+        fields["substitutions"] = redacted.get("substitutions")
         self._remainder.skip(mail_message.is_framing)
-        letter = mail_message.of_fields(fields, self._parsed)
-        return mail.show(letter, own_domains, self._veil, body=body, doubt=doubt)
+        message = mail_message.of_fields(fields, self._parsed)
+        return mail.show(message, own_domains, self._redactor, body=body, doubt=doubt)
 
     def _add(self, section: PreviewSection, headline: str | None = None) -> None:
         self.sections.append(section)
         self.headlines.append(headline)
 
-    def _missed(self, kind: str, title: str, miss: Miss | Obstacle) -> None:
-        if isinstance(miss, Obstacle):
-            miss = Miss("impossible", f"This cannot be previewed, as {miss.why}.")
-        self._add(PreviewSection(kind, title, miss.status, miss.why))
+    def _add_failure(self, kind: str, title: str, failure: ReadFailure | Obstacle) -> None:
+        if isinstance(failure, Obstacle):
+            failure = ReadFailure("impossible", f"This cannot be previewed, as {failure.why}.")
+        self._add(PreviewSection(kind, title, failure.status, failure.why))
 
     def _left_out(self, kind: str, count: int, things: str) -> None:
         if note := values.left_out(count - _MOST_SECTIONS, things):

@@ -18,7 +18,7 @@ _SOME_ONLY = "The origin counted only some of them, so there may be many more."
 
 
 @dataclass(frozen=True, slots=True)
-class Radius:
+class AffectedItems:
     count: int
     is_at_least: bool
     sample: list[Any]
@@ -30,21 +30,21 @@ def amount(count: int, *, is_at_least: bool) -> str:
 
 
 def section(
-    radius: Radius, effect: Effect, noun: str | None, veil: PreviewRedactor
+    affected: AffectedItems, effect: Effect, noun: str | None, redactor: PreviewRedactor
 ) -> PreviewSection:
-    things = veil.text(noun or "items", 60)
-    if radius.count == 1:
+    things = redactor.text(noun or "items", 60)
+    if affected.count == 1:
         things = _singular(things)
-    how_many = amount(radius.count, is_at_least=radius.is_at_least)
+    how_many = amount(affected.count, is_at_least=affected.is_at_least)
     title = f"{_VERBS.get(effect, 'Affects')} {how_many} {things}"
-    sample = radius.sample[: min(_SAMPLED, radius.count)]
-    rows = tuple(_row(place, item, veil) for place, item in enumerate(sample, start=1))
+    sample = affected.sample[: min(_SAMPLED, affected.count)]
+    rows = tuple(_row(place, item, redactor) for place, item in enumerate(sample, start=1))
     note = values.sentences(
-        _SOME_ONLY if radius.is_at_least else None,
-        f"A sample of {len(rows)}." if 0 < len(rows) < radius.count else None,
+        _SOME_ONLY if affected.is_at_least else None,
+        f"A sample of {len(rows)}." if 0 < len(rows) < affected.count else None,
     )
-    status: SectionStatus = "shortened" if radius.is_at_least else "ok"
-    return PreviewSection("count", title, status, note, radius.count, rows)
+    status: SectionStatus = "shortened" if affected.is_at_least else "ok"
+    return PreviewSection("count", title, status, note, affected.count, rows)
 
 
 def first_list(response: Any) -> list[Any]:
@@ -53,14 +53,16 @@ def first_list(response: Any) -> list[Any]:
     return next((each for each in found if isinstance(each, list) and each), [])
 
 
-def _row(place: int, item: Any, veil: PreviewRedactor) -> PreviewRow:
+def _row(place: int, item: Any, redactor: PreviewRedactor) -> PreviewRow:
     if not isinstance(item, dict):
-        return PreviewRow(str(place), veil.text(values.written(item)))
+        return PreviewRow(str(place), redactor.text(values.written(item)))
     key = next((key for key in _NAMES if isinstance(item.get(key), str | int)), None)
     rest = sorted(values.leaves(item), key=lambda leaf: len(leaf[0]))
     fields = [(path, value) for path, value in rest if path != (key,) and value is not None]
     text = ", ".join(f"{values.label(p)}: {values.written(v)}" for p, v in fields[:_FIELDS])
-    return PreviewRow(veil.text(str(item[key]) if key else str(place), 120), veil.text(text))
+    return PreviewRow(
+        redactor.text(str(item[key]) if key else str(place), 120), redactor.text(text)
+    )
 
 
 def _singular(noun: str) -> str:

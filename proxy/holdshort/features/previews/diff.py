@@ -36,7 +36,7 @@ _REPLACES_ITEMS = "A list's item may lose the fields that it leaves out, such as
 class Resource:
     raw: Any
     """Unredacted, so it is hashed but never shown. ABSENT if the origin has no such resource."""
-    veiled: Any
+    redacted: Any
     name: str | None = None
 
 
@@ -52,22 +52,22 @@ def compare(
     fields: Any,
     now: Resource,
     ambiguous: frozenset[str],
-    veil: PreviewRedactor,
+    redactor: PreviewRedactor,
     key: bytes,
 ) -> Diff:
     """`fields` are already redacted."""
     method = parsed.request.method
     if method == "DELETE" or fields in ({}, [], None):
-        return Diff(_as_it_is(now, veil), None, Basis())
+        return Diff(_as_it_is(now, redactor), None, Basis())
     writes = writes_of(fields, now.raw, parsed.media_type)
     changed = [
         each
         for each in writes
-        if values.doubt(each.path, ambiguous) or not _is_same(each, _at(now.veiled, each))
+        if values.doubt(each.path, ambiguous) or not _is_same(each, _at(now.redacted, each))
     ]
     # Flagged fields first, so that no number of others can push them out of sight.
     changed.sort(key=lambda each: (_flag(each, now, ambiguous) is None, bool(each.removal)))
-    rows = tuple(_row(each, now, ambiguous, veil) for each in changed[:MOST_ROWS])
+    rows = tuple(_row(each, now, ambiguous, redactor) for each in changed[:MOST_ROWS])
     is_cut = any(len(text or "") >= LONGEST_VALUE for r in rows for text in (r.value, r.before))
     same = len(writes) - len(changed)
     note = values.sentences(
@@ -75,13 +75,15 @@ def compare(
         values.left_out(len(changed) - MOST_ROWS, "fields that change"),
         "Long values are cut short." if is_cut else None,
         f"Written with the value that they have now: {same:,}." if same else None,
-        _unwritten(fields, now, veil) if method == "PUT" else None,
-        _unwritten_in_items(writes, now, veil),
+        _unwritten(fields, now, redactor) if method == "PUT" else None,
+        _unwritten_in_items(writes, now, redactor),
     )
     status: SectionStatus = "shortened" if is_cut or len(changed) > MOST_ROWS else "ok"
     title = f"{TITLE} in {now.name}" if now.name else TITLE
     section = PreviewSection("diff", title, status, note, rows=rows)
-    return Diff(section, _headline(now.name, rows, len(changed)), _basis(writes, now, veil, key))
+    return Diff(
+        section, _headline(now.name, rows, len(changed)), _basis(writes, now, redactor, key)
+    )
 
 
 def with_amount(preview: Preview, old: Decimal, new: Decimal) -> Preview | None:
@@ -145,58 +147,60 @@ def _flag(write: Write, now: Resource, ambiguous: frozenset[str]) -> str | None:
     if write.removal:
         return write.removal
     is_quantity = write.is_length or values.is_a_quantity(write.path)
-    return magnitude(_at(now.veiled, write), write.value) if is_quantity else None
+    return magnitude(_at(now.redacted, write), write.value) if is_quantity else None
 
 
 def _row(
-    write: Write, now: Resource, ambiguous: frozenset[str], veil: PreviewRedactor
+    write: Write, now: Resource, ambiguous: frozenset[str], redactor: PreviewRedactor
 ) -> PreviewRow:
-    before = _text(write, _at(now.veiled, write), veil)
+    before = _text(write, _at(now.redacted, write), redactor)
     flag = _flag(write, now, ambiguous)
-    return PreviewRow(_label(write, veil), _text(write, write.value, veil), before, flag)
+    return PreviewRow(_label(write, redactor), _text(write, write.value, redactor), before, flag)
 
 
-def _label(write: Write, veil: PreviewRedactor) -> str:
+def _label(write: Write, redactor: PreviewRedactor) -> str:
     kind = " (items)" if write.is_length else " (old)" if write.removal else ""
-    return veil.text(values.label(write.path) + kind, 120)
+    return redactor.text(values.label(write.path) + kind, 120)
 
 
-def _text(write: Write, value: Any, veil: PreviewRedactor) -> str | None:
+def _text(write: Write, value: Any, redactor: PreviewRedactor) -> str | None:
     if value is ABSENT:
         return None
     if write.removal and isinstance(value, dict):  # its name first, as it may be cut short
         value = {key: value[key] for key in NAMING_KEYS if key in value} | value
-    return veil.line(values.written(value, grouped=values.is_a_quantity(write.path)))
+    return redactor.line(values.written(value, grouped=values.is_a_quantity(write.path)))
 
 
-def _unwritten(fields: Any, now: Resource, veil: PreviewRedactor) -> str | None:
-    if not (isinstance(fields, dict) and isinstance(now.veiled, dict)):
+def _unwritten(fields: Any, now: Resource, redactor: PreviewRedactor) -> str | None:
+    if not (isinstance(fields, dict) and isinstance(now.redacted, dict)):
         return None
-    names = [name for name in now.veiled if name not in fields]
-    return _REPLACES.format(veil.text(", ".join(names[:5]))) if names else None
+    names = [name for name in now.redacted if name not in fields]
+    return _REPLACES.format(redactor.text(", ".join(names[:5]))) if names else None
 
 
-def _unwritten_in_items(writes: list[Write], now: Resource, veil: PreviewRedactor) -> str | None:
+def _unwritten_in_items(
+    writes: list[Write], now: Resource, redactor: PreviewRedactor
+) -> str | None:
     sources = [each.source for each in writes if each.source]
     given = {source[:depth] for source in sources for depth in range(1, len(source) + 1)}
     items = dict.fromkeys(e[:-1] for e in sources if len(e) > 1 and isinstance(e[-2], int))
     lacking = (
         values.label((*item, key))
         for item in items
-        if isinstance(old := value_at(now.veiled, item), dict)
+        if isinstance(old := value_at(now.redacted, item), dict)
         for key in old
         if (*item, key) not in given
     )
     names = ", ".join(islice(lacking, 5))
-    return _REPLACES_ITEMS.format(veil.text(names)) if names else None
+    return _REPLACES_ITEMS.format(redactor.text(names)) if names else None
 
 
-def _as_it_is(now: Resource, veil: PreviewRedactor) -> PreviewSection:
+def _as_it_is(now: Resource, redactor: PreviewRedactor) -> PreviewSection:
     """For a request that writes no fields, such as a deletion."""
-    found = [] if now.raw is ABSENT else list(values.leaves(now.veiled))
+    found = [] if now.raw is ABSENT else list(values.leaves(now.redacted))
     found.sort(key=lambda leaf: len(leaf[0]))
     rows = tuple(
-        PreviewRow(veil.text(values.label(path), 120), veil.line(values.written(value)))
+        PreviewRow(redactor.text(values.label(path), 120), redactor.line(values.written(value)))
         for path, value in found[: MOST_ROWS // 2]
     )
     note = values.left_out(len(found) - len(rows), "fields")
@@ -217,14 +221,14 @@ def _brief(text: str | None) -> str:
     return "(none)" if text is None else clip(" ".join(text.split()), 60)
 
 
-def _basis(writes: list[Write], now: Resource, veil: PreviewRedactor, key: bytes) -> Basis:
+def _basis(writes: list[Write], now: Resource, redactor: PreviewRedactor, key: bytes) -> Basis:
     def seal(some: list[Write]) -> str:
         found = [[] if (old := _at(now.raw, each)) is ABSENT else [old] for each in some]
         text = b"preview " + orjson.dumps(found, option=orjson.OPT_SORT_KEYS)
         return hmac.new(key, text, "sha256").hexdigest()[:32]
 
     facts = tuple(
-        Fact(_label(each, veil), _text(each, _at(now.veiled, each), veil), seal([each]))
+        Fact(_label(each, redactor), _text(each, _at(now.redacted, each), redactor), seal([each]))
         for each in writes[:_MOST_FACTS]
     )
     return Basis(facts, seal(writes[_MOST_FACTS:]))

@@ -4,13 +4,16 @@ It is read as tokens, never as a tree, which crafted HTML can make quadratic in 
 applied and all text is shown, with a warning where a reader might be shown other text.
 """
 
+import unicodedata
 from dataclasses import dataclass
+from urllib.parse import SplitResult, parse_qsl, unquote, urlsplit
 
 import re2
 from turbohtml import Token, TokenType, tokenize
 
 from holdshort.base.text import clip
-from holdshort.features.previews import links
+from holdshort.base.workers import pace
+from holdshort.features.previews import addresses
 
 _BLOCKS = frozenset(
     "address article aside blockquote br caption center dd div dl dt fieldset figure footer form "
@@ -95,7 +98,7 @@ class _Page:
             elif data.startswith("[if") and not in_comment:
                 self._conditional(data.partition("]")[2].removeprefix(">").removesuffix("<!"))
             elif data not in ("[endif]", "<![endif]"):
-                self._aside("comment", data)
+                self._annotate("comment", data)
             in_style = token.type is TokenType.START_TAG and token.tag == "style"
         self._end_link()
 
@@ -103,7 +106,7 @@ class _Page:
         """Outlook shows what is in a conditional comment."""
         inner = _Page()
         inner.read(html, in_comment=True)
-        self._aside("in Outlook", inner.text())
+        self._annotate("in Outlook", inner.text())
         self.prose += (" ", *inner.prose, " ")
         self.is_uneven |= inner.is_uneven
         self.false_address = self.false_address or inner.false_address
@@ -122,7 +125,7 @@ class _Page:
         if alt := attributes.get("alt"):
             self._link_text.append(f" {alt} ")
         if tag == "meta" and "refresh" in attributes.get("http-equiv", "").lower():
-            self._aside("redirect", attributes.get("content", ""))
+            self._annotate("redirect", attributes.get("content", ""))
         if tag in _STRUCK:
             self.pieces.append("[struck out: ")
         self.is_uneven |= tag in _UNEVEN or "hidden" in attributes
@@ -131,7 +134,7 @@ class _Page:
             attributes["value"] = f'{attributes["name"]}="{attributes["value"]}"'
         found = [attributes[name] for name in _WORDS if attributes.get(name)]
         found += (_target(attributes[name]) for name in _TARGETS if attributes.get(name))
-        self._aside("image" if tag == "img" else tag, " ".join(found))
+        self._annotate("image" if tag == "img" else tag, " ".join(found))
 
     def _close(self, tag: str | None) -> None:
         if tag == "a":
@@ -149,7 +152,7 @@ class _Page:
     def _end_link(self) -> None:
         if self._link is not None:
             self.pieces.append(f" {_target(self._link)}")
-            self.false_address = self.false_address or links.false_address(
+            self.false_address = self.false_address or false_address(
                 "".join(self._link_text), _address(self._link)
             )
         self._link, self._link_text = None, []
@@ -157,13 +160,69 @@ class _Page:
     def _style(self, css: str) -> None:
         if css:
             self.is_uneven |= bool(_STYLE_TRICKS.search(css))
-            self._aside("style", " ".join(_STYLE_QUOTES.findall(css)))
+            self._annotate("style", " ".join(_STYLE_QUOTES.findall(css)))
 
     def _write(self, text: str) -> None:
         self.pieces.append(text)
         self.prose.append(text)
         self._link_text.append(text)
 
-    def _aside(self, kind: str, text: str) -> None:
+    def _annotate(self, kind: str, text: str) -> None:
         if words := " ".join(text.split()):
             self.pieces.append(f" [{kind}: {words}] ")
+
+
+_INVISIBLE = ("Cf", "Mn")  # Unicode categories
+_NAMED = re2.compile(
+    r"(?i)(?P<scheme>https?://)?(?P<user>[\pL\pN._%+-]+@)?"
+    r"(?P<host>(?:[\pL\pN-]+\.)+\pL[\pL\pN-]+|\d{1,3}(?:\.\d{1,3}){3})(?::\d+)?(?P<rest>[/?]\S*)?"
+)
+# None of these is a top-level domain, as .zip and .md are.
+_FILE_ENDINGS = frozenset(
+    "csv doc docx eml gif htm html ics jpeg jpg js json pdf png ppt pptx txt xls xlsx xml".split()
+)
+_PUNCTUATION = ".,;:!?)]>\"'/"
+# Each address costs a pass over the target, and no honest link shows more.
+_MOST_NAMES = 10
+
+
+def false_address(text: str, target: str) -> str | None:
+    """The first web or mail address in a link's text that its target does not lead to."""
+    unseen = {ord(each): None for each in set(text) if unicodedata.category(each) in _INVISIBLE}
+    words = unicodedata.normalize("NFKC", text.translate(unseen)).split()
+    if not (dotted := " ".join(dict.fromkeys(each for each in words if "." in each))):
+        return None
+    pace()
+    try:
+        url = urlsplit(target.replace("\\", "/"))  # as a browser reads it
+    except ValueError:
+        url = urlsplit("")
+    for count, found in enumerate(_NAMED.finditer(dotted), 1):
+        scheme, user, host, rest = found.groups("")
+        user, host = user.lower(), host.lower()
+        is_a_file = not (scheme or user or rest) and host.rpartition(".")[2] in _FILE_ENDINGS
+        if count > _MOST_NAMES or not (is_a_file or _leads_to(url, user, host, rest)):
+            return str(found[0]).rstrip(_PUNCTUATION)
+    return None
+
+
+def _leads_to(url: SplitResult, user: str, host: str, rest: str) -> bool:
+    if url.scheme == "mailto":
+        more = [value for key, value in parse_qsl(url.query) if key.lower() in ("to", "cc", "bcc")]
+        return all(
+            each.lower() == user + host if user else _is_within(addresses.domain_of(each), host)
+            for each in addresses.named([unquote(url.path), *more])
+        )
+    if url.scheme not in ("http", "https", "") or not _is_within(url.hostname, host):
+        return False
+    page = unquote(f"{url.path}?{url.query}#{url.fragment}".replace("?#", "#"))
+    start = unquote(rest).rstrip(_PUNCTUATION)
+    if start and ".." in unquote(url.path).split("/"):
+        return False
+    page, start = page.removeprefix("/"), start.removeprefix("/")
+    is_cut_short = not start or rest.endswith("...")
+    return page.startswith(start) and (is_cut_short or page[len(start) :][:1] in "/?&#")
+
+
+def _is_within(host: str | None, named: str) -> bool:
+    return f".{host or ''}".rstrip(".").endswith(f".{named.removeprefix('www.')}")

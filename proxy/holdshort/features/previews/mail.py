@@ -44,56 +44,56 @@ class ShownMail:
 
 
 def show(
-    letter: MailMessage,
+    message: MailMessage,
     own_domains: Collection[str],
-    veil: PreviewRedactor,
+    redactor: PreviewRedactor,
     *,
     envelope: Envelope | None = None,
     body: Any = None,
     doubt: str | None = None,
 ) -> ShownMail:
     """`body` is searched for addresses that `message` lacks. `doubt` is a warning to add."""
-    listed = _delivered(letter, envelope) if envelope else dict(letter.addresses)
+    listed = _delivered(message, envelope) if envelope else dict(message.addresses)
     senders = [*listed["From"], *([envelope.sender] if envelope else [])]
-    homes = own_domains or list(filter(None, map(addresses.domain_of, senders[:1])))
+    home_domains = own_domains or list(filter(None, map(addresses.domain_of, senders[:1])))
     people = list(dict.fromkeys(each for kind in RECIPIENTS for each in listed[kind]))
     known = {each.lower() for found in listed.values() for each in found}
-    strays: dict[str, dict[str, str]] = {}
+    unlisted: dict[str, dict[str, str]] = {}
     for where, each in addresses.anywhere_in(body):
         if each.lower() not in known:
             # The agent chooses the field's name, which must not pose as a header such as To.
             is_taken = where in (*listed, _UNDELIVERED)
-            strays.setdefault(f"Field {where}" if is_taken else where, {})[each] = ""
+            unlisted.setdefault(f"Field {where}" if is_taken else where, {})[each] = ""
 
-    sheet = _Sheet(veil, _ALL_TEXT)
-    sheet.gaps += (doubt, None if people else "No recipient was found: see the request itself.")
-    sheet.fill(replace(letter, addresses=listed | strays), homes)
-    if not any(each.name is None and each.text for each in letter.parts):
-        sheet.gaps.append("No text was found: it may come from a template.")
-    sections = _with_attached(sheet, None if homes else _NO_HOME, veil)
-    return ShownMail(sections, _headline(letter.subjects, people, homes, veil))
+    rows = _MailRows(redactor, _ALL_TEXT)
+    rows.gaps += (doubt, None if people else "No recipient was found: see the request itself.")
+    rows.fill(replace(message, addresses=listed | unlisted), home_domains)
+    if not any(each.name is None and each.text for each in message.parts):
+        rows.gaps.append("No text was found: it may come from a template.")
+    sections = _with_attached(rows, None if home_domains else _NO_HOME, redactor)
+    return ShownMail(sections, _headline(message.subjects, people, home_domains, redactor))
 
 
 def _with_attached(
-    sheet: "_Sheet", note: str | None, veil: PreviewRedactor
+    rows: "_MailRows", note: str | None, redactor: PreviewRedactor
 ) -> tuple[PreviewSection, ...]:
-    sections, waiting = [sheet.section("The mail", note)], sheet.attached
+    sections, waiting = [rows.section("The mail", note)], rows.attached
     while waiting and len(sections) < _MOST_SECTIONS:
         name, mail = waiting.pop(0)
-        sheet = _Sheet(veil, sheet.room)
-        sheet.fill(mail_message.of_mime(mail), homes=None)
-        sections.append(sheet.section(f"Attached mail: {veil.text(name, 120)}"))
-        waiting += sheet.attached
+        rows = _MailRows(redactor, rows.room)
+        rows.fill(mail_message.of_mime(mail), home_domains=None)
+        sections.append(rows.section(f"Attached mail: {redactor.text(name, 120)}"))
+        waiting += rows.attached
     if more := values.left_out(len(waiting), "attached mails"):
         sections.append(PreviewSection("mail", "More attached mails", "shortened", more))
     return tuple(sections)
 
 
-class _Sheet:
+class _MailRows:
     """One mail's rows, and what they leave out."""
 
-    def __init__(self, veil: PreviewRedactor, room: int) -> None:
-        self._veil, self.room = veil, room
+    def __init__(self, redactor: PreviewRedactor, room: int) -> None:
+        self._redactor, self.room = redactor, room
         self._html_room = mime.MAX_TEXT
         self._rows: list[PreviewRow] = []
         self.gaps: list[str | None] = []
@@ -106,35 +106,35 @@ class _Sheet:
             "mail", title, "shortened" if gaps else "ok", note, rows=tuple(self._rows)
         )
 
-    def fill(self, letter: MailMessage, homes: Collection[str] | None) -> None:
+    def fill(self, message: MailMessage, home_domains: Collection[str] | None) -> None:
         """`home_domains` is None for an attached mail, which is not sent to its own addresses."""
-        self._addresses(letter, homes)
-        for subject in self._first(letter.subjects, "subjects"):
+        self._addresses(message, home_domains)
+        for subject in self._first(message.subjects, "subjects"):
             self._add("Subject", subject, _LONGEST_LINE)
-        body = [each for each in letter.parts if each.name is None]
+        body = [each for each in message.parts if each.name is None]
         plain = [each.text or "" for each in body[:MOST_ROWS] if each.media_type == "text/plain"]
         numbers = set(_NUMBER.findall("\n".join(plain)[: mime.MAX_TEXT])) if plain else None
         for part in self._first(body, "parts"):
             self._text(part, "HTML" if _is_html(part) else "Text", numbers)
-        for path, value in self._first(letter.substitutions, "substitutions"):
+        for path, value in self._first(message.substitutions, "substitutions"):
             self._substitution(path, value)
-        for part in self._first([e for e in letter.parts if e.name is not None], "attachments"):
+        for part in self._first([e for e in message.parts if e.name is not None], "attachments"):
             self._attachment(part)
-        others = sorted(letter.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
+        others = sorted(message.others, key=lambda each: each[0].lower() not in _RELAY_HEADERS)
         for name, value in self._first(others, "headers"):
             flag = _REWRITES if name.lower() in _RELAY_HEADERS else None
             # Redact it together with its name, which may be the only sign that it is a secret.
-            line = self._veil.text(f"{name}: {value}", len(name) + 2 * _LONGEST_LINE)
+            line = self._redactor.text(f"{name}: {value}", len(name) + 2 * _LONGEST_LINE)
             self._add(name, line.removeprefix(f"{name}: "), _LONGEST_LINE, flag)
 
-    def _addresses(self, letter: MailMessage, homes: Collection[str] | None) -> None:
+    def _addresses(self, message: MailMessage, home_domains: Collection[str] | None) -> None:
         def flag(kind: str, address: str) -> str | None:
-            is_unsent = homes is None or kind in ("From", _UNDELIVERED)
-            return None if is_unsent else addresses.flag(address, homes or ())
+            is_unsent = home_domains is None or kind in ("From", _UNDELIVERED)
+            return None if is_unsent else addresses.flag(address, home_domains or ())
 
         listed = [
             (kind, f"{mime.words(name)} <{each}>" if name else each, each, flag(kind, each))
-            for kind, found in letter.addresses.items()
+            for kind, found in message.addresses.items()
             for each, name in found.items()
         ]
         if len(listed) > MOST_ROWS:
@@ -159,17 +159,19 @@ class _Sheet:
         self.room -= min(len(text), limit)
         self.gaps.append(values.left_out(len(text) - limit, f"characters of {label}"))
         kind = "text/plain" if _is_html(part) else part.media_type
-        if shown := self._veil.document(text, kind, limit):
+        if shown := self._redactor.document(text, kind, limit):
             flag = _html_flag(rendered, shown, numbers) if rendered else None
             self._rows.append(
-                PreviewRow(label, shown, flag=flag and self._veil.text(flag, _LONGEST_LINE))
+                PreviewRow(label, shown, flag=flag and self._redactor.text(flag, _LONGEST_LINE))
             )
 
     def _substitution(self, path: values.FieldPath, value: Any) -> None:
         label = f"For {values.label(path[:-1])}" if path[1:] else "Substitution"
         text = values.written(value)
         self._add(label, text, _LONGEST_LINE, "The API puts this into the mail")
-        self._rows[-1] = replace(self._rows[-1], before=self._veil.text(values.label(path[-1:])))
+        self._rows[-1] = replace(
+            self._rows[-1], before=self._redactor.text(values.label(path[-1:]))
+        )
 
     def _attachment(self, part: MimePart) -> None:
         name = part.name or "Unnamed"
@@ -179,18 +181,18 @@ class _Sheet:
         if part.mail:
             self.attached.append((name, part.mail))
         elif part.text is not None:
-            self._text(part, f"Text of {self._veil.text(name, 60)}")
+            self._text(part, f"Text of {self._redactor.text(name, 60)}")
         else:
             self.gaps.append("Attachments that are not text are only named.")
 
     def _add(
         self, label: str, text: str, limit: int = LONGEST_VALUE, flag: str | None = None
     ) -> None:
-        veiled = self._veil.text
+        redact = self._redactor.text
         if len(text) > limit:
             self.gaps.append("Long values are cut short.")
         self._rows.append(
-            PreviewRow(veiled(label, 120), veiled(text, limit), flag=flag and veiled(flag))
+            PreviewRow(redact(label, 120), redact(text, limit), flag=flag and redact(flag))
         )
 
     def _first[T](self, items: list[T], things: str) -> list[T]:
@@ -222,9 +224,9 @@ def _other_numbers(prose: str, known: set[str] | None) -> str | None:
     return f"Has numbers that the text part lacks: {clip(', '.join(other), 80)}"
 
 
-def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, str]]:
+def _delivered(message: MailMessage, envelope: Envelope) -> dict[str, dict[str, str]]:
     """The addresses by header, corrected by the envelope, which decides where SMTP delivers."""
-    written = letter.addresses
+    written = message.addresses
     headed = {
         each.lower(): (kind, name)
         for kind in reversed(RECIPIENTS)
@@ -242,14 +244,14 @@ def _delivered(letter: MailMessage, envelope: Envelope) -> dict[str, dict[str, s
 
 
 def _headline(
-    subjects: list[str], people: list[str], homes: Collection[str], veil: PreviewRedactor
+    subjects: list[str], people: list[str], home_domains: Collection[str], redactor: PreviewRedactor
 ) -> str:
     # Keep the subject short and free of quotes, so that it cannot hide or fake the recipients.
-    subject = " ".join(veil.text(subjects[0]).translate(_NO_QUOTES).split()) if subjects else ""
+    subject = " ".join(redactor.text(subjects[0]).translate(_NO_QUOTES).split()) if subjects else ""
     mail = f'Mail "{clip(subject, _LONGEST_HEADLINE_SUBJECT)}"' if subject else "Mail"
-    outside = sum(addresses.flag(each, homes) is not None for each in people)
+    outside = sum(addresses.flag(each, home_domains) is not None for each in people)
     if len(people) == 1:
-        return f"{mail} to {veil.text(people[0], 120)}{', an outside address' * outside}"
+        return f"{mail} to {redactor.text(people[0], 120)}{', an outside address' * outside}"
     if not people:
         return f"{mail} to recipients who are not shown"
     return f"{mail} to {len(people):,} recipients" + f", {outside:,} outside" * bool(outside)

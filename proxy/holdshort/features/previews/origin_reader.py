@@ -1,9 +1,11 @@
 """Reads the origin for a preview, but only if the policy would pass that read for the agent."""
 
 import asyncio
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
-from dataclasses import replace
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal
+from urllib.parse import unquote
 
 import orjson
 
@@ -16,12 +18,13 @@ from holdshort.core.gate.refusal import Refusal
 from holdshort.core.holds.model import Subject
 from holdshort.core.node import Node
 from holdshort.core.offload import body_workers
-from holdshort.features.previews.reads import Miss, ReadResult, request_for
 from holdshort.policy.engine.plans import Read
 from holdshort.policy.verdict import Verdict
 from holdshort.request.formats.encoding import Unreadable, decoded_body
 from holdshort.request.http import Headers, Request
+from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.redact import logged_url
+from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 from holdshort.request.staleness import is_signed_for_now
 
 SECONDS = 5
@@ -29,12 +32,30 @@ LARGEST = 2 << 20
 AT_ONCE = 8
 """The most concurrent reads for one agent."""
 
-_STOPPED = Miss("failed", "The read was stopped.")
-_KILLED = Miss("failed", "A kill stopped the read.")
-_SLOW = Miss("failed", f"The origin did not answer the read within {SECONDS} seconds.")
-_LARGE = Miss("failed", f"The origin's answer to the read is over {format_size(LARGEST)}.")
-_SIGNED = Miss("impossible", "The request is signed, and its signature is good for no other.")
-_NO_WAY = Miss("impossible", "This node makes no reads of its own.")
+
+@dataclass(frozen=True, slots=True)
+class ReadResult:
+    value: Any = field(repr=False)
+    """The response's JSON, not yet redacted."""
+    secrets: Secrets = NO_SECRETS
+
+
+@dataclass(frozen=True, slots=True)
+class ReadFailure:
+    status: Literal["failed", "impossible"]
+    why: str
+    """A sentence that quotes neither the request nor the answer."""
+    is_not_found: bool = False
+
+
+_STOPPED = ReadFailure("failed", "The read was stopped.")
+_KILLED = ReadFailure("failed", "A kill stopped the read.")
+_SLOW = ReadFailure("failed", f"The origin did not answer the read within {SECONDS} seconds.")
+_LARGE = ReadFailure("failed", f"The origin's answer to the read is over {format_size(LARGEST)}.")
+_SIGNED = ReadFailure(
+    "impossible", "The request is signed, and its signature is good for no other."
+)
+_NO_WAY = ReadFailure("impossible", "This node makes no reads of its own.")
 
 type InternalClients = Callable[[str], InternalClient]
 
@@ -70,7 +91,7 @@ class Reader:
         for errand in tuple(self._under_way):
             errand.cut()
 
-    async def read(self, read: Read, held: Verdict) -> ReadResult | Miss:
+    async def read(self, read: Read, held: Verdict) -> ReadResult | ReadFailure:
         node, policy = self._node, self._node.policy()
         if is_signed_for_now(self._held):
             return _SIGNED
@@ -79,7 +100,7 @@ class Reader:
         verdict = await node.judge(policy, request, self._agent)
         if not verdict.is_read or verdict.charges:
             why = f'Rule "{verdict.rule}" does not let the read pass freely, as a tier 0 read.'
-            return Miss("impossible", why)
+            return ReadFailure("impossible", why)
         try:
             async with asyncio.timeout(SECONDS), self._readers.turn(self._agent):
                 found = await self._send(request, verdict, held)
@@ -91,11 +112,13 @@ class Reader:
             agent=self._agent,
             method=request.method,
             url=logged_url(request, secrets),
-            failure=found.why if isinstance(found, Miss) else None,
+            failure=found.why if isinstance(found, ReadFailure) else None,
         )
         return found
 
-    async def _send(self, request: Request, verdict: Verdict, held: Verdict) -> ReadResult | Miss:
+    async def _send(
+        self, request: Request, verdict: Verdict, held: Verdict
+    ) -> ReadResult | ReadFailure:
         node, errands = self._node, self._readers.errands
         if errands is None:
             return _NO_WAY
@@ -112,7 +135,7 @@ class Reader:
             await errand.run(request, reading)
         finally:
             self._under_way.discard(errand)
-        return reading.miss or await body_workers.run(reading.parsed, request, verdict)
+        return reading.failure or await body_workers.run(reading.parsed, request, verdict)
 
 
 class _Reading(BasePermit):
@@ -123,11 +146,11 @@ class _Reading(BasePermit):
         self._write = write
         self._headers: Headers = ()
         self._body = bytearray()
-        self.miss: Miss | None = None
+        self.failure: ReadFailure | None = None
 
     def depart(self) -> bool:
         if self._node.switch.covering(self._write):
-            self.miss = _KILLED
+            self.failure = _KILLED
             return False
         return super().depart()
 
@@ -136,7 +159,7 @@ class _Reading(BasePermit):
         if not 200 <= status < 300:
             why = f"The origin answered the read with status {status}."
             why += " A preview follows no redirect." * (300 <= status < 400)
-            self._give_up(Miss("failed", why, is_not_found=status == 404))
+            self._give_up(ReadFailure("failed", why, is_not_found=status == 404))
 
     def receive(self, chunk: bytes) -> None:
         if len(self._body) + len(chunk) > LARGEST:
@@ -145,21 +168,66 @@ class _Reading(BasePermit):
             self._body += chunk
 
     async def fail(self, cause: str) -> Refusal:
-        failed = _KILLED if self._kill else Miss("failed", f"The read failed. {cause}")
-        self.miss = self.miss or failed
+        failed = _KILLED if self._kill else ReadFailure("failed", f"The read failed. {cause}")
+        self.failure = self.failure or failed
         return await super().fail(cause)
 
-    def parsed(self, request: Request, verdict: Verdict) -> ReadResult | Miss:
+    def parsed(self, request: Request, verdict: Verdict) -> ReadResult | ReadFailure:
         try:
             body = decoded_body(
                 replace(request, headers=self._headers, body=bytes(self._body)), LARGEST
             )
             return ReadResult(orjson.loads(body), verdict.secrets)
         except Unreadable as error:
-            return Miss("failed", f"The origin's answer to the read cannot be used. {error}")
+            return ReadFailure("failed", f"The origin's answer to the read cannot be used. {error}")
         except orjson.JSONDecodeError:
-            return Miss("failed", "The origin's answer to the read is not JSON.")
+            return ReadFailure("failed", "The origin's answer to the read is not JSON.")
 
-    def _give_up(self, miss: Miss) -> None:
-        self.miss = self.miss or miss
+    def _give_up(self, failure: ReadFailure) -> None:
+        self.failure = self.failure or failure
         self._caller.cut()
+
+
+# Other headers are kept: they may give the credential, account, tenant or API version.
+_DROPPED = frozenset(
+    "accept accept-encoding cache-control connection digest expect keep-alive pragma prefer range "
+    "repr-digest te trailer transfer-encoding upgrade".split()
+)
+_DROPPED_STARTS = ("content-", "if-", "holdshort-", "proxy-", "sec-websocket-")
+_DROPPED_WORDS = ("idempotency", "request-id", "method")
+_OWN = (
+    ("Accept", "application/json"),
+    ("Accept-Encoding", "identity"),
+    ("Cache-Control", "no-cache"),
+)
+
+
+def request_for(read: Read, held: Request, credential_names: Collection[str]) -> Request:
+    """The read's request: to the held request's scheme, host and port, with its credential."""
+    headers = (*(each for each in held.headers if _is_kept(each[0].lower())), *_OWN)
+    if read.body is not None:
+        headers += (("Content-Type", "application/json"), ("Content-Length", str(len(read.body))))
+    path, _, query = read.target.partition("?")
+    pairs = query.split("&") if query else []
+    pairs += [p for p in held.query.split("&") if p not in pairs and _is_key(p, credential_names)]
+    return replace(
+        held,
+        method="GET" if read.body is None else "POST",
+        target=f"{path}?{'&'.join(pairs)}" if pairs else path,
+        headers=headers,
+        body=read.body or b"",
+    )
+
+
+def _is_kept(name: str) -> bool:
+    name = name.replace("_", "-")
+    return not (
+        name in _DROPPED
+        or name.startswith(_DROPPED_STARTS)
+        or any(word in name for word in _DROPPED_WORDS)
+    )
+
+
+def _is_key(pair: str, names: Collection[str]) -> bool:
+    name = unquote(pair.partition("=")[0]).lower()
+    return name in names or is_credential_name(name.encode(errors="replace"), envelope=True)

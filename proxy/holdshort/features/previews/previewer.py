@@ -24,7 +24,7 @@ class PreviewGateHooks(GateHooks):
         self._readers = Readers(node, clients)
 
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
-        preview = compose.with_asides(None, gated.description, gated.verdict.secrets)
+        preview = compose.with_general_sections(None, gated.description, gated.verdict.secrets)
         return replace(gated, description=replace(gated.description, preview=preview))
 
     def previewer(self, request: Request, agent: str) -> Previewer:
@@ -88,7 +88,7 @@ def _showing(gated: GatedRequest, preview: Preview | None) -> GatedRequest:
     verdict = raised(gated.verdict, preview)
     notes = (*gated.description.notes, *verdict.notes[len(gated.verdict.notes) :])
     digest = gated.digest
-    preview = compose.with_asides_of(gated.description.preview, preview)
+    preview = compose.with_general_sections_of(gated.description.preview, preview)
     if preview:
         preview = replace(preview, headline=preview.headline and clip(preview.headline, 300))
         digest = hashlib.sha256(digest.encode() + dumps(preview)).hexdigest()

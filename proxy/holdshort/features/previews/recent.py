@@ -11,7 +11,7 @@ LISTED = 10
 
 
 @dataclass(frozen=True, slots=True)
-class Deed:
+class RecentAction:
     time: str
     """In RFC 3339."""
     outcome: str
@@ -22,7 +22,7 @@ class Deed:
     hold: str | None
 
 
-def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
+def beside(tx: Transaction, hold_id: str) -> tuple[RecentAction, ...]:
     """The latest holds, passed writes and denials of this hold's agent, newest first."""
     # The list of types is that of the index audit_by_agent. A canary is listed until it ends.
     rows = tx.rows(
@@ -37,7 +37,7 @@ def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
         hold=hold_id,
         limit=5 * LISTED,
     )
-    deeds = []
+    actions = []
     for row in rows:
         event, details = orjson.loads(row["event"]), orjson.loads(row["details"] or "{}")
         # Skip events with no request: counts of refusals, questions and described actions.
@@ -47,7 +47,9 @@ def beside(tx: Transaction, hold_id: str) -> tuple[Deed, ...]:
         summary = details.get("summary") or (
             f"{event['method']} {details['url']}" if details else None
         )
-        deeds.append(
-            Deed(event["time"], outcome, event["method"], event["host"], summary, event.get("hold"))
+        actions.append(
+            RecentAction(
+                event["time"], outcome, event["method"], event["host"], summary, event.get("hold")
+            )
         )
-    return tuple(deeds[:LISTED])
+    return tuple(actions[:LISTED])

@@ -38,8 +38,8 @@ _ROUTINE = ROUTINE | {
 
 
 class Remainder:
-    def __init__(self, request: Request, secrets: Secrets, veil: PreviewRedactor) -> None:
-        self._request, self._secrets, self._veil = request, secrets, veil
+    def __init__(self, request: Request, secrets: Secrets, redactor: PreviewRedactor) -> None:
+        self._request, self._secrets, self._redactor = request, secrets, redactor
         self._shown: Counter[str] = Counter()
         self._tests: set[Callable[[FieldPath, Any], bool]] = set()
         self.is_body_shown = False
@@ -70,7 +70,7 @@ class Remainder:
         )
         # Names only: a value may be an unrecognised credential, and previews go to chat.
         if names := ", ".join(self._headers()):
-            rows.append(PreviewRow("Headers", self._veil.text(names, _LONGEST)))
+            rows.append(PreviewRow("Headers", self._redactor.text(names, _LONGEST)))
         if not (rows or note):
             return None
         status: SectionStatus = "shortened" if note else "ok"
@@ -91,7 +91,9 @@ class Remainder:
         # Redacted YAML cannot be parsed again: its markers would be read as a list or an alias.
         try:
             found = _fields_of(Parsed(self._request))
-            return found and [replace(each, value=self._veil.value(each.value)) for each in found]
+            return found and [
+                replace(each, value=self._redactor.value(each.value)) for each in found
+            ]
         except Unreadable:
             return None
 
@@ -114,8 +116,8 @@ class Remainder:
         return sorted(found, key=lambda each: len(each[0])) if found[MOST_ROWS:] else found
 
     def _row(self, path: FieldPath, value: Any, flag: str | None) -> PreviewRow:
-        label = self._veil.text(values.label(path), 120)
-        return PreviewRow(label, self._veil.line(values.written(value), _LONGEST), flag=flag)
+        label = self._redactor.text(values.label(path), 120)
+        return PreviewRow(label, self._redactor.line(values.written(value), _LONGEST), flag=flag)
 
     def _headers(self) -> Iterator[str]:
         for name, value in dict(self._request.headers).items():

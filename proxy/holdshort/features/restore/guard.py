@@ -50,7 +50,7 @@ class RestoreGuard:
     async def look(self) -> None:
         """Check for a restore. Raises Moved. If the store is failing, the next write checks."""
         with suppress(StoreError):
-            found = await self._store.read(partial(self._survey, seen=self._seen))
+            found = await self._store.read(partial(self._check, seen=self._seen))
             if not found.is_in_order:
                 await self._settle()
             elif self._seen is None:
@@ -67,14 +67,14 @@ class RestoreGuard:
             at = datetime.fromisoformat(event["time"]).timestamp()
             self._seen = Sighting(event["chain"], event["seq"], event["hash"], at)
 
-    def _survey(self, tx: Transaction, seen: Sighting | None) -> RestoreCheck:
+    def _check(self, tx: Transaction, seen: Sighting | None) -> RestoreCheck:
         return restores.survey(tx, self._place, seen)
 
     def _checked[T](self, work: Work[T], tx: Transaction) -> tuple[T, RestoreCheck]:
         # Check after the work, so that one query also finds the new head. Raising rolls it back.
         seen = self._seen
         result = work(tx)
-        found = self._survey(tx, seen)
+        found = self._check(tx, seen)
         if not found.is_in_order:
             raise _Unsettled
         return result, found
@@ -100,13 +100,13 @@ class RestoreGuard:
                     observer(event)
 
     def _put_in_order(self, tx: Transaction) -> tuple[RestoreCheck, RestoreCheck, int]:
-        found = self._survey(tx, self._seen)
+        found = self._check(tx, self._seen)
         if found.sign:
             seen = self._seen if found.has_lost else None
             restores.settle(tx, self._place, found.sign, chain.SYSTEM, seen=seen)
         elif not found.is_noted:
             log_position.note(tx, self._place)
-        return found, self._survey(tx, None), restores.latest(tx)
+        return found, self._check(tx, None), restores.latest(tx)
 
     async def read[T](self, work: Work[T]) -> T:
         return await self._store.read(work)

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 from yarl import URL
 
-from holdshort.features.notify.notifier import Surroundings
+from holdshort.features.notify.notifier import NotifierContext
 from holdshort.net.errors import Undelivered
 from holdshort.net.posting import Poster
 from holdshort.policy.schema.channels import SlackApp
@@ -22,16 +22,16 @@ _FINAL = frozenset({"message_not_found", "cant_update_message", "edit_window_clo
 @dataclass(frozen=True, slots=True)
 class SlackApi:
     app: SlackApp
-    surroundings: Surroundings
+    context: NotifierContext
     poster: Poster
 
     def check(self) -> None:
-        self.surroundings.secret(self.app.token)
-        self.surroundings.secret(self.app.signing_secret)
+        self.context.secret(self.app.token)
+        self.context.secret(self.app.signing_secret)
 
     async def call(self, method: str, **arguments: object) -> Json:
         """Raises Undelivered."""
-        headers = {"Authorization": f"Bearer {self.surroundings.secret(self.app.token)}"}
+        headers = {"Authorization": f"Bearer {self.context.secret(self.app.token)}"}
         body = bytearray()
         url = URL(self.app.api) / method
         async with self.poster.post(url, orjson.dumps(arguments), headers) as response:

@@ -39,7 +39,7 @@ def shown(words: str, limit: int) -> str:
     return clip(inert(words[: limit + 1]), limit)
 
 
-class Sheet:
+class BlockList:
     """Collects blocks up to Slack's limits, and records whether anything was left out."""
 
     def __init__(self) -> None:

@@ -4,8 +4,11 @@ import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 from functools import partial
+from urllib.parse import parse_qs
 
+import orjson
 from aiohttp import web
+from slack_sdk.signature import SignatureVerifier
 
 from holdshort.auth import accounts
 from holdshort.auth.roles import Principal, Right, Role
@@ -16,9 +19,9 @@ from holdshort.core.holds.errors import NotAllowed
 from holdshort.core.holds.model import HoldDetails
 from holdshort.core.kills import kills
 from holdshort.features.asking import answering
-from holdshort.features.notify.slack import dialogs, message, payloads, signatures
+from holdshort.features.notify.slack import message
 from holdshort.features.notify.slack.api import Json, SlackApi
-from holdshort.features.notify.slack.payloads import Choice
+from holdshort.features.notify.slack.blocks import label, rich, shown, text
 from holdshort.features.oversight import caps
 from holdshort.net.errors import Undelivered
 from holdshort.policy.oversight import Oversight
@@ -31,6 +34,20 @@ _NOTING_SECONDS = 0.3
 
 
 @dataclass(frozen=True, slots=True)
+class Choice:
+    """A click on Approve or Reject, or a submitted dialog."""
+
+    member: str
+    verdict: str
+    hold_id: str
+    digest: str
+    """The hold's digest when the message was posted."""
+    trigger: str | None = None
+    """Slack's `trigger_id`, needed to open a dialog. None if this came from a dialog."""
+    reason: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Interactions:
     store: Store
     api: SlackApi
@@ -40,9 +57,9 @@ class Interactions:
 
     async def answer(self, headers: Mapping[str, str], body: bytes) -> web.Response:
         """Raises web.HTTPError and StoreError."""
-        await signatures.admit(self.store, self._signing_secret(), headers, body)
+        await _verify_signature(self.store, self._signing_secret(), headers, body)
         try:
-            choice = payloads.parse(body)
+            choice = _parse(body)
         except ValueError:
             raise web.HTTPBadRequest(text="The body is not a Slack interaction.") from None
         if choice is None:
@@ -57,7 +74,7 @@ class Interactions:
 
     def _signing_secret(self) -> str:
         try:
-            return self.api.surroundings.secret(self.api.app.signing_secret)
+            return self.api.context.secret(self.api.app.signing_secret)
         except Undelivered as error:
             logs.warning("secret_missing", reason=str(error))
             raise web.HTTPServiceUnavailable(text="Slack's signing secret is missing.") from None
@@ -67,7 +84,7 @@ class Interactions:
         if choice.trigger:
             dossier = await self.store.read(partial(self._decidable, choice=choice, local=local))
             if choice.verdict == "reject" or message.opens_a_dialog(dossier.hold):
-                await self._open(choice, dialogs.asking_why(choice, dossier))
+                await self._open(choice, _reason_dialog(choice, dossier))
                 person = self.api.app.users[choice.member]
                 await reading_time.note(self.store, dossier, person, within=_NOTING_SECONDS)
                 return
@@ -90,8 +107,8 @@ class Interactions:
 
     def _decide(self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]) -> None:
         who, reason = self._approver(tx, choice.member), choice.reason or ""
-        if len(reason) > dialogs.LONGEST_REASON:
-            raise HoldshortError(f"A reason has at most {dialogs.LONGEST_REASON:,} characters.")
+        if len(reason) > LONGEST_REASON:
+            raise HoldshortError(f"A reason has at most {LONGEST_REASON:,} characters.")
         if choice.verdict == "approve":
             decisions.approve(
                 tx,
@@ -123,9 +140,9 @@ class Interactions:
     async def _refuse(self, choice: Choice, why: str) -> web.Response:
         logs.info("slack.refused", member=choice.member, hold=choice.hold_id, reason=why)
         if choice.trigger:
-            await self._open(choice, dialogs.telling(why))
+            await self._open(choice, _refusal_dialog(why))
             return web.json_response({})
-        return web.json_response({"response_action": "errors", "errors": {payloads.REASON: why}})
+        return web.json_response({"response_action": "errors", "errors": {REASON: why}})
 
     async def _open(self, choice: Choice, view: Json) -> None:
         try:
@@ -137,3 +154,108 @@ class Interactions:
             )
             # Slack marks the button as failed, so the person knows that nothing was decided.
             raise web.HTTPBadGateway(text="Slack did not open the dialog.") from None
+
+
+VERDICTS = ("approve", "reject")
+REASON = "reason"
+"""The id of the dialog's input block, and of the input in it."""
+
+
+def _parse(body: bytes) -> Choice | None:
+    """None if it asks for nothing, as a click on a link does. Raises ValueError."""
+    try:
+        payload = orjson.loads(parse_qs(body.decode(), max_num_fields=10)["payload"][0])
+        member = _checked_text(payload["user"]["id"])
+        if payload["type"] == "block_actions" and payload["actions"][0]["action_id"] in VERDICTS:
+            action = payload["actions"][0]
+            hold_id, digest = _checked_text(action["value"]).split()
+            trigger = _checked_text(payload["trigger_id"])
+            return Choice(member, action["action_id"], hold_id, digest, trigger=trigger)
+        if payload["type"] == "view_submission" and payload["view"]["callback_id"] in VERDICTS:
+            view = payload["view"]
+            hold_id, digest = _checked_text(view["private_metadata"]).split()
+            reason = _checked_text(view["state"]["values"][REASON][REASON]["value"] or "")
+            return Choice(member, view["callback_id"], hold_id, digest, reason=reason)
+    except (LookupError, TypeError):
+        raise ValueError("a field is missing") from None
+    return None
+
+
+def _checked_text(value: object) -> str:
+    if not isinstance(value, str) or "\0" in value:
+        raise ValueError("a field is not text")
+    return value
+
+
+LONGEST_REASON = 2000
+
+_LONGEST_LINE = 600
+
+
+def _reason_dialog(choice: Choice, dossier: HoldDetails) -> Json:
+    description, verb = dossier.description, choice.verdict.capitalize()
+    headline = description.preview.headline if description and description.preview else None
+    lines = [each for each in (headline, description.summary if description else None) if each]
+    if description and description.ask and not description.url:
+        lines = [f"The agent says (unverified): {description.ask.action}"]
+    hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
+    field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
+    blocks = [rich(text(shown(line, _LONGEST_LINE))) for line in lines]
+    hold, is_approval = dossier.hold, choice.verdict == "approve"
+    if is_approval and hold.min_reading:
+        wait = reading_time.in_words(hold.min_reading)
+        asked = f"Please read this. You can approve it {wait} after you first opened it."
+        blocks = [rich(text(asked, bold=True)), *message.contents(dossier)]
+    return {
+        "type": "modal",
+        "callback_id": choice.verdict,
+        "private_metadata": f"{choice.hold_id} {choice.digest}",
+        "title": label(f"{verb} this hold"),
+        "submit": label(verb),
+        "close": label("Cancel"),
+        "blocks": [
+            *blocks,
+            {
+                "type": "input",
+                "block_id": REASON,
+                "optional": is_approval and hold.tier < 2,
+                "label": label("Reason"),
+                "hint": label(hint),
+                "element": {**field, "action_id": REASON},
+            },
+        ],
+    }
+
+
+def _refusal_dialog(why: str) -> Json:
+    blocks = [rich(text(shown(why, _LONGEST_LINE)))]
+    return {"type": "modal", "title": label("Holdshort"), "close": label("Close"), "blocks": blocks}
+
+
+# Slack's signature is valid for five minutes either side of its timestamp.
+_REMEMBER_SECONDS = 15 * 60
+
+
+async def _verify_signature(
+    store: Store, secret: str, headers: Mapping[str, str], body: bytes
+) -> None:
+    """Accept a request only if Slack signed it recently, and once. Raises web.HTTPUnauthorized."""
+    timestamp = headers.get("X-Slack-Request-Timestamp", "")
+    signature = headers.get("X-Slack-Signature", "")
+    # The verifier converts the timestamp to a float, which a very long one would overflow.
+    if len(timestamp) > 20 or not SignatureVerifier(secret).is_valid(body, timestamp, signature):
+        raise web.HTTPUnauthorized(text="Slack's signature is wrong, or over five minutes old.")
+    # A separate transaction, so that a refused click cannot be replayed either.
+    if not await store.write(partial(_remember_signature, signature=signature)):
+        raise web.HTTPUnauthorized(text="That request has been seen before.")
+
+
+def _remember_signature(tx: Transaction, signature: str) -> bool:
+    tx.execute("DELETE FROM slack_requests WHERE seen_at < :old", old=tx.now - _REMEMBER_SECONDS)
+    added = tx.execute(
+        """INSERT INTO slack_requests (signature, seen_at) VALUES (:signature, :now)
+        ON CONFLICT DO NOTHING""",
+        signature=signature,
+        now=tx.now,
+    )
+    return added == 1

@@ -1,15 +1,19 @@
 """A hold as a Slack message."""
 
+from collections.abc import Iterator, Mapping
+from dataclasses import asdict
+
 from holdshort.base.units import format_size
+from holdshort.core.holds.agent_statement import Context, Question
 from holdshort.core.holds.model import Description, Hold, HoldDetails, HoldKind, State, Twin
 from holdshort.core.holds.preview import PreviewRow, PreviewSection
+from holdshort.features.asking.forms import fields_of
 from holdshort.features.canaries.canaries import Reveal
-from holdshort.features.evaluator.opinion import evaluation_of
+from holdshort.features.evaluator.opinion import LONGEST_NOTE, Evaluation, NoOpinion, evaluation_of
 from holdshort.features.notify import wording
 from holdshort.features.notify.notifier import Notice
-from holdshort.features.notify.slack import agent_statement, opinion
 from holdshort.features.notify.slack.api import Json
-from holdshort.features.notify.slack.blocks import Sheet, button, label, rich, shown, text
+from holdshort.features.notify.slack.blocks import BlockList, button, label, rich, shown, text
 
 _MOST_ROWS = 20
 _LONGEST_LINE = 300
@@ -20,7 +24,7 @@ _CUT = "This is not all of it. Open the hold to read the rest before you decide.
 
 
 def about(dossier: HoldDetails, link: str) -> Json:
-    title = wording.standing(dossier)
+    title = wording.state_line(dossier)
     return _message(title, [_header(title), *contents(dossier), _buttons(dossier, link)])
 
 
@@ -30,16 +34,16 @@ def opens_a_dialog(hold: Hold) -> bool:
 
 
 def contents(dossier: HoldDetails) -> list[Json]:
-    sheet = Sheet()
-    _status(sheet, dossier)
+    out = BlockList()
+    _status(out, dossier)
     if dossier.description:
         if dossier.hold.kind == HoldKind.REQUEST:
-            _request(sheet, dossier, dossier.description)
-        agent_statement.add(sheet, dossier.description)
+            _request(out, dossier, dossier.description)
+        _statement(out, dossier.description)
     if dossier.twin:
-        _twin(sheet, dossier.twin)
-    blocks = [*sheet.blocks, *opinion.blocks(evaluation_of(dossier))]
-    if sheet.is_cut and dossier.hold.state is State.PENDING:
+        _twin(out, dossier.twin)
+    blocks = [*out.blocks, *_opinion(evaluation_of(dossier))]
+    if out.is_cut and dossier.hold.state is State.PENDING:
         blocks.append(_cut(dossier.description))
     return blocks
 
@@ -72,7 +76,7 @@ def _cut(description: Description | None) -> Json:
     return rich(text(_CUT + warnings, bold=True))
 
 
-def _status(sheet: Sheet, dossier: HoldDetails) -> None:
+def _status(out: BlockList, dossier: HoldDetails) -> None:
     hold = dossier.hold
     lines = [wording.verdict(dossier), wording.advice(dossier)]
     canary = dossier.extra(Reveal)
@@ -88,66 +92,66 @@ def _status(sheet: Sheet, dossier: HoldDetails) -> None:
         lines.append(f"The same request was hold {hold.earlier}, now {dossier.earlier_state}.")
     if twin := dossier.twin:
         lines.append(f"It is like hold {twin.id}, now {twin.state}, but not the same.")
-    sheet.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
+    out.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
 
 
-def _request(sheet: Sheet, dossier: HoldDetails, description: Description) -> None:
+def _request(out: BlockList, dossier: HoldDetails, description: Description) -> None:
     """What matters most comes first, since the message may run out of room."""
     preview = description.preview
     if preview and preview.headline:
-        sheet.add(text(sheet.fit(preview.headline, _LONGEST_LINE), bold=True))
+        out.add(text(out.fit(preview.headline, _LONGEST_LINE), bold=True))
     request = f"{dossier.hold.method} {description.url}"
     if description.summary != request:
-        sheet.add(text(sheet.fit(description.summary, _LONGEST_LINE)))
-    sheet.add(text(sheet.fit(request, _LONGEST_VALUE), code=True))
+        out.add(text(out.fit(description.summary, _LONGEST_LINE)))
+    out.add(text(out.fit(request, _LONGEST_VALUE), code=True))
     for note in description.notes:
-        sheet.add(text("Note: ", bold=True), text(sheet.fit(note, _LONGEST_LINE)))
+        out.add(text("Note: ", bold=True), text(out.fit(note, _LONGEST_LINE)))
     for section in preview.sections if preview else ():
-        _section(sheet, section)
+        _section(out, section)
     if description.unreadable:
-        why = sheet.fit(description.unreadable, _LONGEST_LINE)
-        sheet.add(text("The body cannot be shown: ", bold=True), text(why))
+        why = out.fit(description.unreadable, _LONGEST_LINE)
+        out.add(text("The body cannot be shown: ", bold=True), text(why))
     elif description.body_size:
-        sheet.is_cut |= len(description.body) < description.body_size
+        out.is_cut |= len(description.body) < description.body_size
         body = description.body.decode(errors="backslashreplace")
-        sheet.add(text(f"Body, {format_size(description.body_size)}", bold=True))
-        sheet.add(text(sheet.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
+        out.add(text(f"Body, {format_size(description.body_size)}", bold=True))
+        out.add(text(out.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
 
 
-def _twin(sheet: Sheet, twin: Twin) -> None:
+def _twin(out: BlockList, twin: Twin) -> None:
     compared = (each for each in twin.differences if each.before or each.after)
     if rows := [PreviewRow(f"{e.part} {e.name}".strip(), e.after, e.before) for e in compared]:
         _section(
-            sheet, PreviewSection("change", f"Since hold {twin.id}", "ok", None, rows=tuple(rows))
+            out, PreviewSection("change", f"Since hold {twin.id}", "ok", None, rows=tuple(rows))
         )
 
 
-def _section(sheet: Sheet, section: PreviewSection) -> None:
+def _section(out: BlockList, section: PreviewSection) -> None:
     count = "" if section.count is None else f" ({section.count:,})"
-    head = [text(sheet.fit(section.title, _LONGEST_LINE) + count, bold=True)]
+    head = [text(out.fit(section.title, _LONGEST_LINE) + count, bold=True)]
     if section.status != "ok":
         head.append(text(f" [{section.status}]", bold=True))
     if section.note:
-        head.append(text("\n" + sheet.fit(section.note, _LONGEST_LINE)))
-    sheet.add(*head)
+        head.append(text("\n" + out.fit(section.note, _LONGEST_LINE)))
+    out.add(*head)
     # Flagged rows go first, so that padding cannot push a warning out.
     rows = sorted(section.rows, key=lambda row: row.flag is None)
     for row in rows[:_MOST_ROWS]:
-        sheet.add(*_row(sheet, row), kind="quote")
-    sheet.is_cut |= len(rows) > _MOST_ROWS
+        out.add(*_row(out, row), kind="quote")
+    out.is_cut |= len(rows) > _MOST_ROWS
 
 
-def _row(sheet: Sheet, row: PreviewRow) -> list[Json]:
+def _row(out: BlockList, row: PreviewRow) -> list[Json]:
     def value(words: str | None) -> Json:
-        return text(sheet.fit(words, _LONGEST_TEXT), code=True) if words else text("(none)")
+        return text(out.fit(words, _LONGEST_TEXT), code=True) if words else text("(none)")
 
-    elements = [text(sheet.fit(row.label, _LONGEST_LINE))]
+    elements = [text(out.fit(row.label, _LONGEST_LINE))]
     if row.before is not None:
         elements += text(": "), value(row.before), text(" → "), value(row.value)
     elif row.value is not None:
         elements += text(": "), value(row.value)
     if row.flag:
-        elements.append(text(f"  ⚠ {sheet.fit(row.flag, _LONGEST_LINE)}", bold=True))
+        elements.append(text(f"  ⚠ {out.fit(row.flag, _LONGEST_LINE)}", bold=True))
     return elements
 
 
@@ -168,3 +172,63 @@ def _buttons(dossier: HoldDetails, link: str) -> Json:
             button("Reject…", "reject", value=seen, style="danger"),
         ]
     return {"type": "actions", "elements": [*buttons, button("Open the hold", "open", url=link)]}
+
+
+_LONGEST_QUOTE = 1000
+_LONGEST_HOST = 300
+
+
+def _statement(out: BlockList, description: Description) -> None:
+    """Quote the agent's own words, under a title that calls them unverified."""
+    if question := description.question:
+        _question(out, question)
+    if rows := list(_claims(description)):
+        out.add(text("The agent says (unverified):", bold=True))
+        for title, words in rows:
+            _quote(out, title, words)
+
+
+def _question(out: BlockList, question: Question) -> None:
+    server = question.asked_by and f"The MCP server at {out.fit(question.asked_by, _LONGEST_HOST)}"
+    out.add(text(f"{server or 'The agent'} asks (unverified):", bold=True))
+    _quote(out, "Question", question.text)
+    _quote(out, "Context", _flat(question.context))
+    _quote(out, "Fields", ", ".join(field.title for field in fields_of(question.schema)))
+
+
+def _claims(description: Description) -> Iterator[tuple[str, str]]:
+    said: dict[str, str | None] = {}
+    if ask := description.ask:
+        said = {"action": ask.action, "risk": ask.risk, "context": _flat(ask.context)}
+    said |= {"reason": description.claimed_reason, **asdict(description.work)}
+    return ((name.title(), words) for name, words in said.items() if words)
+
+
+def _quote(out: BlockList, title: str, words: str | None) -> None:
+    if words:
+        value = text(out.fit(words, _LONGEST_QUOTE))
+        out.add(text(f"{title}: ", bold=True), value, kind="quote")
+
+
+def _flat(context: Context) -> str | None:
+    if isinstance(context, Mapping):
+        return "; ".join(f"{name} = {value}" for name, value in context.items())
+    return context
+
+
+def _opinion(evaluation: Evaluation | None) -> list[Json]:
+    """The model's opinion. It bypasses `BlockList`, so a long request cannot push it out."""
+    if evaluation is None:
+        return []
+    if isinstance(evaluation, NoOpinion):
+        return [rich(text(shown(f"No model's opinion. {evaluation.detail}", LONGEST_NOTE)))]
+    rating = (
+        f"{evaluation.risk} risk, confidence {evaluation.confidence:.2f}, "
+        f"by {shown(evaluation.model, 80)}."
+        + (" It saw only part of this hold." if evaluation.partial else "")
+        + (" It raised the tier." if evaluation.raised else "")
+    )
+    return [
+        rich(text("A model's opinion (may be wrong): ", bold=True), text(rating)),
+        rich(text(shown(evaluation.note, LONGEST_NOTE)), kind="quote"),
+    ]

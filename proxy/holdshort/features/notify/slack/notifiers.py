@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from holdshort.features.notify.notifier import Notice
-from holdshort.features.notify.routing import SUMMONSES
+from holdshort.features.notify.routing import DECISION_NEEDED
 from holdshort.features.notify.slack import message
 from holdshort.features.notify.slack.api import Json, SlackApi
 
@@ -17,12 +17,12 @@ class ChannelNotifier:
         self.api.check()
 
     async def send(self, notice: Notice) -> str | None:
-        link = self.api.surroundings.link(notice.dossier.hold.id)
+        link = self.api.context.link(notice.dossier.hold.id)
         content = message.about(notice.dossier, link)
         if notice.reference:
             conversation, ts = notice.reference.split()
             await self.api.call("chat.update", channel=conversation, ts=ts, **content)
-        elif notice.type in SUMMONSES:
+        elif notice.type in DECISION_NEEDED:
             posted = await _post(self.api, self.conversation, content)
             return f"{posted['channel']} {posted['ts']}"
         return None
@@ -36,7 +36,7 @@ class DirectNotifier:
         self.api.check()
 
     async def send(self, notice: Notice) -> None:
-        content = message.to_approver(notice, self.api.surroundings.link(notice.dossier.hold.id))
+        content = message.to_approver(notice, self.api.context.link(notice.dossier.hold.id))
         members = (member for member, name in self.api.app.users.items() if name == notice.person)
         if member := next(members, None):
             await _post(self.api, member, content)

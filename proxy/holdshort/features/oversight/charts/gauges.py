@@ -6,8 +6,7 @@ from dataclasses import dataclass
 from holdshort.features.oversight.charts import geometry
 from holdshort.features.oversight.charts.words import NOTHING, counted, duration, number, percent
 from holdshort.features.oversight.vigilance.advice import MOST_GATED
-from holdshort.features.oversight.vigilance.figures import Figures, Spread
-from holdshort.features.oversight.vigilance.tally import wilson
+from holdshort.features.oversight.vigilance.figures import Figures, Spread, wilson
 
 
 @dataclass(frozen=True, slots=True)

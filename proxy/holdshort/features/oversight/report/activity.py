@@ -4,10 +4,20 @@ An undecided canary counts as any pending hold, and a decided one is left out. S
 report with the inbox does not show which pending holds are canaries.
 """
 
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 
-from holdshort.features.oversight.report.listing import Listing, select
-from holdshort.store.interface import Transaction
+import orjson
+
+from holdshort.audit.chain import Event
+from holdshort.base.units import rfc3339
+from holdshort.store.interface import Row, Transaction
+
+MOST_ROWS = 50
+
+_PAGE = 1000
 
 _SEEMS_REAL = "(h.state = 'pending' OR NOT EXISTS (SELECT 1 FROM canaries c WHERE c.hold = h.id))"
 _HOLDS = f"FROM holds h WHERE h.created_at >= :since AND h.created_at < :until AND {_SEEMS_REAL}"
@@ -15,6 +25,30 @@ _DECISIONS = f"""SELECT d.decided_at, d.person, d.verdict, d.reason, d.reading_m
     h.agent, h.rule, h.host, h.state, s.summary
     FROM decisions d JOIN holds h ON h.id = d.hold LEFT JOIN descriptions s ON s.hold = h.id
     WHERE d.decided_at >= :since AND d.decided_at < :until AND {_SEEMS_REAL}"""
+
+
+@dataclass(frozen=True, slots=True)
+class Listing[T]:
+    """The first rows of a list, and how many it has in all."""
+
+    rows: tuple[T, ...]
+    total: int
+
+    @property
+    def left_out(self) -> int:
+        return self.total - len(self.rows)
+
+
+def first[T](rows: Sequence[T], most: int) -> Listing[T]:
+    return Listing(tuple(rows[:most]), len(rows))
+
+
+def select[T](
+    tx: Transaction, build: Callable[[Row], T], query: str, order: str, /, **values: object
+) -> Listing[T]:
+    (counted,) = tx.rows(f"SELECT count(*) AS total FROM ({query}) AS listed", **values)
+    rows = tx.rows(f"{query} ORDER BY {order} LIMIT {MOST_ROWS}", **values)
+    return Listing(tuple(map(build, rows)), counted["total"])
 
 
 @dataclass(frozen=True, slots=True)
@@ -64,7 +98,7 @@ class PeriodActivity:
     states: tuple[tuple[str, int], ...]
     """How the holds that opened in the period stand now, commonest first."""
     refusals: Listing[ReportedDecision]
-    grave_approvals: Listing[ReportedDecision]
+    tier_2_approvals: Listing[ReportedDecision]
     other_decisions: Listing[ReportedDecision]
     grants: Listing[ReportedGrant]
     shadowed: int
@@ -101,7 +135,7 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
         tiers=tuple((row["tier"], row["holds"]) for row in tiers),
         states=tuple((row["state"], row["holds"]) for row in states),
         refusals=decisions("d.verdict IN ('reject', 'revoke', 'decline')"),
-        grave_approvals=decisions("d.verdict = 'approve' AND h.tier = 2"),
+        tier_2_approvals=decisions("d.verdict = 'approve' AND h.tier = 2"),
         other_decisions=decisions(
             "(d.verdict IN ('accept', 'cancel') OR d.verdict = 'approve' AND h.tier < 2)"
         ),
@@ -114,3 +148,111 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
             **span,
         ),
     )
+
+
+@dataclass(frozen=True, slots=True)
+class Denied:
+    rule: str
+    """Empty if the request never reached the policy."""
+    agent: str
+    requests: int
+
+
+@dataclass(frozen=True, slots=True)
+class PolicyChange:
+    time: str
+    version: str
+
+
+def of_type(tx: Transaction, type_: str) -> Iterator[Event]:
+    """Audit events of this type, oldest first. Damaged ones are skipped: verifying reports them."""
+    query = "SELECT seq, event FROM audit WHERE type = :type AND seq > :after ORDER BY seq LIMIT :n"
+    after = 0
+    while rows := tx.rows(query, type=type_, after=after, n=_PAGE):
+        after = rows[-1]["seq"]
+        for row in rows:
+            with suppress(orjson.JSONDecodeError):
+                if isinstance(event := orjson.loads(row["event"]), dict):
+                    yield event
+
+
+def denials(tx: Transaction, since: float, until: float) -> Listing[Denied]:
+    """Denials by rule and agent, commonest first. One event can stand for many requests."""
+    start, end = rfc3339(since), rfc3339(until)
+    counts: Counter[tuple[str, str]] = Counter()
+    for event in of_type(tx, "request.denied"):
+        if start <= str(event.get("time")) < end:
+            count = event.get("count")
+            key = str(event.get("rule") or ""), str(event.get("actor"))
+            counts[key] += count if isinstance(count, int) else 1
+    return first([Denied(*key, count) for key, count in counts.most_common()], MOST_ROWS)
+
+
+def policy_changes(tx: Transaction, since: float, until: float) -> Listing[PolicyChange]:
+    """Latest first, back to the one in force when the period began."""
+    start, end = rfc3339(since), rfc3339(until)
+    changes = [
+        PolicyChange(str(event.get("time")), str(event.get("policy")))
+        for event in of_type(tx, "policy.loaded")
+    ]
+    before = [change for change in changes if change.time < start]
+    within = [change for change in changes if start <= change.time < end]
+    return first([*before[-1:], *within][::-1], MOST_ROWS)
+
+
+@dataclass(frozen=True, slots=True)
+class ReportedKill:
+    id: str
+    level: str
+    agent: str | None
+    host: str | None
+    rule: str | None
+    source: str
+    actor: str
+    reason: str | None
+    created_at: float
+    lifted_at: float | None
+    lifted_by: str | None
+    lifted_because: str | None
+    revoked: int
+
+
+@dataclass(frozen=True, slots=True)
+class PeriodKills:
+    kills: Listing[ReportedKill]
+    drills: Listing[ReportedKill]
+    last_drill_at: float | None
+    """The latest drill before the period's end, however long ago."""
+
+
+def read_kills(tx: Transaction, since: float, until: float) -> PeriodKills:
+    """The kills and drills that were in force at any moment of the period."""
+    liftings = {str(event.get("kill")): event for event in of_type(tx, "kill.lifted")}
+    revoked = {
+        row["killed_by"]: row["holds"]
+        for row in tx.rows(
+            """SELECT killed_by, count(*) AS holds FROM holds
+            WHERE state = 'revoked' GROUP BY killed_by"""
+        )
+    }
+
+    def stop(row: Row) -> ReportedKill:
+        lifting = liftings.get(row["id"], {})
+        return ReportedKill(
+            **row,
+            lifted_by=lifting.get("actor"),
+            lifted_because=lifting.get("reason"),
+            revoked=revoked.get(row["id"], 0),
+        )
+
+    def listed(*, drill: bool) -> Listing[ReportedKill]:
+        query = """SELECT id, level, agent, host, rule, source, actor, reason, created_at, lifted_at
+            FROM kills WHERE drill = :drill
+            AND created_at < :until AND (lifted_at IS NULL OR lifted_at >= :since)"""
+        order = "lifted_at IS NOT NULL, created_at DESC"
+        return select(tx, stop, query, order, drill=drill, since=since, until=until)
+
+    (last,) = tx.rows(
+        "SELECT max(created_at) AS at FROM kills WHERE drill AND created_at < :until", until=until
+    )
+    return PeriodKills(listed(drill=False), listed(drill=True), last["at"])

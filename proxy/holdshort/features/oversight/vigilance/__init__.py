@@ -13,8 +13,8 @@ from holdshort.features.oversight.vigilance.figures import (
     Vigilance,
     WarningKind,
 )
+from holdshort.features.oversight.vigilance.measurement import measure, measure_in_steps
 from holdshort.features.oversight.vigilance.span import BadSpan, TimeSpan
-from holdshort.features.oversight.vigilance.survey import measure, measure_in_steps
 
 __all__ = [
     "Advice",

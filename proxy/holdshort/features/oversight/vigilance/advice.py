@@ -3,10 +3,20 @@
 from collections.abc import Collection, Iterator, Mapping, Sequence
 
 from holdshort.core.holds import batches
-from holdshort.features.oversight.vigilance.figures import Advice, Figures, WarningKind
+from holdshort.features.oversight.vigilance.figures import (
+    Advice,
+    Figures,
+    Tally,
+    WarningKind,
+    wilson,
+)
 from holdshort.features.oversight.vigilance.scan import History
-from holdshort.features.oversight.vigilance.tally import Tally, wilson
-from holdshort.features.policy_tools.suggest_rule import Example, NoSafeChange, is_quieted, quieting
+from holdshort.features.policy_tools.suggest_rule import (
+    Example,
+    NoSafeChange,
+    needs_no_suggestion,
+    tier_0_rule,
+)
 from holdshort.policy.policy import Policy
 from holdshort.request.effect import Effect
 from holdshort.store.interface import Transaction
@@ -63,7 +73,7 @@ def examples(tx: Transaction, holds: Collection[str]) -> list[Example]:
 def on_rule(
     rule: str, tally: Tally, history: History, seen: Sequence[Example], policy: Policy | None
 ) -> Iterator[Advice]:
-    if not is_always_approved(tally, history) or (policy and is_quieted(policy, rule)):
+    if not is_always_approved(tally, history) or (policy and needs_no_suggestion(policy, rule)):
         return
     said = [f'Rule "{rule}" is always approved: {tally.approvals:,} approvals and no rejection.']
     if tally.leaked:
@@ -72,7 +82,7 @@ def on_rule(
     try:
         _check_is_mild(history)
         if policy:
-            change = quieting(policy, rule, seen, per_day=max(tally.days.values()))
+            change = tier_0_rule(policy, rule, seen, per_day=max(tally.days.values()))
             said.append("The change lets such requests pass, as many a day as on its busiest day.")
     except NoSafeChange as why:
         said.append(f"No change is suggested. {why}.")

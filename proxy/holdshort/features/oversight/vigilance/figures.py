@@ -3,8 +3,14 @@
 A figure is None if it has no sample or does not apply. The counts do not grow with the holds.
 """
 
-from dataclasses import dataclass
+import math
+from bisect import bisect_right
+from collections import Counter
+from dataclasses import dataclass, field, fields
 from enum import StrEnum
+from itertools import accumulate, compress
+from statistics import NormalDist
+from typing import Any
 
 
 class Period(StrEnum):
@@ -102,3 +108,100 @@ class Vigilance:
     people: tuple[PersonFigures, ...]
     """Like `rules`, those with the most decisions first."""
     warnings: tuple[Advice, ...]
+
+
+_Z = NormalDist().inv_cdf(0.975)
+_STEPS = tuple(10**power for power in range(3, 19))
+
+type TalliedDecision = tuple[bool, int | None, int]
+"""Whether it is an approval, then rounded milliseconds of reading and since the hold opened."""
+
+
+@dataclass(slots=True)
+class Tally:
+    holds: int = 0
+    expired: int = 0
+    approvals: int = 0
+    rejections: int = 0
+    unopened: int = 0
+    canaries: int = 0
+    leaked: int = 0
+    calls: int = 0
+    gated: int = 0
+    reading_ms: Counter[int] = field(default_factory=Counter)
+    decision_ms: Counter[int] = field(default_factory=Counter)
+    days: Counter[int] = field(default_factory=Counter)
+    """The number of decisions on each day."""
+
+    def add_decisions(self, day: int, decisions: list[TalliedDecision]) -> None:
+        approves, readings, waits = zip(*decisions, strict=True)
+        self.approvals += sum(approves)
+        self.rejections += len(decisions) - sum(approves)
+        self.unopened += list(compress(readings, approves)).count(None)
+        self.reading_ms.update([each for each in readings if each is not None])
+        self.decision_ms.update(waits)
+        self.days[day] += len(decisions)
+
+    def add(self, other: "Tally") -> None:
+        for name in (each.name for each in fields(self)):
+            if isinstance(own := getattr(self, name), Counter):
+                own.update(getattr(other, name))
+            else:
+                setattr(self, name, own + getattr(other, name))
+
+    def figures(self, *, of_a_person: bool = False) -> dict[str, Any]:
+        """The fields of `Figures`."""
+        decisions = self.approvals + self.rejections
+        of_traffic = {
+            "holds": self.holds,
+            "expired": self.expired,
+            "calls": self.calls,
+            "gated": self.gated,
+            "gated_share": _ratio(self.gated, self.calls),
+        }
+        interval = wilson(self.leaked, self.canaries) if self.canaries else (None, None)
+        leak_rate = _ratio(self.leaked, self.canaries)
+        return {
+            **(dict.fromkeys(of_traffic) if of_a_person else of_traffic),
+            "decisions": decisions,
+            "approvals": self.approvals,
+            "rejections": self.rejections,
+            "reject_rate": _ratio(self.rejections, decisions),
+            "unopened": self.unopened,
+            "reading_seconds": _spread(self.reading_ms),
+            "decision_seconds": _spread(self.decision_ms),
+            "load": Load(_ratio(decisions, len(self.days)), max(self.days.values(), default=None)),
+            "canaries": Canaries(self.canaries, self.leaked, leak_rate, *interval),
+        }
+
+
+def coarse(milliseconds: int) -> int:
+    """Round to three significant digits, so that few distinct values are ever kept."""
+    step: int = 10 ** bisect_right(_STEPS, milliseconds)
+    return (milliseconds + step // 2) // step * step if milliseconds > 0 else 0
+
+
+def wilson(hits: int, trials: int) -> tuple[float, float]:
+    """The 95% Wilson score interval, which is valid with few trials, and at 0% or 100%."""
+    centre = hits + _Z**2 / 2
+    reach = _Z * math.sqrt(hits * (trials - hits) / trials + _Z**2 / 4)
+    low, high = ((centre + sign * reach) / (trials + _Z**2) for sign in (-1, 1))
+    return 0.0 if hits == 0 else low, 1.0 if hits == trials else high
+
+
+def _ratio(part: int, whole: int) -> float | None:
+    return part / whole if whole else None
+
+
+def _spread(counts: Counter[int]) -> Spread:
+    if not counts:
+        return Spread(0, None, None, None)
+    values = sorted(counts)
+    ends = list(accumulate(map(counts.__getitem__, values)))
+
+    def quantile(share: float) -> float:
+        rank = share * (ends[-1] - 1)
+        below, above = (values[bisect_right(ends, at)] for at in (int(rank), math.ceil(rank)))
+        return round((below + (above - below) * (rank % 1)) / 1000, 3)
+
+    return Spread(ends[-1], quantile(0.5), quantile(0.1), quantile(0.9))

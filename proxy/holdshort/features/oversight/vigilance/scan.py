@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from functools import partial
 
 from holdshort.features.canaries.canaries import CanaryOutcome
+from holdshort.features.oversight.vigilance.figures import TalliedDecision, Tally, coarse
 from holdshort.features.oversight.vigilance.span import DAY, TimeSpan
-from holdshort.features.oversight.vigilance.tally import TalliedDecision, Tally, coarse
 from holdshort.store.interface import Row, Transaction, Work
 
 SLICE_ROWS = 1000

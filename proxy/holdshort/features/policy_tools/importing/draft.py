@@ -8,8 +8,7 @@ from pathlib import Path
 
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_size
-from holdshort.features.policy_tools.importing.guesses import words
-from holdshort.features.policy_tools.importing.routes import SpecRoute, routes
+from holdshort.features.policy_tools.importing.routes import SpecRoute, routes, words
 from holdshort.features.policy_tools.importing.spec import Spec, SpecError
 from holdshort.policy.engine.packs import Pack, Shelf
 from holdshort.policy.patterns.hosts import HostPattern

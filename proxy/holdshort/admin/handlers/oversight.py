@@ -1,10 +1,16 @@
+"""Checks on the approvers: vigilance figures, the audit log and canaries."""
+
 import asyncio
 from dataclasses import replace
+from functools import partial
 
 from holdshort.admin.call import SignedCall
+from holdshort.admin.inputs import AuditQuery
 from holdshort.admin.problems import ApiError
-from holdshort.admin.views.chart_views import ChartsView
-from holdshort.admin.views.vigilance_views import VigilanceQuery, VigilanceView
+from holdshort.admin.views.hold_parts import Planted
+from holdshort.admin.views.hold_views import AuditPage
+from holdshort.admin.views.vigilance_views import ChartsView, VigilanceQuery, VigilanceView
+from holdshort.audit import chain
 from holdshort.auth.roles import Right
 from holdshort.features.oversight.vigilance import BadSpan, TimeSpan, Vigilance, measure_in_steps
 from holdshort.features.oversight.vigilance.span import DAY, USUAL_DAYS
@@ -41,3 +47,17 @@ async def _measure(call: SignedCall, query: VigilanceQuery) -> Vigilance:
         own = tuple(each for each in found.people if each.person == caller.person)
         found = replace(found, people=own)
     return found
+
+
+async def list_events(call: SignedCall, query: AuditQuery) -> AuditPage:
+    found = await call.services.store.read(
+        partial(chain.events, after=query.cursor or 0, limit=query.limit + 1, hold=query.hold)
+    )
+    events = found[: query.limit]
+    return AuditPage(events=events, next=str(events[-1]["seq"]) if found[query.limit :] else None)
+
+
+async def plant(call: SignedCall) -> Planted:
+    if call.services.plant_canary is None:
+        raise ApiError(409, "This process plants no canaries.")
+    return Planted(id=await call.services.plant_canary(call.caller.person))

@@ -39,34 +39,36 @@ class AgentHold:
         return Subject(self.agent, (question and question.asked_by) or "", self.kind)
 
 
-def put(tx: Transaction, inquiry: AgentHold, local_kill: Kill | None = None) -> HoldDetails | Kill:
+def put(
+    tx: Transaction, agent_hold: AgentHold, local_kill: Kill | None = None
+) -> HoldDetails | Kill:
     """Open the hold, or return an identical one that is pending or was recently refused."""
-    if kill := local_kill or kills.covering(tx, inquiry.subject):
+    if kill := local_kill or kills.covering(tx, agent_hold.subject):
         return kill
     same = "fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1"
-    earlier = next(iter(records.select(tx, same, fingerprint=inquiry.fingerprint)), None)
+    earlier = next(iter(records.select(tx, same, fingerprint=agent_hold.fingerprint)), None)
     last = earlier and queries.details(tx, records.expire_if_overdue(tx, earlier))
     if last and _still_stands(tx, last):
         return last
-    hold_id, description, defaults = new_id("h"), inquiry.description, inquiry.policy.defaults
+    hold_id, description, defaults = new_id("h"), agent_hold.description, agent_hold.policy.defaults
     tier, description = evaluations.opening_terms(
-        tx, inquiry.policy, inquiry.fingerprint, 1, description
+        tx, agent_hold.policy, agent_hold.fingerprint, 1, description
     )
-    capacity.check(tx, inquiry.policy.limits, inquiry.agent, description.size)
+    capacity.check(tx, agent_hold.policy.limits, agent_hold.agent, description.size)
     tx.insert(
         "holds",
         id=hold_id,
-        kind=inquiry.kind,
+        kind=agent_hold.kind,
         raised_by="agent",
         state=State.PENDING,
-        agent=inquiry.agent,
+        agent=agent_hold.agent,
         method="",
-        host=inquiry.subject.host,
+        host=agent_hold.subject.host,
         tier=tier,
         effect=Effect.READ if description.question else Effect.WRITE,
-        rule=inquiry.subject.rule,
-        fingerprint=inquiry.fingerprint,
-        digest=inquiry.digest,
+        rule=agent_hold.subject.rule,
+        fingerprint=agent_hold.fingerprint,
+        digest=agent_hold.digest,
         size=description.size,
         created_at=tx.now,
         changed_at=tx.now,
@@ -75,10 +77,10 @@ def put(tx: Transaction, inquiry: AgentHold, local_kill: Kill | None = None) -> 
         earlier=earlier and earlier.id,
     )
     descriptions.save(tx, hold_id, description)
-    if inquiry.kind is HoldKind.DESCRIBED:
-        evaluations.want(tx, hold_id, inquiry.policy)
+    if agent_hold.kind is HoldKind.DESCRIBED:
+        evaluations.want(tx, hold_id, agent_hold.policy)
     hold = records.load(tx, hold_id)
-    opening.announce(tx, hold, description, inquiry.policy)
+    opening.announce(tx, hold, description, agent_hold.policy)
     return queries.details(tx, hold)
 
 

@@ -11,11 +11,11 @@ from holdshort.features.oversight.vigilance.figures import (
     PeriodFigures,
     PersonFigures,
     RuleFigures,
+    Tally,
     Vigilance,
 )
 from holdshort.features.oversight.vigilance.scan import Scan
 from holdshort.features.oversight.vigilance.span import TimeSpan
-from holdshort.features.oversight.vigilance.tally import Tally
 from holdshort.features.policy_tools.suggest_rule import Example
 from holdshort.policy.policy import Policy
 from holdshort.store.interface import Store, Transaction, Work
@@ -29,21 +29,21 @@ def measure(
     policy: Policy | None = None,
 ) -> Vigilance:
     """Raises BadSpan. Without the policy, no warning has a change to suggest."""
-    survey = _Survey(TimeSpan(since, until, Period(period)), policy)
-    for step in survey.steps():
+    measurement = _Measurement(TimeSpan(since, until, Period(period)), policy)
+    for step in measurement.steps():
         step(tx)
-    return survey.result()
+    return measurement.result()
 
 
 async def measure_in_steps(store: Store, span: TimeSpan, policy: Policy | None = None) -> Vigilance:
     """Like `measure`, in many short transactions, so that other reads are not held up."""
-    survey = _Survey(span, policy)
-    for step in survey.steps():
+    measurement = _Measurement(span, policy)
+    for step in measurement.steps():
         await store.read(step)
-    return await asyncio.to_thread(survey.result)
+    return await asyncio.to_thread(measurement.result)
 
 
-class _Survey:
+class _Measurement:
     def __init__(self, span: TimeSpan, policy: Policy | None) -> None:
         self._scan, self._policy = Scan(span), policy
         self._examples: dict[str, list[Example]] = {}
