@@ -17,7 +17,7 @@ from holdshort.cli.nodes import nodes
 from holdshort.cli.policy import app as policy_app
 from holdshort.cli.report import report
 from holdshort.cli.review import review
-from holdshort.cli.run import run, serve
+from holdshort.cli.run import addon, run, serve
 from holdshort.cli.vigilance import vigilance
 
 
@@ -47,6 +47,7 @@ _START = "Start Holdshort"
 app.command(rich_help_panel=_START)(demo)
 app.command(rich_help_panel=_START)(run)
 app.command(rich_help_panel=_START)(serve)
+app.command(rich_help_panel=_START)(addon)
 
 _CONNECT = "Connect an agent"
 app.command("exec", rich_help_panel=_CONNECT, context_settings={"allow_interspersed_args": False})(
