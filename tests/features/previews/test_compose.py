@@ -3,11 +3,10 @@
 import json
 
 import pytest
-from holdshort.features.previews.raising import raised
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from holdshort.core.holds.preview import dumps, loads
+from holdshort.core.holds.preview import dumps, loads, raised
 from holdshort.features.previews import recheck
 from holdshort.features.previews.compose import compose, reads_for
 from holdshort.features.previews.diff import magnitude
