@@ -74,7 +74,7 @@ async def test_a_message_that_is_always_refused_blocks_no_other_and_is_given_up_
 
 
 async def test_a_full_outbox_leaves_the_rest_in_the_audit_log_and_loses_none(office, monkeypatch):
-    monkeypatch.setattr(outbox, "ROOM", 3)
+    monkeypatch.setattr(outbox, "MOST_QUEUED", 3)
     await office.configure(office.hook())
     office.origin.answer("/hook", Answer(status=500))
     holds = [await office.ask(order(b"qty=%d" % number)) for number in range(8)]
