@@ -1,4 +1,4 @@
-"""A server's forms, put to the inbox as the agent's questions."""
+"""Turns an MCP server's forms into questions in the inbox, and waits for the answers."""
 
 import asyncio
 from collections.abc import Callable, Mapping
@@ -28,13 +28,13 @@ _ENDED = not_sent(Status.ERROR, "Holdshort stopped waiting for an answer. Make t
 
 
 class ServerQuestions:
-    """While it is entered, kills reach it. On the way out it withdraws what is unanswered."""
+    """A context manager. A kill interrupts it, and on exit it withdraws unanswered questions."""
 
     def __init__(
         self,
         node: Node,
         room: WaitingRoom,
-        counter: AgentOperations,
+        operations: AgentOperations,
         request: Request,
         subject: Subject,
         gone: asyncio.Future[None],
@@ -42,7 +42,7 @@ class ServerQuestions:
         self.subject = subject
         self.hold_id: str | None = None
         self.on_kill: Callable[[], None] | None = None
-        self._node, self._room, self._counter = node, room, counter
+        self._node, self._room, self._operations = node, room, operations
         self._work, self._gone = work_in(request.headers), gone
         self._over: asyncio.Future[None] = asyncio.get_running_loop().create_future()
         self._kill: Kill | None = None
@@ -81,17 +81,21 @@ class ServerQuestions:
 
     async def _open(self, form: Form) -> str:
         self._check()
-        # Already checked, and a server's wording is not the agent's to correct.
+        # Skip validation: the form was checked, and the agent cannot reword a server's text.
         question = Question.model_construct(question=form.text, schema_=form.schema)
         agent, host = self.subject.agent, self.subject.host
-        hold_id: str = (await self._counter.ask(agent, question, self._work, asked_by=host))["id"]
+        hold_id: str = (await self._operations.ask(agent, question, self._work, asked_by=host))[
+            "id"
+        ]
         self._unanswered.add(hold_id)
         return hold_id
 
     async def _result(self, hold_id: str) -> Mapping[str, Any]:
         self.hold_id = hold_id
         while True:
-            hold = await self._counter.wait(self.subject.agent, hold_id, LONGEST_WAIT, self._over)
+            hold = await self._operations.wait(
+                self.subject.agent, hold_id, LONGEST_WAIT, self._over
+            )
             self._check()
             if hold["state"] != State.PENDING:
                 self._unanswered.discard(hold_id)

@@ -1,10 +1,13 @@
-"""A hold that an agent opens ahead, with its request written down, and the request that follows.
+"""Holds that an agent opens ahead of a request, and how the real request finds its hold.
 
-Until that comes, the hold's fingerprint is no request's. Then it takes the real one's, and from
-there on is like any other hold.
+The two are matched by `Sketch`, a looser comparison than the fingerprint, since a client adds
+headers of its own. Until then the hold's fingerprint has a prefix that no request can match. Then
+it takes the real request's fingerprint, and is like any other hold.
 """
 
-from dataclasses import replace
+from dataclasses import dataclass, replace
+
+import orjson
 
 from holdshort.audit import chain
 from holdshort.core.holds import descriptions, opening, queries, quorum, records, twins
@@ -21,7 +24,6 @@ from holdshort.core.holds.model import (
 from holdshort.core.holds.preview import ASIDES, Preview
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
-from holdshort.features.asking import sketches
 from holdshort.features.grants import suggestions
 from holdshort.policy.verdict import no_room
 from holdshort.request.fingerprint.sketch import Sketch
@@ -44,13 +46,13 @@ _UNSEEN = "The real request has a preview that its approver was not shown."
 def ask(
     tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
 ) -> HoldDetails | Kill | NeedsPreview:
-    """The hold that this request has already, however it was opened, or else a new one."""
+    """The request's existing hold, however it was opened, or else a new one."""
     if kill := local_kill or kills.covering(tx, gated.subject):
         return kill
     asked = gated.extra(Sketch)
     same = [
         records.expire_if_overdue(tx, records.load(tx, each.hold))
-        for each in (sketches.like(tx, asked) if asked else ())
+        for each in (_similar_sketches(tx, asked) if asked else ())
         if asked
         and (each.sketch.fulfils(asked) or (each.is_awaited and asked.fulfils(each.sketch)))
     ]
@@ -64,15 +66,15 @@ def ask(
 
 
 def awaiting(tx: Transaction, gated: GatedRequest) -> Hold | None:
-    """The hold that was opened ahead for this request, if one still stands."""
+    """The hold that was opened ahead for this request, if it is open or recently rejected."""
     if (real := gated.extra(Sketch)) is None:
         return None
-    kept = sketches.like(tx, real, only_awaited=True)
+    kept = _similar_sketches(tx, real, only_awaited=True)
     return _best(tx, [records.load(tx, each.hold) for each in kept if real.fulfils(each.sketch)])
 
 
-def meet(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-    """The hold, now this request's own; or one that takes its place, if it showed too little."""
+def attach(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
+    """Attach the real request to its hold, or open a new hold if the approver saw too little."""
     shown = descriptions.load(tx, hold.id, excerpt=0)
     if shown is None or not _made(gated.description.preview) <= _made(shown.preview):
         return _replaced(tx, hold, gated, _UNSEEN)
@@ -89,14 +91,14 @@ def _replaced(tx: Transaction, hold: Hold, gated: GatedRequest, cause: str) -> H
 
 
 def _matched(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> Hold:
-    """The record gains what the request added. The digest stays, as an approval allowed for it."""
+    """Record the headers that the request added. The digest stays, so approvals stay valid."""
     stated = {name.lower() for name, _ in shown.headers}
     added = [pair for pair in gated.description.headers if pair[0].lower() not in stated]
     names = sorted({name.lower() for name, _ in added})
     note = f"The real request has come. Headers that it added: {', '.join(names) or 'none'}."
     whole = replace(shown, notes=(*shown.notes, note), headers=(*shown.headers, *added))
     descriptions.restate(tx, hold.id, whole)
-    sketches.save(tx, hold.id, gated)
+    save_sketch(tx, hold.id, gated)
     suggestions.save(tx, hold.id, gated)
     twins.learn_credential(tx, hold.id, gated)
     records.audit(tx, hold, "request.matched", gated.agent, added_headers=names)
@@ -114,10 +116,10 @@ def _best(tx: Transaction, holds: list[Hold]) -> Hold | None:
 
 
 def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest) -> bool:
-    """Whether a decision on the hold is one on this request. Values are checked as it leaves."""
+    """Whether the hold asks as much as this request needs. Origin values are rechecked later."""
     verdict = gated.verdict
     asked = quorum.load(tx, hold.id, hold.created_at).requirements
-    # Under another rule, it would be out of reach of a kill of that rule.
+    # The rule must be the same, or a kill of the request's rule would miss the hold.
     return (
         verdict.rule == hold.rule
         and verdict.tier <= hold.tier
@@ -129,3 +131,56 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest
 
 def _made(preview: Preview | None) -> set[str]:
     return preview.kinds("ok", "shortened") - ASIDES if preview else set()
+
+
+_COMPARED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class StoredSketch:
+    hold: str
+    sketch: Sketch
+    is_awaited: bool
+    """Whether the hold was opened ahead, and the real request has not come."""
+
+
+def save_sketch(tx: Transaction, hold_id: str, gated: GatedRequest) -> None:
+    """Store the request's sketch, replacing any that the hold had."""
+    if (sketch := gated.extra(Sketch)) is None:
+        return
+    tx.execute("DELETE FROM sketches WHERE hold = :hold", hold=hold_id)
+    tx.insert(
+        "sketches",
+        hold=hold_id,
+        key=sketch.key,
+        headers=orjson.dumps(sketch.headers).decode(),
+        addable=orjson.dumps(sorted(sketch.addable)).decode(),
+        credentials=orjson.dumps(sorted(sketch.credentials)).decode(),
+        awaited=gated.description.ask is not None,
+    )
+
+
+def _similar_sketches(
+    tx: Transaction, sketch: Sketch, *, only_awaited: bool = False
+) -> list[StoredSketch]:
+    """The latest stored sketches with the same agent, method, URL and body, newest first."""
+    rows = tx.rows(
+        f"""SELECT hold, headers, addable, credentials, awaited
+        FROM sketches JOIN holds ON id = hold
+        WHERE key = :key {"AND awaited" if only_awaited else ""} ORDER BY seq DESC LIMIT :most""",
+        key=sketch.key,
+        most=_COMPARED,
+    )
+    return [
+        StoredSketch(
+            row["hold"],
+            Sketch(
+                sketch.key,
+                orjson.loads(row["headers"]),
+                frozenset(orjson.loads(row["addable"])),
+                frozenset(orjson.loads(row["credentials"])),
+            ),
+            bool(row["awaited"]),
+        )
+        for row in rows
+    ]

@@ -1,7 +1,6 @@
 """A person gives a standing grant: this agent, this rule, for so long, at most so many times."""
 
 from collections.abc import Iterable
-from typing import Protocol
 
 from holdshort.core.holds import records
 from holdshort.core.holds.errors import Conflict, NotAllowed, Ungrantable
@@ -12,8 +11,7 @@ from holdshort.features.canaries import canaries
 from holdshort.features.grants import grants
 from holdshort.features.grants.grants import Grant, GrantKind, GrantTerms
 from holdshort.features.oversight import caps
-from holdshort.policy.oversight import Oversight
-from holdshort.policy.schema.rules import Rule
+from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import DEFAULT_RULE
 from holdshort.store.interface import Transaction
 
@@ -21,19 +19,10 @@ LONGEST_SECONDS = 86_400
 MOST_USES = 10_000
 
 
-class Rules(Protocol):
-    @property
-    def oversight(self) -> Oversight: ...
-
-    def knows_rule(self, name: str) -> bool: ...
-
-    def rule_named(self, name: str) -> Rule | None: ...
-
-
 def give(
     tx: Transaction,
     who: Who,
-    policy: Rules,
+    policy: Policy,
     *,
     agent: str,
     rule: str,
@@ -44,7 +33,7 @@ def give(
     local_kills: Iterable[kills.Kill] = (),
     hold: str | None = None,
 ) -> Grant | canaries.Reveal:
-    """`hold` is the one that prompted it. If that is a canary, nothing is granted."""
+    """`hold` is the hold that prompted the grant. If that is a canary, nothing is granted."""
     _check(who, policy, rule, host)
     for kill in (*local_kills, *kills.in_force(tx)):
         if kill.scope.overlaps(agent, rule, host):
@@ -55,7 +44,7 @@ def give(
         seen = records.load(tx, hold)
         if not (seen.grantable and (seen.agent, seen.rule) == (agent, rule)):
             raise Ungrantable(f"Such a grant would not cover a request like hold {seen.id}.")
-        if reveal := _fell_for(tx, seen, who, reason, policy.oversight.version):
+        if reveal := _reveal_if_canary(tx, seen, who, reason, policy.oversight.version):
             return reveal
     terms = GrantTerms(
         kind=GrantKind.STANDING,
@@ -71,10 +60,10 @@ def give(
     return grants.add(tx, terms)
 
 
-def _fell_for(
+def _reveal_if_canary(
     tx: Transaction, hold: Hold, who: Who, reason: str | None, policy: str | None
 ) -> canaries.Reveal | None:
-    """Asking for more like a canary is approving it."""
+    """If the hold is a canary, count asking for a grant as approving it, and reveal it."""
     if hold.is_canary and records.expire_if_overdue(tx, hold).state is State.PENDING:
         facts = records.add_decision(
             tx, hold, who.person, "approve", reason, groups=who.groups, policy=policy
@@ -83,8 +72,8 @@ def _fell_for(
     return canaries.revealed(tx, hold.id)
 
 
-def _check(who: Who, policy: Rules, name: str, host: str | None) -> None:
-    """What the rule itself shows. What it inherits is known only for a request, at each use."""
+def _check(who: Who, policy: Policy, name: str, host: str | None) -> None:
+    """Check the rule's own settings. Inherited ones vary by request, so each use checks them."""
     if name == DEFAULT_RULE:
         if host is None:
             raise Ungrantable(f'Rule "{name}" applies everywhere, so its grant needs a host.')

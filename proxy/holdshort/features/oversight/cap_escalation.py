@@ -1,4 +1,4 @@
-"""Escalating at once the holds whose own approvers have reached the daily cap."""
+"""Escalates a hold early when its approvers have reached their daily cap."""
 
 from collections.abc import Iterable
 
@@ -20,11 +20,11 @@ def is_any_waiting(tx: Transaction) -> bool:
 
 
 def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
-    """Escalate some that too few people have approvals left for. Returns whether there are more."""
+    """Escalate a batch of holds that too few people can approve. Returns whether more remain."""
     demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
     if not demands:
         return False
-    # Someone whose sign-in has lapsed can sign in again, so they are still there to ask.
+    # Count people whose sign-in has expired, since they can sign in again.
     callers = accounts.callers(tx, signin, lapsed_too=True)
     deciders = [each for each in callers if each.may(Right.DECIDE) and each.person != FILE_ADMIN]
     capped = caps.exhausted(tx, {each.person for each in deciders}, cap)
@@ -41,13 +41,15 @@ def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
             group_name=demand["group_name"] or "",
             count=demand["count"],
         ):
-            done += _relieve(tx, row["hold"], row["place"], free, members & capped)
+            done += _escalate_if_short(tx, row["hold"], row["place"], free, members & capped)
             if done == _BATCH:
                 return True
     return False
 
 
-def _relieve(tx: Transaction, hold_id: str, place: int, free: list[str], capped: set[str]) -> bool:
+def _escalate_if_short(
+    tx: Transaction, hold_id: str, place: int, free: list[str], capped: set[str]
+) -> bool:
     hold = records.load(tx, hold_id)
     given = quorum.load(tx, hold.id, hold.created_at)
     able = sum(given.given_by(person) is None for person in free)

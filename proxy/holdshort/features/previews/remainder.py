@@ -38,19 +38,19 @@ _ROUTINE = ROUTINE | {
 
 
 class Remainder:
-    def __init__(self, request: Request, secrets: Secrets, veil: PreviewRedactor) -> None:
-        self._request, self._secrets, self._veil = request, secrets, veil
+    def __init__(self, request: Request, secrets: Secrets, redactor: PreviewRedactor) -> None:
+        self._request, self._secrets, self._redactor = request, secrets, redactor
         self._shown: Counter[str] = Counter()
         self._tests: set[Callable[[FieldPath, Any], bool]] = set()
         self.is_body_shown = False
         """Set if a section shows a body that has no fields, such as a MIME message."""
 
     def shown(self, found: Iterable[Any]) -> None:
-        """These values are in the preview, each from a field of its own."""
+        """Record that the preview shows these values, each for one field."""
         self._shown.update(map(values.written, found))
 
     def skip(self, test: Callable[[FieldPath, Any], bool]) -> None:
-        """Fields that are shown in some other form, or that are only the protocol's."""
+        """Leave out the fields that pass `test`: those shown in another form, or boilerplate."""
         self._tests.add(test)
 
     def section(self) -> PreviewSection | None:
@@ -68,9 +68,9 @@ class Remainder:
             values.left_out(len(found) - MOST_ROWS, "fields"),
             "Long values are cut short." if is_cut else None,
         )
-        # Only by name: one may be a credential that nothing recognises, and previews go to chat.
+        # Names only: a value may be an unrecognised credential, and previews go to chat.
         if names := ", ".join(self._headers()):
-            rows.append(PreviewRow("Headers", self._veil.text(names, _LONGEST)))
+            rows.append(PreviewRow("Headers", self._redactor.text(names, _LONGEST)))
         if not (rows or note):
             return None
         status: SectionStatus = "shortened" if note else "ok"
@@ -88,10 +88,12 @@ class Remainder:
     def _body_fields(self, redacted: Parsed) -> list[Fields] | None:
         if not (is_yaml_type(redacted.media_type) and redacted.request.body):
             return _fields_of(redacted)
-        # Redacted YAML cannot be read again: its marks would be taken for a list or an alias.
+        # Redacted YAML cannot be parsed again: its markers would be read as a list or an alias.
         try:
             found = _fields_of(Parsed(self._request))
-            return found and [replace(each, value=self._veil.value(each.value)) for each in found]
+            return found and [
+                replace(each, value=self._redactor.value(each.value)) for each in found
+            ]
         except Unreadable:
             return None
 
@@ -110,12 +112,12 @@ class Remainder:
         found = [
             e for e in leaves if not unshown.isdisjoint(map(values.written, values.scalars(e[1])))
         ]
-        # Nearest the top first, so that a long list cannot push a switch out of sight.
+        # Shallow fields first, so that a long list cannot push a top-level option out of sight.
         return sorted(found, key=lambda each: len(each[0])) if found[MOST_ROWS:] else found
 
     def _row(self, path: FieldPath, value: Any, flag: str | None) -> PreviewRow:
-        label = self._veil.text(values.label(path), 120)
-        return PreviewRow(label, self._veil.line(values.written(value), _LONGEST), flag=flag)
+        label = self._redactor.text(values.label(path), 120)
+        return PreviewRow(label, self._redactor.line(values.written(value), _LONGEST), flag=flag)
 
     def _headers(self) -> Iterator[str]:
         for name, value in dict(self._request.headers).items():
@@ -126,7 +128,7 @@ class Remainder:
 
 
 def _fields_of(parsed: Parsed) -> list[Fields] | None:
-    """None if its fields are not all that the body has."""
+    """The body's fields, or None if the body has anything else in it."""
     try:
         if parsed.media_type == "multipart/related":  # Google's upload: JSON, then the media
             parts = split_parts(parsed.content, parsed.request.header("content-type"))
