@@ -1,4 +1,4 @@
-"""Kills, and what they did, as the admin API gives them."""
+"""Response models for kills, and for the nodes that confirm them."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -7,16 +7,16 @@ from pydantic import Field
 
 from holdshort.admin.kill_scopes import Unmatched
 from holdshort.admin.views.base import Time, View, moment
-from holdshort.admin.views.node_views import NodeView
 from holdshort.core.kills.kills import Kill, KillSource, Level
 from holdshort.core.kills.switch import Casualty, Fate, KillReport
-from holdshort.features.fleet.confirmations import Confirmation, Toll, once_per_hold
+from holdshort.features.fleet.confirmations import Confirmation, KillImpact, once_per_hold
+from holdshort.features.fleet.nodes import Member, NodeRole, Presence
 
 LONGEST_LIST = 100
 
 
 class KillView(View):
-    """A standing order. Each of `agent`, `host` and `rule` that is not null narrows it."""
+    """A kill. Each of `agent`, `host` and `rule` that is not null narrows it."""
 
     id: str
     level: str = Field(examples=list(Level))
@@ -27,7 +27,7 @@ class KillView(View):
     actor: str
     reason: str | None
     drill: bool
-    """Given as practice. It acts like any other."""
+    """Whether it was given as practice. A drill acts like any other kill."""
     created_at: Time
 
     @classmethod
@@ -47,7 +47,7 @@ class KillView(View):
 
 
 class FlightView(View):
-    """Something that was under way when a kill came."""
+    """A request or connection that was in progress when a kill came."""
 
     hold: str | None
     agent: str
@@ -70,8 +70,42 @@ class HoldIds(View):
     items: list[str] = Field(max_length=LONGEST_LIST)
 
 
+class NodeView(View):
+    """One process. A restart makes a new one, with another id."""
+
+    id: str
+    name: str
+    role: str = Field(examples=list(NodeRole))
+    agent: str | None
+    """Null for a gateway, and for `serve`."""
+    version: str
+    policy: str
+    started_at: Time
+    last_contact: Time
+    state: str = Field(examples=list(Presence))
+
+    @classmethod
+    def of(cls, node: Member) -> "NodeView":
+        return NodeView(
+            id=node.id,
+            name=node.name,
+            role=node.role,
+            agent=node.agent,
+            version=node.version,
+            policy=node.policy,
+            started_at=moment(node.started_at),
+            last_contact=moment(node.last_contact),
+            state=node.presence,
+        )
+
+
+class NodeList(View):
+    nodes: list[NodeView]
+    """Those that are running, and those lost in the last 15 minutes. Oldest first."""
+
+
 class ConfirmationView(NodeView):
-    """A proxy that has obeyed a kill, with how many requests of each kind the kill met there."""
+    """A proxy that has applied a kill, with counts of what became of its requests."""
 
     confirmed_at: Time
     stopped: int
@@ -88,26 +122,26 @@ class RollView(View):
     """Each of these may still be letting through what the kill covers, until its lease ends."""
 
     @classmethod
-    def of(cls, roll: Sequence[Confirmation]) -> Self:
+    def of(cls, per_node: Sequence[Confirmation]) -> Self:
         return cls(
             confirmed=[
                 ConfirmationView(
                     **dict(NodeView.of(each.node)),
                     confirmed_at=moment(each.confirmed_at),
-                    stopped=each.toll.counts.get(Fate.STOPPED, 0),
-                    cut=each.toll.counts.get(Fate.CUT, 0),
-                    not_cut=each.toll.counts.get(Fate.NOT_CUT, 0),
-                    already_left=each.toll.counts.get(Fate.LEFT, 0),
+                    stopped=each.impact.counts.get(Fate.STOPPED, 0),
+                    cut=each.impact.counts.get(Fate.CUT, 0),
+                    not_cut=each.impact.counts.get(Fate.NOT_CUT, 0),
+                    already_left=each.impact.counts.get(Fate.LEFT, 0),
                 )
-                for each in roll
+                for each in per_node
                 if each.confirmed_at is not None
             ],
-            unconfirmed=[NodeView.of(each.node) for each in roll if each.confirmed_at is None],
+            unconfirmed=[NodeView.of(each.node) for each in per_node if each.confirmed_at is None],
         )
 
 
 class KillProgress(KillView):
-    """A kill, and how far it has reached."""
+    """A kill, and which nodes have confirmed it."""
 
     in_force: bool
     nodes: RollView
@@ -115,29 +149,29 @@ class KillProgress(KillView):
 
 
 class UnmatchedView(View):
-    """A part of a kill's scope that matches nothing known. It still stops what may come."""
+    """A part of a kill's scope that matches nothing known. The kill is still in force."""
 
     part: str = Field(examples=["agent", "host", "rule"])
     given: str
     known: list[str]
-    """The nearest first."""
+    """Known names, the most similar first."""
 
 
 class KillResult(KillView):
-    """A new kill, and what it did. Each `count` is exact, however short its list."""
+    """A new kill, and what it did. Each `count` is exact, even if its list is shortened."""
 
     recorded: bool
     """False if the store is down or slow. The kill acts, and is recorded when it can be."""
     durable: bool
     """Whether it outlasts a restart: the store has it, or a file in the node's data folder."""
     nodes: RollView | None
-    """Null if a fleet's store cannot say, in which case only this node is known to obey."""
+    """Null if a fleet's store failed. Only this node is then known to have applied the kill."""
     stopped: Flights
-    """None of these had left, and none will."""
+    """Requests that had not been sent, and now will not be."""
     cut: Flights
-    """These were partly through."""
+    """Requests that were cut off partway."""
     not_cut: Flights
-    """Cutting these failed, so they may be going on."""
+    """Requests that could not be cut off, and may still be going on."""
     already_left: Flights
     revoked: HoldIds
     """The holds that lost their approval."""
@@ -148,26 +182,26 @@ class KillResult(KillView):
     def of_report(
         cls,
         report: KillReport,
-        roll: Sequence[Confirmation] | None,
-        tolls: Sequence[Toll],
+        per_node: Sequence[Confirmation] | None,
+        impacts: Sequence[KillImpact],
         unmatched: Sequence[Unmatched],
         warnings: list[str],
     ) -> Self:
-        # Clients of one hold may wait on several nodes.
-        listed = [each for toll in tolls for each in toll.casualties]
+        # One hold can have clients waiting on several nodes. Count it once.
+        listed = [each for impact in impacts for each in impact.casualties]
         distinct = once_per_hold(listed)
 
         def flights(fate: Fate) -> Flights:
             met = [each for each in distinct if each.fate is fate]
             repeats = sum(each.fate is fate for each in listed) - len(met)
-            count = sum(toll.counts.get(fate, 0) for toll in tolls) - repeats
+            count = sum(impact.counts.get(fate, 0) for impact in impacts) - repeats
             return Flights(count=count, items=[FlightView.of(one) for one in met[:LONGEST_LIST]])
 
         return cls(
             **dict(KillView.of(report.kill)),
             recorded=report.recorded,
             durable=report.durable,
-            nodes=None if roll is None else RollView.of(roll),
+            nodes=None if per_node is None else RollView.of(per_node),
             stopped=flights(Fate.STOPPED),
             cut=flights(Fate.CUT),
             not_cut=flights(Fate.NOT_CUT),
@@ -184,4 +218,4 @@ class KillResult(KillView):
 class ResumeResult(View):
     lifted: list[KillView]
     kills: list[KillView]
-    """Those still in force."""
+    """The kills still in force."""

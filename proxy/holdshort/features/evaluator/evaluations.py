@@ -1,4 +1,4 @@
-"""A hold's one evaluation: wanted as it opens, claimed by one node, then settled.
+"""Each hold's evaluation in the store: queued as it opens, claimed by one node, then recorded.
 
 All that an opinion can do is in `_raise`: a pending hold goes from tier 1 to tier 2.
 """
@@ -9,7 +9,13 @@ from dataclasses import dataclass, replace
 from holdshort.audit import chain
 from holdshort.core.holds import batches, records
 from holdshort.core.holds.model import Description, Hold, State
-from holdshort.features.evaluator.opinion import Evaluation, Lack, NoOpinion, Opinion, Risk
+from holdshort.features.evaluator.opinion import (
+    Cause,
+    Evaluation,
+    NoOpinion,
+    Opinion,
+    Risk,
+)
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.evaluator import Evaluator
 from holdshort.request.fingerprint.sketch import Sketch
@@ -23,22 +29,22 @@ _RAISED_TIER = 2
 _SLACK_SECONDS = 10
 _BATCH = 100
 
-_AWAITED = NoOpinion(Lack.AWAITED, "The model has not answered yet.")
-_OVERLOADED = NoOpinion(Lack.OVERLOADED, f"Its turn did not come in {QUEUE_SECONDS} seconds.")
-_INTERRUPTED = NoOpinion(Lack.FAILED, "Holdshort stopped while the model was being asked.")
-_DECIDED = NoOpinion(Lack.SKIPPED, "It was no longer pending when its turn came.")
-_TURNED_OFF = NoOpinion(Lack.SKIPPED, "The evaluator was turned off before its turn came.")
+_AWAITED = NoOpinion(Cause.AWAITED, "The model has not answered yet.")
+_OVERLOADED = NoOpinion(Cause.OVERLOADED, f"Its turn did not come in {QUEUE_SECONDS} seconds.")
+_INTERRUPTED = NoOpinion(Cause.FAILED, "Holdshort stopped while the model was being asked.")
+_DECIDED = NoOpinion(Cause.SKIPPED, "It was no longer pending when its turn came.")
+_TURNED_OFF = NoOpinion(Cause.SKIPPED, "The evaluator was turned off before its turn came.")
 
 
 @dataclass(frozen=True, slots=True)
 class EvaluationQueue:
     has_queue: bool
     due_in: float | None
-    """Until the next one is given up. None with nothing unsettled."""
+    """Seconds until the next one is overdue. None if none is queued or running."""
 
 
 def want(tx: Transaction, hold_id: str, policy: Policy) -> None:
-    """For the transaction that opens a hold which a person is to decide."""
+    """Queue an evaluation. Call it in the transaction that opens the hold."""
     if policy.written.evaluator:
         tx.insert("evaluations", hold=hold_id, due_at=tx.now + QUEUE_SECONDS)
 
@@ -51,10 +57,10 @@ def opening_terms(
     shown: Description,
     sketch: Sketch | None = None,
 ) -> tuple[int, Description]:
-    """Tier 2 and a note, if the same was lately raised: asking afresh must not shake that off."""
+    """Tier 2 and a note if an opinion recently raised the same request, so a retry stays raised."""
     if not policy.written.evaluator or tier >= _RAISED_TIER:
         return tier, shown
-    # The sketch finds it under other headers, and whether or not it was asked for ahead.
+    # Match by sketch too, which finds it with other headers, or if it was asked for ahead.
     earlier = tx.row(
         """SELECT id FROM holds JOIN evaluations ON evaluations.hold = holds.id
         WHERE raised AND created_at >= :since AND id IN (
@@ -71,7 +77,7 @@ def opening_terms(
     return _RAISED_TIER, replace(shown, notes=(*shown.notes, note))
 
 
-def survey(tx: Transaction) -> EvaluationQueue:
+def queue_state(tx: Transaction) -> EvaluationQueue:
     (row,) = tx.rows(
         """SELECT min(due_at) AS due_at, count(*) - count(model) AS queued
         FROM evaluations WHERE due_at IS NOT NULL"""
@@ -82,7 +88,7 @@ def survey(tx: Transaction) -> EvaluationQueue:
 
 
 def give_up(tx: Transaction, *, is_on: bool) -> None:
-    """Settle some of what is overdue, or has no model left to ask."""
+    """Fail a batch of overdue evaluations, and queued ones too if the evaluator is off."""
     for row in tx.rows(
         f"""SELECT hold, model FROM evaluations WHERE due_at IS NOT NULL
         AND (due_at <= :now {"" if is_on else "OR model IS NULL"}) ORDER BY due_at LIMIT :batch""",
@@ -94,7 +100,7 @@ def give_up(tx: Transaction, *, is_on: bool) -> None:
 
 
 def claim(tx: Transaction, settings: Evaluator) -> str | None:
-    """The next to ask about: of the agent with the fewest queued, so a flood starves no other."""
+    """Claim the next hold. The agent with the fewest queued goes first, so none is starved."""
     row = tx.row(
         """SELECT hold FROM evaluations JOIN holds ON holds.id = evaluations.hold
         WHERE due_at > :now AND model IS NULL
@@ -117,10 +123,10 @@ def claim(tx: Transaction, settings: Evaluator) -> str | None:
 
 
 def record(tx: Transaction, hold_id: str, opinion: Opinion, *, min_confidence: float) -> None:
-    """A decision that came first stands, and the opinion is then only kept."""
+    """Store the opinion, and raise the tier if it calls for that and the hold is still pending."""
     hold = records.load(tx, hold_id)
-    is_grave = opinion.risk is Risk.HIGH or opinion.confidence < min_confidence
-    raised = is_grave and hold.tier < _RAISED_TIER and _is_pending(tx, hold)
+    is_risky = opinion.risk is Risk.HIGH or opinion.confidence < min_confidence
+    raised = is_risky and hold.tier < _RAISED_TIER and _is_pending(tx, hold)
     facts = {
         "model": opinion.model,
         "risk": opinion.risk,
@@ -141,7 +147,7 @@ def fail(tx: Transaction, hold_id: str, lack: NoOpinion) -> None:
 
 
 def load_each(tx: Transaction, hold_ids: Sequence[str]) -> dict[str, Evaluation]:
-    """A hold has none if none was wanted, or once it has been purged."""
+    """Evaluations by hold id. A hold has none if none was queued, or it has been purged."""
     found = batches.by_hold(tx, "SELECT * FROM evaluations WHERE hold IN ({holds})", hold_ids)
     return {hold_id: _from_row(row) for hold_id, (row,) in found.items()}
 
@@ -150,7 +156,7 @@ def _from_row(row: Row) -> Evaluation:
     if row["due_at"] is not None:
         return _AWAITED
     if row["lack"]:
-        return NoOpinion(Lack(row["lack"]), row["note"])
+        return NoOpinion(Cause(row["lack"]), row["note"])
     return Opinion(
         model=row["model"],
         risk=Risk(row["risk"]),
@@ -167,7 +173,7 @@ def _raise(tx: Transaction, hold: Hold) -> Hold:
 
 
 def _settle(tx: Transaction, hold_id: str, **columns: object) -> bool:
-    """Whether this was the first to settle it."""
+    """Store the result. False if the evaluation already had one."""
     assignments = "".join(f", {name} = :{name}" for name in columns)
     return bool(
         tx.execute(

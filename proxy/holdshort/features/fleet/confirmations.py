@@ -1,4 +1,4 @@
-"""Which proxies a kill had to reach, which of them have obeyed it, and what it met on each."""
+"""Records which proxies have applied a kill, and what it stopped on each."""
 
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
@@ -18,12 +18,12 @@ _FURTHEST_FIRST = (Fate.NOT_CUT, Fate.LEFT, Fate.CUT, Fate.STOPPED)
 
 
 @dataclass(frozen=True, slots=True)
-class Toll:
-    """What a kill met on one node."""
+class KillImpact:
+    """What became of the requests in progress on one node when a kill came."""
 
     counts: Mapping[Fate, int]
     casualties: Sequence[Casualty]
-    """The first of each fate."""
+    """The first MOST_LISTED of each fate."""
 
     @classmethod
     def of(cls, casualties: Sequence[Casualty]) -> Self:
@@ -37,31 +37,31 @@ class Toll:
 class Confirmation:
     node: Member
     confirmed_at: float | None
-    toll: Toll
+    impact: KillImpact
 
 
 def once_per_hold(casualties: Iterable[Casualty]) -> list[Casualty]:
-    """A request and its retries share a hold. The one that got furthest stands for it."""
+    """A request and its retries share a hold. Keep only the one that got furthest."""
     kept: dict[str | int, Casualty] = {}
     for place, each in enumerate(sorted(casualties, key=lambda c: _FURTHEST_FIRST.index(c.fate))):
         kept.setdefault(each.hold_id or place, each)
     return list(kept.values())
 
 
-def confirm(tx: Transaction, kill_id: str, node_id: str, toll: Toll) -> None:
-    """Only for a node that has already stopped all that the kill covers."""
+def confirm(tx: Transaction, kill_id: str, node_id: str, impact: KillImpact) -> None:
+    """Call it only once the node has stopped everything that the kill covers."""
     tx.execute(
         """UPDATE kill_confirmations SET confirmed_at = :now, toll = :toll
         WHERE kill = :kill AND node = :node AND confirmed_at IS NULL""",
         now=tx.now,
-        toll=orjson.dumps(toll, option=orjson.OPT_NON_STR_KEYS).decode(),
+        toll=orjson.dumps(impact, option=orjson.OPT_NON_STR_KEYS).decode(),
         kill=kill_id,
         node=node_id,
     )
 
 
 def confirm_all(tx: Transaction, node_id: str) -> None:
-    """For a node that has stopped, and so obeys every kill."""
+    """Confirm every kill for a node that has shut down."""
     tx.execute(
         """UPDATE kill_confirmations SET confirmed_at = :now
         WHERE node = :node AND confirmed_at IS NULL""",
@@ -79,7 +79,7 @@ def is_any_awaited(tx: Transaction, kill_id: str) -> bool:
 
 
 def outstanding(tx: Transaction) -> int:
-    """How many kills in force still lack the word of a node that has not been given up."""
+    """How many kills in force are still unconfirmed by a running node."""
     (row,) = tx.rows(
         """SELECT count(DISTINCT kill) AS kills FROM kill_confirmations WHERE confirmed_at IS NULL
         AND kill IN (SELECT id FROM kills WHERE lifted_at IS NULL)
@@ -88,22 +88,23 @@ def outstanding(tx: Transaction) -> int:
     return int(row["kills"])
 
 
-def roll(tx: Transaction, kill_id: str) -> list[Confirmation]:
+def of_kill(tx: Transaction, kill_id: str) -> list[Confirmation]:
+    """Each proxy that the kill had to reach, whether or not it has confirmed."""
     rows = tx.rows(
         """SELECT nodes.*, confirmed_at, toll FROM kill_confirmations JOIN nodes ON nodes.id = node
         WHERE kill = :kill AND role = 'proxy' ORDER BY name, started_at""",
         kill=kill_id,
     )
     return [
-        Confirmation(nodes.member(row, tx.now), row["confirmed_at"], _toll(row)) for row in rows
+        Confirmation(nodes.member(row, tx.now), row["confirmed_at"], _impact(row)) for row in rows
     ]
 
 
-def _toll(row: Row) -> Toll:
+def _impact(row: Row) -> KillImpact:
     if row["toll"] is None:
-        return Toll.of(())
+        return KillImpact.of(())
     written = orjson.loads(row["toll"])
-    return Toll(
+    return KillImpact(
         {Fate(fate): count for fate, count in written["counts"].items()},
         [
             Casualty(Subject(**each["subject"]), each["hold_id"], Fate(each["fate"]))

@@ -1,4 +1,4 @@
-"""Whether people are really in the loop, from the store alone. docs/audit.md defines it."""
+"""Measures from the store whether approvers really review holds. Start at `measurement`."""
 
 from holdshort.features.oversight.vigilance.figures import (
     Advice,
@@ -13,8 +13,8 @@ from holdshort.features.oversight.vigilance.figures import (
     Vigilance,
     WarningKind,
 )
+from holdshort.features.oversight.vigilance.measurement import measure, measure_in_steps
 from holdshort.features.oversight.vigilance.span import BadSpan, TimeSpan
-from holdshort.features.oversight.vigilance.survey import measure, measure_in_steps
 
 __all__ = [
     "Advice",

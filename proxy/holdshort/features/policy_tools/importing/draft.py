@@ -8,8 +8,7 @@ from pathlib import Path
 
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_size
-from holdshort.features.policy_tools.importing.guesses import words
-from holdshort.features.policy_tools.importing.routes import SpecRoute, routes
+from holdshort.features.policy_tools.importing.routes import SpecRoute, routes, words
 from holdshort.features.policy_tools.importing.spec import Spec, SpecError
 from holdshort.policy.engine.packs import Pack, Shelf
 from holdshort.policy.patterns.hosts import HostPattern
@@ -36,7 +35,7 @@ class PackDraft:
 
 
 def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
-    """`hosts` replace the spec's. `shelf` has the packs that it will stand beside."""
+    """`hosts` replace the spec's. `shelf` has the other packs that will be loaded with it."""
     found, skipped = routes(spec.operations)
     warnings = [f"Left out {each}." for each in (*spec.skipped, *skipped)]
     hosts = list(hosts) or [host.lower() for host in spec.hosts if _is_host(host)]
@@ -87,7 +86,7 @@ def _rules(gated: list[SpecRoute]) -> Iterator[str]:
 
 
 def _policies(text: str, shelf: Shelf) -> list[Policy]:
-    """The draft by itself, and beside the other packs."""
+    """Two policies: one with only the draft, and one with the other packs too."""
     document = YamlDocument("the draft", text.encode())
     written = document.validate(PackFile)
     if written is None:
@@ -97,7 +96,7 @@ def _policies(text: str, shelf: Shelf) -> list[Policy]:
 
 
 def _tests(tested: list[SpecRoute], host: str, policies: list[Policy]) -> Iterator[str]:
-    """None is written where another pack, or another reading of the path, overrules the guess."""
+    """A test for each route, except where the policy's verdict differs from the guess."""
     for route in tested:
         method, url, guess = route.operation.method, f"https://{host}{route.specimen}", route.guess
         expected = {"tier": guess.tier, "effect": guess.effect.value}
