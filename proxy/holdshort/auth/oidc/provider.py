@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
@@ -39,12 +39,14 @@ class ProviderMetadata:
 
 
 class Provider:
-    def __init__(self, issuer: str, fetcher: Fetcher) -> None:
-        self.issuer, self.fetcher = issuer, fetcher
+    def __init__(
+        self, issuer: str, fetcher: Fetcher, clock: Callable[[], float] = time.monotonic
+    ) -> None:
+        self.issuer, self.fetcher, self._clock = issuer, fetcher, clock
         self._published: ProviderMetadata | None = None
         self._failure = "the provider has not answered yet"
         self._fetching: asyncio.Task[None] | None = None
-        self._next_fetch = time.monotonic()
+        self._next_fetch = clock()
 
     async def published(self) -> ProviderMetadata:
         """Raises ProviderDown."""
@@ -67,11 +69,11 @@ class Provider:
             return jwts.verify(parsed, (await self.published()).keys, self.issuer, audience)
 
     def _age(self) -> float:
-        return time.monotonic() - self._published.fetched_at if self._published else float("inf")
+        return self._clock() - self._published.fetched_at if self._published else float("inf")
 
     async def _refresh(self, patience: float | None) -> None:
         is_idle = self._fetching is None or self._fetching.done()
-        if is_idle and time.monotonic() >= self._next_fetch:
+        if is_idle and self._clock() >= self._next_fetch:
             self._fetching = asyncio.create_task(self._fetch())
         if self._fetching:
             await asyncio.wait([self._fetching], timeout=patience)
@@ -83,7 +85,7 @@ class Provider:
             self._failure = error.cause
             logs.warning("signin.provider_failed", issuer=self.issuer, reason=error.cause)
         finally:
-            self._next_fetch = time.monotonic() + PAUSE_SECONDS
+            self._next_fetch = self._clock() + PAUSE_SECONDS
 
     async def _discover(self) -> ProviderMetadata:
         from holdshort.auth.oidc import jwts
@@ -107,7 +109,7 @@ class Provider:
             wants_secret_in_form=isinstance(methods, list) and "client_secret_basic" not in methods,
             names_itself=said.get("authorization_response_iss_parameter_supported") is True,
             keys=jwts.import_keys(listed),
-            fetched_at=time.monotonic(),
+            fetched_at=self._clock(),
         )
 
     def _endpoint(self, said: dict[str, Any], name: str) -> URL:
