@@ -17,7 +17,7 @@ from holdshort.admin.app import create_app
 from holdshort.audit import chain
 from holdshort.auth import accounts, tokens
 from holdshort.auth.oidc import provider as providers
-from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.errors import InvalidSignin, ProviderDown
 from holdshort.auth.oidc.fetching import Fetcher
 from holdshort.auth.oidc.flow import Attempt
 from holdshort.auth.roles import Role
@@ -322,7 +322,7 @@ class Watched(providers.Provider):
         self.now += after
         try:
             return bool(await self.verify(jwt, AUDIENCE))
-        except Unproven:
+        except InvalidSignin:
             return False
 
 

@@ -7,7 +7,7 @@ import ssl
 import pytest
 from aiohttp import web
 
-from holdshort.auth.oidc import company, fetching, jwts
+from holdshort.auth.oidc import fetching, jwts, service
 from holdshort.auth.oidc.errors import ProviderDown
 from holdshort.auth.oidc.provider import Provider
 from holdshort.base.errors import HoldshortError
@@ -34,7 +34,7 @@ def test_a_setting_that_cannot_be_safe_stops_the_start(tmp_path, change, inbox, 
     (tmp_path / "policy.yaml").write_text(json.dumps({"signin": SIGNIN | change}))
 
     with pytest.raises(HoldshortError, match=words) as raised:
-        company.check(load_policy(tmp_path / "policy.yaml"), inbox)
+        service.check(load_policy(tmp_path / "policy.yaml"), inbox)
 
     assert "hunter2" not in str(raised.value)
 

@@ -6,12 +6,12 @@ from tests.support.desk import order
 
 
 async def test_recovery_leaves_alone_what_its_own_node_is_sending(desk):
-    passage = await released(desk, order(), Caller())
+    permit = await released(desk, order(), Caller())
 
     await desk.write(upkeep.recover, node=desk.node.id)
-    await passage.answer(200, "OK", ())
+    await permit.answer(200, "OK", ())
     await desk.write(upkeep.recover, node=desk.node.id)
-    await passage.finish()
+    await permit.finish()
 
     types = [event["type"] for event in await desk.events()]
     assert types[-3:] == ["hold.sending", "hold.sent", "answer.kept"]

@@ -8,7 +8,7 @@ from tests.support.desk import order, person
 
 
 def page(tx):
-    return queries.page(tx, queries.HoldFilter(), limit=100, oldest_first=True).dossiers
+    return queries.page(tx, queries.HoldFilter(), limit=100, oldest_first=True).holds
 
 
 def statements_for_a_page(tx):

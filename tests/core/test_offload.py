@@ -49,8 +49,8 @@ async def test_a_pack_is_loaded_before_its_first_request_is_judged(tmp_path):
     (tmp_path / "shop.yaml").write_text("hosts: [shop.example.com]\nrules: [{tier: 0}]")
     (tmp_path / "policy.yaml").write_text("packs: {shop: {file: shop.yaml}}")
     policy = load_policy(tmp_path / "policy.yaml")
-    assert [pack.name for pack in policy.shelf.unloaded_for(request("/"))] == ["shop"]
+    assert [pack.name for pack in policy.pack_index.unloaded_for(request("/"))] == ["shop"]
 
     await load_packs(policy, request("/"))
 
-    assert policy.shelf.unloaded_for(request("/")) == []
+    assert policy.pack_index.unloaded_for(request("/")) == []

@@ -32,10 +32,10 @@ async def test_a_policy_that_comes_while_it_is_admitted_is_not_missed(desk, requ
     gate = Gate(desk.node)
     gate.log.observers.append(lambda *_: desk.use_policy(RULE % "deny: No."))
 
-    passage = await gate.admit(request_, Sender())
+    permit = await gate.admit(request_, Sender())
 
-    assert not passage.depart()
-    assert (await passage.fail("It was stopped.")).status is Status.DENIED
+    assert not permit.depart()
+    assert (await permit.fail("It was stopped.")).status is Status.DENIED
 
 
 async def test_an_upload_that_has_wholly_left_gets_its_answer(desk):

@@ -215,9 +215,9 @@ class Promises(RuleBasedStateMachine):
 
     def released(self, line):
         tier = self.shop_tier if line.request.host == SHOP else 1
-        approval = self.approvals.get(line.passage.hold_id)
+        approval = self.approvals.get(line.permit.hold_id)
         if approval is None:
-            self._expect(tier == 0 and not line.passage.hold_id, "1: released with no approval")
+            self._expect(tier == 0 and not line.permit.hold_id, "1: released with no approval")
             return
         self._expect(self.now < approval.at + APPROVAL_VALID, "1: the approval had expired")
         if tier == "pair":
@@ -228,7 +228,7 @@ class Promises(RuleBasedStateMachine):
         self._expect(is_allowed, "1: the policy had become stricter")
 
     def departed(self, line):
-        request, hold = line.request, line.passage.hold_id
+        request, hold = line.request, line.permit.hold_id
         is_killed = any(kill in (None, request.host) for kill in self.kills_in_force.values())
         self._expect(not is_killed, "3: it left under a kill")
         if approval := self.approvals.get(hold):
@@ -238,7 +238,7 @@ class Promises(RuleBasedStateMachine):
             shown = approval.shown.description
             is_as_shown = (shown.url, shown.body) == (request.origin + request.target, request.body)
             self._expect(is_as_shown, "2: it is not what the approver saw")
-            is_first = all(sent.passage.hold_id != hold for sent in self.sends)
+            is_first = all(sent.permit.hold_id != hold for sent in self.sends)
             self._expect(is_first, "2: one approval was sent twice")
         if not line.has_client:
             self._expect(request in filter(_is_later, self.requests), "5: sent unasked")

@@ -15,11 +15,11 @@ def cut_off_and_retry(gate, caller):
 
 async def test_a_retry_of_a_send_gets_its_answer_and_opens_no_hold(desk):
     caller = Caller()
-    passage = await released(desk, order(), caller)
+    permit = await released(desk, order(), caller)
 
     retry = cut_off_and_retry(Gate(desk.node, wait=0), caller)
     await asyncio.sleep(0)
-    await asyncio.gather(passage.answer(201, "Created", ()), passage.finish())
+    await asyncio.gather(permit.answer(201, "Created", ()), permit.finish())
 
     assert (await retry).status == 201
     assert len(await desk.write(records.select, "true")) == 1

@@ -15,9 +15,9 @@ async def broken(*_, **__):
 
 
 async def test_a_retry_whose_kept_answer_cannot_be_read_hears_that_it_was_sent(desk, monkeypatch):
-    passage = await released(desk, order(key="k"), Caller())
-    await passage.answer(201, "Created", ())
-    await passage.finish()
+    permit = await released(desk, order(key="k"), Caller())
+    await permit.answer(201, "Created", ())
+    await permit.finish()
     monkeypatch.setattr(desk.store, "read", broken)
 
     refusal = await Gate(desk.node).admit(order(key="k"), Caller())
@@ -40,11 +40,11 @@ async def test_what_is_owed_for_a_refused_write_does_not_keep_its_request(desk, 
 
 async def test_what_is_owed_for_a_send_does_not_keep_its_request(desk, monkeypatch):
     caller = Caller()
-    passage = await released(desk, order(), caller)
+    permit = await released(desk, order(), caller)
     monkeypatch.setattr(desk.store, "write", broken)
-    await passage.fail("The origin hung up.")
+    await permit.fail("The origin hung up.")
 
-    caller, passage = weakref.ref(caller), None
+    caller, permit = weakref.ref(caller), None
     gc.collect()
 
     assert desk.node.backlog

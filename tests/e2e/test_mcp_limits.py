@@ -7,7 +7,7 @@ import pytest
 
 from holdshort.agent.mcp.mediator import LINE
 from holdshort.features.grants.mcp_rounds import MOST_ROUNDS
-from holdshort.request.lenses.rpc_answers import MAX_BYTES
+from holdshort.request.lenses.mcp_answers import MAX_BYTES
 from tests.support.origin import Answer, Origin
 from tests.support.product import Product
 from tests.support.waiting import PATIENCE, eventually

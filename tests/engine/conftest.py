@@ -26,7 +26,7 @@ from tests.support.origin import Origin
 from tests.support.waiting import PATIENCE, eventually
 
 
-class RecordedPassage:
+class RecordedPermit:
     def __init__(self, request, caller, outlives_caller):
         self.request, self.caller, self.outlives_caller = request, caller, outlives_caller
         self.may_depart = True
@@ -56,35 +56,33 @@ class RecordedPassage:
         return Refusal(Status.UNKNOWN if self.departed else Status.ERROR, cause, code=502)
 
     def ending(self):
-        return eventually(lambda: self.endings, "the passage to end")[0]
+        return eventually(lambda: self.endings, "the permit to end")[0]
 
 
 class ScriptedGate:
     """Passes everything. Like an approved write, a POST is read whole and outlives its caller."""
 
     def __init__(self):
-        self.passages = []
+        self.permits = []
         self.refusals = []
         self.kill_watch = KillWatch(KillSwitch(None, None, ()))
-        self.before_passing = (
-            None  # an async function of the passage; it may return another outcome
-        )
+        self.before_passing = None  # an async function of the permit; it may return another outcome
 
     async def admit(self, request, caller, read_body=None):
         write = request.method == "POST"
         if write and request.body is None:
             request = await read_body()
-        passage = RecordedPassage(request, caller, write)
-        if self.before_passing and (outcome := await self.before_passing(passage)):
+        permit = RecordedPermit(request, caller, write)
+        if self.before_passing and (outcome := await self.before_passing(permit)):
             return outcome
-        self.passages.append(passage)
-        return passage
+        self.permits.append(permit)
+        return permit
 
     def refused(self, refusal, agent, host):
         self.refusals.append((refusal.status, host))
 
-    def passage(self, index=0):
-        return eventually(lambda: self.passages[index:], "a passage")[0]
+    def permit(self, index=0):
+        return eventually(lambda: self.permits[index:], "a permit")[0]
 
 
 class Rig:
@@ -164,4 +162,4 @@ def rig(request, tmp_path, monkeypatch):
         rig.close()
     if faults:
         raise faults[0]
-    assert all(len(passage.endings) == 1 for passage in rig.gate.passages)
+    assert all(len(permit.endings) == 1 for permit in rig.gate.permits)

@@ -19,7 +19,7 @@ def test_a_name_reaches_the_gate_and_the_origin_unchanged(rig, scheme, http2, ho
     with rig.client(http2=http2) as agent:
         assert agent.get(f"{scheme}://{host}/").status_code == 200
 
-    assert rig.gate.passage().request.host == host
+    assert rig.gate.permit().request.host == host
     (request,) = rig.origin.requests
     assert (request.header("host") or request.header(":authority")) == host
 

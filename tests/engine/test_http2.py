@@ -67,7 +67,7 @@ def test_an_answer_that_ends_short_of_its_length_is_not_complete(rig, background
             origin.http.send_headers(stream, [("x-sum", "1")], end_stream=True)
             origin.flush()
 
-            assert rig.gate.passage().ending() != "finished"
+            assert rig.gate.permit().ending() != "finished"
             assert isinstance(call.exception(), httpx.TransportError) or call.result().is_error
 
 

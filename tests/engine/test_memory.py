@@ -58,7 +58,7 @@ def test_a_body_whose_origin_hangs_up_is_freed(rig, in_use):
             gc.collect()  # the request is now old, as after any long wait
 
         assert wire.read_reply(sock).headers["holdshort-status"] == "unknown"
-    assert rig.gate.passages.pop().endings
+    assert rig.gate.permits.pop().endings
 
     eventually(lambda: in_use() < len(PIECE), "the body to be freed")
 
@@ -70,9 +70,9 @@ def test_an_agent_that_leaves_its_answers_unread_fills_only_its_share(rig, monke
         for _ in range(10):
             stack.enter_context(wire.dial(rig)).sendall(head(f"GET http://{HOST}/large"))
 
-        eventually(lambda: any(each.endings for each in rig.gate.passages), "one to be cut")
-        rig.gate.passage(9)
-    assert "finished" not in [each.ending() for each in rig.gate.passages]
+        eventually(lambda: any(each.endings for each in rig.gate.permits), "one to be cut")
+        rig.gate.permit(9)
+    assert "finished" not in [each.ending() for each in rig.gate.permits]
 
     with rig.client() as agent:
         assert len(agent.get(f"http://{HOST}/large").content) == 2 * len(PIECE)

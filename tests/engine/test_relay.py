@@ -52,7 +52,7 @@ def test_large_bodies_pass_both_ways_unchanged(rig, http2, method, declared):
 
     assert reply.content == body
     assert [request.body == body for request in rig.origin.requests] == [True]
-    assert rig.gate.passage().received == len(body)
+    assert rig.gate.permit().received == len(body)
 
 
 @every_pairing
@@ -65,8 +65,8 @@ def test_an_answer_to_head_keeps_its_length_and_the_connection(rig, http2):
 
 @both_versions
 def test_nothing_leaves_if_the_last_check_fails(rig, http2):
-    async def forbid(passage):
-        passage.may_depart = False
+    async def forbid(permit):
+        permit.may_depart = False
 
     rig.gate.before_passing = forbid
     with rig.client(http2=http2) as agent:
@@ -75,9 +75,9 @@ def test_nothing_leaves_if_the_last_check_fails(rig, http2):
     assert rig.origin.requests == []
 
 
-def test_a_cut_before_the_passage_is_used_opens_no_connection(rig):
-    async def cut(passage):
-        passage.caller.cut()
+def test_a_cut_before_the_permit_is_used_opens_no_connection(rig):
+    async def cut(permit):
+        permit.caller.cut()
 
     rig.gate.before_passing = cut
     with rig.client() as agent:
@@ -90,11 +90,11 @@ def test_a_cut_ends_a_send_that_is_still_in_its_handshake(rig, background):
     with rig.client() as agent:
         call = background(agent.post, f"https://{HOST}:81/")
         with rig.accept() as origin:
-            rig.call(rig.gate.passage().caller.cut)
+            rig.call(rig.gate.permit().caller.cut)
 
             assert call.result().headers["holdshort-status"] == "error"
             wire.read_until_closed(origin)
-    assert not rig.gate.passage().departed
+    assert not rig.gate.permit().departed
 
 
 def test_a_cut_drops_what_was_queued_for_a_slow_origin(rig, background):
@@ -102,7 +102,7 @@ def test_a_cut_drops_what_was_queued_for_a_slow_origin(rig, background):
         call = background(agent.post, RAW, content=LARGE)
         with rig.accept() as origin:
             read_head(origin)
-            caller = rig.gate.passage().caller
+            caller = rig.gate.permit().caller
             rig.call(caller.cut)
 
             assert len(wire.read_until_closed(origin)) < 1 << 20
@@ -116,7 +116,7 @@ def test_an_answer_that_is_cut_does_not_look_complete(rig, http2):
     with rig.client(http2=http2) as agent, agent.stream("GET", SHOP) as reply:
         pieces = reply.iter_raw()
         assert next(pieces) == b"first"
-        caller = rig.gate.passage().caller
+        caller = rig.gate.permit().caller
         rig.call(caller.cut)
 
         with pytest.raises(httpx.TransportError):
@@ -130,7 +130,7 @@ def test_cutting_one_http2_stream_spares_its_neighbour(rig):
     with wire.Http2Client(rig, HOST) as client:
         doomed, spared = client.send("GET", "/doomed"), client.send("GET", "/spared")
         rig.origin.wait_until(lambda: len(rig.origin.requests) == 2, "both requests")
-        rig.call(rig.gate.passage(0).caller.cut)
+        rig.call(rig.gate.permit(0).caller.cut)
         pause.release()
 
         assert (client.reply(doomed).status, client.reply(spared).status) == (502, 200)
@@ -156,21 +156,21 @@ def test_only_a_send_that_outlives_its_caller_is_seen_through(rig, method, endin
     with wire.tls_tunnel(rig, HOST) as sock:
         sock.sendall(head(f"{method} /"))
         rig.origin.wait_for_request("/")
-    passage = rig.gate.passage()
-    eventually(passage.caller.gone.done, "the proxy to notice")
+    permit = rig.gate.permit()
+    eventually(permit.caller.gone.done, "the proxy to notice")
 
     pause.release()
 
-    assert passage.ending() == ending
-    assert passage.received == (4 if method == "POST" else 0)
+    assert permit.ending() == ending
+    assert permit.received == (4 if method == "POST" else 0)
 
 
-def test_a_passage_given_after_the_client_left_opens_no_connection(rig):
+def test_a_permit_given_after_the_client_left_opens_no_connection(rig):
     asked = threading.Event()
 
-    async def outwait(passage):
+    async def outwait(permit):
         asked.set()
-        await passage.caller.gone
+        await permit.caller.gone
 
     rig.gate.before_passing = outwait
     with wire.tls_tunnel(rig, HOST) as sock:
@@ -178,7 +178,7 @@ def test_a_passage_given_after_the_client_left_opens_no_connection(rig):
         eventually(asked.is_set, "the gate to be asked")
         sock.sendall(b"x" * (1 << 20))  # pipelined bytes must not hide the close behind them
 
-    assert rig.gate.passage().ending() == "The client left."
+    assert rig.gate.permit().ending() == "The client left."
     rig.origin.assert_untouched()
 
 
@@ -192,7 +192,7 @@ def test_a_client_that_does_not_read_holds_the_origin_back(rig):
             with pytest.raises(TimeoutError):
                 [origin.sendall(LARGE) for _ in range(4)]
 
-    assert rig.gate.passage().received < len(LARGE)
+    assert rig.gate.permit().received < len(LARGE)
 
 
 def test_an_origin_that_does_not_read_holds_the_client_back(rig):
@@ -261,7 +261,7 @@ def test_an_origins_reset_is_not_taken_for_the_end_of_its_answer(rig, version):
                 list(iter(lambda: sock.recv(100), b""))
         else:
             assert not wire.read_until_closed(sock).endswith(b"0\r\n\r\n")
-    assert rig.gate.passage().ending() != "finished"
+    assert rig.gate.permit().ending() != "finished"
 
 
 def test_an_origin_may_answer_before_the_upload_ends(rig):
@@ -304,9 +304,9 @@ def test_a_stored_answer_is_replayed_with_no_send(rig, http2):
 def test_an_agents_held_bodies_share_one_budget(rig, background):
     held = []
 
-    async def hold(passage):
-        held.append(passage)
-        await passage.caller.gone
+    async def hold(permit):
+        held.append(permit)
+        await permit.caller.gone
 
     rig.gate.before_passing = hold
     upload = head(f"POST http://{HOST}/", f"Content-Length: {len(LARGE)}") + LARGE
@@ -318,7 +318,7 @@ def test_an_agents_held_bodies_share_one_budget(rig, background):
         assert agent.post(SHOP, content=LARGE).headers["holdshort-status"] == "overloaded"
 
         stack.close()
-        rig.gate.passage(9).ending()
+        rig.gate.permit(9).ending()
         rig.gate.before_passing = None
         assert agent.post(SHOP, content=LARGE[: 17 << 20]).status_code == 200
 
@@ -326,8 +326,8 @@ def test_an_agents_held_bodies_share_one_budget(rig, background):
 def test_the_heads_of_requests_under_way_count_even_once_their_clients_have_left(rig):
     held, over = [], Pause()
 
-    async def hold(passage):
-        held.append(passage)
+    async def hold(permit):
+        held.append(permit)
         await over.wait()
 
     rig.gate.before_passing = hold
@@ -342,7 +342,7 @@ def test_the_heads_of_requests_under_way_count_even_once_their_clients_have_left
         sock.sendall(request)
         assert wire.read_reply(sock).headers["holdshort-status"] == "overloaded"
     over.release()
-    rig.gate.passage(1).ending()
+    rig.gate.permit(1).ending()
 
 
 def test_closing_lets_answers_finish_and_drops_idle_clients_at_once(rig):
@@ -358,12 +358,12 @@ def test_closing_lets_answers_finish_and_drops_idle_clients_at_once(rig):
         pause.release()
         assert wire.read_reply(busy).status == 200
         closing.result()
-    assert rig.gate.passage().endings == ["finished"]
+    assert rig.gate.permit().endings == ["finished"]
 
 
 def test_closing_ends_what_outlasts_the_grace(rig):
-    async def never(passage):
-        if passage.request.path == "/stuck":
+    async def never(permit):
+        if permit.request.path == "/stuck":
             await asyncio.Event().wait()
 
     rig.gate.before_passing = never
@@ -376,5 +376,5 @@ def test_closing_ends_what_outlasts_the_grace(rig):
 
         assert client.reply(sent).headers["holdshort-status"] == "unknown"
         closing.result()
-        assert rig.gate.passage().endings == ["Holdshort is shutting down."]
+        assert rig.gate.permit().endings == ["Holdshort is shutting down."]
         assert client.reply(stuck) is None

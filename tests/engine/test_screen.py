@@ -19,7 +19,7 @@ def test_the_gate_sees_what_leaves_and_the_agents_notes(rig):
         sock.sendall(get(*upgrade, "Proxy-Connection: close", "Holdshort-Run: 7"))
         assert wire.read_reply(sock).status == 200
 
-    shown = rig.gate.passage().request
+    shown = rig.gate.permit().request
     assert shown.origin == f"http://{HOST}"
     assert shown.headers == (("Host", HOST), ("Holdshort-Run", "7"))
     assert rig.origin.received() == get()
@@ -98,4 +98,4 @@ def test_the_agent_api_is_served_without_the_gate(rig, target):
         sock.sendall(f"GET {target} HTTP/1.0\r\n\r\n".encode())
 
         assert b"BEGIN CERTIFICATE" in wire.read_reply(sock).body
-    assert rig.gate.passages == []
+    assert rig.gate.permits == []

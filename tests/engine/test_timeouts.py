@@ -30,7 +30,7 @@ def test_a_send_whose_client_left_does_not_wait_for_ever(rig, monkeypatch):
         sock.sendall(head("POST /"))
         rig.origin.wait_for_request("/")
 
-    assert "the origin did not finish its answer" in rig.gate.passage().ending()
+    assert "the origin did not finish its answer" in rig.gate.permit().ending()
 
 
 def test_an_origin_that_stops_reading_is_cut_off(rig, background, monkeypatch):
@@ -41,7 +41,7 @@ def test_an_origin_that_stops_reading_is_cut_off(rig, background, monkeypatch):
             assert call.result().headers["holdshort-status"] == "unknown"
             assert len(wire.read_until_closed(origin)) < len(LARGE)
 
-    assert rig.gate.passage().ending() == "The origin stopped reading."
+    assert rig.gate.permit().ending() == "The origin stopped reading."
 
 
 def test_a_client_that_stops_reading_is_cut_off(rig, monkeypatch):
@@ -56,7 +56,7 @@ def test_a_client_that_stops_reading_is_cut_off(rig, monkeypatch):
                 [origin.sendall(LARGE) for _ in range(4)]
 
         assert not wire.read_until_closed(sock).endswith(b"0\r\n\r\n")
-    assert rig.gate.passage().ending() != "finished"
+    assert rig.gate.permit().ending() != "finished"
 
 
 def test_an_origin_that_never_finishes_its_handshake_is_sent_nothing(rig, background, monkeypatch):
@@ -66,5 +66,5 @@ def test_an_origin_that_never_finishes_its_handshake_is_sent_nothing(rig, backgr
         with rig.accept():
             assert call.result().headers["holdshort-status"] == "error"
 
-    assert "did not finish its handshake" in rig.gate.passage().ending()
-    assert not rig.gate.passage().departed
+    assert "did not finish its handshake" in rig.gate.permit().ending()
+    assert not rig.gate.permit().departed

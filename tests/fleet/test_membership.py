@@ -194,12 +194,12 @@ async def test_serve_is_steward_and_a_sidecar_expires_holds_in_its_absence(desk)
     serve = await join(desk, "n_serve", NodeRole.SERVE)
     hold = await desk.ask()
     await first.beat()
-    assert [each.is_steward for each in (first, second, serve)] == [False, False, True]
+    assert [each.is_leader for each in (first, second, serve)] == [False, False, True]
 
     desk.now = hold.expires_at
     await tidy(desk, second)
 
-    assert second.is_steward
+    assert second.is_leader
     assert await desk.state(hold) is State.EXPIRED
 
 

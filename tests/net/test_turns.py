@@ -2,7 +2,7 @@ import asyncio
 
 from holdshort.base.pacing import activity
 from holdshort.base.shares import current_agent
-from holdshort.net.turns import turn, turns_of
+from holdshort.net.read_scheduler import scheduler_of, turn
 
 
 async def order_served(agents):
@@ -31,6 +31,6 @@ async def test_more_agents_than_a_turn_serves_are_served_in_rotation():
 
 async def test_after_a_long_read_an_agent_lets_another_finish(monkeypatch):
     monkeypatch.setattr(activity, "rest_after", lambda agent, seconds: seconds)
-    turns_of(asyncio.get_running_loop()).took("noisy", 0.05)
+    scheduler_of(asyncio.get_running_loop()).took("noisy", 0.05)
 
     assert await order_served(["noisy", "quiet", "quiet"]) == ["quiet", "quiet", "noisy"]

@@ -5,8 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from holdshort.request.action import Fields
+from holdshort.request.formats.ambiguity import readings
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.readings import readings
 from holdshort.request.redaction.redact import show
 from tests.support.parsing import parsed
 from tests.support.protobuf import PROTOBUF, message, secret, wrapped

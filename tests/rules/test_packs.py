@@ -11,7 +11,7 @@ each_pack = pytest.mark.parametrize("pack", built_in().values(), ids=built_in())
 
 @each_pack
 def test_a_pack_passes_its_own_tests(pack):
-    results = list(run_pack_tests(pack, load_policy(None).shelf))
+    results = list(run_pack_tests(pack, load_policy(None).pack_index))
 
     assert len(results) >= 5 or not pack.rules.entries
     assert [f"{each.where}: {fault}" for each in results for fault in each.faults] == []

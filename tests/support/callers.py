@@ -14,6 +14,6 @@ class Caller:
 
 async def released(desk, request, caller):
     await desk.approve(await desk.ask(request))
-    passage = await Gate(desk.node).admit(request, caller)
-    assert passage.depart()
-    return passage
+    permit = await Gate(desk.node).admit(request, caller)
+    assert permit.depart()
+    return permit

@@ -70,7 +70,7 @@ class Line:
     def __init__(self, process, agent, *, has_client):
         self.agent, self.has_client, self.client_port = agent, has_client, None
         self.gone = process.loop.create_future()
-        self.request = self.passage = None
+        self.request = self.permit = None
         self._process, self._wait = process, None
         self._departed = self._is_cut = False
 
@@ -97,18 +97,18 @@ class Line:
         if outcome and not self.gone.done():
             self._process.tell("told", self, outcome)
 
-    async def run(self, request, passage):
-        self.request, self.passage = request, passage
+    async def run(self, request, permit):
+        self.request, self.permit = request, permit
         self._process.tell("released", self)
-        if not (await self._network() and passage.depart()):
-            return await passage.fail("The origin could not be reached.")
+        if not (await self._network() and permit.depart()):
+            return await permit.fail("The origin could not be reached.")
         self._departed = True
         self._process.tell("departed", self)
         if not await self._network():
-            return await passage.fail("The origin hung up.")
-        await passage.answer(200, "OK", ())
-        passage.receive(receipt(request))
-        await passage.finish()
+            return await permit.fail("The origin hung up.")
+        await permit.answer(200, "OK", ())
+        permit.receive(receipt(request))
+        await permit.finish()
         return None
 
     async def _network(self):
@@ -156,7 +156,7 @@ class Process:
         jobs = [feed.run(), self.gate.log.run(), timed_jobs.run_alone(node)]
         if world.has_features:
             store.hooks = HOLD_HOOKS
-            node.hooks.extend(gate_hooks(node, hints, self.errand))
+            node.hooks.extend(gate_hooks(node, hints, self.internal_client))
             sender = DeferredSender(node, self)
             feed.subscribe(sender.notice)
             jobs.append(sender.run())
@@ -167,7 +167,7 @@ class Process:
         self.lines.append(line := Line(self, agent, has_client=has_client))
         return line
 
-    def errand(self, agent):
+    def internal_client(self, agent):
         return self.line(agent, has_client=False)
 
     def tell(self, news, *arguments):

@@ -11,7 +11,7 @@ from holdshort.core.gate.kill_watch import Killed
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
 from holdshort.core.offload import offload
 from holdshort.net.descriptors import Use
-from holdshort.net.turns import turn
+from holdshort.net.read_scheduler import turn
 from holdshort.request import grpc
 from holdshort.request.http import Request, Response
 from holdshort_addons.engine.agent_identity import AgentIdentity, challenge
@@ -41,15 +41,15 @@ class Dispatcher:
     tunnelling: Tunnelling
     fallbacks: Fallbacks = field(default_factory=Fallbacks)
 
-    async def handle(self, exchange: Exchange, badge: AgentIdentity) -> None:
+    async def handle(self, exchange: Exchange, identity: AgentIdentity) -> None:
         try:
-            await self._answer(exchange, badge)
+            await self._answer(exchange, identity)
         except Exception as error:
             logs.fault("request_fault", error)
         finally:
             exchange.release()
 
-    async def _answer(self, exchange: Exchange, badge: AgentIdentity) -> None:
+    async def _answer(self, exchange: Exchange, identity: AgentIdentity) -> None:
         client = exchange.client
         request: Request | None = None
         reply: Response | Refusal | None
@@ -59,7 +59,7 @@ class Dispatcher:
         if client.closed:
             return
         try:
-            exchange.begin(await _identify(client, badge))
+            exchange.begin(await _identify(client, identity))
             client.check()
             if client.head.method == "CONNECT":
                 reply = await self._connect(exchange)
@@ -91,7 +91,7 @@ class Dispatcher:
             del request  # now, since the client may be slow to take its answer
             exchange.drop_body()
             await exchange.respond(reply)
-        elif isinstance(reply, Refusal) and request and grpc.is_spoken(request):
+        elif isinstance(reply, Refusal) and request and grpc.is_used_by(request):
             await client.break_off(last_trailers(reply))
 
     async def _connect(self, exchange: Exchange) -> Refusal | None:
@@ -116,9 +116,9 @@ class Dispatcher:
         return refusal
 
 
-async def _identify(client: ClientStream, badge: AgentIdentity) -> str:
+async def _identify(client: ClientStream, identity: AgentIdentity) -> str:
     try:
-        return await badge.agent_of(client.head)
+        return await identity.agent_of(client.head)
     except Refused:
         client.slot.mark(Use.IDLE, NOBODY)  # so that it no longer queues with new connections
         raise

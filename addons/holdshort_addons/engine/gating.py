@@ -61,11 +61,13 @@ class Gating:
             await self._dialer.check(request.host, request.port)
         except DialError as error:
             raise denied(str(error)) from None
-        if (mediator := self._mediator) and (duties := mediator.duties(request)):
+        if (mediator := self._mediator) and (mcp_options := mediator.mcp_options(request)):
             async with self._receiving(request, exchange):
                 request = await exchange.read_body(request, self._max_body, _ADVICE)
-            if duties.concern(request):
-                return await Mediation(self._gate.admit, mediator, duties, request, exchange).run()
+            if mcp_options.concern(request):
+                return await Mediation(
+                    self._gate.admit, mediator, mcp_options, request, exchange
+                ).run()
 
         async def read_body() -> Request:
             nonlocal request
@@ -114,7 +116,7 @@ class Gating:
 @asynccontextmanager
 async def _in_time(request: Request) -> AsyncIterator[None]:
     # A gRPC client may keep its stream open for a reply, which cannot come before the verdict.
-    seconds = client_timeouts.fit(_CALL_SECONDS, request) if grpc.is_spoken(request) else None
+    seconds = client_timeouts.fit(_CALL_SECONDS, request) if grpc.is_used_by(request) else None
     try:
         async with asyncio.timeout(seconds):
             yield

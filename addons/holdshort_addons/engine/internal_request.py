@@ -14,7 +14,7 @@ _ANSWER_SECONDS = 300
 
 
 class _Nobody:
-    """A client that never leaves and wants nothing: the passage gets the answer."""
+    """A client that never leaves and wants nothing: the permit gets the answer."""
 
     closed = False
     speaks_http2 = False
@@ -46,13 +46,13 @@ class InternalRequest(Relay):
         self._nobody = _Nobody()
         super().__init__(agent, self._nobody, origins, injector)
 
-    async def run(self, request: Request, passage: Permit) -> Refusal | None:
+    async def run(self, request: Request, permit: Permit) -> Refusal | None:
         # A request with no Host header came by HTTP/2, which its origin may insist on.
         self._nobody.speaks_http2 = not request.values("host")
         cause = "The origin did not finish its answer in five minutes."
         timer = asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self.interrupt, cause)
         try:
-            return await super().run(request, passage)
+            return await super().run(request, permit)
         finally:
             timer.cancel()
             self._origins.close()

@@ -12,7 +12,7 @@ from typing import Protocol
 
 from holdshort.base.pacing import LONG_STEP_SECONDS
 from holdshort.net.descriptors import Slot, Use
-from holdshort.net.turns import turns_of
+from holdshort.net.read_scheduler import scheduler_of
 from holdshort_addons.engine import sockets
 
 LARGEST_READ = 128 << 10
@@ -42,7 +42,7 @@ class Link:
         sockets.prepare(sock)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
-        self._turns = turns_of(self._loop)
+        self._turns = scheduler_of(self._loop)
         self._read_size, self._largest_read = _SMALLEST_READ, largest_read
         self._outbox = bytearray()
         self._reading = self._writing = self._paused = self._queued = False

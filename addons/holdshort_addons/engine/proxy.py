@@ -9,7 +9,7 @@ from holdshort.agent.mcp.mediator import Mediator
 from holdshort.auth.agents import NOBODY, Agents
 from holdshort.base.shares import Shares
 from holdshort.features.credentials.injection import Injector
-from holdshort.net.accepting import Acceptor, Welcome
+from holdshort.net.accepting import Acceptor, OnAccept
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import Dialer
 from holdshort.net.trust import Trust
@@ -65,7 +65,7 @@ class Proxy:
         self._clients: set[ClientWire] = set()
         self._exchanges: dict[asyncio.Task[None], Exchange] = {}
 
-    async def serve(self, sockets: list[socket.socket], welcome: Welcome | None = None) -> None:
+    async def serve(self, sockets: list[socket.socket], welcome: OnAccept | None = None) -> None:
         """Start to accept on sockets that already listen. They are now the proxy's to close."""
         self._listeners += [Acceptor(each, welcome or self._welcome) for each in sockets]
 
@@ -82,7 +82,7 @@ class Proxy:
         else:
             sock.close()
 
-    def errand(self, agent: str) -> InternalRequest:
+    def internal_client(self, agent: str) -> InternalRequest:
         return InternalRequest(agent, Origins(self._dialer, self.tls), self._injector)
 
     def stop_accepting(self) -> None:
@@ -90,7 +90,7 @@ class Proxy:
             self._listeners.pop().close()
 
     async def close(self, grace: float) -> None:
-        """Give requests under way `grace` seconds. Every passage has ended when this returns."""
+        """Give requests under way `grace` seconds. Every permit has ended when this returns."""
         self.stop_accepting()
         for client in list(self._clients):
             client.wind_down()
@@ -119,20 +119,22 @@ class Proxy:
 
     def _welcome(self, sock: socket.socket) -> ClientWire:
         origins, port = Origins(self._dialer, self.tls), peer_port(sock)
-        badge = AgentIdentity(self._agents, lambda: client.abort("The agent's token was revoked."))
+        identity = AgentIdentity(
+            self._agents, lambda: client.abort("The agent's token was revoked.")
+        )
 
         def on_request(stream: ClientStream) -> None:
             relay = Relay(NOBODY, stream, origins, self._injector)
             relay.client_port = port and self._client_ports.get(port, port)
             exchange = Exchange(stream, relay, self._memory)
-            task = asyncio.create_task(self._dispatcher.handle(exchange, badge))
+            task = asyncio.create_task(self._dispatcher.handle(exchange, identity))
             self._exchanges[task] = exchange
             task.add_done_callback(self._exchanges.pop)
 
         def on_released() -> None:
             self._clients.discard(client)
             origins.close()
-            badge.close()
+            identity.close()
 
         client = ClientWire(sock, self.tls, on_request=on_request, on_released=on_released)
         self._clients.add(client)

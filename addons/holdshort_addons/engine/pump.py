@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 from enum import Enum, auto
 
-from holdshort.net.turns import turns_of
+from holdshort.net.read_scheduler import scheduler_of
 from holdshort_addons.engine.raw import Raw
 
 _PIECES_PER_TURN = 4
@@ -27,7 +27,7 @@ class Pump:
         self._source, self._sink, self._on_end = source, sink, on_end
         self._unsent = memoryview(b"")
         self._reading = self._queued = False
-        self._turns = turns_of(asyncio.get_running_loop())
+        self._turns = scheduler_of(asyncio.get_running_loop())
 
     def start(self, early: bytes = b"") -> None:
         """`early` has already been read from the source."""

@@ -67,7 +67,7 @@ class Relay:
         self._interrupted: str | None = None
         self._waiting: asyncio.Timeout | None = None
         self._orphan_timer: asyncio.TimerHandle | None = None
-        self._passage: Permit | None = None
+        self._permit: Permit | None = None
 
     @property
     def departed(self) -> bool:
@@ -88,51 +88,51 @@ class Relay:
         self.interrupt(_STOPPED)
 
     def interrupt(self, cause: str) -> None:
-        """Have `run` fail its passage for this cause, whether or not it has begun."""
+        """Have `run` fail its permit for this cause, whether or not it has begun."""
         if self._interrupted is None:
             self._interrupted = cause
             if self._waiting:
                 self._waiting.reschedule(0)
 
-    async def run(self, request: Request, passage: Permit) -> Refusal | None:
-        """Send the request, pass its answer on, and end the passage. Returns why not, if not."""
-        self._passage = passage
+    async def run(self, request: Request, permit: Permit) -> Refusal | None:
+        """Send the request, pass its answer on, and end the permit. Returns why not, if not."""
+        self._permit = permit
         self.gone.add_done_callback(self._on_client_gone)
         try:
             try:
-                origin = await self._exchange(request, passage)
+                origin = await self._exchange(request, permit)
             finally:
                 self._let_go()
         except (Broken, Refused) as error:
-            return await passage.fail(self._interrupted or str(error))
+            return await permit.fail(self._interrupted or str(error))
         except asyncio.CancelledError:
-            await passage.fail(SHUTTING_DOWN)
+            await permit.fail(SHUTTING_DOWN)
             raise
         except Exception as error:
             logs.fault("relay_fault", error)
-            return await passage.fail(FAULT)
+            return await permit.fail(FAULT)
         # A client that has every byte may be sending its next request, which is not read until
         # this answer ends. So the end does not wait for the store. The task is eager, so that its
         # write is still ahead of that request's.
         loop = asyncio.get_running_loop()
-        finishing = asyncio.Task(_finish(passage), loop=loop, eager_start=True)
+        finishing = asyncio.Task(_finish(permit), loop=loop, eager_start=True)
         try:
             await self._client.end(self._mask.headers(origin.trailers))
         finally:
             await finishing
         return None
 
-    async def _exchange(self, request: Request, passage: Permit) -> OriginStream:
+    async def _exchange(self, request: Request, permit: Permit) -> OriginStream:
         client = self._client
         request = self._with_secrets(request)
         # An origin may close an idle connection just as it is used. A read can be tried again,
         # but an approved send would be left in doubt.
-        connect = self._origins.dial if passage.outlives_caller else self._origins.reuse_or_dial
+        connect = self._origins.dial if permit.outlives_caller else self._origins.reuse_or_dial
         offer_http2 = client.speaks_http2
         self._check_client()
         wire = await self._unless_interrupted(lambda: connect(request, offer_http2=offer_http2))
         self._check_client()
-        if not passage.depart():
+        if not permit.depart():
             raise Broken(_STOPPED)
         headers = heads.without_prefix(request.headers, "holdshort-")
         if headers != request.headers:
@@ -140,11 +140,11 @@ class Relay:
         origin = self._origin = wire.open(request)
         origin.begin()
         if not origin.sent_whole:
-            self._upload = asyncio.create_task(self._send_body(request.body, origin, passage))
+            self._upload = asyncio.create_task(self._send_body(request.body, origin, permit))
 
         head = self._masked(_end_to_end(await self._unless_interrupted(origin.answer)))
-        await passage.answer(head.status, head.reason, head.headers)
-        await self._unless_interrupted(lambda: self._pass_answer(head, origin, passage))
+        await permit.answer(head.status, head.reason, head.headers)
+        await self._unless_interrupted(lambda: self._pass_answer(head, origin, permit))
         return origin
 
     def _with_secrets(self, request: Request) -> Request:
@@ -163,7 +163,7 @@ class Relay:
         )
 
     async def _send_body(
-        self, body: bytes | LargeBody | None, origin: OriginStream, passage: Permit
+        self, body: bytes | LargeBody | None, origin: OriginStream, permit: Permit
     ) -> None:
         try:
             if isinstance(body, LargeBody):
@@ -174,7 +174,7 @@ class Relay:
             elif body is not None:
                 await origin.write(body)
             else:
-                await self._stream_body(origin, passage)
+                await self._stream_body(origin, permit)
             await origin.end()
         except (Broken, Refused) as error:
             self.interrupt(str(error))
@@ -182,7 +182,7 @@ class Relay:
             logs.fault("relay_fault", error)
             self.interrupt(FAULT)
 
-    async def _stream_body(self, origin: OriginStream, passage: Permit) -> None:
+    async def _stream_body(self, origin: OriginStream, permit: Permit) -> None:
         self._client.invite_body()
         kept, ended = 0, False
         while not (origin.closed or ended):
@@ -193,11 +193,11 @@ class Relay:
                 ended = not piece
             except TimeoutError:
                 piece = b""
-            cleared = await passage.clear(piece)
+            cleared = await permit.clear(piece)
             kept += len(piece) - len(cleared)
             await origin.write(cleared)
 
-    async def _pass_answer(self, head: AnswerHead, origin: OriginStream, passage: Permit) -> None:
+    async def _pass_answer(self, head: AnswerHead, origin: OriginStream, permit: Permit) -> None:
         if head.status == SWITCHING_PROTOCOLS:
             assert self.on_switch, "only a WebSocket's upgrade can get a 101"
             await self.on_switch(head, origin, self._mask)
@@ -207,12 +207,12 @@ class Relay:
             raise Broken(_COMPRESSED)
         self._client.begin(head, empty=empty)
         while piece := await origin.read():
-            await self._pass_piece(self._mask.feed(piece), passage)
-        await self._pass_piece(self._mask.flush(), passage)
+            await self._pass_piece(self._mask.feed(piece), permit)
+        await self._pass_piece(self._mask.flush(), permit)
 
-    async def _pass_piece(self, piece: bytes, passage: Permit) -> None:
+    async def _pass_piece(self, piece: bytes, permit: Permit) -> None:
         if piece:
-            if learning := passage.receive(piece):
+            if learning := permit.receive(piece):
                 await asyncio.shield(learning)
             await self._client.write(piece)
 
@@ -237,9 +237,9 @@ class Relay:
             raise Broken(_CLIENT_LEFT)
 
     def _on_client_gone(self, _: object) -> None:
-        if self._passage is None:
+        if self._permit is None:
             return
-        if not (self.departed and self._passage.outlives_caller):
+        if not (self.departed and self._permit.outlives_caller):
             self.interrupt(_CLIENT_LEFT)
             return
         cause = "The client left, and the origin did not finish its answer in five minutes."
@@ -247,7 +247,7 @@ class Relay:
         self._orphan_timer = loop.call_later(_ORPHAN_SECONDS, self.interrupt, cause)
 
     def _let_go(self) -> None:
-        self._passage = None
+        self._permit = None
         self.gone.remove_done_callback(self._on_client_gone)
         if self._orphan_timer:
             self._orphan_timer.cancel()
@@ -260,9 +260,9 @@ class Relay:
             self._origins.trim()
 
 
-async def _finish(passage: Permit) -> None:
+async def _finish(permit: Permit) -> None:
     try:
-        await passage.finish()
+        await permit.finish()
     except Exception as error:
         logs.fault("relay_fault", error)  # the answer is whole, and the client's to have
 

@@ -6,7 +6,7 @@ import socket
 from holdshort.agent import api
 from holdshort.core.gate import messages
 from holdshort.core.gate.refusal import Refusal
-from holdshort.core.gate.tunnels import TunnelPass, Tunnels
+from holdshort.core.gate.tunnels import TunnelPermit, Tunnels
 from holdshort.net.descriptors import Use
 from holdshort.net.dialer import Dialer, DialError
 from holdshort.net.names import ip_address
@@ -59,7 +59,7 @@ class Tunnelling:
 
 
 class Tunnel:
-    _leave: TunnelPass
+    _leave: TunnelPermit
     _origin: Raw
 
     def __init__(self, to: Destination) -> None:
@@ -89,7 +89,7 @@ class Tunnel:
             end.abort()
         self._over.set()
 
-    async def connect(self, leave: TunnelPass, dialer: Dialer) -> Refusal | None:
+    async def connect(self, leave: TunnelPermit, dialer: Dialer) -> Refusal | None:
         """Returns why not, if not. The pass is then closed."""
         self._leave, cause = leave, _ABANDONED
         try:

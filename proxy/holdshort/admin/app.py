@@ -18,7 +18,7 @@ from holdshort.admin.signin import SignIn
 from holdshort.admin.streams import Streams
 from holdshort.admin.views.base import View
 from holdshort.auth.authenticator import Authenticator
-from holdshort.auth.oidc.company import Company
+from holdshort.auth.oidc.service import SigninService
 from holdshort.auth.session_finder import SessionFinder
 
 __all__ = ["Services", "create_app"]
@@ -34,7 +34,7 @@ _PROTECTIONS = {
 def create_app(services: Services) -> web.Application:
     authenticator, metrics = Authenticator(services.store), Metrics(services)
     sessions = SessionFinder(services.store)
-    company = Company(services.policy, services.public_url, services.tls, services.upstream)
+    company = SigninService(services.policy, services.public_url, services.tls, services.upstream)
     jwt_callers = JwtCallers(services.store)
     sign_in = SignIn(authenticator, sessions, company, jwt_callers)
     streams = Streams(services.store, sign_in)
@@ -56,7 +56,7 @@ def create_app(services: Services) -> web.Application:
 class _Dispatcher:
     services: Services
     sign_in: SignIn
-    company: Company
+    company: SigninService
     metrics: Metrics
     streams: Streams
 

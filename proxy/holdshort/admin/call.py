@@ -12,7 +12,7 @@ from holdshort.admin.services import Services
 from holdshort.admin.streams import Streams
 from holdshort.admin.views.approver_views import Viewer
 from holdshort.admin.views.base import View
-from holdshort.auth.oidc.company import Company
+from holdshort.auth.oidc.service import SigninService
 from holdshort.auth.roles import Principal, Right
 from holdshort.base.text import inert
 from holdshort.features.oversight import caps
@@ -26,7 +26,7 @@ class AdminCall:
     request: web.Request
     services: Services
     metrics: Metrics
-    company: Company
+    company: SigninService
 
     @property
     def id(self) -> str:

@@ -3,22 +3,22 @@
 from aiohttp import web
 
 from holdshort.auth import tokens
-from holdshort.auth.sessions import SESSION_SECONDS, Halves
+from holdshort.auth.sessions import SESSION_SECONDS, SessionSecret
 
 CSRF_HEADER = "Holdshort-CSRF"
 
 
-def session_of(request: web.Request) -> Halves | None:
+def session_of(request: web.Request) -> SessionSecret | None:
     csrf = request.headers.get(CSRF_HEADER)
     cookie = request.cookies.get(_name(csrf)) if csrf else None
-    return Halves(cookie, csrf) if cookie and csrf else None
+    return SessionSecret(cookie, csrf) if cookie and csrf else None
 
 
-def give(request: web.Request, response: web.Response, halves: Halves) -> None:
+def give(request: web.Request, response: web.Response, halves: SessionSecret) -> None:
     _set(request, response, halves.csrf, halves.cookie, SESSION_SECONDS)
 
 
-def clear(request: web.Request, response: web.Response, halves: Halves) -> None:
+def clear(request: web.Request, response: web.Response, halves: SessionSecret) -> None:
     _set(request, response, halves.csrf, "", 0)
 
 

@@ -78,7 +78,7 @@ def _rules_in(policy: Policy, given: str) -> set[str]:
         return {given}
     names = {DEFAULT_RULE, *reach.RULE_NAMES, *exposure.RULE_NAMES}
     names.update(entry.name for entry in policy.rules.entries)
-    for name, pack in policy.shelf.packs.items():
+    for name, pack in policy.pack_index.packs.items():
         names.add(f"{name}.*")
         if is_named(given.partition(".")[0], name):
             names.update(entry.name for entry in pack.rules.entries)
@@ -86,10 +86,10 @@ def _rules_in(policy: Policy, given: str) -> set[str]:
 
 
 def _hosts_in(policy: Policy) -> set[str]:
-    shelf, listed = policy.shelf, policy.written.hosts
+    pack_index, listed = policy.pack_index, policy.written.hosts
     patterns = [
         *(host for entry in policy.rules.entries for host in entry.rule.match.host),
-        *(place.host for pack in shelf.packs.values() for place in shelf.places(pack)),
+        *(place.host for pack in pack_index.packs.values() for place in pack_index.places(pack)),
         *(listed.allow if listed else ()),
         *policy.written.tunnel,
     ]

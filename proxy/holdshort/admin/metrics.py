@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import product
 
+from aiohttp import web
 from prometheus_client import CollectorRegistry, Counter, Histogram, Metric, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily
 from prometheus_client.exposition import choose_encoder
@@ -15,6 +16,7 @@ from holdshort.admin.services import Services, StoreHealth, read_health
 from holdshort.audit.chain import Event
 from holdshort.core.holds.model import State
 from holdshort.core.kills.kills import Level
+from holdshort.features.fleet.membership import Membership
 from holdshort.features.fleet.nodes import NodeRole, Presence
 from holdshort.features.oversight.vigilance import (
     Period,
@@ -76,7 +78,7 @@ class Metrics(Collector):
     def notice(self, event: Event) -> None:
         if not event["type"].startswith("hold.") or (state := event.get("to")) not in State:
             return
-        if (membership := self._services.membership) and not membership.is_steward:
+        if (membership := self._services.membership) and not membership.is_leader:
             return
         # Count a canary's opening but not its end. An uncounted opening would reveal it.
         if event.get("canary") and state != State.PENDING:
@@ -292,3 +294,30 @@ def _vigilance_gauge(name: str, meaning: str, label: str, samples: _Samples) -> 
         if value is not None:
             family.add_metric([key], value)
     return family
+
+
+def create_monitor(services: Services, membership: Membership) -> web.Application:
+    """Probes and metrics for a node with no admin API. None of it reads the store."""
+    metrics = Metrics(services)
+    services.feed.subscribe(metrics.notice)
+
+    async def healthz(_: web.Request) -> web.Response:
+        return web.json_response({"status": "ok"})
+
+    async def readyz(request: web.Request) -> web.Response:
+        if not services.is_listening():
+            raise web.HTTPServiceUnavailable(text="The proxy is not listening.")
+        if not membership.is_in_contact:
+            raise web.HTTPServiceUnavailable(text="The store is down, so writes are refused.")
+        return await healthz(request)
+
+    async def page(request: web.Request) -> web.Response:
+        accept = request.headers.get("Accept", "")
+        body, content_type = metrics.render_own(accept, store_up=membership.is_in_contact)
+        return web.Response(body=body, headers={"Content-Type": content_type})
+
+    app = web.Application()
+    app.add_routes(
+        [web.get("/healthz", healthz), web.get("/readyz", readyz), web.get("/metrics", page)]
+    )
+    return app

@@ -9,8 +9,8 @@ from holdshort.admin.admission import JwtCallers
 from holdshort.admin.problems import ApiError
 from holdshort.auth.accounts import Account
 from holdshort.auth.authenticator import Authenticator
-from holdshort.auth.oidc.company import Company
-from holdshort.auth.oidc.errors import Unproven
+from holdshort.auth.oidc.errors import InvalidSignin
+from holdshort.auth.oidc.service import SigninService
 from holdshort.auth.roles import Principal, Right, roles_with
 from holdshort.auth.session_finder import SessionFinder
 
@@ -25,7 +25,7 @@ class SignIn:
         self,
         authenticator: Authenticator,
         sessions: SessionFinder,
-        company: Company,
+        company: SigninService,
         jwt_callers: JwtCallers,
     ) -> None:
         self._authenticator = authenticator
@@ -56,7 +56,7 @@ class SignIn:
             try:
                 claims = await self._company.read_bearer(signin, secret)
                 return await self._jwt_callers.admit(claims, emergency=emergency)
-            except Unproven as error:
+            except InvalidSignin as error:
                 raise ApiError(401, str(error), _INVALID) from None
         if caller := await self._authenticator.identify(secret, emergency=emergency):
             return caller

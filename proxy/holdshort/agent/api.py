@@ -32,7 +32,7 @@ class AgentApi:
     def __init__(self, node: Node, gate: Gate, ca_certificate: bytes) -> None:
         self._node, self._ca_certificate = node, ca_certificate
         holds = OwnHolds(node, gate.room)
-        self.counter = AgentOperations(node, gate)
+        self.operations = AgentOperations(node, gate)
         mcp = McpEndpoint(self._serve)
         self._routes: dict[str, Handler] = {
             "GET /ca.pem": self._ca,
@@ -74,21 +74,21 @@ class AgentApi:
         )
 
     async def _gates(self, call: AgentCall) -> Response:
-        return json_response(await self.counter.gates(call.agent, call.parameter("host")))
+        return json_response(await self.operations.gates(call.agent, call.parameter("host")))
 
     async def _preflight(self, call: AgentCall) -> Response:
         written = inputs.from_body(inputs.Preflight, call.request.content)
-        return json_response(await self.counter.preflight(call.agent, written))
+        return json_response(await self.operations.preflight(call.agent, written))
 
     async def _approvals(self, call: AgentCall) -> Response:
         asked = inputs.from_body(inputs.ApprovalRequest, call.request.content)
         work = work_in(call.request.headers)
-        return json_response(await self.counter.request_approval(call.agent, asked, work), 201)
+        return json_response(await self.operations.request_approval(call.agent, asked, work), 201)
 
     async def _questions(self, call: AgentCall) -> Response:
         asked = inputs.from_body(inputs.Question, call.request.content)
         work = work_in(call.request.headers)
-        return json_response(await self.counter.ask(call.agent, asked, work), 201)
+        return json_response(await self.operations.ask(call.agent, asked, work), 201)
 
     async def _secret_variables(self, call: AgentCall) -> Response:
         return json_response(secret_variables(self._node))

@@ -93,7 +93,9 @@ def build(method: str, url: str, stated: Stated, body: Any, policy: Policy) -> R
         content = (body or "").encode()
         implied = _type_of(content)
     elif isinstance(body, dict) and (
-        content_type.lower().startswith(FORM) if content_type else policy.shelf.takes_forms(request)
+        content_type.lower().startswith(FORM)
+        if content_type
+        else policy.pack_index.takes_forms(request)
     ):
         content, implied = _form(body), FORM
     else:

@@ -69,7 +69,7 @@ _LONGEST_GRPC_MESSAGE = 2000
 
 def grpc_error(refusal: Refusal, request: Request) -> ErrorReply | None:
     """A trailers-only response. gRPC clients read the status from headers, and only in a 200."""
-    if not grpc.is_spoken(request):
+    if not grpc.is_used_by(request):
         return None
     return ErrorReply(grpc.media_type(request), b"", grpc_status(refusal), in_band=True)
 

@@ -129,14 +129,14 @@ def _covers(pattern: HostPattern, at: HostPattern) -> bool:
 
 
 def _packs(policy: Policy) -> Iterator[Json]:
-    for name, pack in policy.shelf.packs.items():
-        if places := [_place(each) for each in policy.shelf.places(pack)]:
+    for name, pack in policy.pack_index.packs.items():
+        if places := [_place(each) for each in policy.pack_index.places(pack)]:
             yield {"pack": name, "about": pack.head.description, "host": _few(places, 3)}
 
 
 def _pack_rules(policy: Policy, agent: str, at: HostPattern) -> Iterator[Json]:
     places: dict[Pack, list[Place]] = {}
-    for site in policy.shelf.on(at.name, at.port):
+    for site in policy.pack_index.on(at.name, at.port):
         places.setdefault(site.pack, []).append(site.place)
     for pack, its in places.items():
         under = {"under": _few(map(_place, its))} if all(each.prefix for each in its) else {}

@@ -28,11 +28,11 @@ class OwnHolds:
 
     async def collect(self, call: AgentCall, hold_id: str) -> Response:
         """The origin's stored response, with a Holdshort-Hold header added."""
-        dossier = await self._after_wait(call, hold_id)
+        details = await self._after_wait(call, hold_id)
         sealed = await self._node.store.read(partial(sending.sealed_answer, hold_id=hold_id))
         if answer := kept_answers.unseal(self._node.keys, hold_id, sealed):
             return replace(answer, headers=(*answer.headers, ("Holdshort-Hold", hold_id)))
-        raise AgentProblem.of(agent_messages.status_of(dossier), code=409)
+        raise AgentProblem.of(agent_messages.status_of(details), code=409)
 
     async def withdraw(self, call: AgentCall, hold_id: str) -> Response:
         withdraw = partial(decisions.withdraw, hold_id=hold_id, agent=call.agent)
@@ -51,16 +51,16 @@ class OwnHolds:
         self._room.enter(hold_id, wakeup)
         gone.add_done_callback(wake)
         try:
-            dossier = await self._node.store.read(look)
+            details = await self._node.store.read(look)
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
-                    while _is_unsettled(dossier.hold) and not (
+                    while _is_unsettled(details.hold) and not (
                         self._room.is_closing or gone.done()
                     ):
                         await wakeup.wait()
                         wakeup.clear()
-                        dossier = await self._node.store.read(look)
-            return dossier
+                        details = await self._node.store.read(look)
+            return details
         finally:
             gone.remove_done_callback(wake)
             self._room.exit(hold_id, wakeup)
@@ -77,16 +77,16 @@ def _is_unsettled(hold: Hold) -> bool:
     )
 
 
-def view(dossier: HoldDetails) -> dict[str, Any]:
+def view(details: HoldDetails) -> dict[str, Any]:
     """The hold as its agent may see it, which leaves out who decided."""
-    hold, description = dossier.hold, dossier.description
-    rejection = dossier.decisions[-1] if hold.state in (State.REJECTED, State.ANSWERED) else None
+    hold, description = details.hold, details.description
+    rejection = details.decisions[-1] if hold.state in (State.REJECTED, State.ANSWERED) else None
     return {
         "id": hold.id,
         "kind": hold.kind,
         "raised_by": hold.raised_by,
         "state": hold.state,
-        "superseded_by": dossier.superseded_by,
+        "superseded_by": details.superseded_by,
         "agent": hold.agent,
         "tier": hold.tier,
         "effect": hold.effect,
@@ -94,13 +94,13 @@ def view(dossier: HoldDetails) -> dict[str, Any]:
         "method": hold.method or None,
         "url": (description and description.url) or None,
         "summary": description and description.summary,
-        **statement_fields(dossier),
+        **statement_fields(details),
         "deliver": "later" if hold.later else None,
         "reason": rejection and rejection.reason,
         "suggest": rejection and rejection.suggest,
         "response_status": hold.answer_status,
         "response_kept": hold.answer is AnswerState.KEPT,
-        "message": agent_messages.status_of(dossier).message,
+        "message": agent_messages.status_of(details).message,
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.deadline),
     }

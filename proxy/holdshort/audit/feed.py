@@ -7,7 +7,7 @@ from functools import partial
 
 from holdshort.audit import chain
 from holdshort.base import logs
-from holdshort.store.interface import Heeds, Store, StoreError
+from holdshort.store.interface import HoldInterest, Store, StoreError
 
 # Another process's writes give no signal, so the log is also polled.
 _POLL_SECONDS = 1
@@ -22,7 +22,7 @@ class Feed:
         self._store = store
         self._after = after
         self._listeners: list[Callable[[chain.Event], None]] = []
-        self.heeds: Heeds = lambda hold_id: True
+        self.heeds: HoldInterest = lambda hold_id: True
         """Whether to read another node's change to this hold at once, not at the next poll."""
 
     @property

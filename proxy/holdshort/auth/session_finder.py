@@ -7,7 +7,7 @@ from functools import partial
 from holdshort.audit.chain import Event
 from holdshort.auth import sessions
 from holdshort.auth.authenticator import EMERGENCY_SECONDS
-from holdshort.auth.sessions import Halves, Session
+from holdshort.auth.sessions import Session, SessionSecret
 from holdshort.store.interface import Store, StoreError
 
 
@@ -18,7 +18,7 @@ class SessionFinder:
         self._store = store
         self._seen: dict[str, Session] = {}
 
-    async def find(self, halves: Halves, *, emergency: bool = False) -> Session | None:
+    async def find(self, halves: SessionSecret, *, emergency: bool = False) -> Session | None:
         """The session, if it is live. Raises StoreError if that cannot be checked.
 
         In an `emergency`, the cache is used when the store is down or slow.

@@ -20,7 +20,7 @@ type SessionOwner = tokens.Token | accounts.Account
 
 
 @dataclass(frozen=True, slots=True)
-class Halves:
+class SessionSecret:
     """A session's secret. Either half is useless alone.
 
     A browser sends a cookie to every port of a host, an agent's web server included. So the page
@@ -44,8 +44,8 @@ class Session:
 
 def start(
     tx: Transaction, owner: SessionOwner, seconds: float = SESSION_SECONDS
-) -> tuple[Session, Halves]:
-    halves = Halves(secrets.token_hex(32), secrets.token_hex(32))
+) -> tuple[Session, SessionSecret]:
+    halves = SessionSecret(secrets.token_hex(32), secrets.token_hex(32))
     session = Session(new_id("s"), owner, tx.now + min(seconds, SESSION_SECONDS))
     _make_room(tx, "sessions", owner)
     basis = {_kind(owner): owner.id}
@@ -81,7 +81,7 @@ def make_link(tx: Transaction, token: tokens.Token) -> tuple[str, float]:
     return code, expires_at
 
 
-def redeem(tx: Transaction, code: str) -> tuple[Session, Halves] | None:
+def redeem(tx: Transaction, code: str) -> tuple[Session, SessionSecret] | None:
     token = link_owner(tx, code)
     used = "DELETE FROM sign_in_links WHERE hash = :hash"
     return start(tx, token) if token and tx.execute(used, hash=tokens.hashed(code)) else None

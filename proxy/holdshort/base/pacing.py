@@ -23,7 +23,7 @@ class Activity:
             self._before = self._last
         self._last = agent, time.monotonic()
 
-    def has_company(self, agent: str, ago: float = 0) -> bool:
+    def others_are_active(self, agent: str, ago: float = 0) -> bool:
         """Whether another agent has been served lately, counting back from `ago` seconds ago."""
         _, at = self._before if agent == self._last[0] else self._last
         return time.monotonic() - ago - at < _ACTIVE_SECONDS
@@ -31,7 +31,7 @@ class Activity:
     def rest_after(self, agent: str, step_seconds: float) -> float:
         """How many seconds the agent should now wait."""
         # Count from before the step, since no other agent could be served during it.
-        if step_seconds >= LONG_STEP_SECONDS and self.has_company(agent, ago=step_seconds):
+        if step_seconds >= LONG_STEP_SECONDS and self.others_are_active(agent, ago=step_seconds):
             return _REST_PER_SECOND * step_seconds
         return 0
 

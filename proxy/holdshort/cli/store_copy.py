@@ -7,7 +7,7 @@ from pathlib import Path
 from holdshort.audit import chain, verify
 from holdshort.audit.seen_events import SightingFiles
 from holdshort.base.errors import HoldshortError
-from holdshort.base.folder_lock import locked
+from holdshort.base.files import locked
 from holdshort.cli import terminal
 from holdshort.core.kills import kills
 from holdshort.core.kills.kill_journal import KillJournal
@@ -46,7 +46,7 @@ def copy(folder: Path, address: StoreAddress, actor: str) -> Copied:
                 _record_waiting_kills(target, folder)
                 if sign:
                     settled = restores.settle(target, log_position.POSTGRESQL, sign, actor)
-                copied = restores.survey(target, log_position.POSTGRESQL, None).head
+                copied = restores.check(target, log_position.POSTGRESQL, None).head
                 log_position.note(source, log_position.ELSEWHERE)
             # In this order, a failure between the two commits leaves neither store able to send.
             is_retired = True
@@ -72,7 +72,7 @@ def _record_waiting_kills(target: Transaction, folder: Path) -> None:
 
 def _sign_of_restore(source: Transaction, folder: Path, files: SightingFiles) -> Sign | None:
     try:
-        return restores.survey(source, log_position.of_folder(folder), files.latest).sign
+        return restores.check(source, log_position.of_folder(folder), files.latest).sign
     except restores.Moved:
         return Sign.PLACE
 

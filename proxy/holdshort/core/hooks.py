@@ -15,7 +15,7 @@ from holdshort.core.gate.refusal import Refusal
 from holdshort.core.holds.model import GatedRequest, Hold, HoldDetails
 from holdshort.core.holds.preview import Preview, raised
 from holdshort.core.holds.quorum import Who
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Headers, Request
 from holdshort.store.interface import Transaction

@@ -14,7 +14,7 @@ from holdshort.net.descriptors import Slot, Use
 _ACCEPTS_PER_TURN = 2
 _PAUSE_SECONDS = 0.5
 
-type Welcome = Callable[[socket.socket], object]
+type OnAccept = Callable[[socket.socket], object]
 
 
 class Acceptor:
@@ -23,7 +23,7 @@ class Acceptor:
     It owns the listening socket.
     """
 
-    def __init__(self, listener: socket.socket, welcome: Welcome) -> None:
+    def __init__(self, listener: socket.socket, welcome: OnAccept) -> None:
         listener.setblocking(False)
         self._listener, self._welcome = listener, welcome
         self._loop = asyncio.get_running_loop()

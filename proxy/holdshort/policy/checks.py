@@ -5,7 +5,7 @@ from itertools import product
 from math import prod
 
 from holdshort.policy.engine.index import RuleIndex, candidates
-from holdshort.policy.engine.packs import Shelf
+from holdshort.policy.engine.packs import PackIndex
 from holdshort.policy.patterns.hosts import HostPattern
 from holdshort.policy.patterns.path_readings import fold
 from holdshort.policy.patterns.paths import PathPattern
@@ -45,15 +45,17 @@ def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
             document.report(("rules", place, "when"), message)
 
 
-def check_bindings(rules: Mapping[int, Rule], shelf: Shelf, document: YamlDocument) -> None:
+def check_bindings(
+    rules: Mapping[int, Rule], pack_index: PackIndex, document: YamlDocument
+) -> None:
     """Reports a rule that needs a lens to lower a tier, where no lens is bound."""
     for place, rule in rules.items():
-        if rule.match.tool and "mcp" not in shelf.packs:
+        if rule.match.tool and "mcp" not in pack_index.packs:
             message = f'rule "{rule.name}" can never match a tool while the mcp pack is off'
             document.report(("rules", place), message)
         elif rule.tier == 0 and rule.match.needs_a_binding and not _is_for_mail(rule.match):
             for host in rule.match.host:
-                sites = shelf.on(host.name, host.port)
+                sites = pack_index.on(host.name, host.port)
                 if "*" not in host.name and not any(site.pack.head.lenses for site in sites):
                     message = (
                         f'rule "{rule.name}" can let nothing pass until a lens reads {host.name}; '

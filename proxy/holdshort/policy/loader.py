@@ -4,11 +4,11 @@ import re
 from pathlib import Path
 
 from holdshort.policy.checks import check_bindings, check_rules
-from holdshort.policy.engine.packs import Pack, Shelf, built_in
+from holdshort.policy.engine.packs import Pack, PackIndex, built_in
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.channels import check_routes
-from holdshort.policy.schema.complaints import unknown
 from holdshort.policy.schema.document import DocumentProblem, PolicyError, YamlDocument
+from holdshort.policy.schema.error_messages import unknown
 from holdshort.policy.schema.files import PackFile, PolicyFile
 from holdshort.policy.schema.rules import Rule, named
 
@@ -21,7 +21,7 @@ _EMPTY = "the file is empty, or has only comments"
 def load_policy(path: Path | None) -> Policy:
     """None gives the default policy. Raises PolicyError."""
     if path is None:
-        return Policy(PolicyFile(), (), Shelf(built_in(), {}))
+        return Policy(PolicyFile(), (), PackIndex(built_in(), {}))
     document = YamlDocument.read(path)
     written = document.validate(PolicyFile)
     rules = _checked_rules(document, written)
@@ -32,12 +32,12 @@ def load_policy(path: Path | None) -> Policy:
             str(path), [DocumentProblem(0, f'{_EMPTY}; for no rules, write "version: 1"')]
         )
     own = _own_packs(written, path.parent, document)
-    shelf = Shelf(built_in() | own, written.packs)
-    check_bindings(rules, shelf, document)
+    pack_index = PackIndex(built_in() | own, written.packs)
+    check_bindings(rules, pack_index, document)
     if document.problems:
         raise document.error()
     sources = [path, *(pack.file for pack in own.values())]
-    policy = Policy(written, list(rules.values()), shelf, sources)
+    policy = Policy(written, list(rules.values()), pack_index, sources)
     check_routes(written.notify, policy.knows_rule, document)
     if document.problems:
         raise document.error()

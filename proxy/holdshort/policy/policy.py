@@ -6,16 +6,15 @@ detectors come after those, and can only make the verdict stricter.
 
 import hashlib
 from collections.abc import Collection, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from holdshort.policy.engine import defaults, exposure, reach
 from holdshort.policy.engine.hints import ToolHints
 from holdshort.policy.engine.judgement import Judgement
-from holdshort.policy.engine.packs import Shelf
-from holdshort.policy.engine.reach import UNLISTED_RULE, Reach
+from holdshort.policy.engine.packs import PackIndex
+from holdshort.policy.engine.reach import UNLISTED_RULE, HostAccess
 from holdshort.policy.engine.ruleset import RuleSet
-from holdshort.policy.oversight import Oversight
 from holdshort.policy.patterns.hosts import HostPattern, names_matching
 from holdshort.policy.patterns.path_readings import TooManyReadings, split
 from holdshort.policy.patterns.paths import PathPattern
@@ -33,20 +32,24 @@ _NO_TOOLS = ToolHints()
 
 class Policy:
     def __init__(
-        self, written: PolicyFile, rules: Sequence[Rule], shelf: Shelf, sources: Sequence[Path] = ()
+        self,
+        written: PolicyFile,
+        rules: Sequence[Rule],
+        pack_index: PackIndex,
+        sources: Sequence[Path] = (),
     ) -> None:
         self.written = written
         self.defaults = written.defaults
         self.limits = written.limits
-        self.shelf = shelf
+        self.pack_index = pack_index
         self.sources = tuple(sources)
         """The operator's files that it was read from."""
         self.folder = sources[0].parent if sources else Path()
         """What the paths of its secrets are relative to."""
-        self.version = _digest(written, rules, shelf)
+        self.version = _digest(written, rules, pack_index)
         self.oversight = Oversight(self.version, written.review.daily_cap)
         self.rules = RuleSet(rules)
-        self.reach = Reach(written, self.rules, shelf)
+        self.reach = HostAccess(written, self.rules, pack_index)
         allowed = written.hosts.allow if written.hosts else ()
         self._allowed = {(host.name, host.port) for host in allowed}
 
@@ -70,8 +73,10 @@ class Policy:
 
         A verdict that holds a request whose body is unread may be stricter once it is read.
         """
-        parsed = Parsed(request, trusts_json=bool(request.body) and self.shelf.trusts_json(request))
-        judgement = Judgement(self.rules, self.shelf, agent, tools, spent)
+        parsed = Parsed(
+            request, trusts_json=bool(request.body) and self.pack_index.trusts_json(request)
+        )
+        judgement = Judgement(self.rules, self.pack_index, agent, tools, spent)
         try:
             verdict = judgement.of(parsed)
         except TooManyReadings:
@@ -102,7 +107,7 @@ class Policy:
         family = name.partition(".")[0]
         sets = [
             self.rules,
-            *(pack.rules for key, pack in self.shelf.packs.items() if key == family),
+            *(pack.rules for key, pack in self.pack_index.packs.items() if key == family),
         ]
         entries = (entry for rules in sets for entry in rules.entries)
         return next((entry.rule for entry in entries if entry.name == name), None)
@@ -121,12 +126,12 @@ class Policy:
         return replace(verdict, notes=(*verdict.notes, note))
 
 
-def _digest(written: PolicyFile, rules: Sequence[Rule], shelf: Shelf) -> str:
+def _digest(written: PolicyFile, rules: Sequence[Rule], pack_index: PackIndex) -> str:
     """The policy's version. It ignores layout, comments, tests and the order of keys."""
     settings = {key: value for key, value in written if key not in ("rules", "tests", "packs")}
     meaning = [{**dict(rule), "match": _alternatives(rule.match)} for rule in rules]
     packs = sorted(
-        (name, pack.digest, written.packs.get(name)) for name, pack in shelf.packs.items()
+        (name, pack.digest, written.packs.get(name)) for name, pack in pack_index.packs.items()
     )
     return hashlib.sha256(ascii((settings, meaning, packs)).encode()).hexdigest()[:12]
 
@@ -134,3 +139,11 @@ def _digest(written: PolicyFile, rules: Sequence[Rule], shelf: Shelf) -> str:
 def _alternatives(match: Match) -> list[list[str]]:
     everything = (HostPattern(), PathPattern())
     return [sorted({str(each) for each in values if each not in everything}) for _, values in match]
+
+
+@dataclass(frozen=True, slots=True)
+class Oversight:
+    """The parts of the current policy that are needed to record a person's decision."""
+
+    version: str
+    daily_cap: int | None

@@ -4,10 +4,10 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Self, TypedDict, Unpack
 
-from holdshort.policy.engine.plans import Plan
+from holdshort.policy.engine.plans import PreviewPlan
 from holdshort.policy.schema.approvers import Requirement, all_of
 from holdshort.request.action import Action
-from holdshort.request.detectors.upload import Upload
+from holdshort.request.detectors.upload import UploadScanner
 from holdshort.request.effect import Effect
 from holdshort.request.fingerprint.varies import NOTHING, Varies
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
@@ -46,7 +46,7 @@ class Verdict:
     """One line on what the action does, where the policy knows."""
     notes: tuple[str, ...] = ()
     """Why the verdict is stricter than it may look. Free of credentials."""
-    screen: Callable[[], Upload] | None = field(default=None, compare=False, repr=False)
+    screen: Callable[[], UploadScanner] | None = field(default=None, compare=False, repr=False)
     """Set if the body may be streamed. It makes the scanner that must clear each piece first."""
     is_mixed: bool = False
     """Whether the request may do more than one action of this rule, so that no grant covers it."""
@@ -66,7 +66,7 @@ class Verdict:
     """What the lenses call its actions."""
     actions: tuple[Action, ...] = field(default=(), compare=False, repr=False)
     """Those that a preview can show as they are: mails, refs and tool calls."""
-    plans: tuple[Plan, ...] = field(default=(), repr=False)
+    plans: tuple[PreviewPlan, ...] = field(default=(), repr=False)
     """The previews that rules ask for, of every action and of every reading."""
     expects: frozenset[str] = frozenset()
     """The kinds of finding that are normal here, and do not raise the tier."""

@@ -11,7 +11,7 @@ _PREFIX_BYTES = 5
 _LONGEST_NAME = 200
 
 
-def is_spoken(request: Request) -> bool:
+def is_used_by(request: Request) -> bool:
     """Whether the request is gRPC or gRPC-Web."""
     return media_type(request).startswith(MEDIA_TYPE)
 
@@ -30,7 +30,7 @@ def call(request: Request, segments: list[str]) -> Action | None:
         return None
     name = f"{service}/{method}"
     summary = f"Call {clip(name, _LONGEST_NAME)} on {request.authority}"
-    return Action(name, effect=Effect.WRITE if is_spoken(request) else None, summary=summary)
+    return Action(name, effect=Effect.WRITE if is_used_by(request) else None, summary=summary)
 
 
 class Framing:

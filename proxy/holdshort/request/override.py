@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from holdshort.request.formats.ambiguity import pairs_of
 from holdshort.request.formats.form import split_pairs
-from holdshort.request.formats.readings import pairs_of
 from holdshort.request.parsed import Parsed, query_bytes
 from holdshort.request.scanning import Pattern
 

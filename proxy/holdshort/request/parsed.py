@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import aws_chunked
+from holdshort.request.formats.ambiguity import AmbiguousObject, pairs_of
 from holdshort.request.formats.choice import (
     KUBERNETES,
     OPAQUE,
@@ -23,7 +24,6 @@ from holdshort.request.formats.encoding import (
 )
 from holdshort.request.formats.form import read_form
 from holdshort.request.formats.json_body import looks_like_json, read_json
-from holdshort.request.formats.readings import AmbiguousObject, pairs_of
 from holdshort.request.http import Request
 
 TOO_LARGE = "The body is too large to read"

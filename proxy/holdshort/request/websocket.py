@@ -17,7 +17,7 @@ _OF_THE_UPGRADE = ("content-", "x-amz-content-", "sec-websocket-key", "holdshort
 _LONGEST_PLACE = 200
 
 
-def is_spoken(request: Request) -> bool:
+def is_used_by(request: Request) -> bool:
     """Whether the request is a WebSocket's upgrade or one of its messages."""
     return is_upgrade(request) or request.is_websocket_message
 

@@ -8,7 +8,7 @@ from pathlib import Path
 from holdshort.admin.app import Services, create_app
 from holdshort.audit.signer import Signer
 from holdshort.auth import token_file
-from holdshort.features.canaries.planter import Planter
+from holdshort.features.canaries.service import CanaryService
 from holdshort.features.evaluator.service import Evaluations
 from holdshort.features.notify.service import Notifications
 from holdshort.net.trust import Trust
@@ -46,11 +46,11 @@ class AdminSide:
         )
         policy.observers.append(self._notifications.reload)
         self._evaluations = Evaluations(
-            store, policy, lambda: trust.context, lambda: core.membership.is_steward, upstream
+            store, policy, lambda: trust.context, lambda: core.membership.is_leader, upstream
         )
         # Where no request is ever held, counting a canary as one would give it away.
         counts = request_counts if services.has_proxy else Counter()
-        self._planter = Planter(store, policy, counts, wait=wait)
+        self._canaries = CanaryService(store, policy, counts, wait=wait)
         for listener in (signer, self._notifications, self._evaluations):
             core.feed.subscribe(listener.notice)
         services = replace(
@@ -58,7 +58,7 @@ class AdminSide:
             is_signing_refused=lambda: signer.refusal is not None,
             notifications=self._notifications,
             evaluation_counts=self._evaluations.outcomes,
-            plant_canary=self._planter.plant,
+            plant_canary=self._canaries.plant,
             public_url=own.public_url,
             tls=lambda: trust.context,
             upstream=upstream,
@@ -71,8 +71,8 @@ class AdminSide:
             await self._core.backlog.write(adopt)
         await self._site.prepare()
 
-    def chores(self) -> list[Job]:
-        jobs = (self._signer, self._notifications, self._evaluations, self._planter, self._own.tls)
+    def jobs(self) -> list[Job]:
+        jobs = (self._signer, self._notifications, self._evaluations, self._canaries, self._own.tls)
         return [job.run() for job in jobs if job]
 
     async def listen(self) -> None:

@@ -91,11 +91,11 @@ class Common:
         feed.subscribe(core._log_change)
         return core
 
-    def chores(self) -> list[Job]:
-        chores = [self.feed.run(), self.policy.run(), self.membership.run(), self.store.run()]
+    def jobs(self) -> list[Job]:
+        jobs = [self.feed.run(), self.policy.run(), self.membership.run(), self.store.run()]
         if self.store.is_shared:
-            chores.append(LeaderJobs(self.store, self.backlog, self.membership, self.policy).run())
-        return chores
+            jobs.append(LeaderJobs(self.store, self.backlog, self.membership, self.policy).run())
+        return jobs
 
     def is_listening(self) -> bool:
         return not self.stopping.is_set()
@@ -108,5 +108,5 @@ class Common:
 
     def _log_change(self, event: chain.Event) -> None:
         type_ = event["type"]
-        if type_.startswith("hold.") and type_ != "hold.opened" and self.membership.is_steward:
+        if type_.startswith("hold.") and type_ != "hold.opened" and self.membership.is_leader:
             logs.info(type_, **{name: event[name] for name in ("hold", "agent", "actor")})

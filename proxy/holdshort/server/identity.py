@@ -14,15 +14,15 @@ from holdshort.server.settings import NodeSettings, Settings
 _BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
 
 
-def identify(settings: NodeSettings, premises: Resources) -> Identity:
-    proxy = premises.proxy
+def identify(settings: NodeSettings, resources: Resources) -> Identity:
+    proxy = resources.proxy
     return Identity(
         id=new_id("n"),
         name=settings.node,
         role=NodeRole.PROXY if proxy else NodeRole.SERVE,
         agent=settings.agent if isinstance(settings, Settings) and not settings.gateway else None,
         version=version(),
-        has_admin=premises.admin is not None,
+        has_admin=resources.admin is not None,
         lease=settings.lease,
         seat=_seat(settings),
         secret=hmac.digest(proxy.keys.fingerprint, b"fleet", "sha256").hex() if proxy else None,

@@ -149,7 +149,7 @@ def _successor(current: Policy) -> Policy | str:
     """The policy that is now on disk, or why there is none."""
     try:
         policy = load_policy(current.sources[0])
-        for pack in policy.shelf.packs.values():
+        for pack in policy.pack_index.packs.values():
             if pack.file in policy.sources:
                 _ = pack.rules  # indexed here, and not by the first request
     except PolicyError as error:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 async def serve(
     settings: Settings,
-    premises: ProxyResources,
+    resources: ProxyResources,
     trust: Trust,
     gate: Gate,
     switch: KillSwitch,
@@ -26,20 +26,20 @@ async def serve(
     dialer: Dialer,
 ) -> "list[MailListener]":
     """The listener, or none."""
-    if not (settings.smtp and premises.smtp_socket):
+    if not (settings.smtp and resources.smtp_socket):
         return []
     from holdshort.smtp.listener import MailListener
     from holdshort.smtp.relay import MailRelay
 
-    dialer.protect([premises.smtp_socket])
+    dialer.protect([resources.smtp_socket])
     listener = MailListener(
         gate=gate,
         switch=switch,
         agents=agents,
         injector=injector,
-        authority=premises.authority,
+        authority=resources.authority,
         relay=MailRelay(*settings.smtp.relay, settings.smtp.security, trust.context, dialer),
         max_body=settings.max_body,
     )
-    await listener.serve(premises.smtp_socket)
+    await listener.serve(resources.smtp_socket)
     return [listener]

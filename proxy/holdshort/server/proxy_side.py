@@ -21,7 +21,7 @@ from holdshort.core.node import Node
 from holdshort.features.credentials.injection import Injector
 from holdshort.features.credentials.secret_variables import secret_variables
 from holdshort.features.deferred.sender import DeferredSender
-from holdshort.features.kill_triggers import kill_signal
+from holdshort.features.kill_triggers import tripwires
 from holdshort.features.kill_triggers.kill_file import KillFile
 from holdshort.features.oversight.call_counts import CallCounter
 from holdshort.features.policy_tools.recording import Recorder
@@ -45,11 +45,11 @@ class ProxySide:
         self,
         core: Common,
         settings: Settings,
-        premises: Resources,
+        resources: Resources,
         own: ProxyResources,
         recorder: Recorder | None,
     ) -> None:
-        self._core, self._settings, self._premises, self._own = core, settings, premises, own
+        self._core, self._settings, self._resources, self._own = core, settings, resources, own
         store, policy = core.store, core.policy
         tools = SavedHints(settings.data_dir / "tool-hints.json")
         node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy, tools)
@@ -60,7 +60,7 @@ class ProxySide:
             max_body=settings.max_body,
         )
         # The proxy is made below, since it needs the gate.
-        node.hooks.extend(gate_hooks(node, tools, lambda agent: self._proxy.errand(agent)))
+        node.hooks.extend(gate_hooks(node, tools, lambda agent: self._proxy.internal_client(agent)))
         self.verdict_log, self.calls = gate.log, CallCounter(store, core.id)
         gate.log.observers.append(self.calls.observe)
         if recorder:
@@ -70,9 +70,9 @@ class ProxySide:
             settings.connect_to,
             lambda *to: policy().reach.allows_link_local(*to),
             settings.upstream,
-            premises.trust,
+            resources.trust,
         )
-        dialer.protect([own.proxy_socket, *premises.sockets])
+        dialer.protect([own.proxy_socket, *resources.sockets])
         policy.observers += [dialer.review, partial(review_all, node), self._publish_variables]
         self._capturing = Capturing(own.capture, dialer, settings.agent)
         self._tunnelling = Tunnelling(Tunnels(node, gate.log), dialer)
@@ -84,8 +84,8 @@ class ProxySide:
         mediator = Mediator(
             node,
             gate.room,
-            agent_api.counter,
-            lambda agent: self._proxy.errand(agent),
+            agent_api.operations,
+            lambda agent: self._proxy.internal_client(agent),
             settings.shadow,
         )
         self._proxy: Proxy = Proxy(
@@ -93,7 +93,7 @@ class ProxySide:
             agent_api=agent_api,
             mediator=mediator,
             authority=own.authority,
-            trust=premises.trust,
+            trust=resources.trust,
             dialer=dialer,
             tunnelling=self._tunnelling,
             agents=self._agents,
@@ -101,12 +101,12 @@ class ProxySide:
             max_body=settings.max_body,
             spool=Spool(settings.data_dir, settings.max_upload, node),
         )
-        self._courier = DeferredSender(node, self._proxy, self._serves)
+        self._deferred_sender = DeferredSender(node, self._proxy, self._serves)
         self._kill_file: KillFile | None = None
-        for listener in (gate.room, self._agents, self._courier):
+        for listener in (gate.room, self._agents, self._deferred_sender):
             core.feed.subscribe(listener.notice)
-        self._tripwires = kill_signal.arm(node, gate.log, core.feed, self._serves)
-        if premises.admin is None:
+        self._tripwires = tripwires.install_triggers(node, gate.log, core.feed, self._serves)
+        if resources.admin is None:
             # Or every change to a hold would send the whole fleet to the database at once.
             core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
 
@@ -141,17 +141,17 @@ class ProxySide:
             # On a full disk, reads must still be served.
             logs.warning("file.unwritten", file=str(file), reason=error.strerror)
 
-    def chores(self) -> list[Job]:
-        chores = [self.verdict_log.run(), self.calls.run(), self._courier.run()]
+    def jobs(self) -> list[Job]:
+        jobs = [self.verdict_log.run(), self.calls.run(), self._deferred_sender.run()]
         if not self._node.store.is_shared:
-            chores.append(timed_jobs.run_alone(self._node))
+            jobs.append(timed_jobs.run_alone(self._node))
         if self._kill_file:
-            chores.append(self._kill_file.run())
+            jobs.append(self._kill_file.run())
         if self._copies_tokens:
-            chores.append(self._tokens.run())
+            jobs.append(self._tokens.run())
         if self._settings.shadow:
-            chores.append(shadow.keep_warning())
-        return chores
+            jobs.append(shadow.keep_warning())
+        return jobs
 
     async def listen(self) -> None:
         await self._proxy.serve([self._own.proxy_socket])
@@ -165,7 +165,7 @@ class ProxySide:
         self._smtp = await mail.serve(
             self._settings,
             self._own,
-            self._premises.trust,
+            self._resources.trust,
             self._gate,
             self._node.switch,
             self._agents,
@@ -178,7 +178,7 @@ class ProxySide:
         self._gate.room.close()
         grace = self._settings.grace
         closing = [self._capturing.close(grace), *(each.close(grace) for each in self._smtp)]
-        await asyncio.gather(self._proxy.close(grace), self._courier.close(grace), *closing)
+        await asyncio.gather(self._proxy.close(grace), self._deferred_sender.close(grace), *closing)
 
     async def finish(self) -> None:
         self.verdict_log.tick(last=True)

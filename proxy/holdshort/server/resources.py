@@ -13,10 +13,9 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from holdshort.audit import keys as signing
 from holdshort.auth import token_file
-from holdshort.auth.oidc import company
+from holdshort.auth.oidc import service
 from holdshort.base.errors import HoldshortError
-from holdshort.base.files import prepare_data_dir, write_atomically
-from holdshort.base.folder_lock import locked
+from holdshort.base.files import locked, prepare_data_dir, write_atomically
 from holdshort.base.keys import Keys
 from holdshort.features.credentials import injection
 from holdshort.features.evaluator import service as evaluator
@@ -153,7 +152,7 @@ def _bind_admin(
     listener = cleanup.enter_context(bind(*settings.listen, flag="--admin"))
     url = f"{'https' if tls else 'http'}://{address_of(listener)}"
     public_url = (settings.public_url or url).rstrip("/")
-    company.check(policy, public_url)
+    service.check(policy, public_url)
 
     def move_in(folder: Path) -> AdminResources:
         given = settings.signing_key

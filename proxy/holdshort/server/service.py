@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 import orjson
 import uvloop
 
-from holdshort.admin.monitor import create_monitor
+from holdshort.admin.metrics import create_monitor
 from holdshort.admin.services import Services
 from holdshort.auth import tokens
 from holdshort.auth.roles import Right
@@ -42,14 +42,14 @@ if TYPE_CHECKING:
 def run(settings: NodeSettings) -> None:
     runtime.share_one_heap()
     with ExitStack() as cleanup:
-        premises = prepare(settings, cleanup)
+        resources = prepare(settings, cleanup)
         settings.upstream.export(os.environ)
         store = open_store(settings.store, settings.data_dir, HOLD_HOOKS)
         cleanup.enter_context(logs.to_stdout())
         journal = cleanup.enter_context(closing(KillJournal(settings.data_dir)))
         # Each half is imported only by a node that has it, and before its lease begins.
         make_proxy = make_admin = None
-        if isinstance(settings, Settings) and premises.proxy:
+        if isinstance(settings, Settings) and resources.proxy:
             from holdshort.server.proxy_side import ProxySide
 
             recorder = None
@@ -59,39 +59,39 @@ def run(settings: NodeSettings) -> None:
             make_proxy = partial(
                 ProxySide,
                 settings=settings,
-                premises=premises,
-                own=premises.proxy,
+                resources=resources,
+                own=resources.proxy,
                 recorder=recorder,
             )
-        if premises.admin:
+        if resources.admin:
             from holdshort.server.admin_side import AdminSide
 
             make_admin = partial(
                 AdminSide,
-                own=premises.admin,
+                own=resources.admin,
                 folder=settings.data_dir,
-                trust=premises.trust,
+                trust=resources.trust,
                 upstream=settings.upstream,
                 wait=settings.wait if isinstance(settings, Settings) else None,
             )
         shorten_pauses()
         uvloop.run(
-            _serve(settings, premises, store, journal, make_proxy, make_admin),
+            _serve(settings, resources, store, journal, make_proxy, make_admin),
             loop_factory=settings.front.new_loop if settings.front else uvloop.new_event_loop,
         )
 
 
 async def _serve(
     settings: NodeSettings,
-    premises: Resources,
+    resources: Resources,
     store: Store,
     journal: KillJournal,
     make_proxy: Callable[[Common], "ProxySide"] | None,
     make_admin: Callable[..., "AdminSide"] | None,
 ) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(workers.THREADS))
-    identity = identify(settings, premises)
-    core = await Common.start(identity, store, premises.policy, settings.data_dir, journal)
+    identity = identify(settings, resources)
+    core = await Common.start(identity, store, resources.policy, settings.data_dir, journal)
     proxy = make_proxy(core) if make_proxy else None
     counts = proxy.verdict_log.counts if proxy else Counter()
     services = Services(
@@ -110,15 +110,15 @@ async def _serve(
     sides = [side for side in (proxy, admin) if side]
     for side in sides:
         await side.prepare()
-    monitor = await _monitor(premises, services, core)
+    monitor = await _monitor(resources, services, core)
 
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
-        chores = [group.create_task(job) for part in (core, *sides) for job in part.chores()]
-        chores.append(group.create_task(runtime.keep_heap_trimmed()))
+        jobs = [group.create_task(job) for part in (core, *sides) for job in part.jobs()]
+        jobs.append(group.create_task(runtime.keep_heap_trimmed()))
         for side in sides:
             await side.listen()
-        await _announce(settings, premises, core)
+        await _announce(settings, resources, core)
         await core.stopping.wait()
 
         if proxy:
@@ -128,17 +128,17 @@ async def _serve(
             await admin.close()
         if monitor:
             await monitor.close()
-        for chore in chores:
-            chore.cancel()
+        for job in jobs:
+            job.cancel()
     await _finish(core, proxy, admin)
 
 
-async def _monitor(premises: Resources, services: Services, core: Common) -> WebSite | None:
-    if premises.monitor_socket is None:
+async def _monitor(resources: Resources, services: Services, core: Common) -> WebSite | None:
+    if resources.monitor_socket is None:
         return None
     site = WebSite(create_monitor(services, core.membership), "monitor")
     await site.prepare()
-    site.listen(premises.monitor_socket)
+    site.listen(resources.monitor_socket)
     return site
 
 
@@ -159,11 +159,11 @@ async def _finish(core: Common, proxy: "ProxySide | None", admin: "AdminSide | N
         )
 
 
-async def _announce(settings: NodeSettings, premises: Resources, core: Common) -> None:
-    addresses = premises.addresses
+async def _announce(settings: NodeSettings, resources: Resources, core: Common) -> None:
+    addresses = resources.addresses
     if settings.front and settings.front.proxy:
         addresses["proxy"] = format_address(*settings.front.proxy)
-    lacks_approver = premises.admin is not None and not await _can_anyone_approve(core)
+    lacks_approver = resources.admin is not None and not await _can_anyone_approve(core)
     sys.stderr.write(greeting(settings, addresses, lacks_approver, core.switch.in_force))
     sys.stderr.flush()
     logs.info("started", node=core.id, policy=core.policy().version, **addresses)

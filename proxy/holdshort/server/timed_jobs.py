@@ -45,13 +45,13 @@ class LeaderJobs:
                 await self._backlog.flush()
                 if self._store.is_failing:
                     await self._store.write(lambda _: None)  # only a write shows that it is back
-                if self._membership.is_steward:
+                if self._membership.is_leader:
                     await self.tidy(tick)
             await asyncio.sleep(TICK_SECONDS)
 
     async def tidy(self, tick: int) -> None:
         store, policy = self._store, self._policy()
-        if self._membership.may_judge_others and await store.read(lost_nodes.is_any_stranded):
+        if self._membership.may_judge_others and await store.read(lost_nodes.needs_sweep):
             await store.write(lost_nodes.sweep)
         if await store.read(upkeep.is_time_up):
             await pass_time(store)
@@ -83,7 +83,7 @@ async def relieve(store: Store, policy: Policy) -> None:
     """Escalate the holds whose approvers are at their daily cap."""
     if cap := policy.oversight.daily_cap:
         signin = policy.written.signin
-        await _drain(store, partial(cap_escalation.escalate_stranded, cap=cap, signin=signin))
+        await _drain(store, partial(cap_escalation.escalate_capped, cap=cap, signin=signin))
 
 
 def is_purge_due(tick: int, policy: Policy) -> bool:

@@ -81,7 +81,7 @@ class Delivery:
             logs.fault("smtp_fault", error)  # the client must still get the relay's reply
         return replies.relayed(answer)
 
-    async def _send(self, request: Request, passage: Permit) -> Response:
+    async def _send(self, request: Request, permit: Permit) -> Response:
         relay, login = self._relay, self._login
         if self._is_cut:
             raise _Stopped
@@ -91,14 +91,14 @@ class Delivery:
         mail = Submission.of(request)
         # The relay delivers nothing until it has the content, so use the permit only after this.
         await self._connection.address(mail)
-        if not passage.depart():
+        if not permit.depart():
             raise _Stopped
         return await self._connection.send(mail.content)
 
-    async def _fail(self, passage: Permit, error: BaseException) -> bytes:
+    async def _fail(self, permit: Permit, error: BaseException) -> bytes:
         # The relay's error text may quote an address, which must not reach the audit log.
         is_declined = isinstance(error, Declined)
-        refusal = await passage.fail("The relay refused it." if is_declined else _cause(error))
+        refusal = await permit.fail("The relay refused it." if is_declined else _cause(error))
         if isinstance(error, Declined) and refusal.status is Status.ERROR:
             return replies.declined(self._mask.text(str(error)), for_now=error.for_now)
         return replies.refused(refusal)

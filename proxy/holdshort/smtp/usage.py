@@ -6,7 +6,7 @@ from typing import Any
 from holdshort.base.pacing import LONG_STEP_SECONDS
 from holdshort.base.shares import Shares, current_agent
 from holdshort.net.descriptors import Slot, Use
-from holdshort.net.turns import turn, turns_of
+from holdshort.net.read_scheduler import scheduler_of, turn
 
 # aiosmtpd keeps each line as an object, so bytes alone do not bound its memory.
 _BYTES_PER_LINE = 96
@@ -57,7 +57,7 @@ def read_in_turns(reader: asyncio.StreamReader) -> None:
     async def readuntil(*separator: Any) -> bytes:
         nonlocal lines
         if (lines := lines + 1) % _LINES_PER_TURN == 0:
-            turns_of(asyncio.get_running_loop()).took(current_agent.get(), LONG_STEP_SECONDS)
+            scheduler_of(asyncio.get_running_loop()).took(current_agent.get(), LONG_STEP_SECONDS)
             await turn()
         return await read_line(*separator)
 

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 
 type Row = Mapping[str, Any]
 type Work[T] = Callable[[Transaction], T]
-type Heeds = Callable[[str], bool]
+type HoldInterest = Callable[[str], bool]
 
 
 class StoreError(HoldshortError):
@@ -79,7 +79,7 @@ class Store(Protocol):
     def nudges(self) -> AbstractContextManager["asyncio.Event"]:
         """An event that any node's `write_aside(nudge=True)` sets. One may be lost, so poll too."""
 
-    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+    async def changed(self, within: float, heeds: HoldInterest | None = None) -> None:
         """Return after a write since the last call, or after `within` seconds. For one caller.
 
         On a shared store, another node's write counts if it added to the audit log. One that

@@ -10,7 +10,7 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from holdshort.store.interface import Heeds, Row, StoreError, Work
+from holdshort.store.interface import HoldInterest, Row, StoreError, Work
 
 _LONGEST_QUEUE = 10_000
 # Writes that wait together share one fsync. The bound keeps the first from waiting long.
@@ -86,7 +86,7 @@ class QueuedStore(ABC):
         finally:
             del done  # breaks a reference cycle that would keep a request's body alive
 
-    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+    async def changed(self, within: float, heeds: HoldInterest | None = None) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(within):
                 await self._changed.wait()

@@ -14,7 +14,7 @@ from holdshort.core.holds.model import State
 from holdshort.features.canaries import canary_store
 from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.canaries.generate import drafts
-from holdshort.features.canaries.planter import Planter
+from holdshort.features.canaries.service import CanaryService
 from holdshort.features.deferred import stored_request
 from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.request.http import Request
@@ -43,11 +43,11 @@ def request(body, reason="", *, line="POST shop.example.com /orders", kind=JSON,
 async def held(desk, sent):
     refusal = await Gate(desk.node).admit(sent, Caller())
     assert isinstance(refusal, Refusal)
-    return (await desk.write(queries.page, queries.HoldFilter(), limit=1)).dossiers[0]
+    return (await desk.write(queries.page, queries.HoldFilter(), limit=1)).holds[0]
 
 
 def planter(desk):
-    return Planter(desk.store, lambda: desk.policy, Counter())
+    return CanaryService(desk.store, lambda: desk.policy, Counter())
 
 
 async def planted(desk):

@@ -30,13 +30,13 @@ def _policy(desk):
 async def issue(desk, token, *, host=API, path="/token", headers=(), gives=None, **form):
     form = form or {"grant_type": "client_credentials", "client_id": "c"}
     request = Request("POST", "https", host, 443, path, (FORM, *headers), urlencode(form).encode())
-    passage = await Gate(desk.node, wait=0).admit(request, Caller())
-    await passage.answer(200, "OK", (("Content-Encoding", "gzip"),))
+    permit = await Gate(desk.node, wait=0).admit(request, Caller())
+    await permit.answer(200, "OK", (("Content-Encoding", "gzip"),))
     answer = gzip.compress(json.dumps({"access_token": token, **(gives or {})}).encode())
-    assert passage.receive(answer[:20]) is None
-    if stored := passage.receive(answer[20:]):
+    assert permit.receive(answer[:20]) is None
+    if stored := permit.receive(answer[20:]):
         await stored
-    await passage.finish()
+    await permit.finish()
 
 
 async def refresh(desk, token, refresh_token, rotated=None, **form):

@@ -53,15 +53,15 @@ class Panel(Desk):
     async def asked(self, times):
         await self.until(lambda: sum(each.complete for each in self.origin.requests) >= times)
 
-    async def dossier(self, hold):
+    async def details(self, hold):
         return await self.store.read(partial(queries.get, hold_id=hold.id))
 
     async def settled(self, hold):
         async with asyncio.timeout(PATIENCE):
             while True:
-                dossier = await self.dossier(hold)
-                if getattr(evaluation_of(dossier), "cause", None) is not Cause.AWAITED:
-                    return dossier
+                details = await self.details(hold)
+                if getattr(evaluation_of(details), "cause", None) is not Cause.AWAITED:
+                    return details
                 await asyncio.sleep(0.005)
 
     async def evaluated(self, request=None):

@@ -36,10 +36,10 @@ async def test_high_risk_or_doubt_raises_and_nothing_lowers_or_approves(
 ):
     panel.configure([{"name": "r", "match": {"method": "POST"}, "tier": tier}], min_confidence=0.7)
     panel.says(rating(risk, confidence)[:-1] + ', "tier": 0, "state": "approved"}')
-    dossier = await panel.evaluated()
+    details = await panel.evaluated()
 
-    assert (dossier.hold.state, dossier.hold.tier) == ("pending", becomes)
-    assert (evaluation_of(dossier).model, evaluation_of(dossier).raised) == (
+    assert (details.hold.state, details.hold.tier) == ("pending", becomes)
+    assert (evaluation_of(details).model, evaluation_of(details).raised) == (
         "judge-1",
         becomes > tier,
     )

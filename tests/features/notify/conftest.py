@@ -16,7 +16,7 @@ from holdshort.features.notify import channel_kinds, outbox
 from holdshort.features.notify.channel import ChannelWorker
 from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.service import Notifications
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from tests.support import slack
 from tests.support.desk import Desk, order
 from tests.support.origin import Origin
@@ -28,7 +28,7 @@ class Office(Desk):
     def __init__(self, folder, origin):
         super().__init__(folder)
         self.origin, self.slack = origin, slack.Slack(origin)
-        self.poster = Poster(ssl.create_default_context)
+        self.poster = HttpClient(ssl.create_default_context)
         self.workers = {}
         secrets = {"key": self.key, "token": slack.TOKEN, "signing": slack.SIGNING_SECRET}
         for name, secret in secrets.items():

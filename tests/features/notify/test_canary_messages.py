@@ -2,14 +2,14 @@ import json
 from collections import Counter
 
 from holdshort.core.holds import records
-from holdshort.features.canaries.planter import Planter
+from holdshort.features.canaries.service import CanaryService
 from tests.support.desk import order
 
 
 async def test_a_canary_is_announced_like_a_real_hold_and_then_revealed(office):
     await office.configure(office.hook(), {"name": "desk", "slack": "C0123456789"}, users={})
     await office.ask(order(b"qty=3"))
-    planter = Planter(office.store, lambda: office.policy, Counter())
+    planter = CanaryService(office.store, lambda: office.policy, Counter())
     canary = await office.write(records.load, await planter.plant("admin"))
     real = await office.ask(order(b"qty=300"))
     await office.deliver()

@@ -23,8 +23,8 @@ async def posted(office, **rule):
 
 
 async def decisions_on(office, hold):
-    dossier = await office.write(queries.get, hold.id)
-    return [(each.person, each.verdict, each.reason) for each in dossier.decisions]
+    details = await office.write(queries.get, hold.id)
+    return [(each.person, each.verdict, each.reason) for each in details.decisions]
 
 
 async def test_one_click_approves_at_tier_1_under_the_persons_name(office):

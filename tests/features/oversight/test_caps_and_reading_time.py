@@ -11,7 +11,7 @@ from holdshort.auth.roles import Role
 from holdshort.base.errors import HoldshortError
 from holdshort.core.holds import decisions, reading_time, reasons, records
 from holdshort.core.holds.errors import CapReached, NotAllowed, ReasonRequired, TooSoon, Ungrantable
-from holdshort.features.canaries.planter import Planter
+from holdshort.features.canaries.service import CanaryService
 from holdshort.features.grants import grants, standing
 from holdshort.features.oversight import cap_escalation, caps
 from holdshort.policy.loader import load_policy
@@ -48,7 +48,7 @@ async def suggest(desk, amount):
 
 
 async def escalations(desk):
-    await desk.write(cap_escalation.escalate_stranded, desk.policy.oversight.daily_cap, None)
+    await desk.write(cap_escalation.escalate_capped, desk.policy.oversight.daily_cap, None)
     return [each["hold"] for each in await desk.events() if each["type"] == "hold.escalated"]
 
 
@@ -189,10 +189,10 @@ async def test_a_decision_records_its_reading_its_digest_and_the_policy_then_in_
     old = desk.policy.version
     use(desk, cap=9, approvers={"count": 2})
 
-    dossier = await desk.approve(hold, person("second"))
+    details = await desk.approve(hold, person("second"))
 
     expected = [(2500, hold.digest, old), (None, hold.digest, desk.policy.version)]
-    assert [(e.reading_ms, e.digest, e.policy) for e in dossier.decisions] == expected
+    assert [(e.reading_ms, e.digest, e.policy) for e in details.decisions] == expected
     events = [e for e in await desk.events() if e["type"] in ("hold.endorsed", "hold.approved")]
     assert [(e.get("reading_ms"), e["digest"], e["policy"]) for e in events] == expected
 
@@ -237,7 +237,7 @@ def test_a_setting_that_cannot_work_is_refused(tmp_path, text, complaint):
 async def test_a_canary_is_timed_and_capped_like_any_hold_until_it_is_revealed(desk):
     use(desk, cap=1, min_reading="5s", approvers={"count": 2})
     await desk.ask(post("/pay", {"amount": 40}, ("Holdshort-Reason", "Pay 40")))
-    planter = Planter(desk.store, lambda: desk.policy, Counter())
+    planter = CanaryService(desk.store, lambda: desk.policy, Counter())
     first, second = [await desk.write(records.load, await planter.plant("admin")) for _ in "12"]
     with pytest.raises(TooSoon):
         await desk.approve(first)

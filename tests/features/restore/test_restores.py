@@ -95,8 +95,8 @@ async def test_all_that_could_leave_undecided_is_taken_back(start, tmp_path, dat
     await desk.write(sending.give_back, gated.id, "It never connected.")
     assert [await desk.state(each) for each in (unused, under_way.hold)] == ["revoked", "unknown"]
     assert [grant.state for grant in await all_grants(desk)] == ["revoked"]
-    dossier = await desk.write(queries.get, half.id)
-    assert (dossier.quorum.endorsements, dossier.description.notes) == ((), (restores.NOTE,))
+    details = await desk.write(queries.get, half.id)
+    assert (details.quorum.endorsements, details.description.notes) == ((), (restores.NOTE,))
     assert await noticed_by(desk) == ["place"]
     assert [each async for each in AuditReplay(desk.store, Verifier()).discrepancies()] == []
 

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.request.formats.readings import readings
+from holdshort.request.formats.ambiguity import readings
 from holdshort.request.lenses import lens
 from holdshort.request.lenses.common import QueryNames, whole_query
 from tests.support.parsing import parsed

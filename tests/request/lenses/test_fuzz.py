@@ -15,7 +15,7 @@ from holdshort.request.action import MAX_ACTIONS
 from holdshort.request.effect import Effect
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.lenses import NAMES, lens
-from holdshort.request.lenses.tool_lists import ToolListReader
+from holdshort.request.lenses.mcp_answers import ToolListReader
 from holdshort.request.override import overrides
 from holdshort.request.parsed import Parsed
 from tests.support.parsing import FORM, multipart, parsed

@@ -5,8 +5,7 @@ import zlib
 import brotli
 import pytest
 
-from holdshort.request.lenses.rpc_answers import MAX_BYTES
-from holdshort.request.lenses.tool_lists import ToolHint, ToolListReader
+from holdshort.request.lenses.mcp_answers import MAX_BYTES, ToolHint, ToolListReader
 
 TOOLS = [
     {"name": "get", "annotations": {"readOnlyHint": True}},

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from holdshort.request.formats.server_sent_events import ServerSentEvent, Splitter
 from holdshort.request.http import Headers
-from holdshort.request.lenses.rpc_answers import MAX_BYTES
+from holdshort.request.lenses.mcp_answers import MAX_BYTES
 from holdshort_addons.engine import heads
 from holdshort_addons.engine.errors import Broken
 from holdshort_addons.engine.heads import AnswerHead

@@ -4,8 +4,8 @@ import asyncio
 from typing import Any
 
 from holdshort.agent.mcp import elicitation, messages
-from holdshort.agent.mcp.inquiry import ServerQuestions
-from holdshort.agent.mcp.mediator import Duties, Mediator
+from holdshort.agent.mcp.mediator import McpOptions, Mediator
+from holdshort.agent.mcp.server_questions import ServerQuestions
 from holdshort.base import logs
 from holdshort.core.gate.listener import Permit
 from holdshort.core.gate.permits import BasePermit
@@ -23,11 +23,16 @@ class Mediation:
     """All that it sends goes through the gate, as if the agent had sent it."""
 
     def __init__(
-        self, admit: Admit, mediator: Mediator, duties: Duties, request: Request, exchange: Exchange
+        self,
+        admit: Admit,
+        mediator: Mediator,
+        mcp_options: McpOptions,
+        request: Request,
+        exchange: Exchange,
     ) -> None:
-        self._admit, self._mediator, self._duties = admit, mediator, duties
+        self._admit, self._mediator, self._mcp_options = admit, mediator, mcp_options
         self._exchange, self._agent = exchange, exchange.relay.agent
-        self._request = duties.prepared(request)
+        self._request = mcp_options.prepared(request)
         self._call = messages.parsed(request.content)
         self._answer = EditedAnswer(exchange.client, self._edit)
         self._rule = ""
@@ -45,8 +50,8 @@ class Mediation:
                 outcome = await self._rounds()
             finally:
                 keeping_alive.cancel()
-                for inquiry in self._open.values():
-                    inquiry.abandon()
+                for questions in self._open.values():
+                    questions.abandon()
             if outcome is None:
                 await self._answer.finish()
         return outcome
@@ -58,8 +63,8 @@ class Mediation:
         while (unfinished := self._unfinished) and outcome is None:
             self._unfinished = None
             self._answer.open_stream()
-            with self._inquiry() as inquiry:
-                answers = await inquiry.ask(unfinished.forms)
+            with self._questions() as questions:
+                answers = await questions.ask(unfinished.forms)
             if isinstance(answers, Refusal):
                 outcome = answers
                 break
@@ -82,14 +87,14 @@ class Mediation:
 
     async def _edit(self, data: bytes) -> bytes | None:
         message = messages.parsed(data)
-        if self._duties.routes and self._takes(message):
+        if self._mcp_options.routes and self._takes(message):
             return None
         if not (message and is_answer(message, self._round_id)):
             return data
         self._is_answered = True
         if self._round:
             return messages.with_member(data, ["id"], self._call["id"])
-        if self._duties.annotates and self._call.get("method") == "tools/list":
+        if self._mcp_options.annotates and self._call.get("method") == "tools/list":
             return await self._mediator.annotated(self._request, self._agent, data)
         return data
 
@@ -107,36 +112,36 @@ class Mediation:
         if asked_id is None or asked_id in self._open or len(self._open) >= _MOST_AT_ONCE:
             return False
         if form := elicitation.form_in(message):
-            inquiry = self._open[asked_id] = self._inquiry()
-            self._tasks.create_task(self._reply(asked_id, form, inquiry))
+            questions = self._open[asked_id] = self._questions()
+            self._tasks.create_task(self._reply(asked_id, form, questions))
         return form is not None
 
     async def _reply(
-        self, asked_id: str | int, form: elicitation.Form, inquiry: ServerQuestions
+        self, asked_id: str | int, form: elicitation.Form, questions: ServerQuestions
     ) -> None:
         """Before 2026-07-28 the server waits, and is answered in a request of its own."""
-        with inquiry:
-            answers = await inquiry.ask({"": form})
+        with questions:
+            answers = await questions.ask({"": form})
             if self._open.pop(asked_id, None) is None or self._is_answered:
                 return
             answer = None if isinstance(answers, Refusal) else answers[""]
-            if answer and await self._post(asked_id, answer, inquiry):
+            if answer and await self._post(asked_id, answer, questions):
                 return
         await self._post(asked_id, elicitation.CANCEL, None)
 
     async def _post(
-        self, asked_id: str | int, answer: object, inquiry: ServerQuestions | None
+        self, asked_id: str | int, answer: object, questions: ServerQuestions | None
     ) -> bool:
         request = elicitation.reply(self._request, asked_id, answer)
-        errand = self._mediator.errands(self._agent)
-        if inquiry:
-            inquiry.on_kill = errand.cut
-        outcome: Permit | Refusal | Response | None = await self._admit(request, errand)
+        internal_client = self._mediator.internal_clients(self._agent)
+        if questions:
+            questions.on_kill = internal_client.cut
+        outcome: Permit | Refusal | Response | None = await self._admit(request, internal_client)
         if outcome and not isinstance(outcome, Refusal | Response):
-            outcome = await errand.run(request, outcome)
+            outcome = await internal_client.run(request, outcome)
         if isinstance(outcome, Refusal):
             logs.warning("mcp_answer_unsent", host=request.host, status=outcome.status)
         return not isinstance(outcome, Refusal)
 
-    def _inquiry(self) -> ServerQuestions:
-        return self._mediator.inquiry(self._request, self._agent, self._rule, self._answer.gone)
+    def _questions(self) -> ServerQuestions:
+        return self._mediator.questions(self._request, self._agent, self._rule, self._answer.gone)

@@ -109,18 +109,18 @@ class MessageGate:
     async def _deliver(self, message: TextMessage | BytesMessage, origin: Peer) -> Refusal | None:
         data = message.data if isinstance(message.data, str) else bytes(message.data)
         self._at_the_gate = _Turn(self._exchange, self._stream)
-        passage = await self._admit(websocket.message(self._upgrade, data), self._at_the_gate)
+        permit = await self._admit(websocket.message(self._upgrade, data), self._at_the_gate)
         self._at_the_gate = None
-        if isinstance(passage, Refusal):
-            return passage
-        if isinstance(passage, Response):
+        if isinstance(permit, Refusal):
+            return permit
+        if isinstance(permit, Response):
             raise TypeError("no answer is kept for a message")
-        if not (origin.is_open and passage.depart()):
-            return await passage.fail(_ENDED)
+        if not (origin.is_open and permit.depart()):
+            return await permit.fail(_ENDED)
         self.unsent -= 1
         origin.send_now(message)
         if not await self._stream.flushed():
-            return await passage.fail(_ENDED)
-        await passage.answer(websocket.SWITCHING_PROTOCOLS, "", ())
-        await passage.finish()
+            return await permit.fail(_ENDED)
+        await permit.answer(websocket.SWITCHING_PROTOCOLS, "", ())
+        await permit.finish()
         return None

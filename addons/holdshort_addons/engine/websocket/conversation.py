@@ -33,11 +33,11 @@ class Conversation:
         admit: Admit,
         upgrade: Request,
         exchange: Exchange,
-        passage: WebSocketPermit,
+        permit: WebSocketPermit,
         max_body: int,
     ) -> None:
         self._admit, self._upgrade, self._max_body = admit, upgrade, max_body
-        self._exchange, self._passage = exchange, passage
+        self._exchange, self._permit = exchange, permit
         self._client = Peer(exchange.client, "The client", ConnectionType.SERVER)
         self._checkpoint: MessageGate | None = None
         self._delivery: asyncio.Task[Refusal | None] | None = None
@@ -47,7 +47,7 @@ class Conversation:
         client, relay = self._exchange.client, self._exchange.relay
         relay.on_switch = self._carry
         try:
-            refusal = await relay.run(self._upgrade, self._passage)
+            refusal = await relay.run(self._upgrade, self._permit)
         finally:
             relay.on_switch = None  # or the two would keep each other until a garbage collection
         if not client.switched:
@@ -67,7 +67,7 @@ class Conversation:
         headers = heads.without(head.headers, "content-length") + SWITCH
         client.switch(AnswerHead(head.status, head.reason, headers))
         origin = Peer(stream, "The origin", ConnectionType.CLIENT)
-        if self._passage.gates_messages:
+        if self._permit.gates_messages:
             self._checkpoint = MessageGate(
                 self._admit, self._upgrade, self._exchange, stream, self._max_body
             )
@@ -167,7 +167,7 @@ class Conversation:
             self._note(f"{who} closed it with code {event.code:d}.")
 
     def _note(self, ending: str) -> None:
-        self._passage.ending = self._passage.ending or ending
+        self._permit.ending = self._permit.ending or ending
 
 
 def _brief(outcome: str, refusal: Refusal) -> str:

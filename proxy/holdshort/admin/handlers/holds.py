@@ -25,7 +25,7 @@ async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
     read = partial(read, oldest_first=query.order == "oldest")
     page, viewer = await call.services.store.read(call.viewed(read))
     return HoldList(
-        holds=[HoldView.of(dossier, viewer) for dossier in page.dossiers],
+        holds=[HoldView.of(details, viewer) for details in page.holds],
         next=None if page.next is None else str(page.next),
     )
 
@@ -33,12 +33,12 @@ async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
 async def get_hold(call: SignedCall) -> HoldView:
     store, caller = call.services.store, call.caller
     read = call.viewed(partial(queries.get, hold_id=call.id))
-    dossier, viewer = await store.read(read)
+    details, viewer = await store.read(read)
     if caller.may(Right.DECIDE) and await reading_time.note(
-        store, dossier, caller.person, within=1
+        store, details, caller.person, within=1
     ):
-        dossier, viewer = await store.read(read)
-    hold = HoldView.of(dossier, viewer)
+        details, viewer = await store.read(read)
+    hold = HoldView.of(details, viewer)
     actions = await call.services.store.read(partial(recent.beside, hold_id=call.id))
     return hold.model_copy(update={"recent": [DeedView.of(action) for action in actions]})
 

@@ -15,7 +15,7 @@ from holdshort.admin.views.base import Time, View, moment
 from holdshort.auth import sessions, tokens
 from holdshort.auth.accounts import NoAccess
 from holdshort.auth.oidc.claims import Claims
-from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.errors import InvalidSignin, ProviderDown
 from holdshort.auth.oidc.flow import Attempt, Callback
 from holdshort.auth.roles import Principal, Right
 from holdshort.base import logs
@@ -82,7 +82,7 @@ def _token(tx: Transaction, call: AdminCall) -> tokens.Token:
 
 
 def session_response(
-    call: AdminCall, caller: Principal, session: sessions.Session, halves: sessions.Halves
+    call: AdminCall, caller: Principal, session: sessions.Session, halves: sessions.SessionSecret
 ) -> web.Response:
     view = SessionView(
         csrf=halves.csrf,
@@ -134,7 +134,7 @@ async def finish_sign_in(call: AdminCall, back: Return) -> web.Response:
     try:
         claims = await call.company.finish(_signin(call), Attempt(back.attempt), callback)
         return await _let_in(call, claims)
-    except Unproven as error:
+    except InvalidSignin as error:
         raise ApiError(410, str(error)) from None
     except (NoAccess, ProviderDown) as error:
         logs.warning("signin.failed", reason=str(error))

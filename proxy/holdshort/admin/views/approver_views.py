@@ -25,15 +25,15 @@ class Viewer:
     def may_see_figures_of(self, person: str) -> bool:
         return person == self.caller.person or self.caller.may(Right.READ_AUDIT)
 
-    def sees(self, dossier: HoldDetails) -> HoldDetails:
+    def sees(self, details: HoldDetails) -> HoldDetails:
         """On a revealed canary, hides other people's decisions, which show their leak rates."""
-        if dossier.extra(Reveal) is None:
-            return dossier
-        quorum, is_shown = dossier.quorum, self.may_see_figures_of
+        if details.extra(Reveal) is None:
+            return details
+        quorum, is_shown = details.quorum, self.may_see_figures_of
         endorsements = tuple(each for each in quorum.endorsements if is_shown(each.person))
         return replace(
-            dossier,
-            decisions=tuple(each for each in dossier.decisions if is_shown(each.person)),
+            details,
+            decisions=tuple(each for each in details.decisions if is_shown(each.person)),
             quorum=replace(quorum, endorsements=endorsements),
         )
 
@@ -56,13 +56,13 @@ class ApproversView(RequirementView):
     """Further requirements, when the parts of one request fall under rules with other groups."""
 
     @classmethod
-    def of(cls, dossier: HoldDetails) -> Self:
-        first, *rest = (_fields(dossier, each) for each in dossier.quorum.requirements)
+    def of(cls, details: HoldDetails) -> Self:
+        first, *rest = (_fields(details, each) for each in details.quorum.requirements)
         return cls(**first, also=[RequirementView(**each) for each in rest])
 
 
-def _fields(dossier: HoldDetails, requirement: Requirement) -> dict[str, Any]:
-    hold, quorum = dossier.hold, dossier.quorum
+def _fields(details: HoldDetails, requirement: Requirement) -> dict[str, Any]:
+    hold, quorum = details.hold, details.quorum
     counted, due = quorum.towards(requirement), quorum.escalates_at(requirement)
     # Escalation stops when the requirement is met or the hold ends.
     if not quorum.missing(requirement):
@@ -99,18 +99,18 @@ class YouView(View):
     """How many approvals they have left under the daily cap. Null if there is no cap."""
 
     @classmethod
-    def of(cls, dossier: HoldDetails, viewer: Viewer) -> Self:
+    def of(cls, details: HoldDetails, viewer: Viewer) -> Self:
         caller = viewer.caller
         if not caller.may(Right.DECIDE):
             why = f"The role {caller.role} may not {Right.DECIDE}."
             return cls(
                 may_approve=False, may_reject=False, may_revoke=False, may_answer=False, why_not=why
             )
-        hold, quorum = dossier.hold, dossier.quorum
+        hold, quorum = details.hold, details.quorum
         bar = decisions.bar_to_approving(hold, quorum, caller, viewer.kills)
         allowance, opened_at = (
             viewer.allowance,
-            reading_time.opened_at(dossier.openings, caller.person),
+            reading_time.opened_at(details.openings, caller.person),
         )
         bar = bar or (allowance.bar() if allowance else None)
         ready_at = opened_at + hold.min_reading if opened_at and hold.min_reading else None

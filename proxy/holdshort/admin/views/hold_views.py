@@ -190,14 +190,14 @@ class HoldView(View):
     """Null on a real hold, and on a canary until it ends."""
 
     @classmethod
-    def of(cls, dossier: HoldDetails, viewer: Viewer) -> Self:
-        dossier = viewer.sees(dossier)
-        hold, description = dossier.hold, dossier.description
+    def of(cls, details: HoldDetails, viewer: Viewer) -> Self:
+        details = viewer.sees(details)
+        hold, description = details.hold, details.description
         preview = description.preview if description else None
         sent = description if hold.kind == HoldKind.REQUEST else None
         earlier = None
-        if hold.earlier and dossier.earlier_state:
-            earlier = EarlierView(id=hold.earlier, state=dossier.earlier_state)
+        if hold.earlier and details.earlier_state:
+            earlier = EarlierView(id=hold.earlier, state=details.earlier_state)
         return cls(
             id=hold.id,
             kind=hold.kind,
@@ -205,7 +205,7 @@ class HoldView(View):
             state=hold.state,
             cause=hold.cause,
             agent=hold.agent,
-            waiting=dossier.waiting,
+            waiting=details.waiting,
             tier=hold.tier,
             effect=hold.effect,
             rule=hold.rule,
@@ -215,26 +215,26 @@ class HoldView(View):
             summary=description.summary if description else None,
             notes=list(description.notes) if description else [],
             claimed_reason=description.claimed_reason if description else None,
-            **statement_fields(dossier),
+            **statement_fields(details),
             request=RequestView.of(sent) if sent else None,
             preview=PreviewView.of(preview) if preview else None,
-            opinion=OpinionView.of(evaluation_of(dossier)),
-            no_opinion=NoOpinionView.of(evaluation_of(dossier)),
+            opinion=OpinionView.of(evaluation_of(details)),
+            no_opinion=NoOpinionView.of(evaluation_of(details)),
             digest=hold.digest,
-            approvers=ApproversView.of(dossier),
+            approvers=ApproversView.of(details),
             min_reading=hold.min_reading,
-            you=YouView.of(dossier, viewer),
-            decisions=[DecisionView.of(decision, viewer) for decision in dossier.decisions],
+            you=YouView.of(details, viewer),
+            decisions=[DecisionView.of(decision, viewer) for decision in details.decisions],
             grant=hold.grant_id,
             grantable=hold.grantable,
             earlier=earlier,
-            twin=TwinView.of(dossier.twin) if dossier.twin else None,
+            twin=TwinView.of(details.twin) if details.twin else None,
             answer_status=hold.answer_status,
             created_at=moment(hold.created_at),
             changed_at=moment(hold.changed_at),
             expires_at=moment(hold.deadline),
             deliver="later" if hold.later else None,
-            canary=CanaryView.of(dossier.extra(Reveal)),
+            canary=CanaryView.of(details.extra(Reveal)),
         )
 
 

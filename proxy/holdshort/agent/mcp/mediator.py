@@ -8,7 +8,7 @@ from typing import Any
 import orjson
 
 from holdshort.agent.mcp import elicitation, messages
-from holdshort.agent.mcp.inquiry import ServerQuestions
+from holdshort.agent.mcp.server_questions import ServerQuestions
 from holdshort.agent.operations import AgentOperations
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds.model import Subject
@@ -21,7 +21,7 @@ from holdshort.request.lenses.mcp import CALL
 
 
 @dataclass(frozen=True, slots=True)
-class Duties:
+class McpOptions:
     annotates: bool
     routes: bool
 
@@ -39,11 +39,11 @@ class Mediator:
     node: Node
     room: WaitingRoom
     operations: AgentOperations
-    errands: InternalClients
+    internal_clients: InternalClients
     shadow: bool
     """In shadow mode nothing is held, so tool descriptions must not say that it will be."""
 
-    def duties(self, request: Request) -> Duties | None:
+    def mcp_options(self, request: Request) -> McpOptions | None:
         """What the policy asks for on this request, if anything. It does not read the body."""
         policy = self.node.policy()
         use = policy.written.packs.get("mcp")
@@ -54,18 +54,18 @@ class Mediator:
         segments = split(request.path)
         here: set[Place] = {
             site.place
-            for site in policy.shelf.at(request)
-            if site.pack is policy.shelf.packs.get("mcp")
+            for site in policy.pack_index.at(request)
+            if site.pack is policy.pack_index.packs.get("mcp")
             and site.place.contains(segments, segments)
         }
         annotates = bool(here & {*use.annotate}) and not self.shadow
-        duties = Duties(annotates, bool(here & {*use.route_elicitation}))
-        return duties if duties.annotates or duties.routes else None
+        mcp_options = McpOptions(annotates, bool(here & {*use.route_elicitation}))
+        return mcp_options if mcp_options.annotates or mcp_options.routes else None
 
     async def annotated(self, listing: Request, agent: str, data: bytes) -> bytes:
         return await annotate_tools(self.node, listing, agent, data)
 
-    def inquiry(
+    def questions(
         self, request: Request, agent: str, rule: str, gone: asyncio.Future[None]
     ) -> ServerQuestions:
         subject = Subject(agent, request.host, rule)

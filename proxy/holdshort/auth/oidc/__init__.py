@@ -1,4 +1,4 @@
-"""Company sign-in, by OpenID Connect. Start at `company`, then `flow`.
+"""Company sign-in, by OpenID Connect. Start at `service`, then `flow`.
 
 `provider` caches the provider's keys, `jwts` checks a token against them, and `claims` reads it.
 Only `jwts` imports joserfc, and it is imported on first use.

@@ -6,7 +6,7 @@ from typing import Any
 
 from holdshort.audit import chain
 from holdshort.auth.accounts import NoAccess
-from holdshort.auth.oidc.errors import Unproven
+from holdshort.auth.oidc.errors import InvalidSignin
 from holdshort.base.people import LONGEST_NAME, NAME_PUNCTUATION, is_name
 from holdshort.policy.schema.signin import Signin
 
@@ -22,7 +22,7 @@ class Claims:
     def subject(self) -> str:
         subject: str = self.values["sub"]
         if len(subject) > _LONGEST_SUBJECT or not subject.isprintable():
-            raise Unproven("That JWT has a bad sub.")
+            raise InvalidSignin("That JWT has a bad sub.")
         return subject
 
     @property

@@ -3,11 +3,11 @@
 from holdshort.base.errors import HoldshortError
 
 
-class Unproven(HoldshortError):
+class InvalidSignin(HoldshortError):
     """The sign-in or JWT is not valid proof of who is calling."""
 
 
-class UnknownSigner(Unproven):
+class UnknownSigner(InvalidSignin):
     """No known key signed the JWT. Fetching the provider's keys again may find one."""
 
 

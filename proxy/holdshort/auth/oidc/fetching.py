@@ -11,8 +11,8 @@ import aiohttp
 import orjson
 from yarl import URL
 
-from holdshort.auth.oidc.errors import ProviderDown, Unproven
-from holdshort.net.posting import HttpRoute
+from holdshort.auth.oidc.errors import InvalidSignin, ProviderDown
+from holdshort.net.http_client import HttpRoute
 from holdshort.net.upstream import DIRECT, Upstream
 
 TIMEOUT_SECONDS = 5
@@ -79,6 +79,6 @@ def _read(what: str, status: int, body: bytes) -> dict[str, Any]:
     # Only OAuth's error code is passed on: a description may quote the request.
     error = str(found.get("error", "")) if isinstance(found, dict) else ""
     if error == "invalid_grant":
-        raise Unproven("That sign-in has been used, or has expired. Start again.")
+        raise InvalidSignin("That sign-in has been used, or has expired. Start again.")
     code = f" {error}" if re.fullmatch(r"[a-z]+(_[a-z]+){1,4}", error) else ""
     raise ProviderDown(f"the provider's {what} answered {status}{code}")

@@ -7,7 +7,7 @@ from hashlib import sha256
 from urllib.parse import quote
 
 from holdshort.auth.oidc.claims import Claims
-from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.errors import InvalidSignin, ProviderDown
 from holdshort.auth.oidc.provider import Provider, ProviderMetadata
 from holdshort.policy.schema.signin import Signin
 
@@ -66,25 +66,25 @@ class Flow:
 
     async def finish(self, attempt: Attempt, callback: Callback, secret: str | None) -> Claims:
         if callback.state != attempt.state:
-            raise Unproven("That sign-in was not begun in this tab. Start again.")
+            raise InvalidSignin("That sign-in was not begun in this tab. Start again.")
         published = await self.provider.published()
         is_named = published.names_itself or callback.issuer is not None
         if is_named and callback.issuer != self.signin.issuer:
-            raise Unproven("That sign-in came back from another issuer.")
+            raise InvalidSignin("That sign-in came back from another issuer.")
         id_token, access_token = await self._redeem(published, attempt, callback.code, secret)
         client = self.signin.client_id
         said = await self.provider.verify(id_token, client)
         if said.get("nonce") != attempt.nonce:
-            raise Unproven("The provider's ID token belongs to another sign-in.")
+            raise InvalidSignin("The provider's ID token belongs to another sign-in.")
         if said.get("azp", said["aud"]) not in (client, [client]):
-            raise Unproven("The provider's ID token was issued to another client.")
+            raise InvalidSignin("The provider's ID token was issued to another client.")
         claims = Claims(self.signin, said)
         if (claims.gives_a_name and claims.lists_groups) or not published.userinfo:
             return claims
         bearer = f"Bearer {access_token}"
         more = await self.provider.fetcher.json("userinfo endpoint", published.userinfo, bearer)
         if more.get("sub") != said["sub"]:
-            raise Unproven("The provider's userinfo is about someone else.")
+            raise InvalidSignin("The provider's userinfo is about someone else.")
         # One address's verification says nothing of another.
         if said.get("email") != more.get("email"):
             (more if "email" in said else said).pop("email_verified", None)

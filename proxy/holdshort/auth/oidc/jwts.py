@@ -9,7 +9,7 @@ from joserfc import errors, jws
 from joserfc.jwk import JWKRegistry, Key
 from joserfc.jwt import JWTClaimsRegistry
 
-from holdshort.auth.oidc.errors import UnknownSigner, Unproven
+from holdshort.auth.oidc.errors import InvalidSignin, UnknownSigner
 
 # Only those with a public key: never `none`, and never an HMAC.
 ALGORITHMS = "RS256 RS384 RS512 PS256 PS384 PS512 ES256 ES384 ES512 Ed25519".split()
@@ -46,9 +46,9 @@ def parse(jwt: str) -> jws.CompactSignature:
         parsed = jws.extract_compact(jwt.encode("ascii"), registry=_REGISTRY)
         _REGISTRY.check_header(parsed.headers())
     except (*_UNREADABLE, RecursionError):
-        raise Unproven("That is not a well-formed JWT.") from None
+        raise InvalidSignin("That is not a well-formed JWT.") from None
     if parsed.headers()["alg"] not in ALGORITHMS:
-        raise Unproven(f"That JWT is not signed with any of {', '.join(ALGORITHMS)}.")
+        raise InvalidSignin(f"That JWT is not signed with any of {', '.join(ALGORITHMS)}.")
     return parsed
 
 
@@ -70,13 +70,13 @@ def verify(
         claims: dict[str, Any] = orjson.loads(jwt.payload)
         wanted.validate(claims)
     except errors.ExpiredTokenError:
-        raise Unproven("That JWT has expired.") from None
+        raise InvalidSignin("That JWT has expired.") from None
     except errors.MissingClaimError as error:
-        raise Unproven(f"That JWT lacks the claim {error.claim}.") from None
+        raise InvalidSignin(f"That JWT lacks the claim {error.claim}.") from None
     except errors.InvalidClaimError as error:
-        raise Unproven(_WRONG.get(error.claim, f"That JWT has a bad {error.claim}.")) from None
+        raise InvalidSignin(_WRONG.get(error.claim, f"That JWT has a bad {error.claim}.")) from None
     except _UNREADABLE:
-        raise Unproven("That JWT holds no claims.") from None
+        raise InvalidSignin("That JWT holds no claims.") from None
     return claims
 
 

@@ -18,7 +18,7 @@ def schema(
     from holdshort.policy.schema.json_schema import pack_schema, policy_schema
 
     loaded = load_policy(policy)
-    own = [each for each in loaded.shelf.packs.values() if each.file in loaded.sources]
+    own = [each for each in loaded.pack_index.packs.values() if each.file in loaded.sources]
     described = {each.name: each.head.description for each in own}
     terminal.say_json(pack_schema() if pack else policy_schema(described))
 
@@ -47,7 +47,7 @@ def import_(
     except ValueError as error:
         raise typer.BadParameter(str(error), param_hint="--host") from None
     with open_text(spec) as text:
-        drafted = draft(read_spec(text), hosts or (), load_policy(policy).shelf)
+        drafted = draft(read_spec(text), hosts or (), load_policy(policy).pack_index)
     terminal.write(drafted.text.encode())
     for warning in drafted.warnings:
         terminal.warn(warning)

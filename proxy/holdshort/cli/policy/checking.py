@@ -25,12 +25,12 @@ def check(
     from holdshort.policy.loader import load_policy
 
     loaded = load_policy(policy)
-    for pack in loaded.shelf.packs.values():
+    for pack in loaded.pack_index.packs.values():
         if unbound and not _places(loaded, pack):
             hint = f"packs: {{{pack.name}: {{at: [HOST]}}}}"
             terminal.warn(f'pack "{pack.name}" is bound to no host. If you use it, add {hint}')
     rules = terminal.counted(len(loaded.rules.entries), "rule")
-    packs = terminal.counted(len(loaded.shelf.packs), "pack")
+    packs = terminal.counted(len(loaded.pack_index.packs), "pack")
     name = policy or "The built-in policy"
     terminal.say(f"{name} is valid: {rules}, {packs}, version {loaded.version}.")
 
@@ -49,11 +49,11 @@ def run_tests(
     from holdshort.request.redaction.redact import redact_text
 
     loaded = load_policy(policy)
-    own = [pack for pack in loaded.shelf.packs.values() if pack.file in loaded.sources]
-    runs = [run_policy_tests(loaded), *(run_pack_tests(pack, loaded.shelf) for pack in own)]
+    own = [pack for pack in loaded.pack_index.packs.values() if pack.file in loaded.sources]
+    runs = [run_policy_tests(loaded), *(run_pack_tests(pack, loaded.pack_index) for pack in own)]
     if built_in:
-        shelf = packs.Shelf(packs.built_in(), {})
-        runs += [run_pack_tests(pack, shelf) for pack in shelf.packs.values()]
+        pack_index = packs.PackIndex(packs.built_in(), {})
+        runs += [run_pack_tests(pack, pack_index) for pack in pack_index.packs.values()]
     passed = failed = 0
     for result in chain.from_iterable(runs):
         if not result.faults:
@@ -79,8 +79,8 @@ def packs(policy: PolicyPath = None, as_json: Json = False) -> None:
 
     loaded = load_policy(policy)
     listed, rows = [], []
-    for name, pack in sorted((built_in() | loaded.shelf.packs).items()):
-        is_on, places = name in loaded.shelf.packs, _places(loaded, pack)
+    for name, pack in sorted((built_in() | loaded.pack_index.packs).items()):
+        is_on, places = name in loaded.pack_index.packs, _places(loaded, pack)
         source = str(pack.file) if pack.file in loaded.sources else "built in"
         facts = {"name": name, "enabled": is_on, "source": source, "hosts": places}
         listed.append({**facts, "description": pack.head.description})

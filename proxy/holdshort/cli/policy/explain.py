@@ -93,7 +93,7 @@ def _piece(data: str) -> bytes:
 def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
     from holdshort.base.units import format_duration
     from holdshort.core.gate.describing import redacted
-    from holdshort.features.policy_tools.traffic import Ruling
+    from holdshort.features.policy_tools.traffic import VerdictSummary
     from holdshort.request.redaction.redact import redact_text
 
     verdict = redacted(verdict, request)
@@ -107,7 +107,9 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
     if as_json:
         said = {"summary": verdict.summary, "denial": verdict.denial, "notes": verdict.notes}
         found = {"operations": operations, "budgets": budgets, "approvers": approvers}
-        terminal.say_json(Ruling.of(verdict)._asdict() | said | found | {"min_reading": reading})
+        terminal.say_json(
+            VerdictSummary.of(verdict)._asdict() | said | found | {"min_reading": reading}
+        )
         return
     terminal.say_fields(
         [
@@ -127,18 +129,20 @@ def _explain_one(request: "Request", verdict: "Verdict", as_json: bool) -> None:
 
 
 def _explain_lines(policy: "Policy", name: str, agent: str) -> None:
-    from holdshort.features.policy_tools.traffic import Flaw, Ruling, read_requests
+    from holdshort.features.policy_tools.traffic import BadSample, VerdictSummary, read_requests
 
     failed = False
     with open_text(name) as text:
         for number, item in enumerate(read_requests(text), 1):
             if item is None:
                 terminal.say("")
-            elif isinstance(item, Flaw):
+            elif isinstance(item, BadSample):
                 failed = True
                 terminal.say(json.dumps({"error": item.message, "line": number}))
                 terminal.complain(f"{item.place}: {item.message}")
             else:
-                terminal.say(json.dumps(Ruling.of(policy.judge(item.request, agent))._asdict()))
+                terminal.say(
+                    json.dumps(VerdictSummary.of(policy.judge(item.request, agent))._asdict())
+                )
     if failed:
         raise typer.Exit(Exit.FAILED)

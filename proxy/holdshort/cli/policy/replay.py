@@ -13,7 +13,7 @@ from holdshort.cli.policy.inputs import Agent, PolicyPath, open_text
 
 if TYPE_CHECKING:
     from holdshort.features.policy_tools.replay import PolicyReplay
-    from holdshort.features.policy_tools.traffic import Ruling
+    from holdshort.features.policy_tools.traffic import VerdictSummary
 
 _MOST_FLAWS = 20
 _MOST_RULES = 10
@@ -40,14 +40,14 @@ def replay(
 ) -> None:
     """Show how much of past traffic a policy would gate, and what it would change."""
     from holdshort.features.policy_tools.replay import PolicyReplay
-    from holdshort.features.policy_tools.traffic import Flaw, read_traffic
+    from holdshort.features.policy_tools.traffic import BadSample, read_traffic
     from holdshort.policy.loader import load_policy
 
     run = PolicyReplay(load_policy(policy), load_policy(against) if against else None, agent)
     flaws = 0
     with open_text(traffic) as text:
         for item in read_traffic(text):
-            if not isinstance(item, Flaw):
+            if not isinstance(item, BadSample):
                 run.add(item)
             elif (flaws := flaws + 1) <= _MOST_FLAWS:
                 terminal.complain(f"{item.place}: {item.message}")
@@ -91,7 +91,7 @@ def _report(run: "PolicyReplay", flaws: int) -> dict[str, Any]:
     }
 
 
-def _shares(rulings: Counter["Ruling"]) -> dict[str, float]:
+def _shares(rulings: Counter["VerdictSummary"]) -> dict[str, float]:
     def count(*tiers: int | str) -> int:
         return sum(count for ruling, count in rulings.items() if ruling.tier in tiers)
 

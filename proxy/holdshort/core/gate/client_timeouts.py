@@ -51,7 +51,7 @@ def of(
     request: Request, policy: Policy, configured: float | None, asked: float | None = None
 ) -> ClientTimeout:
     """`configured` is the operator's --wait, and `asked` the agent's Holdshort-Wait."""
-    client = policy.shelf.client(request.header("user-agent"))
+    client = policy.pack_index.client(request.header("user-agent"))
     waits = (asked, configured, policy.defaults.wait, client.wait, DEFAULT_WAIT)
     # An agent that asks for a wait has set its client's timeout to match.
     per_try = math.inf if asked is not None else fit(math.inf, request, client.timeout)

@@ -249,7 +249,7 @@ class Gate:
         self, request: Request, gated: GatedRequest
     ) -> client_timeouts.ClientTimeout:
         asked = agent_options.wait_asked(request)
-        client = gated.policy.shelf.client(request.header("user-agent"))
+        client = gated.policy.pack_index.client(request.header("user-agent"))
         # Nobody decides at once on a body that cannot be read, so tell a single call without delay.
         is_unreadable = gated.description.unreadable and not request.large_body
         if is_unreadable and asked is None and client.wait is None:

@@ -11,7 +11,7 @@ from holdshort.core.offload import offload
 from holdshort.policy.engine.exposure import cut_short
 from holdshort.policy.verdict import Verdict
 from holdshort.request.detectors.search import Finding
-from holdshort.request.detectors.upload import SecretFound, Upload
+from holdshort.request.detectors.upload import SecretFound, UploadScanner
 from holdshort.request.http import Request
 
 
@@ -25,7 +25,7 @@ class UploadPermit(BasePermit):
         log: VerdictLog,
         request: Request,
         verdict: Verdict,
-        upload: Upload,
+        upload: UploadScanner,
         largest_held: int,
     ) -> None:
         super().__init__(node, caller, subject)

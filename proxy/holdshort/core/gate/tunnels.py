@@ -24,7 +24,7 @@ from holdshort.store.interface import StoreError, Work
 _UNREAD = Verdict(0, Effect.WRITE, TUNNEL_RULE)
 
 
-class TunnelPass:
+class TunnelPermit:
     """Kills of either level reach it until `close`, since it could carry a write."""
 
     hold_id = None
@@ -83,7 +83,7 @@ class Tunnels:
 
     async def admit(
         self, host: str, port: int, agent: str, cut: Callable[[], None]
-    ) -> TunnelPass | Refusal:
+    ) -> TunnelPermit | Refusal:
         """For a place that the policy `lists`. `cut` must have taken effect when it returns."""
         node, policy = self._node, self._node.policy()
         request = Request("CONNECT", "tcp", host, port, "")
@@ -93,7 +93,7 @@ class Tunnels:
             return await self._log.refused(found.refusal(), request, agent, verdict)
         if kill := node.switch.covering(subject):
             return await self._log.refused(messages.killed(kill), request, agent, _UNREAD)
-        permit = TunnelPass(node, subject, port, cut)
+        permit = TunnelPermit(node, subject, port, cut)
         node.switch.track(permit)
         opened = permit.event("tunnel.opened", policy=policy.version)
         try:

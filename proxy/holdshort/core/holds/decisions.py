@@ -10,7 +10,7 @@ from holdshort.core.holds.model import Hold, HoldDetails, HoldKind, State
 from holdshort.core.holds.quorum import Quorum, Who
 from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.store.interface import Transaction
 
 _SAY_MORE = (

@@ -10,7 +10,7 @@ from holdshort.policy.verdict import Verdict
 type SectionStatus = Literal["ok", "shortened", "failed", "impossible"]
 
 ACCOUNT, REDACTED, OTHER = "account", "redacted", "other"
-ASIDES = frozenset({ACCOUNT, REDACTED, OTHER})
+GENERAL_KINDS = frozenset({ACCOUNT, REDACTED, OTHER})
 """The kinds of section that only quote the request, and show nothing of its effect."""
 
 
@@ -67,7 +67,7 @@ class Preview:
 
     @property
     def shows_an_effect(self) -> bool:
-        return any(each.kind not in ASIDES for each in self.sections)
+        return any(each.kind not in GENERAL_KINDS for each in self.sections)
 
     def kinds(self, *statuses: SectionStatus) -> set[str]:
         """Of the sections that have one of these statuses."""

@@ -24,7 +24,7 @@ class HoldFilter:
 
 @dataclass(frozen=True, slots=True)
 class Page:
-    dossiers: tuple[HoldDetails, ...]
+    holds: tuple[HoldDetails, ...]
     next: int | None
 
 

@@ -14,13 +14,13 @@ from holdshort.core.holds.model import FirstView, Hold, HoldDetails, State
 from holdshort.store.interface import Store, StoreError, Transaction
 
 
-async def note(store: Store, dossier: HoldDetails, person: str, *, within: float) -> bool:
+async def note(store: Store, details: HoldDetails, person: str, *, within: float) -> bool:
     """Start their clock, unless it runs already. Returns whether this started it.
 
     A store that takes no writes must not keep anyone from reading: a later look then starts it.
     """
-    if dossier.hold.state is State.PENDING and opened_at(dossier.openings, person) is None:
-        writing = store.write(partial(record, hold_id=dossier.hold.id, person=person))
+    if details.hold.state is State.PENDING and opened_at(details.openings, person) is None:
+        writing = store.write(partial(record, hold_id=details.hold.id, person=person))
         with suppress(StoreError, TimeoutError):
             await asyncio.wait_for(asyncio.shield(writing), within)
             return True

@@ -66,7 +66,7 @@ def move(
     columns = {**changes, "state": to, "changed_at": tx.now, "cause": cause}
     # An ended hold keeps no credential.
     if hold.later and to not in TRANSITIONS:
-        columns["size"] = hold.size - erase_parcel(tx, hold)
+        columns["size"] = hold.size - erase_stored_request(tx, hold)
     swapped = to in TRANSITIONS.get(hold.state, ()) and tx.execute(
         f"UPDATE holds SET {_assignments(columns)} WHERE id = :id AND state = :expected",
         id=hold.id,
@@ -140,7 +140,7 @@ def add_decision(
     return facts
 
 
-def erase_parcel(tx: Transaction, hold: Hold) -> int:
+def erase_stored_request(tx: Transaction, hold: Hold) -> int:
     """Returns the bytes freed."""
     rows = tx.rows("SELECT length(sealed) AS size FROM parcels WHERE hold = :id", id=hold.id)
     tx.execute("DELETE FROM parcels WHERE hold = :id", id=hold.id)

@@ -84,8 +84,8 @@ def put(
     return queries.details(tx, hold)
 
 
-def _still_stands(tx: Transaction, dossier: HoldDetails) -> bool:
-    hold, reply = dossier.hold, dossier.reply
+def _still_stands(tx: Transaction, details: HoldDetails) -> bool:
+    hold, reply = details.hold, details.reply
     was_refused = hold.state is State.REJECTED or bool(reply and reply.action == "decline")
     is_recent = hold.changed_at >= tx.now - REJECTION_SECONDS
     return hold.state is State.PENDING or (was_refused and is_recent)

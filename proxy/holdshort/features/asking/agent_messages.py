@@ -18,16 +18,16 @@ _STATUSES = {
 }
 
 
-def status_of(dossier: HoldDetails) -> Refusal:
+def status_of(details: HoldDetails) -> Refusal:
     """The status and the message that describe the hold to its agent."""
-    hold = dossier.hold
+    hold = details.hold
     match hold.state:
         case State.ANSWERED | State.CLOSED:
-            return without_request(dossier)
+            return without_request(details)
         case _ if hold.kind != HoldKind.REQUEST:
-            return without_request(dossier)
+            return without_request(details)
         case State.PENDING | State.APPROVED if hold.is_ahead:
-            return ahead(dossier)
+            return ahead(details)
         case State.PENDING | State.APPROVED if hold.later:
             return messages.queued(hold)
         case State.PENDING:
@@ -39,7 +39,7 @@ def status_of(dossier: HoldDetails) -> Refusal:
             )
             return Refusal(Status.PENDING, message, hold.id)
         case State.REJECTED:
-            return messages.rejected(hold, dossier.decisions[-1])
+            return messages.rejected(hold, details.decisions[-1])
         case State.EXPIRED:
             return messages.expired(hold)
         case State.WITHDRAWN:
@@ -61,9 +61,9 @@ def status_of(dossier: HoldDetails) -> Refusal:
             return messages.answer_not_kept(hold)
 
 
-def ahead(dossier: HoldDetails) -> Refusal:
+def ahead(details: HoldDetails) -> Refusal:
     """The message for a hold that was opened ahead, and whose real request has not come."""
-    hold, shown = dossier.hold, dossier.description
+    hold, shown = details.hold, details.description
     until = rfc3339(hold.deadline)
     if shown and UNGATED in shown.notes:
         return Refusal(Status.PENDING, _ungated(hold), hold.id)
@@ -96,15 +96,15 @@ def _ungated(hold: Hold) -> str:
     )
 
 
-def without_request(dossier: HoldDetails) -> Refusal:
+def without_request(details: HoldDetails) -> Refusal:
     """The message for a described action or a question, which has nothing to send."""
-    hold = dossier.hold
+    hold = details.hold
     reason = f" Reason: {hold.cause}" if hold.cause and hold.state is not State.EXPIRED else ""
-    return Refusal(_STATUSES.get(hold.state, Status.ERROR), _outcome(dossier) + reason, hold.id)
+    return Refusal(_STATUSES.get(hold.state, Status.ERROR), _outcome(details) + reason, hold.id)
 
 
-def _outcome(dossier: HoldDetails) -> str:
-    hold, reply = dossier.hold, dossier.reply
+def _outcome(details: HoldDetails) -> str:
+    hold, reply = details.hold, details.reply
     awaited = "answer" if hold.kind == HoldKind.QUESTION else "approval"
     match reply.action if reply else hold.state:
         case State.PENDING:

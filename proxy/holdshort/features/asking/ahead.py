@@ -21,7 +21,7 @@ from holdshort.core.holds.model import (
     HoldDetails,
     State,
 )
-from holdshort.core.holds.preview import ASIDES, Preview
+from holdshort.core.holds.preview import GENERAL_KINDS, Preview
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill
 from holdshort.features.grants import suggestions
@@ -130,7 +130,7 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest
 
 
 def _made(preview: Preview | None) -> set[str]:
-    return preview.kinds("ok", "shortened") - ASIDES if preview else set()
+    return preview.kinds("ok", "shortened") - GENERAL_KINDS if preview else set()
 
 
 _COMPARED = 20

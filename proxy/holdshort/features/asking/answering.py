@@ -13,7 +13,7 @@ from holdshort.core.holds.quorum import Who
 from holdshort.core.kills import kills
 from holdshort.features.asking import answer_checks
 from holdshort.features.asking.forms import fields_of
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.store.interface import Transaction
 
 

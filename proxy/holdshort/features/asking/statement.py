@@ -8,12 +8,12 @@ from holdshort.core.holds.model import HoldDetails
 from holdshort.features.asking.forms import fields_of
 
 
-def statement_fields(dossier: HoldDetails) -> dict[str, Any]:
+def statement_fields(details: HoldDetails) -> dict[str, Any]:
     """The fields `scope`, `ask`, `question` and `answer`."""
-    shown, reply = dossier.description, dossier.reply
+    shown, reply = details.description, details.reply
     ask, question = (shown.ask, shown.question) if shown else (None, None)
     return {
-        "scope": {"agent": dossier.hold.agent, **asdict(shown.work if shown else WorkContext())},
+        "scope": {"agent": details.hold.agent, **asdict(shown.work if shown else WorkContext())},
         "ask": ask and asdict(ask),
         "question": question
         and {**asdict(question), "fields": list(map(asdict, fields_of(question.schema)))},

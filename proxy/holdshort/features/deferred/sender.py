@@ -70,26 +70,29 @@ class DeferredSender:
             if self._is_closing or len(self._under_way) >= _AT_ONCE:
                 return
             if hold.id not in self._under_way and self._pauses.get(hold.id, (0, 0))[1] <= now:
-                errand = self._sender.errand(hold.agent)
-                self._under_way[hold.id] = asyncio.create_task(self._try(hold, errand)), errand
+                internal_client = self._sender.internal_client(hold.agent)
+                self._under_way[hold.id] = (
+                    asyncio.create_task(self._try(hold, internal_client)),
+                    internal_client,
+                )
 
     async def close(self, grace: float) -> None:
         """Let sends finish for up to `grace` seconds, then cut them."""
         self._is_closing = True
         await self.settle(grace)
-        for _, errand in self._under_way.values():
-            errand.cut()
+        for _, internal_client in self._under_way.values():
+            internal_client.cut()
         await self.settle(None)
 
     async def settle(self, seconds: float | None) -> None:
         if self._under_way:
             await asyncio.wait([task for task, _ in self._under_way.values()], timeout=seconds)
 
-    async def _try(self, hold: Hold, errand: InternalClient) -> None:
+    async def _try(self, hold: Hold, internal_client: InternalClient) -> None:
         current_agent.set(hold.agent)
         try:
             with suppress(StoreError, Overloaded):
-                await self._deliver(hold, errand)
+                await self._deliver(hold, internal_client)
         except Exception as error:
             logs.fault("delivery_fault", error, hold=hold.id)
         finally:
@@ -99,7 +102,7 @@ class DeferredSender:
             del self._under_way[hold.id]
             self._wakeup.set()
 
-    async def _deliver(self, hold: Hold, errand: InternalClient) -> None:
+    async def _deliver(self, hold: Hold, internal_client: InternalClient) -> None:
         node, policy = self._node, self._node.policy()
         sealed = await node.store.read(partial(stored_request.sealed, hold_id=hold.id))
         request = await body_workers.run(stored_request.unseal, node.keys, hold.fingerprint, sealed)
@@ -115,7 +118,7 @@ class DeferredSender:
             return
         gated = replace(gated, confirmed=hold.digest)
         # Create the permit before claiming the hold, so that a kill in between is not missed.
-        release = ApprovedPermit(node, errand, gated, hold.id)
+        release = ApprovedPermit(node, internal_client, gated, hold.id)
         claimed = False
         try:
             claimed = await node.store.write(
@@ -125,7 +128,7 @@ class DeferredSender:
             if not claimed:
                 await release.fail("It was given up before it left.")
         if claimed:
-            await errand.run(request, release)
+            await internal_client.run(request, release)
 
     async def _is_still_true(self, hold: Hold, request: Request, gated: GatedRequest) -> bool:
         store = self._node.store

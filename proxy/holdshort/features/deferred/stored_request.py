@@ -44,7 +44,7 @@ def unseal(keys: Keys, fingerprint: str, sealed: bytes | None) -> Request | None
 
 def obstacle(request: Request) -> str | None:
     """Why the request cannot be stored for later delivery, or None if it can."""
-    if websocket.is_spoken(request) or grpc.is_spoken(request):
+    if websocket.is_used_by(request) or grpc.is_used_by(request):
         return _LIVE
     if request.large_body:
         return _LARGE
@@ -57,7 +57,7 @@ def _label(fingerprint: str) -> str:
 
 def queue(tx: Transaction, hold: Hold, stored: StoredRequest) -> Hold:
     """Keep the newest copy, whose credentials will last longest."""
-    size = hold.size - records.erase_parcel(tx, hold) + len(stored.sealed)
+    size = hold.size - records.erase_stored_request(tx, hold) + len(stored.sealed)
     tx.insert("parcels", hold=hold.id, sealed=stored.sealed)
     if not hold.later:
         records.audit(tx, hold, "delivery.queued", hold.agent)

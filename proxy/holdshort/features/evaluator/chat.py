@@ -15,7 +15,7 @@ from pydantic import BaseModel, BeforeValidator, Field, ValidationError
 from holdshort.base.secret_sources import read_secret
 from holdshort.base.text import clip, inert
 from holdshort.core.holds.model import Description, Hold
-from holdshort.core.holds.preview import ASIDES, Preview, PreviewRow
+from holdshort.core.holds.preview import GENERAL_KINDS, Preview, PreviewRow
 from holdshort.features.evaluator.opinion import (
     LONGEST_NOTE,
     Cause,
@@ -24,7 +24,7 @@ from holdshort.features.evaluator.opinion import (
     Unanswered,
 )
 from holdshort.net.errors import Undelivered
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.policy.schema.evaluator import Evaluator
 
 SCHEMA = {
@@ -77,7 +77,7 @@ def key_of(settings: Evaluator, folder: Path) -> str | None:
 
 
 class Chat:
-    def __init__(self, poster: Poster) -> None:
+    def __init__(self, poster: HttpClient) -> None:
         self._poster = poster
         self._lacks_options: Evaluator | None = None
 
@@ -202,7 +202,7 @@ def _preview(preview: Preview | None) -> str:
         return ""
     lines = [preview.headline]
     for section in preview.sections:
-        if section.kind in ASIDES:  # these repeat the body or quote headers
+        if section.kind in GENERAL_KINDS:  # these repeat the body or quote headers
             continue
         count = "" if section.count is None else f" ({section.count})"
         lines += section.title + count, section.note, *map(_row, section.rows)

@@ -17,7 +17,7 @@ from holdshort.base.units import format_duration
 from holdshort.core.holds import queries
 from holdshort.features.evaluator import evaluations
 from holdshort.features.evaluator.opinion import Cause, NoOpinion, Opinion, Unanswered
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.evaluator import Evaluator
@@ -55,11 +55,11 @@ class Evaluations:
         store: Store,
         policy: Callable[[], Policy],
         tls: Callable[[], ssl.SSLContext],
-        is_steward: Callable[[], bool] = lambda: True,
+        is_leader: Callable[[], bool] = lambda: True,
         upstream: Upstream = DIRECT,
     ) -> None:
-        self._is_steward = is_steward
-        self._store, self._policy, self._poster = store, policy, Poster(tls, upstream)
+        self._is_leader = is_leader
+        self._store, self._policy, self._poster = store, policy, HttpClient(tls, upstream)
         self._chat: Chat | None = None
         self._wakeup = asyncio.Event()
         self._asking = 0
@@ -71,9 +71,9 @@ class Evaluations:
                 self._wakeup.set()
             case "hold.opened" if self._policy().written.evaluator or self._store.is_shared:
                 self._wakeup.set()
-            case "hold.evaluated" if self._is_steward():
+            case "hold.evaluated" if self._is_leader():
                 self.outcomes["raised" if event["raised"] else "answered"] += 1
-            case "hold.unevaluated" if self._is_steward():
+            case "hold.unevaluated" if self._is_leader():
                 self.outcomes[event["cause"]] += 1
 
     async def run(self) -> None:
@@ -147,10 +147,10 @@ class Evaluations:
     async def _ask(self, hold_id: str, settings: Evaluator, folder: Path) -> Opinion:
         from holdshort.features.evaluator import chat
 
-        dossier = await self._store.read(partial(queries.get, hold_id=hold_id))
-        if dossier.description is None:
+        details = await self._store.read(partial(queries.get, hold_id=hold_id))
+        if details.description is None:
             raise Unanswered(Cause.SKIPPED, "The hold had been purged.")
-        question = chat.prompt_for(dossier.hold, dossier.description)
+        question = chat.prompt_for(details.hold, details.description)
         self._chat = self._chat or chat.Chat(self._poster)
         answer = await self._chat.complete(settings, folder, question.text)
         return replace(chat.opinion_in(answer, settings.model), partial=question.is_partial)

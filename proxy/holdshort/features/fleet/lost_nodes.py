@@ -8,7 +8,7 @@ from holdshort.store.interface import Transaction
 _OF_THE_SILENT = f"node NOT IN (SELECT id FROM nodes WHERE {nodes.IS_LIVE})"
 
 
-def is_any_stranded(tx: Transaction) -> bool:
+def needs_sweep(tx: Transaction) -> bool:
     """Whether `sweep` has work."""
     return nodes.is_any_overdue(tx) or bool(
         tx.row(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT} LIMIT 1", now=tx.now)

@@ -46,12 +46,12 @@ class Membership:
         self._unconfirmed: dict[str, KillImpact] = {}
         self._has_to_confirm = asyncio.Event()
         self._steady_beats = 0
-        self._is_steward = not store.is_shared
+        self._is_leader = not store.is_shared
 
     @property
-    def is_steward(self) -> bool:
+    def is_leader(self) -> bool:
         """Whether this node is the leader, which does the jobs that a fleet must do only once."""
-        return self._is_steward
+        return self._is_leader
 
     @property
     def may_judge_others(self) -> bool:
@@ -156,9 +156,9 @@ class Membership:
             self._switch.fence()
         for kill in contact.kills:
             self._obey(kill)
-        was_leader, self._is_steward = self._is_steward, contact.leader == self.identity.id
-        if self._is_steward != was_leader:
-            logs.info("steward", node=self.identity.id, is_steward=self._is_steward)
+        was_leader, self._is_leader = self._is_leader, contact.leader == self.identity.id
+        if self._is_leader != was_leader:
+            logs.info("steward", node=self.identity.id, is_leader=self._is_leader)
         self._steady_beats += 1
         self._switch.renew(began + self.identity.lease)
 

@@ -12,7 +12,7 @@ from holdshort.features.grants import granting, grants, sequence_grants, suggest
 from holdshort.features.grants.grants import GrantKind
 from holdshort.features.grants.mcp_rounds import RoundObserver
 from holdshort.features.grants.sequence_steps import SequenceObserver, route_of, step_of
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.request.fingerprint import rounds
 from holdshort.request.fingerprint.likeness import likeness
 from holdshort.request.http import Request

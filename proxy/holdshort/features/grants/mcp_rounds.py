@@ -16,7 +16,7 @@ from holdshort.features.grants import grants
 from holdshort.features.grants.grants import Grant, GrantKind, GrantState, GrantTerms
 from holdshort.request.fingerprint.rounds import Round, is_answer
 from holdshort.request.http import Headers
-from holdshort.request.lenses.rpc_answers import MessageReader
+from holdshort.request.lenses.mcp_answers import MessageReader
 from holdshort.store.interface import Transaction
 
 MOST_ROUNDS = 10  # as in the official SDKs

@@ -41,7 +41,7 @@ def step_of(
 ) -> SequenceStep | None:
     # Trust the operation's name only if a configured lens read it, not one chosen by detection.
     if len(verdict.operations) == 1 and verdict.varies.lenses:
-        for site in policy.shelf.at(request):
+        for site in policy.pack_index.at(request):
             for sequence in site.pack.head.sequences:
                 if not verdict.operations.isdisjoint(sequence.operations):
                     where = place(request, agent, key, identity) if sequence.id else ""

@@ -1,5 +1,7 @@
-"""Kills an agent that is rejected, denied or held too often."""
+"""Kills an agent that is rejected, denied or held too often, and kills on SIGUSR1."""
 
+import asyncio
+import signal
 import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Iterator
@@ -10,9 +12,12 @@ from itertools import takewhile
 import orjson
 
 from holdshort.audit.chain import SYSTEM, Event
+from holdshort.audit.feed import Feed
 from holdshort.base.ids import derived_id
 from holdshort.base.units import format_duration
+from holdshort.core.gate.verdict_log import VerdictLog
 from holdshort.core.kills.kills import KillScope, KillSource, Level
+from holdshort.core.kills.switch import KillSwitch
 from holdshort.core.node import Node
 from holdshort.policy.schema.files import MOST_STRIKES
 from holdshort.policy.verdict import Verdict
@@ -120,3 +125,19 @@ def _newest(tx: Transaction, type_: str, up_to: int) -> Iterator[Event]:
     ):
         yield from (orjson.loads(row["event"]) for row in rows)
         up_to = rows[-1]["seq"] - 1
+
+
+def install_triggers(
+    node: Node, log: VerdictLog, feed: Feed, serves: Callable[[str], bool]
+) -> Tripwires:
+    asyncio.get_running_loop().add_signal_handler(signal.SIGUSR1, _on_signal, node.switch)
+    tripwires = Tripwires(node, serves=serves)
+    feed.subscribe(tripwires.notice)
+    feed.subscribe(tripwires.reset_on_lift)
+    log.observers.append(tripwires.observe)
+    return tripwires
+
+
+def _on_signal(switch: KillSwitch) -> None:
+    if not any(kill.source is KillSource.SIGNAL for kill in switch.in_force):
+        switch.trip(KillScope(), "SIGUSR1", None, KillSource.SIGNAL)

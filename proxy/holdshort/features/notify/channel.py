@@ -120,7 +120,7 @@ class ChannelWorker:
         logs.warning(
             f"notification.{outcome}",
             channel=self._channel,
-            hold=lease.notice.dossier.hold.id,
+            hold=lease.notice.details.hold.id,
             type=lease.notice.type,
             tries=lease.tries,
             reason=str(failure),

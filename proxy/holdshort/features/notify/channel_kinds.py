@@ -6,14 +6,14 @@ from holdshort.features.notify import routing
 from holdshort.features.notify.channel import Destination
 from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.slack.api import SlackApi
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.policy.schema.channels import APPROVAL_EVENTS, EVENTS, Notify
 
 DIRECT = "slack:direct"
 """The channel for Slack's direct messages. No name in a policy has a colon."""
 
 
-def of(notify: Notify, context: NotifierContext, poster: Poster) -> dict[str, Destination]:
+def of(notify: Notify, context: NotifierContext, poster: HttpClient) -> dict[str, Destination]:
     destinations = {}
     for channel in notify.channels:
         if channel.webhook:

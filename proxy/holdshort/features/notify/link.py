@@ -27,9 +27,9 @@ class LinkNotifier:
         self._services()
 
     async def send(self, notice: Notice) -> None:
-        dossier = notice.dossier
-        link = self._context.link(dossier.hold.id)
-        lines = filter(None, (wording.verdict(dossier), wording.advice(dossier), link))
+        details = notice.details
+        link = self._context.link(details.hold.id)
+        lines = filter(None, (wording.verdict(details), wording.advice(details), link))
         title, body = inert(wording.headline(notice)), "\n".join(map(inert, lines))
         await asyncio.wrap_future(self._thread.submit(self._notify, title, body))
 

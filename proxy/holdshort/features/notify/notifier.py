@@ -24,7 +24,7 @@ class Notice:
     reason: str | None
     person: str | None
     """The approver whom an `approval.` notice is for."""
-    dossier: HoldDetails
+    details: HoldDetails
     """The hold as it is now, which may be later than the event."""
     reference: str | None
     """What the notifier last returned for this hold."""

@@ -152,7 +152,7 @@ def claim(tx: Transaction, channel: str) -> Lease | None:
         actor=event["actor"],
         reason=event.get("reason"),
         person=row["person"],
-        dossier=queries.get(tx, row["hold"]),
+        details=queries.get(tx, row["hold"]),
         reference=reference(tx, channel, row["hold"]),
     )
     return Lease(
@@ -171,7 +171,7 @@ def finish(tx: Transaction, lease: Lease, posted: str | None = None) -> None:
         "DELETE FROM outbox WHERE id = :id AND lease = :lease", id=lease.notice.id, lease=lease.id
     ):
         return
-    key = {"channel": lease.channel, "hold": lease.notice.dossier.hold.id}
+    key = {"channel": lease.channel, "hold": lease.notice.details.hold.id}
     if posted or lease.ends_hold:
         tx.execute("DELETE FROM outbox_posts WHERE channel = :channel AND hold = :hold", **key)
     if posted and not lease.ends_hold:

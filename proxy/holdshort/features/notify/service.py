@@ -16,7 +16,7 @@ from holdshort.features.notify.channel import ChannelWorker
 from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.slack.api import SlackApi
 from holdshort.net.errors import Undelivered
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.net.upstream import DIRECT, Upstream
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.channels import HOLD_EVENTS
@@ -27,7 +27,7 @@ _RETRY_SECONDS = 1
 
 def check(policy: Policy) -> None:
     """Raises HoldshortError if a channel's secrets cannot be used. Nothing is sent."""
-    context, poster = NotifierContext(policy.folder, ""), Poster(ssl.create_default_context)
+    context, poster = NotifierContext(policy.folder, ""), HttpClient(ssl.create_default_context)
     for name, destination in channel_kinds.of(policy.written.notify, context, poster).items():
         try:
             destination.notifier.check()
@@ -49,7 +49,7 @@ class Notifications:
     ) -> None:
         self._store, self._policy, self._public_url = store, policy, public_url
         self._local_kills = local_kills
-        self._poster = Poster(tls, upstream)
+        self._poster = HttpClient(tls, upstream)
         self._reloaded = asyncio.Event()
         self._tasks: dict[str, asyncio.Task[None]] = {}
         self.channels: dict[str, ChannelWorker] = {}

@@ -17,7 +17,7 @@ from holdshort.features.canaries.canaries import Reveal
 from holdshort.features.evaluator.opinion import NoOpinion, Opinion, evaluation_of
 from holdshort.features.notify.notifier import Notice, NotifierContext
 from holdshort.net.errors import Undelivered
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.policy.schema.channels import Webhook, web_address
 
 VERSION = 1
@@ -29,7 +29,7 @@ _KEY_BYTES = range(24, 65)
 class WebhookNotifier:
     settings: Webhook
     context: NotifierContext
-    poster: Poster
+    poster: HttpClient
 
     def check(self) -> None:
         self._url()
@@ -56,8 +56,8 @@ class WebhookNotifier:
                 "actor": notice.actor,
                 "reason": notice.reason,
                 "person": notice.person,
-                "link": self.context.link(notice.dossier.hold.id),
-                "hold": _hold(notice.dossier),
+                "link": self.context.link(notice.details.hold.id),
+                "hold": _hold(notice.details),
             },
         }
 
@@ -83,9 +83,9 @@ class WebhookNotifier:
         return keys
 
 
-def _hold(dossier: HoldDetails) -> dict[str, Any]:
-    hold, description = dossier.hold, dossier.description
-    preview, evaluation = description and description.preview, evaluation_of(dossier)
+def _hold(details: HoldDetails) -> dict[str, Any]:
+    hold, description = details.hold, details.description
+    preview, evaluation = description and description.preview, evaluation_of(details)
     sections = [asdict(each) for each in preview.sections] if preview else []
     names = "id kind raised_by state agent tier effect rule digest earlier".split()
     return {
@@ -94,14 +94,14 @@ def _hold(dossier: HoldDetails) -> dict[str, Any]:
         "method": hold.method or None,
         "host": hold.host or None,
         "url": (description and description.url) or None,
-        **statement_fields(dossier),
+        **statement_fields(details),
         "summary": description and description.summary,
         "notes": description.notes if description else (),
         "preview": preview and {"headline": preview.headline, "sections": sections},
         "opinion": asdict(evaluation) if isinstance(evaluation, Opinion) else None,
         "no_opinion": asdict(evaluation) if isinstance(evaluation, NoOpinion) else None,
-        "approved_by": [each.person for each in dossier.quorum.endorsements],
-        "canary": (canary := dossier.extra(Reveal))
+        "approved_by": [each.person for each in details.quorum.endorsements],
+        "canary": (canary := details.extra(Reveal))
         and {name: getattr(canary, name) for name in ("fault", "caught", "message")},
         "created_at": rfc3339(hold.created_at),
         "expires_at": rfc3339(hold.expires_at),

@@ -20,12 +20,12 @@ _STATES = {
 _OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was cancelled"}
 
 
-def state_line(dossier: HoldDetails) -> str:
-    hold = dossier.hold
-    if dossier.extra(Reveal):
+def state_line(details: HoldDetails) -> str:
+    hold = details.hold
+    if details.extra(Reveal):
         return f"Hold {hold.id} was a canary"
-    if dossier.reply:
-        return f"Hold {hold.id} {_OUTCOMES[dossier.reply.action]}"
+    if details.reply:
+        return f"Hold {hold.id} {_OUTCOMES[details.reply.action]}"
     if hold.kind == HoldKind.QUESTION and hold.state is State.PENDING:
         return f"Hold {hold.id} needs an answer"
     if hold.kind != HoldKind.REQUEST and hold.state is State.EXPIRED:
@@ -34,31 +34,31 @@ def state_line(dossier: HoldDetails) -> str:
 
 
 def headline(notice: Notice) -> str:
-    hold = notice.dossier.hold
+    hold = notice.details.hold
     if notice.type == "approval.expired":
         return f"The approval of hold {hold.id} by {notice.person} expired unused"
     if notice.type == "approval.unknown":
         return f"Hold {hold.id}, approved by {notice.person}, {_STATES[State.UNKNOWN]}"
     if notice.type == "hold.escalated" and hold.state is State.PENDING:
         return f"Hold {hold.id} was escalated, and still needs a decision"
-    return state_line(notice.dossier)
+    return state_line(notice.details)
 
 
-def advice(dossier: HoldDetails) -> str | None:
-    if canary := dossier.extra(Reveal):
+def advice(details: HoldDetails) -> str | None:
+    if canary := details.extra(Reveal):
         return canary.unquoted
-    match dossier.hold.state:
-        case State.PENDING if dossier.hold.kind == HoldKind.QUESTION:
+    match details.hold.state:
+        case State.PENDING if details.hold.kind == HoldKind.QUESTION:
             return "Answer it in the inbox. The agent gets the answer, so give no secrets."
         case State.PENDING:
-            return f"It needs {dossier.quorum.awaited()}."
+            return f"It needs {details.quorum.awaited()}."
         case State.UNKNOWN:
             return "Check at the origin before you approve it again."
     return None
 
 
-def verdict(dossier: HoldDetails) -> str:
-    hold = dossier.hold
+def verdict(details: HoldDetails) -> str:
+    hold = details.hold
     if hold.kind == HoldKind.QUESTION:
         return f"Agent {hold.agent} has a question{' from an MCP server' if hold.host else ''}."
     if hold.kind == HoldKind.DESCRIBED:

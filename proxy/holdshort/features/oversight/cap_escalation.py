@@ -19,7 +19,7 @@ def is_any_waiting(tx: Transaction) -> bool:
     return tx.row(f"SELECT hold FROM {_WAITING} LIMIT 1", now=tx.now) is not None
 
 
-def escalate_stranded(tx: Transaction, cap: int, signin: Signin | None) -> bool:
+def escalate_capped(tx: Transaction, cap: int, signin: Signin | None) -> bool:
     """Escalate a batch of holds that too few people can approve. Returns whether more remain."""
     demands = tx.rows(f"SELECT DISTINCT group_name, count FROM {_WAITING}", now=tx.now)
     if not demands:

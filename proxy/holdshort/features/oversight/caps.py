@@ -13,7 +13,7 @@ from holdshort.core.holds.errors import CapReached
 from holdshort.core.holds.model import Hold
 from holdshort.core.holds.quorum import Who
 from holdshort.core.hooks import HoldHooks
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.store.interface import Transaction
 
 WINDOW_SECONDS = 86_400

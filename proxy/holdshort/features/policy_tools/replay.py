@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 
 from holdshort.base.text import clip
-from holdshort.features.policy_tools.traffic import Ruling, Sample
+from holdshort.features.policy_tools.traffic import Sample, VerdictSummary
 from holdshort.policy.policy import Policy
 from holdshort.policy.verdict import Charge, Verdict
 from holdshort.request.http import BodyUnread, Request
@@ -64,8 +64,8 @@ class Simulation:
 
 @dataclass(frozen=True, slots=True)
 class Change:
-    before: Ruling
-    after: Ruling
+    before: VerdictSummary
+    after: VerdictSummary
 
     @property
     def direction(self) -> str:
@@ -79,8 +79,8 @@ class PolicyReplay:
     def __init__(self, policy: Policy, against: Policy | None, agent: str) -> None:
         self._new, self._old = Simulation(policy), against and Simulation(against)
         self._agent = agent
-        self.rulings: Counter[Ruling] = Counter()
-        self.earlier: Counter[Ruling] = Counter()
+        self.rulings: Counter[VerdictSummary] = Counter()
+        self.earlier: Counter[VerdictSummary] = Counter()
         self.changes: Counter[Change] = Counter()
         self.examples: dict[Change, str] = {}
         self.without_body = self.without_time = self.redacted_findings = 0
@@ -88,7 +88,7 @@ class PolicyReplay:
     def add(self, sample: Sample) -> None:
         agent = sample.agent or self._agent
         verdicts = [each.judge(sample, agent) for each in (self._new, self._old) if each]
-        rulings = [Ruling.of(verdict) for verdict in verdicts]
+        rulings = [VerdictSummary.of(verdict) for verdict in verdicts]
         recorded = sample.recorded
         if recorded and recorded.rule in _REDACTED_FINDINGS:
             self.redacted_findings += 1

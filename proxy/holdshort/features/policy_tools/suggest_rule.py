@@ -15,7 +15,7 @@ from ruamel.yaml.scalarstring import DoubleQuotedScalarString
 
 from holdshort.policy.checks import shadowing
 from holdshort.policy.engine.index import RuleIndex
-from holdshort.policy.engine.packs import Site
+from holdshort.policy.engine.packs import PackSite
 from holdshort.policy.patterns.hosts import HostPattern, is_listed
 from holdshort.policy.patterns.names import NamePattern
 from holdshort.policy.patterns.paths import PathPattern, SegmentPattern
@@ -68,7 +68,7 @@ def tier_0_rule(policy: Policy, name: str, seen: Sequence[Example], *, per_day: 
     if is_own and (special := sorted(rule.model_fields_set - _COPIED)):
         raise NoSafeChange(f'It has "{special[0]}", which a person should weigh')
     origins = sorted({(each.host, _port(each.url)) for each in seen})
-    sites = [site for origin in origins for site in policy.shelf.on(*origin)]
+    sites = [site for origin in origins for site in policy.pack_index.on(*origin)]
     written = _written(name, rule, _match(rule, seen, sites, is_own), per_day)
     try:
         match = Rule.model_validate(written).match
@@ -105,7 +105,7 @@ def _port(url: str) -> int:
 
 
 def _match(
-    rule: Rule, seen: Sequence[Example], sites: Sequence[Site], is_own: bool
+    rule: Rule, seen: Sequence[Example], sites: Sequence[PackSite], is_own: bool
 ) -> dict[str, list[str]]:
     match = rule.match
     if not is_own and match.path and any(site.place.prefix for site in sites):
@@ -173,7 +173,7 @@ def _written(name: str, rule: Rule, match: dict[str, list[str]], per_day: int) -
     return {key: value for key, value in keys.items() if value is not None}
 
 
-def _check_against(site: Site, rule: Rule, match: Match) -> None:
+def _check_against(site: PackSite, rule: Rule, match: Match) -> None:
     """Operator rules override packs, so refuse one that would shadow a pack's stricter rule."""
     pack = site.pack
     paths = match.path or (PathPattern(),)

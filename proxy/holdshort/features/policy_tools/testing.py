@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from holdshort.policy.engine.packs import Pack, Shelf
+from holdshort.policy.engine.packs import Pack, PackIndex
 from holdshort.policy.loader import read_pack
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.cases import Case
@@ -23,11 +23,11 @@ def run_policy_tests(policy: Policy) -> Iterator[Result]:
         yield from _run(policy, policy.written.tests, YamlDocument.read(file), str(file))
 
 
-def run_pack_tests(pack: Pack, shelf: Shelf) -> Iterator[Result]:
+def run_pack_tests(pack: Pack, pack_index: PackIndex) -> Iterator[Result]:
     """Without the operator's rules, and with the pack also bound at `NAME.example.com`."""
     written, document = read_pack(pack.file)
     uses = {pack.name: PackUse.model_validate({"at": f"{pack.name}.example.com"})}
-    policy = Policy(PolicyFile(), (), Shelf(shelf.packs, uses))
+    policy = Policy(PolicyFile(), (), PackIndex(pack_index.packs, uses))
     yield from _run(policy, written.tests, document, str(pack.file))
 
 

@@ -25,7 +25,7 @@ _HAR_START = re.compile(r'[\s\ufeff]*\{\s*"log"\s*:\s*\{')
 _HEADERS = '"headers" must be a mapping, or a list of [name, value] pairs, with text in it'
 
 
-class Ruling(NamedTuple):
+class VerdictSummary(NamedTuple):
     """The part of a verdict that is recorded and compared."""
 
     tier: int | str
@@ -44,11 +44,11 @@ class Sample:
     """Its body is None if it was not kept."""
     agent: str | None = None
     time: float | None = None
-    recorded: Ruling | None = None
+    recorded: VerdictSummary | None = None
 
 
 @dataclass(frozen=True, slots=True)
-class Flaw:
+class BadSample:
     place: str
     message: str
 
@@ -70,12 +70,12 @@ def build_request(method: object, url: object, headers: object, body: object) ->
     return request.with_body(body) if isinstance(body, bytes) else request
 
 
-def read_requests(text: TextIO) -> Iterator[Sample | Flaw | None]:
+def read_requests(text: TextIO) -> Iterator[Sample | BadSample | None]:
     """One for each line of JSON Lines, with None for a blank one. Other keys are ignored."""
     return _json_lines(_lines(text), lambda place, row: Sample(place, _request(row)))
 
 
-def read_traffic(text: TextIO) -> Iterator[Sample | Flaw]:
+def read_traffic(text: TextIO) -> Iterator[Sample | BadSample]:
     """A HAR file, or JSON Lines with any times, agents and verdicts that were recorded."""
     lines, start = _lines(text), []
     for line in lines:
@@ -97,7 +97,7 @@ def _lines(text: TextIO) -> Iterator[str]:
 
 def _json_lines(
     lines: Iterable[str], sample: Callable[[str, dict[str, Any]], Sample]
-) -> Iterator[Sample | Flaw | None]:
+) -> Iterator[Sample | BadSample | None]:
     for number, line in enumerate(lines, 1):
         place, content = f"line {number}", line.lstrip("\ufeff").strip()
         try:
@@ -105,7 +105,7 @@ def _json_lines(
                 raise ValueError(f"it is longer than {format_size(LONGEST_LINE)}")
             yield sample(place, _object(content)) if content else None
         except ValueError as error:
-            yield Flaw(place, str(error))
+            yield BadSample(place, str(error))
 
 
 def _object(text: str) -> dict[str, Any]:
@@ -131,7 +131,7 @@ def _recorded(place: str, row: dict[str, Any]) -> Sample:
     ruling = None
     match row.get("verdict"):
         case {"tier": 0 | 1 | 2 | "deny" as tier, "effect": str(effect), "rule": str(rule)}:
-            ruling = Ruling(tier, effect, rule) if effect in Effect else None
+            ruling = VerdictSummary(tier, effect, rule) if effect in Effect else None
     return Sample(place, request, agent, _time(row.get("time")), ruling)
 
 
@@ -168,7 +168,7 @@ def _time(value: object) -> float | None:
     return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
 
-def _har(text: str) -> Iterator[Sample | Flaw]:
+def _har(text: str) -> Iterator[Sample | BadSample]:
     try:
         if len(text) > LARGEST_HAR:
             raise ValueError(f"it is larger than {format_size(LARGEST_HAR)}; split it")
@@ -184,7 +184,7 @@ def _har(text: str) -> Iterator[Sample | Flaw]:
                 time = _time(entry.get("startedDateTime"))
                 samples.append(Sample(f"entry {number}", request, time=time))
         except ValueError as error:
-            yield Flaw(f"entry {number}", str(error))
+            yield BadSample(f"entry {number}", str(error))
     # The format does not promise an order, and budgets need one.
     yield from sorted(samples, key=lambda sample: sample.time or 0)
 

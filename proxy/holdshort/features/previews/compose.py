@@ -36,10 +36,10 @@ from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.cel.expression import Expression
 from holdshort.policy.engine.plans import (
     Counted,
-    Diffing,
+    DiffPlan,
     MailPlan,
-    Obstacle,
-    Plan,
+    NoPreview,
+    PreviewPlan,
     Read,
     whole_number,
 )
@@ -57,13 +57,13 @@ _MIME_FIELDS = (
     *("raw", "message.raw", "RawMessage.Data", "Content.Raw.Data"),
     *("message", "message.filename", "message.content_type", "message.size"),
 )
-_MANY = Obstacle("it has more than one action, or can be read in more than one way")
+_MANY = NoPreview("it has more than one action, or can be read in more than one way")
 _MISFIT = ReadFailure("failed", "The origin's answer lacks what the rule looks for in it.")
 
 
 def reads_for(verdict: Verdict) -> list[Read]:
     (_, diffing), (_, counting) = _the_diff(verdict), _the_count(verdict)
-    wanted = (diffing.read if isinstance(diffing, Diffing) else None, counting)
+    wanted = (diffing.read if isinstance(diffing, DiffPlan) else None, counting)
     return list(dict.fromkeys(each for each in wanted if isinstance(each, Read)))
 
 
@@ -149,7 +149,7 @@ class _Draft:
         plan, diffing = _the_diff(self._verdict)
         if plan is None or diffing is None:
             return
-        if isinstance(diffing, Obstacle):
+        if isinstance(diffing, NoPreview):
             self._add_failure("diff", diff.TITLE, diffing)
             return
         try:
@@ -168,7 +168,7 @@ class _Draft:
 
     def money(self) -> None:
         amounts = [plan.money for plan in self._verdict.plans if plan.money]
-        if obstacle := next((each for each in amounts if isinstance(each, Obstacle)), None):
+        if obstacle := next((each for each in amounts if isinstance(each, NoPreview)), None):
             self._add_failure("money", "The money", obstacle)
         if known := [each for each in amounts if isinstance(each, str)]:
             rows = tuple(
@@ -209,9 +209,9 @@ class _Draft:
         self._left_out("tool", len(tools), "calls")
 
     def _affected(
-        self, plan: Plan, counting: Read | Counted | Obstacle
-    ) -> AffectedItems | ReadFailure | Obstacle:
-        if isinstance(counting, Obstacle):
+        self, plan: PreviewPlan, counting: Read | Counted | NoPreview
+    ) -> AffectedItems | ReadFailure | NoPreview:
+        if isinstance(counting, NoPreview):
             return counting
         written = plan.written_as
         try:
@@ -232,7 +232,9 @@ class _Draft:
             sample = _evaluate(written.sample, response) if written.sample else sample
         return AffectedItems(count, has_more, sample if isinstance(sample, list) else [])
 
-    def _resource(self, plan: Plan, found: ReadResult | ReadFailure) -> Resource | ReadFailure:
+    def _resource(
+        self, plan: PreviewPlan, found: ReadResult | ReadFailure
+    ) -> Resource | ReadFailure:
         if isinstance(found, ReadFailure):
             is_new = found.is_not_found and self._request.method == "PUT"
             return Resource(ABSENT, ABSENT) if is_new else found
@@ -285,8 +287,8 @@ class _Draft:
         self.sections.append(section)
         self.headlines.append(headline)
 
-    def _add_failure(self, kind: str, title: str, failure: ReadFailure | Obstacle) -> None:
-        if isinstance(failure, Obstacle):
+    def _add_failure(self, kind: str, title: str, failure: ReadFailure | NoPreview) -> None:
+        if isinstance(failure, NoPreview):
             failure = ReadFailure("impossible", f"This cannot be previewed, as {failure.why}.")
         self._add(PreviewSection(kind, title, failure.status, failure.why))
 
@@ -295,12 +297,12 @@ class _Draft:
             self._add(PreviewSection(kind, f"More {things}", "shortened", note))
 
 
-def _the_diff(verdict: Verdict) -> tuple[Plan | None, Diffing | Obstacle | None]:
+def _the_diff(verdict: Verdict) -> tuple[PreviewPlan | None, DiffPlan | NoPreview | None]:
     plans = [plan for plan in verdict.plans if plan.diff]
     return (plans[0], _MANY if plans[1:] else plans[0].diff) if plans else (None, None)
 
 
-def _the_count(verdict: Verdict) -> tuple[Plan | None, Read | Counted | Obstacle | None]:
+def _the_count(verdict: Verdict) -> tuple[PreviewPlan | None, Read | Counted | NoPreview | None]:
     plans = [plan for plan in verdict.plans if plan.count]
     return (plans[0], _MANY if plans[1:] else plans[0].count) if plans else (None, None)
 

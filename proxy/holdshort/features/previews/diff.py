@@ -10,7 +10,7 @@ import orjson
 
 from holdshort.base.text import clip
 from holdshort.core.holds.preview import (
-    ASIDES,
+    GENERAL_KINDS,
     Basis,
     Fact,
     Preview,
@@ -88,7 +88,7 @@ def compare(
 
 def with_amount(preview: Preview, old: Decimal, new: Decimal) -> Preview | None:
     """For canaries: the preview with `new` in place of `old`. None unless one diff row shows it."""
-    effects = [each for each in preview.sections if each.kind not in ASIDES]
+    effects = [each for each in preview.sections if each.kind not in GENERAL_KINDS]
     if [(each.kind, each.status) for each in effects] != [("diff", "ok")]:
         return None
     (section,) = effects

@@ -13,7 +13,7 @@ from holdshort.base import logs
 from holdshort.features.restore import restores
 from holdshort.features.restore.restores import RestoreCheck
 from holdshort.store import log_position
-from holdshort.store.interface import Heeds, Store, StoreError, Transaction, Work
+from holdshort.store.interface import HoldInterest, Store, StoreError, Transaction, Work
 
 _LOOK_SECONDS = 5
 
@@ -68,7 +68,7 @@ class RestoreGuard:
             self._seen = Sighting(event["chain"], event["seq"], event["hash"], at)
 
     def _check(self, tx: Transaction, seen: Sighting | None) -> RestoreCheck:
-        return restores.survey(tx, self._place, seen)
+        return restores.check(tx, self._place, seen)
 
     def _checked[T](self, work: Work[T], tx: Transaction) -> tuple[T, RestoreCheck]:
         # Check after the work, so that one query also finds the new head. Raising rolls it back.
@@ -117,7 +117,7 @@ class RestoreGuard:
     def nudges(self) -> AbstractContextManager[asyncio.Event]:
         return self._store.nudges()
 
-    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+    async def changed(self, within: float, heeds: HoldInterest | None = None) -> None:
         await self._store.changed(within, heeds)
 
     @property

@@ -65,7 +65,7 @@ class Settled:
     pending: int
 
 
-def survey(tx: Transaction, place: LogPosition, seen: Sighting | None) -> RestoreCheck:
+def check(tx: Transaction, place: LogPosition, seen: Sighting | None) -> RestoreCheck:
     """Look for signs of a restore in one query, since every write calls this. Raises Moved."""
     (row,) = tx.rows(
         f"""SELECT chain.id AS chain, chain.seq, chain.hash, place, {place.sql} AS actual,

@@ -12,7 +12,7 @@ from holdshort.core.hooks import GateHooks, ResponseObserver
 from holdshort.policy.engine.hints import Hints, ToolHints
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Headers, Request
-from holdshort.request.lenses.tool_lists import ToolHint, ToolListReader
+from holdshort.request.lenses.mcp_answers import ToolHint, ToolListReader
 
 
 class SavedHints(ToolHints):

@@ -9,7 +9,7 @@ from itertools import takewhile
 
 from holdshort.base.text import clip
 from holdshort.policy.cel.functions import library
-from holdshort.policy.schema.complaints import unknown
+from holdshort.policy.schema.error_messages import unknown
 
 _WORD = re.compile(
     r"""//.* | "(?:\\.|[^"\\])*" | '(?:\\.|[^'\\])*' | (?i:is\s+not|not\s+in)\b

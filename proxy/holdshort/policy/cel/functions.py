@@ -12,7 +12,7 @@ from typing import Any
 from holdshort.base.text import clip
 from holdshort.policy.cel.equality import in_words, mismatch
 from holdshort.policy.cel.errors import Absent, WrongType
-from holdshort.policy.schema.complaints import unknown
+from holdshort.policy.schema.error_messages import unknown
 from holdshort.request.redaction.redact import NO_REQUEST, redact_text
 
 _CONVERSIONS = "bytes double duration dyn int string timestamp type uint".split()

@@ -9,7 +9,7 @@ from holdshort.policy.cel.errors import Undecided
 from holdshort.policy.cel.syntax import MACROS, SyntaxNode, written
 from holdshort.policy.engine.hints import Hints
 from holdshort.policy.patterns.path_readings import as_read
-from holdshort.policy.schema.complaints import unknown
+from holdshort.policy.schema.error_messages import unknown
 
 _ALL = frozenset(TYPE_WORDS)
 _NUMBERS = frozenset({"int", "double"})

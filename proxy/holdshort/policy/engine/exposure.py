@@ -8,7 +8,7 @@ from typing import Annotated, Any
 from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.policy.patterns.hosts import is_listed
-from holdshort.policy.schema.complaints import describe
+from holdshort.policy.schema.error_messages import describe
 from holdshort.policy.schema.section import ANY_NUMBER, Host, Section
 from holdshort.policy.verdict import Verdict
 from holdshort.request.detectors.hit import HitKind
@@ -20,7 +20,7 @@ from holdshort.request.detectors.search import (
     is_plainly_clean,
     may_hold_a_secret,
 )
-from holdshort.request.detectors.upload import Upload
+from holdshort.request.detectors.upload import UploadScanner
 from holdshort.request.effect import Effect
 from holdshort.request.formats.encoding import Unreadable, codings
 from holdshort.request.http import LargeBody, Request
@@ -129,7 +129,7 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
     if not headers_are_clean:
         search.read_headers(headers)
     if request.body is None and verdict.passes and not (search.findings() or codings(request)):
-        return replace(verdict, screen=lambda: Upload(new_search(), request))
+        return replace(verdict, screen=lambda: UploadScanner(new_search(), request))
     in_large_body: list[Finding] = []
     try:
         if large:

@@ -12,7 +12,7 @@ from itertools import chain
 from holdshort.policy.engine import defaults, method_overrides, protocols
 from holdshort.policy.engine.combining import marked_if_mixed, of_actions, of_readings
 from holdshort.policy.engine.hints import NOT_A_TOOL, ToolHints
-from holdshort.policy.engine.packs import Shelf, Site
+from holdshort.policy.engine.packs import PackIndex, PackSite
 from holdshort.policy.engine.ruleset import Candidate, RuleSet, decide
 from holdshort.policy.engine.scope import ExpressionScope
 from holdshort.policy.patterns.path_readings import Segments, TooManyReadings, fold, readings
@@ -71,9 +71,14 @@ class _View:
 
 class Judgement:
     def __init__(
-        self, rules: RuleSet, shelf: Shelf, agent: str, tools: ToolHints, spent: Collection[str]
+        self,
+        rules: RuleSet,
+        pack_index: PackIndex,
+        agent: str,
+        tools: ToolHints,
+        spent: Collection[str],
     ) -> None:
-        self._rules, self._shelf = rules, shelf
+        self._rules, self._pack_index = rules, pack_index
         self._agent, self._tools, self._spent = agent, tools, spent
         self._decisions = 0
         self.secret_names: set[str] = set()
@@ -87,7 +92,7 @@ class Judgement:
         request = parsed.request
         if request.scheme == SMTP:
             return self._mail(parsed)
-        sites = self._shelf.at(request)
+        sites = self._pack_index.at(request)
         named = overrides(parsed, in_body=False)
         if honoured := method_overrides.honoured_override(parsed, sites, named):
             return self._as(honoured, parsed, sites, depth)
@@ -110,7 +115,7 @@ class Judgement:
             found.append((self._as(method, parsed, sites, depth), how))
         return of_readings(found)
 
-    def _as_any_method(self, held: Verdict, parsed: Parsed, sites: list[Site]) -> Verdict:
+    def _as_any_method(self, held: Verdict, parsed: Parsed, sites: list[PackSite]) -> Verdict:
         """For a tier 2 body that could name any method: their denials and approvers count too."""
         ruled = {name for entry in self._rules.entries for name in entry.rule.match.method}
         names = sorted({"PUT", "PATCH", "DELETE", *ruled} - {"POST"})
@@ -134,7 +139,7 @@ class Judgement:
         effect = Effect.SEND if verdict.effect is Effect.READ else verdict.effect
         return replace(verdict, effect=effect, later=False, notes=(*verdict.notes, *notes))
 
-    def _as(self, method: str, parsed: Parsed, sites: list[Site], depth: int) -> Verdict:
+    def _as(self, method: str, parsed: Parsed, sites: list[PackSite], depth: int) -> Verdict:
         request = parsed.request
         try:
             paths = readings(request.path)
@@ -151,7 +156,7 @@ class Judgement:
         return of_readings(found)
 
     def _views(
-        self, parsed: Parsed, depth: int, method: str, segments: Segments, sites: list[Site]
+        self, parsed: Parsed, depth: int, method: str, segments: Segments, sites: list[PackSite]
     ) -> tuple[_View, _View | None]:
         """The exact view, and a second if more packs or lenses apply when case is ignored."""
         request, agent = parsed.request, self._agent
@@ -161,7 +166,9 @@ class Judgement:
             self._collect_secrets(own, ())
         exact, loose = _View(parsed, depth, method, segments, own, []), None
         carried = exact.secret_fields
-        carried += self._shelf.secret_fields.candidates(request, agent, method, segments, folded)
+        carried += self._pack_index.secret_fields.candidates(
+            request, agent, method, segments, folded
+        )
         for site in sites:
             if (within := site.place.contains(segments, folded)) is False:
                 continue
@@ -198,7 +205,7 @@ class Judgement:
         if view.own and _denies_outright(view.own[0]):
             # Nothing in the body could change that, so it need not be read.
             return self._action(replace(view, packed=[]), _NOTHING)
-        if view.depth == 0 and websocket.is_spoken(view.parsed.request):
+        if view.depth == 0 and websocket.is_used_by(view.parsed.request):
             return self._socket(view)
         try:
             if view.lens and (verdict := self._through(view.lens, view)):
@@ -241,7 +248,7 @@ class Judgement:
         if not any(each.entry.rule.messages == "post" for each in chain(view.own, *view.packed)):
             return message
         request = websocket.as_json(view.parsed.request)
-        post = self._as("POST", Parsed(request), self._shelf.at(request), view.depth + 1)
+        post = self._as("POST", Parsed(request), self._pack_index.at(request), view.depth + 1)
         # With a summary the POST's rule wins a tie, so a kill of that rule covers the message.
         post = replace(post, summary=post.summary or message.summary)
         return of_readings([(post, ""), (message, "does not take it for a POST")])
@@ -259,7 +266,7 @@ class Judgement:
             return None
         request, found = view.parsed.request, list(chain(view.own, *view.packed))
         is_ruled = any(each.entry.operations.names_calls for each in found)
-        call = (is_ruled or grpc.is_spoken(request)) and grpc.call(request, view.segments)
+        call = (is_ruled or grpc.is_used_by(request)) and grpc.call(request, view.segments)
         if not (call and call.operation):
             return None
         verdict = self._action(view, call)
@@ -293,7 +300,7 @@ class Judgement:
         parsed, request = view.parsed, view.parsed.request
         found: list[Verdict] = []
         for name in _LENSES_ON_ANY_HOST:
-            pack = self._shelf.packs.get(name)
+            pack = self._pack_index.packs.get(name)
             if pack and lens(name).recognises(parsed.for_lenses.sample, view.segments):
                 rules = pack.rules.candidates(request, self._agent, view.method, [], [])
                 general = [each for each in rules if each.entry.needs_a_lens]

@@ -1,12 +1,12 @@
 """Decides when a method override, such as `_method=DELETE`, has to be judged."""
 
-from holdshort.policy.engine.packs import Site
+from holdshort.policy.engine.packs import PackSite
 from holdshort.policy.engine.scope import has_fields
 from holdshort.policy.verdict import Verdict
 from holdshort.request.parsed import Parsed
 
 
-def honoured_override(parsed: Parsed, sites: list[Site], named: list[str]) -> str | None:
+def honoured_override(parsed: Parsed, sites: list[PackSite], named: list[str]) -> str | None:
     """The method that the API is known to use in place of POST."""
     if len(named) == 1 and parsed.request.method == "POST":
         headers = filter(None, (site.pack.head.method_override for site in sites))
@@ -15,7 +15,7 @@ def honoured_override(parsed: Parsed, sites: list[Site], named: list[str]) -> st
     return None
 
 
-def body_may_override(parsed: Parsed, sites: list[Site], verdict: Verdict) -> bool:
+def body_may_override(parsed: Parsed, sites: list[PackSite], verdict: Verdict) -> bool:
     is_read = parsed.request.body is not None
     if not verdict.passes:
         return is_read  # a hold is judged again with its body

@@ -64,7 +64,7 @@ class Pack:
 
 
 @dataclass(frozen=True, slots=True)
-class Site:
+class PackSite:
     """One place at which a pack applies."""
 
     pack: Pack
@@ -72,17 +72,17 @@ class Site:
     trusted: bool = False
 
 
-class Shelf:
+class PackIndex:
     """The enabled packs, indexed by host."""
 
     def __init__(self, packs: Mapping[str, Pack], uses: Mapping[str, PackUse]) -> None:
         self.packs = {name: pack for name, pack in packs.items() if uses.get(name, _ON).enabled}
-        self._sites: dict[str, list[Site]] = {}
+        self._sites: dict[str, list[PackSite]] = {}
         for name, pack in self.packs.items():
             use = uses.get(name, _ON)
             named = (*use.at, *use.trust, *use.annotate, *use.route_elicitation)
             for place in dict.fromkeys([*pack.head.hosts, *named]):
-                site = Site(pack, place, trusted=place in use.trust)
+                site = PackSite(pack, place, trusted=place in use.trust)
                 self._sites.setdefault(place.host.name, []).append(site)
         own_first = sorted(self.packs, key=lambda name: uses.get(name, _ON).file is None)
         self._clients = [client for name in own_first for client in self.packs[name].head.clients]
@@ -93,7 +93,7 @@ class Shelf:
     def client(self, user_agent: str) -> ClientProgram:
         return next((each for each in self._clients if each.matches(user_agent)), UNKNOWN_CLIENT)
 
-    def at(self, request: Request) -> list[Site]:
+    def at(self, request: Request) -> list[PackSite]:
         return self.on(request.host, request.port)
 
     def unloaded_for(self, request: Request) -> list[Pack]:
@@ -104,7 +104,7 @@ class Shelf:
             packs.append(aws)
         return [pack for pack in packs if not pack.is_loaded]
 
-    def on(self, host: str, port: int | None) -> list[Site]:
+    def on(self, host: str, port: int | None) -> list[PackSite]:
         """The packs for a host. A port of None stands for any port."""
         return [
             site

@@ -31,7 +31,7 @@ class Read:
 
 
 @dataclass(frozen=True, slots=True)
-class Obstacle:
+class NoPreview:
     """Why there is no preview, as a clause to follow "as". It quotes no request."""
 
     why: str
@@ -39,7 +39,7 @@ class Obstacle:
 
 
 @dataclass(frozen=True, slots=True)
-class Diffing:
+class DiffPlan:
     read: Read
     written: bytes
     """As JSON, like the other values here: it is compact, and can be compared."""
@@ -61,29 +61,29 @@ class MailPlan:
 
 
 @dataclass(frozen=True, slots=True)
-class Plan:
+class PreviewPlan:
     written_as: Previewing = field(compare=False)
-    diff: Diffing | Obstacle | None = None
-    count: Read | Counted | Obstacle | None = None
+    diff: DiffPlan | NoPreview | None = None
+    count: Read | Counted | NoPreview | None = None
     noun: str | None = None
-    money: str | Obstacle | None = None
+    money: str | NoPreview | None = None
     mail: MailPlan | None = None
     tolerance: Tolerance | None = None
     above: Above | None = None
 
-    def in_a_batch(self) -> "Plan":
+    def in_a_batch(self) -> "PreviewPlan":
         """The plan for one part of a batch, whose path and credential cannot be used outside it."""
-        count = Obstacle(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
-        return replace(self, diff=self.diff and Obstacle(_IN_A_BATCH), count=count)
+        count = NoPreview(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
+        return replace(self, diff=self.diff and NoPreview(_IN_A_BATCH), count=count)
 
 
 def planned(
     written: Previewing,
-    inherited: tuple[Plan, ...],
+    inherited: tuple[PreviewPlan, ...],
     scope: ExpressionScope,
     captured: Parameters,
     depth: int,
-) -> tuple[Plan, ...]:
+) -> tuple[PreviewPlan, ...]:
     """`depth` is how many of the path's segments come before those that the rule matches."""
     if scope.parsed.request.body is None:
         if written.above:
@@ -94,12 +94,12 @@ def planned(
         if written.when and scope.evaluate(written.when, captured) is False:
             return inherited
     except Undecided as why:
-        doubt = Obstacle(str(why))
+        doubt = NoPreview(str(why))
     if not written.shows:
         return _adjusted(written, inherited)
     root = "".join(f"/{quote(each, '')}" for each in scope.segments[:depth])
     values = _Values(scope, captured, root)
-    plan = Plan(
+    plan = PreviewPlan(
         written,
         diff=(doubt or _tried(values.diffing, written)) if written.before else None,
         count=(doubt or _tried(values.counting, written)) if written.count else None,
@@ -120,11 +120,14 @@ def whole_number(value: object) -> int:
     return int(text)
 
 
-def _adjusted(written: Previewing, inherited: tuple[Plan, ...]) -> tuple[Plan, ...]:
+def _adjusted(written: Previewing, inherited: tuple[PreviewPlan, ...]) -> tuple[PreviewPlan, ...]:
     if not (written.tolerance or written.above):
         return ()
     if written.above and not any(plan.count for plan in inherited):
-        inherited = (*inherited, Plan(written, count=Obstacle("no pack says how to count this")))
+        inherited = (
+            *inherited,
+            PreviewPlan(written, count=NoPreview("no pack says how to count this")),
+        )
     return tuple(
         replace(
             plan, tolerance=written.tolerance or plan.tolerance, above=written.above or plan.above
@@ -133,11 +136,11 @@ def _adjusted(written: Previewing, inherited: tuple[Plan, ...]) -> tuple[Plan, .
     )
 
 
-def _tried[T](make: Callable[[Previewing], T], written: Previewing) -> T | Obstacle:
+def _tried[T](make: Callable[[Previewing], T], written: Previewing) -> T | NoPreview:
     try:
         return make(written)
     except Undecided as why:
-        return Obstacle(str(why))
+        return NoPreview(str(why))
 
 
 class _Values:
@@ -146,10 +149,10 @@ class _Values:
         self._evaluate = partial(scope.evaluate, captured=captured)
         self._show = partial(scope.show, captured=captured)
 
-    def diffing(self, written: Previewing) -> Diffing:
+    def diffing(self, written: Previewing) -> DiffPlan:
         assert written.before
         fields = _json(self._show(written.written or _body()))
-        return Diffing(self._read(written.before), fields, self._scope.parsed.params.ambiguous)
+        return DiffPlan(self._read(written.before), fields, self._scope.parsed.params.ambiguous)
 
     def counting(self, written: Previewing) -> Read | Counted:
         assert written.count
@@ -171,7 +174,7 @@ class _Values:
         named = (each for each in words[::-1] if each.isalpha() and each.endswith("s"))
         return next(named, None)
 
-    def money(self, written: Previewing) -> str | Obstacle:
+    def money(self, written: Previewing) -> str | NoPreview:
         why = ""
         for template in written.money:
             try:
@@ -180,8 +183,8 @@ class _Values:
                 why = "the request names no amount"
             except Undecided as error:
                 # A later template may be for a request with no amount, which this one has.
-                return Obstacle(str(error))
-        return Obstacle(why)
+                return NoPreview(str(error))
+        return NoPreview(why)
 
     def letter(self, fields: MailFields) -> MailPlan:
         found, doubt = {}, None

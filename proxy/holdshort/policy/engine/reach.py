@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from functools import cached_property
 
 from holdshort.net import link_local
-from holdshort.policy.engine.packs import Shelf
+from holdshort.policy.engine.packs import PackIndex
 from holdshort.policy.engine.ruleset import RuleEntry, RuleSet
 from holdshort.policy.patterns.hosts import HostPattern, is_listed, names_matching
 from holdshort.policy.patterns.paths import PathPattern
@@ -21,17 +21,17 @@ LINK_LOCAL_RULE = "link_local"
 RULE_NAMES = (UNLISTED_RULE, TUNNEL_RULE, DNS_RULE, LINK_LOCAL_RULE)
 
 
-class Reach:
+class HostAccess:
     """A port of None asks about every port at once."""
 
-    def __init__(self, written: PolicyFile, rules: RuleSet, shelf: Shelf) -> None:
-        self._written, self._rules, self._shelf = written, rules, shelf
+    def __init__(self, written: PolicyFile, rules: RuleSet, pack_index: PackIndex) -> None:
+        self._written, self._rules, self._pack_index = written, rules, pack_index
 
     def tunnels(self, host: str, port: int) -> bool:
         return is_listed(self._written.tunnel, host, port)
 
     def is_forge(self, host: str, port: int) -> bool:
-        return any(site.pack.name == "git" for site in self._shelf.on(host, port))
+        return any(site.pack.name == "git" for site in self._pack_index.on(host, port))
 
     def allows_link_local(self, host: str, port: int) -> bool:
         return is_listed(self._written.link_local, host, port)
@@ -64,7 +64,7 @@ class Reach:
         return None
 
     def _denial_in_packs(self, host: str, port: int | None, agent: str) -> RuleEntry | None:
-        for site in self._shelf.at(Request("GET", "https", host, port or 443, "/")):
+        for site in self._pack_index.at(Request("GET", "https", host, port or 443, "/")):
             if not site.place.depth:
                 entry = _deciding(_ByHost(site.pack.rules).about(host, port, agent), port)
                 if entry and entry.rule.deny is not None:

@@ -13,8 +13,8 @@ from holdshort.policy.engine.hints import Hints
 from holdshort.policy.patterns.path_readings import Segments
 from holdshort.policy.patterns.paths import Parameters
 from holdshort.request.action import Action, Fields
+from holdshort.request.formats.ambiguity import pairs_of
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.readings import pairs_of
 from holdshort.request.parsed import Parsed
 from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.redact import REDACTED

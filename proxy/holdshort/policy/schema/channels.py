@@ -8,8 +8,8 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 from yarl import URL
 
-from holdshort.policy.schema.complaints import unknown
 from holdshort.policy.schema.document import YamlDocument
+from holdshort.policy.schema.error_messages import unknown
 from holdshort.policy.schema.section import (
     LIST,
     MAPPING,

@@ -20,7 +20,7 @@ from ruamel.yaml.reader import ReaderError
 from holdshort.base.errors import HoldshortError
 from holdshort.base.text import clip, inert
 from holdshort.base.units import format_size
-from holdshort.policy.schema.complaints import Location, complaint
+from holdshort.policy.schema.error_messages import Location, message_for
 
 MAX_BYTES = 4 << 20
 MAX_DEPTH = 32
@@ -85,7 +85,7 @@ class YamlDocument:
             return model.model_validate({} if self._root.value is None else self._root.value)
         except ValidationError as invalid:
             for error in invalid.errors(include_url=False):
-                self.report(error["loc"], complaint(error, model))
+                self.report(error["loc"], message_for(error, model))
             return None
 
     def valid_items[M: BaseModel](self, key: str, model: type[M]) -> dict[int, M]:

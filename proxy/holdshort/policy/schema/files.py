@@ -9,8 +9,8 @@ from holdshort.policy.patterns.places import Place
 from holdshort.policy.schema.cases import Case
 from holdshort.policy.schema.channels import Notify
 from holdshort.policy.schema.clients import ClientProgram
-from holdshort.policy.schema.complaints import describe, unknown
 from holdshort.policy.schema.credentials import Credentials
+from holdshort.policy.schema.error_messages import describe, unknown
 from holdshort.policy.schema.evaluator import Evaluator
 from holdshort.policy.schema.previews import Review
 from holdshort.policy.schema.rules import Expects, Path, Rule, SecretNames, Where

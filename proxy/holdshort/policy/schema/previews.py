@@ -8,7 +8,7 @@ from typing import Annotated, Self
 from pydantic import BeforeValidator, Field, model_validator
 
 from holdshort.policy.cel.expression import Condition, Expression
-from holdshort.policy.schema.complaints import describe, unknown
+from holdshort.policy.schema.error_messages import describe, unknown
 from holdshort.policy.schema.section import ANY_NUMBER, ONE_OR_MANY, Section, parsed
 from holdshort.policy.schema.targets import Target
 from holdshort.policy.schema.template import Template

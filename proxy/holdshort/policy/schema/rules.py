@@ -11,7 +11,7 @@ from holdshort.policy.engine.exposure import EXPECTABLE
 from holdshort.policy.patterns.names import NamePattern
 from holdshort.policy.patterns.paths import PathPattern
 from holdshort.policy.schema.approvers import Approvers, Escalation
-from holdshort.policy.schema.complaints import describe, unknown
+from holdshort.policy.schema.error_messages import describe, unknown
 from holdshort.policy.schema.previews import Previewing, expressions_in, switched
 from holdshort.policy.schema.section import (
     ANY_NUMBER,

@@ -9,7 +9,7 @@ from holdshort.policy.engine.ruleset import Candidate, RuleSet
 from holdshort.policy.schema.rules import Match, Rule
 from holdshort.policy.schema.section import MAPPING, ONE_OR_MANY, Section, parsed
 from holdshort.request.action import Action
-from holdshort.request.formats.readings import readings
+from holdshort.request.formats.ambiguity import readings
 
 
 class SecretFields(Section):

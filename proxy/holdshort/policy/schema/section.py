@@ -9,7 +9,7 @@ from pydantic_core import core_schema
 
 from holdshort.base.units import parse_duration, parse_size
 from holdshort.policy.patterns.hosts import HostPattern
-from holdshort.policy.schema.complaints import describe
+from holdshort.policy.schema.error_messages import describe
 
 
 class Section(BaseModel):

@@ -15,14 +15,14 @@ class SecretFound(Exception):
         self.findings = findings
 
 
-class Upload:
+class UploadScanner:
     """Scans a streamed upload, and releases only the bytes that are clean."""
 
     def __init__(self, search: Search, request: Request) -> None:
         self._search = search
         self._kept = b""
         self._is_framed = is_framed(request)
-        self._messages = grpc.Framing() if grpc.is_spoken(request) else None
+        self._messages = grpc.Framing() if grpc.is_used_by(request) else None
 
     def clear(self, piece: bytes) -> bytes:
         """The bytes that may leave now. Raises SecretFound.

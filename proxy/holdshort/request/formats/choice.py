@@ -5,8 +5,8 @@ from dataclasses import replace
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import form, limits
+from holdshort.request.formats.ambiguity import AmbiguousObject, Pairs, pairs_of
 from holdshort.request.formats.json_body import looks_like_json, may_lead_to_json, read_json
-from holdshort.request.formats.readings import AmbiguousObject, Pairs, pairs_of
 from holdshort.request.scanning import Pattern
 
 FORM = "application/x-www-form-urlencoded"

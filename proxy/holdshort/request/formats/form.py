@@ -5,7 +5,7 @@ from urllib.parse import unquote_to_bytes
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions
+from holdshort.request.formats.ambiguity import AmbiguousObject, Pairs, collisions
 
 
 def read_form(data: bytes) -> Fields:

@@ -10,7 +10,7 @@ import orjson
 from holdshort.base.workers import pace
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions
+from holdshort.request.formats.ambiguity import AmbiguousObject, Pairs, collisions
 
 _NOT_STRUCTURE = bytes(set(range(256)) - set(b'"[]{},\n'))
 _STEP = {ord("["): 1, ord("{"): 1, ord("]"): -1, ord("}"): -1}

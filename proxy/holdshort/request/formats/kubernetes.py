@@ -16,9 +16,9 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
+from holdshort.request.formats.ambiguity import collisions
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.formats.json_body import read_json
-from holdshort.request.formats.readings import collisions
 
 MAGIC = b"k8s\0"
 

@@ -21,7 +21,7 @@ MAX_ALIASED_BYTES = 1 << 20
 
 
 @dataclass(slots=True)
-class Room:
+class ValueBudget:
     """A limit on values that several parses can share."""
 
     most: int = MAX_VALUES

@@ -8,7 +8,7 @@ from python_multipart.multipart import MultipartParser, parse_options_header
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import form, limits
-from holdshort.request.formats.readings import Pairs
+from holdshort.request.formats.ambiguity import Pairs
 
 # Its warnings quote the body.
 logging.getLogger("python_multipart.multipart").disabled = True

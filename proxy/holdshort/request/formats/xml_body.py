@@ -6,7 +6,7 @@ from defusedxml.ElementTree import ParseError, XMLParser
 
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import Pairs, collisions
+from holdshort.request.formats.ambiguity import Pairs, collisions
 
 
 def read_xml(data: bytes) -> Fields:

@@ -11,7 +11,7 @@ from ruamel.yaml.resolver import VersionedResolver
 from holdshort.base.workers import pace
 from holdshort.request.action import Fields
 from holdshort.request.formats import limits
-from holdshort.request.formats.readings import AmbiguousObject, Pairs, collisions, pairs_of
+from holdshort.request.formats.ambiguity import AmbiguousObject, Pairs, collisions, pairs_of
 from holdshort.request.formats.yaml_tree import Invalid, YamlNode, compose
 
 _CORE = "tag:yaml.org,2002:"
@@ -28,7 +28,7 @@ def read_yaml(data: bytes) -> Fields:
     documents: list[YamlNode] = []
     reader = _Reader()
     try:
-        compose(data.decode(json.detect_encoding(data)), documents, limits.Room())
+        compose(data.decode(json.detect_encoding(data)), documents, limits.ValueBudget())
         values = [reader.value(each, None) for each in documents]
     except (Invalid, UnicodeError):
         return Fields(problem="The body is not YAML that every parser reads alike.")

@@ -34,7 +34,7 @@ class YamlNode:
         return zip(self.children[::2], self.children[1::2], strict=False)
 
 
-def compose(text: str, documents: list[YamlNode], room: limits.Room) -> None:
+def compose(text: str, documents: list[YamlNode], room: limits.ValueBudget) -> None:
     """Raises Invalid or Unreadable, and then `documents` has all that came before the fault."""
     try:
         _Composer(parse(text, CBaseLoader), room).read(documents, 0)
@@ -46,7 +46,7 @@ def compose(text: str, documents: list[YamlNode], room: limits.Room) -> None:
 
 
 class _Composer:
-    def __init__(self, stream: Iterator[Any], room: limits.Room) -> None:
+    def __init__(self, stream: Iterator[Any], room: limits.ValueBudget) -> None:
         self._stream, self._room = stream, room
         self._anchors: dict[str, YamlNode] = {}
         self._aliased_values = self._aliased_bytes = 0

@@ -12,9 +12,9 @@ import orjson
 
 from holdshort.request.action import MAX_ACTIONS, Action
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import readings
 from holdshort.request.formats.limits import MAX_JSON_BYTES, check_count, check_size
 from holdshort.request.formats.multipart import FormPart, Malformed, boundary_of, split_parts
-from holdshort.request.formats.readings import readings
 from holdshort.request.http import Headers, Request
 from holdshort.request.lenses.common import doubtful, listed
 from holdshort.request.parsed import Parsed

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from holdshort.request.action import MAX_ACTIONS, Action, Fields
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import AmbiguousObject, Pairs, pairs_of, readings
 from holdshort.request.formats.json_body import read_json
 from holdshort.request.formats.limits import MAX_FIELDS, check_count, check_size
-from holdshort.request.formats.readings import AmbiguousObject, Pairs, pairs_of, readings
 from holdshort.request.lenses.common import (
     QueryNames,
     bounded,

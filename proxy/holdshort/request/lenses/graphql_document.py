@@ -10,8 +10,8 @@ from graphql.language import ast
 
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import collisions
 from holdshort.request.formats.limits import check_count, check_depth, check_size
-from holdshort.request.formats.readings import collisions
 from holdshort.request.lenses.common import doubtful, shown
 
 MAX_TOKENS = 15_000

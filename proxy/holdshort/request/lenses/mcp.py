@@ -8,7 +8,7 @@ from typing import Any
 from holdshort.request import grpc
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
-from holdshort.request.formats.readings import AmbiguousObject, pairs_of, readings
+from holdshort.request.formats.ambiguity import AmbiguousObject, pairs_of, readings
 from holdshort.request.lenses.common import bounded, doubtful, listed, shown, unproved, whole_query
 from holdshort.request.parsed import Parsed
 

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from holdshort.request.action import Action
+from holdshort.request.formats.ambiguity import pairs_of
 from holdshort.request.formats.choice import FORM
 from holdshort.request.formats.limits import check_size
-from holdshort.request.formats.readings import pairs_of
 from holdshort.request.lenses.common import QueryNames, bounded, doubtful, unproved, whole_query
 from holdshort.request.parsed import Parsed
 from holdshort.request.scanning import Pattern

@@ -12,7 +12,7 @@ from holdshort.request.detectors.cards import CANDIDATE as CARD_HINT
 from holdshort.request.detectors.cards import card_spans
 from holdshort.request.formats.choice import is_json_type, is_yaml_type, media_type_of
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.limits import MAX_TEXT_BYTES, Room, check_size
+from holdshort.request.formats.limits import MAX_TEXT_BYTES, ValueBudget, check_size
 from holdshort.request.redaction import inner_texts
 from holdshort.request.redaction.credential_fields import (
     EMBEDDED_HINT,
@@ -72,7 +72,7 @@ class _Allowance:
 
     texts: int
     encoded: int
-    yaml: Room
+    yaml: ValueBudget
     sql: int
 
 
@@ -81,7 +81,7 @@ def written_spans(data: bytes, content_type: str, names: frozenset[str]) -> Foun
     media_type = media_type_of(content_type)
     is_yaml = is_yaml_type(media_type)
     is_declared = is_yaml or (is_json_type(media_type) and _JSON_OPENING.occurs(data))
-    allowance = _Allowance(texts=10_000, encoded=MAX_MATCHES, yaml=Room(), sql=64 << 10)
+    allowance = _Allowance(texts=10_000, encoded=MAX_MATCHES, yaml=ValueBudget(), sql=64 << 10)
     search = _Search(allowance, names)
     found = search.text(data, 0, is_yaml=is_yaml, is_declared=is_declared)
     search.add_encoded(data, 0, found)
@@ -92,7 +92,7 @@ def written_spans(data: bytes, content_type: str, names: frozenset[str]) -> Foun
 
 def line_spans(data: bytes) -> list[Span]:
     """In a URL, a header or a summary. These are redacted on the event loop, so it does less."""
-    allowance = _Allowance(texts=200, encoded=200, yaml=Room(1000), sql=2 << 10)
+    allowance = _Allowance(texts=200, encoded=200, yaml=ValueBudget(1000), sql=2 << 10)
     search = _Search(allowance, frozenset())
     found = search.text(data, 0)
     search.add_encoded(data, 0, found)

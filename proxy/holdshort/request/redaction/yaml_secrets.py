@@ -9,7 +9,7 @@ from enum import Enum, auto
 
 from holdshort.base.workers import pace
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.limits import Room
+from holdshort.request.formats.limits import ValueBudget
 from holdshort.request.formats.yaml_tree import Invalid, YamlNode, compose
 from holdshort.request.redaction.credential_fields import is_credential, is_labelled_credential
 from holdshort.request.redaction.text_secrets import inert_part
@@ -31,7 +31,7 @@ class Why(Enum):
 
 
 def yaml_spans(
-    data: bytes, names: frozenset[str], room: Room, *, is_declared: bool
+    data: bytes, names: frozenset[str], room: ValueBudget, *, is_declared: bool
 ) -> tuple[dict[Span, Why], list[Span]]:
     """The secrets, and the blocks of text that could hold more.
 

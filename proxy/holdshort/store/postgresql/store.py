@@ -12,7 +12,7 @@ from psycopg.pq import TransactionStatus
 
 from holdshort.base import logs
 from holdshort.store import dialects, schema
-from holdshort.store.interface import Heeds, Postponed, Work, WorkRefused
+from holdshort.store.interface import HoldInterest, Postponed, Work, WorkRefused
 from holdshort.store.postgresql import lock, role
 from holdshort.store.postgresql.address import StoreAddress, cause
 from holdshort.store.postgresql.link import BoundedConnection, DatabaseLink, script
@@ -91,7 +91,7 @@ class PostgresStore(QueuedStore):
             self._nudge()
         return result
 
-    async def changed(self, within: float, heeds: Heeds | None = None) -> None:
+    async def changed(self, within: float, heeds: HoldInterest | None = None) -> None:
         def hear(hold_id: str) -> None:
             if not hold_id or heeds is None or heeds(hold_id):
                 self._changed.set()

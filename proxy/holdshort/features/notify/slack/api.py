@@ -9,7 +9,7 @@ from yarl import URL
 
 from holdshort.features.notify.notifier import NotifierContext
 from holdshort.net.errors import Undelivered
-from holdshort.net.posting import Poster
+from holdshort.net.http_client import HttpClient
 from holdshort.policy.schema.channels import SlackApp
 
 type Json = dict[str, Any]
@@ -23,7 +23,7 @@ _FINAL = frozenset({"message_not_found", "cant_update_message", "edit_window_clo
 class SlackApi:
     app: SlackApp
     context: NotifierContext
-    poster: Poster
+    poster: HttpClient
 
     def check(self) -> None:
         self.context.secret(self.app.token)

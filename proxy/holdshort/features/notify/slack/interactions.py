@@ -24,7 +24,7 @@ from holdshort.features.notify.slack.api import Json, SlackApi
 from holdshort.features.notify.slack.blocks import label, rich, shown, text
 from holdshort.features.oversight import caps
 from holdshort.net.errors import Undelivered
-from holdshort.policy.oversight import Oversight
+from holdshort.policy.policy import Oversight
 from holdshort.policy.schema.signin import Signin
 from holdshort.store.interface import Store, StoreError, Transaction
 
@@ -82,11 +82,11 @@ class Interactions:
     async def _act(self, choice: Choice) -> None:
         local = tuple(self.local_kills())
         if choice.trigger:
-            dossier = await self.store.read(partial(self._decidable, choice=choice, local=local))
-            if choice.verdict == "reject" or message.opens_a_dialog(dossier.hold):
-                await self._open(choice, _reason_dialog(choice, dossier))
+            details = await self.store.read(partial(self._decidable, choice=choice, local=local))
+            if choice.verdict == "reject" or message.opens_a_dialog(details.hold):
+                await self._open(choice, _reason_dialog(choice, details))
                 person = self.api.app.users[choice.member]
-                await reading_time.note(self.store, dossier, person, within=_NOTING_SECONDS)
+                await reading_time.note(self.store, details, person, within=_NOTING_SECONDS)
                 return
         await self.store.write(partial(self._decide, choice=choice, local=local))
 
@@ -94,16 +94,16 @@ class Interactions:
         self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]
     ) -> HoldDetails:
         """Raise now if the decision would be refused, before the person types a reason."""
-        who, dossier = self._approver(tx, choice.member), queries.get(tx, choice.hold_id)
+        who, details = self._approver(tx, choice.member), queries.get(tx, choice.hold_id)
         if choice.verdict == "approve":
             in_force = [*local, *kills.in_force(tx)]
-            bar = decisions.bar_to_approving(dossier.hold, dossier.quorum, who, in_force)
+            bar = decisions.bar_to_approving(details.hold, details.quorum, who, in_force)
             bar = bar or caps.bar(tx, who.person, self.policy.daily_cap)
         else:
-            bar = decisions.bar_to_deciding(dossier.hold, tx.now)
+            bar = decisions.bar_to_deciding(details.hold, tx.now)
         if bar:
             raise bar
-        return dossier
+        return details
 
     def _decide(self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]) -> None:
         who, reason = self._approver(tx, choice.member), choice.reason or ""
@@ -192,8 +192,8 @@ LONGEST_REASON = 2000
 _LONGEST_LINE = 600
 
 
-def _reason_dialog(choice: Choice, dossier: HoldDetails) -> Json:
-    description, verb = dossier.description, choice.verdict.capitalize()
+def _reason_dialog(choice: Choice, details: HoldDetails) -> Json:
+    description, verb = details.description, choice.verdict.capitalize()
     headline = description.preview.headline if description and description.preview else None
     lines = [each for each in (headline, description.summary if description else None) if each]
     if description and description.ask and not description.url:
@@ -201,11 +201,11 @@ def _reason_dialog(choice: Choice, dossier: HoldDetails) -> Json:
     hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
     field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
     blocks = [rich(text(shown(line, _LONGEST_LINE))) for line in lines]
-    hold, is_approval = dossier.hold, choice.verdict == "approve"
+    hold, is_approval = details.hold, choice.verdict == "approve"
     if is_approval and hold.min_reading:
         wait = reading_time.in_words(hold.min_reading)
         asked = f"Please read this. You can approve it {wait} after you first opened it."
-        blocks = [rich(text(asked, bold=True)), *message.contents(dossier)]
+        blocks = [rich(text(asked, bold=True)), *message.contents(details)]
     return {
         "type": "modal",
         "callback_id": choice.verdict,

@@ -23,9 +23,9 @@ _LONGEST_BODY = 1500
 _CUT = "This is not all of it. Open the hold to read the rest before you decide."
 
 
-def about(dossier: HoldDetails, link: str) -> Json:
-    title = wording.state_line(dossier)
-    return _message(title, [_header(title), *contents(dossier), _buttons(dossier, link)])
+def about(details: HoldDetails, link: str) -> Json:
+    title = wording.state_line(details)
+    return _message(title, [_header(title), *contents(details), _buttons(details, link)])
 
 
 def opens_a_dialog(hold: Hold) -> bool:
@@ -33,30 +33,30 @@ def opens_a_dialog(hold: Hold) -> bool:
     return hold.tier >= 2 or hold.min_reading > 0
 
 
-def contents(dossier: HoldDetails) -> list[Json]:
+def contents(details: HoldDetails) -> list[Json]:
     out = BlockList()
-    _status(out, dossier)
-    if dossier.description:
-        if dossier.hold.kind == HoldKind.REQUEST:
-            _request(out, dossier, dossier.description)
-        _statement(out, dossier.description)
-    if dossier.twin:
-        _twin(out, dossier.twin)
-    blocks = [*out.blocks, *_opinion(evaluation_of(dossier))]
-    if out.is_cut and dossier.hold.state is State.PENDING:
-        blocks.append(_cut(dossier.description))
+    _status(out, details)
+    if details.description:
+        if details.hold.kind == HoldKind.REQUEST:
+            _request(out, details, details.description)
+        _statement(out, details.description)
+    if details.twin:
+        _twin(out, details.twin)
+    blocks = [*out.blocks, *_opinion(evaluation_of(details))]
+    if out.is_cut and details.hold.state is State.PENDING:
+        blocks.append(_cut(details.description))
     return blocks
 
 
 def to_approver(notice: Notice, link: str) -> Json:
-    dossier, title = notice.dossier, wording.headline(notice)
-    summary = dossier.description.summary if dossier.description else None
+    details, title = notice.details, wording.headline(notice)
+    summary = details.description.summary if details.description else None
     lines = filter(
-        None, (summary, wording.verdict(dossier), notice.reason, wording.advice(dossier))
+        None, (summary, wording.verdict(details), notice.reason, wording.advice(details))
     )
     blocks = [rich(text(shown(title, _LONGEST_LINE), bold=True))]
     blocks += (rich(text(shown(line, _LONGEST_LINE))) for line in lines)
-    return _message(title, [*blocks, _buttons(dossier, link)])
+    return _message(title, [*blocks, _buttons(details, link)])
 
 
 def _message(title: str, blocks: list[Json]) -> Json:
@@ -76,31 +76,31 @@ def _cut(description: Description | None) -> Json:
     return rich(text(_CUT + warnings, bold=True))
 
 
-def _status(out: BlockList, dossier: HoldDetails) -> None:
-    hold = dossier.hold
-    lines = [wording.verdict(dossier), wording.advice(dossier)]
-    canary = dossier.extra(Reveal)
+def _status(out: BlockList, details: HoldDetails) -> None:
+    hold = details.hold
+    lines = [wording.verdict(details), wording.advice(details)]
+    canary = details.extra(Reveal)
     lines.append(canary.detail if canary else None)
     # Who approved a canary is private to that person, so the channel is not told.
-    if (given := dossier.quorum.endorsements) and not canary:
+    if (given := details.quorum.endorsements) and not canary:
         lines.append(f"Approved by {', '.join(each.person for each in given)}.")
-    lines += (f"Rejected by {d.person}." for d in dossier.decisions if d.verdict == "reject")
-    lines += (f"Decided by {d.person}." for d in dossier.decisions if dossier.reply)
+    lines += (f"Rejected by {d.person}." for d in details.decisions if d.verdict == "reject")
+    lines += (f"Decided by {d.person}." for d in details.decisions if details.reply)
     lines.append(hold.cause and f"Reason: {hold.cause}")
     lines.append(f"The origin answered {hold.answer_status}." if hold.answer_status else None)
     if hold.earlier:
-        lines.append(f"The same request was hold {hold.earlier}, now {dossier.earlier_state}.")
-    if twin := dossier.twin:
+        lines.append(f"The same request was hold {hold.earlier}, now {details.earlier_state}.")
+    if twin := details.twin:
         lines.append(f"It is like hold {twin.id}, now {twin.state}, but not the same.")
     out.add(text("\n".join(shown(line, _LONGEST_LINE) for line in lines if line)))
 
 
-def _request(out: BlockList, dossier: HoldDetails, description: Description) -> None:
+def _request(out: BlockList, details: HoldDetails, description: Description) -> None:
     """What matters most comes first, since the message may run out of room."""
     preview = description.preview
     if preview and preview.headline:
         out.add(text(out.fit(preview.headline, _LONGEST_LINE), bold=True))
-    request = f"{dossier.hold.method} {description.url}"
+    request = f"{details.hold.method} {description.url}"
     if description.summary != request:
         out.add(text(out.fit(description.summary, _LONGEST_LINE)))
     out.add(text(out.fit(request, _LONGEST_VALUE), code=True))
@@ -155,8 +155,8 @@ def _row(out: BlockList, row: PreviewRow) -> list[Json]:
     return elements
 
 
-def _buttons(dossier: HoldDetails, link: str) -> Json:
-    hold, buttons = dossier.hold, []
+def _buttons(details: HoldDetails, link: str) -> Json:
+    hold, buttons = details.hold, []
     if hold.state is State.PENDING and hold.kind == HoldKind.QUESTION:
         answer = button("Answer in the inbox", "open", url=link, style="primary")
         return {"type": "actions", "elements": [answer]}

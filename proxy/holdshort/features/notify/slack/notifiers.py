@@ -17,8 +17,8 @@ class ChannelNotifier:
         self.api.check()
 
     async def send(self, notice: Notice) -> str | None:
-        link = self.api.context.link(notice.dossier.hold.id)
-        content = message.about(notice.dossier, link)
+        link = self.api.context.link(notice.details.hold.id)
+        content = message.about(notice.details, link)
         if notice.reference:
             conversation, ts = notice.reference.split()
             await self.api.call("chat.update", channel=conversation, ts=ts, **content)
@@ -36,7 +36,7 @@ class DirectNotifier:
         self.api.check()
 
     async def send(self, notice: Notice) -> None:
-        content = message.to_approver(notice, self.api.context.link(notice.dossier.hold.id))
+        content = message.to_approver(notice, self.api.context.link(notice.details.hold.id))
         members = (member for member, name in self.api.app.users.items() if name == notice.person)
         if member := next(members, None):
             await _post(self.api, member, content)

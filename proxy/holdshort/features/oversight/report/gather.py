@@ -128,8 +128,8 @@ def _inventory(policy: Policy) -> Inventory:
             first([place.host.text for place in places], 2),
             Counter(_outcome(each.rule) for each in pack.rules.entries),
         )
-        for name, pack in policy.shelf.packs.items()
-        if (places := policy.shelf.places(pack))
+        for name, pack in policy.pack_index.packs.items()
+        if (places := policy.pack_index.places(pack))
     )
     return Inventory(
         version=policy.version,

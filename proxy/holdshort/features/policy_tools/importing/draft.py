@@ -10,7 +10,7 @@ from holdshort.base.text import clip, inert
 from holdshort.base.units import format_size
 from holdshort.features.policy_tools.importing.routes import SpecRoute, routes, words
 from holdshort.features.policy_tools.importing.spec import Spec, SpecError
-from holdshort.policy.engine.packs import Pack, Shelf
+from holdshort.policy.engine.packs import Pack, PackIndex
 from holdshort.policy.patterns.hosts import HostPattern
 from holdshort.policy.policy import Policy
 from holdshort.policy.schema.cases import Case
@@ -34,8 +34,8 @@ class PackDraft:
     warnings: tuple[str, ...]
 
 
-def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
-    """`hosts` replace the spec's. `shelf` has the other packs that will be loaded with it."""
+def draft(spec: Spec, hosts: Sequence[str], pack_index: PackIndex) -> PackDraft:
+    """`hosts` replace the spec's. `pack_index` has the other packs that will be loaded with it."""
     found, skipped = routes(spec.operations)
     warnings = [f"Left out {each}." for each in (*spec.skipped, *skipped)]
     hosts = list(hosts) or [host.lower() for host in spec.hosts if _is_host(host)]
@@ -43,7 +43,7 @@ def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
         warnings.append(f"The spec names no host. Replace {_NO_HOST}, or give --host.")
         hosts = [_NO_HOST]
     patterns = map(HostPattern.parse, hosts)
-    sharing = {site.pack.name for each in patterns for site in shelf.on(each.name, each.port)}
+    sharing = {site.pack.name for each in patterns for site in pack_index.on(each.name, each.port)}
     warnings += [
         f'Pack "{name}" applies there too; the stricter decides.' for name in sorted(sharing)
     ]
@@ -56,7 +56,7 @@ def draft(spec: Spec, hosts: Sequence[str], shelf: Shelf) -> PackDraft:
     text = _PREAMBLE + "\n".join([*lines, "rules:", *_rules(gated)]) + "\n"
 
     tested = found[: len(gated) + _READ_TESTS]
-    tests = _tests(tested, hosts[0].replace("*", "www"), _policies(_within_limit(text), shelf))
+    tests = _tests(tested, hosts[0].replace("*", "www"), _policies(_within_limit(text), pack_index))
     text = _within_limit(text + "\n".join(["tests:", *tests]) + "\n")
     return PackDraft(text, len(gated), sum(bool(r.guess.remark) for r in gated), tuple(warnings))
 
@@ -85,14 +85,16 @@ def _rules(gated: list[SpecRoute]) -> Iterator[str]:
             yield f"    secrets: {_listed(secrets)}"
 
 
-def _policies(text: str, shelf: Shelf) -> list[Policy]:
+def _policies(text: str, pack_index: PackIndex) -> list[Policy]:
     """Two policies: one with only the draft, and one with the other packs too."""
     document = YamlDocument("the draft", text.encode())
     written = document.validate(PackFile)
     if written is None:
         raise document.error()
     pack = {"the draft": Pack("draft", Path(), written, lambda: written.rules, b"")}
-    return [Policy(PolicyFile(), (), Shelf(others | pack, {})) for others in ({}, shelf.packs)]
+    return [
+        Policy(PolicyFile(), (), PackIndex(others | pack, {})) for others in ({}, pack_index.packs)
+    ]
 
 
 def _tests(tested: list[SpecRoute], host: str, policies: list[Policy]) -> Iterator[str]:

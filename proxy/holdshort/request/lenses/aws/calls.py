@@ -7,8 +7,8 @@ from typing import Any
 
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import pairs_of, readings
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.readings import pairs_of, readings
 from holdshort.request.lenses import mail, sql
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")

@@ -7,9 +7,9 @@ import re2
 
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import readings
 from holdshort.request.formats.choice import FORM
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.readings import readings
 from holdshort.request.lenses.aws.calls import actions_of, dry_run, in_doubt
 from holdshort.request.lenses.aws.endpoints import AwsEndpoint
 from holdshort.request.lenses.aws.tables import rows

@@ -8,8 +8,8 @@ from urllib.parse import unquote
 
 from holdshort.request.action import Action, Fields
 from holdshort.request.effect import Effect
+from holdshort.request.formats.ambiguity import pairs_of
 from holdshort.request.formats.encoding import Unreadable
-from holdshort.request.formats.readings import pairs_of
 from holdshort.request.lenses.aws.calls import in_doubt, summary_of
 from holdshort.request.lenses.aws.endpoints import AwsEndpoint
 from holdshort.request.parsed import Parsed

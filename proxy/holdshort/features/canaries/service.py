@@ -22,7 +22,7 @@ _NO_SOURCE = (
 _random = secrets.SystemRandom()
 
 
-class Planter:
+class CanaryService:
     def __init__(
         self,
         store: Store,

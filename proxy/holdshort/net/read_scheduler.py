@@ -56,7 +56,7 @@ class ReadScheduler:
     def _may_read(self, agent: str) -> bool:
         if len(self._served) >= _READS_PER_TURN or agent in self._resting:
             return False
-        return not (agent in self._served and activity.has_company(agent))
+        return not (agent in self._served and activity.others_are_active(agent))
 
     def _count(self, agent: str) -> None:
         if not self._served:
@@ -78,13 +78,13 @@ class ReadScheduler:
 _of_loop: WeakKeyDictionary[asyncio.AbstractEventLoop, ReadScheduler] = WeakKeyDictionary()
 
 
-def turns_of(loop: asyncio.AbstractEventLoop) -> ReadScheduler:
+def scheduler_of(loop: asyncio.AbstractEventLoop) -> ReadScheduler:
     return _of_loop.get(loop) or _of_loop.setdefault(loop, ReadScheduler())
 
 
 async def turn() -> None:
     """Waits for the current agent's turn, as a socket read would."""
-    turns, agent = turns_of(asyncio.get_running_loop()), current_agent.get()
+    turns, agent = scheduler_of(asyncio.get_running_loop()), current_agent.get()
     if not turns.take(agent):
         due = asyncio.Event()
         turns.wait(agent, due.set)

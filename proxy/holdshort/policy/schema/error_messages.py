@@ -22,7 +22,7 @@ _EXPECTED = {
 }
 
 
-def complaint(error: ErrorDetails, model: type[BaseModel]) -> str:
+def message_for(error: ErrorDetails, model: type[BaseModel]) -> str:
     keys = [step for step in error["loc"] if isinstance(step, str)]
     subject = f'"{keys[-1]}"' if keys else "the file"
     if error["type"] == "extra_forbidden":

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from yarl import URL
 
 from holdshort.auth.oidc.claims import Claims
-from holdshort.auth.oidc.errors import ProviderDown, Unproven
+from holdshort.auth.oidc.errors import InvalidSignin, ProviderDown
 from holdshort.auth.oidc.fetching import Fetcher
 from holdshort.auth.oidc.flow import Attempt, Callback, Flow
 from holdshort.auth.oidc.provider import Provider
@@ -30,7 +30,7 @@ def check(policy: Policy, public_url: str) -> None:
             raise HoldshortError(f'The policy\'s "signin" cannot work: {error.cause}.') from None
 
 
-class Company:
+class SigninService:
     def __init__(
         self,
         policy: Callable[[], Policy],
@@ -61,7 +61,9 @@ class Company:
 
     async def read_bearer(self, signin: Signin, jwt: str) -> Claims:
         if signin.audience is None:
-            raise Unproven('The API takes no JWT, since the policy\'s "signin" has no "audience".')
+            raise InvalidSignin(
+                'The API takes no JWT, since the policy\'s "signin" has no "audience".'
+            )
         return Claims(signin, await self._provider_of(signin).verify(jwt, signin.audience))
 
     def _provider_of(self, signin: Signin) -> Provider:

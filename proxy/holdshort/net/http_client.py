@@ -54,7 +54,7 @@ class HttpRoute:
         )
 
 
-class Poster:
+class HttpClient:
     def __init__(self, tls: Callable[[], ssl.SSLContext], upstream: Upstream = DIRECT) -> None:
         self._tls, self._upstream = tls, upstream
         self._session: aiohttp.ClientSession | None = None
