@@ -9,7 +9,7 @@ from typing import Any
 from holdshort.agent.call import AgentCall, AgentProblem, json_response
 from holdshort.base.units import rfc3339
 from holdshort.core.gate import kept_answers
-from holdshort.core.gate.agent_options import seconds
+from holdshort.core.gate.client_timeouts import parse_wait
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import decisions, queries, sending
 from holdshort.core.holds.model import AnswerState, Hold, HoldDetails, State
@@ -66,7 +66,7 @@ class OwnHolds:
             self._room.exit(hold_id, wakeup)
 
     async def _after_wait(self, call: AgentCall, hold_id: str) -> HoldDetails:
-        timeout = seconds(call.parameter("wait") or "0", "wait")
+        timeout = parse_wait(call.parameter("wait") or "0", "wait")
         return await self.settled(call.agent, hold_id, timeout, call.gone)
 
 
@@ -108,7 +108,7 @@ def view(details: HoldDetails) -> dict[str, Any]:
 
 async def waiting_clients(room: WaitingRoom, call: AgentCall) -> Response:
     """`GET /v1/waiting`: the agent's held connections after cursor `after`. `wait` long-polls."""
-    timeout = seconds(call.parameter("wait") or "0", "wait")
+    timeout = parse_wait(call.parameter("wait") or "0", "wait")
     try:
         after = int(call.parameter("after") or "0")
     except ValueError:

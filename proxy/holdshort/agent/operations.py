@@ -10,7 +10,7 @@ from holdshort.agent import attachments, discovery
 from holdshort.agent.call import AgentProblem
 from holdshort.agent.holds import OwnHolds, view
 from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope
-from holdshort.core.gate.agent_options import LONGEST_WAIT, BadOption
+from holdshort.core.gate.client_timeouts import LONGEST_WAIT, BadOption
 from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.refusal import Refusal
 from holdshort.core.holds import agent_statement

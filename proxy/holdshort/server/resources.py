@@ -1,5 +1,7 @@
 """Everything that can stop a start, done before anything is served."""
 
+import hashlib
+import hmac
 import resource
 import socket
 from collections.abc import Callable
@@ -16,9 +18,12 @@ from holdshort.auth import token_file
 from holdshort.auth.oidc import service
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import locked, prepare_data_dir, write_atomically
+from holdshort.base.ids import new_id
 from holdshort.base.keys import Keys
+from holdshort.base.version import version
 from holdshort.features.credentials import injection
 from holdshort.features.evaluator import service as evaluator
+from holdshort.features.fleet.nodes import Identity, NodeRole
 from holdshort.features.notify import service as notify
 from holdshort.net.ca import Authority
 from holdshort.net.dialer import reaches
@@ -173,3 +178,31 @@ def _allow_many_connections() -> None:
     _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     with suppress(ValueError, OSError):
         resource.setrlimit(resource.RLIMIT_NOFILE, (hard, hard))
+
+
+_BOOT_ID = Path("/proc/sys/kernel/random/boot_id")
+
+
+def identify(settings: NodeSettings, resources: Resources) -> Identity:
+    proxy = resources.proxy
+    return Identity(
+        id=new_id("n"),
+        name=settings.node,
+        role=NodeRole.PROXY if proxy else NodeRole.SERVE,
+        agent=settings.agent if isinstance(settings, Settings) and not settings.gateway else None,
+        version=version(),
+        has_admin=resources.admin is not None,
+        lease=settings.lease,
+        seat=_seat(settings),
+        secret=hmac.digest(proxy.keys.fingerprint, b"fleet", "sha256").hex() if proxy else None,
+    )
+
+
+def _seat(settings: NodeSettings) -> str | None:
+    """The data folder, which this process has locked, as this running kernel knows it."""
+    try:
+        boot, folder = _BOOT_ID.read_text(), settings.data_dir.stat()
+    except OSError:
+        return None
+    place = (boot, socket.gethostname(), folder.st_dev, folder.st_ino)
+    return hashlib.sha256(ascii(place).encode()).hexdigest()

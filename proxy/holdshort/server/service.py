@@ -26,8 +26,7 @@ from holdshort.server import runtime
 from holdshort.server.common import Common
 from holdshort.server.features import HOLD_HOOKS
 from holdshort.server.greeting import greeting
-from holdshort.server.identity import identify
-from holdshort.server.resources import Resources, prepare, publish
+from holdshort.server.resources import Resources, identify, prepare, publish
 from holdshort.server.runtime import shorten_pauses
 from holdshort.server.settings import NodeSettings, Settings
 from holdshort.server.site import WebSite

@@ -8,7 +8,7 @@ from itertools import count
 
 from holdshort.core.holds import budgets, partial_approvals, retention, upkeep
 from holdshort.core.node import Node
-from holdshort.features.credentials import token_links
+from holdshort.features.credentials import token_identities
 from holdshort.features.fleet import lost_nodes, nodes
 from holdshort.features.fleet.membership import Membership
 from holdshort.features.oversight import call_counts, cap_escalation
@@ -91,7 +91,7 @@ def is_purge_due(tick: int, policy: Policy) -> bool:
 
 
 async def purge(store: Store, policy: Policy) -> None:
-    await store.write(token_links.forget_old)
+    await store.write(token_identities.forget_old)
     await _drain(store, partial(retention.purge, limits=policy.limits))
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from holdshort.core.gate.describing import describe
 from holdshort.core.gate.gate import Gate
-from holdshort.features.credentials import token_links
+from holdshort.features.credentials import token_identities
 from holdshort.request.http import Request
 from tests.request.test_fingerprint_protocols import jwt
 from tests.support.callers import Caller
@@ -123,7 +123,7 @@ async def test_an_echo_links_nothing(desk):
 
 
 async def test_links_are_hashed_bounded_and_expire(desk, monkeypatch):
-    monkeypatch.setattr(token_links, "MOST_PER_AGENT", 2)
+    monkeypatch.setattr(token_identities, "MOST_PER_AGENT", 2)
     for token in ("A-1", "A-2", "A-3"):
         desk.now += 1
         await issue(desk, token)
@@ -132,5 +132,5 @@ async def test_links_are_hashed_bounded_and_expire(desk, monkeypatch):
     assert len(rows) == 2
     assert "A-" not in str(rows)
     assert await are_one(desk, "A-2", "A-3")
-    desk.now += token_links.LIFETIME
+    desk.now += token_identities.LIFETIME
     assert not await are_one(desk, "A-2", "A-3")

@@ -13,7 +13,7 @@ import orjson
 from holdshort.agent import dialects as dialect
 from holdshort.agent.mcp import messages
 from holdshort.base.ids import new_id
-from holdshort.core.gate.agent_options import LONGEST_WAIT
+from holdshort.core.gate.client_timeouts import LONGEST_WAIT
 from holdshort.core.gate.messages import unknown
 from holdshort.core.gate.refusal import Refusal, Status
 from holdshort.core.holds.errors import BadForm

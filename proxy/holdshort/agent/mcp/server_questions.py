@@ -11,7 +11,7 @@ from holdshort.agent.inputs import Question
 from holdshort.agent.mcp.elicitation import CANCEL, Form
 from holdshort.agent.operations import AgentOperations
 from holdshort.core.gate import messages
-from holdshort.core.gate.agent_options import LONGEST_WAIT
+from holdshort.core.gate.client_timeouts import LONGEST_WAIT
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import decisions

@@ -14,12 +14,15 @@ from dataclasses import dataclass, replace
 import re2
 from cachetools import TTLCache
 
+from holdshort.base.units import parse_duration
 from holdshort.core.gate.refusal import RETRY_AFTER_SECONDS, Refusal, Status
 from holdshort.policy.policy import Policy
 from holdshort.request import staleness
 from holdshort.request.http import Request
 
 DEFAULT_WAIT = 25
+LONGEST_WAIT = 3600
+"""That an agent may ask for."""
 
 _HEADERS_IN_SECONDS = ("x-stainless-timeout", "x-stainless-read-timeout")
 _GRPC_UNITS = {"H": 3600, "M": 60, "S": 1, "m": 1e-3, "u": 1e-6, "n": 1e-9}
@@ -31,6 +34,10 @@ _MOST_CALLS = 20_000
 
 type CallKey = tuple[str, str | None]
 """What the tries of one call share: the fingerprint and the retry key."""
+
+
+class BadOption(Exception):
+    """The message is a sentence for the agent."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,3 +117,15 @@ def _while_valid(request: Request) -> float:
 def _is_last_try(request: Request) -> bool:
     attempt = _AWS_ATTEMPT.search(request.header("amz-sdk-request").encode(errors="replace"))
     return bool(attempt and attempt[1] == attempt[2])
+
+
+def wait_asked(request: Request) -> float | None:
+    wait = request.header("holdshort-wait")
+    return parse_wait(wait, "Holdshort-Wait") if wait else None
+
+
+def parse_wait(text: str, name: str) -> float:
+    try:
+        return min(parse_duration(text), LONGEST_WAIT)
+    except ValueError:
+        raise BadOption(f"{name} takes a number of seconds, such as 30.") from None

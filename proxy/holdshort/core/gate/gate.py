@@ -3,7 +3,7 @@
 from dataclasses import dataclass, replace
 from functools import partial
 
-from holdshort.core.gate import agent_options, client_timeouts, messages
+from holdshort.core.gate import client_timeouts, messages
 from holdshort.core.gate.describing import describe
 from holdshort.core.gate.kill_watch import Killed, KillWatch
 from holdshort.core.gate.listener import Caller, Permit, ReadBody
@@ -189,7 +189,7 @@ class Gate:
         gated = (await self._describe(judged)).awaiting_preview()
         try:
             timeout = self._client_timeout(request, gated)
-        except agent_options.BadOption as error:
+        except client_timeouts.BadOption as error:
             return await self._refuse(judged, not_sent(Status.ERROR, str(error), code=400))
         for hooks in node.hooks:
             changed = await hooks.before_waiting(gated, request)
@@ -248,7 +248,7 @@ class Gate:
     def _client_timeout(
         self, request: Request, gated: GatedRequest
     ) -> client_timeouts.ClientTimeout:
-        asked = agent_options.wait_asked(request)
+        asked = client_timeouts.wait_asked(request)
         client = gated.policy.pack_index.client(request.header("user-agent"))
         # Nobody decides at once on a body that cannot be read, so tell a single call without delay.
         is_unreadable = gated.description.unreadable and not request.large_body

@@ -1,14 +1,16 @@
-"""Watches token exchanges, so that a retry with a renewed token still matches its hold."""
+"""Watches token exchanges, so that a retry with a renewed token still matches its hold.
 
-from collections.abc import Awaitable
+The table `links` says which identity each token belongs to. It has only keyed hashes.
+"""
+
+import hashlib
+from collections.abc import Awaitable, Sequence
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 from holdshort.core.hooks import GateHooks, ResponseObserver
 from holdshort.core.node import Node
-from holdshort.features.credentials import token_links
-from holdshort.features.credentials.token_links import TokenLink
 from holdshort.policy.verdict import Verdict
 from holdshort.request.fingerprint.outline import Outline, digest
 from holdshort.request.formats.encoding import Unreadable, decoded_body
@@ -16,9 +18,23 @@ from holdshort.request.http import Headers, Request
 from holdshort.request.identity import exchanges
 from holdshort.request.identity.exchanges import Issuance
 from holdshort.request.identity.issuers import token_of
-from holdshort.store.interface import StoreError
+from holdshort.store.interface import Row, StoreError, Transaction
 
 _MOST_CHUNKS = 64
+LIFETIME = 30 * 86_400
+MOST_PER_AGENT = 5000
+
+
+@dataclass(frozen=True, slots=True)
+class TokenLink:
+    """One token exchange. Each token's hash also covers its agent and its issuer."""
+
+    agent: str
+    parent: str | None
+    root: str
+    """The identity that asked for the tokens, used if `parent` has no stored link."""
+    terms: str
+    tokens: tuple[str, ...]
 
 
 class TokenGateHooks(GateHooks):
@@ -35,7 +51,7 @@ class TokenGateHooks(GateHooks):
         if token := token_of(request, verdict.varies.issuers):
             hashes = [_hash(self._node, agent, issuer, token.secret) for issuer in token.issuers]
             with suppress(StoreError):  # Without an identity the token itself is compared.
-                return await self._node.store.read(partial(token_links.identity_of, hashes=hashes))
+                return await self._node.store.read(partial(identity_of, hashes=hashes))
         return None
 
     def observe(self, request: Request, agent: str, verdict: Verdict) -> ResponseObserver | None:
@@ -66,7 +82,7 @@ class ExchangeObserver:
         if (issuance := self._issuance()) is None:
             return None
         self._chunks_left = 0
-        return self._node.backlog.write(partial(token_links.record, link=self._link(issuance)))
+        return self._node.backlog.write(partial(record, link=self._link(issuance)))
 
     def close(self) -> None:
         self._body = b""
@@ -93,3 +109,50 @@ class ExchangeObserver:
 
 def _hash(node: Node, agent: str, issuer: str, secret: Outline) -> str:
     return digest(node.keys.fingerprint, "link v1", (agent, issuer, secret))
+
+
+def record(tx: Transaction, link: TokenLink) -> None:
+    """Link the tokens to an identity. A token's first link is never changed."""
+    parent = _find(tx, link.parent) if link.parent else None
+    identity = parent["identity"] if parent else link.root
+    # Changed terms, such as scopes, make a new identity, since refresh tokens may inherit them.
+    if parent is None or parent["terms"] != link.terms:
+        identity = hashlib.sha256(f"{identity} {link.terms}".encode()).hexdigest()
+    forget_old(tx)
+    for token in link.tokens:
+        tx.execute(
+            """INSERT INTO links (token, agent, identity, terms, seen_at)
+            VALUES (:token, :agent, :identity, :terms, :now) ON CONFLICT (token) DO NOTHING""",
+            token=token,
+            agent=link.agent,
+            identity=identity,
+            terms=link.terms,
+            now=tx.now,
+        )
+    if parent:
+        tx.execute(
+            "UPDATE links SET seen_at = :now WHERE token = :token", now=tx.now, token=link.parent
+        )
+    tx.execute(
+        """DELETE FROM links WHERE token IN (SELECT token FROM links WHERE agent = :agent
+        ORDER BY seen_at DESC LIMIT :most OFFSET :most)""",
+        agent=link.agent,
+        most=MOST_PER_AGENT,
+    )
+
+
+def identity_of(tx: Transaction, hashes: Sequence[str]) -> str | None:
+    """`hashes` are those of one token, one for each trusted issuer."""
+    return next((row["identity"] for token in hashes if (row := _find(tx, token))), None)
+
+
+def forget_old(tx: Transaction) -> None:
+    tx.execute("DELETE FROM links WHERE seen_at <= :cutoff", cutoff=tx.now - LIFETIME)
+
+
+def _find(tx: Transaction, token: str) -> Row | None:
+    return tx.row(
+        "SELECT identity, terms FROM links WHERE token = :token AND seen_at > :cutoff",
+        token=token,
+        cutoff=tx.now - LIFETIME,
+    )
