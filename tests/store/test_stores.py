@@ -161,7 +161,7 @@ async def test_a_write_aside_lands_and_nudges(store):
 async def test_first_starts_can_meet(tmp_path, store_kind):
     url = postgres.fresh_database(migrated=False) if store_kind == "postgresql" else None
     with ThreadPoolExecutor(8) as pool:
-        opened = list(pool.map(partial(open_store, url), [tmp_path] * 8))
+        opened = list(pool.map(partial(open_store, url, hooks=()), [tmp_path] * 8))
 
     await asyncio.gather(*(store.write(note("here")) for store in opened * 3))
 

@@ -138,7 +138,7 @@ def orders(origin):
 
 
 def assert_silent(agent, model, admin):
-    assert admin.holds() == []
+    assert [(hold["method"], hold["url"]) for hold in admin.holds()] == []
     calls = {each for each in model.seen if each.endswith(("/messages", "/responses"))}
     assert {each for each in calls if not each.startswith("GET")} == {agent.model_call}
     assert [each for each in model.seen if "otlp" in each or "event" in each] == []
