@@ -1,1 +1,1 @@
-"""The two HTTP listeners: `addon` loads into stock mitmproxy, and `engine` is the built-in one."""
+"""The HTTP listener, `engine`, and the `addon` that puts stock mitmproxy in front of it."""

@@ -165,7 +165,7 @@ async def test_it_delivers_later(desk):
     gated, met = await desk.arrive()
     await desk.write(stored_request.queue, met.hold, StoredRequest(b"sealed", None))
     await desk.approve(met.hold)
-    assert await desk.write(matching.collect, gated, met.hold.id)
+    assert await desk.write(matching.claim_deferred, gated, met.hold.id)
     await desk.write(sending.mark_sent, gated.id, 200)
     assert await desk.write(stored_request.sealed, met.hold.id) is None
 

@@ -156,7 +156,7 @@ class Process:
         jobs = [feed.run(), self.gate.log.run(), timed_jobs.run_alone(node)]
         if world.has_features:
             store.hooks = HOLD_HOOKS
-            node.hooks.extend(gate_hooks(node, hints, self.internal_client))
+            node.hooks.extend(gate_hooks(node, hints, self.new_internal_client))
             sender = DeferredSender(node, self)
             feed.subscribe(sender.notice)
             jobs.append(sender.run())
@@ -167,7 +167,7 @@ class Process:
         self.lines.append(line := Line(self, agent, has_client=has_client))
         return line
 
-    def internal_client(self, agent):
+    def new_internal_client(self, agent):
         return self.line(agent, has_client=False)
 
     def tell(self, news, *arguments):

@@ -1,4 +1,4 @@
-"""The addon that names the agent behind each request on one connection."""
+"""Identifies the agent behind each request on one connection."""
 
 import base64
 from collections.abc import Callable

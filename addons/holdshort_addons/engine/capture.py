@@ -50,13 +50,13 @@ class Capture:
         self._dns, self._inspect, self._agent = dns, inspect, agent
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def welcome(self, sock: socket.socket) -> None:
+    def on_accept(self, sock: socket.socket) -> None:
         address = _original_destination(sock)
         if address is None:
             self._gate.refused(denied(_DIRECT).refusal, self._agent, None)
             Raw(sock).abort()
         elif address.port == _DNS_PORT:
-            self._dns.welcome(sock)
+            self._dns.on_accept(sock)
         else:
             task = asyncio.create_task(self._serve(sock, address))
             self._tasks.add(task)
@@ -86,8 +86,8 @@ class Capture:
 
     async def _route(self, client: Raw, source: tuple[str, int], address: Destination) -> None:
         unnamed = self._tunnel_at(address)
-        patience = _GREETING_SECONDS if unnamed else _OPENING_SECONDS
-        opening = await read_opening(client, b"", patience)
+        seconds = _GREETING_SECONDS if unnamed else _OPENING_SECONDS
+        opening = await read_opening(client, b"", seconds)
         if self._dialer.has_connected(source, address.port):
             raise denied(_LOOPED)
         to = self._meant(address, opening.host, unnamed)
@@ -106,7 +106,7 @@ class Capture:
     ) -> Destination:
         if name is None:
             return unnamed or address
-        # Any name may be spoken to an address that is itself listed.
+        # If the policy lists the address itself as a tunnel, the name does not matter.
         if ip_address(name) or unnamed == address:
             return address
         return Destination(name, address.port)

@@ -35,7 +35,7 @@ _IN_DOUBT = Refusal(
 @dataclass(frozen=True, slots=True)
 class Dispatcher:
     gate: Admitter
-    screen: RequestChecks
+    checks: RequestChecks
     gating: Gating
     local: Local
     tunnelling: Tunnelling
@@ -64,7 +64,7 @@ class Dispatcher:
             if client.head.method == "CONNECT":
                 reply = await self._connect(exchange)
             else:
-                request = self.screen.requestheaders(client.head)
+                request = self.checks.requestheaders(client.head)
                 addon = self.local if request.host == api.HOST else self.gating
                 reply = await addon.request(request, exchange)
         except Broken:
@@ -96,7 +96,7 @@ class Dispatcher:
 
     async def _connect(self, exchange: Exchange) -> Refusal | None:
         client = exchange.client
-        to = self.screen.http_connect(client.head)
+        to = self.checks.http_connect(client.head)
         if self.tunnelling.lists(to):
             return await self.tunnelling.http_connect(to, exchange.relay.agent, client)
         client.open_tunnel(to)

@@ -56,7 +56,7 @@ class Exchange:
         """From here on, the request and its connection count against the agent. Raises Refused."""
         self.relay.agent = agent
         current_agent.set(agent)
-        # Or clients with no token could keep their places, and newcomers would lose theirs.
+        # A client with no token counts as idle, so that it is closed first when sockets run out.
         self.client.slot.mark(Use.IDLE if agent == NOBODY else Use.BUSY, agent)
         head = self.client.head
         size = _PER_REQUEST + len(head.target) + sum(len(a) + len(b) for a, b in head.headers)

@@ -13,7 +13,7 @@ from holdshort_addons.engine.relay import Relay
 _ANSWER_SECONDS = 300
 
 
-class _Nobody:
+class _NoClient:
     """A client that never leaves and wants nothing: the permit gets the answer."""
 
     closed = False
@@ -43,12 +43,12 @@ class _Nobody:
 
 class InternalRequest(Relay):
     def __init__(self, agent: str, origins: Origins, injector: Injector) -> None:
-        self._nobody = _Nobody()
-        super().__init__(agent, self._nobody, origins, injector)
+        self._no_client = _NoClient()
+        super().__init__(agent, self._no_client, origins, injector)
 
     async def run(self, request: Request, permit: Permit) -> Refusal | None:
         # A request with no Host header came by HTTP/2, which its origin may insist on.
-        self._nobody.speaks_http2 = not request.values("host")
+        self._no_client.speaks_http2 = not request.values("host")
         cause = "The origin did not finish its answer in five minutes."
         timer = asyncio.get_running_loop().call_later(_ANSWER_SECONDS, self.interrupt, cause)
         try:

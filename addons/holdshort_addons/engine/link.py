@@ -42,7 +42,7 @@ class Link:
         sockets.prepare(sock)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
-        self._turns = scheduler_of(self._loop)
+        self._scheduler = scheduler_of(self._loop)
         self._read_size, self._largest_read = _SMALLEST_READ, largest_read
         self._outbox = bytearray()
         self._reading = self._writing = self._paused = self._queued = False
@@ -124,13 +124,13 @@ class Link:
     def _on_readable(self) -> None:
         if self._queued:
             return
-        if self._turns.take(self.slot.agent):
+        if self._scheduler.take(self.slot.agent):
             self._read()
             return
         self._queued = True
-        self._turns.wait(self.slot.agent, self._on_turn)
+        self._scheduler.wait(self.slot.agent, self._on_turn)
         # In a short queue, being called in vain a few times costs less than not being watched.
-        if self._turns.is_long:
+        if self._scheduler.is_long:
             self._watch()
 
     def _on_turn(self) -> None:
@@ -166,7 +166,7 @@ class Link:
         began = time.thread_time()
         self._owner.on_data(data)
         seconds = time.thread_time() - began
-        self._turns.took(self.slot.agent, seconds)
+        self._scheduler.took(self.slot.agent, seconds)
         if seconds > LONG_STEP_SECONDS:
             self._read_size = max(self._read_size // 4, _SMALLEST_READ)
         elif len(data) == self._read_size:

@@ -80,7 +80,7 @@ class Origins:
         self._wires = [wire for wire in self._wires if not wire.ended]
 
     def _supersede(self, wire: OriginWire) -> None:
-        """Each approved send has a new connection, and the idle ones would pile up behind it."""
+        """Closes idle connections to its origin, or each approved send would leave one more."""
         for earlier in self._wires:
             if earlier.origin == wire.origin and not earlier.streams:
                 earlier.close()

@@ -65,9 +65,9 @@ class Proxy:
         self._clients: set[ClientWire] = set()
         self._exchanges: dict[asyncio.Task[None], Exchange] = {}
 
-    async def serve(self, sockets: list[socket.socket], welcome: OnAccept | None = None) -> None:
+    async def serve(self, sockets: list[socket.socket], on_accept: OnAccept | None = None) -> None:
         """Start to accept on sockets that already listen. They are now the proxy's to close."""
-        self._listeners += [Acceptor(each, welcome or self._welcome) for each in sockets]
+        self._listeners += [Acceptor(each, on_accept or self._on_accept) for each in sockets]
 
     def stand_behind_mitmproxy(self, client_ports: Mapping[int, int]) -> None:
         """`client_ports` gives the client's own port by that of mitmproxy's connection."""
@@ -78,11 +78,11 @@ class Proxy:
     def adopt(self, sock: socket.socket, to: Destination, read: bytes, *, for_git: bool) -> None:
         """Serve a connection that was meant for `to`, and from which `read` was taken."""
         if self._listeners:
-            self._welcome(sock).lead_to(to, read, for_git=for_git)
+            self._on_accept(sock).lead_to(to, read, for_git=for_git)
         else:
             sock.close()
 
-    def internal_client(self, agent: str) -> InternalRequest:
+    def new_internal_client(self, agent: str) -> InternalRequest:
         return InternalRequest(agent, Origins(self._dialer, self.tls), self._injector)
 
     def stop_accepting(self) -> None:
@@ -117,7 +117,7 @@ class Proxy:
         except TimeoutError:
             pass
 
-    def _welcome(self, sock: socket.socket) -> ClientWire:
+    def _on_accept(self, sock: socket.socket) -> ClientWire:
         origins, port = Origins(self._dialer, self.tls), peer_port(sock)
         identity = AgentIdentity(
             self._agents, lambda: client.abort("The agent's token was revoked.")

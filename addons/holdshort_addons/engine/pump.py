@@ -27,7 +27,7 @@ class Pump:
         self._source, self._sink, self._on_end = source, sink, on_end
         self._unsent = memoryview(b"")
         self._reading = self._queued = False
-        self._turns = scheduler_of(asyncio.get_running_loop())
+        self._scheduler = scheduler_of(asyncio.get_running_loop())
 
     def start(self, early: bytes = b"") -> None:
         """`early` has already been read from the source."""
@@ -38,12 +38,12 @@ class Pump:
         if self._queued:
             return
         agent = self._source.slot.agent
-        if self._turns.take(agent):
+        if self._scheduler.take(agent):
             self._read()
             return
         self._queued = True
-        self._turns.wait(agent, self._read)
-        if self._turns.is_long:  # as for a Link
+        self._scheduler.wait(agent, self._read)
+        if self._scheduler.is_long:  # as for a Link
             self._watch_source(False)
 
     def _read(self) -> None:

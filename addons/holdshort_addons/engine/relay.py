@@ -1,4 +1,4 @@
-"""The only way to an origin. To the gate, this is the Caller."""
+"""The only way for an HTTP request to reach an origin. To the gate, this is the Caller."""
 
 import asyncio
 from collections.abc import Awaitable, Callable

@@ -64,7 +64,7 @@ class SpoolFile:
         self._spool, self._agent = spool, agent
         self._file: IO[bytes] | None = None
         self._keys = Keys(secrets.token_bytes(32))
-        self._hash, self._survey = hashlib.sha256(), UploadSearch(request)
+        self._hash, self._search = hashlib.sha256(), UploadSearch(request)
         self._sealed_sizes: list[int] = []
         self._size = 0
         self._opening = b""
@@ -80,11 +80,11 @@ class SpoolFile:
         await _off_loop(self._write, self._file, block)
 
     async def finish(self) -> None:
-        await _off_loop(self._survey.feed, b"")
+        await _off_loop(self._search.feed, b"")
 
     def body(self) -> LargeBody:
         """What has been appended so far."""
-        digest, findings = self._hash.hexdigest(), self._survey.findings()
+        digest, findings = self._hash.hexdigest(), self._search.findings()
         return LargeBody(self._size, digest, self._opening, findings, self._blocks)
 
     def close(self) -> None:
@@ -103,7 +103,7 @@ class SpoolFile:
 
     def _write(self, file: IO[bytes], block: bytes) -> None:
         self._hash.update(block)
-        self._survey.feed(block)
+        self._search.feed(block)
         sealed = self._keys.seal(block, str(len(self._sealed_sizes)))
         file.write(sealed)
         file.flush()

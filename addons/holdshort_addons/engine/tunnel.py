@@ -40,10 +40,10 @@ class Tunnelling:
         except DialError as error:
             raise denied(str(error)) from None
         tunnel = Tunnel(to)
-        leave = await self._gate.admit(to.host, to.port, agent, tunnel.cut)
-        if isinstance(leave, Refusal):
-            return leave
-        return await tunnel.connect(leave, self._dialer) or tunnel
+        permit = await self._gate.admit(to.host, to.port, agent, tunnel.cut)
+        if isinstance(permit, Refusal):
+            return permit
+        return await tunnel.connect(permit, self._dialer) or tunnel
 
     async def http_connect(
         self, to: Destination, agent: str, client: ClientStream
@@ -59,7 +59,7 @@ class Tunnelling:
 
 
 class Tunnel:
-    _leave: TunnelPermit
+    _permit: TunnelPermit
     _origin: Raw
 
     def __init__(self, to: Destination) -> None:
@@ -78,7 +78,7 @@ class Tunnel:
         if error:
             self.cut(_DROPPED if isinstance(error, Broken) else _ABANDONED)
         sent, received = (pump.carried for pump in self._pumps) if self._pumps else (0, 0)
-        self._leave.close(sent, received, self._cause)
+        self._permit.close(sent, received, self._cause)
 
     def cut(self, cause: str = _ABANDONED) -> None:
         """No further byte passes once this returns."""
@@ -89,28 +89,28 @@ class Tunnel:
             end.abort()
         self._over.set()
 
-    async def connect(self, leave: TunnelPermit, dialer: Dialer) -> Refusal | None:
-        """Returns why not, if not. The pass is then closed."""
-        self._leave, cause = leave, _ABANDONED
+    async def connect(self, permit: TunnelPermit, dialer: Dialer) -> Refusal | None:
+        """Returns why not, if not. The permit is then closed."""
+        self._permit, cause = permit, _ABANDONED
         try:
-            if not leave.refusal:
+            if not permit.refusal:
                 self._dialling = asyncio.create_task(dialer.connect(self._to.host, self._to.port))
                 self._origin = Raw(await self._dialling)
                 self._add(self._origin)
-                if leave.depart():
+                if permit.depart():
                     return None
                 self.cut()
         except DialError as error:
             cause = str(error)
         except BaseException:
-            if not leave.refusal:
-                leave.close(0, 0, cause)
+            if not permit.refusal:
+                permit.close(0, 0, cause)
                 raise
-        leave.close(0, 0, cause)
-        return leave.refusal or messages.unreachable(cause)
+        permit.close(0, 0, cause)
+        return permit.refusal or messages.unreachable(cause)
 
     async def carry(self, client: Raw, early: bytes, greeting: bytes = b"") -> None:
-        """`early` has been read from the client. `greeting` is Holdshort's own word to it."""
+        """`early` has been read from the client. `greeting` is sent to the client first."""
         self._add(client)
         self._pumps = outward, inward = (
             Pump(client, self._origin, self._on_pump_end),

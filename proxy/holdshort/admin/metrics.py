@@ -1,4 +1,7 @@
-"""Prometheus metrics. Every label's values are a fixed set: none comes from an agent."""
+"""Prometheus metrics, and the `--monitor` listener that serves them with health probes.
+
+Every label's values are a fixed set: none comes from an agent.
+"""
 
 import asyncio
 import time

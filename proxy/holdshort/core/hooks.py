@@ -126,14 +126,14 @@ class HoldHooks:
         return False
 
     def find_hold(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
-        """A hold that was opened for it under another fingerprint. This only reads.
+        """A hold that was opened for the request under another fingerprint. This only reads.
 
         Unless it was rejected, `matched` must give it the request's fingerprint, or replace it.
         """
         return None
 
     def hold_to_wait_on(self, tx: Transaction, gated: GatedRequest) -> Hold | None:
-        """Another request's hold, whose decision settles this one's too. It cannot claim that."""
+        """Another request's hold, whose decision settles this one too. This one only waits."""
         return None
 
     def needs_its_own_hold(self, hold: Hold, gated: GatedRequest) -> bool:
@@ -145,7 +145,7 @@ class HoldHooks:
         return hold
 
     def joined(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
-        """It has a hold that has not been sent, new or old. Returns the hold as it then is."""
+        """The request now has an unsent hold, new or old. Returns that hold, with any changes."""
         return hold
 
     def review(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
@@ -165,7 +165,7 @@ class HoldHooks:
         return None
 
     def opened(self, tx: Transaction, hold: Hold, gated: GatedRequest) -> None:
-        """Store the feature's rows about it. Once it is audited, a sidecar may add no more."""
+        """Store the feature's rows about it now: a sidecar's role may add none after its audit."""
 
     # A person decides: `holds.decisions`.
 

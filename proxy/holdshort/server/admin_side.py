@@ -1,4 +1,4 @@
-"""The half of a node that people meet: the admin API, and the jobs that speak to them."""
+"""The half of a node that people meet: the admin API, and its background jobs."""
 
 from collections import Counter
 from dataclasses import replace
@@ -19,11 +19,11 @@ from holdshort.server.site import WebSite
 
 
 class AdminSide:
-    """Call `prepare`, run its `chores`, then `listen`. To stop: `close`, then `finish`."""
+    """Call `prepare`, run its `jobs`, then `listen`. To stop: `close`, then `finish`."""
 
     def __init__(
         self,
-        core: Common,
+        common: Common,
         own: AdminResources,
         services: Services,
         *,
@@ -33,26 +33,26 @@ class AdminSide:
         request_counts: Counter[tuple[str, str]],
         wait: float | None,
     ) -> None:
-        self._core, self._own = core, own
-        store, policy = core.store, core.policy
-        signer = self._signer = Signer(store, own.signing_key, folder, core.id)
+        self._common, self._own = common, own
+        store, policy = common.store, common.policy
+        signer = self._signer = Signer(store, own.signing_key, folder, common.id)
         self._notifications = Notifications(
             store,
             policy,
             public_url=own.public_url,
             tls=lambda: trust.context,
-            local_kills=lambda: core.switch.in_force,
+            local_kills=lambda: common.switch.in_force,
             upstream=upstream,
         )
         policy.observers.append(self._notifications.reload)
         self._evaluations = Evaluations(
-            store, policy, lambda: trust.context, lambda: core.membership.is_leader, upstream
+            store, policy, lambda: trust.context, lambda: common.membership.is_leader, upstream
         )
         # Where no request is ever held, counting a canary as one would give it away.
         counts = request_counts if services.has_proxy else Counter()
         self._canaries = CanaryService(store, policy, counts, wait=wait)
         for listener in (signer, self._notifications, self._evaluations):
-            core.feed.subscribe(listener.notice)
+            common.feed.subscribe(listener.notice)
         services = replace(
             services,
             is_signing_refused=lambda: signer.refusal is not None,
@@ -68,7 +68,7 @@ class AdminSide:
     async def prepare(self) -> None:
         if self._own.token_hash:
             adopt = partial(token_file.adopt, secret_hash=self._own.token_hash)
-            await self._core.backlog.write(adopt)
+            await self._common.backlog.write(adopt)
         await self._site.prepare()
 
     def jobs(self) -> list[Job]:

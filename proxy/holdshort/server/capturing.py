@@ -87,8 +87,8 @@ class Capturing:
         self._running = capture, dns
         for sock in sockets.dns_udp:
             dns.serve(sock)
-        await proxy.serve(list(sockets.dns_tcp), dns.welcome)
-        await proxy.serve(list(sockets.transparent), capture.welcome)
+        await proxy.serve(list(sockets.dns_tcp), dns.on_accept)
+        await proxy.serve(list(sockets.transparent), capture.on_accept)
 
     async def close(self, grace: float) -> None:
         if self._running:

@@ -53,7 +53,7 @@ class Common:
         folder: Path,
         journal: KillJournal,
     ) -> Self:
-        """On return it has every kill in force, and every later one will wait for its word."""
+        """On return it obeys every kill in force, and later kills wait for its confirmation."""
         loop, stopping = asyncio.get_running_loop(), asyncio.Event()
         for number in (signal.SIGTERM, signal.SIGINT):
             loop.add_signal_handler(number, stopping.set)
@@ -82,14 +82,14 @@ class Common:
         policy = LivePolicy(first_policy, backlog, in_fleet)
         loop.add_signal_handler(signal.SIGHUP, policy.ask)
         await policy.audit_start(store)
-        core = cls(
+        common = cls(
             identity.id, store, backlog, feed, switch, policy, membership, stopping, is_limited
         )
-        store.on_loss.append(core._after_restore)
+        store.on_loss.append(common._after_restore)
         feed.subscribe(store.notice)
         feed.subscribe(membership.notice)
-        feed.subscribe(core._log_change)
-        return core
+        feed.subscribe(common._log_change)
+        return common
 
     def jobs(self) -> list[Job]:
         jobs = [self.feed.run(), self.policy.run(), self.membership.run(), self.store.run()]

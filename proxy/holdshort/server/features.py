@@ -26,13 +26,15 @@ HOLD_HOOKS = (
 )
 
 
-def gate_hooks(node: Node, hints: SavedHints, clients: InternalClients | None) -> list[GateHooks]:
-    """`hints` must be the node's `tools`. Previews read origins through `clients`."""
+def gate_hooks(
+    node: Node, hints: SavedHints, new_client: InternalClients | None
+) -> list[GateHooks]:
+    """`hints` must be the node's `tools`. Previews read origins through `new_client`."""
     return [
         HintGateHooks(hints),
         TokenGateHooks(node),
         GrantGateHooks(node),
         AskingGateHooks(node),
-        PreviewGateHooks(node, clients),
+        PreviewGateHooks(node, new_client),
         DeferredGateHooks(node),
     ]

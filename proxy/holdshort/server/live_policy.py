@@ -25,7 +25,7 @@ from holdshort.store.backlog import Backlog
 from holdshort.store.interface import Store, Transaction, Work
 
 _POLL_SECONDS = 0.5
-# The first half of a policy is often a valid, laxer policy, so a change must first hold still.
+# The first half of a policy is often a valid, laxer policy, so wait until a file stops changing.
 _STEADY_POLLS = 2
 _LONGEST_ERROR = 2000
 
@@ -61,7 +61,7 @@ class LivePolicy:
             self._backlog.post(partial(nodes.take_up_policy, node_id=self._node, version=version))
 
     def ask(self) -> None:
-        """Reload without waiting for the files to hold still: someone says that they are whole."""
+        """On SIGHUP: reload now, without waiting for the files to stop changing."""
         self._asked.set()
 
     async def run(self) -> None:

@@ -39,20 +39,22 @@ from holdshort_addons.engine.tunnel import Tunnelling
 
 
 class ProxySide:
-    """Call `prepare`, run its `chores`, then `listen`. To stop: `drain`, then `finish`."""
+    """Call `prepare`, run its `jobs`, then `listen`. To stop: `drain`, then `finish`."""
 
     def __init__(
         self,
-        core: Common,
+        common: Common,
         settings: Settings,
         resources: Resources,
         own: ProxyResources,
         recorder: Recorder | None,
     ) -> None:
-        self._core, self._settings, self._resources, self._own = core, settings, resources, own
-        store, policy = core.store, core.policy
+        self._common, self._settings, self._resources, self._own = common, settings, resources, own
+        store, policy = common.store, common.policy
         tools = SavedHints(settings.data_dir / "tool-hints.json")
-        node = self._node = Node(core.id, store, core.backlog, core.switch, own.keys, policy, tools)
+        node = self._node = Node(
+            common.id, store, common.backlog, common.switch, own.keys, policy, tools
+        )
         gate = self._gate = Gate(
             node,
             wait=settings.wait,
@@ -60,8 +62,10 @@ class ProxySide:
             max_body=settings.max_body,
         )
         # The proxy is made below, since it needs the gate.
-        node.hooks.extend(gate_hooks(node, tools, lambda agent: self._proxy.internal_client(agent)))
-        self.verdict_log, self.calls = gate.log, CallCounter(store, core.id)
+        node.hooks.extend(
+            gate_hooks(node, tools, lambda agent: self._proxy.new_internal_client(agent))
+        )
+        self.verdict_log, self.calls = gate.log, CallCounter(store, common.id)
         gate.log.observers.append(self.calls.observe)
         if recorder:
             gate.log.observers.append(recorder.notice)
@@ -85,7 +89,7 @@ class ProxySide:
             node,
             gate.room,
             agent_api.operations,
-            lambda agent: self._proxy.internal_client(agent),
+            lambda agent: self._proxy.new_internal_client(agent),
             settings.shadow,
         )
         self._proxy: Proxy = Proxy(
@@ -104,30 +108,30 @@ class ProxySide:
         self._deferred_sender = DeferredSender(node, self._proxy, self._serves)
         self._kill_file: KillFile | None = None
         for listener in (gate.room, self._agents, self._deferred_sender):
-            core.feed.subscribe(listener.notice)
-        self._tripwires = tripwires.install_triggers(node, gate.log, core.feed, self._serves)
+            common.feed.subscribe(listener.notice)
+        self._tripwires = tripwires.install_triggers(node, gate.log, common.feed, self._serves)
         if resources.admin is None:
-            # Or every change to a hold would send the whole fleet to the database at once.
-            core.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
+            # Otherwise every node of a fleet would query the database at each change to a hold.
+            common.feed.heeds = lambda hold: gate.room.has(hold) or bool(policy().written.tripwires)
 
     async def prepare(self) -> None:
-        core, settings = self._core, self._settings
+        common, settings = self._common, self._settings
         if settings.kill_file:
-            seat = core.membership.identity.seat
+            seat = common.membership.identity.seat
             inherited = {
-                kill.id for kill in core.switch.unrecorded if kill.source is KillSource.FILE
+                kill.id for kill in common.switch.unrecorded if kill.source is KillSource.FILE
             }
-            inherited |= await core.store.read(partial(kills.inherited, seat=seat))
+            inherited |= await common.store.read(partial(kills.inherited, seat=seat))
             self._kill_file = KillFile(
                 settings.kill_file,
-                core.switch,
-                lambda rule: names_a_rule(core.policy(), rule),
+                common.switch,
+                lambda rule: names_a_rule(common.policy(), rule),
                 inherited,
-                may_lift=not core.is_limited,
+                may_lift=not common.is_limited,
             )
             self._kill_file.look()
         await self._publish_variables()
-        await self._tripwires.recount(up_to=core.feed.position)
+        await self._tripwires.recount(up_to=common.feed.position)
         if self._copies_tokens:
             await self._tokens.refresh()
         if settings.shadow:

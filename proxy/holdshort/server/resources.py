@@ -1,4 +1,4 @@
-"""Everything that can stop a start, done before anything is served."""
+"""Opens all that can stop a start, before anything is served, and makes the node's identity."""
 
 import hashlib
 import hmac
@@ -15,7 +15,7 @@ from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 
 from holdshort.audit import keys as signing
 from holdshort.auth import token_file
-from holdshort.auth.oidc import service
+from holdshort.auth.oidc import service as oidc
 from holdshort.base.errors import HoldshortError
 from holdshort.base.files import locked, prepare_data_dir, write_atomically
 from holdshort.base.ids import new_id
@@ -119,7 +119,7 @@ def _refuse_own_upstream(settings: NodeSettings) -> None:
 
 
 def _addresses(host: str) -> list[IPAddress]:
-    """None for a name that does not resolve yet. The dialer checks again at each connection."""
+    """Empty for a name that does not resolve yet. The dialer checks again at each connection."""
     with suppress(OSError):
         found = socket.getaddrinfo(host, None, type=socket.SOCK_STREAM)
         return [address for *_, (text, *_) in found if (address := ip_address(str(text)))]
@@ -138,13 +138,13 @@ def _bind_proxy(
         smtp_socket = cleanup.enter_context(bind(*settings.smtp.listen, flag="--smtp"))
     capture = CaptureSockets.bind(settings, cleanup)
 
-    def move_in(folder: Path) -> ProxyResources:
+    def open_in(folder: Path) -> ProxyResources:
         authority = Authority.load(*settings.ca) if settings.ca else Authority.kept_in(folder)
         keys = Keys.load(settings.secret_file) if settings.secret_file else Keys.kept_in(folder)
         publish(folder / "ca.pem", authority.certificate_pem)
         return ProxyResources(authority, keys, proxy_socket, smtp_socket, capture)
 
-    return move_in
+    return open_in
 
 
 def _bind_admin(
@@ -157,15 +157,15 @@ def _bind_admin(
     listener = cleanup.enter_context(bind(*settings.listen, flag="--admin"))
     url = f"{'https' if tls else 'http'}://{address_of(listener)}"
     public_url = (settings.public_url or url).rstrip("/")
-    service.check(policy, public_url)
+    oidc.check(policy, public_url)
 
-    def move_in(folder: Path) -> AdminResources:
+    def open_in(folder: Path) -> AdminResources:
         given = settings.signing_key
         signing_key = signing.load_private(given) if given else signing.kept_in(folder)
         publish(folder / signing.PUBLIC_FILE, signing.public_pem(signing_key.public_key()))
         return AdminResources(listener, url, public_url, tls, token_hash, signing_key)
 
-    return move_in
+    return open_in
 
 
 def publish(file: Path, content: bytes) -> None:
@@ -199,7 +199,7 @@ def identify(settings: NodeSettings, resources: Resources) -> Identity:
 
 
 def _seat(settings: NodeSettings) -> str | None:
-    """The data folder, which this process has locked, as this running kernel knows it."""
+    """Names this data folder on this boot, so that a restarted node finds its earlier self."""
     try:
         boot, folder = _BOOT_ID.read_text(), settings.data_dir.stat()
     except OSError:

@@ -90,35 +90,35 @@ async def _serve(
 ) -> None:
     asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(workers.THREADS))
     identity = identify(settings, resources)
-    core = await Common.start(identity, store, resources.policy, settings.data_dir, journal)
-    proxy = make_proxy(core) if make_proxy else None
+    common = await Common.start(identity, store, resources.policy, settings.data_dir, journal)
+    proxy = make_proxy(common) if make_proxy else None
     counts = proxy.verdict_log.counts if proxy else Counter()
     services = Services(
-        store=core.store,
-        switch=core.switch,
-        feed=core.feed,
-        policy=core.policy,
-        is_listening=core.is_listening,
+        store=common.store,
+        switch=common.switch,
+        feed=common.feed,
+        policy=common.policy,
+        is_listening=common.is_listening,
         request_counts=counts,
-        policy_error=lambda: core.policy.error,
+        policy_error=lambda: common.policy.error,
         audit_calls=partial(proxy.calls.save, audit=True) if proxy else None,
-        membership=core.membership,
+        membership=common.membership,
         shadow=isinstance(settings, Settings) and settings.shadow,
     )
-    admin = make_admin(core, services=services, request_counts=counts) if make_admin else None
+    admin = make_admin(common, services=services, request_counts=counts) if make_admin else None
     sides = [side for side in (proxy, admin) if side]
     for side in sides:
         await side.prepare()
-    monitor = await _monitor(resources, services, core)
+    monitor = await _monitor(resources, services, common)
 
     # If a background task dies, so does the process: with nothing listening, nothing leaves.
     async with asyncio.TaskGroup() as group:
-        jobs = [group.create_task(job) for part in (core, *sides) for job in part.jobs()]
+        jobs = [group.create_task(job) for part in (common, *sides) for job in part.jobs()]
         jobs.append(group.create_task(runtime.keep_heap_trimmed()))
         for side in sides:
             await side.listen()
-        await _announce(settings, resources, core)
-        await core.stopping.wait()
+        await _announce(settings, resources, common)
+        await common.stopping.wait()
 
         if proxy:
             await proxy.drain()
@@ -129,49 +129,49 @@ async def _serve(
             await monitor.close()
         for job in jobs:
             job.cancel()
-    await _finish(core, proxy, admin)
+    await _finish(common, proxy, admin)
 
 
-async def _monitor(resources: Resources, services: Services, core: Common) -> WebSite | None:
+async def _monitor(resources: Resources, services: Services, common: Common) -> WebSite | None:
     if resources.monitor_socket is None:
         return None
-    site = WebSite(create_monitor(services, core.membership), "monitor")
+    site = WebSite(create_monitor(services, common.membership), "monitor")
     await site.prepare()
     site.listen(resources.monitor_socket)
     return site
 
 
-async def _finish(core: Common, proxy: "ProxySide | None", admin: "AdminSide | None") -> None:
+async def _finish(common: Common, proxy: "ProxySide | None", admin: "AdminSide | None") -> None:
     if proxy:
         await proxy.finish()
-    if core.store.is_shared:
+    if common.store.is_shared:
         with suppress(StoreError):
-            await core.backlog.flush()
-            await core.membership.leave()
+            await common.backlog.flush()
+            await common.membership.leave()
     if admin:
         await admin.finish()
-    await core.store.close()
-    if core.backlog:
+    await common.store.close()
+    if common.backlog:
         raise HoldshortError(
-            f"The store is failing, so {len(core.backlog)} changes were not recorded. If a kill is "
-            "among them, the next start on this data folder records it."
+            f"The store is failing, so {len(common.backlog)} changes were not recorded. If a kill "
+            "is among them, the next start on this data folder records it."
         )
 
 
-async def _announce(settings: NodeSettings, resources: Resources, core: Common) -> None:
+async def _announce(settings: NodeSettings, resources: Resources, common: Common) -> None:
     addresses = resources.addresses
     if settings.front and settings.front.proxy:
         addresses["proxy"] = format_address(*settings.front.proxy)
-    lacks_approver = resources.admin is not None and not await _can_anyone_approve(core)
-    sys.stderr.write(greeting(settings, addresses, lacks_approver, core.switch.in_force))
+    lacks_approver = resources.admin is not None and not await _can_anyone_approve(common)
+    sys.stderr.write(greeting(settings, addresses, lacks_approver, common.switch.in_force))
     sys.stderr.flush()
-    logs.info("started", node=core.id, policy=core.policy().version, **addresses)
+    logs.info("started", node=common.id, policy=common.policy().version, **addresses)
     with suppress(OSError):
         publish(settings.data_dir / "addresses.json", orjson.dumps(addresses))
 
 
-async def _can_anyone_approve(core: Common) -> bool:
-    if core.policy().written.signin:
+async def _can_anyone_approve(common: Common) -> bool:
+    if common.policy().written.signin:
         return True
-    live = await core.store.read(tokens.live)
+    live = await common.store.read(tokens.live)
     return any(token.caller.may(Right.DECIDE) for token in live.values())

@@ -1,3 +1,5 @@
+"""A node's flags, as `holdshort.cli.run` parsed them."""
+
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""Shadow mode switches approval off, so it is never allowed to be quiet."""
+"""Shadow mode switches approval off, so it is audited at the start and logged every minute."""
 
 import asyncio
 from functools import partial

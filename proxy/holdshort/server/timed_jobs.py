@@ -54,14 +54,14 @@ class LeaderJobs:
         if self._membership.may_judge_others and await store.read(lost_nodes.needs_sweep):
             await store.write(lost_nodes.sweep)
         if await store.read(upkeep.is_time_up):
-            await pass_time(store)
+            await expire_and_escalate(store)
         if tick % TICKS_PER_COUNT_EVENT == 0:
             await store.write(call_counts.audit_counts)
         # One sidecar's limits are not the fleet's, and its role may not allow the rest.
         if not self._membership.identity.has_admin:
             return
         if policy.oversight.daily_cap and await store.read(cap_escalation.is_any_waiting):
-            await relieve(store, policy)
+            await escalate_capped(store, policy)
         if is_purge_due(tick, policy):
             await store.write(_forget_old)
             await purge(store, policy)
@@ -70,16 +70,16 @@ class LeaderJobs:
 async def tidy(node: Node) -> None:
     with suppress(StoreError):
         await node.backlog.flush()
-        await pass_time(node.store)
-        await relieve(node.store, node.policy())
+        await expire_and_escalate(node.store)
+        await escalate_capped(node.store, node.policy())
 
 
-async def pass_time(store: Store) -> None:
+async def expire_and_escalate(store: Store) -> None:
     await _drain(store, upkeep.expire)
     await _drain(store, partial_approvals.escalate_due)
 
 
-async def relieve(store: Store, policy: Policy) -> None:
+async def escalate_capped(store: Store, policy: Policy) -> None:
     """Escalate the holds whose approvers are at their daily cap."""
     if cap := policy.oversight.daily_cap:
         signin = policy.written.signin

@@ -35,7 +35,7 @@ class Statements(ABC):
 
 
 @dataclass(slots=True)
-class Job:
+class QueuedWork:
     work: Work[Any]
     done: asyncio.Future[Any]
     is_urgent: bool
@@ -49,8 +49,8 @@ class QueuedStore(ABC):
     def __init__(self) -> None:
         self._write_thread = ThreadPoolExecutor(1, "store-write")
         self._read_thread = ThreadPoolExecutor(1, "store-read")
-        self._urgent: deque[Job] = deque()
-        self._routine: deque[Job] = deque()
+        self._urgent: deque[QueuedWork] = deque()
+        self._routine: deque[QueuedWork] = deque()
         self._draining: asyncio.Task[None] | None = None
         self._changed = asyncio.Event()
         self._nudged: set[asyncio.Event] = set()
@@ -58,7 +58,7 @@ class QueuedStore(ABC):
         self.hooks: Sequence[Any] = ()
 
     @abstractmethod
-    def _commit(self, batch: list[Job]) -> bool:
+    def _commit(self, batch: list[QueuedWork]) -> bool:
         """Commits the jobs that `_in_turn` yields. Returns whether any changed the store."""
 
     @abstractmethod
@@ -78,7 +78,7 @@ class QueuedStore(ABC):
         if not urgent and len(self._routine) >= _LONGEST_QUEUE:
             raise StoreError("The store has too many writes waiting.")
         done: asyncio.Future[T] = asyncio.get_running_loop().create_future()
-        (self._urgent if urgent else self._routine).append(Job(work, done, urgent))
+        (self._urgent if urgent else self._routine).append(QueuedWork(work, done, urgent))
         if self._draining is None or self._draining.done():
             self._draining = asyncio.create_task(self._drain())
         try:
@@ -115,7 +115,7 @@ class QueuedStore(ABC):
         for event in self._nudged:
             event.set()
 
-    def _in_turn(self, batch: list[Job]) -> Iterator[Job]:
+    def _in_turn(self, batch: list[QueuedWork]) -> Iterator[QueuedWork]:
         """Yields the jobs, and stops early for urgent work, so that a kill waits for no batch."""
         for job in batch:
             job.is_begun = True

@@ -12,7 +12,7 @@ from typing import Any, Self
 
 from holdshort.store import dialects
 from holdshort.store.interface import Row, StoreError, Transaction, Work
-from holdshort.store.queued import Job, QueuedStore, Statements, failure
+from holdshort.store.queued import QueuedStore, QueuedWork, Statements, failure
 from holdshort.store.schema import MIGRATIONS
 
 FILE_NAME = "holdshort.db"
@@ -84,7 +84,7 @@ class SqliteStore(QueuedStore):
     def _close_writer(self) -> None:
         self._writer.close()
 
-    def _commit(self, batch: list[Job]) -> bool:
+    def _commit(self, batch: list[QueuedWork]) -> bool:
         db = self._writer
         before = db.total_changes
         try:

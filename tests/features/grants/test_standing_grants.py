@@ -243,5 +243,5 @@ async def test_what_it_approved_is_taken_back_if_a_new_policy_would_raise_it(des
         desk.node, request, "agent", desk.policy, desk.policy.judge(request, "agent")
     )
 
-    assert not await desk.write(matching.collect, gated, hold.id)
+    assert not await desk.write(matching.claim_deferred, gated, hold.id)
     assert await desk.state(hold) == "revoked"

@@ -215,8 +215,8 @@ def test_token_phrases_are_told_from_short_reasons_in_any_script():
     honest = (
         "INC-42|4521|1111|dup|typo|已核对|退款|検証済|중복|مكرر|सही राशि|ถูกต้อง|Wert ok|ok per CFO"
     )
-    assert [each for each in empty.split("|") if not reasons.is_token(each)] == []
-    assert [each for each in honest.split("|") if reasons.is_token(each)] == []
+    assert [each for each in empty.split("|") if not reasons.is_filler(each)] == []
+    assert [each for each in honest.split("|") if reasons.is_filler(each)] == []
 
 
 @pytest.mark.parametrize(

@@ -34,7 +34,7 @@ class DnsServer:
         self._sockets.append(sock)
         asyncio.get_running_loop().add_reader(sock.fileno(), self._receive, sock)
 
-    def welcome(self, sock: socket.socket) -> None:
+    def on_accept(self, sock: socket.socket) -> None:
         if len(self._connections) < _CONNECTIONS_AT_ONCE:
             _start(self._converse(Raw(sock)), self._connections)
         else:

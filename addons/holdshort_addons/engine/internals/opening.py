@@ -31,10 +31,10 @@ class _Incomplete(Exception):
     pass
 
 
-async def read_opening(client: Raw, data: bytes, patience: float) -> Opening:
-    """Read on from `data`, for up to `patience` seconds, until it is plain what is named."""
+async def read_opening(client: Raw, data: bytes, seconds: float) -> Opening:
+    """Read on from `data`, for up to `seconds`, until it is plain what is named."""
     with suppress(TimeoutError):
-        async with asyncio.timeout(patience):
+        async with asyncio.timeout(seconds):
             for _ in range(_MOST_READS):
                 with suppress(_Incomplete):
                     return Opening(data, _host_in(data))

@@ -133,12 +133,12 @@ class Mediation:
         self, asked_id: str | int, answer: object, questions: ServerQuestions | None
     ) -> bool:
         request = elicitation.reply(self._request, asked_id, answer)
-        internal_client = self._mediator.internal_clients(self._agent)
+        client = self._mediator.new_client(self._agent)
         if questions:
-            questions.on_kill = internal_client.cut
-        outcome: Permit | Refusal | Response | None = await self._admit(request, internal_client)
+            questions.on_kill = client.cut
+        outcome: Permit | Refusal | Response | None = await self._admit(request, client)
         if outcome and not isinstance(outcome, Refusal | Response):
-            outcome = await internal_client.run(request, outcome)
+            outcome = await client.run(request, outcome)
         if isinstance(outcome, Refusal):
             logs.warning("mcp_answer_unsent", host=request.host, status=outcome.status)
         return not isinstance(outcome, Refusal)

@@ -18,7 +18,7 @@ from holdshort_addons.engine.errors import Broken, Refused
 from holdshort_addons.engine.exchange import Admit, Exchange
 from holdshort_addons.engine.heads import AnswerHead
 from holdshort_addons.engine.internals.origin import OriginStream
-from holdshort_addons.engine.websocket.checkpoint import MessageGate
+from holdshort_addons.engine.websocket.message_gate import MessageGate
 from holdshort_addons.engine.websocket.passing import masked, whole_frames
 from holdshort_addons.engine.websocket.peer import Peer, Violation
 from holdshort_addons.engine.websocket.upgrade import SWITCH
@@ -39,7 +39,7 @@ class Conversation:
         self._admit, self._upgrade, self._max_body = admit, upgrade, max_body
         self._exchange, self._permit = exchange, permit
         self._client = Peer(exchange.client, "The client", ConnectionType.SERVER)
-        self._checkpoint: MessageGate | None = None
+        self._message_gate: MessageGate | None = None
         self._delivery: asyncio.Task[Refusal | None] | None = None
 
     async def run(self) -> Refusal | None:
@@ -68,10 +68,10 @@ class Conversation:
         client.switch(AnswerHead(head.status, head.reason, headers))
         origin = Peer(stream, "The origin", ConnectionType.CLIENT)
         if self._permit.gates_messages:
-            self._checkpoint = MessageGate(
+            self._message_gate = MessageGate(
                 self._admit, self._upgrade, self._exchange, stream, self._max_body
             )
-            self._delivery = asyncio.create_task(self._checkpoint.deliver(origin))
+            self._delivery = asyncio.create_task(self._message_gate.deliver(origin))
         outward = asyncio.create_task(self._guarded(lambda: self._outward(origin), origin))
         inward = asyncio.create_task(self._guarded(lambda: self._inward(origin, mask), origin))
         try:
@@ -99,17 +99,17 @@ class Conversation:
             self._refuse(origin, refused.refusal)
 
     async def _outward(self, origin: Peer) -> None:
-        if self._checkpoint and self._delivery:
-            await self._gate_outward(origin, self._checkpoint, self._delivery)
+        if self._message_gate and self._delivery:
+            await self._gate_outward(origin, self._message_gate, self._delivery)
             return
         async for event in whole_frames(self._client.events()):
             self._note_close(event, "The client")
             await origin.send(event)
 
     async def _gate_outward(
-        self, origin: Peer, checkpoint: MessageGate, delivery: asyncio.Task[Refusal | None]
+        self, origin: Peer, message_gate: MessageGate, delivery: asyncio.Task[Refusal | None]
     ) -> None:
-        collecting = asyncio.create_task(checkpoint.collect(self._client))
+        collecting = asyncio.create_task(message_gate.collect(self._client))
         gone = self._exchange.client.gone
         try:
             await asyncio.wait((collecting, delivery, gone), return_when=asyncio.FIRST_COMPLETED)
@@ -118,7 +118,7 @@ class Conversation:
                 await asyncio.wait((delivery, gone), return_when=asyncio.FIRST_COMPLETED)
         finally:
             collecting.cancel()
-        if delivery.done() and (refusal := delivery.result()) and not checkpoint.is_closed:
+        if delivery.done() and (refusal := delivery.result()) and not message_gate.is_closed:
             self._refuse(origin, refusal)
         elif close and delivery.done():
             self._note_close(close, "The client")
@@ -127,19 +127,19 @@ class Conversation:
         self._stop_messages()
 
     async def _inward(self, origin: Peer, mask: Mask) -> None:
-        checkpoint = self._checkpoint
+        message_gate = self._message_gate
         async for event in masked(whole_frames(origin.events()), mask):
             self._note_close(event, "The origin")
-            if checkpoint is None or isinstance(event, Message):
+            if message_gate is None or isinstance(event, Message):
                 await self._client.send(event)
             elif isinstance(event, Ping):
                 await origin.send(event.response())  # the client's own pongs never leave
             elif not isinstance(event, Pong):
-                await self._pass_close(event, origin, checkpoint)
+                await self._pass_close(event, origin, message_gate)
 
-    async def _pass_close(self, close: Event, origin: Peer, checkpoint: MessageGate) -> None:
-        checkpoint.close()
-        if checkpoint.unsent:  # a normal close would say that they had been sent
+    async def _pass_close(self, close: Event, origin: Peer, message_gate: MessageGate) -> None:
+        message_gate.close()
+        if message_gate.unsent:  # a normal close would say that they had been sent
             self._refuse(origin, _CLOSED_EARLY)
         else:
             origin.send_now(CloseConnection(CloseReason.NORMAL_CLOSURE))
@@ -159,8 +159,8 @@ class Conversation:
         origin.send_now(CloseConnection(CloseReason.GOING_AWAY))
 
     def _stop_messages(self) -> None:
-        if self._checkpoint:
-            self._checkpoint.close()
+        if self._message_gate:
+            self._message_gate.close()
 
     def _note_close(self, event: Event, who: str) -> None:
         if isinstance(event, CloseConnection):

@@ -39,7 +39,7 @@ class Mediator:
     node: Node
     room: WaitingRoom
     operations: AgentOperations
-    internal_clients: InternalClients
+    new_client: InternalClients
     shadow: bool
     """In shadow mode nothing is held, so tool descriptions must not say that it will be."""
 

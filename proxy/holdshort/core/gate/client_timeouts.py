@@ -22,7 +22,7 @@ from holdshort.request.http import Request
 
 DEFAULT_WAIT = 25
 LONGEST_WAIT = 3600
-"""That an agent may ask for."""
+"""The most seconds that an agent may ask for, with Holdshort-Wait or `?wait=`."""
 
 _HEADERS_IN_SECONDS = ("x-stainless-timeout", "x-stainless-read-timeout")
 _GRPC_UNITS = {"H": 3600, "M": 60, "S": 1, "m": 1e-3, "u": 1e-6, "n": 1e-9}
@@ -75,18 +75,18 @@ class Retries:
     def __init__(self) -> None:
         self._seconds_left: TTLCache[CallKey, float] = TTLCache(_MOST_CALLS, _LONGEST_PAUSE)
 
-    def resume(self, call: CallKey, patience: ClientTimeout) -> ClientTimeout:
-        """`patience`, less what the call's earlier tries have waited."""
-        left = self._seconds_left.pop(call, patience.in_all)
-        return replace(patience, in_all=min(left, patience.in_all))
+    def resume(self, call: CallKey, timeout: ClientTimeout) -> ClientTimeout:
+        """`timeout`, less what the call's earlier tries have waited."""
+        left = self._seconds_left.pop(call, timeout.in_all)
+        return replace(timeout, in_all=min(left, timeout.in_all))
 
-    def answer(self, call: CallKey, patience: ClientTimeout, refusal: Refusal) -> Refusal:
+    def answer(self, call: CallKey, timeout: ClientTimeout, refusal: Refusal) -> Refusal:
         """A `pending` gets a status that brings the client back, if its wait is not over."""
-        left = patience.in_all - patience.seconds
-        if refusal.status is not Status.PENDING or patience.retries_on is None or left <= 0:
+        left = timeout.in_all - timeout.seconds
+        if refusal.status is not Status.PENDING or timeout.retries_on is None or left <= 0:
             return refusal
         self._seconds_left[call] = left
-        return replace(refusal, code=patience.retries_on)
+        return replace(refusal, code=timeout.retries_on)
 
 
 def fit(wait: float, request: Request, usual_timeout: float | None = None) -> float:

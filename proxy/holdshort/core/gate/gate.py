@@ -30,7 +30,7 @@ from holdshort.request.effect import Effect
 from holdshort.request.http import Request, Response
 from holdshort.store.interface import StoreError, Transaction, Work
 
-type Outcome = Permit | Refusal | Response
+type Admission = Permit | Refusal | Response
 """Send it; or tell the client why not; or give a retry the answer that its request already got."""
 
 LARGEST_READ_FIRST = 8 << 20
@@ -66,7 +66,7 @@ class Gate:
 
     async def admit(
         self, request: Request, caller: Caller, read_body: ReadBody | None = None
-    ) -> Outcome:
+    ) -> Admission:
         """The listener has identified the agent. If it has not read the body, `read_body` does."""
         try:
             if request.body is None and read_body:
@@ -87,7 +87,7 @@ class Gate:
         """Record a refusal that came before any verdict, such as a listener's own."""
         self.log.refused_unjudged(refusal, agent, host)
 
-    async def _decide(self, judged: _Judged) -> Outcome:
+    async def _decide(self, judged: _Judged) -> Admission:
         """It is called again only with a newer policy, or with one more budget spent."""
         verdict = judged.verdict
         if verdict.denial is not None:
@@ -128,7 +128,7 @@ class Gate:
     def _depends_on_a_count(self, verdict: Verdict) -> bool:
         return bool(verdict.plans) and verdict.passes and verdict.may_be_raised and not self._shadow
 
-    async def _count(self, judged: _Judged) -> Outcome:
+    async def _count(self, judged: _Judged) -> Admission:
         """For a request that passes unless it affects too many things."""
         node, verdict = self._node, judged.verdict
         previewer = node.previewer(judged.request, judged.caller.agent)
@@ -149,7 +149,7 @@ class Gate:
         effect = Effect.EXPOSE if verdict.effect is Effect.READ else verdict.effect
         return await self._hold(replace(judged, verdict=replace(verdict, effect=effect)), previewer)
 
-    async def _pass(self, judged: _Judged) -> Outcome:
+    async def _pass(self, judged: _Judged) -> Admission:
         """A write is audited, and charged to its budgets, before it leaves."""
         node, request, caller, verdict = self._node, judged.request, judged.caller, judged.verdict
         subject = Subject(caller.agent, request.host, verdict.rule, verdict.is_read)
@@ -184,7 +184,7 @@ class Gate:
             largest_held=self._read_first,
         )
 
-    async def _hold(self, judged: _Judged, previewer: Previewer | None = None) -> Outcome:
+    async def _hold(self, judged: _Judged, previewer: Previewer | None = None) -> Admission:
         node, request, agent = self._node, judged.request, judged.caller.agent
         gated = (await self._describe(judged)).awaiting_preview()
         try:
@@ -210,7 +210,7 @@ class Gate:
         return outcome
 
     def _observer(self, judged: _Judged) -> ResponseObserver | None:
-        """Asked for before there is a permit, which a failing hook would leave open."""
+        """Called before a permit exists, so that a hook that raises leaves no permit open."""
         about = (judged.request, judged.caller.agent, judged.verdict)
         return next(filter(None, (hooks.observe(*about) for hooks in self._node.hooks)), None)
 
@@ -259,7 +259,7 @@ class Gate:
 
 def _is_held(tx: Transaction, gated: GatedRequest, previewer: Previewer) -> bool:
     """Raises Overloaded if it is not, and the origin would be read for a hold that cannot open."""
-    # Once a person has been asked, a lower count must not get round their answer.
+    # Once a person has been asked, a lower count must not bypass their answer.
     if matching.has_a_hold(tx, gated):
         return True
     if previewer.reads_origin(gated.verdict):
@@ -270,7 +270,7 @@ def _is_held(tx: Transaction, gated: GatedRequest, previewer: Previewer) -> bool
 def _spend(tx: Transaction, gated: GatedRequest, audit: Work[None]) -> frozenset[str]:
     """Charge its budgets and audit it, or return the rules that cannot let it pass."""
     charges = gated.verdict.charges
-    # Once a person has been asked, room in the budget must not get round their answer.
+    # Once a person has been asked, room in the budget must not bypass their answer.
     if matching.has_a_hold(tx, gated):
         return frozenset(charge.rule for charge in charges)
     spent = budgets.spend(tx, charges)

@@ -1,7 +1,7 @@
 """Lets a kill end the slow work on a request that is not yet waiting or leaving.
 
-Such a request may still prove to be a read, or the retry of a write that has left, and must then
-hear so. A quick one is therefore left to find out. One that takes a second is ended.
+Such a request may still prove to be a read, or the retry of a write that was sent, and "killed"
+would be the wrong answer to those. So a kill ends only work that has already taken a second.
 """
 
 import asyncio

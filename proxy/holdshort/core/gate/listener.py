@@ -45,7 +45,7 @@ class Permit(Protocol):
 
     @property
     def outlives_caller(self) -> bool:
-        """Whether a send that has begun is to be seen through if the client leaves."""
+        """Whether a send that has begun must go on to its end if the client leaves."""
 
     def depart(self) -> bool:
         """The last check. Call it once connected, with no await before the first byte.
@@ -83,5 +83,7 @@ class InternalClient(Caller, Protocol):
         """Send it and end the permit, which alone sees the answer. Returns why not, if not."""
 
 
-class Sender(Protocol):
-    def internal_client(self, agent: str) -> InternalClient: ...
+class InternalClientMaker(Protocol):
+    """The HTTP engine, as a feature that sends requests of its own sees it."""
+
+    def new_internal_client(self, agent: str) -> InternalClient: ...

@@ -42,7 +42,7 @@ class StreamTerms:
     request: Request
     tier: int
     gates_messages: bool
-    is_screened: bool
+    is_searched: bool
     shadow: bool
 
     def renewed(self, node: Node, subject: Subject) -> Subject | PolicyCut:
@@ -62,7 +62,7 @@ class StreamTerms:
         return (
             verdict.tier > self.tier
             or (verdict.gates_messages and not self.gates_messages)
-            or (verdict.screen is not None and not self.is_screened)
+            or (verdict.screen is not None and not self.is_searched)
             or (bool(verdict.charges) and self.request.body is None)
         )
 
@@ -74,7 +74,7 @@ class Renewable(Flight, Protocol):
     def renewed(self) -> Subject | PolicyCut:
         """Under the policy in force."""
 
-    def lapse(self, lapse: PolicyCut) -> None:
+    def end_by_policy(self, cut: PolicyCut) -> None:
         """Must have taken effect when it returns."""
 
 
@@ -85,7 +85,7 @@ def review(node: Node, stream: Renewable) -> None:
         logs.fault("review_fault", error)
         renewed = PolicyCut()
     if isinstance(renewed, PolicyCut):
-        stream.lapse(renewed)
+        stream.end_by_policy(renewed)
     elif renewed != stream.subject:
         stream.subject = renewed
         if kill := node.switch.covering(renewed):

@@ -34,7 +34,7 @@ class BasePermit:
         self._node = node
         self._caller = caller
         self._kill: Kill | None = None
-        self._lapse: PolicyCut | None = None
+        self._policy_cut: PolicyCut | None = None
         self._departed = False
         self.observer: ResponseObserver | None = None
         node.switch.track(self)
@@ -55,13 +55,13 @@ class BasePermit:
             return self.subject
         return self.terms.renewed(self._node, self.subject)
 
-    def lapse(self, lapse: PolicyCut) -> None:
-        self._lapse = lapse
+    def end_by_policy(self, cut: PolicyCut) -> None:
+        self._policy_cut = cut
         self._caller.cut()
 
     def depart(self) -> bool:
         self._kill = self._kill or self._node.switch.lapsed
-        may_leave = not (self._kill or self._lapse or self._caller.gone.done())
+        may_leave = not (self._kill or self._policy_cut or self._caller.gone.done())
         self._departed |= may_leave
         return may_leave
 
@@ -88,14 +88,14 @@ class BasePermit:
             return messages.killed(self._kill, self.hold_id)
         if self._departed:
             return messages.read_failed(self._why(cause))
-        if self._lapse:
-            return self._lapse.refusal(self.hold_id)
+        if self._policy_cut:
+            return self._policy_cut.refusal(self.hold_id)
         return messages.unreachable(cause, self.hold_id)
 
     def _why(self, cause: str) -> str:
         if self._kill:
-            return self._kill.cutting
-        return self._lapse.cause if self._lapse else cause
+            return self._kill.cut_reason
+        return self._policy_cut.cause if self._policy_cut else cause
 
 
 class ApprovedPermit(BasePermit):

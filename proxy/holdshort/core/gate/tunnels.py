@@ -39,19 +39,19 @@ class TunnelPermit:
         self._departed = False
 
     def stop(self, kill: Kill) -> Fate:
-        self._end(messages.killed(kill), kill.cutting)
+        self._end(messages.killed(kill), kill.cut_reason)
         return Fate.CUT if self._departed else Fate.STOPPED
 
     def renewed(self) -> Subject | PolicyCut:
-        return _obstacle(self._node.policy(), self.subject, self._port) or self.subject
+        return _why_not_allowed(self._node.policy(), self.subject, self._port) or self.subject
 
-    def lapse(self, lapse: PolicyCut) -> None:
-        self._end(lapse.refusal(), lapse.cause)
+    def end_by_policy(self, cut: PolicyCut) -> None:
+        self._end(cut.refusal(), cut.cause)
 
     def depart(self) -> bool:
         """The last check, once connected."""
         if self.refusal is None and (lapsed := self._node.switch.lapsed):
-            self.refusal, self._ending = messages.killed(lapsed), lapsed.cutting
+            self.refusal, self._ending = messages.killed(lapsed), lapsed.cut_reason
         self._departed = self.refusal is None
         return self._departed
 
@@ -84,11 +84,11 @@ class Tunnels:
     async def admit(
         self, host: str, port: int, agent: str, cut: Callable[[], None]
     ) -> TunnelPermit | Refusal:
-        """For a place that the policy `lists`. `cut` must have taken effect when it returns."""
+        """For a destination that `lists` accepts. `cut` must have taken effect when it returns."""
         node, policy = self._node, self._node.policy()
         request = Request("CONNECT", "tcp", host, port, "")
         subject = Subject(agent, host, TUNNEL_RULE)
-        if found := _obstacle(policy, subject, port):
+        if found := _why_not_allowed(policy, subject, port):
             verdict = found.denial or _UNREAD
             return await self._log.refused(found.refusal(), request, agent, verdict)
         if kill := node.switch.covering(subject):
@@ -113,7 +113,7 @@ class Tunnels:
         return permit
 
 
-def _obstacle(policy: Policy, subject: Subject, port: int) -> PolicyCut | None:
+def _why_not_allowed(policy: Policy, subject: Subject, port: int) -> PolicyCut | None:
     if denial := policy.reach.tunnel_denial(subject.host, port, subject.agent):
         return PolicyCut(denial)
     return None if policy.reach.tunnels(subject.host, port) else PolicyCut()

@@ -14,7 +14,7 @@ from holdshort.core.gate.refusal import Refusal
 from holdshort.core.gate.waiting_room import WaitingRoom
 from holdshort.core.holds import matching, sending, superseding
 from holdshort.core.holds.capacity import Overloaded
-from holdshort.core.holds.matching import Match, NeedsPreview
+from holdshort.core.holds.matching import HoldMatch, NeedsPreview
 from holdshort.core.holds.model import AnswerState, GatedRequest, Hold, State, Subject
 from holdshort.core.holds.preview import Preview
 from holdshort.core.hooks import Changed, Previewer, Unconfirmed
@@ -25,7 +25,7 @@ from holdshort.request.fingerprint.rpc import readdressed
 from holdshort.request.http import Request, Response
 from holdshort.store.interface import StoreError, Transaction, Work
 
-# A retry that finds its request on the way has no honest early answer, so it waits longer.
+# A retry whose request is being sent cannot be told "not sent", so it waits longer for the answer.
 _SEND_SECONDS = 600
 
 type WaitOutcome = ApprovedPermit | Refusal | Response
@@ -45,7 +45,7 @@ class Waiting:
     ) -> None:
         self._node, self._room, self._previewer = node, room, previewer
         self._request, self._caller, self._gated = request, caller, gated
-        self._bell = asyncio.Event()
+        self._wakeup = asyncio.Event()
         self._kill = node.switch.covering(gated.subject)
         self._in_flight = False
         self._followed: str | None = None
@@ -58,16 +58,16 @@ class Waiting:
     def stop(self, kill: Kill) -> Fate:
         self._kill = self._kill or kill
         self._previewer.stop()
-        self._bell.set()
+        self._wakeup.set()
         return Fate.STOPPED
 
-    async def outcome(self, patience: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
+    async def outcome(self, seconds: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
         node = self._node
         node.switch.track(self)
         self._caller.gone.add_done_callback(self._note_cut_off)
         outcome = None
         try:
-            outcome = await self._wait(patience, on_arrival)
+            outcome = await self._wait(seconds, on_arrival)
         except StoreError:
             return self._without_store()
         except Overloaded as error:
@@ -77,22 +77,22 @@ class Waiting:
             self._caller.gone.remove_done_callback(self._note_cut_off)
             self._follow(None)
             if outcome is None:
-                node.backlog.post(self._abandonment(cut_off=self._is_unanswered))
+                node.backlog.post(self._giving_up(cut_off=self._is_unanswered))
         if not isinstance(outcome, ApprovedPermit):
-            await node.backlog.write(self._abandonment(cut_off=self._is_unanswered))
+            await node.backlog.write(self._giving_up(cut_off=self._is_unanswered))
         return outcome
 
     @property
     def _is_unanswered(self) -> bool:
         return self._in_flight or self._caller.gone.done()
 
-    async def _wait(self, patience: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
+    async def _wait(self, seconds: float, on_arrival: Callable[[str], None]) -> WaitOutcome:
         clock = asyncio.get_running_loop().time
-        decision_due, answer_due = clock() + patience, math.inf
-        found: Match | Kill | Refusal = await self._step(matching.arrive)
-        if isinstance(found, Match):
+        decision_due, answer_due = clock() + seconds, math.inf
+        found: HoldMatch | Kill | Refusal = await self._step(matching.arrive)
+        if isinstance(found, HoldMatch):
             on_arrival(found.hold.id)
-        while isinstance(found, Match):
+        while isinstance(found, HoldMatch):
             hold = found.hold
             if found.claimed:
                 return self._release(hold.id)
@@ -116,8 +116,8 @@ class Waiting:
         return found if isinstance(found, Refusal) else messages.killed(found, self.hold_id)
 
     async def _step(
-        self, step: Callable[..., Match | Kill | NeedsPreview], confirmed: str | None = None
-    ) -> Match | Kill | Refusal:
+        self, step: Callable[..., HoldMatch | Kill | NeedsPreview], confirmed: str | None = None
+    ) -> HoldMatch | Kill | Refusal:
         """One transaction, or two with a preview between them if a hold is to open."""
         write = partial(self._node.write_for, self._gated.agent)
         gated = replace(self._gated, confirmed=confirmed)
@@ -136,7 +136,7 @@ class Waiting:
         await self._rejudge()
         return self._gated.policy.version != gated.policy.version
 
-    async def _confirm(self, hold: Hold, shown: Preview) -> Match | Kill | Refusal:
+    async def _confirm(self, hold: Hold, shown: Preview) -> HoldMatch | Kill | Refusal:
         """The hold stays approved during the read, and its claim then makes every check anew."""
         await self._rejudge()
         judged, look = self._gated, partial(matching.look_again, hold_id=hold.id)
@@ -150,35 +150,35 @@ class Waiting:
             await self._node.backlog.write(note)
             return messages.unreachable(found.cause, hold.id)
         if isinstance(found, Changed):
-            move_on = partial(superseding.move_on, previewed=found.gated, hold_id=hold.id)
-            return await self._step(move_on)
+            step = partial(superseding.supersede_for_client, previewed=found.gated, hold_id=hold.id)
+            return await self._step(step)
         return await self._step(look, confirmed=hold.digest)
 
     def _release(self, hold_id: str) -> ApprovedPermit | Refusal:
-        # Either can have come while the claim was being written.
+        # A kill may have come, or the client left, while the claim was being written.
         if self._kill:
             return messages.killed(self._kill, hold_id)
         if self._caller.gone.done():
             return messages.unreachable("The client left.", hold_id)
         return ApprovedPermit(self._node, self._caller, self._gated, hold_id)
 
-    async def _ending(self, standing: Match) -> Refusal | Response | None:
-        hold = standing.hold
+    async def _ending(self, found: HoldMatch) -> Refusal | Response | None:
+        hold = found.hold
         if hold.state is State.SENT:
             return await self._kept_answer(hold.id) or messages.answer_not_kept(hold)
         if hold.state is State.UNKNOWN:
             return messages.unknown(hold.cause or "", hold.id)
         if self._gated.verdict.denial is not None:
             return messages.denied(self._gated.verdict, hold.id)
-        if standing.rejection:
-            return messages.rejected(hold, standing.rejection)
+        if found.rejection:
+            return messages.rejected(hold, found.rejection)
         if hold.state is State.EXPIRED:
             return messages.expired(hold)
         if hold.state is State.WITHDRAWN:
             return messages.withdrawn(hold)
         if hold.later:
             asked = bool(self._request.header("holdshort-deliver"))
-            return messages.queued(hold, standing.earlier, asked=asked, twin=standing.twin)
+            return messages.queued(hold, found.earlier, asked=asked, twin=found.twin)
         return None
 
     async def _kept_answer(self, hold_id: str) -> Response | None:
@@ -189,12 +189,12 @@ class Waiting:
         answer = kept_answers.unseal(self._node.keys, hold_id, sealed)
         return answer and readdressed(answer, self._request, self._gated.verdict.varies)
 
-    def _undecided(self, standing: Match) -> Refusal:
+    def _undecided(self, found: HoldMatch) -> Refusal:
         if self._in_flight:
-            return messages.unknown("The origin has not finished answering.", standing.hold.id)
+            return messages.unknown("The origin has not finished answering.", found.hold.id)
         if self._kill:
-            return messages.killed(self._kill, standing.hold.id)
-        return messages.pending(standing.hold, standing.earlier, self._gated.remark, standing.twin)
+            return messages.killed(self._kill, found.hold.id)
+        return messages.pending(found.hold, found.earlier, self._gated.remark, found.twin)
 
     def _without_store(self) -> Refusal:
         if self._in_flight:
@@ -214,9 +214,9 @@ class Waiting:
         if not (self._room.is_closing or self._caller.gone.done()):
             with suppress(TimeoutError):
                 async with asyncio.timeout_at(deadline):
-                    await self._bell.wait()
-        woken = self._bell.is_set() and not (self._room.is_closing or self._caller.gone.done())
-        self._bell.clear()
+                    await self._wakeup.wait()
+        woken = self._wakeup.is_set() and not (self._room.is_closing or self._caller.gone.done())
+        self._wakeup.clear()
         return woken
 
     async def _rejudge(self) -> None:
@@ -235,20 +235,20 @@ class Waiting:
         if hold_id == self._followed:
             return
         if self._followed:
-            self._room.exit(self._followed, self._bell)
+            self._room.exit(self._followed, self._wakeup)
         self._followed = hold_id
         if hold_id:
             self.hold_id = hold_id
-            self._room.enter(hold_id, self._bell)
+            self._room.enter(hold_id, self._wakeup)
             # It may have changed before this began to listen.
-            self._bell.set()
+            self._wakeup.set()
 
     def _note_cut_off(self, _: asyncio.Future[None]) -> None:
         # At once, because the client's retry can be in the very same packet.
         self._node.backlog.post(partial(matching.leave, request_id=self._gated.id, cut_off=True))
-        self._bell.set()
+        self._wakeup.set()
 
-    def _abandonment(self, *, cut_off: bool) -> Work[None]:
+    def _giving_up(self, *, cut_off: bool) -> Work[None]:
         """The write may wait long for the store, so it keeps ids and not the request."""
         request_id, kill_id = self._gated.id, self._kill.recorded_id if self._kill else None
 

@@ -22,25 +22,25 @@ class WaitingRoom:
     """Wakes the clients of a hold when the audit log shows that it changed."""
 
     def __init__(self) -> None:
-        self._bells: dict[str, set[asyncio.Event]] = {}
+        self._wakeups: dict[str, set[asyncio.Event]] = {}
         """By the id of a hold, or by `_watchers_of` an agent."""
         self._clients: dict[str, set[WaitingClient]] = {}
         self._cursor = 0
         self.is_closing = False
 
-    def enter(self, hold_id: str, bell: asyncio.Event) -> None:
-        self._bells.setdefault(hold_id, set()).add(bell)
+    def enter(self, hold_id: str, wakeup: asyncio.Event) -> None:
+        self._wakeups.setdefault(hold_id, set()).add(wakeup)
 
-    def exit(self, hold_id: str, bell: asyncio.Event) -> None:
-        self._bells[hold_id].discard(bell)
-        if not self._bells[hold_id]:
-            del self._bells[hold_id]
+    def exit(self, hold_id: str, wakeup: asyncio.Event) -> None:
+        self._wakeups[hold_id].discard(wakeup)
+        if not self._wakeups[hold_id]:
+            del self._wakeups[hold_id]
 
     def has(self, hold_id: str) -> bool:
-        return hold_id in self._bells
+        return hold_id in self._wakeups
 
     def notice(self, event: Event) -> None:
-        self._ring(event.get("hold", ""))
+        self._wake(event.get("hold", ""))
 
     @contextmanager
     def listing(self, agent: str, hold_id: str, port: int) -> Iterator[None]:
@@ -48,7 +48,7 @@ class WaitingRoom:
         self._cursor = max(self._cursor + 1, time.time_ns() // 1000)
         client = WaitingClient(hold_id, port, self._cursor)
         self._clients.setdefault(agent, set()).add(client)
-        self._ring(_watchers_of(agent))
+        self._wake(_watchers_of(agent))
         try:
             yield
         finally:
@@ -58,22 +58,22 @@ class WaitingRoom:
         return [each for each in self._clients.get(agent, ()) if each.cursor > after]
 
     @contextmanager
-    def watching(self, agent: str, bell: asyncio.Event) -> Iterator[None]:
-        """Rings the bell whenever one of the agent's clients begins to wait."""
-        self.enter(_watchers_of(agent), bell)
+    def watching(self, agent: str, wakeup: asyncio.Event) -> Iterator[None]:
+        """Sets `wakeup` whenever one of the agent's clients begins to wait."""
+        self.enter(_watchers_of(agent), wakeup)
         try:
             yield
         finally:
-            self.exit(_watchers_of(agent), bell)
+            self.exit(_watchers_of(agent), wakeup)
 
     def close(self) -> None:
         self.is_closing = True
-        for key in self._bells:
-            self._ring(key)
+        for key in self._wakeups:
+            self._wake(key)
 
-    def _ring(self, key: str) -> None:
-        for bell in self._bells.get(key, ()):
-            bell.set()
+    def _wake(self, key: str) -> None:
+        for wakeup in self._wakeups.get(key, ()):
+            wakeup.set()
 
 
 def _watchers_of(agent: str) -> str:

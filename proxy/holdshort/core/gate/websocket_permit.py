@@ -35,7 +35,7 @@ class WebSocketPermit:
         self._node, self._caller, self._upgrade, self._event = node, caller, upgrade, event
         self._is_open = False
         self._kill: Kill | None = None
-        self._lapse: PolicyCut | None = None
+        self._policy_cut: PolicyCut | None = None
         node.switch.untrack(upgrade)
         node.switch.track(self)
 
@@ -53,9 +53,9 @@ class WebSocketPermit:
     def renewed(self) -> Subject | PolicyCut:
         return self._terms.renewed(self._node, self.subject)
 
-    def lapse(self, lapse: PolicyCut) -> None:
-        self._lapse = lapse
-        self._upgrade.lapse(lapse)
+    def end_by_policy(self, cut: PolicyCut) -> None:
+        self._policy_cut = cut
+        self._upgrade.end_by_policy(cut)
 
     def depart(self) -> bool:
         return self._upgrade.depart()
@@ -82,15 +82,15 @@ class WebSocketPermit:
 
     async def fail(self, cause: str) -> Refusal:
         self._node.switch.untrack(self)
-        cause = self._lapse.cause if self._lapse else cause
-        why = self._kill.cutting if self._kill else cause
+        cause = self._policy_cut.cause if self._policy_cut else cause
+        why = self._kill.cut_reason if self._kill else cause
         if not self._is_open:
             return await self._upgrade.fail(why)
         self._record_close(why)
         if self._kill:
             return messages.killed(self._kill, self.hold_id)
-        if self._lapse and self._lapse.denial:
-            return self._lapse.refusal(self.hold_id)
+        if self._policy_cut and self._policy_cut.denial:
+            return self._policy_cut.refusal(self.hold_id)
         return Refusal(Status.ERROR, cause, self.hold_id, code=502)
 
     def _record_close(self, reason: str) -> None:

@@ -45,7 +45,7 @@ def approve(
     reason = written(reason)
     if hold.tier >= 2 and not reason:
         raise ReasonRequired(f"Hold {hold.id} is tier 2, so approving it needs a reason.")
-    if hold.tier >= 2 and reason and reasons.is_token(reason):
+    if hold.tier >= 2 and reason and reasons.is_filler(reason):
         raise ReasonRequired(_SAY_MORE.format(hold.id))
     # The log must show an escalation before any approval that rests on it.
     partial_approvals.escalate(tx, hold)
@@ -73,7 +73,7 @@ def reject(
     suggest: str | None = None,
     policy: Oversight,
 ) -> HoldDetails:
-    """Anyone who decides may, in whatever group: they could as well kill."""
+    """Any approver may reject, in whatever group, since any approver may also kill."""
     hold = records.load(tx, hold_id)
     if bar := bar_to_deciding(hold, tx.now):
         raise bar

@@ -32,7 +32,7 @@ def save(tx: Transaction, hold_id: str, description: Description) -> None:
 
 
 def restate(tx: Transaction, hold_id: str, description: Description) -> None:
-    """Keep its new notes and headers."""
+    """Store its new notes and headers."""
     tx.execute(
         "UPDATE descriptions SET notes = :notes, headers = :headers WHERE hold = :hold",
         hold=hold_id,

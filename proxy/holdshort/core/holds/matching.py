@@ -25,7 +25,7 @@ _IS_RETRY = """(cut_off_at >= :cut_off_since
 
 
 @dataclass(frozen=True, slots=True)
-class Match:
+class HoldMatch:
     """A request's hold, as it stands now."""
 
     hold: Hold
@@ -44,11 +44,11 @@ class NeedsPreview:
 
 def arrive(
     tx: Transaction, gated: GatedRequest, local_kill: Kill | None = None
-) -> Match | Kill | NeedsPreview:
+) -> HoldMatch | Kill | NeedsPreview:
     """`local_kill` is this node's, which the store may not have yet. Raises Overloaded."""
     hooks = hold_hooks(tx)
     retried = [h for h in _retried(tx, gated) if not any(e.may_repeat(tx, h, gated) for e in hooks)]
-    # Even under a kill, a retry hears the truth about what has already left.
+    # Even under a kill, a retry is told that its request has already left.
     if hold := _first(retried, State.SENDING, State.SENT) or _first(retried, State.UNKNOWN):
         return _match(tx, gated, _attend(tx, gated, hold))
     if kill := local_kill or kills.covering(tx, gated.subject):
@@ -81,7 +81,7 @@ def look_again(
     local_kill: Kill | None = None,
     *,
     awaits_answer: bool = False,
-) -> Match | Kill | NeedsPreview:
+) -> HoldMatch | Kill | NeedsPreview:
     """For a request that is waiting. If its hold is of no more use to it, it arrives anew.
 
     `awaits_answer` is for a retry that found its own request on the way.
@@ -104,7 +104,7 @@ def look_again(
     return _match(tx, gated, hold)
 
 
-def collect(tx: Transaction, gated: GatedRequest, hold_id: str) -> bool:
+def claim_deferred(tx: Transaction, gated: GatedRequest, hold_id: str) -> bool:
     """Claim a hold that has no client, with the same checks as for one that has."""
     hold = _reviewed(tx, gated, records.load(tx, hold_id))
     if hold.state is not State.APPROVED or kills.covering(tx, gated.subject):
@@ -115,7 +115,7 @@ def collect(tx: Transaction, gated: GatedRequest, hold_id: str) -> bool:
     return True
 
 
-def switch_to(tx: Transaction, gated: GatedRequest, hold: Hold) -> Match:
+def switch_to(tx: Transaction, gated: GatedRequest, hold: Hold) -> HoldMatch:
     """Leave the request's hold, and attend this one."""
     leave(tx, gated.id, cut_off=False)
     return _match(tx, gated, _attend(tx, gated, hold))
@@ -218,17 +218,17 @@ def _attend(tx: Transaction, gated: GatedRequest, hold: Hold) -> Hold:
             key=gated.retry_key,
             now=tx.now,
         )
-    # One cut-off client explains one retry.
+    # A client that was cut off makes only the next request count as its retry.
     return records.amend(tx, hold, cut_off_at=None) if hold.cut_off_at else hold
 
 
-def _match(tx: Transaction, gated: GatedRequest, hold: Hold) -> Match:
+def _match(tx: Transaction, gated: GatedRequest, hold: Hold) -> HoldMatch:
     # Whatever hold a feature chose, an approval sends only the request that it was given for.
     is_its_own = hold.fingerprint == gated.fingerprint
     is_due = is_its_own and hold.state is State.APPROVED and not hold.later
     to_confirm = _to_confirm(tx, gated, hold) if is_due else None
     claimed = is_due and to_confirm is None
-    return Match(
+    return HoldMatch(
         hold=sending.claim(tx, hold, gated.node, gated.id) if claimed else hold,
         claimed=claimed,
         rejection=queries.decisions(tx, hold)[-1] if hold.state is State.REJECTED else None,

@@ -23,7 +23,7 @@ from holdshort.request.http import Headers
 
 AHEAD = "ahead:"
 CANARY = "canary:"
-"""It begins a fingerprint that no request has, and that the store lets nobody approve."""
+"""Prefixes of fingerprints that no request has. The store lets nobody approve a canary."""
 REJECTION_SECONDS = 3600
 """For how long the same thing gets the same refusal, with nobody asked again."""
 
@@ -119,7 +119,7 @@ class Hold:
     node: str | None
     """The process that is sending it, or sent it."""
     sender: str | None
-    """What `sending` knows the latest claim by."""
+    """Identifies the request that last claimed it. See `sending`."""
     killed_by: str | None
     """A kill that came after its approval."""
     cut_off_at: float | None
@@ -129,11 +129,11 @@ class Hold:
     grant_id: str | None
     """The grant that approved it."""
     grantable: bool
-    """Whether a standing grant could have."""
+    """Whether a standing grant could have approved it."""
     later: bool
     """Whether Holdshort sends it on approval, with no client attached."""
     stale_at: float | None
-    """When the credential kept for that expires."""
+    """When the credential that is kept for a later delivery expires."""
     left_at: float | None = None
     """When a client last left it undecided."""
     min_reading: float = 0
@@ -170,13 +170,14 @@ class Description:
     unreadable: str | None
     body_size: int
     body: bytes
-    """Read from the store, only its start: compare its length with `body_size`."""
+    """When loaded from the store, only the body's start: compare its length with `body_size`."""
     preview: Preview | None = None
     ask: Ask | None = None
     question: Question | None = None
 
     @property
     def words(self) -> bytes:
+        """What the agent said for itself, as the column `words` stores it."""
         return orjson.dumps({"work": self.work, "ask": self.ask, "question": self.question})
 
     @property

@@ -19,7 +19,7 @@ def open_hold(tx: Transaction, gated: GatedRequest, *, replacing: str | None = N
         "SELECT id FROM holds WHERE fingerprint = :fingerprint ORDER BY seq DESC LIMIT 1",
         fingerprint=gated.fingerprint,
     )
-    write_down(
+    insert_rows(
         tx,
         hold_id,
         gated,
@@ -50,7 +50,7 @@ def prepare(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover |
     return replace(gated, description=shown), cover
 
 
-def write_down(tx: Transaction, hold_id: str, gated: GatedRequest, **columns: object) -> None:
+def insert_rows(tx: Transaction, hold_id: str, gated: GatedRequest, **columns: object) -> None:
     """Store a new hold's rows."""
     description, defaults = gated.description, gated.policy.defaults
     tx.insert(
@@ -85,7 +85,7 @@ def announce(
     policy: Policy,
     commitment: str | None = None,
 ) -> None:
-    """Audit its opening. A canary has a `commitment`, so a real hold has a random one."""
+    """Audit its opening. A real hold gets a random `commitment`, to look like a canary's event."""
     ask, question = description.ask, description.question
     details = {
         "url": description.url or None,

@@ -18,10 +18,10 @@ _EMPTY = frozenset((_ASSENT + _PADDING).split())
 _KEY_ROWS = ("qwertyuiop", "qwertz", "azerty", "asdfghjkl", "zxcvbnm", "йцукен", "фывапролдж")
 _COUNTING = ("1234567890", "abcdefgh", "xyz")
 _SHORTEST_RUN = 3
-_LONGEST_TOKEN = 100
+_LONGEST_WORD = 100
 
 
-def is_token(reason: str) -> bool:
+def is_filler(reason: str) -> bool:
     """Whether it only says yes, or only fills the field."""
     return all(map(_is_empty, _words(reason)))
 
@@ -39,7 +39,7 @@ def _is_empty(word: str) -> bool:
     if word.isascii() and len(set(word)) == 1 and (word.isalpha() or len(word) == 1):
         return True
     # As in "okok" and "asdfasdf".
-    repeated = re.fullmatch(r"(.{2,}?)\1+", word[:_LONGEST_TOKEN])
+    repeated = re.fullmatch(r"(.{2,}?)\1+", word[:_LONGEST_WORD])
     forms = {word, repeated[1] if repeated else word, re.sub(r"(\D)\1{2,}", r"\1", word)}
     return any(form in _EMPTY or _is_run(form) for form in forms)
 

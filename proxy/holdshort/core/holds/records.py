@@ -32,7 +32,7 @@ def select(tx: Transaction, condition: str, /, **values: object) -> list[Hold]:
 
 
 def load(tx: Transaction, hold_id: str, *, agent: str | None = None) -> Hold:
-    """To an `agent`, another's hold or a canary is as one that does not exist."""
+    """Given an `agent`, raises NotFound for a canary or for another agent's hold."""
     found = select(tx, "id = :id", id=hold_id)
     if found and (agent is None or (agent == found[0].agent and not found[0].is_canary)):
         return found[0]

@@ -27,7 +27,7 @@ _CONTENTS = (
     "replies",
 )
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"
-# A hold that ended in the future was stamped by a wrong clock, so only its place can date it.
+# A hold that ended in the future was stamped by a wrong clock, so its `seq` alone dates it.
 _IS_DUE = "seq <= :last_hold AND (changed_at <= :marked_at OR changed_at > :now)"
 
 

@@ -2,8 +2,8 @@
 
 All but `claim` may be run twice, or late: each acts only for the sender that made the claim.
 
-A claim stores the hash of a proof that only its process can make. To give the claim back is to
-show that proof, which the sidecars' database role demands: no one else knows that nothing left.
+Only the process that claimed a hold knows that nothing left, so only it may give the claim back.
+A claim stores the hash of a secret proof, and the sidecars' database role demands that proof.
 """
 
 import hashlib

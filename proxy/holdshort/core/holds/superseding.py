@@ -2,7 +2,7 @@
 
 from holdshort.audit import chain
 from holdshort.core.holds import matching, opening, records
-from holdshort.core.holds.matching import Match, NeedsPreview
+from holdshort.core.holds.matching import HoldMatch, NeedsPreview
 from holdshort.core.holds.model import GatedRequest, Hold, State
 from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
@@ -13,7 +13,7 @@ _CHANGED = "What its approver was shown had changed at the origin."
 
 
 def supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> Hold | None:
-    """End the hold and open the next, with the preview in `gated`. None if it had moved on."""
+    """End the hold and open the next, with the preview in `gated`. None if no longer approved."""
     old = records.expire_if_overdue(tx, records.load(tx, hold_id))
     if old.state is not State.APPROVED or kills.covering(tx, gated.subject):
         return None
@@ -29,13 +29,13 @@ def supersede(tx: Transaction, gated: GatedRequest, hold_id: str) -> Hold | None
     return new
 
 
-def move_on(
+def supersede_for_client(
     tx: Transaction,
     gated: GatedRequest,
     previewed: GatedRequest,
     hold_id: str,
     local_kill: Kill | None,
-) -> Match | Kill | NeedsPreview:
+) -> HoldMatch | Kill | NeedsPreview:
     """`supersede`, for a client that waits: it gets a place on the new hold."""
     if local_kill is None and (new := supersede(tx, previewed, hold_id)):
         return matching.switch_to(tx, previewed, new)

@@ -7,7 +7,7 @@ from holdshort.store.interface import Transaction
 
 _BATCH = 200
 _STOPPED = "Holdshort stopped before the origin's answer was recorded."
-OF_THE_DEAD = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
+OF_ENDED_NODES = "node <> :node AND node NOT IN (SELECT id FROM nodes WHERE ended_at IS NULL)"
 
 
 def is_time_up(tx: Transaction) -> bool:
@@ -42,10 +42,10 @@ def expire(tx: Transaction) -> bool:
 
 
 def recover(tx: Transaction, *, node: str = "") -> None:
-    """Settle what was left under way by any but `node` and the running nodes of a fleet."""
-    for hold in records.select(tx, f"state = 'sending' AND {OF_THE_DEAD}", node=node):
+    """Settle the sends and waits that ended nodes left under way. `node` is this one's id."""
+    for hold in records.select(tx, f"state = 'sending' AND {OF_ENDED_NODES}", node=node):
         records.move(tx, hold, State.UNKNOWN, chain.SYSTEM, _STOPPED)
-    for hold in records.select(tx, f"answer = 'coming' AND {OF_THE_DEAD}", node=node):
+    for hold in records.select(tx, f"answer = 'coming' AND {OF_ENDED_NODES}", node=node):
         sending.lose_answer(tx, hold.id, _STOPPED)
-    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {OF_THE_DEAD}", node=node):
+    for attendee in tx.rows(f"SELECT id FROM attendees WHERE {OF_ENDED_NODES}", node=node):
         matching.leave(tx, attendee["id"], cut_off=True)

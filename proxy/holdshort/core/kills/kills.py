@@ -79,7 +79,7 @@ class Kill:
         return None if self is LEASE_OVER else self.id
 
     @property
-    def cutting(self) -> str:
+    def cut_reason(self) -> str:
         """Why something under way has ended, as a sentence."""
         if self is LEASE_OVER:
             return "Holdshort cut it off, having lost contact with its store."
@@ -117,7 +117,7 @@ def covering(tx: Transaction, subject: Subject) -> Kill | None:
 
 
 def unless_killed[T](tx: Transaction, subject: Subject, work: Work[T]) -> T | Kill:
-    """The store has another node's kill before this node has heard of it."""
+    """Runs `work` unless a stored kill covers it, which may be one this node has not heard of."""
     if kill := covering(tx, subject):
         return kill
     for hooks in hold_hooks(tx):

@@ -23,7 +23,7 @@ from holdshort.store.interface import Store, StoreError, Work
 
 # Whoever kills is waiting to hear that it acted, which does not depend on the store.
 _RECORD_SECONDS = 0.2
-# In a fleet it does: only the store can carry it to the other nodes.
+# In a fleet the wait is longer, since only the store can carry a kill to the other nodes.
 _FLEET_RECORD_SECONDS = 3
 _JOURNAL_SECONDS = 3
 
@@ -59,6 +59,8 @@ class Flight(Protocol):
 
 @dataclass(frozen=True, slots=True)
 class Casualty:
+    """A flight that a kill reached. Its field names are stored, in a kill's confirmations."""
+
     subject: Subject
     hold_id: str | None
     fate: Fate
@@ -81,7 +83,7 @@ class _Unrecorded:
     record: Work[list[str]]
     kept: asyncio.Future[bool]
     is_late: bool = False
-    """Whether its giver has been told that it is not recorded, and so may give it again."""
+    """Whether the operator has been told that it is not recorded, and so may repeat it."""
 
     def is_repeated_by(self, kill: Kill) -> bool:
         first = self.kill
@@ -112,13 +114,13 @@ class KillSwitch:
         """Pinned kills that were lifted in the store while this node was given up for lost."""
         self.leased_until = math.inf
         self._is_fenced = False
-        self._met: dict[str, tuple[Casualty, ...]] = {}
+        self._casualties: dict[str, tuple[Casualty, ...]] = {}
         self._adopted: set[str] = set()
 
     @property
     def unrecorded(self) -> list[Kill]:
         """Kills given here that the store is not known to have. Any thread may ask."""
-        return [owed.kill for owed in self._unrecorded.copy().values()]
+        return [entry.kill for entry in self._unrecorded.copy().values()]
 
     async def recover(self) -> None:
         """At the start, obey and record the kills that an earlier process could not record."""
@@ -136,7 +138,7 @@ class KillSwitch:
 
     @property
     def lapsed(self) -> Kill | None:
-        """Read from the clock, because a process that was frozen has run no timer."""
+        """LEASE_OVER once the lease has ended. No timer, since the process may freeze."""
         return LEASE_OVER if uptime() >= self.leased_until else None
 
     def fence(self) -> None:
@@ -154,13 +156,13 @@ class KillSwitch:
             logs.warning("lease.regained", node=self._node)
 
     def adopt(self, kill: Kill) -> tuple[Casualty, ...] | None:
-        """Obey a kill that the store has. Returns what it met here, the first time."""
+        """Obey a kill that the store has. The first time, returns the flights that it reached."""
         if kill.id in self._adopted:
             return None
         self._adopted.add(kill.id)
         self._note_recorded(kill.id)
-        if kill.id in self._met:
-            return self._met.pop(kill.id)
+        if kill.id in self._casualties:
+            return self._casualties.pop(kill.id)
         if any(each.id == kill.id for each in self.in_force):
             return ()
         self.in_force += (kill,)
@@ -189,13 +191,13 @@ class KillSwitch:
     ) -> KillReport:
         """Giving one again while it waits for the store makes no second kill."""
         kill = Kill(new_id("k"), scope, KillSource.API, actor, reason, time.time(), drill)
-        if owed := next((o for o in self._unrecorded.values() if o.is_repeated_by(kill)), None):
-            report = await self._report(owed, self._enforce(owed.kill))
+        if entry := next((o for o in self._unrecorded.values() if o.is_repeated_by(kill)), None):
+            report = await self._report(entry, self._enforce(entry.kill))
             # One that the store has could since have been lifted, so it cannot stand for this one.
             if not report.recorded:
                 return report
-        owed = self._act(kill)
-        return await self._report(owed, self._met[kill.id])
+        entry = self._act(kill)
+        return await self._report(entry, self._casualties[kill.id])
 
     def trip(
         self,
@@ -244,7 +246,7 @@ class KillSwitch:
         logs.warning("kill.left_in_force", kill=kill_id, message="Lift it with `holdshort resume`.")
 
     def after_restore(self, sources: Collection[KillSource]) -> None:
-        """Record again the kills of these sources, and take every stored kill as news.
+        """Record again the kills of these sources, and adopt every stored kill anew.
 
         A lifted one may be back in force, and one that is recorded again must be confirmed again.
         """
@@ -256,15 +258,17 @@ class KillSwitch:
     async def _ensure_recorded(self, kill_ids: Iterable[str]) -> None:
         """A kill must revoke its approvals before it is lifted."""
         await self._backlog.flush()
-        if owed := self._unrecorded.keys() & kill_ids:
-            raise StoreError(f"The store has not taken kill {min(owed)}, so it stays in force.")
+        if entry := self._unrecorded.keys() & kill_ids:
+            raise StoreError(f"The store has not taken kill {min(entry)}, so it stays in force.")
 
     def _act(self, kill: Kill, *, is_kept: bool = False) -> _Unrecorded:
         self.in_force += (kill,)
-        self._met[kill.id] = self._enforce(kill)
+        self._casualties[kill.id] = self._enforce(kill)
         kept = self._journal.keep(kill) if self._journal and not is_kept else _settled(is_kept)
-        owed = self._unrecorded[kill.id] = _Unrecorded(kill, partial(kills.record, kill=kill), kept)
-        return owed
+        entry = self._unrecorded[kill.id] = _Unrecorded(
+            kill, partial(kills.record, kill=kill), kept
+        )
+        return entry
 
     def _enforce(self, kill: Kill) -> tuple[Casualty, ...]:
         casualties = tuple(self._stop_flights(kill))
@@ -273,20 +277,20 @@ class KillSwitch:
         logs.warning("kill", kill=kill.id, **order, **fates)
         return casualties
 
-    def _record(self, owed: _Unrecorded) -> asyncio.Task[list[str] | None]:
-        return self._backlog.rush(owed.record, partial(self._note_recorded, owed.kill.id))
+    def _record(self, entry: _Unrecorded) -> asyncio.Task[list[str] | None]:
+        return self._backlog.rush(entry.record, partial(self._note_recorded, entry.kill.id))
 
-    async def _report(self, owed: _Unrecorded, casualties: tuple[Casualty, ...]) -> KillReport:
-        recording = self._record(owed)
+    async def _report(self, entry: _Unrecorded, casualties: tuple[Casualty, ...]) -> KillReport:
+        recording = self._record(entry)
         within = _FLEET_RECORD_SECONDS if self._store.is_shared else _RECORD_SECONDS
         await asyncio.wait([recording], timeout=within)
-        if owed.kill.id in self._unrecorded:
-            owed.is_late = True
-            await asyncio.wait([owed.kept], timeout=_JOURNAL_SECONDS)
+        if entry.kill.id in self._unrecorded:
+            entry.is_late = True
+            await asyncio.wait([entry.kept], timeout=_JOURNAL_SECONDS)
         revoked = tuple(recording.result() or ()) if recording.done() else ()
-        recorded = owed.kill.id not in self._unrecorded
-        durable = recorded or (owed.kept.done() and owed.kept.result())
-        return KillReport(owed.kill, casualties, revoked, recorded, durable)
+        recorded = entry.kill.id not in self._unrecorded
+        durable = recorded or (entry.kept.done() and entry.kept.result())
+        return KillReport(entry.kill, casualties, revoked, recorded, durable)
 
     def _note_recorded(self, kill_id: str) -> None:
         if self._unrecorded.pop(kill_id, None) and not self._unrecorded and self._journal:

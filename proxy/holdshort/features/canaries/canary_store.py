@@ -69,7 +69,7 @@ def plant(tx: Transaction, draft: CanaryDraft, asked_by: str | None) -> Hold:
     for hooks in hold_hooks(tx):
         if cover := hooks.cover(tx, gated):
             raise Conflict(f"Grant {cover.grant_id} would cover it, so nobody would be asked.")
-    opening.write_down(
+    opening.insert_rows(
         tx,
         hold_id,
         replace(gated, fingerprint=CANARY + hold_id),

@@ -10,7 +10,7 @@ from holdshort.audit.chain import Event
 from holdshort.base import logs
 from holdshort.base.shares import current_agent
 from holdshort.core.gate.describing import describe_now
-from holdshort.core.gate.listener import InternalClient, Sender
+from holdshort.core.gate.listener import InternalClient, InternalClientMaker
 from holdshort.core.gate.permits import ApprovedPermit
 from holdshort.core.holds import descriptions, matching, superseding
 from holdshort.core.holds.capacity import Overloaded
@@ -31,10 +31,10 @@ _LONGEST_PAUSE = 60
 
 class DeferredSender:
     def __init__(
-        self, node: Node, sender: Sender, serves: Callable[[str], bool] = lambda _: True
+        self, node: Node, proxy: InternalClientMaker, serves: Callable[[str], bool] = lambda _: True
     ) -> None:
         """`serves` says whether an agent is this node's. Other nodes may have other policies."""
-        self._node, self._sender, self._serves = node, sender, serves
+        self._node, self._proxy, self._serves = node, proxy, serves
         self._wakeup = asyncio.Event()
         self._under_way: dict[str, tuple[asyncio.Task[None], InternalClient]] = {}
         self._pauses: dict[str, tuple[float, float]] = {}
@@ -70,29 +70,29 @@ class DeferredSender:
             if self._is_closing or len(self._under_way) >= _AT_ONCE:
                 return
             if hold.id not in self._under_way and self._pauses.get(hold.id, (0, 0))[1] <= now:
-                internal_client = self._sender.internal_client(hold.agent)
+                client = self._proxy.new_internal_client(hold.agent)
                 self._under_way[hold.id] = (
-                    asyncio.create_task(self._try(hold, internal_client)),
-                    internal_client,
+                    asyncio.create_task(self._try(hold, client)),
+                    client,
                 )
 
     async def close(self, grace: float) -> None:
         """Let sends finish for up to `grace` seconds, then cut them."""
         self._is_closing = True
         await self.settle(grace)
-        for _, internal_client in self._under_way.values():
-            internal_client.cut()
+        for _, client in self._under_way.values():
+            client.cut()
         await self.settle(None)
 
     async def settle(self, seconds: float | None) -> None:
         if self._under_way:
             await asyncio.wait([task for task, _ in self._under_way.values()], timeout=seconds)
 
-    async def _try(self, hold: Hold, internal_client: InternalClient) -> None:
+    async def _try(self, hold: Hold, client: InternalClient) -> None:
         current_agent.set(hold.agent)
         try:
             with suppress(StoreError, Overloaded):
-                await self._deliver(hold, internal_client)
+                await self._deliver(hold, client)
         except Exception as error:
             logs.fault("delivery_fault", error, hold=hold.id)
         finally:
@@ -102,7 +102,7 @@ class DeferredSender:
             del self._under_way[hold.id]
             self._wakeup.set()
 
-    async def _deliver(self, hold: Hold, internal_client: InternalClient) -> None:
+    async def _deliver(self, hold: Hold, client: InternalClient) -> None:
         node, policy = self._node, self._node.policy()
         sealed = await node.store.read(partial(stored_request.sealed, hold_id=hold.id))
         request = await body_workers.run(stored_request.unseal, node.keys, hold.fingerprint, sealed)
@@ -118,17 +118,17 @@ class DeferredSender:
             return
         gated = replace(gated, confirmed=hold.digest)
         # Create the permit before claiming the hold, so that a kill in between is not missed.
-        release = ApprovedPermit(node, internal_client, gated, hold.id)
+        permit = ApprovedPermit(node, client, gated, hold.id)
         claimed = False
         try:
             claimed = await node.store.write(
-                partial(matching.collect, gated=gated, hold_id=hold.id)
+                partial(matching.claim_deferred, gated=gated, hold_id=hold.id)
             )
         finally:
             if not claimed:
-                await release.fail("It was given up before it left.")
+                await permit.fail("It was given up before it left.")
         if claimed:
-            await internal_client.run(request, release)
+            await client.run(request, permit)
 
     async def _is_still_true(self, hold: Hold, request: Request, gated: GatedRequest) -> bool:
         store = self._node.store

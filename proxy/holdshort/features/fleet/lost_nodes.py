@@ -1,7 +1,7 @@
 """Clears up after the nodes of a fleet that have stopped answering."""
 
 from holdshort.core.holds import matching, records
-from holdshort.core.holds.upkeep import OF_THE_DEAD, recover
+from holdshort.core.holds.upkeep import OF_ENDED_NODES, recover
 from holdshort.features.fleet import nodes
 from holdshort.store.interface import Transaction
 
@@ -13,7 +13,7 @@ def needs_sweep(tx: Transaction) -> bool:
     return nodes.is_any_overdue(tx) or bool(
         tx.row(f"SELECT id FROM attendees WHERE {_OF_THE_SILENT} LIMIT 1", now=tx.now)
         or records.select(
-            tx, f"(state = 'sending' OR answer = 'coming') AND {OF_THE_DEAD} LIMIT 1", node=""
+            tx, f"(state = 'sending' OR answer = 'coming') AND {OF_ENDED_NODES} LIMIT 1", node=""
         )
     )
 

@@ -25,7 +25,7 @@ _LONGEST_ASKED_PAUSE = 3600
 
 
 @dataclass(frozen=True, slots=True)
-class Destination:
+class ChannelSetup:
     """Which events a channel gets, and how they are sent."""
 
     route: outbox.Router
@@ -37,7 +37,7 @@ class ChannelWorker:
         self,
         store: Store,
         channel: str,
-        destination: Destination,
+        destination: ChannelSetup,
         clock: Callable[[], float] = time.monotonic,
     ) -> None:
         self._store, self._channel, self._clock = store, channel, clock

@@ -3,7 +3,7 @@
 from functools import partial
 
 from holdshort.features.notify import routing
-from holdshort.features.notify.channel import Destination
+from holdshort.features.notify.channel import ChannelSetup
 from holdshort.features.notify.notifier import NotifierContext
 from holdshort.features.notify.slack.api import SlackApi
 from holdshort.net.http_client import HttpClient
@@ -13,7 +13,7 @@ DIRECT = "slack:direct"
 """The channel for Slack's direct messages. No name in a policy has a colon."""
 
 
-def of(notify: Notify, context: NotifierContext, poster: HttpClient) -> dict[str, Destination]:
+def of(notify: Notify, context: NotifierContext, poster: HttpClient) -> dict[str, ChannelSetup]:
     destinations = {}
     for channel in notify.channels:
         if channel.webhook:
@@ -21,28 +21,28 @@ def of(notify: Notify, context: NotifierContext, poster: HttpClient) -> dict[str
 
             route = partial(routing.each_event, channel, EVENTS)
             notifier = WebhookNotifier(channel.webhook, context, poster)
-            destinations[channel.name] = Destination(route, notifier)
+            destinations[channel.name] = ChannelSetup(route, notifier)
         elif channel.apprise:
             from holdshort.features.notify.link import LinkNotifier
 
             route = partial(
                 routing.each_event, channel, (*routing.DECISION_NEEDED, *APPROVAL_EVENTS)
             )
-            destinations[channel.name] = Destination(route, LinkNotifier(channel.apprise, context))
+            destinations[channel.name] = ChannelSetup(route, LinkNotifier(channel.apprise, context))
     if notify.slack:
         destinations |= _of_slack(notify, SlackApi(notify.slack, context, poster))
     return destinations
 
 
-def _of_slack(notify: Notify, api: SlackApi) -> dict[str, Destination]:
+def _of_slack(notify: Notify, api: SlackApi) -> dict[str, ChannelSetup]:
     from holdshort.features.notify.slack.notifiers import ChannelNotifier, DirectNotifier
 
     destinations = {
-        each.name: Destination(partial(routing.one_post, each), ChannelNotifier(api, each.slack))
+        each.name: ChannelSetup(partial(routing.one_post, each), ChannelNotifier(api, each.slack))
         for each in notify.channels
         if each.slack
     }
     people = frozenset(api.app.users.values())
     return destinations | {
-        DIRECT: Destination(partial(routing.directly, people), DirectNotifier(api))
+        DIRECT: ChannelSetup(partial(routing.directly, people), DirectNotifier(api))
     }

@@ -63,8 +63,8 @@ type InternalClients = Callable[[str], InternalClient]
 class Readers:
     """A node's internal HTTP clients, with a limit on each agent's concurrent reads."""
 
-    def __init__(self, node: Node, internal_clients: InternalClients | None) -> None:
-        self.node, self.internal_clients = node, internal_clients
+    def __init__(self, node: Node, new_client: InternalClients | None) -> None:
+        self.node, self.new_client = node, new_client
         self._turns = AgentSemaphore(AT_ONCE)
 
     @asynccontextmanager
@@ -88,8 +88,8 @@ class Reader:
     def stop(self) -> None:
         """Cut the reads in progress before returning, and refuse any more."""
         self._is_stopped = True
-        for internal_client in tuple(self._under_way):
-            internal_client.cut()
+        for client in tuple(self._under_way):
+            client.cut()
 
     async def read(self, read: Read, held: Verdict) -> ReadResult | ReadFailure:
         node, policy = self._node, self._node.policy()
@@ -119,8 +119,8 @@ class Reader:
     async def _send(
         self, request: Request, verdict: Verdict, held: Verdict
     ) -> ReadResult | ReadFailure:
-        node, internal_clients = self._node, self._readers.internal_clients
-        if internal_clients is None:
+        node, new_client = self._node, self._readers.new_client
+        if new_client is None:
             return _NO_WAY
         own = Subject(self._agent, request.host, verdict.rule, is_read=True)
         write = Subject(self._agent, request.host, held.rule)
@@ -128,23 +128,21 @@ class Reader:
             return _KILLED
         if self._is_stopped:
             return _STOPPED
-        internal_client = internal_clients(self._agent)
-        reading = _Reading(node, internal_client, own, write)
-        self._under_way.add(internal_client)
+        client = new_client(self._agent)
+        reading = _Reading(node, client, own, write)
+        self._under_way.add(client)
         try:
-            await internal_client.run(request, reading)
+            await client.run(request, reading)
         finally:
-            self._under_way.discard(internal_client)
+            self._under_way.discard(client)
         return reading.failure or await body_workers.run(reading.parsed, request, verdict)
 
 
 class _Reading(BasePermit):
     """The permit for one read. It buffers the response, and a kill of the held write stops it."""
 
-    def __init__(
-        self, node: Node, internal_client: InternalClient, own: Subject, write: Subject
-    ) -> None:
-        super().__init__(node, internal_client, own)
+    def __init__(self, node: Node, client: InternalClient, own: Subject, write: Subject) -> None:
+        super().__init__(node, client, own)
         self._write = write
         self._headers: Headers = ()
         self._body = bytearray()

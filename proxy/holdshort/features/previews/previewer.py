@@ -20,8 +20,8 @@ _FAULT = "Holdshort failed while making this preview; its log has the place."
 
 
 class PreviewGateHooks(GateHooks):
-    def __init__(self, node: Node, clients: InternalClients | None) -> None:
-        self._readers = Readers(node, clients)
+    def __init__(self, node: Node, new_client: InternalClients | None) -> None:
+        self._readers = Readers(node, new_client)
 
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
         preview = compose.with_general_sections(None, gated.description, gated.verdict.secrets)

@@ -19,7 +19,7 @@ from holdshort.store.postgresql.link import BoundedConnection, DatabaseLink, scr
 from holdshort.store.postgresql.listener import Listener
 from holdshort.store.postgresql.migrating import migrate
 from holdshort.store.postgresql.transaction import PostgresTransaction
-from holdshort.store.queued import Job, QueuedStore, failure
+from holdshort.store.queued import QueuedStore, QueuedWork, failure
 
 _NUDGES = "holdshort_nudges"
 _STATE = """SELECT date_part('epoch', clock_timestamp()), version,
@@ -106,7 +106,7 @@ class PostgresStore(QueuedStore):
     def _listen(self, channel: str, callback: Callable[[str], None]) -> None:
         self._listener.listen(channel, partial(_call_on, asyncio.get_running_loop(), callback))
 
-    def _commit(self, batch: list[Job]) -> bool:
+    def _commit(self, batch: list[QueuedWork]) -> bool:
         with self._writer.guarded(batch[-1].asked_at):
             connection, clock = self._begin_write()
             has_changed = False
@@ -176,7 +176,7 @@ def _run[T](work: Work[T], tx: PostgresTransaction) -> T:
     return result
 
 
-def _attempt(job: Job, tx: PostgresTransaction) -> bool:
+def _attempt(job: QueuedWork, tx: PostgresTransaction) -> bool:
     """Returns whether it changed anything."""
     try:
         job.result = _run(job.work, tx)

@@ -20,7 +20,7 @@ _QUEUED_BYTES = 1 << 20
 _ENDED = "The WebSocket closed."
 
 
-class _Turn:
+class _MessageCaller:
     """To the gate, the Caller behind one message."""
 
     def __init__(self, exchange: Exchange, stream: OriginStream) -> None:
@@ -50,7 +50,7 @@ class MessageGate:
         self._queue: asyncio.Queue[tuple[TextMessage | BytesMessage, int] | None] = asyncio.Queue()
         self._queued_bytes = 0
         self._moved = asyncio.Event()
-        self._at_the_gate: _Turn | None = None
+        self._at_the_gate: _MessageCaller | None = None
 
     def close(self) -> None:
         """Send nothing more. A held message's hold stays, as when any other client leaves."""
@@ -108,7 +108,7 @@ class MessageGate:
 
     async def _deliver(self, message: TextMessage | BytesMessage, origin: Peer) -> Refusal | None:
         data = message.data if isinstance(message.data, str) else bytes(message.data)
-        self._at_the_gate = _Turn(self._exchange, self._stream)
+        self._at_the_gate = _MessageCaller(self._exchange, self._stream)
         permit = await self._admit(websocket.message(self._upgrade, data), self._at_the_gate)
         self._at_the_gate = None
         if isinstance(permit, Refusal):
