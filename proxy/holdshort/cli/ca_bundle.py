@@ -1,4 +1,7 @@
-"""The user's roots and Holdshort's CA in one file, since each CA variable replaces the roots."""
+"""The user's roots and Holdshort's CA in one file, since each CA variable replaces the roots.
+
+npm's roots may be named in its npmrc files, so those are read too.
+"""
 
 import hashlib
 import os

@@ -1,4 +1,4 @@
-"""Reads the JSON-RPC messages in an MCP server's answer, as the answer streams past."""
+"""Reads an MCP server's answer as it streams past: its JSON-RPC messages, and its tools' hints."""
 
 from dataclasses import dataclass
 from typing import Any
