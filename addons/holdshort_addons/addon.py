@@ -33,7 +33,7 @@ _SHARED_PORT = 8081  # the default of both the admin API and mitmweb
 # No socket can be bound to this address (RFC 6666), so a connection fails unless a hook allows it.
 _DEAD_END = "100::1"
 _LONGEST_HOLD_SECONDS = 24 * 3600
-_LARGEST_BUFFERED = "8m"
+_LARGEST_BUFFERED = str(8 << 20)  # mitmweb cannot show a size with a unit
 _NO_TUNNELS = "The policy lists it under `tunnel`, which needs `holdshort run`, not the addon."
 _ONLY_THE_GATE = "Holdshort lets mitmproxy connect only to its gate. Nothing was sent."
 
@@ -83,6 +83,13 @@ class Holdshort:
                 raise exceptions.OptionsError(
                     f"Holdshort cannot gate the mode {name}, only {', '.join(_MODES)}. In place of "
                     "upstream, set HTTPS_PROXY. In place of transparent, use `holdshort run`."
+                )
+        # mitmproxy ignores an unknown option, so a typo would start the gate without its policy.
+        for name in internals.unclaimed_options():
+            if name.lower().startswith("holdshort") and name not in OPTIONS:
+                raise exceptions.OptionsError(
+                    f"Holdshort has no option {name}, only {', '.join(OPTIONS)}. Give any other "
+                    "flag of `holdshort run` as its variable, such as HOLDSHORT_KILL_FILE."
                 )
         for name, value in self._node.options.items():
             if getattr(ctx.options, name) != value:

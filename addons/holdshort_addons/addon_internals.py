@@ -22,6 +22,11 @@ def add_addon(addon: object) -> None:
     ctx.master.addons.add(addon)
 
 
+def unclaimed_options() -> list[str]:
+    """Those that the user set, and that no addon has declared."""
+    return list(ctx.options.deferred)
+
+
 def is_running() -> bool:
     return _server().is_running
 

@@ -333,6 +333,8 @@ def test_the_socks5_and_reverse_modes_are_gated(launch):
         (["--mode=dns"], "cannot gate the mode dns"),
         (["--mode=upstream:http://{origin}"], "cannot gate the mode upstream"),
         (["--mode=reverse:tcp://{origin}"], "cannot gate the mode reverse:tcp"),
+        (["--set", "holdshort_polcy=policy.yaml"], "no option holdshort_polcy"),
+        (["--set", "holdshort-policy=policy.yaml"], "no option holdshort-policy"),
         (["--set", "holdshort_wait=soon"], "Invalid value for holdshort_wait"),
         (["--set", "holdshort_policy={folder}/absent.yaml"], "absent.yaml"),
     ],

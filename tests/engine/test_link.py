@@ -3,7 +3,7 @@ import socket
 
 import uvloop
 
-from holdshort_addons.engine import sockets
+from holdshort_addons.engine import link
 from holdshort_addons.engine.link import Link
 from tests.support.waiting import PATIENCE
 
@@ -41,7 +41,7 @@ def test_links_that_are_reset_while_they_wait_their_turn_are_read_and_released()
                 with socket.create_connection(listener.getsockname()) as peer:
                     owners.append(Parting(listener.accept()[0]))
                     peer.sendall(b"hello")
-                    sockets.reset_on_close(peer)
+                    link.reset_on_close(peer)
         async with asyncio.timeout(PATIENCE):
             for owner in owners:
                 await owner.released.wait()

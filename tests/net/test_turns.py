@@ -1,7 +1,6 @@
 import asyncio
 
-from holdshort.base.pacing import activity
-from holdshort.base.shares import current_agent
+from holdshort.base.shares import activity, current_agent
 from holdshort.net.read_scheduler import scheduler_of, turn
 
 

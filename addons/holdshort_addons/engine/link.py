@@ -6,14 +6,14 @@ must know that no further byte can leave.
 
 import asyncio
 import socket
+import struct
 import time
 from contextlib import suppress
 from typing import Protocol
 
-from holdshort.base.pacing import LONG_STEP_SECONDS
+from holdshort.base.shares import LONG_STEP_SECONDS
 from holdshort.net.descriptors import Slot, Use
 from holdshort.net.read_scheduler import scheduler_of
-from holdshort_addons.engine import sockets
 
 LARGEST_READ = 128 << 10
 # Shared. A plain `recv` would allocate this much each time, and leave the heap full of holes.
@@ -21,6 +21,8 @@ _BUFFER = memoryview(bytearray(LARGEST_READ))
 _SMALLEST_READ = 2 << 10
 _MAX_BACKLOG = 8 << 20
 _LINGER_SECONDS = 30
+
+_NO_LINGER = struct.pack("ii", 1, 0)
 
 
 class LinkOwner(Protocol):
@@ -39,7 +41,7 @@ class Link:
     def __init__(
         self, sock: socket.socket, owner: LinkOwner, largest_read: int = LARGEST_READ
     ) -> None:
-        sockets.prepare(sock)
+        prepare_socket(sock)
         self._sock, self._fd, self._owner = sock, sock.fileno(), owner
         self._loop = asyncio.get_running_loop()
         self._scheduler = scheduler_of(self._loop)
@@ -97,7 +99,7 @@ class Link:
 
     def abort(self) -> None:
         """Reset the connection now, dropping even what the operating system has queued."""
-        sockets.reset_on_close(self._sock)
+        reset_on_close(self._sock)
         self.release()
 
     def release(self) -> None:
@@ -202,3 +204,23 @@ class Link:
         elif self._writing and not writing:
             self._loop.remove_writer(self._fd)
         self._reading, self._writing = reading, writing
+
+
+def prepare_socket(sock: socket.socket) -> None:
+    sock.setblocking(False)
+    with suppress(OSError):  # the peer may have gone already, which the first read will show
+        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
+
+
+def reset_on_close(sock: socket.socket) -> None:
+    with suppress(OSError):
+        sock.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, _NO_LINGER)
+
+
+def peer_port(sock: socket.socket) -> int | None:
+    """None if the peer has already reset the connection."""
+    try:
+        return int(sock.getpeername()[1])
+    except OSError:
+        return None

@@ -20,11 +20,11 @@ from holdshort_addons.engine.gating import Admitter, Gating
 from holdshort_addons.engine.heads import Destination
 from holdshort_addons.engine.internal_request import InternalRequest
 from holdshort_addons.engine.internals.client import ClientStream, ClientWire
+from holdshort_addons.engine.link import peer_port
 from holdshort_addons.engine.local import Local
 from holdshort_addons.engine.origins import Origins
 from holdshort_addons.engine.relay import SHUTTING_DOWN, Relay
 from holdshort_addons.engine.request_checks import RequestChecks
-from holdshort_addons.engine.sockets import peer_port
 from holdshort_addons.engine.spool import Spool
 from holdshort_addons.engine.tls import Tls
 from holdshort_addons.engine.tunnel import Tunnelling

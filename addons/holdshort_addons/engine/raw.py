@@ -5,7 +5,7 @@ import socket
 from collections.abc import Callable
 
 from holdshort.net.descriptors import Slot
-from holdshort_addons.engine import sockets
+from holdshort_addons.engine import link
 
 _READ_BYTES = 64 << 10
 
@@ -16,7 +16,7 @@ class Raw:
     """Reads and writes raise OSError once it is closed, also those that were waiting."""
 
     def __init__(self, sock: socket.socket) -> None:
-        sockets.prepare(sock)
+        link.prepare_socket(sock)
         self.sock, self._fd = sock, sock.fileno()
         self._loop = asyncio.get_running_loop()
         self._readable, self._writable = asyncio.Event(), asyncio.Event()
@@ -75,7 +75,7 @@ class Raw:
     def abort(self) -> None:
         """Reset the connection, dropping even what the operating system has queued."""
         if not self._closed:
-            sockets.reset_on_close(self.sock)
+            link.reset_on_close(self.sock)
             self.close()
 
 

@@ -8,8 +8,7 @@ from typing import Protocol
 from holdshort.base import logs
 from holdshort.core.gate.listener import Permit
 from holdshort.core.gate.refusal import Refusal
-from holdshort.features.credentials.injection import Injector, MissingSecret
-from holdshort.features.credentials.masking import NO_MASK, Mask
+from holdshort.features.credentials.injection import NO_MASK, Injector, Mask, MissingSecret
 from holdshort.request.http import Headers, LargeBody, Request
 from holdshort.request.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.engine import heads

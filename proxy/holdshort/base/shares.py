@@ -1,11 +1,17 @@
-"""Tracks which agent's work is running, and limits each agent's share of a resource."""
+"""Tracks which agent's work is running, and limits each agent's share of resources."""
 
 import asyncio
+import math
+import time
 from collections import Counter
 from contextvars import ContextVar
 
 current_agent = ContextVar("current_agent", default="(not yet identified)")
 """The agent charged for the threads and sockets that this task uses. A listener sets it."""
+
+LONG_STEP_SECONDS = 0.004
+_ACTIVE_SECONDS = 0.2
+_REST_PER_SECOND = 2
 
 
 class Shares:
@@ -63,3 +69,35 @@ class AgentSemaphore:
         self._users[agent] -= 1
         if not self._users[agent]:
             del self._users[agent], self._semaphores[agent]
+
+
+class Activity:
+    """The last two agents to be served, so that one can pause after a long step of work.
+
+    Python runs one thread at a time, and a small call needs the interpreter hundreds of times. If
+    another agent's long step could run at each of those, the call would take seconds.
+    The event loop writes this, and any thread reads it.
+    """
+
+    def __init__(self) -> None:
+        self._last = self._before = ("", -math.inf)
+
+    def note(self, agent: str) -> None:
+        if agent != self._last[0]:
+            self._before = self._last
+        self._last = agent, time.monotonic()
+
+    def others_are_active(self, agent: str, ago: float = 0) -> bool:
+        """Whether another agent has been served lately, counting back from `ago` seconds ago."""
+        _, at = self._before if agent == self._last[0] else self._last
+        return time.monotonic() - ago - at < _ACTIVE_SECONDS
+
+    def rest_after(self, agent: str, step_seconds: float) -> float:
+        """How many seconds the agent should now wait."""
+        # Count from before the step, since no other agent could be served during it.
+        if step_seconds >= LONG_STEP_SECONDS and self.others_are_active(agent, ago=step_seconds):
+            return _REST_PER_SECOND * step_seconds
+        return 0
+
+
+activity = Activity()

@@ -6,8 +6,7 @@ import time
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from holdshort.base.pacing import LONG_STEP_SECONDS, activity
-from holdshort.base.shares import AgentSemaphore, current_agent
+from holdshort.base.shares import LONG_STEP_SECONDS, AgentSemaphore, activity, current_agent
 
 THREADS = 256
 """The size of the loop's default executor, which starts a thread only when none is idle."""

@@ -54,8 +54,7 @@ def export(
         Path | None,
         typer.Option(
             metavar="FILE",
-            help="Print nothing, and write a new SQLite file: the events, with their holds and "
-            "decisions.",
+            help="Write the events to a new SQLite file instead, with their holds and decisions.",
         ),
     ] = None,
 ) -> None:

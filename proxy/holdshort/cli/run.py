@@ -262,7 +262,11 @@ def serve(
 
 
 def addon() -> None:
-    """Print the path of a script for mitmdump or mitmweb: mitmdump -s "$(holdshort addon)" """
+    """Print the path of a script for mitmdump or mitmweb: mitmdump -s "$(holdshort addon)"
+
+    Give it --set holdshort_data_dir=, holdshort_admin=, holdshort_policy=, holdshort_agent= or
+    holdshort_wait=, which are the options of `run` with those names.
+    """
     terminal.write(os.fsencode(f"{resources.files('holdshort_addons') / 'script.py'}\n"))
 
 

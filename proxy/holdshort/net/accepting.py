@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from holdshort.base import logs
-from holdshort.base.pacing import activity
+from holdshort.base.shares import activity
 from holdshort.net.descriptors import Slot, Use
 
 _ACCEPTS_PER_TURN = 2

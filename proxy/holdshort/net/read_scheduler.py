@@ -10,8 +10,7 @@ from collections import deque
 from collections.abc import Callable
 from weakref import WeakKeyDictionary
 
-from holdshort.base.pacing import activity
-from holdshort.base.shares import current_agent
+from holdshort.base.shares import activity, current_agent
 
 _READS_PER_TURN = 4
 _SHORT_QUEUE = 32

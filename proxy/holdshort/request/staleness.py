@@ -9,7 +9,7 @@ from urllib.parse import parse_qsl
 
 import orjson
 
-from holdshort.request.fingerprint import eks_token
+from holdshort.request.fingerprint import per_run
 from holdshort.request.http import Request
 from holdshort.request.parsed import Parsed
 
@@ -43,8 +43,8 @@ def is_signed_for_now(request: Request) -> bool:
 def credential_expiry(request: Request) -> float | None:
     """When its bearer token says that it expires. Nothing is verified: this only ever shortens."""
     token = request.header("authorization").rpartition(" ")[2]
-    if presigned := eks_token.presigned_request(token):
-        return _url_expiry(presigned, eks_token.LIFETIME)
+    if presigned := per_run.request_in_eks_token(token):
+        return _url_expiry(presigned, per_run.EKS_TOKEN_SECONDS)
     parts = token.split(".")
     with suppress(binascii.Error, ValueError, TypeError, KeyError):
         if len(parts) == 3:

@@ -10,8 +10,7 @@ from holdshort.base import logs
 from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.listener import Permit
 from holdshort.core.gate.refusal import Refusal, Status
-from holdshort.features.credentials.injection import Injector, Login, MissingSecret
-from holdshort.features.credentials.masking import NO_MASK
+from holdshort.features.credentials.injection import NO_MASK, Injector, Login, MissingSecret
 from holdshort.net.dialer import DialError
 from holdshort.request.http import Request, Response
 from holdshort.request.submission import Submission

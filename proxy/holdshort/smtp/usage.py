@@ -3,8 +3,7 @@
 import asyncio
 from typing import Any
 
-from holdshort.base.pacing import LONG_STEP_SECONDS
-from holdshort.base.shares import Shares, current_agent
+from holdshort.base.shares import LONG_STEP_SECONDS, Shares, current_agent
 from holdshort.net.descriptors import Slot, Use
 from holdshort.net.read_scheduler import scheduler_of, turn
 

@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from holdshort.features.credentials.injection import Injector, MissingSecret
-from holdshort.features.credentials.masking import Mask
+from holdshort.features.credentials.injection import Injector, Mask, MissingSecret
 from holdshort.policy.loader import load_policy
 from holdshort.policy.schema.document import PolicyError
 from holdshort.request.http import Request

@@ -16,8 +16,7 @@ from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from holdshort.request.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.engine.errors import Broken, Refused
 from holdshort_addons.engine.heads import MAX_HEAD_BYTES, TOKEN_BYTES
-from holdshort_addons.engine.internals.answer_fields import MAX_ANSWER_HEAD_BYTES
-from holdshort_addons.engine.internals.answer_http1 import ChunkReader, read_head
+from holdshort_addons.engine.internals.answers import MAX_ANSWER_HEAD_BYTES, ChunkReader, read_head
 from holdshort_addons.engine.internals.headers import decode, encode
 from holdshort_addons.engine.websocket import upgrade
 

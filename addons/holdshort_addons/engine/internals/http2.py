@@ -16,7 +16,7 @@ from mitmproxy.proxy.layers.http import _http2
 from mitmproxy.proxy.layers.http._base import HttpEvent, ReceiveHttp
 from mitmproxy.proxy.layers.http._http_h2 import BufferedH2Connection
 
-from holdshort_addons.engine.internals.answer_fields import MAX_ANSWER_HEAD_BYTES
+from holdshort_addons.engine.internals.answers import MAX_ANSWER_HEAD_BYTES
 
 # How much one stream may send ahead of its reader. Origins are further away than clients.
 _CLIENT_WINDOW = 256 << 10

@@ -18,7 +18,7 @@ from holdshort.request.websocket import SWITCHING_PROTOCOLS
 from holdshort_addons.engine import heads
 from holdshort_addons.engine.errors import Broken
 from holdshort_addons.engine.heads import AnswerHead
-from holdshort_addons.engine.internals.answer_fields import (
+from holdshort_addons.engine.internals.answers import (
     clean_headers,
     clean_text,
     clean_trailers,

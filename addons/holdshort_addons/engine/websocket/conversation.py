@@ -11,7 +11,7 @@ from wsproto.frame_protocol import CloseReason
 from holdshort.base.text import inert
 from holdshort.core.gate.refusal import Refusal, Status, not_sent
 from holdshort.core.gate.websocket_permit import WebSocketPermit
-from holdshort.features.credentials.masking import Mask
+from holdshort.features.credentials.injection import Mask
 from holdshort.request.http import Request
 from holdshort_addons.engine import heads
 from holdshort_addons.engine.errors import Broken, Refused

@@ -4,7 +4,7 @@ from collections.abc import AsyncIterator
 
 from wsproto.events import BytesMessage, CloseConnection, Event, Message, TextMessage
 
-from holdshort.features.credentials.masking import Mask
+from holdshort.features.credentials.injection import Mask
 
 type AnyMessage = Message[str] | Message[bytes | bytearray]
 

@@ -17,7 +17,7 @@ from holdshort.admin.views.kill_views import (
     ResumeResult,
     RollView,
 )
-from holdshort.base.pacing import activity
+from holdshort.base.shares import activity
 from holdshort.base.text import clip
 from holdshort.core.holds.errors import NotFound
 from holdshort.core.kills import kills

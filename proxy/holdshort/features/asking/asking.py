@@ -25,7 +25,7 @@ from holdshort.policy.verdict import Verdict, no_room
 from holdshort.request.fingerprint.outline import digest
 from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.http import Request
-from holdshort.request.redaction.credential_names import CREDENTIAL_HEADERS
+from holdshort.request.redaction.credential_fields import CREDENTIAL_HEADERS
 
 _ONLY_ON_BUDGET = (
     "No person can approve this request: it passes while its rule's budget lasts, and is then "

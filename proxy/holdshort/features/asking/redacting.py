@@ -9,7 +9,7 @@ from holdshort.core.holds.errors import BadForm
 from holdshort.features.asking import forms
 from holdshort.features.asking.forms import fields_of
 from holdshort.request.http import Request
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.redaction.redact import NO_REQUEST, REDACTED, redact_text
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 

@@ -1,7 +1,7 @@
 """API keys that the agent never sees, and tokens that change while a request waits.
 
-`injection` swaps a placeholder for the secret as a request leaves, and `masking` takes the secret
-out of the answer. `token_identities` learns that a renewed token is the same credential, so that a
+`injection` swaps a placeholder for the secret as a request leaves, and takes the secret out of
+the answer. `token_identities` learns that a renewed token is the same credential, so that a
 retry with it finds its hold.
 
     policy:   credentials

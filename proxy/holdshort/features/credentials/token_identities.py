@@ -12,12 +12,11 @@ from functools import partial
 from holdshort.core.hooks import GateHooks, ResponseObserver
 from holdshort.core.node import Node
 from holdshort.policy.verdict import Verdict
+from holdshort.request import token_exchanges
 from holdshort.request.fingerprint.outline import Outline, digest
 from holdshort.request.formats.encoding import Unreadable, decoded_body
 from holdshort.request.http import Headers, Request
-from holdshort.request.identity import exchanges
-from holdshort.request.identity.exchanges import Issuance
-from holdshort.request.identity.issuers import token_of
+from holdshort.request.token_exchanges import Issuance, token_of
 from holdshort.store.interface import Row, StoreError, Transaction
 
 _MOST_CHUNKS = 64
@@ -44,7 +43,11 @@ class TokenGateHooks(GateHooks):
     def wants_body(self, request: Request) -> bool:
         """Buffer the body of a small request for a token."""
         size = request.declared_size
-        return size is not None and size <= exchanges.LARGEST and exchanges.is_exchange(request)
+        return (
+            size is not None
+            and size <= token_exchanges.LARGEST
+            and token_exchanges.is_exchange(request)
+        )
 
     async def identify(self, request: Request, agent: str, verdict: Verdict) -> str | None:
         """The identity behind the request's token, if a trusted issuer was seen to issue it."""
@@ -55,8 +58,8 @@ class TokenGateHooks(GateHooks):
         return None
 
     def observe(self, request: Request, agent: str, verdict: Verdict) -> ResponseObserver | None:
-        is_small = isinstance(request.body, bytes) and len(request.body) <= exchanges.LARGEST
-        if is_small and exchanges.is_exchange(request):
+        is_small = isinstance(request.body, bytes) and len(request.body) <= token_exchanges.LARGEST
+        if is_small and token_exchanges.is_exchange(request):
             return ExchangeObserver(self._node, request, agent)
         return None
 
@@ -74,7 +77,7 @@ class ExchangeObserver:
 
     def feed(self, chunk: bytes) -> Awaitable[None] | None:
         """Delay the response's last chunk until the link is stored, for the token's first use."""
-        if self._chunks_left <= 0 or len(self._body) + len(chunk) > exchanges.LARGEST:
+        if self._chunks_left <= 0 or len(self._body) + len(chunk) > token_exchanges.LARGEST:
             self._chunks_left = 0
             return None
         self._chunks_left -= 1
@@ -90,11 +93,11 @@ class ExchangeObserver:
     def _issuance(self) -> Issuance | None:
         response = replace(self._request, headers=self._headers, body=self._body)
         try:
-            answer = decoded_body(response, exchanges.LARGEST)
+            answer = decoded_body(response, token_exchanges.LARGEST)
         except Unreadable:
             return None
         is_whole = answer.rstrip().endswith((b"}", b"Response>"))
-        return exchanges.issuance_of(self._request, answer) if is_whole else None
+        return token_exchanges.issuance_of(self._request, answer) if is_whole else None
 
     def _link(self, issuance: Issuance) -> TokenLink:
         hashed = partial(_hash, self._node, self._agent, issuance.issuer)

@@ -22,7 +22,7 @@ from holdshort.policy.engine.plans import Read
 from holdshort.policy.verdict import Verdict
 from holdshort.request.formats.encoding import Unreadable, decoded_body
 from holdshort.request.http import Headers, Request
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.redaction.redact import logged_url
 from holdshort.request.redaction.secrets import NO_SECRETS, Secrets
 from holdshort.request.staleness import is_signed_for_now

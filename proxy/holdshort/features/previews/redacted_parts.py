@@ -11,7 +11,7 @@ from itertools import islice
 
 from holdshort.core.holds.preview import OTHER, REDACTED, PreviewRow, PreviewSection
 from holdshort.request.http import Headers
-from holdshort.request.redaction.credential_names import is_credential_name, is_named
+from holdshort.request.redaction.credential_fields import is_credential_name, is_named
 from holdshort.request.redaction.redact import MARKS, is_redacted
 from holdshort.request.redaction.secrets import Secrets
 

@@ -12,7 +12,7 @@ from holdshort.base.text import clip
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.http import Request
 from holdshort.request.parsed import Parsed
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.redaction.redact import NO_REQUEST, REDACTED, redact_text, show
 from holdshort.request.redaction.secrets import Secrets
 from holdshort.request.redaction.subjects import is_file_path

@@ -16,7 +16,7 @@ from holdshort.request.action import Action, Fields
 from holdshort.request.formats.ambiguity import pairs_of
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.parsed import Parsed
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.redaction.redact import REDACTED
 
 _FORMS = ("application/x-www-form-urlencoded", "multipart/form-data")

@@ -9,7 +9,7 @@ from pydantic import Field
 from holdshort.policy.patterns.hosts import HostPattern
 from holdshort.policy.schema.section import ANY_NUMBER, Section, parsed
 from holdshort.request.fingerprint.varies import NOTHING, Varies
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 
 _ESSENTIAL_HEADERS = ("host", "content-type", "content-encoding")
 

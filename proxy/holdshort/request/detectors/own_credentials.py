@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from holdshort.request.detectors.hit import Hit
 from holdshort.request.http import Headers
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.redaction.secrets import Secrets
 from holdshort.request.scanning import Pattern
 

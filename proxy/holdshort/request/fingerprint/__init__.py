@@ -15,7 +15,7 @@ from holdshort.request.fingerprint import bodies, headers, per_run, sigv4
 from holdshort.request.fingerprint.outline import Outline, digest
 from holdshort.request.fingerprint.varies import NOTHING, Varies
 from holdshort.request.http import Request
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 
 
 def fingerprint(

@@ -1,8 +1,14 @@
-"""Header values that a tool makes anew each time it runs, and that cannot change the action."""
+"""Header values that a tool makes anew each time it runs, and that cannot change the action.
+
+One is EKS's bearer token: a presigned STS URL in base64, which each run of kubectl makes.
+"""
+
+import base64
+from urllib.parse import urlsplit
 
 import re2
 
-from holdshort.request.fingerprint import eks_token, sigv4
+from holdshort.request.fingerprint import sigv4
 from holdshort.request.fingerprint.outline import Outline
 from holdshort.request.http import Request
 
@@ -21,6 +27,10 @@ _RUN_WORDS = re2.compile(
 )
 
 type Outlines = tuple[tuple[str, Outline], ...]
+
+# Whatever its X-Amz-Expires says.
+EKS_TOKEN_SECONDS = 900
+_EKS_PREFIX = "k8s-aws-v1."
 
 
 def without(request: Request, outlines: Outlines) -> Outlines:
@@ -42,7 +52,23 @@ def without(request: Request, outlines: Outlines) -> Outlines:
 def _eks_identity(authorization: str) -> Outline | None:
     """The URL inside the token, less the time at which it was signed."""
     scheme, _, token = authorization.partition(" ")
-    if presigned := eks_token.presigned_request(token):
+    if presigned := request_in_eks_token(token):
         query = sigv4.query_outline(presigned, (), is_linked=False)
         return "eks", scheme, presigned.origin, presigned.path, query
     return None
+
+
+def request_in_eks_token(token: str) -> Request | None:
+    """The request with which the cluster asks STS whose token this is."""
+    if not token.startswith(_EKS_PREFIX):
+        return None
+    encoded = token.removeprefix(_EKS_PREFIX)
+    try:
+        url = urlsplit(base64.urlsafe_b64decode(encoded + "==").decode("ascii"))
+    except ValueError:
+        return None
+    target = f"{url.path}?{url.query}"
+    # Both parsers skip what they do not know, and that would leave with no approval.
+    again = base64.urlsafe_b64encode(f"{url.scheme}://{url.netloc}{target}".encode()).decode()
+    is_whole = encoded in (again, again.rstrip("="))
+    return Request("GET", url.scheme, url.netloc, 443, target) if is_whole else None

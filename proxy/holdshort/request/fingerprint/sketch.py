@@ -15,7 +15,7 @@ from holdshort.request.fingerprint.varies import Varies
 from holdshort.request.formats import aws_chunked
 from holdshort.request.formats.choice import FORM
 from holdshort.request.http import Request
-from holdshort.request.redaction.credential_names import CREDENTIAL_HEADERS
+from holdshort.request.redaction.credential_fields import CREDENTIAL_HEADERS
 from holdshort.request.values import LARGEST, Incomparable, Values, values_of
 
 # By whole name, since the agent chooses the names. None picks an account, a target or a method.

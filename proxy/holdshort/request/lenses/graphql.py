@@ -21,7 +21,7 @@ from holdshort.request.lenses.common import (
     whole_query,
 )
 from holdshort.request.parsed import Parsed
-from holdshort.request.redaction.credential_names import is_credential_name
+from holdshort.request.redaction.credential_fields import is_credential_name
 from holdshort.request.scanning import Pattern
 
 if TYPE_CHECKING:

@@ -2,7 +2,7 @@
 
 Start at `show` in `redact`. Most other modules find spans of bytes to replace:
 
-    by name     credential_fields (with credential_names), and named_secrets for a pack's names
+    by name     credential_fields, and named_secrets for a pack's names
     by shape    token_shapes, such as `ghp_…`
     by value    echoes, where a request repeats one of its own credentials
     in a text   written_secrets, which calls yaml_secrets, sql_secrets and text_secrets

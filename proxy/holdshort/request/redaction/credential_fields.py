@@ -1,4 +1,4 @@
-"""Finds the values of the fields whose names suggest a credential.
+"""Which names of headers, parameters and fields suggest a credential, and where their values lie.
 
 Bodies are searched, not parsed: the rest must stay byte for byte, and a body that does not parse
 still holds its credentials. A span is one short scalar, and ends before anything that the origin
@@ -6,21 +6,60 @@ could take for another field.
 """
 
 import codecs
+import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
+from urllib.parse import unquote
 
-from holdshort.request.redaction.credential_names import BODY_NAME, is_credential_name, is_named
 from holdshort.request.scanning import Pattern, Span
+
+# Words may be joined by _, - or a dot, or by nothing.
+_ENDING_WORDS = (
+    *("password", "passwd", "passphrase", "pwd", "password confirmation", "secret", "token"),
+    *("credential", "credentials", "cookie", "client assertion", "code verifier", "cvc", "cvv"),
+    *("api key", "app key", "application key", "auth key", "access key", "secret key", "jwt"),
+    *("private key", "master key", "account key", "signing key", "encryption key", "license key"),
+    *("encryption customer key", "subscription key", "functions key", "authorization"),
+    *("secret string", "secret binary", "secret key base", "client key data", "dockerconfigjson"),
+    *("db pass", "pg pass", "ssh pass", "smtp pass", "admin pass", "root pass"),
+    *("cvc2", "cvv2", "cvn", "security code", "card code", "verification value"),
+)
+_ENDINGS = tuple(words.replace(" ", "") for words in _ENDING_WORDS)
+# Only as a word of its own, since "bypass" and "compass" end so too.
+_SHORT_ENDING = re.compile(r"(?:^|[^A-Za-z])(?i:pass|pw)$|[a-z](?:Pass|Pw)$")
+# In a body these are content, such as the signature of a mail.
+_ENVELOPE_ENDINGS = ("signature", "auth", "authentication", "sessionid")
+_ENVELOPE_NAMES = ("sig",)
+# Tokens that mark a place in a list, name a try, or are an asset or a piece of text.
+_LOOK_ALIKES = tuple(
+    f"{kind}token"
+    for kind in (
+        *("page", "next", "continuation", "pagination", "cursor", "starting", "sync", "skip"),
+        *("delta", "resume", "change", "client", "clientrequest", "idempotency", "creation"),
+        *("buy", "sell", "from", "input", "output", "stop", "eos", "bos", "pad"),
+    )
+) + tuple(f"{kind}pass" for kind in ("boarding", "day", "season", "first", "second", "render"))
+
+# By whole name, since the agent chooses the names: S3 would store an x-amz-meta-token.
+CREDENTIAL_HEADERS = frozenset(
+    {
+        *("authorization", "x-api-key", "api-key", "apikey", "x-goog-api-key", "x-auth-token"),
+        *("private-token", "x-shopify-access-token", "x-vault-token", "ocp-apim-subscription-key"),
+    }
+)
+"""Those known to carry a credential and nothing else."""
+
+ENDING = rf"(?i:{'|'.join(_ENDING_WORDS).replace(' ', '[_.-]?')}|pass|pw)"
+BODY_NAME = rf"[\w.-]*{ENDING}"
+"""A pattern that finds the candidates for `is_credential_name` in a body."""
 
 MAX_CREDENTIAL_BYTES = 16 << 10
 _MAX_PHRASE_BYTES = 128
-
 _NAME = rf"{BODY_NAME}(?:\]|%5[Dd])?"
 _NESTED_NAME = rf"[\w.%\[\]-]*{_NAME}"
 _WORD = r"[\w.~%+/=:-]+"
 _LABEL_KEY, _VALUE_KEY = r"[\w-]*(?i:name|key|path)", r"[\w-]*(?i:value)"
 _LABEL = rf"([\w./:%-]*{BODY_NAME})"
-
 # Each match has two groups: a name, then its value.
 _JSON = Pattern(rf'[{{,]\s*"({_NESTED_NAME})"\s*:\s*(?:"((?:[^"\\]|\\.)*)|([0-9][0-9.]*))')
 _FORM = Pattern(rf"(?:^|&)({_NESTED_NAME})=([^&\r\n]*)")
@@ -46,7 +85,6 @@ EMBEDDED_HINT = "|".join(
     pattern.source for pattern in (_EMBEDDED, _URL_PASSWORD, _ENCODED_URL_PASSWORD, _CARD_CODE)
 )
 """Matches wherever `embedded_spans` could find anything."""
-
 _LABELLED_HINT = Pattern(r'(?i:value)(?:\\?"\s*:|(?:\]|%5[Dd])?=)')
 _ANOTHER_PARAMETER = Pattern(r"[&;][\w.%\[\]-]+=")
 _ANOTHER_XML_PARAMETER = Pattern(r"&[\w.%\[\]-]+=")
@@ -54,7 +92,6 @@ ANOTHER_FIELD = Pattern(r"""[&;][\w.%\[\]-]+=|"\s*[,:}\]]|<[\w/]+>""")
 _NO_SECRET = Pattern(r"(?i)\s*(?:true|false|null|none)?\s*")
 # What a field named just "token" holds when it is the asset in a transfer.
 _ASSET = Pattern(r"[A-Z]{2,6}|0x[0-9a-fA-F]{40}")
-
 # `?key=` and `STRIPE_KEY=` hold an API's key, or else the name of a file, an issue or a setting.
 _KEY = Pattern(r"(?i:key)|[A-Z0-9_]+_KEY")
 _SHORTEST_KEY = 8
@@ -62,9 +99,32 @@ _NAME_OF_A_THING = Pattern(
     r"[A-Z][A-Z0-9]+-[0-9]+|.*\.[a-z][a-z0-9]{1,4}|.*(?:\s|%20).*"
     r"|(?:/|%2[Ff])?(?:(?:[A-Z]?[a-z]+[0-9]?|[0-9]{1,8})(?:[_./:-]|%2[Ff]|%3[Aa]|$))+"
 )
-
 # A transfer can have a "value" too, and the agent could put any name beside it.
 _AMOUNT = Pattern(r"-?[0-9][0-9.,]{0,24}|0x[0-9a-fA-F]{1,24}")
+
+
+def is_credential_name(name: bytes, *, envelope: bool = False) -> bool:
+    """`envelope` is for headers and the query. Of `user[password]`, the last part counts."""
+    return _is_credential_name(name[-100:], envelope)
+
+
+def is_named(name: bytes, names: frozenset[str]) -> bool:
+    """Whether a pack gives this name, or one that it lies under, as `data[key]` does `data`."""
+    if not names:
+        return False
+    text = unquote(name.decode("latin-1")).lower()
+    return text in names or not names.isdisjoint(text.replace("]", "").split("["))
+
+
+@lru_cache(maxsize=1024)
+def _is_credential_name(name: bytes, envelope: bool) -> bool:
+    last = unquote(name.decode("latin-1")).rstrip("]").rpartition("[")[2]
+    word = "".join(filter(str.isalnum, last)).lower()
+    if word.endswith(_LOOK_ALIKES) or word == "totoken":
+        return False
+    if envelope and (word in _ENVELOPE_NAMES or word.endswith(_ENVELOPE_ENDINGS)):
+        return True
+    return word.endswith(_ENDINGS) or _SHORT_ENDING.search(last) is not None
 
 
 def _json_pairs(quote: str, text: str) -> tuple[Pattern, Pattern]:

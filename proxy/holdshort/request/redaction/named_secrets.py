@@ -5,7 +5,7 @@ from functools import lru_cache
 
 import re2
 
-from holdshort.request.redaction.credential_names import is_named
+from holdshort.request.redaction.credential_fields import is_named
 from holdshort.request.scanning import Pattern, Span
 
 _PARAMETER = Pattern(r"(?:^|[?&;])([\w.%\[\]-]+)=((?:[^&;\r\n]|;[^&;=\r\n]*$)+)")

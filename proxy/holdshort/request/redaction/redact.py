@@ -27,10 +27,10 @@ from holdshort.request.redaction.credential_fields import (
     EMBEDDED_HINT,
     body_spans,
     embedded_spans,
+    is_credential_name,
     labelled_spans,
     query_spans,
 )
-from holdshort.request.redaction.credential_names import is_credential_name
 from holdshort.request.redaction.echoes import Echoes, worth_finding
 from holdshort.request.redaction.inner_texts import BASE64
 from holdshort.request.redaction.named_secrets import field_spans, parameter_spans, value_spans

@@ -7,8 +7,12 @@ SQL is only hidden if every dialect's tokenizer agrees on where it ends.
 from collections.abc import Iterator
 from itertools import chain
 
-from holdshort.request.redaction.credential_fields import ANOTHER_FIELD, is_credential
-from holdshort.request.redaction.credential_names import BODY_NAME, ENDING
+from holdshort.request.redaction.credential_fields import (
+    ANOTHER_FIELD,
+    BODY_NAME,
+    ENDING,
+    is_credential,
+)
 from holdshort.request.redaction.text_secrets import RUNS
 from holdshort.request.scanning import Pattern, Span
 

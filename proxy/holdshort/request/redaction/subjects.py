@@ -7,7 +7,7 @@ could call its target a secret, and have an approver decide without seeing it.
 from collections.abc import Iterable, Iterator
 
 from holdshort.request.detectors.decodings import unescaped
-from holdshort.request.redaction.credential_names import is_credential_name, is_named
+from holdshort.request.redaction.credential_fields import is_credential_name, is_named
 from holdshort.request.scanning import Pattern, Span
 
 _SEGMENT = r"(?:[A-Z]?[a-z_.*-]+[0-9]{0,4}|[0-9]{1,4})"

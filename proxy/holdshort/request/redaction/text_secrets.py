@@ -6,8 +6,7 @@ does not, since `DB_PASS=abc&def` is far more often a password than a command.
 
 from collections.abc import Iterator
 
-from holdshort.request.redaction.credential_fields import ANOTHER_FIELD, is_credential
-from holdshort.request.redaction.credential_names import BODY_NAME
+from holdshort.request.redaction.credential_fields import ANOTHER_FIELD, BODY_NAME, is_credential
 from holdshort.request.scanning import Pattern, Span
 
 _VALUE = r"""("[^"\r\n]*"|'[^'\r\n]*'|[^\s"']\S*)"""

@@ -16,11 +16,11 @@ from holdshort.request.formats.limits import MAX_TEXT_BYTES, ValueBudget, check_
 from holdshort.request.redaction import inner_texts
 from holdshort.request.redaction.credential_fields import (
     EMBEDDED_HINT,
+    ENDING,
     body_spans,
     labelled_spans,
     xml_pair_spans,
 )
-from holdshort.request.redaction.credential_names import ENDING
 from holdshort.request.redaction.inner_texts import Inner
 from holdshort.request.redaction.named_secrets import any_of
 from holdshort.request.redaction.sql_secrets import sql_literal_ends, sql_spans

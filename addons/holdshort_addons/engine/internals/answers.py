@@ -1,9 +1,12 @@
-"""Reads an HTTP/1 answer as leniently as curl and browsers do, which h11 and mitmproxy do not.
+"""Reads an origin's answer as leniently as curl and browsers do, and repairs its headers.
 
-Never use this for requests. It is safe for answers because each is framed afresh for the client.
+h11 and mitmproxy are stricter. An answer may also change HTTP version on its way, and HTTP/2
+clients refuse much that HTTP/1 allows. Never use this for requests. It is safe for answers because
+each is framed afresh for the client.
 """
 
 import re
+from collections.abc import Iterable
 
 import h11
 from h11._receivebuffer import ReceiveBuffer
@@ -11,14 +14,62 @@ from mitmproxy import http
 
 from holdshort.request.http import Headers
 from holdshort_addons.engine import heads
-from holdshort_addons.engine.internals.answer_fields import with_one_length
 from holdshort_addons.engine.internals.headers import encode
+
+MAX_ANSWER_HEAD_BYTES = 300 << 10
+"""curl's limit. Chromium's is a little lower."""
+
+_TOKEN = frozenset(heads.TOKEN_BYTES.decode())
+_CONTROLS_TO_SPACES = {code: " " for code in (*range(0x20), 0x7F) if code != ord("\t")}
+_NOT_TRAILERS = (*heads.HOP_BY_HOP, "content-length")
 
 _STATUS_LINE = re.compile(rb"\s*(HTTP/\d(?:\.\d)?)\s+([1-9]\d\d)(?!\d)(.*)", re.IGNORECASE)
 _CHUNK_SIZE = re.compile(rb"([0-9a-f]{1,20})[ \t]*(?:;.*)?", re.IGNORECASE)
 _COMPRESSIONS = frozenset({"gzip", "x-gzip", "deflate", "compress", "x-compress", "br", "zstd"})
 _MAX_LINES = 5000
 _CLOSE = ("Connection", "close")
+
+
+def clean_text(text: str) -> str:
+    """Raises ValueError for the two characters that curl and browsers refuse too."""
+    if not text.isprintable():
+        if "\0" in text or "\n" in text:
+            raise ValueError("NUL or a line break")
+        text = text.translate(_CONTROLS_TO_SPACES)
+    return text.strip(" \t")
+
+
+def clean_headers(fields: Iterable[tuple[str, str]]) -> Headers:
+    """Drops fields that an HTTP/2 client would refuse by name. Raises ValueError."""
+    return tuple(
+        [
+            (name, clean_text(value))
+            for name, value in fields
+            if name and _TOKEN.issuperset(name) and name.lower() != "te"
+        ]
+    )
+
+
+def clean_trailers(fields: Headers) -> Headers:
+    """Holdshort's own go too: gRPC reads "not sent" from trailers. Raises ValueError."""
+    return heads.without_prefix(heads.without(clean_headers(fields), *_NOT_TRAILERS), "holdshort-")
+
+
+def with_one_length(headers: Headers, method: str, status: int) -> Headers:
+    """Leaves at most one Content-Length, a plain number. Raises ValueError if it is in doubt."""
+    match heads.values(headers, "content-length"):
+        case []:
+            return headers
+        case [digits] if digits.isdecimal() and str(int(digits)) == digits and status != 204:
+            return headers
+    items = [item.removeprefix("+") for item in heads.tokens(headers, "content-length")]
+    lengths = {int(item) if item.isdecimal() else None for item in items}
+    others = heads.without(headers, "content-length")
+    if len(lengths) == 1 and None not in lengths and status != 204:
+        return (*others, ("Content-Length", str(lengths.pop())))
+    if lengths and not heads.is_bodiless(method, status):
+        raise ValueError("unusable Content-Length")
+    return others
 
 
 def read_head(lines: list[bytes], method: str) -> http.Response:

@@ -1,5 +1,10 @@
-"""Reads a request for a token, and its answer: OAuth 2, a GitHub app's installation, and STS."""
+"""Recognises a refreshed token as the same credential, so that a retry keeps its approval.
 
+`token_of` says which hosts are trusted to have issued a request's token. `issuance_of` reads a
+request for a token, and its answer: OAuth 2, a GitHub app's installation, or STS.
+"""
+
+from collections.abc import Collection
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,17 +13,30 @@ import orjson
 import re2
 
 from holdshort.request.fingerprint import bearer, headers
+from holdshort.request.fingerprint.bearer import bearer_of, claims_of
 from holdshort.request.fingerprint.outline import Outline
 from holdshort.request.fingerprint.sigv4 import signature_of
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.formats.xml_body import read_xml
 from holdshort.request.http import Request
-from holdshort.request.identity.issuers import STS, aws_secret
 from holdshort.request.parsed import Parsed
+
+STS = "AWS STS"
+"""Its regional hosts are one issuer. No origin can have this name."""
+
+_AWS = (".amazonaws.com", ".amazonaws.com.cn", ".api.aws")
+# An API's host, or the end of it, and the hosts at which its own makers issue its tokens.
+_WELL_KNOWN = {
+    ".googleapis.com": ("oauth2.googleapis.com", "accounts.google.com", "www.googleapis.com"),
+    "graph.microsoft.com": ("login.microsoftonline.com", "login.live.com"),
+    "github.com": ("api.github.com",),
+    "api.github.com": ("github.com",),
+    "uploads.github.com": ("api.github.com", "github.com"),
+    "api.atlassian.com": ("auth.atlassian.com",),
+}
 
 LARGEST = 64 << 10
 """Of the request's body, and of the answer's."""
-
 _STS_HOST = re2.compile(
     r"sts(?:-fips)?(?:\.[a-z]{2,4}(?:-[a-z]+)+-\d+)?\.(?:amazonaws\.com(?:\.cn)?|api\.aws)"
 )
@@ -40,6 +58,35 @@ _INERT_HEADERS = (
     *("user-agent", "x-goog-api-client"),
 )
 _GRANTED = ("token_type", "permissions", "repository_selection")
+
+
+@dataclass(frozen=True, slots=True)
+class IssuedToken:
+    secret: str = field(repr=False)
+    issuers: tuple[str, ...]
+    """Origins, or STS."""
+
+
+def token_of(request: Request, declared: Collection[str] = ()) -> IssuedToken | None:
+    """The token whose exchange could give it an identity. `declared` are the policy's issuers."""
+    if signature := signature_of(request):
+        if signature.session_token and request.host.endswith(_AWS):
+            return IssuedToken(aws_secret(signature.key_id, signature.session_token), (STS,))
+        return None
+    # A JWT's own claims come first: they also hold for one whose exchange was not seen.
+    if not (bearer := bearer_of(request)) or not bearer.token or claims_of(bearer.token):
+        return None
+    known = _WELL_KNOWN.get(request.host) or _WELL_KNOWN.get(_parent(request.host), ())
+    others = (f"https://{host}" for host in (*known, *sorted(declared)))
+    return IssuedToken(bearer.token, tuple(dict.fromkeys((request.origin, *others))))
+
+
+def aws_secret(key_id: str, session_token: str) -> str:
+    return f"{key_id} {session_token}"
+
+
+def _parent(host: str) -> str:
+    return "." + ".".join(host.split(".")[-2:])
 
 
 @dataclass(frozen=True, slots=True)
