@@ -342,10 +342,12 @@ def test_nothing_moves_under_the_pointer_as_holds_come_and_go(inbox, send, origi
     assert writes(origin) == []
 
 
-def test_a_long_queue_is_read_only_as_far_as_it_is_shown(inbox, agent, admin):
+def test_a_long_queue_is_read_only_as_far_as_it_is_shown(inbox, people, agent, admin):
     for number in range(103):
         agent.post(f"{SHOP}/orders/{number}/", headers={"Holdshort-Wait": "0"})
-    desk = inbox("approver-1")
+    desk = inbox().enter(people["approver-1"])
+    expect(desk.rows).to_have_text([re.compile("and 102 more alike")])
+    desk.page.get_by_label("Group").uncheck()
     expect(desk.page.get_by_text("3 more waiting")).to_be_visible()
     expect(desk.page).to_have_title("(103) Holdshort")
     expect(desk.rows).to_have_count(100)
@@ -354,7 +356,7 @@ def test_a_long_queue_is_read_only_as_far_as_it_is_shown(inbox, agent, admin):
 
     expect(desk.page.get_by_text("2 more waiting")).to_be_visible()
     expect(desk.rows.last).to_contain_text("/orders/100/")
-    assert all("limit=100" in each.url for each in desk.requests if "/v1/holds" in each.url)
+    assert all("limit=100" in each.url for each in desk.requests if "/v1/queue" in each.url)
     desk.button("Show more").click()
     expect(desk.rows).to_have_count(103)
     expect(desk.button("Show more")).to_be_hidden()

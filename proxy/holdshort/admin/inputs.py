@@ -255,7 +255,9 @@ def _explained(fault: Mapping[str, Any], model: type[Input]) -> str:
     if not fault["loc"]:
         return f"{message}."
     field = clip(str(fault["loc"][0]), 40)
-    if fault["type"] == "extra_forbidden":
+    if len(fault["loc"]) > 1 and isinstance(fault["loc"][1], int):
+        field = clip(".".join(map(str, fault["loc"])), 60)  # within an item of a list
+    elif fault["type"] == "extra_forbidden":
         if near := difflib.get_close_matches(field, model.model_fields, 1):
             return f'Unknown field "{field}"; did you mean "{near[0]}"?'
         return f'Unknown field "{field}"; the fields are {", ".join(model.model_fields)}.'

@@ -255,6 +255,11 @@ class VigilanceGauges:
             total.unopened,
         )
         yield GaugeMetricFamily(
+            "holdshort_vigilance_batched_decisions",
+            "Decisions that were made several at once. Over the last 7 days.",
+            total.batched,
+        )
+        yield GaugeMetricFamily(
             "holdshort_vigilance_busiest_approver_decisions",
             "The most decisions by one person in one day. Over the last 7 days.",
             max((each.load.busiest_day or 0 for each in found.people), default=0),

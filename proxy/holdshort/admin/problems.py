@@ -27,6 +27,13 @@ from holdshort.core.holds.errors import (
 from holdshort.store.interface import StoreError
 
 MEDIA_TYPE = "application/problem+json"
+_STATUSES: tuple[tuple[tuple[type[Exception], ...], int], ...] = (
+    ((NotAllowed, NoAccess), 403),
+    ((NotFound,), 404),
+    ((Conflict,), 409),
+    ((ReasonRequired, BadSuggestion, Ungrantable, BadForm), 422),
+    ((ProviderDown,), 503),
+)
 
 
 class ApiError(HoldshortError):
@@ -40,34 +47,33 @@ class ApiError(HoldshortError):
 async def as_problems(request: web.Request, handler: Handler) -> web.StreamResponse:
     try:
         return await handler(request)
-    except ApiError as error:
-        return _problem(error.status, str(error), error.headers)
-    except (NotAllowed, NoAccess) as error:
-        return _problem(403, str(error))
-    except ProviderDown as error:
-        return _problem(503, str(error))
-    except NotFound as error:
-        return _problem(404, str(error))
-    except Conflict as error:
-        return _problem(409, str(error))
-    except NotYet as error:
-        wait = {"Retry-After": str(math.ceil(error.retry_after))} if error.retry_after else None
-        return _problem(429 if isinstance(error, CapReached) else 409, str(error), wait)
-    except (ReasonRequired, BadSuggestion, Ungrantable) as error:
-        return _problem(422, str(error))
-    except BadForm as error:
-        return _problem(422, str(error), field=error.field)
-    except StoreError as error:
-        doubt = " It is not known whether this took effect." if request.method == "POST" else ""
-        return _problem(503, f"{error}{doubt}")
-    except web.HTTPNotFound:
-        return _problem(404, "There is no such route. /openapi.json lists them.")
-    except web.HTTPMethodNotAllowed as error:
-        allowed = error.headers["Allow"]
-        return _problem(405, f"This route takes only {allowed}.", {"Allow": allowed})
     except Exception as error:
-        logs.fault("admin_failed", error)
-        return _problem(500, "Holdshort failed to answer. Its log says where.")
+        found = explained(error, is_write=request.method == "POST")
+        field = error.field if isinstance(error, BadForm) else None
+        return _problem(found.status, str(found), found.headers, field=field)
+
+
+def explained(error: BaseException, *, is_write: bool) -> ApiError:
+    """What to tell the caller. An error that nobody expected is logged."""
+    for kinds, status in _STATUSES:
+        if isinstance(error, kinds):
+            return ApiError(status, str(error))
+    match error:
+        case ApiError():
+            return error
+        case NotYet(retry_after=seconds):
+            wait = {"Retry-After": str(math.ceil(seconds))} if seconds else None
+            return ApiError(429 if isinstance(error, CapReached) else 409, str(error), wait)
+        case StoreError():
+            doubt = " It is not known whether this took effect." if is_write else ""
+            return ApiError(503, f"{error}{doubt}")
+        case web.HTTPNotFound():
+            return ApiError(404, "There is no such route. /openapi.json lists them.")
+        case web.HTTPMethodNotAllowed():
+            allowed = error.headers["Allow"]
+            return ApiError(405, f"This route takes only {allowed}.", {"Allow": allowed})
+    logs.fault("admin_failed", error)
+    return ApiError(500, "Holdshort failed to answer. Its log says where.")
 
 
 def _problem(

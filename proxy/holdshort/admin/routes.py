@@ -7,10 +7,10 @@ from aiohttp import web
 
 from holdshort.admin import inputs, openapi
 from holdshort.admin.call import AdminCall, ApiRoute
-from holdshort.admin.handlers import grants, health, holds, kills, oversight, sessions
+from holdshort.admin.handlers import batches, grants, health, holds, kills, oversight, sessions
 from holdshort.admin.handlers.holds import slack_interaction
 from holdshort.admin.handlers.oversight import get_charts, get_vigilance, plant
-from holdshort.admin.views import grant_views, hold_views, kill_views
+from holdshort.admin.views import batch_views, grant_views, hold_views, kill_views
 from holdshort.admin.views.hold_parts import Planted
 from holdshort.admin.views.kill_views import NodeList
 from holdshort.admin.views.vigilance_views import ChartsView, VigilanceQuery, VigilanceView
@@ -103,6 +103,42 @@ ROUTES = (
         takes=inputs.Revocation,
         gives=hold_views.HoldView,
         problems=_NO_HOLD | {409: "There is no approval to take back."},
+    ),
+    ApiRoute(
+        "POST",
+        "/v1/holds/approve",
+        batches.approve_several,
+        "Approve several holds, with a result for each",
+        right=Right.DECIDE,
+        takes=batch_views.Approvals,
+        gives=batch_views.ResultList,
+    ),
+    ApiRoute(
+        "POST",
+        "/v1/holds/reject",
+        batches.reject_several,
+        "Reject several holds, with a result for each",
+        right=Right.DECIDE,
+        takes=batch_views.Rejections,
+        gives=batch_views.ResultList,
+    ),
+    ApiRoute(
+        "GET",
+        "/v1/holds/{id}/alike",
+        batches.compare_alike,
+        "Compare the pending holds that are like this one, for the inbox alone",
+        right=Right.READ_HOLDS,
+        gives=batch_views.ComparisonView,
+        problems=_NO_HOLD,
+    ),
+    ApiRoute(
+        "GET",
+        "/v1/queue",
+        batches.get_queue,
+        "The pending holds, with those that are alike in groups, for the inbox alone",
+        right=Right.READ_HOLDS,
+        takes=batch_views.QueueQuery,
+        gives=batch_views.QueueView,
     ),
     ApiRoute(
         "POST",

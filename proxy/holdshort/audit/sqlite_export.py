@@ -31,10 +31,10 @@ _COLUMNS = {
     "holds": """id created_at changed_at state cause kind raised_by agent method host url summary
         claimed_reason tier effect rule digest earlier grant_id answer_status canary""".split(),
     "decisions": """seq hold decided_at person group_names verdict reason reading_ms policy
-        digest""".split(),
+        digest batch batch_size""".split(),
     "events": _EVENT_COLUMNS,
 }
-_INTEGERS = {"seq", "tier", "answer_status", "reading_ms", "age_ms"}
+_INTEGERS = {"seq", "tier", "answer_status", "reading_ms", "age_ms", "batch_size"}
 _SEARCHED = {
     "holds": ["agent", "host", "url", "summary", "claimed_reason", "cause"],
     "decisions": ["person", "reason"],

@@ -75,7 +75,7 @@ class AdminApi:
         problem = _parsed(reply.body)
         if not isinstance(detail := problem.get("detail"), str):
             raise self._wrong_server(reply)
-        code = _EXITS.get(reply.status, Exit.FAILED)
+        code = exit_for(reply.status)
         raise ApiRefusal(code, clip(detail, _LONGEST_DETAIL), problem.get("field"))
 
     def _wrong_server(self, reply: EndpointReply) -> Failure:
@@ -84,6 +84,10 @@ class AdminApi:
             f"{self._endpoint.url} answered {reply.status}, and not as Holdshort's admin API "
             "does. Check --url (HOLDSHORT_URL).",
         )
+
+
+def exit_for(status: int) -> Exit:
+    return _EXITS.get(status, Exit.FAILED)
 
 
 def hold_path(hold_id: str) -> str:

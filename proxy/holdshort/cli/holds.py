@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from holdshort.base.text import inert
-from holdshort.cli import terminal
+from holdshort.cli import several_holds, terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import suggestion_outcome
@@ -13,6 +13,9 @@ from holdshort.cli.options import DEFAULT_URL, Json, OnlyAgent, Reason, Url, Url
 from holdshort.cli.text import hold_text
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
+HoldIds = Annotated[
+    list[str], typer.Argument(metavar="ID...", help="One hold or several, from `holdshort list`.")
+]
 
 
 def list_(
@@ -77,26 +80,35 @@ def show(
 
 
 def approve(
-    hold_id: HoldId,
+    hold_ids: HoldIds,
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why. Tier 2 needs one.")
     ] = None,
-    digest: Annotated[
-        str | None,
-        typer.Option(metavar="HEX", help="Approve only if the hold has this digest, from `show`."),
+    digests: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--digest",
+            metavar="HEX",
+            help="Approve only if the hold has this digest, from `show`. Give one for each id.",
+        ),
     ] = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Approve a hold, so that its request is sent once."""
+    """Approve holds, so that each one's request is sent once."""
+    several_holds.check_digests(hold_ids, digests or [])
     api = AdminApi(url, url_ca)
+    if len(hold_ids) > 1:
+        several_holds.decide(api, "approve", hold_ids, digests or [], reason, as_json)
+        return
+    hold_id, digest = hold_ids[0], digests[0] if digests else None
     hold = api.post(f"{hold_path(hold_id)}/approve", "digest", reason=reason, digest=digest)
     _say_outcome(hold, "approve", as_json)
 
 
 def reject(
-    hold_id: HoldId,
+    hold_ids: HoldIds,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The agent is told.")],
     suggest: Annotated[
         str | None,
@@ -106,8 +118,14 @@ def reject(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Reject a hold, and tell the agent why."""
+    """Reject holds, and tell the agent why."""
+    if len(hold_ids) > 1 and suggest is not None:
+        raise Failure(Exit.USAGE, "--suggest corrects one request, so give it one id.")
     api = AdminApi(url, url_ca)
+    if len(hold_ids) > 1:
+        several_holds.decide(api, "reject", hold_ids, [], reason, as_json)
+        return
+    (hold_id,) = hold_ids
     hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
     _say_outcome(hold, "reject", as_json)
     if suggest and not (as_json or hold.get("canary")):
@@ -130,5 +148,4 @@ def _say_outcome(hold: ApiDocument, verb: str, as_json: bool) -> None:
     if as_json:
         terminal.say_json(hold)
     else:
-        done, *more = hold_text.outcome(hold, verb)
-        terminal.say(f"{done.removesuffix('.')}: {hold_text.headline(hold)}", *more)
+        hold_text.say_outcome(hold, verb)

@@ -10,7 +10,7 @@ from holdshort.cli import terminal
 from holdshort.cli.api import AdminApi, ApiDocument
 from holdshort.cli.options import DEFAULT_URL, Json, Since, Until, Url, UrlCa, timestamp
 
-_TITLES = ("DECISIONS", "REJECTED", "UNOPENED", "READING", "TO DECIDE", "BUSIEST DAY")
+_TITLES = ("DECISIONS", "REJECTED", "UNOPENED", "BATCHED", "READING", "TO DECIDE", "BUSIEST DAY")
 
 
 class _Period(StrEnum):
@@ -50,6 +50,7 @@ def vigilance(
             ("Decisions", f"{total['decisions']:,}"),
             ("Rejected", _percent(total["reject_rate"])),
             ("Approved unopened", f"{total['unopened']:,}"),
+            ("Decided in batches", _batched(total)),
             ("Reading time", _spread(total["reading_seconds"])),
             ("Time to decide", _spread(total["decision_seconds"])),
             ("Canaries leaked", _leaked(total) or "None was decided"),
@@ -80,10 +81,16 @@ def _row(figures: ApiDocument) -> list[object]:
         f"{figures['decisions']:,}",
         _percent(figures["reject_rate"]),
         f"{figures['unopened']:,}",
+        f"{figures['batched']:,}",
         _seconds(figures["reading_seconds"]["median"]),
         _seconds(figures["decision_seconds"]["median"]),
         figures["load"]["busiest_day"],
     ]
+
+
+def _batched(figures: ApiDocument) -> str:
+    largest = figures["largest_batch"]
+    return f"{figures['batched']:,}" + (f", with up to {largest:,} at once" if largest else "")
 
 
 def _gated(figures: ApiDocument) -> str | None:

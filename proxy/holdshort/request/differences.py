@@ -1,6 +1,6 @@
 """Lists how two requests differ, for an approver. It sees only redacted copies."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from itertools import takewhile
 from operator import eq
@@ -9,11 +9,13 @@ from typing import Any
 import orjson
 
 from holdshort.base.text import clip
+from holdshort.request.action import Fields
 from holdshort.request.fingerprint.headers import is_ignored
 from holdshort.request.fingerprint.multipart import boundary_of
-from holdshort.request.formats.choice import media_type_of, read_body
+from holdshort.request.formats.choice import FORM, media_type_of, read_body
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.formats.form import read_form
+from holdshort.request.formats.json_body import looks_like_json
 from holdshort.request.http import Headers
 
 _LONGEST = 120
@@ -45,6 +47,28 @@ def between(old: Copy, new: Copy) -> list[Difference]:
         in_fields = _changed("body", before, after) if before and after else []
         found += in_fields or _changed("body", {"": _text(old)}, {"": _text(new)})
     return found + _changed("header", _headers(old), _headers(new))
+
+
+def named_values(copy: Copy, *, is_whole: bool) -> dict[str, dict[str, str]]:
+    """By part and name. Where fields could leave something out, the text has the empty name."""
+    query, kind = copy.url.partition("?")[2], _content_type(copy)
+    in_query = _all_values(lambda: read_form(query.encode(errors="replace")))
+    in_body = {}
+    if is_whole and (looks_like_json(copy.body) or media_type_of(kind) == FORM):
+        in_body = _all_values(lambda: read_body(copy.body, media_type_of(kind), [kind]))
+    return {
+        "query": in_query or ({"": query} if query else {}),
+        "body": in_body or {"": _text(copy)},
+        "header": _headers(copy),
+    }
+
+
+def _all_values(read: Callable[[], Fields]) -> dict[str, str]:
+    try:
+        fields = read()
+        return {} if fields.problem or fields.ambiguous else _flat(fields.value)
+    except Unreadable:
+        return {}
 
 
 def _changed(part: str, old: Mapping[str, str], new: Mapping[str, str]) -> list[Difference]:
@@ -98,11 +122,13 @@ def _fields(copy: Copy) -> dict[str, str]:
 
 
 def _flat(value: Any) -> dict[str, str]:
-    """Raises Unreadable past a limit."""
+    """Raises Unreadable past a limit, or if one value would hide another."""
     found = {}
     for count, (name, leaf) in enumerate(_leaves("", value)):
         if count == _MOST_FIELDS:
             raise Unreadable("There are too many fields to compare.")
+        if name in found:
+            raise Unreadable("Two fields have one name.")
         found[name] = leaf
     return found
 
@@ -111,6 +137,8 @@ def _leaves(name: str, value: Any) -> Iterator[tuple[str, str]]:
     if value and isinstance(value, dict | list):
         for key, item in value.items() if isinstance(value, dict) else enumerate(value):
             # Clipped, as every leaf below would have its own copy of a long name.
-            yield from _leaves(clip(f"{name}.{key}" if name else str(key), 2 * _LONGEST), item)
+            yield from _leaves(
+                clip(f"{name}.{key}" if name else str(key) or '""', 2 * _LONGEST), item
+            )
     elif name:
         yield name, value if isinstance(value, str) else orjson.dumps(value).decode()

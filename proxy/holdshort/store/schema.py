@@ -407,6 +407,9 @@ _RETENTION_MARKS: tuple[SchemaStep, ...] = (
         GROUP BY CAST(written_at / 86400 AS BIGINT)) AS days
     ORDER BY last_event""",
     "DROP INDEX audit_details_by_age",
+    # Set where one action decided several holds.
+    "ALTER TABLE decisions ADD COLUMN batch TEXT",
+    "ALTER TABLE decisions ADD COLUMN batch_size INT",
 )
 
 MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, _RETENTION_MARKS)

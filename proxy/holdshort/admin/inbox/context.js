@@ -131,6 +131,7 @@ export function people(hold) {
             ` ${VERDICTS[decision.verdict] ?? decision.verdict} `,
             when(decision.decided_at),
             reading(decision),
+            decision.batch_size && `, as one of ${decision.batch_size} at once`,
           ),
           decision.reason && h("blockquote", null, decision.reason),
           decision.suggest && [

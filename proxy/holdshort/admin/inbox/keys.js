@@ -7,7 +7,7 @@ import { isCharacter, listenUnlessTyping, sayKeysAreOff, startTyping } from "./t
 const SWITCHED_OFF = "holdshort.keys-off";
 const STEPS = { j: 1, k: -1 };
 const KEYS = [
-  [["j", "k"], "Open the next or the previous hold"],
+  [["j", "k"], "Open the next or the previous hold or group"],
   [["a"], "Go to the approval's reason, or a question's form"],
   [["Ctrl", "Enter"], "Approve from that reason, or send a form or any dialog but Grant"],
   [["r"], "Reject, or decline a question"],

@@ -1,9 +1,15 @@
 // Shows what the address names: a view, or a hold beside the list that led to it.
 
+import { alikeView } from "./alike.js";
 import { fill, h } from "./dom.js";
 import { holdView } from "./hold.js";
 import { markOpen } from "./rows.js";
 import { VIEWS } from "./views.js";
+
+const DETAILS = new Map([
+  ["holds", holdView],
+  ["alike", alikeView],
+]);
 
 export function route(main, nav) {
   const [list, detail] = [h("div.pane.list"), h("div.pane.detail")];
@@ -11,7 +17,7 @@ export function route(main, nav) {
 
   function show() {
     const [, path, id] = location.hash.split("/");
-    const holdId = path === "holds" && /^\w+$/.test(id ?? "") ? id : null;
+    const holdId = DETAILS.has(path) && /^\w+$/.test(id ?? "") ? id : null;
     const named = VIEWS.find((each) => each.path === path);
     showView(named ?? (holdId && view?.listsHolds ? view : VIEWS[0]));
 
@@ -19,7 +25,7 @@ export function route(main, nav) {
     holdLife?.abort();
     holdLife = new AbortController();
     main.dataset.showing = holdId ? "hold" : view.listsHolds ? "list" : "page";
-    fill(detail, holdId ? holdView(holdId, view, holdLife.signal) : invitation());
+    fill(detail, holdId ? DETAILS.get(path)(holdId, view, holdLife.signal) : invitation());
     markOpen();
     (holdId ? detail.querySelector(".reading") : closed)?.focus({ preventScroll: true });
   }

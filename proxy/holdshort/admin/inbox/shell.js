@@ -9,7 +9,7 @@ import { askToKill } from "./kills.js";
 import { follow, on } from "./live.js";
 import { route } from "./router.js";
 import { VIEWS } from "./views.js";
-import { latest, unlisted, watch } from "./watch.js";
+import { latest, pendingCount, watch } from "./watch.js";
 import { counted, tick } from "./words.js";
 
 const TICK_MS = 10_000;
@@ -54,7 +54,7 @@ export function showShell() {
   );
 
   function update() {
-    const waiting = (latest.pending?.length ?? 0) + unlisted();
+    const waiting = pendingCount();
     const killed = latest.status?.kills.length ? "KILLED · " : "";
     document.title = `${killed}${waiting ? `(${waiting}) ` : ""}Holdshort`;
     refill(count, waiting > 99 ? "99+" : waiting);

@@ -1,14 +1,28 @@
 // What every view shares, kept current: the status, and the holds that are pending.
 
-import { get, getAll } from "./api.js";
+import { get } from "./api.js";
 import { on, paced, tell } from "./live.js";
 
 // Each change reads the queue again, so only its head is read, however many are waiting.
 const STEP = 100;
+const UNGROUPED = "holdshort.ungrouped";
 let most = STEP;
 
-/** `pending` is the oldest of them. Each error is why its neighbour may be out of date. */
-export const latest = { status: null, statusError: null, pending: null, pendingError: null };
+/** Which holds the queue lists, and how. */
+export let filter = { agent: "", grouped: !localStorage.getItem(UNGROUPED) };
+
+/**
+ * `pending` is the oldest holds that are in none of the `groups`. `agents` has each agent's count.
+ * Each error is why its neighbour may be out of date.
+ */
+export const latest = {
+  status: null,
+  statusError: null,
+  pending: null,
+  groups: [],
+  agents: new Map(),
+  pendingError: null,
+};
 
 export const readStatus = paced(async () => {
   try {
@@ -21,19 +35,38 @@ export const readStatus = paced(async () => {
 
 const readPending = paced(async () => {
   try {
-    const holds = await getAll("holds", "holds", { state: "pending", order: "oldest" }, most);
-    Object.assign(latest, { pending: holds, pendingError: null });
-    if (holds.length === most) readStatus();
+    const asked = filter;
+    const query = { agent: asked.agent, grouped: String(asked.grouped), limit: most };
+    const { holds, groups, agents } = await get("queue", query);
+    if (asked !== filter) return;
+    const counts = new Map(Object.entries(agents));
+    Object.assign(latest, { pending: holds, groups, agents: counts, pendingError: null });
   } catch (error) {
     latest.pendingError = error.message;
   }
   tell("queue");
 });
 
-/** How many pending holds come after those that were read. */
+/** How many holds are pending, for one agent or for all. */
+export function pendingCount(agent) {
+  if (agent) return latest.agents.get(agent) ?? 0;
+  return [...latest.agents.values()].reduce((sum, count) => sum + count, 0);
+}
+
+/** How many holds pass the filter, but come after those that were read. */
 export function unlisted() {
-  const listed = latest.pending?.length ?? 0;
-  return listed < most ? 0 : Math.max((latest.status?.holds?.pending ?? 0) - listed, 0);
+  if (!latest.pending) return 0;
+  const grouped = latest.groups.reduce((sum, group) => sum + group.count, 0);
+  return pendingCount(filter.agent) - grouped - latest.pending.length;
+}
+
+export function setFilter(changes) {
+  filter = { ...filter, ...changes };
+  if (filter.grouped) localStorage.removeItem(UNGROUPED);
+  else localStorage.setItem(UNGROUPED, "yes");
+  Object.assign(latest, { pending: null, groups: [] });
+  most = STEP;
+  readPending();
 }
 
 export function listMore() {

@@ -82,6 +82,10 @@ class DecisionView(View):
     """Milliseconds from first opening it to deciding. Null unless `opened` is true."""
     policy: str | None
     """The policy version in force. Null if a kill or a token's revocation caused this."""
+    batch: str | None
+    """Shared by the decisions that one action made. Null if the hold was decided on its own."""
+    batch_size: int | None
+    """How many holds that action named."""
 
     @classmethod
     def of(cls, decision: Decision, viewer: Viewer) -> Self:
@@ -96,6 +100,8 @@ class DecisionView(View):
             opened=decision.reading_ms is not None if is_shown else None,
             reading_ms=decision.reading_ms if is_shown else None,
             policy=decision.policy,
+            batch=decision.batch,
+            batch_size=decision.batch_size,
         )
 
 

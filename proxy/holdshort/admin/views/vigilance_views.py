@@ -70,6 +70,10 @@ class FiguresView(View):
     expired: int | None
     unopened: int
     """Approvals by someone who never opened the hold."""
+    batched: int
+    """Decisions that were made several at once."""
+    largest_batch: int | None
+    """The most holds that one action named."""
     reading_seconds: SpreadView
     decision_seconds: SpreadView
     load: LoadView

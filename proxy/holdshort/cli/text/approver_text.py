@@ -43,6 +43,12 @@ def reading_time(decision: ApiDocument) -> str:
     return f", {format_duration(decision['reading_ms'] / 1000)} after opening it"
 
 
+def batch(decision: ApiDocument) -> str:
+    """How many holds were decided with it, as a suffix for the decision's line."""
+    size = decision.get("batch_size")
+    return f", as one of {size:,} at once" if size else ""
+
+
 def progress(hold: ApiDocument) -> str:
     """Such as 1/2. Empty if one approval is enough."""
     requirements = _requirements(hold)

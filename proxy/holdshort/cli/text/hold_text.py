@@ -90,6 +90,11 @@ def claims(hold: ApiDocument) -> LabelledValues:
     ]
 
 
+def say_outcome(hold: ApiDocument, verb: str) -> None:
+    done, *more = outcome(hold, verb)
+    terminal.say(f"{done.removesuffix('.')}: {headline(hold)}", *more)
+
+
 def outcome(hold: ApiDocument, verb: str) -> list[str]:
     """The sentences that tell an approver the result of their decision."""
     hold_id, state = hold["id"], hold["state"]
@@ -196,7 +201,7 @@ def _claim(text: str | None) -> str | None:
 def _decision(decision: ApiDocument) -> LabelledValues:
     made = f"{decision['verdict']}, by {decision['person']} at {decision['decided_at']}"
     return [
-        ("Decision", made + approver_text.reading_time(decision)),
+        ("Decision", made + approver_text.reading_time(decision) + approver_text.batch(decision)),
         ("Reason", decision["reason"]),
         ("Suggestion", decision["suggest"]),
     ]

@@ -6,7 +6,7 @@ from holdshort.base.errors import HoldshortError
 from holdshort.base.people import FILE_ADMIN
 from holdshort.core.holds import partial_approvals, queries, quorum, reading_time, reasons, records
 from holdshort.core.holds.errors import Conflict, NotAllowed, ReasonRequired
-from holdshort.core.holds.model import Hold, HoldDetails, HoldKind, State
+from holdshort.core.holds.model import Batch, Hold, HoldDetails, HoldKind, State
 from holdshort.core.holds.quorum import Quorum, Who
 from holdshort.core.hooks import hold_hooks
 from holdshort.core.kills import kills
@@ -26,6 +26,7 @@ def approve(
     *,
     reason: str | None = None,
     digest: str | None = None,
+    batch: Batch | None = None,
     local_kills: Iterable[kills.Kill] = (),
     policy: Oversight,
 ) -> HoldDetails:
@@ -50,7 +51,14 @@ def approve(
     # The log must show an escalation before any approval that rests on it.
     partial_approvals.escalate(tx, hold)
     facts = records.add_decision(
-        tx, hold, who.person, "approve", reason, groups=who.groups, policy=policy.version
+        tx,
+        hold,
+        who.person,
+        "approve",
+        reason,
+        groups=who.groups,
+        policy=policy.version,
+        batch=batch,
     )
     if not _quorum(tx, hold).is_met:
         records.audit(tx, hold, "hold.endorsed", who.person, reason=reason, **facts)
@@ -71,6 +79,7 @@ def reject(
     *,
     reason: str,
     suggest: str | None = None,
+    batch: Batch | None = None,
     policy: Oversight,
 ) -> HoldDetails:
     """Any approver may reject, in whatever group, since any approver may also kill."""
@@ -83,7 +92,7 @@ def reject(
         taken = [each.suggest(tx, hold, who, why, suggest, policy) for each in hold_hooks(tx)]
         suggest = next(filter(None, taken), None)
     facts = records.add_decision(
-        tx, hold, who.person, "reject", why, suggest=suggest, policy=policy.version
+        tx, hold, who.person, "reject", why, suggest=suggest, policy=policy.version, batch=batch
     )
     return queries.details(tx, records.move(tx, hold, State.REJECTED, who.person, why, facts))
 

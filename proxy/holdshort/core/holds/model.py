@@ -201,6 +201,16 @@ class Decision:
     """Since the person first opened the hold. None if they never did."""
     policy: str | None = None
     """The version in force. None where a kill or a token's revocation decided."""
+    batch: str | None = None
+    batch_size: int | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Batch:
+    """One action by which a person decided several holds."""
+
+    id: str
+    size: int
 
 
 @dataclass(frozen=True, slots=True)

@@ -65,7 +65,7 @@ def page(
         **values,
     )
     return Page(
-        _details_of_each(tx, holds[:limit], LISTED_EXCERPT_BYTES),
+        details_of_each(tx, holds[:limit], LISTED_EXCERPT_BYTES),
         holds[limit - 1].seq if len(holds) > limit else None,
     )
 
@@ -84,10 +84,10 @@ def count_open(tx: Transaction) -> OpenHoldCounts:
 def details(
     tx: Transaction, hold: Hold, *, excerpt: int = descriptions.EXCERPT_BYTES
 ) -> HoldDetails:
-    return _details_of_each(tx, [hold], excerpt)[0]
+    return details_of_each(tx, [hold], excerpt)[0]
 
 
-def _details_of_each(
+def details_of_each(
     tx: Transaction, holds: Sequence[Hold], excerpt: int
 ) -> tuple[HoldDetails, ...]:
     ids = [hold.id for hold in holds]

@@ -10,7 +10,7 @@ from holdshort.audit import chain
 from holdshort.base.text import clip
 from holdshort.core.holds import reading_time
 from holdshort.core.holds.errors import Conflict, NotFound
-from holdshort.core.holds.model import TRANSITIONS, AnswerState, Hold, State
+from holdshort.core.holds.model import TRANSITIONS, AnswerState, Batch, Hold, State
 from holdshort.core.hooks import hold_hooks
 from holdshort.request.effect import Effect
 from holdshort.store.interface import Row, Transaction
@@ -122,9 +122,12 @@ def add_decision(
     suggest: str | None = None,
     groups: tuple[str, ...] = (),
     policy: str | None = None,
+    batch: Batch | None = None,
 ) -> dict[str, Any]:
     """Returns what its audit event must say as well."""
     facts = {"reading_ms": reading_time.milliseconds(tx, hold.id, person), "policy": policy}
+    if batch:
+        facts |= {"batch": batch.id, "batch_size": batch.size}
     tx.insert(
         "decisions",
         hold=hold.id,

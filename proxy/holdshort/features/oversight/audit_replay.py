@@ -22,7 +22,7 @@ _SCHEMA = "CREATE TABLE rebuilt (id TEXT PRIMARY KEY, seq INTEGER, facts BLOB, i
 # Fields in each of a hold's events, and the columns of `holds` that they must agree with.
 _SAME_NAME = "agent kind raised_by method host tier effect rule digest node answer_status".split()
 _COLUMNS = {name: name for name in _SAME_NAME} | {"grant": "grant_id"}
-_OF_A_DECISION = ("reason", "digest", "reading_ms", "policy")
+_OF_A_DECISION = ("reason", "digest", "reading_ms", "policy", "batch", "batch_size")
 _VERDICTS = {"hold.endorsed": "approve", "hold.closed": "approve", "hold.rejected": "reject"}
 _OUTCOMES = {
     State.REJECTED: canaries.CanaryOutcome.CAUGHT,

@@ -23,8 +23,8 @@ MOST_LISTED = 100
 _FEW = 10
 _ATTENTION = (gauges.REJECTED, gauges.READING, gauges.LEAKED, gauges.WAITING)
 _BY_PERIOD = (gauges.DECISIONS, *_ATTENTION, gauges.GATED)
-_BY_RULE = (gauges.DECISIONS, *_ATTENTION, gauges.UNOPENED)
-_BY_PERSON = (gauges.LOAD, *_ATTENTION, gauges.UNOPENED)
+_BY_RULE = (gauges.DECISIONS, *_ATTENTION, gauges.UNOPENED, gauges.BATCHED)
+_BY_PERSON = (gauges.LOAD, *_ATTENTION, gauges.UNOPENED, gauges.BATCHED)
 # In full, and under an axis.
 _DATES = {
     Period.HOUR: ("{0:%Y-%m-%d %H:%M}", "{0:%a %H:%M}"),
@@ -58,6 +58,9 @@ def _tiles(total: Figures) -> Iterator[Tile]:
         unbroken = reading.spread.replace(" ", "\N{NO-BREAK SPACE}")
         spread = unbroken and f"{gauge.headings[2]}: {unbroken}"
         yield Tile(gauge.title, reading.value, reading.sample, spread)
+    if total.largest_batch:
+        reading, largest = gauges.BATCHED.read(total), f"Largest: {total.largest_batch:,} holds"
+        yield Tile(gauges.BATCHED.title, reading.value, reading.sample, largest)
 
 
 def _over_time(found: Vigilance) -> ChartSection:

@@ -121,6 +121,14 @@ UNOPENED = Gauge(
     lambda figures: _share(figures.unopened, figures.approvals),
     geometry.of_shares,
 )
+BATCHED = Gauge(
+    "Decided in batches",
+    "Decisions that were made several at once.",
+    _SHARE,
+    "Nothing was decided.",
+    lambda figures: _share(figures.batched, figures.decisions),
+    geometry.of_shares,
+)
 READING = Gauge(
     "Reading time",
     "From opening a hold to deciding it, on a log scale.",

@@ -22,7 +22,7 @@ _PAGE = 1000
 _SEEMS_REAL = "(h.state = 'pending' OR NOT EXISTS (SELECT 1 FROM canaries c WHERE c.hold = h.id))"
 _HOLDS = f"FROM holds h WHERE h.created_at >= :since AND h.created_at < :until AND {_SEEMS_REAL}"
 _DECISIONS = f"""SELECT d.decided_at, d.person, d.verdict, d.reason, d.reading_ms, d.hold,
-    h.agent, h.rule, h.host, h.state, s.summary
+    d.batch_size, h.agent, h.rule, h.host, h.state, s.summary
     FROM decisions d JOIN holds h ON h.id = d.hold LEFT JOIN descriptions s ON s.hold = h.id
     WHERE d.decided_at >= :since AND d.decided_at < :until AND {_SEEMS_REAL}"""
 
@@ -68,6 +68,7 @@ class ReportedDecision:
     verdict: str
     reason: str | None
     reading_ms: int | None
+    batch_size: int | None
     hold: str
     agent: str
     rule: str

@@ -61,6 +61,8 @@ class Figures:
     reject_rate: float | None
     expired: int | None
     unopened: int
+    batched: int
+    largest_batch: int | None
     reading_seconds: Spread
     decision_seconds: Spread
     load: Load
@@ -113,8 +115,8 @@ class Vigilance:
 _Z = NormalDist().inv_cdf(0.975)
 _STEPS = tuple(10**power for power in range(3, 19))
 
-type TalliedDecision = tuple[bool, int | None, int]
-"""Whether it is an approval, then rounded milliseconds of reading and since the hold opened."""
+type TalliedDecision = tuple[bool, int | None, int, int | None]
+"""Whether it is an approval, rounded milliseconds of reading and of waiting, its batch's size."""
 
 
 @dataclass(slots=True)
@@ -130,16 +132,19 @@ class Tally:
     gated: int = 0
     reading_ms: Counter[int] = field(default_factory=Counter)
     decision_ms: Counter[int] = field(default_factory=Counter)
+    batch_sizes: Counter[int] = field(default_factory=Counter)
+    """The number of decisions made in batches of each size."""
     days: Counter[int] = field(default_factory=Counter)
     """The number of decisions on each day."""
 
     def add_decisions(self, day: int, decisions: list[TalliedDecision]) -> None:
-        approves, readings, waits = zip(*decisions, strict=True)
+        approves, readings, waits, batch_sizes = zip(*decisions, strict=True)
         self.approvals += sum(approves)
         self.rejections += len(decisions) - sum(approves)
         self.unopened += list(compress(readings, approves)).count(None)
         self.reading_ms.update([each for each in readings if each is not None])
         self.decision_ms.update(waits)
+        self.batch_sizes.update(filter(None, batch_sizes))
         self.days[day] += len(decisions)
 
     def add(self, other: "Tally") -> None:
@@ -168,6 +173,8 @@ class Tally:
             "rejections": self.rejections,
             "reject_rate": _ratio(self.rejections, decisions),
             "unopened": self.unopened,
+            "batched": self.batch_sizes.total(),
+            "largest_batch": max(self.batch_sizes, default=None),
             "reading_seconds": _spread(self.reading_ms),
             "decision_seconds": _spread(self.decision_ms),
             "load": Load(_ratio(decisions, len(self.days)), max(self.days.values(), default=None)),

@@ -28,7 +28,7 @@ _HOLDS = """
         AND c.outcome IS NULL
     GROUP BY h.rule, h.tier, h.effect, h.raised_by"""
 _DECISIONS = """
-    SELECT d.hold, h.rule, d.person, d.verdict, d.reading_ms, c.outcome,
+    SELECT d.hold, h.rule, d.person, d.verdict, d.reading_ms, d.batch_size, c.outcome,
         round((d.decided_at - h.created_at) * 1000) AS waited_ms
     FROM decisions d JOIN holds h ON h.id = d.hold LEFT JOIN canaries c ON c.hold = d.hold
     WHERE d.decided_at >= :start AND d.decided_at < :end AND h.kind <> 'question'
@@ -131,7 +131,9 @@ class Scan:
                 self._add_canary(row, self._tallies(start, rule))
             else:
                 is_approval = verdict == "approve"
-                decision = is_approval, reading and coarse(reading), coarse(int(row["waited_ms"]))
+                # Holds that were decided together share the time for which they were open.
+                size, waited = row["batch_size"], coarse(int(row["waited_ms"]))
+                decision = is_approval, reading and coarse(reading // (size or 1)), waited, size
                 by_rule[rule].append(decision)
                 by_person[row["person"]].append(decision)
                 if is_approval:

@@ -1,0 +1,97 @@
+// One hold among those that are alike: what differs in it, whether it is ticked, how it ended.
+
+import { h, lines, refill } from "./dom.js";
+import { badge, headline, holdPath } from "./words.js";
+
+export class AlikeRow {
+  #box;
+  #status = h("span.line");
+  #note = h("p.note");
+  #dropped = null;
+  #problem = null;
+
+  /** A member of the group has `values`. A hold that is set apart has `reasons`, and no box. */
+  constructor({ hold, values, reasons }, isLeftOut, onchange) {
+    this.hold = hold;
+    this.isApart = Boolean(reasons);
+    const label = { "aria-label": `Include ${headline(hold)}` };
+    this.#box = h("input", { type: "checkbox", checked: !isLeftOut, onchange, ...label });
+    this.element = h(
+      "li",
+      null,
+      !this.isApart && h("label", null, this.#box),
+      h(
+        "div",
+        null,
+        h("div.spread", null, h("a", { href: holdPath(hold.id) }, headline(hold)), this.#status),
+        reasons?.map((reason) => h("strong.flag", null, reason)),
+        values?.length > 0 && h("dl", null, values.map(value)),
+        this.#note,
+      ),
+    );
+    this.#draw();
+  }
+
+  /** Whether it is still as it was shown, and undecided. */
+  get isOpen() {
+    return this.hold.state === "pending" && !this.#dropped;
+  }
+
+  get isTicked() {
+    return this.isOpen && !this.isApart && this.#box.checked;
+  }
+
+  get isLeftOut() {
+    return this.isOpen && !this.#box.checked;
+  }
+
+  tick(value) {
+    if (this.isOpen && !this.isApart) this.#box.checked = value;
+  }
+
+  move(state) {
+    this.hold = { ...this.hold, state };
+    this.#draw();
+  }
+
+  drop(why) {
+    this.#dropped = why;
+    this.#draw();
+  }
+
+  /** Takes the API's result for it. */
+  settle({ hold, detail }) {
+    this.#problem = detail;
+    // An event may already have told of a later state.
+    if (hold) this.hold = { ...hold, state: this.isOpen ? hold.state : this.hold.state };
+    this.#draw();
+  }
+
+  #draw() {
+    const { state, approvers, canary } = this.hold;
+    const given = `${approvers.approved_by.length} of ${approvers.count}`;
+    this.#box.disabled = !this.isOpen;
+    if (!this.isOpen) this.#box.checked = false;
+    refill(
+      this.#status,
+      canary && badge("canary", "plain"),
+      state !== "pending" ? badge(state) : approvers.count > 1 && badge(given, "plain"),
+    );
+    const dropped = state === "pending" && this.#dropped && `Left out. ${this.#dropped}`;
+    refill(this.#note, canary?.message ?? this.#problem ?? dropped);
+  }
+}
+
+function value({ label, text, is_cut: isCut }) {
+  return h(
+    "div",
+    { "data-long": text?.length > 40 },
+    h("dt", null, label),
+    h(
+      "dd",
+      null,
+      text === null ? h("em", null, "absent") : h("span.value", null, lines(text)),
+      isCut && badge("cut short", "wait"),
+    ),
+  );
+}

@@ -1,0 +1,144 @@
+"""Says which holds of a group are unlike the rest, and why.
+
+First go those whose traits, such as tier, warnings and field names, are not the commonest set. Then
+go those with a value that stands out among the holds that are left.
+"""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from statistics import median_low
+
+from holdshort.base.text import clip
+from holdshort.features.batches.fields import PATH, WHOLE_BODY, FieldName, Fields
+from holdshort.features.batches.groups import Candidate
+from holdshort.features.evaluator.opinion import Opinion, Risk
+
+_FEWEST_TO_AGREE = 3
+_RARE = 10
+"""A value stands out if at most one hold in so many departs from the commonest."""
+_MUCH_LARGER = 10
+_LONGEST_QUOTE = 80
+_MOST_SEGMENTS = 20
+# These differ between honest calls of one task. They are still shown.
+_INCIDENTAL = {FieldName("header", "content-type"), FieldName("header", "user-agent")}
+_INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
+_NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?(?:[eE][+-]?[0-9]{1,3})?")
+_MAIL_DOMAIN = re.compile(r"(?<=\w)@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
+
+type _Traits = frozenset[tuple[str, str | None]]
+"""Each is what to say of a hold that has it, and of one that lacks it."""
+
+
+def find(candidates: Sequence[Candidate], fields: Mapping[str, Fields]) -> dict[str, list[str]]:
+    """The reasons for each hold that is unlike the rest, by its id."""
+    if not candidates:
+        return {}
+    credential = Counter(each.credential for each in candidates).most_common(1)[0][0]
+    traits = {
+        each.details.hold.id: frozenset(_traits(each, fields[each.details.hold.id], credential))
+        for each in candidates
+    }
+    usual = Counter(traits.values()).most_common(1)[0][0]
+    found = defaultdict(list, {h: _unlike(own, usual) for h, own in traits.items() if own != usual})
+    rest = {hold: fields[hold] for hold in traits if hold not in found}
+    for hold, reason in _rare_values(rest):
+        found[hold].append(reason)
+    for hold, reason in _large_numbers(rest):
+        found.setdefault(hold, [reason])
+    return dict(found)
+
+
+def _traits(
+    candidate: Candidate, fields: Fields, usual_credential: str | None
+) -> Iterator[tuple[str, str | None]]:
+    details = candidate.details
+    hold, shown = details.hold, details.description
+    yield f"It is tier {hold.tier}, with the effect {hold.effect}.", None
+    for each in details.quorum.requirements:
+        group = f' from group "{each.group}"' if each.group else ""
+        yield f"It needs {each.count} approval{'s' * (each.count > 1)}{group}.", None
+    if candidate.credential != usual_credential:
+        yield "It has another credential, or is signed differently.", None
+    if details.earlier_state:
+        yield f"It was held before, and that hold is {details.earlier_state}.", None
+    if hold.raised_by == "agent":
+        yield "The agent asked for it ahead.", None
+    if (opinion := details.extra(Opinion)) and opinion.risk is Risk.HIGH:
+        yield "A model rates its risk high.", None
+    if shown and shown.unreadable:
+        yield f"Its body cannot be shown: {shown.unreadable}", None
+    for note in shown.notes if shown else ():
+        yield note, None
+    for section in shown.preview.sections if shown and shown.preview else ():
+        if section.status in ("failed", "impossible"):
+            yield f'Its preview "{section.title}" could not be made.', None
+        yield from ((f"{row.label}: {row.flag}", None) for row in section.rows if row.flag)
+    for name in fields.keys() - _INCIDENTAL:
+        if name.part in ("query", "body", "header"):
+            label = clip(_INDEX.sub("", name.label), _LONGEST_QUOTE)
+            if name == WHOLE_BODY:
+                yield "Its body has no fields to compare.", "Its body is of another kind."
+            else:
+                yield f"It has {label}, unlike the rest.", f"It lacks {label}, unlike the rest."
+
+
+def _unlike(own: _Traits, usual: _Traits) -> list[str]:
+    has = sorted(said for said, _ in own - usual)
+    lacks = sorted(said for _, said in usual - own if said)
+    return has + lacks or ["It lacks a warning or a condition that the rest have."]
+
+
+def _rare_values(rest: Mapping[str, Fields]) -> Iterator[tuple[str, str]]:
+    columns: defaultdict[tuple[FieldName, str], dict[str, str]] = defaultdict(dict)
+    for hold, fields in rest.items():
+        for key, text in _aspects(fields):
+            columns[key][hold] = text
+    told: set[tuple[str, FieldName]] = set()
+    for (name, aspect), values in columns.items():
+        counts: Counter[str | None] = Counter(values.values())
+        counts[None] = len(rest) - len(values)
+        ((usual, count),) = counts.most_common(1)
+        if count < _FEWEST_TO_AGREE or len(rest) - count > max(1, len(rest) // _RARE):
+            continue
+        for hold in values if usual is None else rest:
+            if (value := values.get(hold)) != usual and (hold, name) not in told:
+                told.add((hold, name))
+                what = clip(f"{name.label}{aspect}", _LONGEST_QUOTE)
+                yield hold, f"{what}: {_quoted(value)}, where the rest have {_quoted(usual)}."
+
+
+def _aspects(fields: Fields) -> Iterator[tuple[tuple[FieldName, str], str]]:
+    """Each value, and the parts of it on which holds may agree although the whole differs."""
+    for name, value in fields.items():
+        if name in _INCIDENTAL or name.part == "preview":
+            continue
+        yield (name, ""), value
+        if name == PATH:
+            for place, segment in enumerate(value.split("/", _MOST_SEGMENTS)[1:], 1):
+                yield (name, f", part {place}"), segment
+        elif domains := sorted(set(_MAIL_DOMAIN.findall(value.lower()))):
+            yield (name, ", mail domain"), ", ".join(domains)
+
+
+def _large_numbers(rest: Mapping[str, Fields]) -> Iterator[tuple[str, str]]:
+    columns: defaultdict[FieldName, dict[str, str]] = defaultdict(dict)
+    for hold, fields in rest.items():
+        for name, value in fields.items():
+            if name.part != "header" and _NUMBER.fullmatch(value):
+                columns[name][hold] = value
+    for name, values in columns.items():
+        # Among zeros, any number would seem large.
+        sizes = [size for value in values.values() if (size := abs(float(value)))]
+        is_mostly_positive = median_low(map(float, values.values())) >= 0
+        usual = median_low(sizes) if sizes else 0
+        for hold, value in values.items():
+            what = f"{clip(name.label, _LONGEST_QUOTE)}: {value}"
+            if usual and abs(float(value)) >= _MUCH_LARGER * usual:
+                yield hold, f"{what}, where {usual:.12g} is usual."
+            elif float(value) < 0 and is_mostly_positive:
+                yield hold, f"{what}, where the rest are not negative."
+
+
+def _quoted(value: str | None) -> str:
+    return "none" if value is None else f'"{clip(value, _LONGEST_QUOTE)}"'
