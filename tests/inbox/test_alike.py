@@ -3,7 +3,6 @@
 import json
 import re
 
-import httpx
 import pytest
 from playwright.sync_api import expect
 
@@ -29,8 +28,8 @@ def shared_product(tmp_path_factory):
 def ask(agent, unique):
     """Opens a hold, and returns its id."""
 
-    def ask(path="/orders/new", client=agent, **fields):
-        reply = client.post(f"{SHOP}{path}?run={unique}", json=fields, headers=NO_WAIT)
+    def ask(path="/orders/new", **fields):
+        reply = agent.post(f"{SHOP}{path}?run={unique}", json=fields, headers=NO_WAIT)
         return reply.headers["Holdshort-Hold"]
 
     return ask
@@ -63,6 +62,10 @@ def test_one_click_sends_the_ticked_holds_and_no_other(
     expect(listed.locator("dd")).to_have_text(["3", "4", "5", "6", "7"])
 
     listed.nth(1).get_by_role("checkbox").click()
+    listed.first.get_by_role("link").click()
+    expect(desk.hold).to_contain_text("Digest")
+    desk.page.go_back()
+    expect(desk.button("Approve 4")).to_be_visible()
     admin.reject(admin.holds(state="pending", order="oldest")[2])
     send(8)
     expect(desk.decision).to_contain_text("1 more is waiting, not included")
@@ -143,13 +146,12 @@ def test_a_group_forms_without_moving_a_row_and_the_filter_hides_other_agents(in
     expect(desk.rows.last).to_contain_text("and 5 more alike")
     assert (desk.rows.count(), desk.rows.nth(2).bounding_box()) == (4, place)
     expect(desk.rows.filter(has_text="ended")).to_have_count(0)
-    proxy = product.proxy_url.replace("//", "//other:x@")
-    with httpx.Client(proxy=proxy, verify=product.trust(), trust_env=False) as other:
-        ask(client=other, qty=3)
+    write_beside(product, lambda tx: History(tx).hold(agent="other"))
+    ask(qty=9)
     desk.page.get_by_label("Whose holds").select_option("other")
     expect(desk.rows).to_have_text([re.compile("other → shop")])
-    expect(desk.page.get_by_text("The filter hides 6 holds of other agents.")).to_be_visible()
-    expect(desk.page).to_have_title("(7) Holdshort")
+    expect(desk.page.get_by_text("The filter hides 7 holds of other agents.")).to_be_visible()
+    expect(desk.page).to_have_title("(8) Holdshort")
 
 
 def test_the_command_line_decides_several_and_says_which_it_could_not(product, ask, admin, agent):

@@ -3,6 +3,9 @@
 import { h, lines, refill } from "./dom.js";
 import { badge, headline, holdPath } from "./words.js";
 
+// What a person unticked stays so when they open a hold and come back, or refresh.
+const unticked = new Set();
+
 export class AlikeRow {
   #box;
   #status = h("span.line");
@@ -11,11 +14,16 @@ export class AlikeRow {
   #problem = null;
 
   /** A member of the group has `values`. A hold that is set apart has `reasons`, and no box. */
-  constructor({ hold, values, reasons }, isLeftOut, onchange) {
+  constructor({ hold, values, reasons }, changed) {
     this.hold = hold;
     this.isApart = Boolean(reasons);
     const label = { "aria-label": `Include ${headline(hold)}` };
-    this.#box = h("input", { type: "checkbox", checked: !isLeftOut, onchange, ...label });
+    const onchange = (event) => {
+      this.tick(event.target.checked);
+      changed(event);
+    };
+    const checked = !unticked.has(hold.id);
+    this.#box = h("input", { type: "checkbox", checked, onchange, ...label });
     this.element = h(
       "li",
       null,
@@ -41,12 +49,11 @@ export class AlikeRow {
     return this.isOpen && !this.isApart && this.#box.checked;
   }
 
-  get isLeftOut() {
-    return this.isOpen && !this.#box.checked;
-  }
-
   tick(value) {
-    if (this.isOpen && !this.isApart) this.#box.checked = value;
+    if (!this.isOpen || this.isApart) return;
+    this.#box.checked = value;
+    if (value) unticked.delete(this.hold.id);
+    else unticked.add(this.hold.id);
   }
 
   move(state) {

@@ -49,8 +49,7 @@ export function alikeView(id, list, signal) {
   }
 
   function show(found) {
-    // What the person left out stays out.
-    const row = (entry) => new AlikeRow(entry, rows.get(entry.hold.id)?.isLeftOut, ticked);
+    const row = (entry) => new AlikeRow(entry, ticked);
     const [members, apart] = [found.members.map(row), found.apart.map(row)];
     rows = new Map([...members, ...apart].map((each) => [each.hold.id, each]));
     fill(content, rows.size ? page(found, members, apart, tickAll) : nothing());
@@ -130,6 +129,7 @@ function example(hold, count) {
     hold.earlier && `It was held before, and that hold is ${hold.earlier.state}.`,
     hold.opinion?.risk === "high" && "A model rates its risk high.",
   ].filter(Boolean);
+  const parts = [previewSections(hold), rawRequest(hold), claim(hold), opinionPanel(hold)];
   const each = count > 1 && h("strong", null, `Each of the ${count}: `);
   return [
     warnings.map((warning) => h("p.callout", null, each, warning)),
@@ -137,7 +137,7 @@ function example(hold, count) {
       "details.panel.example",
       { open: true },
       h("summary", null, "The first in full", h("span.quiet", null, ` ${headline(hold)}`)),
-      h("div.stack", null, previewSections(hold), rawRequest(hold), claim(hold), opinionPanel(hold)),
+      h("div.stack", { tabindex: 0 }, parts),
     ),
   ];
 }

@@ -106,7 +106,8 @@ def _differing(
             return columns, len(names) - place
         values = [each.get(name) for each in found]
         is_repeat = name.part == "preview" and values in columns.values()
-        is_in_headline = name == fields.PATH and all(map(_is_in_headline, holds, values))
+        may_be_summed_up = name == fields.PATH or name.part == "preview"
+        is_in_headline = may_be_summed_up and all(map(_is_in_headline, holds, values))
         if not (is_repeat or is_in_headline):
             columns[name] = values
     return columns, 0
@@ -116,11 +117,12 @@ def _is_partial(details: HoldDetails) -> bool:
     return details.description is not None and fields.is_partial(details.description)
 
 
-def _is_in_headline(details: HoldDetails, path: str | None) -> bool:
-    if not (path and (shown := details.description)):
+def _is_in_headline(details: HoldDetails, value: str | None) -> bool:
+    if not (value and (shown := details.description)):
         return False
     headline = (shown.preview and shown.preview.headline) or shown.summary
-    return path in headline or unquote(path) in headline
+    # At its end, or a longer value in the headline could stand for this one.
+    return headline.endswith((value, unquote(value)))
 
 
 def _values(

@@ -8,7 +8,10 @@ from holdshort.core.holds.preview import GENERAL_KINDS, Preview
 from holdshort.request import differences
 
 # These follow from the body, which is compared itself.
-_CHECKSUMS = ("content-md5", "content-digest", "x-amz-content-sha256", "x-amz-checksum-")
+_CHECKSUMS = (
+    *("content-md5", "content-digest"),
+    *("x-amz-content-sha256", "x-amz-checksum-", "x-amz-decoded-content-length"),
+)
 _LONGEST_CHECKSUM = 128
 
 
