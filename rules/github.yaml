@@ -4,6 +4,7 @@
 # Deleting a comment, a label or a file is tier 1; deleting or forcing a ref is tier 2. Changing a
 # branch's protection changes who may push, so it is a grant.
 # GitHub redirects a renamed repository to /repositories/{id}, and takes POST in place of PATCH.
+# A mutation has the name of its REST equivalent's rule, so that a grant or a kill covers both.
 description: GitHub's REST and GraphQL APIs
 hosts: [api.github.com, uploads.github.com]
 lenses:
@@ -52,6 +53,59 @@ rules:
     tier: 2
     effect: destroy
     summary: "Delete the ref at {path}"
+  - name: delete-ref
+    match: {operation: mutation.deleteRef}
+    tier: 2
+    effect: destroy
+    summary: Delete the ref {args.input.refId}
+    preview:
+      headline: Delete {found}
+      # The first of these ids that a mutation has is what it acts on.
+      lookup: &node
+        read: "{path}"
+        body: >-
+          {'query': 'query Holdshort($id: ID!) { node(id: $id) {
+          ... on Repository { nameWithOwner }
+          ... on RepositoryNode { repository { nameWithOwner } }
+          ... on Issue { number title }
+          ... on PullRequest { number title }
+          ... on Discussion { number title }
+          ... on IssueComment { parent: issue { number title } }
+          ... on PullRequestReview { parent: pullRequest { number title } }
+          ... on PullRequestReviewComment { parent: pullRequest { number title } }
+          ... on PullRequestReviewThread {
+          repository { nameWithOwner } parent: pullRequest { number title } }
+          ... on DiscussionComment {
+          discussion { number title repository { nameWithOwner } } }
+          ... on Ref { prefix name repository { nameWithOwner } }
+          ... on BranchProtectionRule { pattern protects: repository { nameWithOwner } }
+          ... on ProjectV2 { project: title } } }',
+          'variables': {'id': has(args.input.branch) ? args.input.branch.id : args.input[
+            (['inReplyTo', 'pullRequestReviewThreadId', 'threadId', 'pullRequestReviewId',
+              'pullRequestReviewCommentId', 'pullRequestId', 'subjectId', 'refId', 'repositoryId',
+              'issueId', 'labelableId', 'assignableId', 'lockableId', 'discussionId', 'commentId',
+              'branchProtectionRuleId', 'projectId'].filter(k, k in args.input && args.input[k] != null)
+             + ['id'])[0]]}}
+        name:
+          - "{response.data.node.repository.nameWithOwner}#{response.data.node.number}: {response.data.node.title}"
+          - "{response.data.node.repository.nameWithOwner}#{response.data.node.parent.number}: {response.data.node.parent.title}"
+          - "{response.data.node.discussion.repository.nameWithOwner}#{response.data.node.discussion.number}: {response.data.node.discussion.title}"
+          - "{response.data.node.prefix}{response.data.node.name} of {response.data.node.repository.nameWithOwner}"
+          - "{response.data.node.pattern} of {response.data.node.protects.nameWithOwner}"
+          - "the project {response.data.node.project}"
+          - "{response.data.node.repository.nameWithOwner}"
+          - "{response.data.node.nameWithOwner}"
+        rows:
+          Repository: >-
+            [response.data.node].map(n, has(n.repository) ? n.repository : has(n.protects) ? n.protects
+            : has(n.discussion) ? n.discussion.repository : n)[0].nameWithOwner
+          Number: >-
+            [response.data.node].map(n, has(n.parent) ? n.parent : has(n.discussion) ? n.discussion : n)[0].number
+          Title: >-
+            [response.data.node].map(n, has(n.parent) ? n.parent : has(n.discussion) ? n.discussion : n)[0].title
+          Ref: response.data.node.prefix + response.data.node.name
+          Branches: response.data.node.pattern
+          Project: response.data.node.project
   - name: force-ref
     match: {method: [PATCH, POST], path: ["/repos/{owner}/{repo}/git/refs/**", "/repositories/{id}/git/refs/**"]}
     when: has(params.force) && flag(params.force)
@@ -128,7 +182,6 @@ rules:
         - mutation.deleteProjectColumn
         - mutation.deleteProjectV2
         - mutation.deleteProjectV2Field
-        - mutation.deleteRef
         - mutation.deleteLinkedBranch
         - mutation.deleteRepositoryCustomProperty
         - mutation.removeEnterpriseAdmin
@@ -138,18 +191,24 @@ rules:
         - mutation.removeOutsideCollaborator
     tier: 2
     effect: destroy
-  - name: graphql-force-ref
+    preview: &mutation
+      lookup: *node
+      headline: "Run {operation.replace('mutation.', '')} on {found}"
+  - name: force-ref
     match: {operation: mutation.updateRef}
     when: has(args.input.force) && flag(args.input.force)
     tier: 2
     effect: destroy
     summary: Force {args.input.refId} to {args.input.oid}
-  - name: graphql-force-refs
+    preview: {lookup: *node, headline: "Force {found} to {args.input.oid}"}
+  - name: force-ref
     match: {operation: mutation.updateRefs}
     # An id of all zeros deletes the ref.
     when: args.input.refUpdates.exists(u, (has(u.force) && flag(u.force)) || u.afterOid.matches('^0+$'))
     tier: 2
     effect: destroy
+    summary: Force or delete {args.input.refUpdates.map(u, u.name)}
+    preview: {lookup: *node, headline: "Force or delete {args.input.refUpdates.map(u, u.name)} of {found}"}
 
   # Access
   - name: add-collaborator
@@ -196,6 +255,15 @@ rules:
         - "/{kind}/{account}/rulesets/{ruleset}"
     tier: 2
     effect: grant
+  - name: protection
+    match:
+      operation:
+        - "mutation.*BranchProtectionRule"
+        - mutation.deleteRepositoryRuleset
+        - mutation.updateRepositoryRuleset
+    tier: 2
+    effect: grant
+    preview: *mutation
   - name: scope-token
     match: {method: POST, path: "/applications/{client}/token/scoped"}
     tier: 2
@@ -266,15 +334,11 @@ rules:
         - mutation.accessUserNamespaceRepository
         - mutation.addEnterpriseOrganizationMember
         - mutation.createEnterpriseOrganization
-        - mutation.deleteBranchProtectionRule
-        - mutation.deleteRepositoryRuleset
         - mutation.linkProjectV2ToTeam
         - mutation.regenerateEnterpriseIdentityProviderRecoveryCodes
         - mutation.setEnterpriseIdentityProvider
         - mutation.transferEnterpriseOrganization
-        - mutation.updateBranchProtectionRule
         - mutation.updateProjectV2Collaborators
-        - mutation.updateRepositoryRuleset
         - mutation.updateTeamsRepository
         - "mutation.grant*"
         - "mutation.invite*"
@@ -284,6 +348,7 @@ rules:
         - "mutation.updateEnterprise*Setting"
     tier: 2
     effect: grant
+    preview: *mutation
   - name: graphql-public-project
     match: {operation: [mutation.updateProject, mutation.updateProjectV2]}
     when: has(args.input.public) && flag(args.input.public)
@@ -307,18 +372,171 @@ rules:
   - name: merge
     match: {method: PUT, path: ["/repos/{owner}/{repo}/pulls/{number}/merge", "/repos/{owner}/{repo}/pulls/{number}/merge-async"]}
     summary: "Merge {owner}/{repo}#{number}"
+    preview:
+      headline: Merge {found}
+      lookup:
+        read: "/repos/{owner}/{repo}/pulls/{number}"
+        name: &rest-pull "{response.base.repo.full_name}#{response.number} into {response.base.ref}: {response.title}"
+        rows: &rest-pull-rows
+          Repository: response.base.repo.full_name
+          Number: response.number
+          Title: response.title
+          Author: response.user.login
+          Files changed: response.changed_files
+          Merge state: response.mergeable_state
+        pinned: &rest-pull-pinned {From: response.head.label, Into: response.base.ref, Last commit: response.head.sha}
+  - name: merge
+    match: {method: PUT, path: ["/repositories/{id}/pulls/{number}/merge", "/repositories/{id}/pulls/{number}/merge-async"]}
+    summary: "Merge #{number} of repository {id}"
+    preview:
+      headline: Merge {found}
+      lookup: {read: "/repositories/{id}/pulls/{number}", name: *rest-pull, rows: *rest-pull-rows, pinned: *rest-pull-pinned}
+  # Updating a pull request merges its base into its head, and the head can be any branch.
+  - name: merge
+    match:
+      method: [POST, PUT]
+      path:
+        - "/repos/{owner}/{repo}/merges"
+        - "/repos/{owner}/{repo}/merge-upstream"
+        - "/repos/{owner}/{repo}/pulls/{number}/update-branch"
+        - "/repositories/{id}/merges"
+        - "/repositories/{id}/merge-upstream"
+        - "/repositories/{id}/pulls/{number}/update-branch"
+    summary:
+      - "Merge the base of {owner}/{repo}#{number} into its branch"
+      - Merge {params.head} into {params.base} of {owner}/{repo}
+      - Merge the upstream repository into {params.branch} of {owner}/{repo}
+      - Merge by {path}
+  - name: merge
+    match: {operation: [mutation.mergePullRequest, mutation.enablePullRequestAutoMerge, mutation.enqueuePullRequest]}
+    summary:
+      - >-
+        {operation == 'mutation.mergePullRequest' ? 'Merge' : operation == 'mutation.enqueuePullRequest'
+        ? 'Queue to merge' : 'Auto-merge'} the pull request {args.input.pullRequestId}
+      - Merge a pull request
+    preview:
+      headline: >-
+        {operation == 'mutation.mergePullRequest' ? 'Merge' : operation == 'mutation.enqueuePullRequest'
+        ? 'Queue to merge' : 'Auto-merge'} {found}
+      lookup:
+        read: "{path}"
+        body: &pull-query >-
+          {'query': 'query Holdshort($id: ID!) { node(id: $id) { ... on PullRequest { number title
+          repository { nameWithOwner } author { login } changedFiles mergeStateStatus reviewDecision
+          baseRefName headRefName headRefOid } } }', 'variables': {'id': args.input.pullRequestId}}
+        name: "{response.data.node.repository.nameWithOwner}#{response.data.node.number} into {response.data.node.baseRefName}: {response.data.node.title}"
+        rows: &pull-rows
+          Repository: response.data.node.repository.nameWithOwner
+          Number: response.data.node.number
+          Title: response.data.node.title
+          Author: response.data.node.author.login
+          Files changed: response.data.node.changedFiles
+          Review: response.data.node.reviewDecision
+          Merge state: response.data.node.mergeStateStatus
+        pinned:
+          From: response.data.node.headRefName
+          Into: response.data.node.baseRefName
+          Last commit: response.data.node.headRefOid
+  - name: merge
+    match: {operation: mutation.updatePullRequestBranch}
+    summary: Merge the base of {args.input.pullRequestId} into its branch
+    preview:
+      headline: Merge {found}
+      lookup:
+        read: "{path}"
+        body: *pull-query
+        name: "{response.data.node.baseRefName} into {response.data.node.headRefName}, for {response.data.node.repository.nameWithOwner}#{response.data.node.number}: {response.data.node.title}"
+        rows: *pull-rows
+        pinned: {From: response.data.node.baseRefName, Into: response.data.node.headRefName}
+  - name: merge
+    match: {operation: ["mutation.merge*", "mutation.enqueue*"]}
+    summary: Merge {args.input.head} into {args.input.base} of {args.input.repositoryId}
+    preview: {lookup: *node, headline: "Merge {args.input.head} into {args.input.base} of {found}"}
+  # The commands of Dependabot, Mergify, bors, Prow and their like.
+  - name: merge
+    match: {method: POST, path: ["/repos/{owner}/{repo}/issues/{number}/comments", "/repositories/{id}/issues/{number}/comments"]}
+    when: >-
+      has(params.body) && params.body.matches('(?im)^[ \t]*(/(merge|lgtm|approve|trunk +merge)|@?bors:? +(r[+=]|merge)|@[a-z-]+ +(squash +and +)?(merge|queue))')
+    summary: ["Tell a bot to merge {owner}/{repo}#{number}", "Tell a bot to merge #{number} of repository {id}"]
+  - name: merge
+    match: {operation: mutation.addComment}
+    when: >-
+      has(args.input.body) && args.input.body.matches('(?im)^[ \t]*(/(merge|lgtm|approve|trunk +merge)|@?bors:? +(r[+=]|merge)|@[a-z-]+ +(squash +and +)?(merge|queue))')
+    summary: Tell a bot to merge {args.input.subjectId}
+    preview: {lookup: *node, headline: "Tell a bot to merge {found}"}
+  # Moving a branch to a pull request's last commit merges it too.
+  - name: move-ref
+    match:
+      method: [PATCH, POST]
+      path:
+        - "/repos/{owner}/{repo}/git/refs/{kind}/**"
+        - "/repos/{owner}/{repo}/branches/**/rename"
+        - "/repositories/{id}/git/refs/{kind}/**"
+        - "/repositories/{id}/branches/**/rename"
+    summary: ["Move {path} to {params.sha}", "Rename a branch of {owner}/{repo} to {params.new_name}"]
+  - name: move-ref
+    match: {operation: [mutation.updateRef, mutation.updateRefs]}
+    summary: ["Move {args.input.refId} to {args.input.oid}", "Move {args.input.refUpdates.map(u, u.name)}"]
+    preview:
+      lookup: *node
+      headline: ["Move {found} to {args.input.oid}", "Move {args.input.refUpdates.map(u, u.name)} of {found}"]
+  # An approval can be the last thing that an auto-merge waits for.
+  - name: review
+    match: {method: [POST, PUT], path: ["/repos/{owner}/{repo}/pulls/{number}/reviews/**", "/repositories/{id}/pulls/{number}/reviews/**"]}
+    summary: ["Review ({params.event}) {owner}/{repo}#{number}", "Change a review of {owner}/{repo}#{number}"]
+  - name: review
+    match:
+      operation: [mutation.addPullRequestReview, mutation.submitPullRequestReview, mutation.dismissPullRequestReview]
+    summary: Review ({args.input.event}) {args.input.pullRequestId}
+    preview: {lookup: *node, headline: ["Review ({args.input.event}) {found}", "Change a review of {found}"]}
+  # Unless it says otherwise, a deployment first merges the default branch into its own.
+  - name: deploy
+    match: {method: POST, path: ["/repos/{owner}/{repo}/deployments", "/repositories/{id}/deployments"]}
+    summary: Deploy {params.ref} of {owner}/{repo}
+  - name: deploy
+    match: {operation: mutation.createDeployment}
+    preview: {lookup: *node, headline: "Deploy {found}"}
   - name: open-pull-request
     match: {method: POST, path: "/repos/{owner}/{repo}/pulls"}
     summary: "Open a pull request from {body.head} into {body.base} on {owner}/{repo}"
+  - name: open-pull-request
+    match: {operation: [mutation.createPullRequest, mutation.revertPullRequest]}
+    summary:
+      - "Open a pull request from {args.input.headRefName} into {args.input.baseRefName}: {args.input.title}"
+      - Open a pull request that reverts {args.input.pullRequestId}
+    preview:
+      lookup: *node
+      headline:
+        - "Open a pull request from {args.input.headRefName} into {args.input.baseRefName} on {found}: {args.input.title}"
+        - Open a pull request that reverts {found}
   - name: open-issue
     match: {method: POST, path: "/repos/{owner}/{repo}/issues"}
     summary: "Open an issue on {owner}/{repo}: {body.title}"
+  - name: open-issue
+    match: {operation: mutation.createIssue}
+    summary: "Open an issue: {args.input.title}"
+    preview: {lookup: *node, headline: "Open an issue on {found}: {args.input.title}"}
   - name: comment
     match: {method: POST, path: ["/repos/{owner}/{repo}/issues/{number}/comments", "/repos/{owner}/{repo}/pulls/{number}/comments"]}
     summary: "Comment on {owner}/{repo}#{number}"
+  - name: comment
+    match:
+      operation:
+        - mutation.addComment
+        - mutation.addDiscussionComment
+        - mutation.addPullRequestReviewComment
+        - "mutation.addPullRequestReviewThread*"
+    summary: ["Comment on {args.input.subjectId}", Add a comment]
+    preview: {lookup: *node, headline: "Comment on {found}"}
   - name: commit-file
     match: {method: PUT, path: "/repos/{owner}/{repo}/contents/**"}
     summary: "Commit a file to {owner}/{repo}: {body.message}"
+  - name: commit-file
+    match: {operation: mutation.createCommitOnBranch}
+    summary:
+      - "Commit to {args.input.branch.id}: {args.input.message.headline}"
+      - "Commit to {args.input.branch.branchName} of {args.input.branch.repositoryNameWithOwner}: {args.input.message.headline}"
+    preview: {lookup: *node, headline: "Commit to {found}: {args.input.message.headline}"}
   - name: release
     match: {method: POST, path: "/repos/{owner}/{repo}/releases"}
     summary: Create the release {body.tag_name} of {owner}/{repo}
@@ -346,9 +564,21 @@ rules:
         - /app/hook/config
     effect: config
     preview: {when: "method == 'PATCH'", before: "{path}"}
+  - name: settings
+    match:
+      operation:
+        - mutation.archiveRepository
+        - mutation.unarchiveRepository
+        - mutation.createEnvironment
+        - mutation.createRepositoryRuleset
+        - mutation.updateEnvironment
+        - "mutation.updateRepository*"
+    effect: config
+    preview: *mutation
   - name: graphql-remove
     match: {operation: "mutation.delete*"}
     effect: destroy
+    preview: *mutation
   - name: edit
     match:
       method: PATCH
@@ -358,6 +588,36 @@ rules:
         - "/repos/{owner}/{repo}/pulls/{number}"
         - "/repos/{owner}/{repo}/releases/{number}"
     preview: {before: "{path}"}
+  - name: edit
+    match: {operation: [mutation.closeIssue, mutation.closePullRequest]}
+    preview: {lookup: *node, headline: "Close {found}"}
+  - name: edit
+    match: {operation: [mutation.reopenIssue, mutation.reopenPullRequest]}
+    preview: {lookup: *node, headline: "Reopen {found}"}
+  - name: edit
+    match:
+      operation:
+        - mutation.updateIssue
+        - mutation.updateIssueIssueType
+        - mutation.updatePullRequest
+        - "mutation.*Labelable"
+        - "mutation.*Assignable"
+    preview: {lookup: *node, headline: "Edit {found}"}
+  - name: transfer-issue
+    match: {operation: mutation.transferIssue}
+    preview:
+      headline: Transfer to {found}
+      lookup:
+        read: "{path}"
+        body: >-
+          {'query': 'query Holdshort($id: ID!, $to: ID!) { node(id: $id) { ... on Issue { number title
+          repository { nameWithOwner } } } to: node(id: $to) { ... on Repository { nameWithOwner } } }',
+          'variables': {'id': args.input.issueId, 'to': args.input.repositoryId}}
+        name: "{response.data.to.nameWithOwner} the issue {response.data.node.repository.nameWithOwner}#{response.data.node.number}: {response.data.node.title}"
+        rows: {From: response.data.node.repository.nameWithOwner, To: response.data.to.nameWithOwner}
+  - name: graphql-write
+    match: {operation: "mutation.*"}
+    preview: *mutation
 
 tests:
   - request: {method: POST, url: "https://api.github.com/markdown", body: {text: hi}}

@@ -65,6 +65,15 @@ rules:
         "mutation.send*", "mutation.*Send", "mutation.publish*"]
     tier: 1
     effect: send
+  # Apart from other mutations, so that a grant for a forge's comments covers no merge.
+  - name: merge
+    match:
+      operation: [
+        "mutation.merge", "mutation.mergeP*", "mutation.mergeB*", "mutation.mergeRequestAccept",
+        "mutation.enable*AutoMerge", "mutation.enqueuePullRequest",
+        "mutation.updatePullRequestBranch", "mutation.updateRef", "mutation.updateRefs"]
+    tier: 1
+    effect: write
   - name: mutation
     match: {operation: "mutation.*"}
     tier: 1
@@ -126,3 +135,9 @@ tests:
     request: {url: "https://graphql.example.com/?query=mutation{updateUser(id:1){id}}"}
     tier: 1
     summary: Run the mutation updateUser
+  - request:
+      method: POST
+      url: https://graphql.example.com/
+      body: {query: "mutation{mergePullRequest(input:{pullRequestId:1}){id}}"}
+    tier: 1
+    rule: merge

@@ -9,6 +9,7 @@ from tests.support.forge import Forge
 from tests.support.origin import Answer
 from tests.support.product import cli
 from tests.support.requirements import requires
+from tests.support.waiting import eventually
 from tests.tools import scenarios
 
 pytestmark = requires("git", "gh")
@@ -21,7 +22,7 @@ class GitHub:
     """gh is strict about unknown fields, so each query gets an answer of its own."""
 
     def __init__(self, forge):
-        self.forge, self.mutations = forge, []
+        self.forge, self.mutations, self.last_commit = forge, [], "c7e98c7"
 
     def graphql(self, request):
         call = json.loads(request.body)
@@ -31,7 +32,14 @@ class GitHub:
         url = "https://github.com/octo/shop/pull/1"
         pull = {"id": "PR_1", "number": 1, "url": url, "state": "OPEN", "mergeStateStatus": "CLEAN"}
         repository = {"id": "R_1", "name": "shop", "owner": {"login": "octo"}}
+        named = {"nameWithOwner": "octo/shop"}
+        nodes = {
+            "R_1": named,
+            "PR_1": {"number": 1, "title": "Fix", "repository": named, "baseRefName": "main"}
+            | {"headRefName": "fix", "headRefOid": self.last_commit},
+        }
         data = {
+            "Holdshort": {"node": nodes.get(call.get("variables", {}).get("id"))},
             "RepositoryInfo": {"repository": repository | {"defaultBranchRef": {"name": "main"}}},
             "PullRequestForBranch": {"repository": {"pullRequests": {"nodes": []}}},
             "PullRequestByNumber": {"repository": {"pullRequest": pull}},
@@ -69,6 +77,32 @@ def test_a_change_is_pushed_opened_commented_on_and_merged(workstation, github):
         *("PullRequestCreate", "CommentCreate", "PullRequestMerge")
     ]
     assert ("https://github.com/octo/shop/pull/1\n" in run.stdout, len(holds)) == (True, 4)
+
+
+def test_a_grant_for_comments_lets_no_merge_through(workstation, github, product, admin):
+    comment = workstation.start(*COMMENT)
+    hold = admin.hold(admin.wait_for_hold("graphql"))
+    assert hold["preview"]["headline"] == "Comment on octo/shop#1: Fix"
+    terms = ("--agent", hold["agent"], "--rule", hold["rule"], "--for", "1h", "--count", "9")
+    admin.approve(hold).raise_for_status()
+    comment.succeeds()
+    assert cli("grant", *terms, "--data-dir", product.data_dir).returncode == 0
+    workstation.run("gh", "pr", "comment", "1", "--body", "Still ready")
+
+    merge = workstation.start("gh", "pr", "merge", "1", "--squash", "--admin")
+    (hold,) = eventually(lambda: admin.holds(state="pending"), "the merge's hold", seconds=60)
+    assert (hold["rule"], admin.hold(hold)["preview"]["headline"]) == (
+        *("github.merge", "Merge octo/shop#1 into main: Fix"),
+    )
+
+    github.last_commit = "0ddba11"
+    admin.approve(hold).raise_for_status()
+    admin.wait_for(hold, state="superseded")
+    assert [name for name, _ in github.mutations] == ["CommentCreate"] * 2
+    (again,) = admin.holds(state="pending")
+    admin.approve(again).raise_for_status()
+    merge.succeeds()
+    assert [name for name, _ in github.mutations][2:] == ["PullRequestMerge"]
 
 
 def test_git_and_gh_outlast_a_slow_approver(workstation, github):

@@ -15,15 +15,20 @@ from holdshort.request import submission
 
 MAX_COMBINATIONS = 200_000
 _INDEXED = ("agent", "host", "method", "path")
+_DECIDING = ("tier", "effect", "deny", "budget", "approvers", "escalate", "min_reading")
 
 
-def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
-    """Reports problems to `document`. Each rule comes with its index under the `rules` key."""
+def check_rules(rules: Mapping[int, Rule], document: YamlDocument, *, is_pack: bool) -> None:
+    """Reports problems to `document`. Each rule comes with its index under the `rules` key.
+
+    A pack's rules may share a name if they decide alike, as for one action in REST and in GraphQL.
+    """
     first_named: dict[str, int] = {}
     earlier = RuleIndex()
     combinations = 0
     for place, rule in rules.items():
-        if (first := first_named.setdefault(rule.name, place)) != place:
+        first = first_named.setdefault(rule.name, place)
+        if first != place and not (is_pack and _decide_alike(rule, rules[first])):
             line = document.line(("rules", first, "name"))
             message = f'repeated rule name "{rule.name}"; it is also on line {line}'
             document.report(("rules", place, "name"), message)
@@ -43,6 +48,10 @@ def check_rules(rules: Mapping[int, Rule], document: YamlDocument) -> None:
         elif rule.when and not rule.when.variables:
             message = f'the condition of rule "{rule.name}" reads nothing of the request'
             document.report(("rules", place, "when"), message)
+
+
+def _decide_alike(one: Rule, other: Rule) -> bool:
+    return all(getattr(one, key) == getattr(other, key) for key in _DECIDING)
 
 
 def check_bindings(

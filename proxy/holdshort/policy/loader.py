@@ -24,7 +24,7 @@ def load_policy(path: Path | None) -> Policy:
         return Policy(PolicyFile(), (), PackIndex(built_in(), {}))
     document = YamlDocument.read(path)
     written = document.validate(PolicyFile)
-    rules = _checked_rules(document, written)
+    rules = _checked_rules(document, written, is_pack=False)
     if written is None:
         raise document.error()
     if not written.model_fields_set:
@@ -48,7 +48,7 @@ def read_pack(file: Path) -> tuple[PackFile, YamlDocument]:
     """With every check, and with its tests. Raises PolicyError."""
     document = YamlDocument.read(file)
     written = document.validate(PackFile)
-    _checked_rules(document, written)
+    _checked_rules(document, written, is_pack=True)
     if written is None or document.problems:
         raise document.error()
     if not written.model_fields_set:
@@ -57,12 +57,12 @@ def read_pack(file: Path) -> tuple[PackFile, YamlDocument]:
 
 
 def _checked_rules(
-    document: YamlDocument, written: PolicyFile | PackFile | None
+    document: YamlDocument, written: PolicyFile | PackFile | None, *, is_pack: bool
 ) -> dict[int, Rule]:
     rules = named(
         dict(enumerate(written.rules)) if written else document.valid_items("rules", Rule)
     )
-    check_rules(rules, document)
+    check_rules(rules, document, is_pack=is_pack)
     return rules
 
 

@@ -90,7 +90,7 @@ class RowView(View):
 class SectionView(View):
     kind: str = Field(
         examples=[
-            *("diff", "count", "mail", "money", "refs", "tool", "change"),
+            *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
             *("account", "redacted", "other"),
         ]
     )

@@ -54,9 +54,11 @@ class Basis:
     count: int | None = None
     is_at_least: bool = False
     """Whether the origin had more than it counted."""
+    pinned: tuple[Fact, ...] = ()
+    """Facts about what it acts on, such as the last commit of a pull request to merge."""
 
     def __bool__(self) -> bool:
-        return self.fields is not None or self.count is not None
+        return self.fields is not None or self.count is not None or bool(self.pinned)
 
 
 @dataclass(frozen=True, slots=True)
@@ -87,6 +89,7 @@ def loads(text: str) -> Preview:
     basis = stored["basis"]
     if basis["fields"] is not None:
         basis["fields"] = tuple(Fact(**each) for each in basis["fields"])
+    basis["pinned"] = tuple(Fact(**each) for each in basis.get("pinned", ()))
     return Preview(stored["headline"], sections, Basis(**basis))
 
 

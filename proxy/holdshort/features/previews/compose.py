@@ -21,6 +21,7 @@ from holdshort.features.previews import (
     calls,
     counts,
     diff,
+    lookups,
     mail,
     mail_message,
     redacted_parts,
@@ -37,6 +38,7 @@ from holdshort.policy.cel.expression import Expression
 from holdshort.policy.engine.plans import (
     Counted,
     DiffPlan,
+    LookupPlan,
     MailPlan,
     NoPreview,
     PreviewPlan,
@@ -63,7 +65,11 @@ _MISFIT = ReadFailure("failed", "The origin's answer lacks what the rule looks f
 
 def reads_for(verdict: Verdict) -> list[Read]:
     (_, diffing), (_, counting) = _the_diff(verdict), _the_count(verdict)
-    wanted = (diffing.read if isinstance(diffing, DiffPlan) else None, counting)
+    looking = (plan.lookup for plan in _lookups(verdict)[: lookups.MOST])
+    wanted = (
+        *(each.read for each in (diffing, *looking) if isinstance(each, DiffPlan | LookupPlan)),
+        counting,
+    )
     return list(dict.fromkeys(each for each in wanted if isinstance(each, Read)))
 
 
@@ -80,6 +86,7 @@ def compose(
     redactor = PreviewRedactor(request, all_secrets)
     remainder = Remainder(request, verdict.secrets, redactor)
     draft = _Draft(request, verdict, found, redactor, remainder)
+    draft.lookups(key)
     draft.count()
     draft.diff(key)
     draft.money()
@@ -131,6 +138,30 @@ class _Draft:
         self.sections: list[PreviewSection] = []
         self.headlines: list[str | None] = []
         self.basis = Basis()
+
+    def lookups(self, key: bytes) -> None:
+        plans, verdict = _lookups(self._verdict), self._verdict
+        # A headline takes the summary's place, so it must be about all that the request may do.
+        is_all = len(verdict.plans) == 1 and not (verdict.is_mixed or verdict.notes)
+        for plan in plans[: lookups.MOST]:
+            looking, written = plan.lookup, plan.written_as.lookup
+            assert looking and written
+            if isinstance(looking, NoPreview):
+                self._add_failure(lookups.KIND, lookups.TITLE, looking)
+                continue
+            found = lookups.found_in(self._found[looking.read], written, self._redactor, key)
+            if isinstance(found, ReadFailure):
+                self._add_failure(lookups.KIND, lookups.TITLE, found)
+                continue
+            pieces = (found.name if each is None else each for each in looking.headline)
+            line = self._redactor.text("".join(pieces))
+            if is_all:
+                self._add(found.section, line)
+            else:
+                self._add(replace(found.section, title=line or lookups.TITLE))
+            self.basis = replace(self.basis, pinned=self.basis.pinned + found.pinned)
+        if note := values.left_out(len(plans) - lookups.MOST, "of the things that it acts on"):
+            self._add(PreviewSection(lookups.KIND, lookups.TITLE, "shortened", note))
 
     def count(self) -> None:
         plan, counting = _the_count(self._verdict)
@@ -295,6 +326,12 @@ class _Draft:
     def _left_out(self, kind: str, count: int, things: str) -> None:
         if note := values.left_out(count - _MOST_SECTIONS, things):
             self._add(PreviewSection(kind, f"More {things}", "shortened", note))
+
+
+def _lookups(verdict: Verdict) -> list[PreviewPlan]:
+    """Those that pin facts come first, so that no number of others can push one out."""
+    plans = dict.fromkeys(plan for plan in verdict.plans if plan.lookup)
+    return sorted(plans, key=lambda e: not (e.written_as.lookup and e.written_as.lookup.pinned))
 
 
 def _the_diff(verdict: Verdict) -> tuple[PreviewPlan | None, DiffPlan | NoPreview | None]:

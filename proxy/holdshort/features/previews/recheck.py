@@ -3,7 +3,7 @@
 from itertools import zip_longest
 
 from holdshort.core.holds.preview import Basis, Fact, Preview, PreviewRow, PreviewSection, raised
-from holdshort.features.previews import counts, diff
+from holdshort.features.previews import counts, diff, lookups
 from holdshort.features.previews.values import MOST_ROWS
 from holdshort.policy.verdict import Verdict
 
@@ -14,6 +14,7 @@ WHOLE = "preview"
 def failure(shown: Basis, now: Preview | None) -> str | None:
     """Why the approved preview cannot be compared with the origin now, or None if it can."""
     kinds = {"diff": shown.fields is not None, "count": shown.count is not None, WHOLE: bool(shown)}
+    kinds[lookups.KIND] = bool(shown.pinned)
     for section in now.sections if now else ():
         if kinds.get(section.kind) and section.status in ("failed", "impossible"):
             return section.note
@@ -25,7 +26,7 @@ def change(
 ) -> PreviewSection | None:
     """A section that shows how the origin has changed since the approval, if it matters."""
     basis = now.basis if now else Basis()
-    rows = _fields(shown, basis)
+    rows = _fields(shown, basis) + _changed(shown.pinned, basis.pinned if shown.pinned else ())
     if shown.count is not None and (
         raised(verdict, now).tier > tier or count_has_moved(shown, basis, verdict)
     ):
@@ -54,7 +55,8 @@ def recovery(hold_id: str, shown: Preview, now: Preview | None) -> PreviewSectio
     if "resource" in made:  # a diff of a request that writes no fields
         made.add("diff")
     failed = shown.kinds("failed")
-    if not (made if WHOLE in failed else made & failed & {"diff", "count"}):
+    rechecked = {"diff", "count", *([lookups.KIND] if now and now.basis.pinned else ())}
+    if not (made if WHOLE in failed else made & failed & rechecked):
         return None
     note = f"Hold {hold_id} was approved while its preview had failed, so nothing was sent."
     return PreviewSection("change", "The preview can now be shown", note=note)
@@ -65,14 +67,18 @@ def _fields(shown: Basis, now: Basis) -> list[PreviewRow]:
         return []
     if now.fields is None:
         return [PreviewRow("The fields written", "unknown", flag="The policy no longer reads them")]
-    rows = [
-        PreviewRow((new or old).name, _value(new), _value(old), "Changed meanwhile")
-        for old, new in zip_longest(shown.fields, now.fields)
-        if not (old and new and old.seal == new.seal)
-    ]
+    rows = _changed(shown.fields, now.fields)
     if shown.rest != now.rest:
         rows.append(PreviewRow("Other fields written", "not listed", flag="Changed meanwhile"))
     return rows
+
+
+def _changed(shown: tuple[Fact, ...], now: tuple[Fact, ...]) -> list[PreviewRow]:
+    return [
+        PreviewRow((new or old).name, _value(new), _value(old), "Changed meanwhile")
+        for old, new in zip_longest(shown, now)
+        if not (old and new and old.seal == new.seal)
+    ]
 
 
 def _value(fact: Fact | None) -> str | None:

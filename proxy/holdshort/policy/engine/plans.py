@@ -13,9 +13,10 @@ import orjson
 
 from holdshort.policy.cel.errors import Absent, Undecided
 from holdshort.policy.cel.expression import Expression
+from holdshort.policy.cel.functions import brief
 from holdshort.policy.engine.scope import ExpressionScope
 from holdshort.policy.patterns.paths import Parameters
-from holdshort.policy.schema.previews import Above, MailFields, Previewing, Tolerance
+from holdshort.policy.schema.previews import FOUND, Above, MailFields, Previewing, Tolerance
 from holdshort.policy.schema.targets import Target
 from holdshort.request.http import BodyUnread
 
@@ -61,6 +62,13 @@ class MailPlan:
 
 
 @dataclass(frozen=True, slots=True)
+class LookupPlan:
+    read: Read
+    headline: tuple[str | None, ...]
+    """Its pieces, with None where the name that is found goes."""
+
+
+@dataclass(frozen=True, slots=True)
 class PreviewPlan:
     written_as: Previewing = field(compare=False)
     diff: DiffPlan | NoPreview | None = None
@@ -70,11 +78,13 @@ class PreviewPlan:
     mail: MailPlan | None = None
     tolerance: Tolerance | None = None
     above: Above | None = None
+    lookup: LookupPlan | NoPreview | None = None
 
     def in_a_batch(self) -> "PreviewPlan":
         """The plan for one part of a batch, whose path and credential cannot be used outside it."""
         count = NoPreview(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
-        return replace(self, diff=self.diff and NoPreview(_IN_A_BATCH), count=count)
+        none = NoPreview(_IN_A_BATCH)
+        return replace(self, diff=self.diff and none, count=count, lookup=self.lookup and none)
 
 
 def planned(
@@ -108,6 +118,7 @@ def planned(
         mail=values.letter(written.mail) if written.mail else None,
         tolerance=written.tolerance,
         above=written.above,
+        lookup=(doubt or _tried(values.looking_up, written)) if written.lookup else None,
     )
     return (plan,)
 
@@ -164,6 +175,26 @@ class _Values:
             sample = written.sample and self._show(written.sample)
         count = whole_number(self._evaluate(written.count))
         return Counted(count, _json(sample[:_SAMPLED] if isinstance(sample, list) else []))
+
+    def looking_up(self, written: Previewing) -> LookupPlan | None:
+        lookup = written.lookup
+        assert lookup
+        try:
+            body = _json(self._evaluate(lookup.body)) if lookup.body else None
+        except Absent:
+            return None
+        return LookupPlan(self._read(lookup.read, body), self._headline(written))
+
+    def _headline(self, written: Previewing) -> tuple[str | None, ...]:
+        def piece(part: str | Expression) -> str | None:
+            if isinstance(part, str):
+                return part
+            return None if part.source == FOUND else brief(self._show(part))
+
+        for template in written.headline:
+            with suppress(Undecided):
+                return tuple(map(piece, template.parts))
+        return ()
 
     def noun(self, written: Previewing) -> str | None:
         with suppress(Undecided):

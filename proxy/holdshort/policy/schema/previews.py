@@ -14,11 +14,14 @@ from holdshort.policy.schema.targets import Target
 from holdshort.policy.schema.template import Template
 
 RESPONSE = "response"
+FOUND = "found"
+"""In a headline, the name that the lookup found."""
 
 _NEEDS = {
     "before": ("current", "written", "name"),
     "affects": ("affects_body", "more"),
     "count": ("affects", "sample", "noun"),
+    "lookup": ("headline",),
 }
 
 
@@ -62,6 +65,8 @@ def switched(value: object) -> object:
 
 _Expression = Annotated[Expression | None, parsed("an expression", Expression.parse)]
 _Target = Annotated[Target | None, parsed("a preview's path", Target.parse)]
+_Rows = dict[str, Annotated[Expression, parsed("a row", Expression.parse)]]
+_Line = Annotated[Template, parsed("a line of text", Template.parse)]
 
 
 class Above(Section):
@@ -88,6 +93,26 @@ class MailFields(Section):
     attachments: _Expression = Field(
         None, description="A list of names, or of objects with a name, a type and base64 content."
     )
+
+
+class Lookup(Section):
+    """A read that names what the request acts on, where the request gives only an id."""
+
+    read: Annotated[Target, parsed("a preview's path", Target.parse)] = Field(
+        description="The path to GET."
+    )
+    body: _Expression = Field(
+        None, description="Makes it a POST of this as JSON. If a field is missing, nothing is read."
+    )
+    name: Annotated[tuple[_Line, ...], ONE_OR_MANY] = Field(
+        description="What to call it, from `response`, written like a summary."
+    )
+    rows: _Rows = Field({}, description="By label, what to show, from `response`.")
+    pinned: _Rows = Field({}, description="Like `rows`, but a change voids the approval.")
+
+    @property
+    def of_the_response(self) -> list[Expression]:
+        return expressions_in((self.name, self.rows, self.pinned))
 
 
 class Previewing(Section):
@@ -118,6 +143,10 @@ class Previewing(Section):
         tuple[Annotated[Template, parsed("money", Template.parse)], ...], ONE_OR_MANY
     ] = Field((), description="The amount and its currency, written like a summary.")
     mail: MailFields | None = Field(None, description="Shows the request as a mail.")
+    lookup: Lookup | None = Field(None, description="Asks the origin what the request acts on.")
+    headline: Annotated[tuple[_Line, ...], ONE_OR_MANY] = Field(
+        (), description="Written like a summary, in which `{found}` is the lookup's `name`."
+    )
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -135,10 +164,11 @@ class Previewing(Section):
     @property
     def shows(self) -> bool:
         """If not, it only adjusts what it inherits, or takes that away."""
-        return bool(self.before or self.count or self.money or self.mail)
+        return bool(self.before or self.count or self.money or self.mail or self.lookup)
 
     def check_variables(self, placeholders: Collection[str]) -> None:
-        of_the_response = self._of_the_response()
+        found = (each for each in expressions_in(self.headline) if each.source == FOUND)
+        of_the_response = [*self._of_the_response(), *found]
         for expression in expressions_in(self):
             if expression not in of_the_response:
                 if RESPONSE in expression.variables and RESPONSE not in placeholders:
@@ -150,7 +180,8 @@ class Previewing(Section):
 
     def _of_the_response(self) -> list[Expression]:
         counting = (self.count, self.more, self.sample) if self.affects else ()
-        return [each for each in (self.current, self.name, *counting) if each]
+        looking = self.lookup.of_the_response if self.lookup else ()
+        return [each for each in (self.current, self.name, *counting, *looking) if each]
 
 
 class Review(Section):
@@ -177,6 +208,8 @@ def expressions_in(value: object) -> list[Expression]:
             return expressions_in(value.parts)
         case Section():
             return expressions_in(tuple(each for _, each in value))
+        case dict():
+            return expressions_in(tuple(value.values()))
         case tuple():
             return [expression for each in value for expression in expressions_in(each)]
     return []
