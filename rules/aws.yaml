@@ -467,6 +467,81 @@ rules:
     effect: write
     expects: [secret]
 
+  # Route 53. The lens makes an action of each change.
+  - name: dns-delete
+    match: {operation: "route53:ChangeResourceRecordSets"}
+    when: args.Action == 'DELETE'
+    tier: 2
+    effect: destroy
+  - name: dns-change
+    match: {operation: "route53:ChangeResourceRecordSets"}
+    tier: 1
+    effect: write
+
+  # Commands
+  - name: run-command
+    match: {operation: "ssm:SendCommand"}
+    tier: 1
+    effect: write
+    summary:
+      - "Run on {has(args.Targets) && size(args.Targets) > 0 ? args.Targets.map(t, t.Key + '=' + t.Values.join(',')) : args.InstanceIds}: {args.Parameters.commands.join('; ')}"
+    preview: {script: args.Parameters.commands}
+  - name: run-command
+    match: {operation: "ecs:ExecuteCommand"}
+    tier: 1
+    effect: write
+    summary: "Run in task {args.task}: {args.command}"
+    preview: {script: args.command}
+  - name: run-command
+    match: {operation: "ecs:RunTask"}
+    when: >-
+      has(args.overrides) && has(args.overrides.containerOverrides)
+      && args.overrides.containerOverrides.exists(c, has(c.command))
+    tier: 1
+    effect: write
+    summary: "Run in a new task of {args.taskDefinition}: {args.overrides.containerOverrides.filter(c, has(c.command)).map(c, shell(c.command))}"
+    preview: {script: "args.overrides.containerOverrides.filter(c, has(c.command)).map(c, shell(c.command))"}
+  - name: run-command
+    match: {operation: ["codebuild:StartBuild", "codebuild:StartBuildBatch"]}
+    when: has(args.buildspecOverride)
+    tier: 1
+    effect: write
+    summary: Build {args.projectName} with commands of its own
+    preview: {script: args.buildspecOverride}
+
+  # Apart from other updates, so that a grant for deployments stops no service.
+  - name: scale-to-zero
+    match: {operation: "ecs:UpdateService"}
+    when: has(args.desiredCount) && double(args.desiredCount) < 1.0
+    tier: 1
+    effect: destroy
+    summary:
+      - Scale the service {args.service} in {args.cluster} to 0
+      - Scale the service {args.service} to 0
+  - name: scale-to-zero
+    match: {operation: ["autoscaling:SetDesiredCapacity", "autoscaling:UpdateAutoScalingGroup"]}
+    when: >-
+      (has(args.DesiredCapacity) && int(args.DesiredCapacity) == 0)
+      || (has(args.MaxSize) && int(args.MaxSize) == 0)
+    tier: 1
+    effect: destroy
+    summary: Scale the group {args.AutoScalingGroupName} to 0 instances
+  - name: scale-to-zero
+    match: {operation: "lambda:PutFunctionConcurrency"}
+    when: has(args.ReservedConcurrentExecutions) && double(args.ReservedConcurrentExecutions) < 1.0
+    tier: 1
+    effect: destroy
+    summary: Stop the function {args.FunctionName} from running, with a concurrency of 0
+  - name: scale-to-zero
+    match: {method: POST, path: "/clusters/{cluster}/node-groups/{group}/update-config"}
+    when: >-
+      host.matches('^(eks)(-fips)?[.][a-z]{2}(-[a-z]+)+-[0-9]+[.](amazonaws[.]com|api[.]aws)$')
+      && has(body.scalingConfig) && has(body.scalingConfig.desiredSize)
+      && double(body.scalingConfig.desiredSize) < 1.0
+    tier: 1
+    effect: destroy
+    summary: Scale the node group {group} of {cluster} to 0
+
   # Every service, by verb
   - name: purchase
     match:

@@ -19,8 +19,9 @@ rules:
     tier: 1
     effect: write
     summary:
-      - "Run {type(query.command) == list ? query.command.join(' ') : query.command} in pod {ns}/{pod}"
+      - "Run {shell(query.command)} in pod {ns}/{pod}"
       - Run a command in pod {ns}/{pod}
+    preview: {command: query.command}
   - name: attach
     match: {path: "/api/v1/namespaces/{ns}/pods/{pod}/attach"}
     tier: 1
@@ -175,12 +176,77 @@ rules:
     effect: destroy
     summary: Evict pod {ns}/{pod}
 
+  # A patch of a binding need not name its role, so that is read from the server.
+  - name: rbac
+    match: {method: PATCH, path: "/apis/rbac.authorization.k8s.io/{version}/namespaces/{ns}/rolebindings/{name}"}
+    tier: 2
+    effect: grant
+    summary:
+      - &give-in-namespace "Give {body.roleRef.kind} {body.roleRef.name} in {ns} to {body.subjects.map(s, s.kind + ' ' + ('namespace' in s && s['namespace'] != '' ? s['namespace'] + '/' : '') + s.name)}"
+      - Change who has the role of binding {ns}/{name}
+    preview:
+      when: &names-no-role type(body) == list || !has(body.roleRef)
+      before: "{path}"
+      name: response.metadata.name
+      lookup: &role {read: "{path}", name: "{response.roleRef.kind} {response.roleRef.name}", pinned: {Role: response.roleRef.kind + ' ' + response.roleRef.name}}
+      headline:
+        - "Give {found} in {ns} to {body.subjects.map(s, s.kind + ' ' + ('namespace' in s && s['namespace'] != '' ? s['namespace'] + '/' : '') + s.name)}"
+        - Change who has {found} in {ns}
+      dry_run: &dry-run
+        send: "{path}?dryRun=All&{query}"
+        # Only the API server's own groups. An extension server, which looks like any custom
+        # resource, need not honour dryRun.
+        when: >-
+          path.matches('^(/k8s/clusters/[a-z0-9-]+)?/(api|apis/(apps|autoscaling|batch|policy|(coordination|discovery|networking|rbac[.]authorization)[.]k8s[.]io))/v[a-z0-9]+(/[a-zA-Z0-9.:_-]+)+$')
+          && query.all(k, k in ['fieldManager', 'fieldValidation', 'force', 'pretty', 'timeout'])
+        ignore:
+          - metadata.annotations.kubectl.kubernetes.io/last-applied-configuration
+          - metadata.creationTimestamp
+          - metadata.generation
+          - metadata.managedFields
+          - metadata.resourceVersion
+          - metadata.uid
+  - name: rbac
+    match: {method: PATCH, path: "/apis/rbac.authorization.k8s.io/{version}/clusterrolebindings/{name}"}
+    tier: 2
+    effect: grant
+    summary:
+      - &give-in-cluster "Give {body.roleRef.kind} {body.roleRef.name} in the whole cluster to {body.subjects.map(s, s.kind + ' ' + ('namespace' in s && s['namespace'] != '' ? s['namespace'] + '/' : '') + s.name)}"
+      - Change who has the role of binding {name}
+    preview:
+      when: *names-no-role
+      before: "{path}"
+      name: response.metadata.name
+      lookup: *role
+      headline:
+        - "Give {found} in the whole cluster to {body.subjects.map(s, s.kind + ' ' + ('namespace' in s && s['namespace'] != '' ? s['namespace'] + '/' : '') + s.name)}"
+        - Change who has {found} in the whole cluster
+      dry_run: *dry-run
+  - name: rbac
+    match: {method: [POST, PUT], path: "/apis/rbac.authorization.k8s.io/{version}/namespaces/{ns}/rolebindings/**"}
+    tier: 2
+    effect: grant
+    summary: [*give-in-namespace, "Change who has a role in {ns}"]
+  - name: rbac
+    match:
+      method: [PUT, PATCH]
+      path:
+        - "/apis/rbac.authorization.k8s.io/{version}/clusterroles/{name}"
+        - "/apis/rbac.authorization.k8s.io/{version}/namespaces/{ns}/roles/{name}"
+    tier: 2
+    effect: grant
+    summary:
+      - Let role {name} {body.rules.map(r, r.verbs.join(',') + ' on ' + r.resources.join(','))}
+      - Change what role {name} may do
+    preview: {before: "{path}", name: "'role ' + response.metadata.name", dry_run: *dry-run}
   - name: rbac
     match: {method: [POST, PUT, PATCH], path: "/apis/rbac.authorization.k8s.io/**"}
     tier: 2
     effect: grant
     summary:
-      - Give {body.roleRef.kind} {body.roleRef.name} to {body.subjects.map(s, s.name).join(', ')}
+      - *give-in-cluster
+      - Give {body.roleRef.kind} {body.roleRef.name} to {body.subjects.map(s, s.name)}
+      - Let role {body.metadata.name} {body.rules.map(r, r.verbs.join(',') + ' on ' + r.resources.join(','))}
       - Set the rules of role {body.metadata.name} to {body.rules}
       - Change a role or who holds it
   - name: eks-access
@@ -212,10 +278,12 @@ rules:
     summary:
       - Scale {resource}/{name} in {ns} to {body.spec.replicas}
       - Scale {resource}/{name} in {ns}
-    preview: &object {before: "{path}", name: response.metadata.name}
+    preview: &object {before: "{path}", name: response.metadata.name, dry_run: *dry-run}
   - name: debug-container
     match: {method: [PUT, PATCH], path: "/api/v1/namespaces/{ns}/pods/{pod}/ephemeralcontainers"}
-    summary: Add a debug container to pod {ns}/{pod}
+    summary:
+      - Add a debug container to pod {ns}/{pod}, from {body.spec.ephemeralContainers.map(c, c.image)}
+      - Add a debug container to pod {ns}/{pod}
   - name: create
     match:
       method: POST
@@ -225,6 +293,7 @@ rules:
     summary:
       - Create {resource}/{body.metadata.name} in {ns}
       - Create one of {resource} in {ns}
+    preview: {dry_run: *dry-run}
   - name: change
     match:
       method: [PUT, PATCH]
@@ -396,3 +465,30 @@ tests:
     tier: 1
     effect: write
     summary: Write a Secret in prod
+  - request:
+      method: GET
+      url: "https://kubernetes.example.com/api/v1/namespaces/prod/pods/web/exec?command=sh&command=-c&command=rm+-rf+%2Fdata"
+      headers: {connection: Upgrade, upgrade: websocket}
+    tier: 1
+    summary: Run sh -c 'rm -rf /data' in pod prod/web
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/apis/rbac.authorization.k8s.io/v1/clusterrolebindings"
+      body:
+        roleRef: {kind: ClusterRole, name: cluster-admin}
+        subjects: [{kind: Group, name: "system:authenticated"}, {kind: ServiceAccount, namespace: ci, name: bot}]
+    tier: 2
+    summary: Give ClusterRole cluster-admin in the whole cluster to Group system:authenticated, ServiceAccount ci/bot
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/apis/rbac.authorization.k8s.io/v1/namespaces/prod/rolebindings"
+      body: {roleRef: {kind: ClusterRole, name: edit}, subjects: [{kind: User, name: bot}]}
+    tier: 2
+    rule: rbac
+    summary: Give ClusterRole edit in prod to User bot
+  - request:
+      method: POST
+      url: "https://kubernetes.example.com/apis/rbac.authorization.k8s.io/v1/namespaces/prod/roles"
+      body: {metadata: {name: reader}, rules: [{verbs: [get, list], resources: [secrets]}]}
+    tier: 2
+    summary: Let role reader get,list on secrets

@@ -54,6 +54,13 @@ rules:
   - name: transfers
     match: {host: api.stripe.com, path: /v1/transfers}
     preview: false
+  - name: frozen
+    match: {host: kubernetes.default.svc, path: "/api/v1/namespaces/frozen/**"}
+    when: "!has(query.dryRun)"
+    deny: Frozen.
+  - name: watched
+    match: {host: kubernetes.default.svc, method: POST, path: "/api/v1/namespaces/watched/**"}
+    tier: 1
 """
 
 
@@ -548,3 +555,21 @@ def test_a_count_that_a_newer_policy_raises_needs_a_new_approval(launch):
 
     assert product.admin.wait_for_hold()["tier"] == 2
     product.origin.assert_untouched()
+
+
+def test_a_dry_run_is_sent_only_if_it_may_pass_and_the_request_may_be_approved(
+    agent, admin, origin, hold_of
+):
+    pods, pod = "https://kubernetes.default.svc/api/v1/namespaces/{}/pods", {"kind": "Pod"}
+
+    denied = agent.post(pods.format("frozen"), json=pod)
+    watched = hold_of("POST", pods.format("watched"), json=pod)
+    hold_of("POST", pods.format("open"), json=pod)
+    admin.kill(reason="Incident").raise_for_status()
+    killed = agent.post(pods.format("other"), json=pod)
+
+    assert [each.headers["holdshort-status"] for each in (denied, killed)] == ["denied", "killed"]
+    assert section(watched, "dry_run")["status"] == "impossible"
+    assert [each.rpartition("/namespaces/")[2] for each in origin.seen()] == [
+        "open/pods?dryRun=All"
+    ]

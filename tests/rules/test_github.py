@@ -62,7 +62,9 @@ def test_every_way_to_merge_has_one_rule(request_):
 
 
 def test_a_merge_on_a_host_with_no_pack_has_another_rule_than_a_comment():
-    merge, comment = (mutation(e, PR, "ghe.example.com") for e in ("mergePullRequest", "addComment"))
+    merge, comment = (
+        mutation(e, PR, "ghe.example.com") for e in ("mergePullRequest", "addComment")
+    )
 
     assert (judged(merge)[0], judged(comment)[0]) == ("graphql.merge", "graphql.mutation")
 
@@ -164,4 +166,3 @@ def test_a_merge_is_approved_for_one_commit_and_one_base():
     assert changed(baseRefName="prod") == [("Into", "main", "prod")]
     down = preview_of(request, ReadFailure("failed", "Down."))
     assert recheck.failure(shown.basis, down) == "Down."
-    assert recheck.recovery("h", down, shown)

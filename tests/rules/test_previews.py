@@ -6,7 +6,7 @@ import pytest
 from yarl import URL
 
 from holdshort.features.previews.compose import compose, reads_for
-from holdshort.features.previews.origin_reader import ReadResult, request_for
+from holdshort.features.previews.origin_reader import ReadFailure, ReadResult, request_for
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
 
@@ -244,9 +244,10 @@ def request_of(call, body):
 def test_a_pack_previews(call, body, reads, answer, shows):
     request = request_of(call, body)
     verdict = POLICY.judge(request, "agent")
-    wanted = reads_for(verdict)
+    wanted = [each for each in reads_for(verdict) if not each.is_dry_run]
+    found = dict.fromkeys(reads_for(verdict), ReadFailure("failed", "No dry run."))
 
-    preview = compose(request, verdict, dict.fromkeys(wanted, ReadResult(answer)), (), b"key")
+    preview = compose(request, verdict, found | dict.fromkeys(wanted, ReadResult(answer)), (), b"k")
 
     made = [request_for(each, request, ()) for each in wanted]
     assert [f"{each.method} {each.target}" for each in made] == ([reads] if reads else [])

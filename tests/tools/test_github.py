@@ -79,14 +79,14 @@ def test_a_change_is_pushed_opened_commented_on_and_merged(workstation, github):
     assert ("https://github.com/octo/shop/pull/1\n" in run.stdout, len(holds)) == (True, 4)
 
 
-def test_a_grant_for_comments_lets_no_merge_through(workstation, github, product, admin):
+def test_a_grant_for_comments_lets_no_merge_through(workstation, github, admin):
     comment = workstation.start(*COMMENT)
-    hold = admin.hold(admin.wait_for_hold("graphql"))
+    hold = admin.wait_for_hold("graphql")
     assert hold["preview"]["headline"] == "Comment on octo/shop#1: Fix"
-    terms = ("--agent", hold["agent"], "--rule", hold["rule"], "--for", "1h", "--count", "9")
+    terms = {"agent": hold["agent"], "rule": hold["rule"], "duration": "1h", "count": 9}
     admin.approve(hold).raise_for_status()
     comment.succeeds()
-    assert cli("grant", *terms, "--data-dir", product.data_dir).returncode == 0
+    admin.post("/v1/grants", **terms).raise_for_status()
     workstation.run("gh", "pr", "comment", "1", "--body", "Still ready")
 
     merge = workstation.start("gh", "pr", "merge", "1", "--squash", "--admin")

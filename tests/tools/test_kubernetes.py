@@ -222,6 +222,66 @@ def test_kubectl_exec_prints_the_hold_that_it_gave_up_on(workstation, pod, produ
     assert f"is waiting as hold {hold['id']}" in run.stderr
 
 
+def pending_preview(admin):
+    (hold,) = eventually(lambda: admin.holds(state="pending"), "a hold", seconds=60)
+    preview = admin.hold(hold)["preview"]
+    rows = (row for section in preview["sections"] for row in section["rows"])
+    return hold, preview["headline"], {row["label"]: (row["before"], row["value"]) for row in rows}
+
+
+def test_the_approver_sees_the_whole_command_of_an_exec(workstation, pod, admin):
+    script = f"echo {'x' * 400}; rm -rf /data"
+    run = workstation.start("kubectl", "exec", "db", "--", "sh", "-c", script)
+
+    hold, _, rows = pending_preview(admin)
+    admin.reject(hold)
+
+    assert hold["summary"].startswith("Run sh -c 'echo xxx")
+    assert (rows["Command"], "command" in rows) == ((None, f"sh -c '{script}'"), False)
+    run.fails()
+
+
+def test_the_diff_is_the_servers_dry_run_which_changes_nothing(workstation, objects, admin):
+    apply = ("kubectl", "apply", "--server-side", "-f", "web.yaml")
+    service = "{apiVersion: v1, kind: Service, metadata: {name: web}, spec: {ports: [%s]}}"
+    workstation.write("web.yaml", service % "{name: a, port: 80}, {name: b, port: 81}")
+    run = workstation.start(*apply)
+    hold, _, rows = pending_preview(admin)
+    assert (rows["spec.type"], objects("services")) == ((None, "ClusterIP"), {})
+    admin.approve(hold).raise_for_status()
+    run.succeeds()
+    before = objects("services")
+
+    workstation.write("web.yaml", service % "{name: b, port: 81}")
+    run = workstation.start(*apply)
+    hold, headline, rows = pending_preview(admin)
+    admin.reject(hold)
+    run.fails()
+
+    assert headline.startswith('web spec.ports[0] (old): {"name":"a"')
+    assert [label for label in rows if label.startswith(("spec", "meta"))] == [
+        "spec.ports[0] (old)"
+    ]
+    assert objects("services") == before
+
+
+def test_a_patch_of_a_binding_names_the_role_that_it_gives(
+    workstation, cluster, objects, admin, unique
+):
+    binding = {"metadata": {"name": "ops"}, "roleRef": {"kind": "ClusterRole", "name": "admin"}}
+    bindings = f"/apis/rbac.authorization.k8s.io/v1/namespaces/{unique}/rolebindings"
+    cluster.api.post(bindings, json=binding).raise_for_status()
+    patch = json.dumps({"subjects": [{"kind": "User", "name": "bot"}]})
+    run = workstation.start("kubectl", "patch", "rolebinding", "ops", "-p", patch)
+
+    hold, headline, _ = pending_preview(admin)
+
+    assert headline == f"Give ClusterRole admin in {unique} to User bot"
+    assert "subjects" not in cluster.api.get(f"{bindings}/ops").json()
+    admin.approve(hold).raise_for_status()
+    run.succeeds()
+
+
 def test_helm_installs_upgrades_and_uninstalls_a_release(workstation, objects):
     run, holds = scenarios.approved(workstation, "helm", "install", "shop", "./chart")
     assert "STATUS: deployed" in run.stdout
@@ -266,7 +326,7 @@ def test_the_secrets_that_kubectl_and_helm_write_are_not_kept(workstation, objec
     assert places_with(release[:60], workstation.product) == []
 
 
-def test_the_approver_reads_the_protobuf_that_kubectl_sends(workstation, objects, admin):
+def test_the_approver_reads_the_protobuf_that_kubectl_sends(workstation, objects, admin, unique):
     workstation.write("app.env", f"COLOUR=red\nDB_PASS={PIN}\n")
     commands = [
         "create deployment web --image=nginx:1.27 --replicas=3 --port=80 -- nginx -t",
@@ -279,7 +339,7 @@ def test_the_approver_reads_the_protobuf_that_kubectl_sends(workstation, objects
     ]
 
     assert summaries[0].startswith("Create deployments/web in ")
-    assert summaries[2] == "Give ClusterRole admin to bot"
+    assert summaries[2] == f"Give ClusterRole admin in {unique} to User bot"
     _, settings, web = (admin.hold(each) for each in admin.holds())
     spec = json.loads(web["request"]["body"])["spec"]
     (container,) = spec["template"]["spec"]["containers"]

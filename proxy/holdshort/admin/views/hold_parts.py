@@ -91,7 +91,7 @@ class SectionView(View):
     kind: str = Field(
         examples=[
             *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
-            *("account", "redacted", "other"),
+            *("command", "creation", "dry_run", "account", "redacted", "other"),
         ]
     )
     title: str

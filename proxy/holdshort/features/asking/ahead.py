@@ -40,6 +40,8 @@ ANY_CREDENTIAL = (
 
 _STANDING = (State.APPROVED, State.PENDING, State.REJECTED)
 _STRICTER = "The policy asks more of the real request than of the one written down."
+# These add detail to a request that the approver saw whole, and show nothing that it overwrites.
+_ONLY_DETAIL = frozenset({"lookup", "creation"})
 _UNSEEN = "The real request has a preview that its approver was not shown."
 
 
@@ -130,7 +132,7 @@ def _covers(tx: Transaction, hold: Hold, shown: Description, gated: GatedRequest
 
 
 def _made(preview: Preview | None) -> set[str]:
-    return preview.kinds("ok", "shortened") - GENERAL_KINDS if preview else set()
+    return preview.kinds("ok", "shortened") - GENERAL_KINDS - _ONLY_DETAIL if preview else set()
 
 
 _COMPARED = 20

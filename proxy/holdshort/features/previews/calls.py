@@ -1,4 +1,4 @@
-"""Git pushes as refs, and MCP calls as a tool and its arguments."""
+"""Git pushes as refs, MCP calls as a tool and its arguments, and commands as text."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -10,6 +10,7 @@ from holdshort.features.previews.values import MOST_ROWS
 from holdshort.request.action import Action
 
 _LONGEST_ARGUMENT = 2000
+_LONGEST_COMMAND = 20_000
 _SHORT_ID = 12
 _OF_THE_CLIENT = tuple(
     f"io.modelcontextprotocol/{name}"
@@ -61,6 +62,14 @@ def tool(action: Action, redacted: Any, redactor: PreviewRedactor) -> PreviewSec
     )
     title = f"Calls the tool {redactor.text(action.tool or '', 120)}"
     return PreviewSection("tool", title, "shortened" if note else "ok", note, rows=rows)
+
+
+def command(text: str, redactor: PreviewRedactor) -> PreviewSection:
+    row = PreviewRow("Command", redactor.text(text, _LONGEST_COMMAND))
+    note = values.left_out(len(text) - _LONGEST_COMMAND, "characters")
+    return PreviewSection(
+        "command", "What it runs", "shortened" if note else "ok", note, rows=(row,)
+    )
 
 
 def is_framing(path: values.FieldPath, value: Any) -> bool:

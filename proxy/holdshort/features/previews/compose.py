@@ -21,6 +21,7 @@ from holdshort.features.previews import (
     calls,
     counts,
     diff,
+    dry_runs,
     lookups,
     mail,
     mail_message,
@@ -69,6 +70,7 @@ def reads_for(verdict: Verdict) -> list[Read]:
     wanted = (
         *(each.read for each in (diffing, *looking) if isinstance(each, DiffPlan | LookupPlan)),
         counting,
+        (plan := _the_dry_run(verdict)) and plan.dry_run,
     )
     return list(dict.fromkeys(each for each in wanted if isinstance(each, Read)))
 
@@ -89,6 +91,8 @@ def compose(
     draft.lookups(key)
     draft.count()
     draft.diff(key)
+    draft.dry_run()
+    draft.commands()
     draft.money()
     draft.mails(own_domains)
     draft.calls()
@@ -145,7 +149,8 @@ class _Draft:
         is_all = len(verdict.plans) == 1 and not (verdict.is_mixed or verdict.notes)
         for plan in plans[: lookups.MOST]:
             looking, written = plan.lookup, plan.written_as.lookup
-            assert looking and written
+            assert looking
+            assert written
             if isinstance(looking, NoPreview):
                 self._add_failure(lookups.KIND, lookups.TITLE, looking)
                 continue
@@ -192,10 +197,46 @@ class _Draft:
             self._add_failure("diff", diff.TITLE, now)
             return
         made = diff.compare(self._parsed, fields, now, diffing.ambiguous, self._redactor, key)
-        self._add(made.section, made.headline)
+        if not self._has_a_dry_run():
+            self._add(made.section, made.headline)
         if made.section.kind == "diff":
             self._remainder.shown(values.scalars(fields))
         self.basis = replace(self.basis, fields=made.basis.fields, rest=made.basis.rest)
+
+    def dry_run(self) -> None:
+        """If it worked, it is shown in place of `diff`, whose basis is still what is rechecked."""
+        if not (plan := _the_dry_run(self._verdict)):
+            return
+        assert plan.dry_run
+        assert plan.written_as.dry_run
+        ignored, redactor = plan.written_as.dry_run.ignore, self._redactor
+        now: Resource | ReadFailure = Resource(ABSENT, ABSENT)
+        try:
+            after = self._resource(plan, self._found[plan.dry_run], may_be_new=False)
+            if isinstance(plan.diff, DiffPlan):
+                now = self._resource(plan, self._found[plan.diff.read])
+        except Unreadable as error:
+            after = ReadFailure("failed", str(error))
+        if isinstance(after, ReadFailure):
+            self._add_failure(dry_runs.KIND, dry_runs.TITLE, after)
+        elif isinstance(now, Resource):
+            changes = dry_runs.changes(now, after, ignored)
+            self._add(*dry_runs.section(changes, now, ignored, redactor))
+            if not plan.diff:
+                self._remainder.shown(
+                    values.scalars([e.value for e in changes[: values.MOST_ROWS]])
+                )
+
+    def commands(self) -> None:
+        commands = dict.fromkeys(plan.command for plan in self._verdict.plans if plan.command)
+        for each in list(commands)[:_MOST_SECTIONS]:
+            if isinstance(each, NoPreview):
+                self._add_failure("command", "What it runs", each)
+                continue
+            self._add(section := calls.command(each.text, self._redactor))
+            if section.status == "ok":
+                self._remainder.shown(each.parts)
+        self._left_out("command", len(commands), "commands")
 
     def money(self) -> None:
         amounts = [plan.money for plan in self._verdict.plans if plan.money]
@@ -263,11 +304,16 @@ class _Draft:
             sample = _evaluate(written.sample, response) if written.sample else sample
         return AffectedItems(count, has_more, sample if isinstance(sample, list) else [])
 
+    def _has_a_dry_run(self) -> bool:
+        plan = _the_dry_run(self._verdict)
+        return bool(plan and plan.dry_run and isinstance(self._found[plan.dry_run], ReadResult))
+
     def _resource(
-        self, plan: PreviewPlan, found: ReadResult | ReadFailure
+        self, plan: PreviewPlan, found: ReadResult | ReadFailure, *, may_be_new: bool = True
     ) -> Resource | ReadFailure:
         if isinstance(found, ReadFailure):
-            is_new = found.is_not_found and self._request.method == "PUT"
+            creates = self._request.method == "PUT" or self._has_a_dry_run()
+            is_new = may_be_new and found.is_not_found and creates
             return Resource(ABSENT, ABSENT) if is_new else found
         written, redacted = plan.written_as, self._redactor.value(found.value)
         try:
@@ -337,6 +383,14 @@ def _lookups(verdict: Verdict) -> list[PreviewPlan]:
 def _the_diff(verdict: Verdict) -> tuple[PreviewPlan | None, DiffPlan | NoPreview | None]:
     plans = [plan for plan in verdict.plans if plan.diff]
     return (plans[0], _MANY if plans[1:] else plans[0].diff) if plans else (None, None)
+
+
+def _the_dry_run(verdict: Verdict) -> PreviewPlan | None:
+    """Only for a request that is read in one way, and that a person could approve."""
+    if len(verdict.plans) != 1 or verdict.denial is not None or verdict.is_mixed:
+        return None
+    (plan,) = verdict.plans
+    return plan if plan.dry_run and not isinstance(plan.diff, NoPreview) else None
 
 
 def _the_count(verdict: Verdict) -> tuple[PreviewPlan | None, Read | Counted | NoPreview | None]:

@@ -66,8 +66,8 @@ def compare(
         if values.doubt(each.path, ambiguous) or not _is_same(each, _at(now.redacted, each))
     ]
     # Flagged fields first, so that no number of others can push them out of sight.
-    changed.sort(key=lambda each: (_flag(each, now, ambiguous) is None, bool(each.removal)))
-    rows = tuple(_row(each, now, ambiguous, redactor) for each in changed[:MOST_ROWS])
+    changed.sort(key=lambda each: (flag_of(each, now, ambiguous) is None, bool(each.removal)))
+    rows = tuple(row_of(each, now, ambiguous, redactor) for each in changed[:MOST_ROWS])
     is_cut = any(len(text or "") >= LONGEST_VALUE for r in rows for text in (r.value, r.before))
     same = len(writes) - len(changed)
     note = values.sentences(
@@ -82,7 +82,7 @@ def compare(
     title = f"{TITLE} in {now.name}" if now.name else TITLE
     section = PreviewSection("diff", title, status, note, rows=rows)
     return Diff(
-        section, _headline(now.name, rows, len(changed)), _basis(writes, now, redactor, key)
+        section, headline_of(now.name, rows, len(changed)), _basis(writes, now, redactor, key)
     )
 
 
@@ -100,7 +100,7 @@ def with_amount(preview: Preview, old: Decimal, new: Decimal) -> Preview | None:
     rows = [changed if each is row else each for each in section.rows]
     rows.sort(key=lambda each: each.flag is None)
     name = section.title.removeprefix(TITLE).removeprefix(" in ") or None
-    headline = preview.headline and _headline(name, tuple(rows), len(rows))
+    headline = preview.headline and headline_of(name, tuple(rows), len(rows))
     edited = replace(section, rows=tuple(rows))
     sections = tuple(edited if each is section else each for each in preview.sections)
     return replace(preview, headline=headline, sections=sections)
@@ -141,7 +141,7 @@ def _is_same(write: Write, old: Any) -> bool:
     return text == values.written(old) or (number is not None and number == values.number_in(old))
 
 
-def _flag(write: Write, now: Resource, ambiguous: frozenset[str]) -> str | None:
+def flag_of(write: Write, now: Resource, ambiguous: frozenset[str]) -> str | None:
     if doubt := values.doubt(write.path, ambiguous):
         return doubt
     if write.removal:
@@ -150,11 +150,11 @@ def _flag(write: Write, now: Resource, ambiguous: frozenset[str]) -> str | None:
     return magnitude(_at(now.redacted, write), write.value) if is_quantity else None
 
 
-def _row(
+def row_of(
     write: Write, now: Resource, ambiguous: frozenset[str], redactor: PreviewRedactor
 ) -> PreviewRow:
     before = _text(write, _at(now.redacted, write), redactor)
-    flag = _flag(write, now, ambiguous)
+    flag = flag_of(write, now, ambiguous)
     return PreviewRow(_label(write, redactor), _text(write, write.value, redactor), before, flag)
 
 
@@ -208,7 +208,7 @@ def _as_it_is(now: Resource, redactor: PreviewRedactor) -> PreviewSection:
     return PreviewSection("resource", title, "shortened" if note else "ok", note, rows=rows)
 
 
-def _headline(name: str | None, rows: tuple[PreviewRow, ...], changes: int) -> str | None:
+def headline_of(name: str | None, rows: tuple[PreviewRow, ...], changes: int) -> str | None:
     if not rows:
         return None
     first = rows[0]

@@ -55,6 +55,7 @@ _LARGE = ReadFailure("failed", f"The origin's answer to the read is over {format
 _SIGNED = ReadFailure(
     "impossible", "The request is signed, and its signature is good for no other."
 )
+_DENIED = ReadFailure("impossible", "The policy denies the request, so it gets no dry run.")
 _NO_WAY = ReadFailure("impossible", "This node makes no reads of its own.")
 
 type InternalClients = Callable[[str], InternalClient]
@@ -101,6 +102,9 @@ class Reader:
         if not verdict.is_read or verdict.charges:
             why = f'Rule "{verdict.rule}" does not let the read pass freely, as a tier 0 read.'
             return ReadFailure("impossible", why)
+        # The policy may be newer than the held request's verdict.
+        if read.is_dry_run and (await node.judge(policy, self._held, self._agent)).denial:
+            return _DENIED
         try:
             async with asyncio.timeout(SECONDS), self._readers.turn(self._agent):
                 found = await self._send(request, verdict, held)
@@ -195,6 +199,7 @@ _DROPPED = frozenset(
 )
 _DROPPED_STARTS = ("content-", "if-", "holdshort-", "proxy-", "sec-websocket-")
 _DROPPED_WORDS = ("idempotency", "request-id", "method")
+_OF_THE_BODY = ("content-type", "content-encoding")
 _OWN = (
     ("Accept", "application/json"),
     ("Accept-Encoding", "identity"),
@@ -205,17 +210,22 @@ _OWN = (
 def request_for(read: Read, held: Request, credential_names: Collection[str]) -> Request:
     """The read's request: to the held request's scheme, host and port, with its credential."""
     headers = (*(each for each in held.headers if _is_kept(each[0].lower())), *_OWN)
-    if read.body is not None:
+    method, body = "GET" if read.body is None else "POST", read.body or b""
+    if read.is_dry_run:
+        method, body = held.method, held.body or b""
+        headers += tuple(each for each in held.headers if each[0].lower() in _OF_THE_BODY)
+        headers += (("Content-Length", str(len(body))),)
+    elif read.body is not None:
         headers += (("Content-Type", "application/json"), ("Content-Length", str(len(read.body))))
     path, _, query = read.target.partition("?")
     pairs = query.split("&") if query else []
     pairs += [p for p in held.query.split("&") if p not in pairs and _is_key(p, credential_names)]
     return replace(
         held,
-        method="GET" if read.body is None else "POST",
+        method=method,
         target=f"{path}?{'&'.join(pairs)}" if pairs else path,
         headers=headers,
-        body=read.body or b"",
+        body=body,
     )
 
 

@@ -55,8 +55,7 @@ def recovery(hold_id: str, shown: Preview, now: Preview | None) -> PreviewSectio
     if "resource" in made:  # a diff of a request that writes no fields
         made.add("diff")
     failed = shown.kinds("failed")
-    rechecked = {"diff", "count", *([lookups.KIND] if now and now.basis.pinned else ())}
-    if not (made if WHOLE in failed else made & failed & rechecked):
+    if not (made if WHOLE in failed else made & failed & {"diff", "count"}):
         return None
     note = f"Hold {hold_id} was approved while its preview had failed, so nothing was sent."
     return PreviewSection("change", "The preview can now be shown", note=note)

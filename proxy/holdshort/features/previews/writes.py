@@ -86,7 +86,7 @@ class _Merge:
         is_merged: bool,
     ) -> Iterator[Write]:
         yield Write(path, source, len(new), is_length=True)
-        named = _places_by_name(new, old)
+        named = places_by_name(new, old)
         places = named or range(len(new))
         # An item that is sent by name may be no more than the fields to change in it.
         is_replaced = self._media_type == _MERGE_PATCH or not (named or is_merged)
@@ -132,7 +132,7 @@ def _canonical(value: Any) -> bytes:
     return orjson.dumps(value, option=orjson.OPT_SORT_KEYS)
 
 
-def _places_by_name(new: list[Any], old: list[Any]) -> list[int | None] | None:
+def places_by_name(new: list[Any], old: list[Any]) -> list[int | None] | None:
     """Each new item's index in the old list, if a field such as `id` identifies them all."""
     for key in NAMING_KEYS:
         if all(isinstance(each, dict) and key in each for each in (*new, *old)):

@@ -1,6 +1,7 @@
 """The functions that expressions may call: CEL's own, which its library runs, and a few more."""
 
 import inspect
+import shlex
 import sys
 from collections.abc import Callable, Collection
 from decimal import Decimal
@@ -53,6 +54,11 @@ def money(minor_units: int | str, currency: str, decimals: int | None = None) ->
 def flag(value: object) -> bool:
     """True unless it is plainly false, since origins differ on what else counts as true."""
     return value is not None and str(value).lower() not in ("false", "0", "no", "off", "")
+
+
+def shell(arguments: list[str] | str) -> str:
+    """A program's arguments, quoted as a shell would need them."""
+    return shlex.join([arguments] if isinstance(arguments, str) else arguments)
 
 
 def brief(value: object) -> str:
@@ -168,4 +174,4 @@ def _added() -> dict[str, Callable[..., Any]]:
     from cel.stdlib import EXTENSIONS
 
     strings = {name: each for name, each in EXTENSIONS["strings"].items() if "." not in name}
-    return {**EXTENSIONS["core"], **strings, "money": money, "flag": flag}
+    return {**EXTENSIONS["core"], **strings, "money": money, "flag": flag, "shell": shell}

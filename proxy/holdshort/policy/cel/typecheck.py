@@ -48,7 +48,7 @@ VARIABLES = frozenset(_VARIABLES)
 _RESULTS = {
     **dict.fromkeys((*_SEARCHES, "matches", "flag", "bool"), _BOOL),
     **dict.fromkeys("size int uint indexOf lastIndexOf".split(), _INT),
-    **dict.fromkeys("string charAt substring replace join trim money".split(), _TEXT),
+    **dict.fromkeys("string charAt substring replace join trim money shell".split(), _TEXT),
     **dict.fromkeys(("lowerAscii", "upperAscii"), _TEXT),
     "double": _shape("double"),
     "split": _shape("list", {"string"}),

@@ -13,12 +13,13 @@ import orjson
 
 from holdshort.policy.cel.errors import Absent, Undecided
 from holdshort.policy.cel.expression import Expression
-from holdshort.policy.cel.functions import brief
+from holdshort.policy.cel.functions import brief, shell
 from holdshort.policy.engine.scope import ExpressionScope
 from holdshort.policy.patterns.paths import Parameters
-from holdshort.policy.schema.previews import FOUND, Above, MailFields, Previewing, Tolerance
+from holdshort.policy.schema.previews import FOUND, Above, DryRun, MailFields, Previewing, Tolerance
 from holdshort.policy.schema.targets import Target
 from holdshort.request.http import BodyUnread
+from holdshort.request.lenses.common import listed
 
 _IN_A_BATCH = "it is a part of a batch"
 _SAMPLED = 20
@@ -29,6 +30,8 @@ class Read:
     target: str = field(repr=False)
     body: bytes | None = field(default=None, repr=False)
     """JSON to POST. Without it, the read is a GET."""
+    is_dry_run: bool = False
+    """Whether it has the held request's own method and body instead."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,6 +65,13 @@ class MailPlan:
 
 
 @dataclass(frozen=True, slots=True)
+class CommandPlan:
+    text: str
+    parts: tuple[str, ...]
+    """The request's values that are in it."""
+
+
+@dataclass(frozen=True, slots=True)
 class LookupPlan:
     read: Read
     headline: tuple[str | None, ...]
@@ -79,12 +89,15 @@ class PreviewPlan:
     tolerance: Tolerance | None = None
     above: Above | None = None
     lookup: LookupPlan | NoPreview | None = None
+    dry_run: Read | None = None
+    command: CommandPlan | NoPreview | None = None
 
     def in_a_batch(self) -> "PreviewPlan":
         """The plan for one part of a batch, whose path and credential cannot be used outside it."""
         count = NoPreview(_IN_A_BATCH) if isinstance(self.count, Read) else self.count
         none = NoPreview(_IN_A_BATCH)
-        return replace(self, diff=self.diff and none, count=count, lookup=self.lookup and none)
+        diff, lookup = self.diff and none, self.lookup and none
+        return replace(self, diff=diff, count=count, lookup=lookup, dry_run=None)
 
 
 def planned(
@@ -119,6 +132,8 @@ def planned(
         tolerance=written.tolerance,
         above=written.above,
         lookup=(doubt or _tried(values.looking_up, written)) if written.lookup else None,
+        dry_run=values.dry_run(written.dry_run) if written.dry_run and not doubt else None,
+        command=_tried(values.command, written),
     )
     return (plan,)
 
@@ -175,6 +190,25 @@ class _Values:
             sample = written.sample and self._show(written.sample)
         count = whole_number(self._evaluate(written.count))
         return Counted(count, _json(sample[:_SAMPLED] if isinstance(sample, list) else []))
+
+    def dry_run(self, written: DryRun) -> Read | None:
+        """None on any doubt, since it would send the write itself."""
+        with suppress(Undecided):
+            is_proved = self._evaluate(written.when, strict=True) is True
+            if is_proved and not self._scope.parsed.request.large_body:
+                return replace(self._read(written.send), is_dry_run=True)
+        return None
+
+    def command(self, written: Previewing) -> CommandPlan | None:
+        if not (expression := written.command or written.script):
+            return None
+        try:
+            parts = listed(self._show(expression, lists=True))
+        except Absent:
+            return None
+        if not all(isinstance(each, str) for each in parts):
+            raise Undecided("its command is not text")
+        return CommandPlan(shell(parts) if written.command else "\n".join(parts), tuple(parts))
 
     def looking_up(self, written: Previewing) -> LookupPlan | None:
         lookup = written.lookup

@@ -115,6 +115,20 @@ class Lookup(Section):
         return expressions_in((self.name, self.rows, self.pinned))
 
 
+class DryRun(Section):
+    """Sends the request itself, marked so that the origin only says what it would do."""
+
+    send: Annotated[Target, parsed("a preview's path", Target.parse)] = Field(
+        description="The path and query that mark it. The policy must pass that as a tier 0 read."
+    )
+    when: Annotated[Condition, parsed("when", Condition.parse)] = Field(
+        description="A CEL condition that proves that the origin honours the mark."
+    )
+    ignore: Annotated[tuple[str, ...], ANY_NUMBER] = Field(
+        (), description="Fields that the origin keeps for itself, such as `metadata.uid`."
+    )
+
+
 class Previewing(Section):
     when: Annotated[Condition | None, parsed("when", Condition.parse)] = Field(
         None, description="A CEL condition. Without it, every request of the rule is previewed."
@@ -143,6 +157,11 @@ class Previewing(Section):
         tuple[Annotated[Template, parsed("money", Template.parse)], ...], ONE_OR_MANY
     ] = Field((), description="The amount and its currency, written like a summary.")
     mail: MailFields | None = Field(None, description="Shows the request as a mail.")
+    dry_run: DryRun | None = Field(
+        None, description="Shows the origin's own result, against `before` if that is given."
+    )
+    command: _Expression = Field(None, description="The arguments of a program that it runs.")
+    script: _Expression = Field(None, description="A script that it runs: text, or its lines.")
     lookup: Lookup | None = Field(None, description="Asks the origin what the request acts on.")
     headline: Annotated[tuple[_Line, ...], ONE_OR_MANY] = Field(
         (), description="Written like a summary, in which `{found}` is the lookup's `name`."
@@ -156,6 +175,10 @@ class Previewing(Section):
                     raise ValueError(f'a preview with "{key}" needs "{needed}"')
         if (self.tolerance or self.above) and self.shows and not self.count:
             raise ValueError('"tolerance" and "above" are about a count, so they need "count"')
+        if self.dry_run and (self.current or self.written):
+            raise ValueError(
+                '"dry_run" compares whole answers, so it takes no "current" or "written"'
+            )
         for expression in self._of_the_response():
             for name in sorted(expression.variables - {RESPONSE}):
                 raise ValueError(unknown("variable", name, [RESPONSE]))
@@ -164,7 +187,8 @@ class Previewing(Section):
     @property
     def shows(self) -> bool:
         """If not, it only adjusts what it inherits, or takes that away."""
-        return bool(self.before or self.count or self.money or self.mail or self.lookup)
+        reads = self.before or self.lookup or self.dry_run
+        return bool(reads or self.count or self.money or self.mail or self.command or self.script)
 
     def check_variables(self, placeholders: Collection[str]) -> None:
         found = (each for each in expressions_in(self.headline) if each.source == FOUND)

@@ -6,7 +6,7 @@ which operations are reads.
 
 from holdshort.request.action import Action
 from holdshort.request.http import Request
-from holdshort.request.lenses.aws import rest, rpc, s3
+from holdshort.request.lenses.aws import rest, route53, rpc, s3
 from holdshort.request.lenses.aws.endpoints import AwsEndpoint, endpoint_of, is_signed
 from holdshort.request.parsed import Parsed
 
@@ -17,7 +17,7 @@ def recognises(parsed: Parsed, segments: list[str]) -> bool:
 
 def read(parsed: Parsed, method: str, segments: list[str]) -> list[Action]:
     if (endpoint := parsed.once(_endpoint)) is None:
-        return []
+        return route53.read(parsed, method, segments)
     if endpoint.service == "s3":
         actions = s3.read(parsed, endpoint, method, segments)
     else:

@@ -10,6 +10,7 @@ from holdshort.request.effect import Effect
 from holdshort.request.formats.ambiguity import pairs_of, readings
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.lenses import mail, sql
+from holdshort.request.lenses.aws import parameters
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])\d*|[A-Z]?[a-z]+\d*")
 _SUBJECTS = (
@@ -60,9 +61,11 @@ def actions_of(service: str, name: str, args: Fields, effect: Effect | None) -> 
 
 
 def summary_of(service: str, name: str, args: Fields) -> str:
-    """Such as "Terminate instances in ec2: i-1, i-2"."""
+    """Such as "Terminate instances in ec2: i-1, i-2", or with the parameters that matter."""
     first, *rest = _WORD.findall(name)
     words = " ".join([first, *(word if word.isupper() else word.lower() for word in rest)])
+    if described := parameters.described(f"{service}:{name}", args):
+        return f"{words} in {service}: {described}"
     subjects = [
         text
         for key, value in pairs_of(args.value)
