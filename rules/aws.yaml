@@ -31,6 +31,19 @@ sequences:
     count: 10001
     bytes: 10GiB
     within: 2h
+scopes:
+  # Not a copy, a rename or a form, whose other object or key is outside the URL.
+  - match:
+      host: ["*.amazonaws.com", "*.api.aws"]
+      operation:
+        ["s3:PutObject", "s3:CreateMultipartUpload", "s3:UploadPart", "s3:CompleteMultipartUpload",
+         "s3:AbortMultipartUpload", "s3:DeleteObject"]
+    name: s3://{args.Bucket}/{args.Key}
+    folders: 1
+    noun: uploads
+  - match: {operation: "s3:*"}
+  # The host is one service in one region.
+  - {match: {operation: "*:*"}, name: /}
 rules:
   # A rule without a summary keeps the lens's, such as "Terminate instances in ec2: i-1, i-2".
   - name: dry-run

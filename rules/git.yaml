@@ -36,6 +36,10 @@ sequences:
     count: 1000
     bytes: 50GiB
     within: 2h
+scopes:
+  - match:
+      path: ["/{owner}/{repository}.git/git-receive-pack", "/{owner}/{repository}/git-receive-pack"]
+    name: /{owner}/{repository}
 rules:
   - name: fetch
     match: {operation: [git.advertise, git.fetch, git.probe, git.lfs.download, git.lfs.locks]}

@@ -9,6 +9,47 @@ hosts: [api.github.com, uploads.github.com]
 lenses:
   - {lens: graphql, host: api.github.com, path: /graphql}
 secrets: [encrypted_value, vcs_password, githubPat, manifest_code]
+# A repository has the name that the git pack gives it, so one task covers a push and its pull request.
+scopes:
+  # With no branch, a file is committed to the default one.
+  - match: {host: api.github.com, method: [PUT, POST], path: "/repos/{owner}/{repo}/contents/**"}
+    when: "!has(body.branch) || body.branch.matches('(^|/)(main|master|trunk)?$')"
+    name: github.com/{owner}/{repo}
+    merges: true
+  # A review can be the last thing that an auto-merge waits for, and a deployment can merge.
+  - match:
+      path:
+        - "/repos/{owner}/{repo}/branches/**/rename"
+        - "/repos/{owner}/{repo}/pulls/{number}/reviews/**"
+        - "/repos/{owner}/{repo}/deployments"
+        - "/repositories/**"
+  # GraphQL gives only ids, so the preview asks GitHub whose they are.
+  - match:
+      host: api.github.com
+      operation:
+        - mutation.addComment
+        - mutation.closeIssue
+        - mutation.closePullRequest
+        - mutation.convertPullRequestToDraft
+        - mutation.createIssue
+        - mutation.createPullRequest
+        - mutation.enablePullRequestAutoMerge
+        - mutation.enqueuePullRequest
+        - mutation.markPullRequestReadyForReview
+        - mutation.mergePullRequest
+        - mutation.reopenIssue
+        - mutation.reopenPullRequest
+        - mutation.requestReviews
+        - mutation.updateIssue
+        - mutation.updatePullRequest
+        - "mutation.*Assignable"
+        - "mutation.*Labelable"
+    name: github.com/
+    row: Repository
+  - match: {operation: "mutation.*"}
+  - match: {host: [api.github.com, uploads.github.com], path: "/repos/{owner}/{repo}/**"}
+    name: github.com/{owner}/{repo}
+  - {match: {path: "/repos/{owner}/{repo}/**"}, name: "/repos/{owner}/{repo}"}
 rules:
   # Reads sent by POST
   - name: render

@@ -12,6 +12,19 @@ secret_fields:
     names: [data, stringData, value, kubectl.kubernetes.io/last-applied-configuration]
     # A cluster can have any name, and its Secrets must not be kept before someone binds it.
     anywhere: true
+scopes:
+  # Objects and their scale. Not exec, a proxy or any other way into what is running.
+  - match:
+      path:
+        - "/api/v1/namespaces/{ns}/{resource}"
+        - "/api/v1/namespaces/{ns}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}"
+        - "/apis/{group}/{version}/namespaces/{ns}/{resource}/{name}/scale"
+    # These two belong to the Namespace itself.
+    when: "!(resource in ['finalize', 'status'])"
+    name: /namespaces/{ns}
+  - match: {path: "/**"}
 rules:
   # These ignore dryRun, so they come before it.
   - name: exec

@@ -71,6 +71,11 @@ sequences:
     count: 2000
     bytes: 20GiB
     within: 1h
+scopes:
+  - match: {operation: [registry.upload, registry.manifest, registry.attach, registry.tag]}
+    name: /{args.repository}
+  - match: {operation: registry.chunk, path: "/v2/**/blobs/{uploads}/{id}"}
+    name: /{path.substring(path.indexOf('/v2/') + 4, path.lastIndexOf('/blobs/'))}
 rules:
   - name: token
     match:

@@ -295,3 +295,15 @@ def test_flags_that_cannot_work_are_refused(arguments, problem, tmp_path):
     done = cli(*arguments.split(), "--data-dir", tmp_path)
 
     assert (done.returncode, problem in done.stderr) == (2, True), done.stderr
+
+
+def test_calls_that_race_on_three_proxies_get_exactly_a_tasks_count(fleet, background):
+    assert status(fleet.a, "POST", "task/first") == "pending"
+    hold = fleet.admin.wait_for_hold("task/first")
+    fleet.admin.approve(hold, task={"count": 5}).raise_for_status()
+
+    proxies = enumerate((fleet.a, fleet.b, fleet.c) * 4)
+    racing = [background(status, proxy, "POST", f"task/{n}") for n, proxy in proxies]
+
+    assert [each.result() for each in racing].count("pending") == 7
+    assert len([each for each in fleet.origin.seen() if "/task/" in each]) == 5

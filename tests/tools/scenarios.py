@@ -68,3 +68,28 @@ def killed(workstation, *command):
     workstation.product.admin.kill(reason="Incident-4711").raise_for_status()
     assert "Incident-4711" in run.fails().output
     return run
+
+
+def one_task(workstation, command, stray, **bounds):
+    """A shell command finishes on one decision, and `stray`, run after it, is held.
+
+    The task is then stopped with its `exec`. Returns the task, and the stray call's hold.
+    """
+    admin = workstation.product.admin
+    run, first = _held(workstation, ("sh", "-c", f"{command} && echo Finished && {stray}"))
+    admin.approve(first, task=bounds or True).raise_for_status()
+
+    def pending():
+        assert run.process.poll() is None, run.output
+        return admin.holds(state="pending")
+
+    def given():
+        return admin.get("/v1/grants", hold=first["id"], kind="task").json()["grants"][0]
+
+    held = eventually(pending, "the stray call", seconds=90)
+    assert ("Finished" in run.stdout, len(held)) == (True, 1), (held, run.output)
+    assert given()["state"] == "active"
+    run.stop()
+    eventually(lambda: "has ended" in (given()["cause"] or ""), "the task to end with its command")
+    admin.reject(held[0]).raise_for_status()
+    return given(), held[0]

@@ -38,6 +38,13 @@ resource "aws_ssm_parameter" "colour" {
   value = "red"
 }
 """
+SUBNETS = """
+resource "aws_subnet" "zone" {
+  count      = 4
+  vpc_id     = aws_vpc.main.id
+  cidr_block = "10.7.${count.index}.0/24"
+}
+"""
 PIN = "c0rrect-h0rse-Zq8wX3"
 SECURE = f"""
 resource "aws_ssm_parameter" "pin" {{
@@ -212,3 +219,32 @@ def test_the_secrets_that_aws_and_tofu_write_are_not_kept(workstation, site, vpc
     for name, text in files.items():
         assert cloud("s3").get_object(Bucket="site", Key=name)["Body"].read().decode() == text
     assert places_with(PIN, workstation.product) == []
+
+
+def test_a_sync_of_50_files_is_one_task(workstation, site):
+    pages = sorted(f"{'guide/' * (n % 3)}page {n}.html" for n in range(50))
+    for page in pages:
+        workstation.write(f"pages/{page}", page)
+
+    task, stray = scenarios.one_task(
+        workstation,
+        "aws s3 sync pages s3://site/docs",
+        "aws s3 cp 'pages/page 0.html' s3://site/docs-old/",
+    )
+
+    assert task["sentence"] == "Up to 100 uploads to s3://site/docs/, for 15 minutes"
+    assert site() == [*(f"docs/{page}" for page in pages), "old.html"]
+    assert (task["used"], "/docs-old/" in stray["url"]) == (49, True)
+
+
+def test_an_apply_within_one_service_is_one_task(workstation, site, vpcs, cloud):
+    workstation.write("subnets.tf", SUBNETS)
+
+    task, stray = scenarios.one_task(
+        workstation, " ".join(APPLY), "aws ec2 create-vpc --region eu-west-1 --cidr-block 10.8.0.0/16"
+    )
+
+    subnets = cloud("ec2").describe_subnets()["Subnets"]
+    assert sum(each["CidrBlock"].startswith("10.7.") for each in subnets) == 4
+    assert (task["scope"], task["used"]) == ("ec2.us-east-1.amazonaws.com/", 4)
+    assert stray["host"] == "ec2.eu-west-1.amazonaws.com"

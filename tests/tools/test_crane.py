@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.origin import Answer
 from tests.support.requirements import requires
+from tests.tools import scenarios
 from tests.tools.approver import approving
 from tests.tools.servers import forwarding_to, free_port, serving
 
@@ -127,6 +128,16 @@ def test_a_copy_of_an_index_mounts_its_layers_under_the_same_two_approvals(
     upload, tag = approved
     assert upload["summary"] == f"{UPLOAD}, taking what it can from acme/base"
     assert tag["summary"].endswith("(an index of 2)")
+
+
+def test_a_push_with_its_tag_is_one_task(product, workstation, registry):
+    push = " ".join(append(workstation, f"{APP}:v1"))
+
+    task, stray = scenarios.one_task(workstation, push, f"crane copy {APP}:v1 {APP}/other:v1")
+
+    digest_of(registry, "acme/app", "v1")
+    assert (task["scope"], f"{APP}/other" in stray["summary"]) == (APP, True)
+    assert not any("/other/" in each.path for each in writes(product))
 
 
 def test_a_rejected_upload_sends_nothing(product, workstation, registry):

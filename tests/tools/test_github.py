@@ -109,3 +109,18 @@ def test_a_kill_of_one_agent_stops_its_push(workstation, github, product, admin)
 
     assert (hold["agent"], "Off the rails" in push.fails().stderr) == ("coder", True)
     assert "fix" not in github.branches()
+
+
+def test_a_pull_request_is_one_decision_for_the_work_and_one_for_the_merge(workstation, github):
+    work = (
+        "git push origin HEAD:fix && gh pr create --head fix --title Fix --body Fixes"
+        " && git commit --allow-empty --message More && git push origin HEAD:fix"
+        " && gh pr comment 1 --body Ready"
+    )
+
+    task, _ = scenarios.one_task(workstation, work, "gh pr merge 1 --admin --merge")
+
+    assert (task["scope"], task["used"]) == ("github.com/octo/shop", 3)
+    assert [name for name, _ in github.mutations] == ["PullRequestCreate", "CommentCreate"]
+    _, holds = scenarios.approved(workstation, "gh", "pr", "merge", "1", "--squash")
+    assert (len(holds), github.mutations[-1][0]) == (1, "PullRequestMerge")

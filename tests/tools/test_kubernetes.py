@@ -289,3 +289,31 @@ def test_the_approver_reads_the_protobuf_that_kubectl_sends(workstation, objects
     assert shown == {"app.env": "COLOUR=red\nDB_PASS=[redacted]\n"}
     assert PIN in objects("configmaps")["settings"]["data"]["app.env"]
     assert places_with(PIN, workstation.product) == []
+
+
+def test_an_install_and_an_upgrade_by_helm_are_one_task_each(workstation, objects, cluster, unique):
+    task, stray = scenarios.one_task(
+        workstation, "helm install shop ./chart", f"kubectl -n default create configmap {unique}"
+    )
+    assert (task["scope"], list(objects("services"))) == (f"{HOST}/namespaces/{unique}", ["web"])
+    assert unique not in cluster.objects("default", "configmaps")
+
+    _, stray = scenarios.one_task(
+        workstation, "helm upgrade shop ./chart --set colour=blue", "kubectl delete service web"
+    )
+    assert objects("configmaps")["settings"]["data"] == {"colour": "blue"}
+    assert (stray["effect"], list(objects("services"))) == ("destroy", ["web"])
+
+
+def test_an_apply_of_a_folder_is_one_task(workstation, objects):
+    workstation.write("manifests/app.yaml", APP % "red")
+    workstation.write("manifests/db.yaml", SECRET % PIN)
+
+    task, stray = scenarios.one_task(
+        workstation,
+        "kubectl apply -f manifests && kubectl create deployment web --image=nginx",
+        "kubectl create rolebinding bot --clusterrole=admin --user=bot",
+    )
+
+    assert [len(objects(kind)) for kind in ("configmaps", "services", "secrets")] == [1, 1, 1]
+    assert (task["used"], stray["effect"]) == (3, "grant")

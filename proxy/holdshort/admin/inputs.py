@@ -26,6 +26,7 @@ from holdshort.base.units import format_duration, format_size, parse_duration
 from holdshort.core.holds.model import State
 from holdshort.core.kills.kills import EVERY, Level
 from holdshort.features.grants import grants, standing
+from holdshort.features.tasks.bounds import EFFECTS
 from holdshort.net import names
 from holdshort.policy.patterns.hosts import host_or_wildcard
 
@@ -109,6 +110,8 @@ class HoldQuery(Paged):
     agent: Name | None = None
     host: Annotated[Name, AfterValidator(_host)] | None = None
     tier: Annotated[int, Field(ge=0, le=2)] | None = None
+    grant: Name | None = None
+    """Only the holds that this grant or task approved."""
     order: Literal["newest", "oldest"] = "newest"
     """Which holds come first."""
 
@@ -118,11 +121,38 @@ class AuditQuery(Paged):
     """Only this hold's events."""
 
 
+class TaskBounds(Input):
+    """Each field that is given replaces that of the hold's `task`."""
+
+    scope: str | None = None
+    """The proposed scope, made narrower or wider. One that ends in `/` covers all under it."""
+    effects: list[str] | None = Field(None, examples=[list(EFFECTS)])
+    count: int | None = Field(None, ge=1, le=standing.MOST_USES, strict=True)
+    duration: (
+        Annotated[float, BeforeValidator(_grant_seconds, json_schema_input_type=str | float)] | None
+    ) = None
+    """Such as `15m`. A number is seconds."""
+
+
+def _task(value: object) -> object:
+    if isinstance(value, bool):
+        return {} if value else None
+    if not isinstance(value, dict | None):
+        raise ValueError("must be true, or an object with scope, effects, count or duration")
+    if value and (strays := value.keys() - TaskBounds.model_fields.keys()):
+        raise ValueError(f'has scope, effects, count and duration, but no "{clip(min(strays), 40)}"')
+    return value
+
+
 class Approval(Input):
     reason: Reason | None = None
     """Needed at tier 2."""
     digest: Name | None = None
     """The digest of the hold that was read. If it differs, nothing is approved."""
+    task: Annotated[
+        TaskBounds | None, BeforeValidator(_task, json_schema_input_type=TaskBounds | bool | None)
+    ] = None
+    """`true` also approves the rest of its task, within the bounds of the hold's `task`."""
 
 
 class Rejection(Input):
@@ -254,7 +284,7 @@ def _explained(fault: Mapping[str, Any], model: type[Input]) -> str:
     message = fault["msg"].removeprefix("Value error, ")
     if not fault["loc"]:
         return f"{message}."
-    field = clip(str(fault["loc"][0]), 40)
+    field = clip(".".join(map(str, fault["loc"][: 2 if fault["loc"][0] == "task" else 1])), 40)
     if fault["type"] == "extra_forbidden":
         if near := difflib.get_close_matches(field, model.model_fields, 1):
             return f'Unknown field "{field}"; did you mean "{near[0]}"?'

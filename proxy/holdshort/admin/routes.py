@@ -61,7 +61,7 @@ ROUTES = (
         "POST",
         "/v1/holds/{id}/approve",
         holds.approve,
-        "Approve a hold",
+        "Approve a hold, and with `task` the rest of its task",
         right=Right.DECIDE,
         takes=inputs.Approval,
         gives=hold_views.HoldView,

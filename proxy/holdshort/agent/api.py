@@ -18,6 +18,7 @@ from holdshort.core.gate.listener import Caller
 from holdshort.core.holds.agent_statement import work_in
 from holdshort.core.node import Node
 from holdshort.features.credentials.secret_variables import secret_variables
+from holdshort.features.tasks import ending
 from holdshort.net.names import OWN_HOST
 from holdshort.policy.patterns.path_readings import split
 from holdshort.policy.patterns.paths import PathPattern
@@ -45,6 +46,7 @@ class AgentApi:
             "GET /v1/holds/{hold_id}/response": holds.collect,
             "DELETE /v1/holds/{hold_id}": holds.withdraw,
             "GET /v1/waiting": partial(waiting_clients, gate.room),
+            "POST /v1/tasks/end": self._end_tasks,
             "POST /mcp": mcp.post,
             "GET /mcp": mcp.no_session,
             "DELETE /mcp": mcp.no_session,
@@ -89,6 +91,11 @@ class AgentApi:
         asked = inputs.from_body(inputs.Question, call.request.content)
         work = work_in(call.request.headers)
         return json_response(await self.operations.ask(call.agent, asked, work), 201)
+
+    async def _end_tasks(self, call: AgentCall) -> Response:
+        holds = inputs.from_body(inputs.EndedCommand, call.request.content).holds
+        work = partial(ending.after_command, agent=call.agent, hold_ids=set(holds))
+        return json_response({"ended": await self._node.write_for(call.agent, work)})
 
     async def _secret_variables(self, call: AgentCall) -> Response:
         return json_response(secret_variables(self._node))

@@ -114,6 +114,10 @@ class Question(Input):
     scope: Scope | None = Field(None, description="Where in your work you are.")
 
 
+class EndedCommand(Input):
+    holds: list[str] = Field(description="The holds on which the command that has ended waited.")
+
+
 def from_body[T: Input](model: type[T], body: bytes) -> T:
     """Parse it as JSON whatever its Content-Type, since `curl -d` labels JSON as a form."""
     try:

@@ -93,4 +93,6 @@ def _row(grant: ApiDocument) -> list[object]:
     left = format_duration(-terminal.seconds_since(grant["expires_at"])) if is_active else None
     used = f"{grant['used']:,}/{grant['count']:,}"
     scope = [grant[name] for name in ("agent", "rule", "host", "person", "reason")]
+    if grant["kind"] == "task":
+        scope[1:3] = f"any {' or '.join(grant['effects'])}", grant["scope"]
     return [grant["id"], grant["kind"], grant["state"], used, left, *scope]

@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from holdshort.base.text import inert
-from holdshort.cli import terminal
+from holdshort.cli import tasks, terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import suggestion_outcome
@@ -85,14 +85,22 @@ def approve(
         str | None,
         typer.Option(metavar="HEX", help="Approve only if the hold has this digest, from `show`."),
     ] = None,
+    task: tasks.Task = False,
+    scope: tasks.Scope = None,
+    effect: tasks.Effects = None,
+    count: tasks.Count = None,
+    duration: tasks.Duration = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
     """Approve a hold, so that its request is sent once."""
-    api = AdminApi(url, url_ca)
-    hold = api.post(f"{hold_path(hold_id)}/approve", "digest", reason=reason, digest=digest)
+    bounds = tasks.bounds(task, scope=scope, effects=effect, count=count, duration=duration)
+    api, path = AdminApi(url, url_ca), f"{hold_path(hold_id)}/approve"
+    hold = api.post(path, "digest", reason=reason, digest=digest, task=bounds)
     _say_outcome(hold, "approve", as_json)
+    if task and not as_json:
+        tasks.say_given(api, hold["id"])
 
 
 def reject(

@@ -3,6 +3,8 @@
 An agent shows its model only what a command prints, so without this a held call looks like a
 hang. `exec` leaves this module running beside the command, as a process of its own. The proxy
 tells it the port of each waiting connection, and it finds the process that owns that port.
+
+When the command ends, this tells the proxy, which ends any task that began with one of those holds.
 """
 
 import ctypes
@@ -22,6 +24,7 @@ from holdshort.cli.exits import Failure
 
 _POLL_SECONDS = 25
 _RECONNECT_SECONDS = 2
+_TRIES_TO_END = 5
 _STDERR = 2
 # Python has no wrapper for this system call. Its number is the same on every processor.
 _PIDFD_GETFD = 438
@@ -29,9 +32,11 @@ _PIDFD_GETFD = 438
 
 def main(command_pid: int, proxy: Endpoint, token: str) -> None:
     command = psutil.Process(command_pid)
-    threading.Thread(target=_exit_with, args=(os.pidfd_open(command_pid),), daemon=True).start()
+    headers = {"Authorization": f"Bearer {token}"} if token else {}
     told: set[tuple[int, str]] = set()
-    for holds in _waiting(proxy, token):
+    watched = (os.pidfd_open(command_pid), proxy, headers, told)
+    threading.Thread(target=_exit_with, args=watched).start()
+    for holds in _waiting(proxy, headers):
         for process, hold in _owners(holds, command):
             if (process.pid, hold) not in told:
                 told.add((process.pid, hold))
@@ -39,14 +44,28 @@ def main(command_pid: int, proxy: Endpoint, token: str) -> None:
                     _tell(_process_to_tell(process), hold)
 
 
-def _exit_with(pidfd: int) -> None:
+def _exit_with(
+    pidfd: int, proxy: Endpoint, headers: Mapping[str, str], told: set[tuple[int, str]]
+) -> None:
     select.select([pidfd], [], [])
-    os._exit(0)
+    try:
+        if holds := sorted({hold for _, hold in told.copy()}):
+            _end_tasks(proxy, headers, holds)
+    finally:
+        os._exit(0)
 
 
-def _waiting(proxy: Endpoint, token: str) -> Iterator[dict[int, str]]:
+def _end_tasks(proxy: Endpoint, headers: Mapping[str, str], holds: list[str]) -> None:
+    body = orjson.dumps({"holds": holds})
+    for _ in range(_TRIES_TO_END):
+        with suppress(Failure):
+            if proxy.request("POST", "/v1/tasks/end", headers, body).status < 500:
+                return
+        time.sleep(_RECONNECT_SECONDS)
+
+
+def _waiting(proxy: Endpoint, headers: Mapping[str, str]) -> Iterator[dict[int, str]]:
     """The holds that this agent's clients have begun to wait on, by the client's port."""
-    headers = {"Authorization": f"Bearer {token}"} if token else {}
     after = 0
     while True:
         try:

@@ -12,12 +12,14 @@ from holdshort.features.grants.hooks import GrantGateHooks, GrantHoldHooks
 from holdshort.features.oversight.caps import CapHoldHooks
 from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.features.previews.previewer import PreviewGateHooks
+from holdshort.features.tasks.hooks import TaskGateHooks, TaskHoldHooks
 from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
 
 # In order: a hold that was opened ahead becomes the request's own before a grant may approve it.
 HOLD_HOOKS = (
     AskingHoldHooks(),
     GrantHoldHooks(),
+    TaskHoldHooks(),
     DeferredHoldHooks(),
     EvaluatorHoldHooks(),
     CanaryHoldHooks(),
@@ -34,6 +36,7 @@ def gate_hooks(
         HintGateHooks(hints),
         TokenGateHooks(node),
         GrantGateHooks(node),
+        TaskGateHooks(),
         AskingGateHooks(node),
         PreviewGateHooks(node, new_client),
         DeferredGateHooks(node),

@@ -409,4 +409,21 @@ _RETENTION_MARKS: tuple[SchemaStep, ...] = (
     "DROP INDEX audit_details_by_age",
 )
 
-MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, _RETENTION_MARKS)
+_TASKS: tuple[SchemaStep, ...] = (
+    # What a hold's request acts on. See features/tasks/scopes.py.
+    """CREATE TABLE scopes (
+        hold TEXT PRIMARY KEY REFERENCES holds (id),
+        resource TEXT NOT NULL,
+        scope TEXT NOT NULL,
+        noun TEXT NOT NULL,
+        merges BOOLEAN NOT NULL,
+        notice TEXT
+    )""",
+    "ALTER TABLE grants ADD COLUMN task_hold TEXT REFERENCES holds (id)",
+    "ALTER TABLE grants ADD COLUMN scope TEXT",
+    "ALTER TABLE grants ADD COLUMN effects TEXT NOT NULL DEFAULT ''",
+    "ALTER TABLE grants ADD COLUMN sentence TEXT",
+    "CREATE UNIQUE INDEX grants_by_task_hold ON grants (task_hold)",
+)
+
+MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, (*_RETENTION_MARKS, *_TASKS))

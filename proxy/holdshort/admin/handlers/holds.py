@@ -16,11 +16,12 @@ from holdshort.core.holds.agent_statement import QuestionReply
 from holdshort.core.holds.model import HoldDetails, HoldKind
 from holdshort.features.asking import answering
 from holdshort.features.previews import recent
+from holdshort.features.tasks.approving import approve_with_task
 from holdshort.store.interface import Transaction
 
 
 async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
-    wanted = queries.HoldFilter(query.state, query.agent, query.host, query.tier)
+    wanted = queries.HoldFilter(query.state, query.agent, query.host, query.tier, query.grant)
     read = partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
     read = partial(read, oldest_first=query.order == "oldest")
     page, viewer = await call.services.store.read(call.viewed(read))
@@ -54,8 +55,11 @@ async def get_body(call: SignedCall) -> web.Response:
 
 
 async def approve(call: SignedCall, approval: Approval) -> HoldView:
+    decision: Callable[..., HoldDetails] = decisions.approve
+    if approval.task:
+        decision = partial(approve_with_task, changes=approval.task.model_dump(exclude_none=True))
     work = partial(
-        decisions.approve,
+        decision,
         hold_id=call.id,
         who=call.caller,
         reason=approval.reason,

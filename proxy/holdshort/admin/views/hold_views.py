@@ -7,6 +7,7 @@ from pydantic import Field
 
 from holdshort.admin.views.approver_views import ApproversView, Viewer, YouView
 from holdshort.admin.views.base import Time, View, moment
+from holdshort.admin.views.grant_views import TaskOfferView
 from holdshort.admin.views.hold_parts import (
     AnswerView,
     AskView,
@@ -176,6 +177,8 @@ class HoldView(View):
     """The grant that approved it, with nobody asked."""
     grantable: bool
     """Whether a standing grant for its agent and rule would cover such a request."""
+    task: TaskOfferView | None
+    """Null unless it is pending, and the rest of its task can be approved with it."""
     earlier: EarlierView | None
     twin: TwinView | None
     answer_status: int | None
@@ -227,6 +230,7 @@ class HoldView(View):
             decisions=[DecisionView.of(decision, viewer) for decision in details.decisions],
             grant=hold.grant_id,
             grantable=hold.grantable,
+            task=TaskOfferView.of(details),
             earlier=earlier,
             twin=TwinView.of(details.twin) if details.twin else None,
             answer_status=hold.answer_status,

@@ -54,6 +54,7 @@ def say_hold(hold: ApiDocument) -> None:
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
             *_history(hold),
+            ("With --task", hold.get("task") and hold["task"]["sentence"]),
             ("Digest", hold["digest"]),
         ]
     )

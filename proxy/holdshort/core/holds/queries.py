@@ -20,6 +20,7 @@ class HoldFilter:
     agent: str | None = None
     host: str | None = None
     tier: int | None = None
+    grant_id: str | None = None
 
 
 @dataclass(frozen=True, slots=True)

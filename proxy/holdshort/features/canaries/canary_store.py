@@ -48,7 +48,10 @@ class CanaryDraft:
 def sources(tx: Transaction) -> list[SourceHold]:
     """Recent real holds to make a canary from: the least used first, then in random order."""
     found = []
-    for hold in recent_real(tx):
+    in_a_task = "SELECT agent FROM grants WHERE kind = 'task' AND state = 'active'"
+    busy = {row["agent"] for row in tx.rows(f"{in_a_task} AND expires_at > :now", now=tx.now)}
+    # A hold that an agent's task should have covered would stand out.
+    for hold in (each for each in recent_real(tx) if each.agent not in busy):
         shown = descriptions.load(tx, hold.id)
         row = tx.row(
             """SELECT route, credential, (SELECT count(*) FROM canaries WHERE source = :id) AS uses

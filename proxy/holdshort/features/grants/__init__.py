@@ -2,7 +2,8 @@
 
 Start at `granting`, which says whether a grant covers a request. There are four kinds: `standing`
 ones; the rest of an upload, in `sequence_grants` and `sequence_steps`; the later rounds of an MCP
-call, in `mcp_rounds`; and a rejection's corrected body, in `suggestions`.
+call, in `mcp_rounds`; and a rejection's corrected body, in `suggestions`. A fifth kind is
+stored here and given by `features.tasks`. `merging` keeps merges out of them all.
 
     policy:   a pack's sequences
     tables:   grants, envelopes

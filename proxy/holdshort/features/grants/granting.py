@@ -30,12 +30,17 @@ def find(tx: Transaction, gated: GatedRequest, now: Preview | None = None) -> Gr
         *grants.active(tx, GrantKind.STANDING, gated.agent),
     )
     fitting = (each for each in offered if _suffices(tx, each, gated))
-    return next((each for each in fitting if not _is_overtaken(tx, each, gated)), None)
+    return next((each for each in fitting if not is_overtaken(tx, each, gated)), None)
 
 
 def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> Hold:
     step = gated.extra(SequenceStep)
     size = step.size if step and grant.kind is GrantKind.SEQUENCE else 0
+    return use(tx, hold, grant, gated.policy.version, size)
+
+
+def use(tx: Transaction, hold: Hold, grant: Grant, policy: str, size: int = 0) -> Hold:
+    """Count one use of the grant, and approve the hold with it. `policy` is the version."""
     grants.spend(tx, grant, hold, size)
     if grant.kind is GrantKind.CONTINUATION:
         mcp_rounds.use_ticket(tx, grant)
@@ -46,9 +51,10 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> H
             f"It answers the server's question in the call of hold {grant.hold}."
         ),
         GrantKind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
+        GrantKind.TASK: f"It is part of the task that hold {grant.hold} began.",
     }[grant.kind]
     expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
-    facts = {"policy": gated.policy.version}
+    facts = {"policy": policy}
     return records.move(
         tx,
         hold,
@@ -89,6 +95,8 @@ def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     grant = grants.load(tx, hold.grant_id)
     if grant.state is GrantState.REVOKED:
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
+    if grant.kind is GrantKind.TASK:  # `features.tasks` checks its bounds
+        return hold
     if gated.verdict.tier > hold.tier or not _suffices(tx, grant, gated):
         cause = f'Grant {grant.id} no longer covers it, by rule "{gated.verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
@@ -122,7 +130,7 @@ def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     return quorum.load(tx, decided.id, decided.created_at).meets(verdict.approvers)
 
 
-def _is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
+def is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     """Whether, since the grant, a kill has covered the request or the same one has ended badly."""
     sketch = gated.extra(Sketch)
     warning = tx.row(

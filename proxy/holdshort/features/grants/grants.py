@@ -21,6 +21,7 @@ class GrantKind(StrEnum):
     SEQUENCE = "sequence"
     SUGGESTION = "suggestion"
     CONTINUATION = "continuation"
+    TASK = "task"
 
 
 class GrantState(StrEnum):
@@ -36,6 +37,11 @@ _IN_STATE = {
     GrantState.EXPIRED: "state = 'active' AND expires_at <= :now",
     GrantState.SPENT: "state = 'spent'",
     GrantState.REVOKED: "state = 'revoked'",
+}
+_FILTERS = {
+    "kind": "kind = :kind",
+    "agent": "agent = :agent",
+    "hold": "(hold = :hold OR task_hold = :hold)",
 }
 
 
@@ -56,6 +62,10 @@ class GrantTerms:
     key: str | None = None
     """A hash that identifies the requests it covers. A sequence has many, space-separated."""
     bytes: int | None = None
+    scope: str | None = None
+    """This, `effects` and `sentence` are the bounds of a task."""
+    effects: tuple[str, ...] = ()
+    sentence: str | None = None
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -81,11 +91,16 @@ class GrantFilter:
 def add(tx: Transaction, terms: GrantTerms) -> Grant:
     columns: dict[str, Any] = {name: getattr(terms, name) for name in GrantTerms.__slots__}
     columns["group_names"] = orjson.dumps(columns.pop("groups")).decode()
+    columns["effects"] = " ".join(terms.effects)
+    # The hold that began a task can also begin a sequence, and `hold` is unique.
+    if terms.kind is GrantKind.TASK:
+        columns["task_hold"] = columns.pop("hold")
     grant_id = new_id("g")
     tx.insert("grants", id=grant_id, state=GrantState.ACTIVE, created_at=tx.now, **columns)
     grant = load(tx, grant_id)
     bounds = {"bytes": grant.bytes, "expires_at": rfc3339(grant.expires_at)}
-    _audit(tx, grant, "grant.created", grant.person, reason=grant.reason, **bounds)
+    task = {"scope": grant.scope, "effects": list(grant.effects) or None}
+    _audit(tx, grant, "grant.created", grant.person, reason=grant.reason, **bounds, **task)
     return grant
 
 
@@ -115,8 +130,8 @@ def page(
     tx: Transaction, wanted: GrantFilter, *, limit: int, cursor: int | None = None
 ) -> tuple[list[Grant], int | None]:
     """A page of grants, newest first, and the cursor of the next page."""
-    values = {name: getattr(wanted, name) for name in ("kind", "agent", "hold")}
-    conditions = [f"{name} = :{name}" for name, value in values.items() if value is not None]
+    values = {name: getattr(wanted, name) for name in _FILTERS}
+    conditions = [_FILTERS[name] for name, value in values.items() if value is not None]
     if wanted.state:
         conditions.append(_IN_STATE[wanted.state])
     if cursor is not None:
@@ -148,7 +163,7 @@ def set_key(tx: Transaction, grant_id: str, key: str | None) -> None:
 
 
 def close(tx: Transaction, grant_id: str, cause: str) -> None:
-    """End an active grant whose sequence or call has finished."""
+    """End an active grant whose sequence, call or task has finished."""
     if (grant := load(tx, grant_id)).state is GrantState.ACTIVE:
         _end(tx, grant, GrantState.SPENT, "grant.closed", chain.SYSTEM, cause)
 
@@ -188,6 +203,8 @@ def _select(tx: Transaction, condition: str, /, **values: object) -> list[Grant]
     for row in tx.rows(f"SELECT * FROM grants WHERE {condition}", now=tx.now, **values):
         columns = {**row, "kind": GrantKind(row["kind"]), "state": GrantState(row["state"])}
         columns["groups"] = tuple(orjson.loads(columns.pop("group_names")))
+        columns["effects"] = tuple(row["effects"].split())
+        columns["hold"] = columns.pop("task_hold") or row["hold"]
         if columns["state"] is GrantState.ACTIVE and row["expires_at"] <= tx.now:
             columns["state"] = GrantState.EXPIRED
         found.append(Grant(**columns))

@@ -8,7 +8,7 @@ from holdshort.core.holds.quorum import Who
 from holdshort.core.hooks import Cover, GateHooks, HoldHooks, ResponseObserver
 from holdshort.core.kills.kills import Kill
 from holdshort.core.node import Node
-from holdshort.features.grants import granting, grants, sequence_grants, suggestions
+from holdshort.features.grants import granting, grants, merging, sequence_grants, suggestions
 from holdshort.features.grants.grants import GrantKind
 from holdshort.features.grants.mcp_rounds import RoundObserver
 from holdshort.features.grants.sequence_steps import SequenceObserver, route_of, step_of
@@ -31,6 +31,9 @@ class GrantGateHooks(GateHooks):
         gated = replace(gated.with_extra(step), route=route_of(step, agent, key) or gated.route)
         if step and step.sequence and step.is_first:
             gated = gated.with_note(step.sequence.notice)
+        # No standing grant covers a request that has a note.
+        if not merging.says_merge(verdict.rule) and merging.is_merge(request, verdict):
+            gated = gated.with_note(merging.NOTE)
         if not request.large_body:
             gated = gated.with_extra(likeness(request, gated.description.body, *whose))
         if verdict.operations & rounds.METHODS:

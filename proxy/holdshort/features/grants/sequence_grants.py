@@ -12,7 +12,7 @@ from holdshort.core.holds.model import REJECTION_SECONDS, GatedRequest, Hold, St
 from holdshort.core.kills import kills
 from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.features.grants import grants
-from holdshort.features.grants.grants import Grant, GrantFilter, GrantKind, GrantTerms
+from holdshort.features.grants.grants import Grant, GrantKind, GrantTerms
 from holdshort.policy.schema.sequences import Sequence
 from holdshort.request.lenses.git_lfs import Objects
 from holdshort.store.interface import Transaction
@@ -112,7 +112,7 @@ def _begin(tx: Transaction, step: SequenceStep, hold: Hold, keys: frozenset[str]
     last = approvals[-1]
     if kills.first_covering(kills.since(tx, last.decided_at), hold.subject):
         return
-    if grants.page(tx, GrantFilter(hold=hold.id), limit=1)[0]:
+    if tx.row("SELECT id FROM grants WHERE hold = :hold", hold=hold.id):
         return
     terms = GrantTerms(
         kind=GrantKind.SEQUENCE,

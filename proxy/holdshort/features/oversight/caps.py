@@ -27,7 +27,7 @@ _SPENT = """(
     )
     UNION ALL SELECT person, created_at,
         CASE WHEN state = 'active' AND expires_at > :now THEN count ELSE used END
-    FROM grants WHERE kind IN ('standing', 'suggestion') AND created_at > :since
+    FROM grants WHERE kind IN ('standing', 'suggestion', 'task') AND created_at > :since
 ) AS spent"""
 
 

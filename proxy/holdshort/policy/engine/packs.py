@@ -17,6 +17,7 @@ from holdshort.policy.patterns.places import Place
 from holdshort.policy.schema.clients import UNKNOWN_CLIENT, ClientProgram
 from holdshort.policy.schema.files import PackFile, PackHead, PackUse
 from holdshort.policy.schema.rules import Match, Rule, named
+from holdshort.policy.schema.scopes import scope_index
 from holdshort.policy.schema.secret_fields import index_of
 from holdshort.request.http import Request
 from holdshort.request.lenses.aws.endpoints import is_signed
@@ -50,6 +51,10 @@ class Pack:
     @cached_property
     def secret_fields(self) -> RuleSet:
         return index_of(self.head.secret_fields)
+
+    @cached_property
+    def scopes(self) -> RuleSet:
+        return scope_index(self.head.scopes)
 
     @cached_property
     def bindings(self) -> RuleSet:

@@ -14,6 +14,7 @@ from holdshort.policy.schema.error_messages import describe, unknown
 from holdshort.policy.schema.evaluator import Evaluator
 from holdshort.policy.schema.previews import Review
 from holdshort.policy.schema.rules import Expects, Path, Rule, SecretNames, Where
+from holdshort.policy.schema.scopes import ScopeRule
 from holdshort.policy.schema.secret_fields import SecretFields
 from holdshort.policy.schema.section import (
     ANY_NUMBER,
@@ -201,6 +202,9 @@ class PackHead(Section):
     )
     sequences: Annotated[tuple[Sequence, ...], LIST] = Field(
         (), description="Calls that are covered by the approval of the one that began them."
+    )
+    scopes: Annotated[tuple[ScopeRule, ...], LIST] = Field(
+        (), description="What each call acts on, which bounds a task. The first match applies."
     )
 
 

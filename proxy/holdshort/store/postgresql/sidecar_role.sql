@@ -20,7 +20,7 @@ REVOKE ALL ON
 GRANT SELECT ON schema_version, tokens, openings, replies TO holdshort_sidecar;
 GRANT SELECT, INSERT ON
     holds, descriptions, bodies, answers, envelopes, twins, requirements, evaluations, decisions,
-    grants, kills, chain, audit, audit_details, call_counts, nodes, kill_confirmations
+    grants, kills, chain, audit, audit_details, call_counts, nodes, kill_confirmations, scopes
     TO holdshort_sidecar;
 GRANT SELECT, INSERT, DELETE ON parcels, sketches, attendees, spending TO holdshort_sidecar;
 GRANT SELECT, INSERT, UPDATE, DELETE ON retry_keys, links TO holdshort_sidecar;
@@ -142,13 +142,19 @@ BEGIN
         AND given.agent = before.agent AND coalesce(given.host, before.host) = before.host
         -- One of its uses has just been counted for this hold.
         AND given.used > sidecar_uses(given.id)
-        AND CASE WHEN given.kind = 'standing'
-            THEN given.rule = before.rule AND before.grantable
+        AND CASE given.kind
+            WHEN 'standing' THEN given.rule = before.rule AND before.grantable
+            WHEN 'task' THEN before.tier = 1 AND before.min_reading = 0 AND EXISTS (
+                SELECT FROM scopes WHERE hold = before.id
+                AND (resource = given.scope
+                    OR right(given.scope, 1) = '/' AND starts_with(resource, given.scope))
+                AND CASE WHEN merges THEN 'merge' ELSE before.effect END
+                    = ANY (string_to_array(given.effects, ' ')))
             ELSE before.tier <= (SELECT greatest(tier, 1) FROM holds WHERE id = given.hold)
         END
         -- Unless the hold was opened under this grant, it must be one that its giver could approve.
-        AND (before.grant_id = given.id AND given.kind <> 'standing'
-            OR before.grantable AND NOT EXISTS (
+        AND (before.grant_id = given.id AND given.kind NOT IN ('standing', 'task')
+            OR (before.grantable OR given.kind = 'task' AND before.grant_id = given.id) AND NOT EXISTS (
                 SELECT FROM requirements WHERE hold = before.id AND (count > 1 OR NOT (
                     group_name IS NULL OR given.group_names::jsonb ? group_name
                     OR escalates_after = 0 AND given.group_names::jsonb ? coalesce(escalates_to, '')
@@ -240,11 +246,13 @@ BEGIN
                 OR NEW.host IS NULL AND NEW.kind = 'sequence' AND EXISTS (SELECT FROM descriptions
                     WHERE hold = sent.id AND url LIKE '%/info/lfs/objects/batch'))
             AND (NEW.used, NEW.bytes_used, NEW.group_names) = (0, 0, '[]')
+            AND (NEW.task_hold, NEW.scope, NEW.sentence) IS NULL
             AND sidecar_is_now(NEW.created_at)
             AND (EXISTS (SELECT FROM decisions
                     WHERE hold = sent.id AND verdict = 'approve' AND person = NEW.person)
                 OR NEW.kind = 'continuation' AND behind.person = NEW.person
-                    AND behind.kind IN ('standing', 'suggestion') AND behind.state <> 'revoked'),
+                    AND behind.kind IN ('standing', 'suggestion', 'task')
+                    AND behind.state <> 'revoked'),
         'give a grant');
     IF NEW.kind = 'continuation' THEN
         PERFORM sidecar_must(
@@ -388,6 +396,7 @@ BEGIN
         ('descriptions', 'UPDATE', 'sidecar_restates'),
         ('bodies', 'INSERT', 'sidecar_describes'),
         ('twins', 'INSERT', 'sidecar_describes'),
+        ('scopes', 'INSERT', 'sidecar_describes'),
         ('requirements', 'INSERT', 'sidecar_describes'),
         ('requirements', 'UPDATE', 'sidecar_escalates'),
         ('evaluations', 'INSERT', 'sidecar_describes'),

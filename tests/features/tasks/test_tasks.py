@@ -1,0 +1,244 @@
+"""A task's bounds and its end, against the store with no sockets."""
+
+import asyncio
+from collections import Counter
+from dataclasses import replace
+
+import pytest
+
+from holdshort.admin import offboarding
+from holdshort.core.holds import decisions, queries, records
+from holdshort.core.holds.errors import CapReached, Conflict, NotAllowed, Ungrantable
+from holdshort.core.kills.kills import KillScope
+from holdshort.features.canaries.service import CanaryService
+from holdshort.features.grants import grants, standing
+from holdshort.features.tasks import bounds, ending
+from holdshort.features.tasks.approving import approve_with_task
+from tests.support.granting import all_grants, leaves, person, post
+
+POLICY = """
+rules:
+  - {name: grave, match: {path: /orders/grave}, tier: 2}
+  - {name: pair, match: {path: /orders/pair}, approvers: {count: 2}}
+  - {name: slow, match: {path: /orders/slow}, min_reading: 20s}
+  - {name: books, match: {path: /orders/books}, approvers: {group: finance}}
+  - {name: mail, match: {path: /orders/mail}, effect: send}
+"""
+IBAN = "DE44500105175407324931"
+
+
+@pytest.fixture(autouse=True)
+def _policy(desk):
+    desk.use_policy(POLICY)
+
+
+def order(number, path="/orders"):
+    return post(path, {"n": number})
+
+
+def outside():
+    return [
+        *(order(0, f"/orders/{name}") for name in "grave pair slow books mail 1/merge".split()),
+        replace(order(0, "/orders/1"), method="DELETE"),
+        post("/orders", {"iban": IBAN}),
+        order(0, "/users"),
+    ]
+
+
+async def begin(desk, first=None, who=None, **changes):
+    hold = await desk.ask(first or order("first"))
+    await desk.decide(approve_with_task, hold.id, who or person(), changes)
+    return (await all_grants(desk))[0]
+
+
+async def offer(desk, hold_id):
+    return bounds.proposed(await desk.write(queries.get, hold_id))
+
+
+async def test_it_covers_only_plain_requests_of_its_agent_scope_and_effects(desk):
+    waiting = [await desk.ask(each) for each in outside()]
+    waiting.append(await desk.ask(order(0), "other"))
+
+    task = await begin(desk)
+
+    assert task.sentence == "Up to 100 writes to shop.example.com/orders/, for 15 minutes"
+    assert {await desk.state(each) for each in waiting} == {"pending"}
+    for request in outside():
+        assert not await leaves(desk, replace(request, target=request.target + "?again"))
+    assert not await leaves(desk, order(1), "other")
+    assert await leaves(desk, order(1, "/orders/7/notes"))
+
+
+async def test_an_approver_can_name_more_effects_and_a_narrower_scope(desk):
+    task = await begin(
+        desk, effects=["merge", "write"], scope="shop.example.com/orders/1/", duration=7200
+    )
+
+    assert task.sentence == "Up to 100 writes or merges in shop.example.com/orders/1/, for 2 hours"
+    assert await leaves(desk, order(0, "/orders/1/merge"))
+    assert not await leaves(desk, order(0, "/orders/12"))
+
+
+async def test_waiting_and_racing_requests_together_get_exactly_its_count(desk):
+    waiting = [await desk.ask(order(n)) for n in range(3)]
+    await begin(desk, count=5)
+
+    racing = await asyncio.gather(*(desk.ask(order(n)) for n in range(3, 15)))
+
+    assert [await desk.state(each) for each in waiting] == ["approved"] * 3
+    assert Counter(each.state for each in racing) == {"sending": 2, "pending": 10}
+    assert await leaves(desk, order(0))
+
+
+async def test_of_more_waiting_holds_than_its_count_it_takes_the_oldest(desk):
+    waiting = [await desk.ask(order(n)) for n in range(3)]
+
+    await begin(desk, count=2)
+
+    assert [await desk.state(each) for each in waiting] == ["approved", "approved", "pending"]
+
+
+async def test_it_does_not_cover_what_was_just_rejected(desk):
+    await desk.reject(await desk.ask(order(1)))
+    desk.now += 3500
+    await begin(desk)
+    desk.now += 200
+
+    assert not await leaves(desk, order(1))
+
+
+async def by_time(desk, task):
+    desk.now += 900
+
+
+async def by_a_kill_of_another_rule(desk, task):
+    await desk.switch.kill(KillScope(rule="mail"), "sre", None)
+
+
+async def by_revoking(desk, task):
+    await desk.write(grants.revoke, task.id, "sre")
+
+
+async def by_taking_back(desk, task):
+    await desk.decide(decisions.revoke, task.hold, person())
+
+
+async def by_offboarding(desk, task):
+    await desk.write(offboarding.take_back, "approver", "admin", "They have left.")
+
+
+async def by_its_command(desk, task):
+    assert await desk.write(ending.after_command, "other", [task.hold]) == []
+    assert await desk.write(ending.after_command, "agent", ["h_other"]) == []
+    assert await desk.write(ending.after_command, "agent", [task.hold]) == [task.id]
+
+
+async def by_a_stricter_policy(desk, task):
+    desk.use_policy("rules: [{name: orders, match: {path: /orders}, min_reading: 5s}]")
+
+
+@pytest.mark.parametrize(
+    "end",
+    [
+        *(by_time, by_a_kill_of_another_rule, by_revoking, by_taking_back, by_offboarding),
+        *(by_its_command, by_a_stricter_policy),
+    ],
+)
+async def test_once_ended_it_covers_nothing_and_its_unused_approvals_are_void(desk, end):
+    await desk.ask(order(1))
+    task = await begin(desk)
+
+    await end(desk, task)
+
+    assert [await leaves(desk, order(n)) for n in (1, 2)] == [False, False]
+
+
+async def test_it_approves_no_waiting_hold_that_a_kill_covers(desk):
+    killed = await desk.ask(order(1, "/orders/mail"))
+    await desk.switch.kill(KillScope(rule="mail"), "sre", None)
+
+    await begin(desk, effects=["write", "send"])
+
+    assert await desk.state(killed) == "pending"
+
+
+@pytest.mark.parametrize("name", ["grave", "pair", "slow"])
+async def test_a_hold_that_needs_more_than_one_plain_approval_offers_none(desk, name):
+    hold = await desk.ask(order(0, f"/orders/{name}"))
+
+    with pytest.raises(Ungrantable, match="cannot begin a task"):
+        await desk.decide(approve_with_task, hold.id, person(), {}, reason="Matches invoice 7.")
+
+    assert (await offer(desk, hold.id), await desk.state(hold)) == (None, "pending")
+
+
+async def test_a_groups_requests_are_covered_only_by_a_members_task(desk):
+    with pytest.raises(NotAllowed):
+        await begin(desk, order(0, "/orders/books"))
+    await begin(desk, who=person("treasurer", "finance"))
+
+    assert await leaves(desk, order(0, "/orders/books"))
+
+
+async def test_bad_bounds_approve_nothing(desk):
+    hold = await desk.ask(order(0))
+    scopes = ["", "/", "shop.example.com", "bank.example.com/", "shop.example.com/orders/../"]
+    for changes in (
+        *({"scope": each} for each in scopes),
+        *({"effects": each} for each in ([], ["expose"], ["all"])),
+        *({"count": 0}, {"count": 10_001}, {"duration": 86_401}, {"noun": "reads"}),
+    ):
+        with pytest.raises(Ungrantable):
+            await desk.decide(approve_with_task, hold.id, person(), changes)
+
+    assert (await desk.state(hold), await all_grants(desk)) == ("pending", [])
+
+
+async def test_it_counts_in_full_towards_the_daily_cap(desk):
+    desk.use_policy("review: {daily_cap: 10}")
+    with pytest.raises(CapReached, match="smaller count"):
+        await begin(desk, count=10)
+    await begin(desk, count=9)
+
+    with pytest.raises(CapReached):
+        await desk.approve(await desk.ask(order(0, "/users")))
+
+
+async def test_a_canary_offers_a_task_but_gives_none_and_is_covered_by_none(desk):
+    def refund(number):
+        return post("/orders", {"amount": 4200, "n": number}, ("Holdshort-Reason", "Refund 4200"))
+
+    real = await desk.ask(refund(1))
+    planter = CanaryService(desk.store, lambda: desk.policy, Counter())
+    leaked, waiting = await planter.plant("admin"), await planter.plant("admin")
+    assert await offer(desk, leaked) == await offer(desk, real.id) != None  # noqa: E711
+
+    await desk.decide(approve_with_task, leaked, person(), {})
+    assert (await all_grants(desk), await desk.state(real)) == ([], "pending")
+
+    await desk.decide(approve_with_task, real.id, person(), {})
+    states = [(await desk.write(records.load, each)).state for each in (leaked, waiting)]
+    assert states == ["closed", "pending"]
+    with pytest.raises(Conflict):
+        await planter.plant("admin")
+
+
+async def test_a_standing_grant_covers_a_merge_only_if_its_rule_names_merging(desk):
+    desk.use_policy("rules: [{name: forge, match: {host: forge.example.com}, tier: 1}]")
+    for rule, host in (("forge", None), ("default", "api.github.com"), ("github.merge", None)):
+        terms = {"agent": "agent", "rule": rule, "host": host, "duration": 900, "count": 9}
+        await desk.write(standing.give, person(), desk.policy, **terms)
+
+    def mutation(name):
+        query = f'mutation{{{name}(input:{{pullRequestId:"PR_1"}}){{clientMutationId}}}}'
+        return post("/graphql", {"query": query}, host="forge.example.com")
+
+    named = post("/repos/octo/shop/pulls/1/merge", {}, host="api.github.com")
+    assert await leaves(desk, replace(named, method="PUT"))
+    assert await leaves(desk, post("/pulls/1/comments", {}, host="forge.example.com"))
+    for merge in (
+        post("/pulls/1/merge", {}, host="forge.example.com"),
+        post("/repos/octo/shop/merges", {}, host="api.github.com"),
+        *map(mutation, ("mergePullRequest", "enablePullRequestAutoMerge", "enqueuePullRequest")),
+    ):
+        assert not await leaves(desk, merge)
