@@ -241,7 +241,9 @@ def test_an_apply_within_one_service_is_one_task(workstation, site, vpcs, cloud)
     workstation.write("subnets.tf", SUBNETS)
 
     task, stray = scenarios.one_task(
-        workstation, " ".join(APPLY), "aws ec2 create-vpc --region eu-west-1 --cidr-block 10.8.0.0/16"
+        workstation,
+        " ".join(APPLY),
+        "aws ec2 create-vpc --region eu-west-1 --cidr-block 10.8.0.0/16",
     )
 
     subnets = cloud("ec2").describe_subnets()["Subnets"]

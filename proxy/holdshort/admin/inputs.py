@@ -140,7 +140,9 @@ def _task(value: object) -> object:
     if not isinstance(value, dict | None):
         raise ValueError("must be true, or an object with scope, effects, count or duration")
     if value and (strays := value.keys() - TaskBounds.model_fields.keys()):
-        raise ValueError(f'has scope, effects, count and duration, but no "{clip(min(strays), 40)}"')
+        raise ValueError(
+            f'has scope, effects, count and duration, but no "{clip(min(strays), 40)}"'
+        )
     return value
 
 

@@ -2,7 +2,8 @@
 
 - `run` parses the flags of `run` and `serve`, and hands them to `holdshort.server`.
 - `launch`, `capture` and `mcp` connect an agent to the proxy.
-- `holds`, `answer`, `tasks`, `grants`, `kills`, `nodes`, `vigilance` and `review` call the admin API,
+- `holds`, `answer`, `tasks`, `grants`, `kills`, `nodes`, `vigilance` and `review` call the admin
+  API,
   through `api`.
 - `audit`, `report`, `tokens`, `accounts` and `store` open the store, through `data_folder`.
 - `terminal` prints, and `text` formats holds for it.

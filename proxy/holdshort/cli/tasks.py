@@ -42,5 +42,5 @@ def say_given(api: AdminApi, hold_id: str) -> None:
     for task in api.listed("grants", hold=hold_id, kind="task"):
         terminal.say(
             f"Also approved: {task['sentence']}.",
-            f"It has covered {task['used']:,} so far. To stop it: holdshort grant revoke {task['id']}",
+            f"It has covered {task['used']:,}. To stop it: holdshort grant revoke {task['id']}",
         )

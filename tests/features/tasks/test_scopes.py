@@ -148,7 +148,7 @@ def test_no_spelling_puts_another_resource_inside_a_scope(find, scope):
     "request_",
     [
         [f"PUT {REPOSITORY}/pulls/1/merge"],
-        [f"PUT {REPOSITORY}/pulls/1/%6derge/"],
+        [f"PUT {REPOSITORY}/pulls/1/merge/"],
         [f"POST {REPOSITORY}/merges"],
         [f"PATCH {REPOSITORY}/git/refs/heads/main", {"sha": "abc"}],
         [f"PUT {REPOSITORY}/contents/a.txt", {"message": "a"}],

@@ -42,7 +42,7 @@ class RequestScope:
     notice: str | None = None
     """Its note on the upload that it starts, which is no warning."""
     row: str | None = None
-    """If the request has only an opaque id: the row of its preview that has the rest of the name."""
+    """For a request with only an opaque id: the row of its preview that ends the name."""
 
 
 class _Unclear(Exception):
