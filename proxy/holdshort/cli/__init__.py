@@ -3,8 +3,7 @@
 - `run` parses the flags of `run` and `serve`, and hands them to `holdshort.server`.
 - `launch`, `capture` and `mcp` connect an agent to the proxy.
 - `holds`, `answer`, `tasks`, `grants`, `kills`, `nodes`, `vigilance` and `review` call the admin
-  API,
-  through `api`.
+  API, through `api`.
 - `audit`, `report`, `tokens`, `accounts` and `store` open the store, through `data_folder`.
 - `terminal` prints, and `text` formats holds for it.
 
