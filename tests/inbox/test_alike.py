@@ -162,6 +162,7 @@ def test_the_command_line_decides_several_and_says_which_it_could_not(product, a
     assert product.cli("approve", one, three, "--digest", "d").returncode == 2
     assert product.cli("approve", one, three, "--digest", "d", "--digest", "e").returncode == 6
     assert product.cli("reject", one, three, "--reason", "No", "--suggest", "{}").returncode == 2
+    assert product.cli("approve", one, three, "--task").returncode == 2
     assert state(admin, one) == "pending"
     partly = product.cli("approve", one, two)
     rejected = product.cli("reject", three, four, "--reason", "Too many", "--json")

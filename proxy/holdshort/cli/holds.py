@@ -5,7 +5,7 @@ from typing import Annotated
 import typer
 
 from holdshort.base.text import inert
-from holdshort.cli import several_holds, terminal
+from holdshort.cli import several_holds, tasks, terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import suggestion_outcome
@@ -92,19 +92,29 @@ def approve(
             help="Approve only if the hold has this digest, from `show`. Give one for each id.",
         ),
     ] = None,
+    task: tasks.Task = False,
+    scope: tasks.Scope = None,
+    effect: tasks.Effects = None,
+    count: tasks.Count = None,
+    duration: tasks.Duration = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
     """Approve holds, so that each one's request is sent once."""
+    bounds = tasks.bounds(task, scope=scope, effects=effect, count=count, duration=duration)
+    if len(hold_ids) > 1 and task:
+        raise Failure(Exit.USAGE, "--task starts from one hold, so give it one id.")
     several_holds.check_digests(hold_ids, digests or [])
     api = AdminApi(url, url_ca)
     if len(hold_ids) > 1:
         several_holds.decide(api, "approve", hold_ids, digests or [], reason, as_json)
         return
-    hold_id, digest = hold_ids[0], digests[0] if digests else None
-    hold = api.post(f"{hold_path(hold_id)}/approve", "digest", reason=reason, digest=digest)
+    path, digest = f"{hold_path(hold_ids[0])}/approve", digests[0] if digests else None
+    hold = api.post(path, "digest", reason=reason, digest=digest, task=bounds)
     _say_outcome(hold, "approve", as_json)
+    if task and not as_json:
+        tasks.say_given(api, hold["id"])
 
 
 def reject(

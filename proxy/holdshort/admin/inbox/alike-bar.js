@@ -6,8 +6,8 @@ import { fill, h, refill } from "./dom.js";
 import { ask, LONGEST_REASON, reasonField } from "./forms.js";
 import { counted } from "./words.js";
 
-/** `reload` compares the holds that are pending now. */
-export function severalBar(reload) {
+/** `reload` compares the holds that are pending now. `decided` follows each decision. */
+export function severalBar(reload, decided) {
   const standing = h("p.standing", { role: "status" });
   const problem = h("p.problem", { role: "alert" });
   const reason = h("input", {
@@ -35,8 +35,8 @@ export function severalBar(reload) {
   const approvable = () => ticked().filter((row) => row.hold.you.may_approve);
   const apart = () => rows.filter((row) => row.isApart && row.isOpen);
 
-  function show(fresh) {
-    [rows, outcome] = [fresh, null];
+  function show(fresh, others) {
+    [rows, elsewhere, outcome] = [fresh, others, null];
     element.hidden = false;
     fill(problem);
     armSoon();
@@ -121,6 +121,7 @@ export function severalBar(reload) {
     try {
       const { results } = await post(`holds/${verb}`, { holds, reason: why });
       results.forEach((result, place) => chosen[place].settle(result));
+      decided();
       const refused = results.filter((result) => !result.hold);
       const count = counted(refused.length, "hold");
       fill(problem, refused.length > 0 && `${count} could not be decided. ${refused[0].detail}`);

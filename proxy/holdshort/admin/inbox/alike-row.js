@@ -92,7 +92,7 @@ export class AlikeRow {
 function value({ label, text, is_cut: isCut }) {
   return h(
     "div",
-    { "data-long": text?.length > 40 },
+    { "data-long": text?.length > 40, "data-cut": isCut },
     h("dt", null, label),
     h(
       "dd",

@@ -17,7 +17,7 @@ import { counted, headline, kindBadge, route } from "./words.js";
 export function alikeView(id, list, signal) {
   const problem = h("p.problem", { role: "alert" });
   const content = h("div.stack", null, h("p.empty", null, "Comparing…"));
-  const bar = severalBar(load);
+  const bar = severalBar(load, () => (changedAt = performance.now()));
   const reading = h(
     "article.reading",
     { tabindex: 0, "aria-label": "Holds that are alike" },
@@ -32,6 +32,7 @@ export function alikeView(id, list, signal) {
   let rows = new Map();
   // The events that come while the holds are being read. Null at other times.
   let missed = null;
+  let changedAt = 0;
 
   async function load() {
     if (missed) return;
@@ -45,7 +46,7 @@ export function alikeView(id, list, signal) {
       if (!rows.size) fill(content);
     }
     missed = null;
-    update();
+    bar.update();
   }
 
   function show(found) {
@@ -53,7 +54,8 @@ export function alikeView(id, list, signal) {
     const [members, apart] = [found.members.map(row), found.apart.map(row)];
     rows = new Map([...members, ...apart].map((each) => [each.hold.id, each]));
     fill(content, rows.size ? page(found, members, apart, tickAll) : nothing());
-    bar.show([...rows.values()]);
+    bar.show([...rows.values()], found.total - rows.size);
+    changedAt = performance.now();
     reading.scrollTop = 0;
     reading.focus({ preventScroll: true });
   }
@@ -76,6 +78,8 @@ export function alikeView(id, list, signal) {
   }
 
   function update() {
+    // A queue that was read before the last change here would count decided holds as new ones.
+    if (latest.askedAt < changedAt) return bar.update();
     const [first] = rows.values();
     const isAlike = (hold) => first && groupKey(hold) === groupKey(first.hold);
     const group = latest.groups.find((each) => isAlike(each.first));
@@ -88,6 +92,7 @@ export function alikeView(id, list, signal) {
     missed?.push(event);
     if (!rows.has(event.hold)) return;
     apply(event);
+    changedAt = event.state ? performance.now() : changedAt;
     bar.update();
   }
 

@@ -53,14 +53,14 @@ export class GroupRows {
 
 function content({ first, count, tier, hasEnded }) {
   return [
-    h("strong.cut", null, headline(first)),
+    h("strong.cut", null, hasEnded ? "Holds that were alike" : headline(first)),
     h("span.line.quiet", null, h("span.cut", null, route(first)), when(first.created_at)),
     h(
       "span.line",
       null,
       kindBadge({ ...first, tier }),
       hasEnded
-        ? badge("group ended", "plain")
+        ? badge("decided, or listed below", "plain")
         : badge(`and ${(count - 1).toLocaleString("en")} more alike`, "ask"),
     ),
   ];

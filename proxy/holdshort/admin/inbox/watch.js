@@ -21,6 +21,7 @@ export const latest = {
   pending: null,
   groups: [],
   agents: new Map(),
+  askedAt: 0,
   pendingError: null,
 };
 
@@ -35,12 +36,12 @@ export const readStatus = paced(async () => {
 
 const readPending = paced(async () => {
   try {
-    const asked = filter;
+    const [asked, askedAt] = [filter, performance.now()];
     const query = { agent: asked.agent, grouped: String(asked.grouped), limit: most };
     const { holds, groups, agents } = await get("queue", query);
     if (asked !== filter) return;
     const counts = new Map(Object.entries(agents));
-    Object.assign(latest, { pending: holds, groups, agents: counts, pendingError: null });
+    Object.assign(latest, { pending: holds, groups, agents: counts, askedAt, pendingError: null });
   } catch (error) {
     latest.pendingError = error.message;
   }
