@@ -46,7 +46,7 @@ rules:
     match: {operation: git.delete}
     tier: 2
     effect: destroy
-  # The request does not show whether a push is forced.
+  # Only the server knows whether a push is forced. The preview asks it, and raises one to tier 2.
   - name: push
     match: {operation: [git.create, git.update, git.lfs.upload]}
     tier: 1

@@ -49,6 +49,7 @@ def test_a_push_opens_one_hold_and_lands_once_approved(
     hold = admin.wait_for_hold(unique)
 
     assert (hold["tier"], hold["summary"]) == (1, f"Push {commit[:7]} to main")
+    assert hold["preview"]["sections"][0]["rows"][-1]["value"] == "ci.skip"
     assert forge.remote("rev-parse", "main") != commit
     admin.approve(hold)
     push.result(PATIENCE)

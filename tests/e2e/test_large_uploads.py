@@ -297,6 +297,16 @@ class TestGit:
         assert forge.remote("rev-parse", "main") == commit
         assert len(forge.holds()) == 1
 
+    def test_its_commits_are_shown_and_searched_to_the_end(self, forge):
+        forge.commit(2 << 20)
+        forge.write("Add a token", {"z.txt": f"{specimens.GITHUB}\n" * 9})
+
+        hold = forge.held("origin", "main:scratch")
+
+        assert (hold["tier"], hold["rule"]) == (2, "detector.secret")
+        assert hold["preview"]["headline"].endswith("with 2 commits, exposing a secret")
+        assert "+[redacted]" in str(hold["preview"])
+
     def test_a_push_that_also_deletes_is_tier_2(self, forge, admin, background, unique):
         commit = forge.commit(2 << 20)
         push = background(forge.git, "push", "origin", "main", ":old")

@@ -463,7 +463,7 @@ def test_a_tool_call_and_a_push_are_shown_as_they_are(hold_of, unique):
         "options.force": "true",
         "api_key": "[redacted]",
     }
-    assert rows(push, "refs") == [(f"refs/heads/{unique}", "a" * 12, None, "Deleted")]
+    assert rows(push, "refs")[1:] == [(f"refs/heads/{unique}", "a" * 12, None, "Deleted")]
 
 
 def test_show_and_review_give_the_account_every_part_the_rest_and_what_is_redacted(

@@ -11,7 +11,7 @@ from holdshort.policy.loader import load_policy
 from holdshort.request.detectors.upload import UploadSearch
 from holdshort.request.fingerprint import fingerprint
 from holdshort.request.http import OPENING_BYTES, LargeBody, Request
-from tests.support import specimens
+from tests.support import packs, specimens
 
 NOISE = b"\x1f\x8b" + random.Random(1).randbytes(2 * OPENING_BYTES)
 BLANK = b" " * 2 * OPENING_BYTES
@@ -59,7 +59,7 @@ def unread(read):
     survey.feed(b"")
     digest = hashlib.sha256(body).hexdigest()
     return read.with_body(
-        LargeBody(len(body), digest, body[:OPENING_BYTES], survey.findings(), None)
+        LargeBody(len(body), digest, body[:OPENING_BYTES], survey.findings(), None, lambda: [body])
     )
 
 
@@ -70,7 +70,8 @@ def framed(content, size):
 
 def push(*commands, pack=NOISE):
     lines = (f"{old * 40} {new * 40} refs/heads/{ref}\n".encode() for old, new, ref in commands)
-    body = b"".join(b"%04x%b" % (len(line) + 4, line) for line in lines) + b"0000PACK" + pack
+    body = b"".join(b"%04x%b" % (len(line) + 4, line) for line in lines) + b"0000"
+    body += packs.pack(packs.entry(packs.BLOB, pack))
     return request("POST github.com/octo/app.git/git-receive-pack", body, PUSH)
 
 
@@ -94,6 +95,7 @@ AS_IF_READ = {
     "framed object": (1, request("PUT minio.test/b/a", framed(NOISE, 8192), None, FRAMED)),
     "push": (1, push("abm")),
     "push that deletes": (2, push("abm", "a0n")),
+    "push with a secret": (2, push("abm", pack=NOISE + f" {specimens.GITHUB} ".encode() * 99)),
     "secret at the end": (2, ending_in(specimens.GITHUB)),
     "expected secret": (1, ending_in(specimens.GITHUB, "keys.test")),
     "expected kind": (1, ending_in(specimens.IBAN)),

@@ -2,6 +2,7 @@
 
 import os
 import random
+import re
 import subprocess
 
 from tests.support.origin import Answer
@@ -12,7 +13,7 @@ from tests.support.waiting import PATIENCE
 class Forge:
     """A repository with one commit, served as github.com, and an agent's clone of it."""
 
-    def __init__(self, product, folder, name):
+    def __init__(self, product, folder, name, object_format="sha1"):
         self.product, self.root, self.clone = product, folder, folder / "clone"
         self.bare = folder / "octo" / f"{name}.git"
         self._environment = {k: v for k, v in environment().items() if not k.startswith("GIT_")} | {
@@ -23,7 +24,9 @@ class Forge:
             **{f"GIT_{who}_NAME": "Agent" for who in ("AUTHOR", "COMMITTER")},
             **{f"GIT_{who}_EMAIL": "agent@example.com" for who in ("AUTHOR", "COMMITTER")},
         }
-        self.git("init", "--bare", "--initial-branch=main", self.bare, cwd=folder)
+        self.git(
+            "init", "--bare", "-bmain", f"--object-format={object_format}", self.bare, cwd=folder
+        )
         self.remote("config", "receive.advertisePushOptions", "true")
         first = self.remote("commit-tree", "-m", "First", self.remote("mktree"))
         self.remote("branch", "main", first)
@@ -42,6 +45,31 @@ class Forge:
         self.git("add", "data")
         self.git("commit", "-m", "Add data")
         return self.git("rev-parse", "HEAD")
+
+    def write(self, message, files):
+        for name, text in files.items():
+            (self.clone / name).parent.mkdir(parents=True, exist_ok=True)
+            (self.clone / name).write_text(text)
+        self.git("add", ".")
+        self.git("commit", "--allow-empty", "-m", message)
+        return self.git("rev-parse", "HEAD")
+
+    def publish(self, branch="main"):
+        """Put the clone's commit on the server, as somebody whom Holdshort does not gate."""
+        self.git("push", self.bare, f"HEAD:refs/heads/{branch}")
+
+    def held(self, *arguments, config=()):
+        """The hold of a push that does not wait for a decision."""
+        settings = (
+            f for each in (*config, "http.extraHeader=Holdshort-Wait: 0") for f in ("-c", each)
+        )
+        try:
+            self.git(*settings, "push", *arguments)
+        except subprocess.CalledProcessError as pending:
+            hold_id = re.search(r"h_\w+", pending.stderr.decode())[0]
+            hold = self.product.admin.get(f"/v1/holds/{hold_id}").json()
+            return hold | {"repository": f"octo/{self.bare.stem}"}
+        raise AssertionError("The push was not held.")
 
     def holds(self):
         return self.product.admin.holds_on(self.bare.name)

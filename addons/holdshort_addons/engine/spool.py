@@ -6,10 +6,11 @@ encrypted under a key that is only ever in memory. On the way in, it is hashed a
 
 import asyncio
 import hashlib
+import os
 import secrets
 import shutil
 import tempfile
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import IO
@@ -85,7 +86,7 @@ class SpoolFile:
     def body(self) -> LargeBody:
         """What has been appended so far."""
         digest, findings = self._hash.hexdigest(), self._search.findings()
-        return LargeBody(self._size, digest, self._opening, findings, self._blocks)
+        return LargeBody(self._size, digest, self._opening, findings, self._blocks, self._read)
 
     def close(self) -> None:
         self._spool.shares.give_back(self._agent, self._size)
@@ -95,11 +96,9 @@ class SpoolFile:
             asyncio.get_running_loop().run_in_executor(None, _close, self._file)
 
     async def _blocks(self) -> AsyncIterator[bytes]:
-        file, at = self._file, 0
-        assert file, "a large body has at least one block"
-        for number, size in enumerate(self._sealed_sizes):
-            yield await _off_loop(self._read, file, number, at, size)
-            at += size
+        blocks = self._read()
+        while (block := await _off_loop(lambda: next(blocks, None))) is not None:
+            yield block
 
     def _write(self, file: IO[bytes], block: bytes) -> None:
         self._hash.update(block)
@@ -109,11 +108,14 @@ class SpoolFile:
         file.flush()
         self._sealed_sizes.append(len(sealed))
 
-    def _read(self, file: IO[bytes], number: int, at: int, size: int) -> bytes:
-        file.seek(at)
-        if (block := self._keys.unseal(file.read(size), str(number))) is None:
-            raise OSError(0, "its copy of the body was altered")
-        return block
+    def _read(self) -> Iterator[bytes]:
+        file, at = self._file, 0
+        assert file, "a large body has at least one block"
+        for number, size in enumerate(self._sealed_sizes):
+            if (block := self._keys.unseal(os.pread(file.fileno(), size, at), str(number))) is None:
+                raise OSError(0, "its copy of the body was altered")
+            yield block
+            at += size
 
 
 def _close(file: IO[bytes]) -> None:

@@ -41,6 +41,8 @@ class Action:
     summary: str | None = None
     doubt: str | None = None
     """A sentence on why the origin may do something else than this. It quotes nothing."""
+    unreadable: str | None = None
+    """Why what it carries cannot be read, although the action itself is clear. That is tier 2."""
     part: Request | None = None
     """A whole request inside a batch. It is judged by itself, and the other fields are unused."""
     shown_as: Literal["mail", "ref"] | None = None

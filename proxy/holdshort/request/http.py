@@ -1,7 +1,7 @@
 """HTTP messages as values. Header text is Latin-1, so that every byte survives."""
 
 import hashlib
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Iterator
 from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Self
 
@@ -35,6 +35,8 @@ class LargeBody:
     """All that the detectors found in it, whatever the policy expects. None if they gave up."""
     blocks: Callable[[], AsyncIterator[bytes]] = field(repr=False, compare=False)
     """Reads it back, for sending."""
+    read: Callable[[], Iterator[bytes]] = field(repr=False, compare=False)
+    """The same, for a worker thread. It blocks, and may raise OSError."""
 
 
 @dataclass(frozen=True, slots=True)

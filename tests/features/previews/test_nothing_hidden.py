@@ -161,15 +161,6 @@ def test_a_body_that_has_no_fields_is_said_to_be_left_out():
     assert (other["other"].status, "3 bytes" in other["other"].note) == ("shortened", True)
 
 
-def test_a_push_shows_its_options_and_says_that_its_commits_are_left_out():
-    lines = [f"{'a' * 40} {'b' * 40} refs/heads/x\0push-options", "merge_request.auto_merge"]
-    body = b"".join(b"%04x%s0000" % (len(each) + 4, each.encode()) for each in lines) + b"PACK"
-
-    refs = sections(call("POST a.test/r.git/git-receive-pack", body, "a/b"))["refs"]
-
-    assert (refs.rows[1].value, refs.status) == ("merge_request.auto_merge", "shortened")
-
-
 WORDS = st.sampled_from(["a", "b", "true", "1"])
 
 

@@ -46,6 +46,7 @@ def test_a_push_is_one_action_for_each_ref():
         "old": OLD,
         "new": NEW,
         "options": [],
+        "fast_forward": False,
     }
 
 

@@ -4,6 +4,7 @@ import { h, lines } from "./dom.js";
 import { badge } from "./words.js";
 
 const COMPARING = ["diff", "change"];
+const DIFF_LINES = { "+": "ins", "-": "del", "@": "span.quiet" };
 const STATUSES = {
   shortened: "This is only a part.",
   failed: "This preview failed, so the effect is not known.",
@@ -15,7 +16,9 @@ export function previewSections(hold) {
 }
 
 export function section({ kind, title, status = "ok", note, count = null, rows }) {
-  const compares = COMPARING.includes(kind) || rows.some((row) => row.before !== null);
+  const compares = (row) =>
+    COMPARING.includes(kind) ||
+    (kind === "refs" ? row.before !== null : rows.some(({ before }) => before !== null));
   const caveat = [STATUSES[status], note].filter(Boolean).join(" ");
   return h(
     "section.panel",
@@ -28,7 +31,7 @@ export function section({ kind, title, status = "ok", note, count = null, rows }
       h(
         "dl.fields",
         null,
-        rows.map((row) => entry(row, compares)),
+        rows.map((row) => (kind === "files" ? file(row) : entry(row, compares(row)))),
       ),
   );
 }
@@ -44,6 +47,27 @@ function entry({ label, value, before, flag }, compares) {
       null,
       changed ? change(before, value) : value !== null && h("span.value", null, lines(value)),
       flag && h("strong.flag", null, flag),
+    ),
+  );
+}
+
+// The value's first line says what happens to the file, and the rest is a unified diff.
+function file({ label, value, flag }) {
+  const [what, ...diff] = value.split("\n");
+  return h(
+    "div.file",
+    null,
+    h("dt", null, h("strong", null, label), " ", what),
+    h(
+      "dd",
+      null,
+      flag && h("strong.flag", null, flag),
+      diff.length > 0 &&
+        h(
+          "pre",
+          null,
+          diff.map((line) => h(DIFF_LINES[line[0]] ?? "span", null, lines(line))),
+        ),
     ),
   );
 }

@@ -7,7 +7,7 @@ import { counted } from "./words.js";
 // These only quote the request, and show nothing of its effect.
 const ASIDES = ["account", "redacted", "other"];
 // What these leave out, the raw request would not make readable.
-const NOT_IN_THE_REQUEST = ["count", "resource", "refs"];
+const NOT_IN_THE_REQUEST = ["count", "resource", "refs", "commits", "files", "forced", "secrets"];
 
 function suffices({ kind, status }) {
   return status === "ok" || (status === "shortened" && NOT_IN_THE_REQUEST.includes(kind));

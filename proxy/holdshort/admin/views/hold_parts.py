@@ -91,6 +91,7 @@ class SectionView(View):
     kind: str = Field(
         examples=[
             *("diff", "count", "mail", "money", "refs", "tool", "change"),
+            *("commits", "files", "forced", "perhaps-forced", "secrets", "pack"),
             *("account", "redacted", "other"),
         ]
     )

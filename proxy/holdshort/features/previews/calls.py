@@ -1,6 +1,5 @@
-"""Git pushes as refs, and MCP calls as a tool and its arguments."""
+"""MCP calls as a tool and its arguments."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from holdshort.core.holds.preview import PreviewRow, PreviewSection
@@ -10,37 +9,10 @@ from holdshort.features.previews.values import MOST_ROWS
 from holdshort.request.action import Action
 
 _LONGEST_ARGUMENT = 2000
-_SHORT_ID = 12
 _OF_THE_CLIENT = tuple(
     f"io.modelcontextprotocol/{name}"
     for name in ("protocolVersion", "clientInfo", "clientCapabilities")
 )
-
-
-def refs(actions: Sequence[Action], redactor: PreviewRedactor) -> PreviewSection:
-    deletions_first = sorted(actions, key=lambda each: each.operation != "git.delete")
-    rows = tuple(
-        PreviewRow(
-            redactor.text(each.args.get("ref")),
-            _object(each.args.get("new")),
-            _object(each.args.get("old")),
-            "Deleted" if each.operation == "git.delete" else None,
-        )
-        for each in deletions_first[:MOST_ROWS]
-    )
-    options = actions[0].args.get("options")
-    rows += tuple(PreviewRow("Push option", redactor.text(each)) for each in options[:MOST_ROWS])
-    has_commits = any(each.operation != "git.delete" for each in actions)
-    missing = values.sentences(
-        values.left_out(len(actions) - MOST_ROWS, "refs"),
-        values.left_out(len(options) - MOST_ROWS, "push options"),
-        "The commits that it carries are not shown." if has_commits else None,
-    )
-    moves = any(each.operation == "git.update" for each in actions)
-    note = values.sentences(missing, "A push does not say whether it is forced." if moves else None)
-    return PreviewSection(
-        "refs", "The refs pushed", "shortened" if missing else "ok", note, rows=rows
-    )
 
 
 def tool(action: Action, redacted: Any, redactor: PreviewRedactor) -> PreviewSection:
@@ -75,7 +47,3 @@ def is_framing(path: values.FieldPath, value: Any) -> bool:
         case ("method",):
             return bool(value == "tools/call")
     return False
-
-
-def _object(name: str) -> str | None:
-    return name[:_SHORT_ID] if name.strip("0") else None

@@ -29,6 +29,8 @@ from holdshort.features.previews import (
 from holdshort.features.previews.counts import AffectedItems
 from holdshort.features.previews.diff import Resource
 from holdshort.features.previews.origin_reader import ReadFailure, ReadResult
+from holdshort.features.previews.push.sections import PushPreview
+from holdshort.features.previews.push.study import Study
 from holdshort.features.previews.redacting import PreviewRedactor
 from holdshort.features.previews.remainder import Remainder
 from holdshort.features.previews.writes import ABSENT
@@ -73,6 +75,7 @@ def compose(
     found: Mapping[Read, ReadResult | ReadFailure],
     own_domains: Collection[str],
     key: bytes,
+    push: Study | None = None,
 ) -> Preview | None:
     secrets = [verdict.secrets, *(e.secrets for e in found.values() if isinstance(e, ReadResult))]
     names = frozenset(name for each in secrets for name in each.names)
@@ -84,6 +87,7 @@ def compose(
     draft.diff(key)
     draft.money()
     draft.mails(own_domains)
+    draft.push(push)
     draft.calls()
     if not draft.sections:
         return None
@@ -192,12 +196,15 @@ class _Draft:
                 self._add(section, each.headline if len(shown) == 1 else None)
         self._left_out("mail", len(read or given), "mails")
 
-    def calls(self) -> None:
-        actions = self._verdict.actions
-        if refs := [each for each in actions if each.shown_as == "ref"]:
-            self._add(calls.refs(refs, self._redactor))
+    def push(self, study: Study | None) -> None:
+        if study:
+            shown = PushPreview(study, self._request, self._redactor)
+            for section in shown.sections():
+                self._add(section, shown.headline())
             self._remainder.is_body_shown = True
-        tools = [each for each in actions if each.tool]
+
+    def calls(self) -> None:
+        tools = [each for each in self._verdict.actions if each.tool]
         for each in tools[:_MOST_SECTIONS]:
             try:
                 arguments = self._redactor.value(each.args.value)

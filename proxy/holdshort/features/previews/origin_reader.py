@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import AsyncIterator, Callable, Collection
 from contextlib import asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any, Literal
 from urllib.parse import unquote
 
@@ -31,6 +32,7 @@ SECONDS = 5
 LARGEST = 2 << 20
 AT_ONCE = 8
 """The most concurrent reads for one agent."""
+PUSHES_AT_ONCE = 2
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,12 +48,12 @@ class ReadFailure:
     why: str
     """A sentence that quotes neither the request nor the answer."""
     is_not_found: bool = False
+    is_gated: bool = False
 
 
 _STOPPED = ReadFailure("failed", "The read was stopped.")
 _KILLED = ReadFailure("failed", "A kill stopped the read.")
 _SLOW = ReadFailure("failed", f"The origin did not answer the read within {SECONDS} seconds.")
-_LARGE = ReadFailure("failed", f"The origin's answer to the read is over {format_size(LARGEST)}.")
 _SIGNED = ReadFailure(
     "impossible", "The request is signed, and its signature is good for no other."
 )
@@ -65,15 +67,18 @@ class Readers:
 
     def __init__(self, node: Node, new_client: InternalClients | None) -> None:
         self.node, self.new_client = node, new_client
-        self._turns = AgentSemaphore(AT_ONCE)
+        self.turn = partial(_turn, AgentSemaphore(AT_ONCE))
+        self.push_turn = partial(_turn, AgentSemaphore(PUSHES_AT_ONCE))
+        """A push's objects stay in memory from its first read to its last."""
 
-    @asynccontextmanager
-    async def turn(self, agent: str) -> AsyncIterator[None]:
-        await self._turns.acquire(agent)
-        try:
-            yield
-        finally:
-            self._turns.release(agent)
+
+@asynccontextmanager
+async def _turn(turns: AgentSemaphore, agent: str) -> AsyncIterator[None]:
+    await turns.acquire(agent)
+    try:
+        yield
+    finally:
+        turns.release(agent)
 
 
 class Reader:
@@ -92,18 +97,28 @@ class Reader:
             client.cut()
 
     async def read(self, read: Read, held: Verdict) -> ReadResult | ReadFailure:
-        node, policy = self._node, self._node.policy()
+        policy = self._node.policy()
         if is_signed_for_now(self._held):
             return _SIGNED
         injected = (name.lower() for each in policy.written.credentials for name in each.query)
         request = request_for(read, self._held, held.secrets.names.union(injected))
-        verdict = await node.judge(policy, request, self._agent)
+        return await self._read(request, held, None)
+
+    async def read_bytes(self, request: Request, held: Verdict, most: int) -> bytes | ReadFailure:
+        """For an answer that is not JSON. Make `request` with `request_for`."""
+        found = _SIGNED if is_signed_for_now(self._held) else await self._read(request, held, most)
+        return found if isinstance(found, ReadFailure) else bytes(found.value)
+
+    async def _read(
+        self, request: Request, held: Verdict, most_bytes: int | None
+    ) -> ReadResult | ReadFailure:
+        verdict = await self._node.judge(self._node.policy(), request, self._agent)
         if not verdict.is_read or verdict.charges:
             why = f'Rule "{verdict.rule}" does not let the read pass freely, as a tier 0 read.'
-            return ReadFailure("impossible", why)
+            return ReadFailure("impossible", why, is_gated=True)
         try:
             async with asyncio.timeout(SECONDS), self._readers.turn(self._agent):
-                found = await self._send(request, verdict, held)
+                found = await self._send(request, verdict, held, most_bytes)
         except TimeoutError:
             found = _SLOW
         secrets = replace(held.secrets, names=held.secrets.names | verdict.secrets.names)
@@ -117,7 +132,7 @@ class Reader:
         return found
 
     async def _send(
-        self, request: Request, verdict: Verdict, held: Verdict
+        self, request: Request, verdict: Verdict, held: Verdict, most_bytes: int | None
     ) -> ReadResult | ReadFailure:
         node, new_client = self._node, self._readers.new_client
         if new_client is None:
@@ -129,7 +144,7 @@ class Reader:
         if self._is_stopped:
             return _STOPPED
         client = new_client(self._agent)
-        reading = _Reading(node, client, own, write)
+        reading = _Reading(node, client, own, write, most_bytes)
         self._under_way.add(client)
         try:
             await client.run(request, reading)
@@ -141,8 +156,17 @@ class Reader:
 class _Reading(BasePermit):
     """The permit for one read. It buffers the response, and a kill of the held write stops it."""
 
-    def __init__(self, node: Node, client: InternalClient, own: Subject, write: Subject) -> None:
+    def __init__(
+        self,
+        node: Node,
+        client: InternalClient,
+        own: Subject,
+        write: Subject,
+        most_bytes: int | None,
+    ) -> None:
+        """With `most_bytes`, the answer may be that large, and is not parsed as JSON."""
         super().__init__(node, client, own)
+        self._is_json, self._largest = most_bytes is None, most_bytes or LARGEST
         self._write = write
         self._headers: Headers = ()
         self._body = bytearray()
@@ -162,8 +186,9 @@ class _Reading(BasePermit):
             self._give_up(ReadFailure("failed", why, is_not_found=status == 404))
 
     def receive(self, chunk: bytes) -> None:
-        if len(self._body) + len(chunk) > LARGEST:
-            self._give_up(_LARGE)
+        if len(self._body) + len(chunk) > self._largest:
+            why = f"The origin's answer to the read is over {format_size(self._largest)}."
+            self._give_up(ReadFailure("failed", why))
         else:
             self._body += chunk
 
@@ -175,9 +200,9 @@ class _Reading(BasePermit):
     def parsed(self, request: Request, verdict: Verdict) -> ReadResult | ReadFailure:
         try:
             body = decoded_body(
-                replace(request, headers=self._headers, body=bytes(self._body)), LARGEST
+                replace(request, headers=self._headers, body=bytes(self._body)), self._largest
             )
-            return ReadResult(orjson.loads(body), verdict.secrets)
+            return ReadResult(orjson.loads(body) if self._is_json else body, verdict.secrets)
         except Unreadable as error:
             return ReadFailure("failed", f"The origin's answer to the read cannot be used. {error}")
         except orjson.JSONDecodeError:

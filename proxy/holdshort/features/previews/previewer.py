@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 from dataclasses import replace
+from functools import partial
 
 from holdshort.base import logs
 from holdshort.base.text import clip
@@ -13,6 +14,9 @@ from holdshort.core.node import Node
 from holdshort.core.offload import body_workers
 from holdshort.features.previews import compose, recheck
 from holdshort.features.previews.origin_reader import InternalClients, Reader, Readers
+from holdshort.features.previews.push import sections as push_sections
+from holdshort.features.previews.push import study as push_study
+from holdshort.features.previews.push import tier as push_tier
 from holdshort.policy.verdict import Verdict
 from holdshort.request.http import Request
 
@@ -24,8 +28,9 @@ class PreviewGateHooks(GateHooks):
         self._readers = Readers(node, new_client)
 
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
-        preview = compose.with_general_sections(None, gated.description, gated.verdict.secrets)
-        return replace(gated, description=replace(gated.description, preview=preview))
+        shown = push_sections.with_readable_body(gated.description, request, gated.verdict)
+        preview = compose.with_general_sections(None, shown, gated.verdict.secrets)
+        return replace(gated, description=replace(shown, preview=preview))
 
     def previewer(self, request: Request, agent: str) -> Previewer:
         return OriginPreviewer(self._readers, request, agent)
@@ -35,6 +40,7 @@ class OriginPreviewer(Previewer):
     def __init__(self, readers: Readers, request: Request, agent: str) -> None:
         self._node, self._request = readers.node, request
         self._reader = Reader(readers, request, agent)
+        self._push_turn = partial(readers.push_turn, agent)
         self._counted: Preview | None = None
 
     def stop(self) -> None:
@@ -73,9 +79,14 @@ class OriginPreviewer(Previewer):
         try:
             answers = await asyncio.gather(*(self._reader.read(each, verdict) for each in reads))
             found = dict(zip(reads, answers, strict=True))
-            return await body_workers.run(
-                compose.compose, self._request, verdict, found, domains, node.keys.fingerprint
-            )
+            key = node.keys.fingerprint
+            build = partial(compose.compose, self._request, verdict, found, domains, key)
+            if not push_study.refs_in(verdict):
+                return await body_workers.run(build)
+            expected = verdict.expects | node.policy().written.detectors.passed_over(self._request)
+            async with self._push_turn():
+                push = await push_study.of(self._request, verdict, self._reader, expected)
+                return await body_workers.run(build, push)
         except Exception as error:
             # A person can still judge the request itself.
             logs.fault("preview_fault", error)
@@ -86,6 +97,9 @@ class OriginPreviewer(Previewer):
 
 def _showing(gated: GatedRequest, preview: Preview | None) -> GatedRequest:
     verdict = raised(gated.verdict, preview)
+    verdict = push_tier.raised(verdict, preview, gated.policy.written.detectors.secret.tier)
+    if verdict.summary and verdict.summary != gated.verdict.summary:
+        gated = replace(gated, description=replace(gated.description, summary=verdict.summary))
     notes = (*gated.description.notes, *verdict.notes[len(gated.verdict.notes) :])
     digest = gated.digest
     preview = compose.with_general_sections_of(gated.description.preview, preview)

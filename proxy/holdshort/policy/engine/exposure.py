@@ -24,6 +24,7 @@ from holdshort.request.detectors.upload import UploadScanner
 from holdshort.request.effect import Effect
 from holdshort.request.formats.encoding import Unreadable, codings
 from holdshort.request.http import LargeBody, Request
+from holdshort.request.lenses import git
 from holdshort.request.parsed import TOO_LARGE, Parsed
 from holdshort.request.redaction.token_shapes import SHAPES
 
@@ -128,6 +129,9 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
         search.read(mark + query, "query")
     if not headers_are_clean:
         search.read_headers(headers)
+    pack = git.pack_facts(parsed)  # a push is never streamed, since its pack must be inflated
+    if pack.unreadable and verdict.tier < 2:
+        verdict = _unsearchable(verdict, pack.unreadable)
     if request.body is None and verdict.passes and not (search.findings() or codings(request)):
         return replace(verdict, screen=lambda: UploadScanner(new_search(), request))
     in_large_body: list[Finding] = []
@@ -141,6 +145,7 @@ def raised(verdict: Verdict, parsed: Parsed, settings: DetectorSettings) -> Verd
     findings = search.findings()
     if large:
         findings = _in_bulk([*findings, *in_large_body], threshold)
+    findings += _unexpected(pack.secrets, expected)
     if not findings:
         return verdict
     gravest = max((found.kind for found in findings), key=lambda kind: settings.by_kind[kind].tier)
@@ -158,7 +163,11 @@ def _unexpected_in(body: LargeBody, request: Request, expected: frozenset[str]) 
         raise Unreadable(f"{TOO_LARGE}, and it is compressed.")
     if body.findings is None:
         raise Unreadable("Too much of it looks like credentials.")
-    found = [each for each in body.findings if each.kind not in expected]
+    return _unexpected(body.findings, expected)
+
+
+def _unexpected(findings: Sequence[Finding], expected: frozenset[str]) -> list[Finding]:
+    found = [each for each in findings if each.kind not in expected]
     # The search stops counting there, so secrets that are expected could have hidden another.
     if _count(found, HitKind.SECRET) >= MOST_COUNTED:
         return found

@@ -277,7 +277,11 @@ class Judgement:
 
     def _through(self, name: str, view: _View) -> Verdict | None:
         actions = lens(name).read(view.parsed.for_lenses, view.method, view.segments)
-        return of_actions([self._action(view, each) for each in actions]) if actions else None
+        if not actions:
+            return None
+        verdict = of_actions([self._action(view, each) for each in actions])
+        why = next(filter(None, (each.unreadable for each in actions)), None)
+        return defaults.unreadable(verdict, why) if why else verdict
 
     def _unbound(self, view: _View) -> Verdict:
         """With no lens bound, one that recognises the request can still raise its tier."""

@@ -9,6 +9,7 @@ from holdshort.request.detectors import cards, credentials, ibans, personal
 from holdshort.request.detectors.decodings import as_sent, from_base64, readings_of, unescaped
 from holdshort.request.detectors.hit import Hit, HitKind
 from holdshort.request.detectors.own_credentials import SecretDestination
+from holdshort.request.redaction.secrets import NO_SECRETS
 from holdshort.request.scanning import Pattern
 
 MOST_COUNTED = 10_000
@@ -36,7 +37,7 @@ class Finding:
     kind: HitKind
     label: str
     place: str
-    """`path`, `query`, `headers` or `body`."""
+    """`path`, `query`, `headers`, `body` or `pushed commits`."""
     count: int
     """Of distinct values."""
 
@@ -55,6 +56,12 @@ def is_plainly_clean(target: bytes) -> bool:
 
 def may_hold_a_secret(text: bytes) -> bool:
     return _SECRET_OR_BASE64.occurs(unescaped(text))
+
+
+def secrets_search(expected: frozenset[str] = frozenset()) -> "Search":
+    """For text that its host stores, such as a commit, where even that host's token is a leak."""
+    others = frozenset(kind for kind in HitKind if kind is not HitKind.SECRET)
+    return Search(SecretDestination("", NO_SECRETS), expected | others, bulk=1)
 
 
 class Search:

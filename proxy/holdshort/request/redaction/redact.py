@@ -22,6 +22,7 @@ from holdshort.request.detectors.decodings import unescaped
 from holdshort.request.formats.choice import KUBERNETES
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.http import Request
+from holdshort.request.lenses import git
 from holdshort.request.parsed import Parsed
 from holdshort.request.redaction.credential_fields import (
     EMBEDDED_HINT,
@@ -149,6 +150,9 @@ def is_shown_as_json(request: Request, shown: Shown) -> bool:
 def _content(parsed: Parsed, secrets: Secrets) -> tuple[bytes, str]:
     """What is to be redacted, and its type. Raises Unreadable if its secrets cannot be found."""
     content, content_type = parsed.content, parsed.request.header("content-type").lower()
+    if push := git.typed_push_in(parsed):
+        # A pack is compressed, so the secrets in it cannot be taken out.
+        return content[: push.pack_at], content_type
     is_protobuf = parsed.media_type == KUBERNETES
     if content and (is_protobuf or secrets.fields):
         body = parsed.body
