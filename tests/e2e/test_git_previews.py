@@ -54,7 +54,7 @@ def check_the_edit(hold):
     assert files == {
         "b.txt": "Renamed from a.txt",
         "gone.txt": "Deleted, +0 -1\n@@ -1,1 +0,0 @@\n-Bye",
-        "logo.png": "Added; 2 B, binary",
+        "logo.png": "Added; 2 bytes, binary",
     }
 
 

@@ -55,7 +55,13 @@ class GitServer:
         known = self._objects.found
         wanted = [e for e in dict.fromkeys(wanted) if e not in self._asked and e not in known]
         self._asked.update(wanted := wanted[:MOST_IDS])
-        return bool(wanted and await self._fetch(wanted, ["deepen 1"], []))
+        left = wanted
+        # Git's filter drops even a wanted object if it is inside a wanted folder, so ask again.
+        while left and await self._fetch(left, ["deepen 1"], []):
+            asked, left = left, [each for each in left if each not in known]
+            if left == asked:
+                break
+        return left != wanted
 
     async def _fetch(
         self, wanted: Collection[str], limits: list[str], haves: list[str]
