@@ -90,9 +90,9 @@ class RowView(View):
 class SectionView(View):
     kind: str = Field(
         examples=[
-            *("diff", "count", "mail", "money", "refs", "tool", "change"),
+            *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
             *("commits", "files", "forced", "perhaps-forced", "secrets", "pack"),
-            *("account", "redacted", "other"),
+            *("command", "creation", "dry_run", "account", "redacted", "other"),
         ]
     )
     title: str
