@@ -213,8 +213,7 @@ class PushPreview:
             f"Not shown: {_counted(drafts, 'earlier version')} of the files above."
             if drafts
             else None,
-            f"Not shown: {_counted(objects.unresolved, 'change')} to what only the "
-            "server has."
+            f"Not shown: {_counted(objects.unresolved, 'change')} to what only the server has."
             if objects.unresolved
             else None,
         )
