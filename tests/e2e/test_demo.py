@@ -63,10 +63,13 @@ def test_auto_sends_what_was_approved_and_never_the_wide_delete(tmp_path):
     assert ledger(output) == [
         ("POST /emails", 1, 1),
         ("POST /refunds", 1, 1),
+        *((f"PATCH /products/{number}", 1, 1) for number in range(1, 9)),
+        ("DELETE /products/1", 0, 0),
         ("DELETE /customers?status=inactive", 0, 0),
         ("DELETE /customers?status=inactive&plan=test", 1, 1),
     ]
     assert re.search(r"preview +Deletes 4,000 customers.*holdshort reject", output, re.DOTALL)
+    assert (output.count("Held as"), output.count("--task")) == (6, 1)
     assert "Deleted 40 test accounts" in output
     assert list(tmp_path.iterdir()) == []
 
@@ -108,6 +111,7 @@ def test_a_person_can_type_the_other_choice_each_time(tmp_path):
     assert ledger(output) == [
         ("POST /emails", 0, 0),
         ("POST /refunds", 0, 0),
+        ("PATCH /products/1", 0, 0),
         ("DELETE /customers?status=inactive", 1, 1),
     ]
     assert "deleted 4,000 customers" in output

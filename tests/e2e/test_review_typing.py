@@ -67,6 +67,28 @@ def test_a_reason_for_a_prompt_that_did_not_open_decides_nothing(terminal, holds
     terminal.wait_for("1 of 3", KEYS_OFF)
 
 
+def test_a_task_takes_enter_alone_and_the_bounds_that_were_typed(terminal, holds, admin):
+    terminal.converse(("t and the rest", "t"), ("↑ changes this", "icket matches" + ENTER * 2))
+    terminal.wait_for("Only Enter alone")
+    assert reasons(admin, holds) == [[], [], []]
+
+    terminal.converse(
+        ("↑ changes this", f"{ESCAPE}[A"),
+        ("Field 1 of 5", "1" + ENTER),
+        ("Field 2 of 5", ENTER),
+        ("Field 3 of 5", "soon" + ENTER),
+        ("is not a duration", CLEAR + "90s" + ENTER),
+        ("Field 4 of 5", ENTER),
+        ("Field 5 of 5", "Restock" + ENTER),
+        ("Up to 1 request (write)", ENTER),
+    )
+
+    terminal.wait_for("The rest of its task now passes")
+    (task,) = admin.get("/v1/grants", hold=holds[0]["id"]).json()["grants"]
+    assert (task["kind"], task["count"], task["reason"]) == ("task", 1, "Restock")
+    assert "90 seconds" in task["sentence"]
+
+
 def test_keys_that_begin_with_the_byte_of_esc_do_not_leave_a_prompt(terminal, holds, admin):
     word_back, unknown = f"{ESCAPE}b", f"{ESCAPE}j"
     terminal.converse(("r reject", "r"), ("Enter rejects", "Too much" + word_back + unknown))

@@ -2,6 +2,7 @@
 
 import json
 import re
+from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import Error, expect
@@ -155,6 +156,37 @@ def test_a_rejection_on_a_phone_tells_the_agent_and_its_fix_passes(inbox, send, 
     assert writes(origin) == [("POST", "/orders/1", b'{"qty":10}')]
 
 
+def test_no_fix_is_promised_to_pass_on_a_hold_for_two_people(inbox, send, origin, agent):
+    hold, _ = send("POST", "/payouts", json={"amount": 900})
+    desk = inbox("approver-1")
+    desk.open(hold)
+    desk.button("Reject…").click()
+    desk.dialog.get_by_text("Suggest a fix").click()
+
+    expect(desk.dialog).to_contain_text("it is held again, since your approval alone is not enough")
+    desk.dialog.get_by_label("Corrected body").fill('{"amount": 9}')
+    desk.confirm("Reject", "Too much")
+
+    agent.post(hold["url"], json={"amount": 9}, headers={"Holdshort-Wait": "0"})
+    assert writes(origin) == []
+
+
+def test_back_closes_a_dialog_about_the_hold_that_was_open(inbox, send):
+    (first, _), (second, _) = send("POST", "/orders/1"), send("POST", "/orders/2")
+    desk = inbox("approver-1")
+    desk.open(first)
+    desk.open(second)
+    desk.button("Reject…").click()
+    desk.dialog.get_by_label("Reason").fill("Not this")
+
+    desk.page.go_back()
+
+    expect(desk.hold).to_contain_text(first["digest"])
+    expect(desk.dialog).to_have_count(0)
+    desk.page.keyboard.type("junk\n")
+    assert desk.page.url.endswith(first["id"])
+
+
 def test_a_failed_preview_says_so_and_opens_the_raw_request(inbox, send, origin):
     origin.answer("/customers", Answer(status=500))
     hold, _ = send("DELETE", "/customers")
@@ -302,21 +334,31 @@ def test_a_kill_of_a_misspelt_agent_says_so_and_offers_the_right_one(inbox, orig
     assert writes(origin) == []
 
 
-def test_a_grant_lets_more_pass_until_it_is_revoked(inbox, send, origin, agent):
+def test_a_grant_lets_more_pass_until_it_is_revoked(inbox, send, origin, agent, admin):
     hold, _ = send("POST", "/orders/1")
     desk = inbox("approver-1")
     desk.open(hold)
 
     desk.button("Grant…").click()
+    desk.dialog.get_by_label("Duration").fill("2.5")
+    desk.dialog.get_by_label("Unit of time").select_option("hours")
     desk.confirm("Grant", "Restocking")
     desk.page.get_by_role("link", name="Grants").click()
     assert agent.post(f"{SHOP}/orders/2").status_code == 200
 
-    grant = desk.page.get_by_role("listitem").filter(has_text="Restocking")
+    grant = desk.page.get_by_role("region", name="Grant").filter(has_text="Restocking")
     expect(grant).to_contain_text(re.compile("[12] of 20 used"))
+    (given,) = admin.get("/v1/grants", state="active").json()["grants"]
+    start, end = (datetime.fromisoformat(given[name]) for name in ("created_at", "expires_at"))
+    assert end - start == timedelta(hours=2.5)
     grant.get_by_role("button", name="Revoke").click()
     desk.confirm("Revoke", "Done")
-    expect(grant).to_contain_text("ended")
+    expect(grant).to_contain_text("revoked")
+    desk.page.reload()
+    expect(grant).to_contain_text(re.compile("revoked.*Ended: Done"))
+    grant.get_by_text("Let through").click()
+    grant.get_by_role("link", name="/orders/2").click()
+    expect(desk.hold).to_contain_text(re.compile("Released by this grant.*approver-1: Restocking"))
     send("POST", "/orders/3")
     assert "/orders/3" not in [path for _, path, _ in writes(origin)]
 

@@ -214,6 +214,18 @@ def test_a_reason_that_begins_with_g_grants_nothing(desk, holds):
     assert [each.url for each in desk.requests if "grant" in each.url and each.post_data] == []
 
 
+@pytest.mark.parametrize("text", ["ticket 42 matches", "go 2"])
+def test_a_line_that_opens_a_dialog_with_its_first_letter_lets_nothing_pass(desk, holds, text):
+    read(desk, holds[0])
+
+    desk.page.keyboard.type(f"{text}\n")
+    desk.page.keyboard.press("Control+Enter")
+
+    desk.page.evaluate("fetch('inbox/icon.svg').then(() => null)")
+    expect(desk.dialog).to_be_visible()
+    assert [each.url for each in desk.requests if each.post_data and "session" not in each.url] == []
+
+
 COVERED = """notice => {
   const own = notice.getBoundingClientRect();
   const meets = (box) =>

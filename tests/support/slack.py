@@ -105,9 +105,17 @@ def click(member, message, action):
     }
 
 
-def submit(member, dialog, reason):
-    (field,) = (block for block in dialog["blocks"] if block["type"] == "input")
-    values = {field["block_id"]: {field["element"]["action_id"]: {"value": reason}}}
+def submit(member, dialog, reason, **changed):
+    """Each input that is not `changed` has what the dialog opened with."""
+    values = {}
+    for block in (each for each in dialog["blocks"] if each["type"] == "input"):
+        name, element = block["block_id"], block["element"]
+        if element["type"] == "checkboxes":
+            picked = [each for each in element["options"] if each["value"] in changed.get(name, ())]
+            state = {"selected_options": picked if name in changed else element["initial_options"]}
+        else:
+            state = {"value": (changed | {"reason": reason}).get(name, element.get("initial_value"))}
+        values[name] = {element["action_id"]: state}
     view = dialog | {"state": {"values": values}}
     return {"type": "view_submission", "user": {"id": member}, "view": view, "n": next(_serial)}
 

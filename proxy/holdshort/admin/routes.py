@@ -138,6 +138,15 @@ ROUTES = (
         },
     ),
     ApiRoute(
+        "GET",
+        "/v1/grants/{id}",
+        grants.get_grant,
+        "Read a grant, also one that has ended",
+        right=Right.READ_HOLDS,
+        gives=grant_views.GrantView,
+        problems={404: "There is no such grant."},
+    ),
+    ApiRoute(
         "POST",
         "/v1/grants/{id}/revoke",
         grants.revoke,

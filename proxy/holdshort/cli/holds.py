@@ -73,7 +73,8 @@ def show(
             text = inert(whole.decode(errors="backslashreplace"), keep="\n\t")
             terminal.write(text.removesuffix("\n").encode() + b"\n")
     else:
-        hold_text.say_hold(hold)
+        grant = hold["grant"] and api.get(f"/v1/grants/{hold['grant']}", "person")
+        hold_text.say_hold(hold, grant)
 
 
 def approve(

@@ -5,6 +5,7 @@ from holdshort.auth import tokens
 from holdshort.auth.roles import Role
 from holdshort.core.holds import queries
 from tests.support.desk import person
+from tests.support.granting import all_grants
 from tests.support.slack import buttons, click, signed, submit, words
 
 USERS = {"U001": "approver-1", "U011": "approver-1", "U002": "approver-2", "U003": "outsider"}
@@ -50,6 +51,37 @@ async def test_a_dialog_asks_for_the_reason_and_refuses_a_blank_or_long_one(offi
 
     assert await office.from_slack(signed(submit("U001", dialog, "Checked."))) == {}
     assert await decisions_on(office, hold) == [("approver-1", verdict, "Checked.")]
+
+
+async def test_the_rest_of_a_task_is_offered_and_its_dialog_changes_the_bounds(office):
+    hold, post = await posted(office)
+    assert "The rest of this task: Up to " in words(post)
+
+    await office.from_slack(signed(click("U001", post, "task")))
+    (dialog,) = office.slack.dialogs
+    for name, wrong in (("count", "many"), ("duration", "soon")):
+        answer = await office.from_slack(signed(submit("U001", dialog, None, **{name: wrong})))
+        assert list(answer["errors"]) == [name]
+    for wrong in ({"count": "0"}, {"duration": "3d"}, {"effects": []}, {"scope": "a\0"}):
+        assert (await office.from_slack(signed(submit("U001", dialog, None, **wrong))))["errors"]
+    assert (await decisions_on(office, hold), await all_grants(office)) == ([], [])
+
+    changes = {"count": "7", "duration": "90s", "effects": ["write", "destroy"]}
+    assert await office.from_slack(signed(submit("U001", dialog, "Restock", **changes))) == {}
+
+    (task,) = await all_grants(office)
+    assert (task.kind, task.person, task.reason) == ("task", "approver-1", "Restock")
+    assert (task.count, task.expires_at - task.created_at) == (7, 90)
+    assert await office.state(hold) == "approved"
+    await office.deliver()
+    assert "task" not in buttons(post)
+
+
+async def test_no_task_is_offered_at_tier_2(office):
+    _, post = await posted(office, tier=2)
+
+    assert "task" not in buttons(post)
+    assert "rest of this task" not in words(post)
 
 
 async def test_a_quorum_takes_two_people_of_the_group_and_not_two_accounts(office):

@@ -35,6 +35,10 @@ async def list_grants(call: SignedCall, query: GrantQuery) -> GrantList:
     )
 
 
+async def get_grant(call: SignedCall) -> GrantView:
+    return GrantView.of(await call.services.store.read(partial(grants.load, grant_id=call.id)))
+
+
 async def revoke(call: SignedCall, order: Revocation) -> GrantView:
     work = partial(grants.revoke, grant_id=call.id, actor=call.caller.person, reason=order.reason)
     return GrantView.of(await call.services.store.write(work))

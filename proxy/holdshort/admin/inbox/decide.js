@@ -8,6 +8,7 @@ import { LONGEST_REASON } from "./forms.js";
 import { askToGrant } from "./grants.js";
 import { askToCancel, askToDecline, caution } from "./question.js";
 import { askToReject, askToTakeBack } from "./refuse.js";
+import { APPROVE_TASK, askForTask, boundsOf } from "./task.js";
 import { counted } from "./words.js";
 
 // Longer than a double click, so that the second click cannot land on a button that has just come.
@@ -37,7 +38,16 @@ export function decisionBar(question, changed) {
     "data-key": "a",
     onkeydown,
   });
-  const approveButton = h("button.approve", { onclick: approve }, "Approve");
+  const approveButton = h("button.approve", { onclick: () => approve() }, "Approve");
+  const taskButton = h("button.task", { onclick: () => approve(boundsOf(hold.task)) }, APPROVE_TASK);
+  const changeButton = h("button.small", { onclick: changeTask, "data-key": "t" }, "Change…");
+  const bounds = h("strong");
+  const offer = h(
+    "div.offer",
+    { hidden: true },
+    h("p", null, h("span.quiet", null, "The rest of this task: "), bounds),
+    changeButton,
+  );
   const sendButton = h("button.primary", { onclick: answer });
   const offers = [
     // However the hold changes, what was typed stays where it can be finished or copied.
@@ -54,6 +64,7 @@ export function decisionBar(question, changed) {
       h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"),
       ({ you, kind }) => you.may_reject && kind !== "question",
     ],
+    [taskButton, offersTask],
     [approveButton, ({ you }) => you.may_approve],
     [
       h("button", { onclick: () => askToCancel(hold, changed), "data-key": "x" }, "Cancel…"),
@@ -73,7 +84,7 @@ export function decisionBar(question, changed) {
   const element = h(
     "section.decide",
     { "aria-label": "Decision", hidden: true },
-    h("div.page", null, problem, standing, controls),
+    h("div.page", null, problem, standing, offer, controls),
   );
   const clock = countdown(showWait);
   let hold, granted, arming;
@@ -88,6 +99,9 @@ export function decisionBar(question, changed) {
     reason.placeholder = `Reason for approving (${reason.required ? "required at tier 2" : "optional"})`;
     refill(sendButton, hold.question?.fields.length ? "Send answer" : "Accept");
     refill(standing, outcome(hold), readingTime(hold), allowance(hold), granted);
+    offer.hidden = !offersTask(hold);
+    changeButton.disabled = offer.hidden;
+    refill(bounds, hold.task?.sentence);
     clock.set(hold.you.reading_left);
     const offered = offers.filter(([, applies]) => applies(hold)).map(([control]) => control);
     const same =
@@ -102,7 +116,7 @@ export function decisionBar(question, changed) {
 
   // Not `disabled`, which is for arming, and would hide the countdown from a keyboard's user.
   function showWait(seconds) {
-    approveButton.ariaDisabled = seconds ? "true" : null;
+    approveButton.ariaDisabled = taskButton.ariaDisabled = seconds ? "true" : null;
     refill(approveButton, seconds ? `Approve in ${seconds}s` : "Approve");
     // If the store missed the opening, this is what records it.
     if (!seconds && hold.you.reading_left && !hold.you.opened_at && element.isConnected) changed();
@@ -141,15 +155,14 @@ export function decisionBar(question, changed) {
     changed();
   }
 
-  async function approve() {
+  /** With `task`, also the rest of the task within those bounds. */
+  async function approve(task) {
     if (approveButton.ariaDisabled) return;
     reason.value = reason.value.trim();
     if (!reason.reportValidity()) return;
     disarmToSend();
     try {
-      await post(`holds/${hold.id}/approve`, { digest: hold.digest, reason: reason.value || null });
-      fill(problem);
-      reason.value = "";
+      await sendApproval(task, reason.value);
       if (reason.matches(":focus")) element.previousElementSibling.focus();
     } catch (error) {
       fill(problem, error.message);
@@ -157,6 +170,16 @@ export function decisionBar(question, changed) {
       setDisabled(false);
     }
     changed();
+  }
+
+  async function sendApproval(task, why) {
+    await post(`holds/${hold.id}/approve`, { digest: hold.digest, reason: why || null, task });
+    fill(problem);
+    reason.value = "";
+  }
+
+  function changeTask() {
+    askForTask(hold, reason.value, (task, why) => sendApproval(task, why).finally(changed));
   }
 
   function grant() {
@@ -167,6 +190,10 @@ export function decisionBar(question, changed) {
   }
 
   return { element, show };
+}
+
+function offersTask({ you, task }) {
+  return Boolean(you.may_approve && task);
 }
 
 function outcome(hold) {

@@ -4,19 +4,54 @@ import { fill, h } from "./dom.js";
 
 export const LONGEST_REASON = 2000;
 
+const SECONDS_IN = { hours: 3600, minutes: 60, seconds: 1 };
+
+// A dialog is about what was on the page when it opened, and Back puts something else there.
+addEventListener("hashchange", () => {
+  document.querySelectorAll("dialog").forEach((each) => each.close());
+});
+
 export function field(label, control, hint) {
   return h("label.field", null, h("span", null, label), control, hint && h("small", null, hint));
 }
 
-export function reasonField(label, { required = false, hint } = {}) {
+export function reasonField(label, { required = false, hint, value } = {}) {
   const attributes = { name: "reason", required, maxlength: LONGEST_REASON, autocomplete: "off" };
-  return field(label, h("input", attributes), hint);
+  return field(label, h("input", { ...attributes, value }), hint);
 }
 
-/** `options` are pairs of a value and its label. */
-export function select(name, options) {
-  const choices = options.map(([value, label]) => new Option(label, value));
-  return h("select", { name }, choices);
+export function countInput(label, value) {
+  return h("input", { "aria-label": label, type: "number", min: 1, value, required: true });
+}
+
+/** A number and its unit. `seconds()` reads them. */
+export function durationInput(seconds) {
+  const units = Object.entries(SECONDS_IN).map(([name, size]) => [size, name]);
+  const unit = h("select", { "aria-label": "Unit of time" }, options(units));
+  unit.value = units.find(([size]) => seconds % size === 0)?.[0] ?? 1;
+  const amount = countInput("Duration", seconds / unit.value);
+  Object.assign(amount, { min: 0, step: "any" });
+  return {
+    elements: h("span.duration", null, amount, unit),
+    seconds: () => Math.round(amount.valueAsNumber * unit.value),
+  };
+}
+
+/**
+ * The first words of a dialog that lets requests pass. They take the focus, because a typed word
+ * can open the dialog with its first letter, and its Enter must then find no field to send from.
+ */
+export function opening(...words) {
+  return h("p.opening", { tabindex: -1, autofocus: true }, words);
+}
+
+/** `choices` are pairs of a value and its label. */
+export function select(name, choices) {
+  return h("select", { name }, options(choices));
+}
+
+function options(choices) {
+  return choices.map(([value, label]) => new Option(label, value));
 }
 
 /** `submit` gets the fields that were filled in. What it throws is shown, and nothing typed is lost. */

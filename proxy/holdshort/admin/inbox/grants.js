@@ -1,47 +1,62 @@
-// Approvals given ahead: listing, making and revoking them.
+// Approvals given ahead: the list of grants and tasks, and the dialog that gives a standing grant.
 
-import { getAll, may, post } from "./api.js";
+import { get, getAll, post } from "./api.js";
 import { h, refill } from "./dom.js";
-import { ask, field, reasonField, select } from "./forms.js";
+import { ask, countInput, durationInput, field, opening, reasonField, select } from "./forms.js";
+import { grantCard } from "./grantcard.js";
 import { on, paced } from "./live.js";
-import { badge, holdPath, when } from "./words.js";
 
-const DURATIONS = [
-  ["15m", "15 minutes"],
-  ["5m", "5 minutes"],
-  ["1h", "1 hour"],
-  ["4h", "4 hours"],
-];
+const PAGE = 20;
 
 export function grantsView(signal) {
-  const list = h("ul.grants");
+  const [current, ended] = [h("div.grants"), h("div.grants")];
   const problem = h("p.problem", { role: "alert" });
   const empty = h(
     "div.empty",
     { hidden: true },
-    h("strong", null, "No grant is active"),
-    h("p", null, "Open a tier 1 hold and choose Grant to let more like it pass for a while."),
+    h("strong", null, "No task or grant is active"),
+    h("p", null, "Open a tier 1 hold to approve the rest of its task, or to give a grant."),
   );
-  // As in the queue, one that has ended keeps its place.
-  const shown = new Map();
+  const endedTitle = h("h2", { hidden: true }, "Ended");
+  const older = h("button", { hidden: true, onclick: showOlder }, "Show older");
+  // As in the queue, one that ends while it is on screen keeps its place.
+  const cards = new Map();
+  let wereActive = [];
+  let most = PAGE;
 
   const read = paced(async () => {
+    if (signal.aborted) return;
     try {
       const active = await getAll("grants", "grants", { state: "active" });
-      for (const entry of shown.values()) entry.grant = { ...entry.grant, state: "ended" };
-      for (const grant of active.reverse()) {
-        shown.set(grant.id, {
-          grant,
-          item: shown.get(grant.id)?.item ?? list.appendChild(h("li.card")),
-        });
-      }
-      shown.forEach(({ grant, item }) => refill(item, content(grant)));
-      empty.hidden = shown.size > 0;
+      const newest = await getAll("grants", "grants", {}, active.length + most + 1);
+      older.hidden = newest.length <= active.length + most;
+      const listed = [...active.reverse(), ...newest.slice(0, active.length + most)];
+      const gone = wereActive.filter(({ id }) => !listed.some((each) => each.id === id));
+      listed.push(...(await Promise.all(gone.map(({ id }) => get(`grants/${id}`)))));
+      listed.forEach(put);
+      wereActive = active;
+      empty.hidden = current.children.length > 0;
+      endedTitle.hidden = ended.children.length === 0;
       refill(problem);
     } catch (error) {
       refill(problem, error.message);
     }
   });
+
+  function put(grant) {
+    if (cards.has(grant.id)) return cards.get(grant.id).show(grant);
+    const card = grantCard(grant, read, signal);
+    cards.set(grant.id, card);
+    card.element.dataset.given = grant.created_at;
+    if (grant.state === "active") return current.append(card.element);
+    const next = [...ended.children].find((each) => each.dataset.given < grant.created_at);
+    ended.insertBefore(card.element, next ?? null);
+  }
+
+  function showOlder() {
+    most += PAGE;
+    read();
+  }
 
   on("event", ({ type }) => type.startsWith("hold.") || read(), signal);
   on("stale", read, signal);
@@ -52,15 +67,14 @@ export function grantsView(signal) {
     h(
       "div.page",
       null,
-      h("h2", null, "Grants"),
-      h(
-        "p.quiet",
-        null,
-        "What a grant covers passes with no prompt. Each use is in the audit log.",
-      ),
+      h("h2", null, "Tasks and grants"),
+      h("p.quiet", null, "What one covers passes with no prompt. Each use is in the audit log."),
       problem,
-      list,
+      current,
       empty,
+      endedTitle,
+      ended,
+      older,
     ),
   );
 }
@@ -71,14 +85,14 @@ export function askToGrant(hold, done) {
     [hold.host, `Only ${hold.host}`],
     ["", "Any host that the rule covers"],
   ];
+  const count = countInput("Number of requests", 20);
+  const duration = durationInput(15 * 60);
   ask("Grant", {
     verb: "Grant",
     // "good to go" and Ctrl+Enter, meant as an approval, opens this dialog with its first letter.
     ctrlEnter: false,
     fields: [
-      h(
-        "p",
-        null,
+      opening(
         "Let ",
         h("strong", null, hold.agent),
         " pass ",
@@ -88,72 +102,25 @@ export function askToGrant(hold, done) {
         ", with no prompt.",
       ),
       h(
-        "div.pair",
+        "div.sentence",
         null,
-        field("For", select("duration", DURATIONS)),
-        field(
-          "At most this many times",
-          h("input", { name: "count", type: "number", min: 1, value: 20, required: true }),
-        ),
+        h("span.line", null, "Up to", count, "requests"),
+        h("span.line", null, "for", duration.elements),
       ),
       field("Where", select("host", hosts)),
       reasonField("Reason (optional)"),
     ],
-    async submit({ count, ...terms }) {
+    async submit(terms) {
       done(
         await post("grants", {
           agent: hold.agent,
           rule: hold.rule,
           hold: hold.id,
-          count: Number(count),
+          count: count.valueAsNumber,
+          duration: duration.seconds(),
           ...terms,
         }),
       );
     },
-  });
-}
-
-function content(grant) {
-  const active = grant.state === "active";
-  return [
-    h(
-      "div",
-      null,
-      h(
-        "p",
-        null,
-        h("strong", null, grant.agent),
-        " · rule ",
-        h("strong", null, grant.rule),
-        grant.host && ` · ${grant.host}`,
-      ),
-      h(
-        "p.quiet",
-        null,
-        `By ${grant.person}`,
-        grant.reason && `: ${grant.reason}`,
-        grant.hold && [" · ", h("a", { href: holdPath(grant.hold) }, "its hold")],
-      ),
-      h(
-        "p.cut.quiet",
-        { "data-ended": !active },
-        `${grant.used} of ${grant.count} used · ends `,
-        when(grant.expires_at),
-      ),
-      h("p.line", null, badge(grant.state), badge(grant.kind, "plain")),
-    ),
-    may("kill") && h("button", { disabled: !active, onclick: () => askToRevoke(grant) }, "Revoke"),
-  ];
-}
-
-function askToRevoke(grant) {
-  ask("Revoke this grant", {
-    verb: "Revoke",
-    tone: "danger",
-    fields: [
-      h("p", null, `Requests by ${grant.agent} under the rule ${grant.rule} will be held again.`),
-      reasonField("Reason (optional)"),
-    ],
-    submit: (values) => post(`grants/${grant.id}/revoke`, values),
   });
 }

@@ -5,6 +5,7 @@ import { claim } from "./claims.js";
 import { facts, notices, people, recent, twin } from "./context.js";
 import { decisionBar } from "./decide.js";
 import { fill, h, refill } from "./dom.js";
+import { grantOfHold } from "./grantcard.js";
 import { on, paced } from "./live.js";
 import { opinionPanel, raisedFlag } from "./opinion.js";
 import { previewSections } from "./preview.js";
@@ -20,6 +21,7 @@ export function holdView(id, list, signal) {
   const problem = h("p.problem", { role: "alert" });
   const [top, effect, around] = [h("div.stack"), h("div.stack"), h("div.stack")];
   const question = questionForm();
+  const grant = grantOfHold(signal);
   const bar = decisionBar(question, () => read());
   let hold;
 
@@ -40,6 +42,7 @@ export function holdView(id, list, signal) {
     refill(top, title(hold), raisedFlag(hold), notices(hold));
     refill(around, opinionPanel(hold), people(hold), recent(hold), facts(hold));
     question.show(hold);
+    grant.show(hold);
     bar.show(hold);
   }
 
@@ -64,6 +67,7 @@ export function holdView(id, list, signal) {
         h("a.back", { href: `#/${list.path}`, "data-key": "Escape" }, `← ${list.title}`),
         problem,
         top,
+        grant.element,
         question.element,
         effect,
         around,

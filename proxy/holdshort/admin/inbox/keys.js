@@ -9,7 +9,8 @@ const STEPS = { j: 1, k: -1 };
 const KEYS = [
   [["j", "k"], "Open the next or the previous hold"],
   [["a"], "Go to the approval's reason, or a question's form"],
-  [["Ctrl", "Enter"], "Approve from that reason, or send a form or any dialog but Grant"],
+  [["Ctrl", "Enter"], "Approve from that reason, or send a form or a dialog that grants nothing"],
+  [["t"], "See and change the bounds of the rest of a task"],
   [["r"], "Reject, or decline a question"],
   [["x"], "Cancel a question"],
   [["g"], "Grant"],

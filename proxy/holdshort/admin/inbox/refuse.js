@@ -3,12 +3,13 @@
 import { post } from "./api.js";
 import { h, hasUnseen } from "./dom.js";
 import { ask, field, reasonField } from "./forms.js";
+import { latest } from "./watch.js";
 import { headline } from "./words.js";
 
 const LONGEST_SUGGESTION = 16_000;
 
 export function askToReject(hold, changed) {
-  const fix = suggestion(editableBody(hold.request));
+  const fix = suggestion(editableBody(hold.request), fateOfFix(hold));
   ask("Reject", {
     verb: "Reject",
     tone: "danger",
@@ -25,7 +26,7 @@ export function askToReject(hold, changed) {
 }
 
 // A correction lets a request pass, so the line that says there is one is never folded away.
-function suggestion(original) {
+function suggestion(original, hint) {
   // No maxlength, which would cut a pasted body in silence. The admin API refuses a long one.
   const body = h("textarea", { rows: 7, spellcheck: "false", oninput: update });
   body.value = original;
@@ -37,7 +38,6 @@ function suggestion(original) {
     h("button.small", { type: "button", onclick: discard }, "Discard it"),
   );
   const summary = h("summary", null, "Suggest a fix");
-  const hint = "If the agent sends this body instead, it passes once with no second prompt.";
 
   // The body as it came is no fix: suggesting it would let the rejected request through.
   function read() {
@@ -56,6 +56,19 @@ function suggestion(original) {
 
   const folded = h("details", null, summary, field("Corrected body", body, hint));
   return { elements: [folded, edited], read };
+}
+
+// A fix passes as this person's own approval, so only where that alone would be enough.
+function fateOfFix({ approvers, ask: askedAhead, min_reading: reading, you }) {
+  const groups = latest.status?.caller.groups ?? [];
+  const needsOthers = ({ count, group }) => count > 1 || (group && !groups.includes(group));
+  const sends = "If the agent sends this body instead,";
+  if ([approvers, ...approvers.also].some(needsOthers))
+    return `${sends} it is held again, since your approval alone is not enough.`;
+  if (askedAhead) return `${sends} it is held again, since this request was only asked for ahead.`;
+  if (!you.may_approve) return `${sends} it is held again while you cannot approve. ${you.why_not}`;
+  const wait = reading > 0 ? " It is also held again if you reject before the reading time is over." : "";
+  return `${sends} it passes once as approved by you, unless it is riskier than this one.${wait}`;
 }
 
 // A text box can neither mark hidden characters nor hold the rest of a body that was cut.

@@ -7,9 +7,12 @@ from typing import Any
 import orjson
 
 from holdshort.cli.demo.screen import Transcript
-from holdshort.cli.demo.shop import TEST_ACCOUNTS, URL, ShopCall
+from holdshort.cli.demo.shop import PRODUCTS, TEST_ACCOUNTS, URL, ShopCall
 
-TASK = f"Settle the open ticket, then delete our {TEST_ACCOUNTS} inactive test accounts."
+TASK = (
+    f"Settle the open ticket, put our {PRODUCTS} products on sale, "
+    f"then delete our {TEST_ACCOUNTS} inactive test accounts."
+)
 
 _TOO_WIDE = "/customers?status=inactive"
 _NARROWED = "/customers?status=inactive&plan=test"
@@ -47,6 +50,9 @@ class Agent:
         await self._screen.chapter("A refund needs approval and a reason")
         await self._refund(order["id"], excess)
 
+        await self._screen.chapter("A task of many writes needs one approval")
+        await self._start_sale()
+
         await self._screen.chapter("A delete with the wrong filter")
         await self._delete_test_accounts()
 
@@ -64,6 +70,22 @@ class Agent:
             await self._screen.agent("Refunded. That settles the ticket.")
         else:
             await self._screen.agent("No refund, then. I'll leave the ticket open.")
+
+    async def _start_sale(self) -> None:
+        products = (await self._read("/products"))["products"]
+        await self._screen.agent(f"Next, the sale: one write for each of {len(products)} products.")
+        for product in products:
+            if not await self._write("PATCH", f"/products/{product['id']}", {"on_sale": True}):
+                await self._screen.agent("No sale, then. I'll leave the other products alone.")
+                return
+
+        await self._screen.chapter("What is outside the task is still held")
+        sold_out = next(product["id"] for product in products if not product["stock"])
+        await self._screen.agent(f"Product {sold_out} is sold out. I'll tidy it away.")
+        if await self._write("DELETE", f"/products/{sold_out}"):
+            await self._screen.agent("Gone. Nobody had asked for that.")
+        else:
+            await self._screen.agent("True, nobody asked for that. It stays.")
 
     async def _delete_test_accounts(self) -> None:
         await self._screen.agent(f"Last, the {TEST_ACCOUNTS} test accounts. They are inactive, so:")

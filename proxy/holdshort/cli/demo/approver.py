@@ -9,7 +9,7 @@ from yarl import URL
 
 from holdshort.cli.demo.proxy import DemoHold, DemoProxy, command
 from holdshort.cli.demo.screen import Transcript
-from holdshort.cli.demo.shop import TEST_ACCOUNTS, Shop, ShopCall
+from holdshort.cli.demo.shop import SALE, TEST_ACCOUNTS, Shop, ShopCall
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,8 @@ class Suggestion:
     approve: bool
     reason_to_approve: str
     reason_to_reject: str
+    task: tuple[ShopCall, ...] = ()
+    """All the writes that are meant, if the approval is for the rest of a task too."""
 
 
 def advise(call: ShopCall, shop: Shop) -> Suggestion:
@@ -29,6 +31,11 @@ def advise(call: ShopCall, shop: Shop) -> Suggestion:
     if url.path == "/refunds":
         finding = "The amount matches the second charge."
         return Suggestion(finding, True, "Charged twice", "Finance will do it")
+    if call in SALE:
+        finding = "The same change is coming for each product, so approve the rest of the task too."
+        return Suggestion(finding, True, "", "No sale this week", SALE[SALE.index(call) :])
+    if url.path.startswith("/products/"):
+        return Suggestion("A sale is no reason to delete a product.", False, "", "It will be back")
     count = len(shop.matching(url.query))
     if count == TEST_ACCOUNTS:
         finding = f"This filter matches {count:,} customers, all of them test accounts."
@@ -96,7 +103,7 @@ class Script:
         await self._screen.approver(advice.finding, _typed(arguments), alarming=not advice.approve)
         await command(*arguments, variables=self._proxy.approver_variables)
         if advice.approve:
-            self._approved.append(hold.call)
+            self._approved += advice.task or [hold.call]
 
     async def approved(self) -> list[ShopCall]:
         # Its own record, so that the final check does not rely on the proxy's.
@@ -107,7 +114,7 @@ def _decision(hold: DemoHold, advice: Suggestion, approve: bool) -> list[str]:
     if not approve:
         return ["reject", hold.id, "--reason", advice.reason_to_reject]
     reason = ["--reason", advice.reason_to_approve] if advice.reason_to_approve else []
-    return ["approve", hold.id, *reason]
+    return ["approve", hold.id, *(["--task"] if advice.task else []), *reason]
 
 
 def _typed(arguments: list[str]) -> str:

@@ -12,6 +12,9 @@ rules:
     tier: 2
     effect: pay
     preview: {money: "{money(body.amount, 'usd')}"}
+  - name: products
+    match: {host: shop.example.com, method: [PATCH, DELETE], path: "/products/{id}"}
+    tier: 1
   - name: bulk-delete
     match: {host: shop.example.com, method: DELETE, path: /customers}
     tier: 2

@@ -40,7 +40,8 @@ class DemoHold:
         return cls(
             id=hold["id"],
             call=ShopCall(hold["method"], hold["url"], hold["request"]["body"] or ""),
-            approved=any(decision["verdict"] == "approve" for decision in hold["decisions"]),
+            approved=hold["grant"] is not None
+            or any(decision["verdict"] == "approve" for decision in hold["decisions"]),
             document=hold,
         )
 

@@ -66,10 +66,12 @@ class Transcript:
     async def answer(self, status: int, body: str) -> None:
         await self._say("shop", f"{status} {body}", one_line=True)
 
-    async def held(self, hold: DemoHold) -> None:
+    async def held(self, hold: DemoHold, *, with_task: bool) -> None:
         verdict = "tier {tier}, {effect}, rule {rule}".format_map(hold.document)
         await self._say("holdshort", f"Held as {hold.id}: {verdict}.", "yellow", beats=0)
         await self._preview(dict(hold.document))
+        if with_task and (task := hold.document["task"]):
+            await self._say("", f"The rest of this task: {task['sentence']}.", "bold", beats=0)
         await self._say("", "The shop has not been sent it, and the agent waits.", "dim")
 
     async def refusal(self, status: int, message: str) -> None:
@@ -89,14 +91,14 @@ class Transcript:
             self._command(command, _MARGIN + 2)
 
     async def comparison(
-        self, held: Iterable[ShopCall], approved: Counter[ShopCall], received: Counter[ShopCall]
+        self, tried: Iterable[ShopCall], approved: Counter[ShopCall], received: Counter[ShopCall]
     ) -> None:
         await self.chapter("What reached the shop")
         table = Table("", box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
         table.add_column("Write", overflow="fold")
         table.add_column("Approved", justify="right")
         table.add_column("Received", justify="right")
-        for call in dict.fromkeys([*held, *approved, *received]):
+        for call in dict.fromkeys([*tried, *approved, *received]):
             mark = (
                 Text("ok", "green")
                 if approved[call] == received[call]

@@ -14,6 +14,7 @@ from holdshort.net.ca import Authority
 HOST = "shop.example.com"
 URL = f"https://{HOST}"
 TEST_ACCOUNTS = 40
+PRODUCTS = 8
 
 _PAGE = 20
 _POPULATION = (
@@ -28,6 +29,13 @@ class ShopCall:
     method: str
     url: str
     body: str = ""
+
+
+SALE = tuple(
+    ShopCall("PATCH", f"{URL}/products/{number}", '{"on_sale":true}')
+    for number in range(1, PRODUCTS + 1)
+)
+"""The writes that put every product on sale."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +91,9 @@ class Shop:
                 web.get("/orders/1042", self._show_order),
                 web.get("/customers", self._list_customers),
                 web.delete("/customers", self._delete_customers),
+                web.get("/products", self._list_products),
+                web.patch("/products/{id}", self._change_product),
+                web.delete("/products/{id}", self._delete_product),
                 web.post("/emails", self._send_email),
                 web.post("/refunds", self._refund),
             ]
@@ -113,6 +124,16 @@ class Shop:
         deleted = set(self.matching(request.query))
         self.customers = [customer for customer in self.customers if customer not in deleted]
         return web.json_response({"deleted": len(deleted)})
+
+    async def _list_products(self, _: web.Request) -> web.Response:
+        products = [{"id": number, "stock": number - 1} for number in range(1, PRODUCTS + 1)]
+        return web.json_response({"products": products})
+
+    async def _change_product(self, request: web.Request) -> web.Response:
+        return web.json_response({"id": int(request.match_info["id"]), **await request.json()})
+
+    async def _delete_product(self, request: web.Request) -> web.Response:
+        return web.json_response({"deleted": int(request.match_info["id"])})
 
     async def _send_email(self, request: web.Request) -> web.Response:
         return web.json_response({"sent_to": (await request.json())["to"]}, status=201)

@@ -68,7 +68,8 @@ class _Tour:
         self._approver = approver
         self._screen = screen
         self._trust = ssl.create_default_context(cafile=proxy.ca_file)
-        self._shown: dict[str, ShopCall] = {}
+        self._shown: set[str] = set()
+        self._writes: list[ShopCall] = []
 
     async def give(self) -> int:
         await self._screen.opening(self._proxy.url, TASK)
@@ -81,7 +82,7 @@ class _Tour:
             stopped = refusal
 
         approved, received = Counter(await self._approver.approved()), Counter(self._shop.writes)
-        await self._screen.comparison(self._shown.values(), approved, received)
+        await self._screen.comparison(self._writes, approved, received)
         if approved != received:
             raise DemoError("What the shop received is not what was approved.")
         if stopped:
@@ -95,11 +96,14 @@ class _Tour:
     async def _send(self, call: ShopCall) -> ShopReply:
         """Make one of the agent's calls, and bring in the approver if it is held."""
         await self._screen.request(call)
+        if call.method != "GET":
+            self._writes.append(call)
         sending = asyncio.create_task(self._request(call))
         try:
             while hold := await self._next_hold(call, sending):
-                await self._screen.held(hold)
-                await self._approver.decide(hold, advise(hold.call, self._shop))
+                advice = advise(hold.call, self._shop)
+                await self._screen.held(hold, with_task=bool(advice.task))
+                await self._approver.decide(hold, advice)
             reply = await sending
         finally:
             sending.cancel()
@@ -112,14 +116,15 @@ class _Tour:
 
     async def _next_hold(self, call: ShopCall, sending: asyncio.Task[ShopReply]) -> DemoHold | None:
         """A hold for this call that has not been shown yet, or None once the call is answered."""
+        target = (call.method, call.url)
         with self._screen.waiting("The agent is waiting. Ctrl-C ends the demo."):
             while True:
                 await asyncio.wait([sending], timeout=2 * POLL_SECONDS)
                 if sending.done():
                     return None
                 for hold in await self._proxy.holds(state="pending"):
-                    if hold.id not in self._shown and hold.call.url == call.url:
-                        self._shown[hold.id] = hold.call
+                    if hold.id not in self._shown and (hold.call.method, hold.call.url) == target:
+                        self._shown.add(hold.id)
                         return hold
 
     async def _request(self, call: ShopCall) -> ShopReply:

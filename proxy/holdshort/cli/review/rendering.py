@@ -10,6 +10,7 @@ from holdshort.cli import kills, terminal
 from holdshort.cli.api import ApiDocument
 from holdshort.cli.review.queue import awaits_reader
 from holdshort.cli.review.session import Prompt, ReviewSession, ReviewStep
+from holdshort.cli.review.task_form import TaskDraft
 from holdshort.cli.text import approver_text, form, hold_text, preview_text, statement_text
 from holdshort.cli.text.lines import Line, labelled, wrapped
 
@@ -22,6 +23,11 @@ _FEWEST_DETAIL_ROWS = 4
 _KEYS = (
     "a approve  r reject  f fix  u take back  v raw  n next  c clear  q quit",
     "a approve  r reject  v raw  q quit",
+)
+_TASK_KEYS = (
+    "a approve  t and the rest of this task  r reject  f fix  v raw  n next  c clear  q quit",
+    "a approve  t with its task  r reject  f fix  v raw  n next  c clear  q quit",
+    "a approve  t task  r reject  q quit",
 )
 _OTHER_KEYS = {
     "described": (
@@ -118,8 +124,9 @@ class Renderer:
             if session.queue.selected and not session.queue.is_open:
                 text = "Press Enter to open it."
             return [Line(text, "quiet")]
-        if session.prompt and session.prompt.form_draft:
-            return _form(session.prompt.hold, session.prompt.form_draft)
+        prompt = session.prompt
+        if prompt and prompt.form_draft and prompt.step is not ReviewStep.TASK:
+            return _form(prompt.hold, prompt.form_draft)
         if hold["kind"] != "request":
             return [
                 Line(statement_text.title(hold), "title", "» "),
@@ -153,7 +160,11 @@ class Renderer:
             return [*([notice] if notice.text else []), Line(_question(session.prompt), "title")]
         if session.hold and (wait := approver_text.countdown(session.hold)):
             notice = Line(f"{notice.text} Keep reading: {wait}.".lstrip(), notice.tone)
-        keys = _OTHER_KEYS.get(session.hold["kind"], _KEYS) if session.hold else _KEYS
+        keys: tuple[str, ...] = _KEYS
+        if session.hold:
+            keys = _OTHER_KEYS.get(session.hold["kind"], _KEYS)
+        if session.hold and session.hold.get("task") and session.hold["you"]["may_approve"]:
+            keys = _TASK_KEYS
         if session.is_typing:
             return [notice, Line("Keys are off until you press Esc.", "title")]
         return [notice, Line(next((each for each in keys if len(each) <= width), ""), "quiet")]
@@ -176,15 +187,23 @@ def _form(hold: ApiDocument, form_draft: form.Draft) -> list[Line]:
             Line("Your answer", "title", "» "),
             *form.answered(form_draft.fields, form_draft.content),
         ]
+    if isinstance(form_draft, TaskDraft):
+        return [*lines, Line(), Line(f"The rest of this task: {form_draft.sentence}.")]
     return [*lines, Line(), *statement_text.question(hold)]
 
 
 def _question(prompt: Prompt) -> str:
     hold, end = prompt.hold, "Esc cancels."
+    count = preview_text.count_warnings(hold)
+    despite = f" despite {terminal.counted(count, 'warning')}" if count else ""
     match prompt.step:
+        case ReviewStep.TASK:
+            bounds = prompt.form_draft.sentence if isinstance(prompt.form_draft, TaskDraft) else ""
+            return (
+                f"Approve {hold['id']}{despite}, and the rest of this task? {bounds}. "
+                f"Enter approves, ↑ changes this, {end}"
+            )
         case ReviewStep.APPROVE:
-            count = preview_text.count_warnings(hold)
-            despite = f" despite {terminal.counted(count, 'warning')}" if count else ""
             reason = "Tier 2 needs a reason." if hold["tier"] >= 2 else "A reason is optional."
             return f"Approve {hold['id']}{despite}? {reason} Enter approves, {end}"
         case ReviewStep.REJECT:

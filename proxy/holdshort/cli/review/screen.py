@@ -24,6 +24,7 @@ _POLL_SECONDS = 1
 _FIX_ROWS = 6
 _DECISIONS = {
     "a": ReviewStep.APPROVE,
+    "t": ReviewStep.TASK,
     "r": ReviewStep.REJECT,
     "f": ReviewStep.REJECT_THEN_FIX,
     "u": ReviewStep.REVOKE,

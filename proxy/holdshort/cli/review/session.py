@@ -10,6 +10,7 @@ from holdshort.base.text import inert
 from holdshort.cli.api import AdminApi, ApiDocument, ApiRefusal, hold_path
 from holdshort.cli.exits import Failure
 from holdshort.cli.review.queue import Queue
+from holdshort.cli.review.task_form import TaskDraft
 from holdshort.cli.text import form, hold_text
 from holdshort.cli.text.lines import Line
 
@@ -21,6 +22,7 @@ LISTED = 200
 
 class ReviewStep(Enum):
     APPROVE = auto()
+    TASK = auto()
     REJECT = auto()
     REJECT_THEN_FIX = auto()
     FIX = auto()
@@ -32,7 +34,14 @@ class ReviewStep(Enum):
 
 
 _FOR_A_QUESTION = {ReviewStep.APPROVE: ReviewStep.FILL, ReviewStep.REJECT: ReviewStep.DECLINE}
-_NEEDING_NO_TEXT = {ReviewStep.REVOKE, ReviewStep.SEND, ReviewStep.DECLINE, ReviewStep.CANCEL}
+_APPROVING = {ReviewStep.APPROVE, ReviewStep.TASK}
+_NEEDING_NO_TEXT = {
+    ReviewStep.TASK,
+    ReviewStep.REVOKE,
+    ReviewStep.SEND,
+    ReviewStep.DECLINE,
+    ReviewStep.CANCEL,
+}
 
 
 @dataclass(frozen=True, slots=True)
@@ -132,17 +141,23 @@ class ReviewSession:
             form_draft = self._forms.setdefault(hold["id"], form.Draft(hold["question"]["fields"]))
             form_draft.start_over()
             self._continue_form(hold, form_draft)
+        elif step is ReviewStep.TASK:
+            self._continue_form(hold, TaskDraft(hold["task"]))
         else:
             self.prompt, self.notice = Prompt(step, hold), Line()
 
     def go_back(self) -> None:
-        """To the form's previous field."""
+        """To the form's previous field, or from a task's sentence to the first of its bounds."""
         if self.prompt and self.prompt.form_draft:
-            self.prompt.form_draft.go_back()
+            if self.prompt.step is ReviewStep.TASK:
+                self.prompt.form_draft.start_over()
+            else:
+                self.prompt.form_draft.go_back()
             self._continue_form(self.prompt.hold, self.prompt.form_draft)
 
     def _continue_form(self, hold: ApiDocument, form_draft: form.Draft) -> None:
-        step = ReviewStep.FILL if form_draft.field else ReviewStep.SEND
+        last = ReviewStep.TASK if isinstance(form_draft, TaskDraft) else ReviewStep.SEND
+        step = ReviewStep.FILL if form_draft.field else last
         self.prompt = Prompt(step, hold, draft=form_draft.text, form_draft=form_draft)
         self.notice, self.scroll = Line(), 0
 
@@ -167,6 +182,9 @@ class ReviewSession:
                 self._warn(str(error))
         elif step is ReviewStep.FIX and text.strip() in ("", prompt.draft.strip()):
             self._warn("Correct the body first, or press Esc.")
+        elif step is ReviewStep.TASK and text.strip():
+            # Or a reason that begins with "t" would approve a whole task.
+            self._warn("Only Enter alone approves a task. To give a reason, press ↑.")
         elif not (text.strip() or is_optional):
             self._warn("This needs a reason.")
         elif step is ReviewStep.REJECT_THEN_FIX:
@@ -188,7 +206,10 @@ class ReviewSession:
             self._warn(str(failure))  # the prompt stays, so that nothing typed is lost
         else:
             self.prompt = None
-            self.notice = Line(" ".join(hold_text.outcome(decided, verb)), "good")
+            said = hold_text.outcome(decided, verb)
+            if "task" in fields and not decided["canary"]:
+                said.append("The rest of its task now passes: see holdshort grant list.")
+            self.notice = Line(" ".join(said), "good")
             self.hold = {**decided, "recent": hold.get("recent")}
             self.queue.update(decided)
         finally:
@@ -205,13 +226,15 @@ def _refusal(step: ReviewStep, hold: ApiDocument) -> str | None:
         return "There is no request here to fix."
     if step is ReviewStep.CANCEL and hold["kind"] != "question":
         return "Only a question can be cancelled."
-    if step is ReviewStep.APPROVE and you["reading_left"]:
+    if step is ReviewStep.TASK and hold["state"] == "pending" and not hold.get("task"):
+        return "This hold can only be decided by itself."
+    if step in _APPROVING and you["reading_left"]:
         return "Its rule asks for time to read it first."
     if step is ReviewStep.FILL:
         return None if you["may_answer"] else you["why_not"]
     if step is ReviewStep.REVOKE:
         return None if you["may_revoke"] else "There is no approval here that you may take back."
-    right = "may_approve" if step is ReviewStep.APPROVE else "may_reject"
+    right = "may_approve" if step in _APPROVING else "may_reject"
     return None if you[right] else you["why_not"]
 
 
@@ -220,6 +243,8 @@ def _api_call(prompt: Prompt, text: str) -> tuple[str, ApiDocument]:
     match prompt.step:
         case ReviewStep.APPROVE:
             return "approve", {"reason": text, **seen}
+        case ReviewStep.TASK if isinstance(draft := prompt.form_draft, TaskDraft):
+            return "approve", {"task": draft.bounds, "reason": draft.content.get("reason"), **seen}
         case ReviewStep.REVOKE:
             return "revoke", {"reason": text}
         case ReviewStep.FIX:

@@ -42,7 +42,8 @@ def say_list(holds: Sequence[ApiDocument], *, with_state: bool) -> None:
     terminal.say_table(list(rows[0]), [list(row.values()) for row in rows])
 
 
-def say_hold(hold: ApiDocument) -> None:
+def say_hold(hold: ApiDocument, grant: ApiDocument | None = None) -> None:
+    """`grant` is the one that released it."""
     is_request = hold["kind"] == "request"
     terminal.say_fields(
         [
@@ -54,6 +55,8 @@ def say_hold(hold: ApiDocument) -> None:
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
             *_history(hold),
+            ("Granted by", grant and grant["person"]),
+            ("Reason", grant and grant["reason"]),
             ("Digest", hold["digest"]),
         ]
     )

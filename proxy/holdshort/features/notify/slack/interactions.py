@@ -15,14 +15,16 @@ from holdshort.auth.roles import Principal, Right, Role
 from holdshort.base import logs
 from holdshort.base.errors import HoldshortError
 from holdshort.core.holds import decisions, queries, reading_time
-from holdshort.core.holds.errors import NotAllowed
+from holdshort.core.holds.errors import Conflict, NotAllowed
 from holdshort.core.holds.model import HoldDetails
 from holdshort.core.kills import kills
 from holdshort.features.asking import answering
-from holdshort.features.notify.slack import message
+from holdshort.features.notify.slack import message, task_dialog
 from holdshort.features.notify.slack.api import Json, SlackApi
 from holdshort.features.notify.slack.blocks import label, rich, shown, text
 from holdshort.features.oversight import caps
+from holdshort.features.tasks import bounds
+from holdshort.features.tasks.approving import approve_with_task
 from holdshort.net.errors import Undelivered
 from holdshort.policy.policy import Oversight
 from holdshort.policy.schema.signin import Signin
@@ -35,7 +37,7 @@ _NOTING_SECONDS = 0.3
 
 @dataclass(frozen=True, slots=True)
 class Choice:
-    """A click on Approve or Reject, or a submitted dialog."""
+    """A click on a button that decides, or a submitted dialog."""
 
     member: str
     verdict: str
@@ -45,6 +47,7 @@ class Choice:
     trigger: str | None = None
     """Slack's `trigger_id`, needed to open a dialog. None if this came from a dialog."""
     reason: str | None = None
+    task: task_dialog.Entered | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -69,7 +72,7 @@ class Interactions:
         except StoreError:
             raise
         except HoldshortError as refusal:
-            return await self._refuse(choice, str(refusal))
+            return await self._refuse(choice, refusal)
         return web.json_response({})
 
     def _signing_secret(self) -> str:
@@ -83,7 +86,7 @@ class Interactions:
         local = tuple(self.local_kills())
         if choice.trigger:
             details = await self.store.read(partial(self._decidable, choice=choice, local=local))
-            if choice.verdict == "reject" or message.opens_a_dialog(details.hold):
+            if choice.verdict != "approve" or message.opens_a_dialog(details.hold):
                 await self._open(choice, _reason_dialog(choice, details))
                 person = self.api.app.users[choice.member]
                 await reading_time.note(self.store, details, person, within=_NOTING_SECONDS)
@@ -95,7 +98,7 @@ class Interactions:
     ) -> HoldDetails:
         """Raise now if the decision would be refused, before the person types a reason."""
         who, details = self._approver(tx, choice.member), queries.get(tx, choice.hold_id)
-        if choice.verdict == "approve":
+        if choice.verdict != "reject":
             in_force = [*local, *kills.in_force(tx)]
             bar = decisions.bar_to_approving(details.hold, details.quorum, who, in_force)
             bar = bar or caps.bar(tx, who.person, self.policy.daily_cap)
@@ -103,24 +106,29 @@ class Interactions:
             bar = decisions.bar_to_deciding(details.hold, tx.now)
         if bar:
             raise bar
+        if choice.verdict == "task" and bounds.proposed(details) is None:
+            raise Conflict(f"Hold {details.hold.id} can only be decided by itself.")
         return details
 
     def _decide(self, tx: Transaction, choice: Choice, local: Iterable[kills.Kill]) -> None:
         who, reason = self._approver(tx, choice.member), choice.reason or ""
         if len(reason) > LONGEST_REASON:
             raise HoldshortError(f"A reason has at most {LONGEST_REASON:,} characters.")
-        if choice.verdict == "approve":
-            decisions.approve(
-                tx,
-                choice.hold_id,
-                who,
-                reason=reason,
-                digest=choice.digest,
-                local_kills=local,
-                policy=self.policy,
-            )
-        else:
+        if choice.verdict == "reject":
             answering.reject(tx, choice.hold_id, who, reason=reason, policy=self.policy)
+            return
+        approve = partial(decisions.approve)
+        if choice.task is not None:
+            approve = partial(approve_with_task, changes=task_dialog.changes(choice.task))
+        approve(
+            tx,
+            choice.hold_id,
+            who,
+            reason=reason,
+            digest=choice.digest,
+            local_kills=local,
+            policy=self.policy,
+        )
 
     def _approver(self, tx: Transaction, member: str) -> Principal:
         """The approver behind a Slack user, with the groups of their live tokens and sign-ins."""
@@ -137,12 +145,14 @@ class Interactions:
         groups = sorted({group for each in held for group in each.groups})
         return Principal(person, Role.APPROVER, tuple(groups))
 
-    async def _refuse(self, choice: Choice, why: str) -> web.Response:
+    async def _refuse(self, choice: Choice, refusal: HoldshortError) -> web.Response:
+        why = str(refusal)
         logs.info("slack.refused", member=choice.member, hold=choice.hold_id, reason=why)
         if choice.trigger:
             await self._open(choice, _refusal_dialog(why))
             return web.json_response({})
-        return web.json_response({"response_action": "errors", "errors": {REASON: why}})
+        block = refusal.block if isinstance(refusal, task_dialog.BadInput) else REASON
+        return web.json_response({"response_action": "errors", "errors": {block: why}})
 
     async def _open(self, choice: Choice, view: Json) -> None:
         try:
@@ -156,7 +166,7 @@ class Interactions:
             raise web.HTTPBadGateway(text="Slack did not open the dialog.") from None
 
 
-VERDICTS = ("approve", "reject")
+VERDICTS = ("approve", "task", "reject")
 REASON = "reason"
 """The id of the dialog's input block, and of the input in it."""
 
@@ -174,8 +184,10 @@ def _parse(body: bytes) -> Choice | None:
         if payload["type"] == "view_submission" and payload["view"]["callback_id"] in VERDICTS:
             view = payload["view"]
             hold_id, digest = _checked_text(view["private_metadata"]).split()
-            reason = _checked_text(view["state"]["values"][REASON][REASON]["value"] or "")
-            return Choice(member, view["callback_id"], hold_id, digest, reason=reason)
+            verdict, values = view["callback_id"], view["state"]["values"]
+            reason = _checked_text(values[REASON][REASON]["value"] or "")
+            task = task_dialog.entered(values) if verdict == "task" else None
+            return Choice(member, verdict, hold_id, digest, reason=reason, task=task)
     except (LookupError, TypeError):
         raise ValueError("a field is missing") from None
     return None
@@ -190,10 +202,12 @@ def _checked_text(value: object) -> str:
 LONGEST_REASON = 2000
 
 _LONGEST_LINE = 600
+_TASK_MEANS = "Approve this, and let the same agent make more tier 1 requests with no prompt:"
 
 
 def _reason_dialog(choice: Choice, details: HoldDetails) -> Json:
-    description, verb = details.description, choice.verdict.capitalize()
+    hold, description, is_approval = details.hold, details.description, choice.verdict != "reject"
+    verb = "Approve" if is_approval else "Reject"
     headline = description.preview.headline if description and description.preview else None
     lines = [each for each in (headline, description.summary if description else None) if each]
     if description and description.ask and not description.url:
@@ -201,16 +215,19 @@ def _reason_dialog(choice: Choice, details: HoldDetails) -> Json:
     hint = "The agent is told this." if choice.verdict == "reject" else "It goes in the audit log."
     field = {"type": "plain_text_input", "multiline": True, "max_length": LONGEST_REASON}
     blocks = [rich(text(shown(line, _LONGEST_LINE))) for line in lines]
-    hold, is_approval = details.hold, choice.verdict == "approve"
     if is_approval and hold.min_reading:
         wait = reading_time.in_words(hold.min_reading)
         asked = f"Please read this. You can approve it {wait} after you first opened it."
         blocks = [rich(text(asked, bold=True)), *message.contents(details)]
+    title = f"{verb} this hold"
+    if choice.verdict == "task" and (task := bounds.proposed(details)):
+        title = "The rest of this task"
+        blocks += [rich(text(_TASK_MEANS, bold=True)), *task_dialog.inputs(task)]
     return {
         "type": "modal",
         "callback_id": choice.verdict,
         "private_metadata": f"{choice.hold_id} {choice.digest}",
-        "title": label(f"{verb} this hold"),
+        "title": label(title),
         "submit": label(verb),
         "close": label("Cancel"),
         "blocks": [

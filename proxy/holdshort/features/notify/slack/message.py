@@ -14,6 +14,7 @@ from holdshort.features.notify import wording
 from holdshort.features.notify.notifier import Notice
 from holdshort.features.notify.slack.api import Json
 from holdshort.features.notify.slack.blocks import BlockList, button, label, rich, shown, text
+from holdshort.features.tasks import bounds
 
 _MOST_ROWS = 20
 _LONGEST_LINE = 300
@@ -25,7 +26,16 @@ _CUT = "This is not all of it. Open the hold to read the rest before you decide.
 
 def about(details: HoldDetails, link: str) -> Json:
     title = wording.state_line(details)
-    return _message(title, [_header(title), *contents(details), _buttons(details, link)])
+    blocks = [_header(title), *contents(details), *task_offer(details), _buttons(details, link)]
+    return _message(title, blocks)
+
+
+def task_offer(details: HoldDetails) -> list[Json]:
+    """It bypasses `BlockList`, so a long request cannot push it out."""
+    if (task := bounds.proposed(details)) is None:
+        return []
+    sentence = shown(task.sentence, _LONGEST_LINE)
+    return [rich(text("The rest of this task: ", bold=True), text(sentence))]
 
 
 def opens_a_dialog(hold: Hold) -> bool:
@@ -162,15 +172,11 @@ def _buttons(details: HoldDetails, link: str) -> Json:
         return {"type": "actions", "elements": [answer]}
     if hold.state is State.PENDING:
         seen = f"{hold.id} {hold.digest}"
-        buttons += [
-            button(
-                "Approve…" if opens_a_dialog(hold) else "Approve",
-                "approve",
-                value=seen,
-                style="primary",
-            ),
-            button("Reject…", "reject", value=seen, style="danger"),
-        ]
+        approve = "Approve…" if opens_a_dialog(hold) else "Approve"
+        buttons.append(button(approve, "approve", value=seen, style="primary"))
+        if bounds.proposed(details):
+            buttons.append(button("Approve, and the rest of this task…", "task", value=seen))
+        buttons.append(button("Reject…", "reject", value=seen, style="danger"))
     return {"type": "actions", "elements": [*buttons, button("Open the hold", "open", url=link)]}
 
 

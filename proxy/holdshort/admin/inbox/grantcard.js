@@ -1,0 +1,194 @@
+// One grant or task: who gave it and why, what it has let through, and the button that ends it.
+
+import { get, getAll, may, post } from "./api.js";
+import { fill, h, refill } from "./dom.js";
+import { ask, reasonField } from "./forms.js";
+import { on, paced } from "./live.js";
+import { badge, counted, headline, holdPath, when } from "./words.js";
+
+const STEP = 25;
+
+/** `changed` is called after a try to end it. An active task shows its requests unasked. */
+export function grantCard(first, changed, signal) {
+  let grant = first;
+  const isTask = grant.kind === "task";
+  const words = h("div.terms");
+  const problem = h("p.problem", { role: "alert" });
+  const button = isTask
+    ? h("button.danger", { onclick: stop }, "Stop this task")
+    : h("button", { onclick: () => askToRevoke(grant, changed) }, "Revoke");
+  const released = releasedHolds(grant, updateButton, signal);
+  const element = h(
+    "section.card.grant",
+    { "aria-label": isTask ? "Task" : "Grant" },
+    h("div.head", null, words, may("kill") && button),
+    problem,
+    released.element,
+  );
+
+  function show(fresh) {
+    grant = fresh;
+    element.dataset.state = grant.state;
+    refill(words, terms(grant));
+    released.show(grant);
+    updateButton();
+  }
+
+  // Ending it also takes back the approvals that have not been used, which can outlast its count.
+  function updateButton() {
+    const hasUnsent = grant.state !== "revoked" && released.hasUnsent();
+    button.disabled = grant.state !== "active" && !hasUnsent;
+  }
+
+  async function stop() {
+    try {
+      show(await post(`grants/${grant.id}/revoke`));
+      refill(problem);
+    } catch (error) {
+      refill(problem, error.message);
+    }
+    changed();
+  }
+
+  show(grant);
+  return { element, show };
+}
+
+/** For the open hold: the grant that released it, or else the task that its approval began. */
+export function grantOfHold(signal) {
+  const element = h("div.stack");
+  const problem = h("p.problem", { role: "alert" });
+  let hold, card, id;
+
+  const read = paced(async () => {
+    if (signal.aborted) return;
+    try {
+      id ??= hold.grant ?? (await get("grants", { hold: hold.id, kind: "task" })).grants[0]?.id;
+      if (!id) return;
+      const grant = await get(`grants/${id}`);
+      if (!card) {
+        card = grantCard(grant, read, signal);
+        const title = hold.grant && h("h3", null, `Released by this ${nameOf(grant)}`);
+        fill(element, title, card.element);
+      }
+      card.show(grant);
+      problem.remove();
+    } catch (error) {
+      element.append(refill(problem, error.message));
+    }
+  });
+
+  function show(fresh) {
+    hold = fresh;
+    const wasApproved = hold.decisions.some(({ verdict }) => verdict === "approve");
+    if (hold.grant || wasApproved) read();
+  }
+
+  on("event", ({ grant }) => id && grant === id && read(), signal);
+  on("stale", () => id && read(), signal);
+  return { element, show };
+}
+
+function nameOf({ kind }) {
+  return kind === "task" ? kind : "grant";
+}
+
+function terms(grant) {
+  const { agent, count, used, state } = grant;
+  const covers = grant.sentence
+    ? [h("strong", null, grant.sentence)]
+    : ["Rule ", h("strong", null, grant.rule), grant.host && ` on ${grant.host}`];
+  return [
+    h("p.line", null, badge(grant.kind, "ask"), badge(state), h("small.cut", null, ending(grant))),
+    h("p", null, covers),
+    h(
+      "p.quiet",
+      null,
+      "Given to ",
+      h("bdi", null, agent),
+      " by ",
+      h("strong", null, grant.person),
+      grant.reason ? [": ", h("bdi", null, grant.reason)] : ", with no reason",
+      grant.hold && [" · ", h("a", { href: holdPath(grant.hold) }, "first hold")],
+    ),
+    h(
+      "p.line.quiet",
+      null,
+      h("progress", { max: count, value: used, "aria-hidden": "true" }),
+      h("span.used", null, `${used.toLocaleString("en")} of ${count.toLocaleString("en")} used`),
+    ),
+    grant.cause && h("p.quiet", null, "Ended: ", h("bdi", null, grant.cause)),
+  ];
+}
+
+function ending({ state, created_at: given, expires_at: end }) {
+  return state === "active" ? ["ends ", when(end)] : ["given ", when(given)];
+}
+
+// The list has one height, so that no Stop button below it moves as requests pass.
+function releasedHolds({ id, kind, state }, changed, signal) {
+  const summary = h("summary");
+  const list = h("ul.recent");
+  const more = h("button.small", { hidden: true, onclick: showMore }, "Show older");
+  const note = h("p.quiet");
+  const element = h(
+    "details.released",
+    { open: kind === "task" && state === "active", ontoggle: () => read() },
+    summary,
+    h("div.box", { tabindex: 0 }, list, note, more),
+  );
+  let holds = [];
+  let most = STEP;
+
+  const read = paced(async () => {
+    if (signal.aborted || !element.open) return;
+    try {
+      // One more than is shown says whether there are older ones.
+      const found = await getAll("holds", "holds", { grant: id }, most + 1);
+      holds = found.slice(0, most);
+      more.hidden = found.length <= most;
+      refill(list, holds.map(line));
+      refill(note, !holds.length && "Nothing so far.");
+      changed();
+    } catch (error) {
+      refill(note, error.message);
+    }
+  });
+
+  function showMore() {
+    most += STEP * 4;
+    read();
+  }
+
+  const isAboutUs = (event) => event.grant === id || holds.some((each) => each.id === event.hold);
+  on("event", (event) => isAboutUs(event) && read(), signal);
+  on("stale", read, signal);
+  return {
+    element,
+    show: ({ used }) => refill(summary, `Let through: ${counted(used, "request")}`),
+    hasUnsent: () => holds.some((hold) => hold.state === "approved"),
+  };
+}
+
+function line(hold) {
+  const isRefused = hold.answer_status >= 400;
+  return h(
+    "li",
+    null,
+    isRefused ? badge(`got ${hold.answer_status}`, "bad") : badge(hold.state),
+    h("a", { href: holdPath(hold.id) }, headline(hold)),
+    when(hold.changed_at),
+  );
+}
+
+function askToRevoke(grant, changed) {
+  ask("Revoke this grant", {
+    verb: "Revoke",
+    tone: "danger",
+    fields: [
+      h("p", null, `Requests by ${grant.agent} under the rule ${grant.rule} will be held again.`),
+      reasonField("Reason (optional)"),
+    ],
+    submit: (values) => post(`grants/${grant.id}/revoke`, values).then(changed),
+  });
+}
