@@ -21,6 +21,7 @@ ALLOWED = {
     "POST /v1/holds/{id}/answer": {"approver", "admin"},
     "POST /v1/holds/{id}/revoke": {"approver", "admin"},
     "GET /v1/grants": READERS,
+    "GET /v1/grants/{id}": READERS,
     "GET /v1/vigilance": READERS,
     "GET /v1/vigilance/charts": READERS,
     "POST /v1/canaries": {"admin"},

@@ -12,7 +12,7 @@ const EFFECTS = {
   pay: "Pay",
   grant: "Give access",
   config: "Change settings",
-  expose: "Make public",
+  read: "Read",
   merge: "Merge",
 };
 
@@ -55,7 +55,12 @@ export function askForTask({ agent, task }, reason, approve) {
         h("legend", null, "They may"),
         effects.map((box) => h("label.check", null, box, EFFECTS[box.value] ?? box.value)),
       ),
-      h("small", null, "Anything else is still held, and so is every tier 2 request."),
+      h(
+        "small",
+        null,
+        "A scope that ends in / covers all under it. Matching holds that already wait pass too. ",
+        "Anything else is still held, and so is every tier 2 request.",
+      ),
       reasonField("Reason (optional)", { value: reason }),
     ],
     async submit(values) {

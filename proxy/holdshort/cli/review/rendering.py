@@ -138,6 +138,7 @@ class Renderer:
             ]
         if session.is_raw:
             return hold_text.request(hold)
+        task = hold.get("task") if hold["you"]["may_approve"] else None
         headline, effect = hold_text.headline(hold), preview_text.preview(hold)
         if effect[1:2] == [Line(headline, "title")] and not hold["notes"]:
             effect = effect[2:]
@@ -146,7 +147,7 @@ class Renderer:
             *(Line(note, "warning", "  ! ") for note in hold["notes"]),
             *effect,
             Line(),
-            *labelled(hold_text.brief(hold), _LABEL),
+            *labelled([*hold_text.brief(hold), ("With t", task and task["sentence"])], _LABEL),
             Line(),
             *hold_text.body(hold),
             *statement_text.statement(hold),

@@ -41,7 +41,7 @@ def entered(values: Json) -> Entered:
     """From a submitted dialog's state. Raises LookupError and TypeError."""
     typed = {name: values[name][name]["value"] or "" for name in ("count", "scope", "duration")}
     chosen = values["effects"]["effects"]["selected_options"]
-    return typed | {"effects": [each["value"] for each in chosen]}
+    return typed | {"effects": [str(each["value"]) for each in chosen]}
 
 
 def changes(given: Entered) -> dict[str, object]:
