@@ -223,7 +223,9 @@ def test_a_line_that_opens_a_dialog_with_its_first_letter_lets_nothing_pass(desk
 
     desk.page.evaluate("fetch('inbox/icon.svg').then(() => null)")
     expect(desk.dialog).to_be_visible()
-    assert [each.url for each in desk.requests if each.post_data and "session" not in each.url] == []
+    assert [
+        each.url for each in desk.requests if each.post_data and "session" not in each.url
+    ] == []
 
 
 COVERED = """notice => {

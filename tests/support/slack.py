@@ -114,7 +114,9 @@ def submit(member, dialog, reason, **changed):
             picked = [each for each in element["options"] if each["value"] in changed.get(name, ())]
             state = {"selected_options": picked if name in changed else element["initial_options"]}
         else:
-            state = {"value": (changed | {"reason": reason}).get(name, element.get("initial_value"))}
+            state = {
+                "value": (changed | {"reason": reason}).get(name, element.get("initial_value"))
+            }
         values[name] = {element["action_id"]: state}
     view = dialog | {"state": {"values": values}}
     return {"type": "view_submission", "user": {"id": member}, "view": view, "n": next(_serial)}

@@ -57,6 +57,7 @@ def say_hold(hold: ApiDocument, grant: ApiDocument | None = None) -> None:
             *_history(hold),
             ("Granted by", grant and grant["person"]),
             ("Reason", grant and grant["reason"]),
+            ("With --task", hold.get("task") and hold["task"]["sentence"]),
             ("Digest", hold["digest"]),
         ]
     )
