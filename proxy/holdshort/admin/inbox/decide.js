@@ -64,8 +64,9 @@ export function decisionBar(question, changed) {
       h("button.reject", { onclick: () => askToReject(hold, changed), "data-key": "r" }, "Reject…"),
       ({ you, kind }) => you.may_reject && kind !== "question",
     ],
-    [taskButton, offersTask],
     [approveButton, ({ you }) => you.may_approve],
+    // Drawn before Approve, but after it for Tab, so that neither habit lands on this one.
+    [taskButton, offersTask],
     [
       h("button", { onclick: () => askToCancel(hold, changed), "data-key": "x" }, "Cancel…"),
       ({ you, kind }) => you.may_reject && kind === "question",
@@ -203,7 +204,7 @@ function outcome(hold) {
   if (hold.you.may_answer) return h("strong.caution", null, caution(hold));
   if (hold.state === "pending") {
     const words = [quorum(hold), hold.you.why_not].filter(Boolean).join(" ");
-    return words || "This needs one approval.";
+    return words || (!offersTask(hold) && "This needs one approval.");
   }
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
   const cause = !["rejected", "closed"].includes(hold.state) && hold.cause && ` ${hold.cause}`;

@@ -15,8 +15,8 @@ export function grantCard(first, changed, signal) {
   const words = h("div.terms");
   const problem = h("p.problem", { role: "alert" });
   const button = isTask
-    ? h("button.danger", { onclick: stop }, "Stop this task")
-    : h("button", { onclick: () => askToRevoke(grant, changed) }, "Revoke");
+    ? h("button.danger", { hidden: true, onclick: stop }, "Stop this task")
+    : h("button", { hidden: true, onclick: () => askToRevoke(grant, changed) }, "Revoke");
   const released = releasedHolds(grant, updateButton, signal);
   const element = h(
     "section.card.grant",
@@ -28,7 +28,6 @@ export function grantCard(first, changed, signal) {
 
   function show(fresh) {
     grant = fresh;
-    element.dataset.state = grant.state;
     refill(words, terms(grant));
     released.show(grant);
     updateButton();
@@ -38,6 +37,8 @@ export function grantCard(first, changed, signal) {
   function updateButton() {
     const hasUnsent = grant.state !== "revoked" && released.hasUnsent();
     button.disabled = grant.state !== "active" && !hasUnsent;
+    // Once shown it keeps its room, so that a second tap cannot land on the next card's button.
+    button.hidden &&= button.disabled;
   }
 
   async function stop() {
@@ -126,14 +127,15 @@ function ending({ state, created_at: given, expires_at: end }) {
 }
 
 // The list has one height, so that no Stop button below it moves as requests pass.
-function releasedHolds({ id, kind, state }, changed, signal) {
+function releasedHolds({ id, kind, state, expires_at: end }, changed, signal) {
+  const mayStillSend = state === "active" || (state === "spent" && Date.parse(end) > Date.now());
   const summary = h("summary");
   const list = h("ul.recent");
   const more = h("button.small", { hidden: true, onclick: showMore }, "Show older");
   const note = h("p.quiet");
   const element = h(
     "details.released",
-    { open: kind === "task" && state === "active", ontoggle: () => read() },
+    { open: kind === "task" && mayStillSend, ontoggle: () => read() },
     summary,
     h("div.box", { tabindex: 0 }, list, note, more),
   );

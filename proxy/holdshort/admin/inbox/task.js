@@ -6,12 +6,12 @@ import { ask, countInput, durationInput, opening, reasonField } from "./forms.js
 export const APPROVE_TASK = "Approve, and the rest of this task";
 
 const EFFECTS = {
-  write: "Create and change",
-  send: "Send messages",
+  write: "Write",
+  send: "Send",
   destroy: "Delete",
   pay: "Pay",
-  grant: "Give access",
-  config: "Change settings",
+  grant: "Grant access",
+  config: "Configure",
   read: "Read",
   merge: "Merge",
 };
@@ -41,7 +41,7 @@ export function askForTask({ agent, task }, reason, approve) {
     tone: "approve",
     ctrlEnter: false,
     fields: [
-      opening("Approve this request, and let ", h("strong", null, agent), " make, with no prompt:"),
+      opening("Approve this request, and let ", h("strong", null, agent), " go on unasked:"),
       h(
         "div.sentence",
         null,
