@@ -83,7 +83,7 @@ def test_a_task_takes_enter_alone_and_the_bounds_that_were_typed(terminal, holds
         ("Up to 1 request (write)", ENTER),
     )
 
-    terminal.wait_for("The rest of its task now passes")
+    terminal.wait_for("and the rest of its task.")
     (task,) = admin.get("/v1/grants", hold=holds[0]["id"]).json()["grants"]
     assert (task["kind"], task["count"], task["reason"]) == ("task", 1, "Restock")
     assert "90 seconds" in task["sentence"]

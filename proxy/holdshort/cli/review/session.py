@@ -208,7 +208,7 @@ class ReviewSession:
             self.prompt = None
             said = hold_text.outcome(decided, verb)
             if "task" in fields and not decided["canary"]:
-                said.append("The rest of its task now passes: see holdshort grant list.")
+                said[0] = f"Approved {hold['id']}, and the rest of its task."
             self.notice = Line(" ".join(said), "good")
             self.hold = {**decided, "recent": hold.get("recent")}
             self.queue.update(decided)
