@@ -19,9 +19,12 @@ from holdshort.features.grants import mcp_rounds, sequence_grants, standing
 from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.features.grants.sequence_steps import id_keys
 from holdshort.features.restore.guard import RestoreGuard
+from holdshort.features.tasks import covering, ending
+from holdshort.features.tasks.approving import approve_with_task
 from holdshort.request.fingerprint.rounds import Round
 from holdshort.request.http import Request
 from holdshort.store.backlog import Backlog
+from holdshort.store.interface import StoreError
 from holdshort.store.postgresql import role
 from tests.support import postgres, stores
 from tests.support.desk import APPROVER, order, person
@@ -104,6 +107,19 @@ async def test_it_gives_back_its_own_claim_as_revoked_after_a_kill(desk):
     )
     await desk.write(sending.give_back, gated.id, "No connection.")
     assert await desk.state(hold) == "revoked"
+
+
+async def test_it_uses_and_ends_a_task_but_cannot_stretch_one(desk, monkeypatch):
+    first = await desk.ask(order())
+    await desk.decide(approve_with_task, first.id, APPROVER, {})
+    assert await leaves(desk, order(b"qty=2"))
+
+    monkeypatch.setattr(covering, "_covers", lambda *_: True)
+    for outside in (post("/users", {}), post("/orders/1/merge", {})):
+        with pytest.raises(StoreError):
+            await desk.ask(outside)
+
+    assert len(await desk.write(ending.after_command, "agent", [first.id])) == 1
 
 
 async def test_it_uses_a_standing_grant_on_an_old_hold_and_a_new_one(desk):

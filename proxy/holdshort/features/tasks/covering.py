@@ -79,9 +79,6 @@ def _covers(task: Grant, gated: GatedRequest, found: RequestScope) -> bool:
         return False
     notes = {*verdict.notes, *gated.description.notes}
     if step and step.sequence:
-        # An upload's later calls must be in the scope too, or each would need a person.
-        if step.is_first and step.sequence.follow == "git-lfs":
-            return False
         notes.discard(step.sequence.notice)
     return _is_within(task, found, verdict.effect, notes, verdict.approvers)
 

@@ -19,9 +19,13 @@ class TaskGateHooks(GateHooks):
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
         found = scope_of(request, gated.agent, gated.policy, gated.verdict)
         step = gated.extra(SequenceStep)
-        # Other starts may wait on the hold of one of many, so only a person releases that.
-        if found and step and step.sequence and not step.is_one_of_many_starts:
-            found = replace(found, notice=step.sequence.notice)
+        if found and step and step.sequence and step.is_first:
+            # Only a pack can put an upload's parts in its scope. Else each would need a person.
+            if not found.is_from_a_pack:
+                return gated
+            # Other starts may wait on the hold of one of many, so only a person releases that.
+            if not step.is_one_of_many_starts:
+                found = replace(found, notice=step.sequence.notice)
         return gated.with_extra(found)
 
 

@@ -43,6 +43,7 @@ class RequestScope:
     """Its note on the upload that it starts, which is no warning."""
     row: str | None = None
     """For a request with only an opaque id: the row of its preview that ends the name."""
+    is_from_a_pack: bool = False
 
 
 class _Unclear(Exception):
@@ -185,7 +186,7 @@ class _Reading:
         if rule.folders is not None:
             root, segments = split(name)
             scope = "/".join([root, *segments[:-1][: rule.folders], ""])
-        return RequestScope(name, scope, rule.noun, rule.merges, row=rule.row)
+        return RequestScope(name, scope, rule.noun, rule.merges, row=rule.row, is_from_a_pack=True)
 
     def _action(self) -> Action:
         """Its one action, if a pack's lens reads it."""
