@@ -46,6 +46,9 @@ def test_a_rejection_reaches_the_agent_and_leaves_the_pending_list(product, orig
     assert product.cli("list").stdout == "No pending holds.\n"
     assert hold["id"] in product.cli("list", "--state", "rejected").stdout
     assert hold["id"] in product.cli("list", "--all").stdout
+    search = ("list", "--since", "1h", "--rule", "default", "--text", hold["id"])
+    assert hold["created_at"] in product.cli(*search).stdout
+    assert product.cli(*search, "--approver", "nobody").stdout == "No holds.\n"
     assert "[12345]" in product.cli("show", hold["id"]).stdout
     origin.assert_untouched()
 

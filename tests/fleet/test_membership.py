@@ -181,11 +181,11 @@ async def test_a_kill_that_a_restore_lost_is_confirmed_again(desk):
 
     desk.switch.after_restore(set(kills.KillSource))
     await desk.node.backlog.flush()
-    assert await desk.store.read(confirmations.outstanding) == 1
+    assert len(await desk.store.read(confirmations.outstanding)) == 1
     await member.beat()
     await member.confirm()
 
-    assert await desk.store.read(confirmations.outstanding) == 0
+    assert await desk.store.read(confirmations.outstanding) == {}
     assert len(desk.switch.in_force) == 1
 
 

@@ -384,6 +384,7 @@ def test_history_filters_and_an_auditor_can_only_read(inbox, send, admin):
     expect(desk.decision.get_by_role("button")).to_have_count(0)
     expect(desk.button("Kill")).to_have_count(0)
 
+    desk.page.get_by_text("Filters").click()
     desk.page.get_by_label("State").select_option("rejected")
     desk.button("Search").click()
 

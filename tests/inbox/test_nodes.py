@@ -34,6 +34,15 @@ def test_nodes_are_listed_and_a_kill_names_the_one_that_did_not_confirm(
         dialog = page.get_by_role("dialog", name="The kill is not confirmed everywhere")
         expect(dialog).to_contain_text("1 of 1 node did not confirm")
         expect(dialog.get_by_role("rowheader")).to_have_text("<b>pod")
+        page.reload()
+        expect(desk.banner).to_contain_text("Not confirmed by <b>pod")
+        assert "IS NOT CONFIRMED by <b>pod" in serve.cli("status").stdout
+        page.get_by_role("link", name="Kills").click()
+        expect(page.locator("main")).to_contain_text("0 of 1 proxy")
+
+        sidecar.process.send_signal(signal.SIGCONT)
+        expect(page.locator("main")).to_contain_text("1 of 1 proxy")
+        expect(desk.banner).not_to_contain_text("Not confirmed")
         assert desk.faults == []
         page.context.close()
 
@@ -59,6 +68,10 @@ def test_with_the_store_down_serve_promises_no_kill_and_shows_one_waiting(
 
         expect(desk.page.get_by_role("dialog")).to_contain_text("may have reached no proxy")
         expect(desk.banner).to_contain_text("A kill is waiting for the store")
+        desk.button("Cancel").click()
+        desk.button("Details").click()
+        expect(desk.page.get_by_role("listitem")).to_contain_text("has reached no proxy")
+        expect(desk.page.locator("main")).to_contain_text("The store is down or too slow.")
         link.mend()
         expect(desk.banner).to_contain_text("Kill in force")
         desk.page.context.close()

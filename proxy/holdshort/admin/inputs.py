@@ -3,6 +3,7 @@
 import asyncio
 import difflib
 from collections.abc import Mapping
+from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self
 
 import orjson
@@ -87,10 +88,23 @@ def _position(text: str) -> int:
     return int(text)
 
 
+def _timestamp(text: str) -> float:
+    try:
+        # In a query, the + of an offset arrives as a space unless it was escaped.
+        day, mark, time = text.upper().partition("T")
+        parsed = datetime.fromisoformat(day + mark + time.replace(" ", "+"))
+    except ValueError:
+        raise ValueError("must be a date or a time, like 2026-03-01 or 2026-03-01T09:00Z") from None
+    if not 1971 <= parsed.year <= 9000:
+        raise ValueError("must be between the years 1971 and 9000")
+    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
+
+
 Reason = Annotated[str, Field(max_length=LONGEST_REASON), AfterValidator(_without_nul)]
 Suggestion = Annotated[str, Field(max_length=LONGEST_SUGGESTION), AfterValidator(_without_nul)]
 Name = Annotated[str, Field(min_length=1, max_length=300), AfterValidator(_name)]
 Cursor = Annotated[int, BeforeValidator(_position, json_schema_input_type=str)]
+Moment = Annotated[float, BeforeValidator(_timestamp), WithJsonSchema({"type": "string"})]
 _ANY_JSON: dict[str, Any] = {"type": ["string", "object", "array", "number", "boolean", "null"]}
 
 
@@ -109,8 +123,23 @@ class HoldQuery(Paged):
     agent: Name | None = None
     host: Annotated[Name, AfterValidator(_host)] | None = None
     tier: Annotated[int, Field(ge=0, le=2)] | None = None
+    rule: Name | None = None
+    approver: Name | None = None
+    """A person who decided it either way, or who gave the grant that released it."""
+    since: Moment | None = None
+    """Opened at or after this date or time, in UTC unless it says."""
+    until: Moment | None = None
+    """Opened before this."""
+    text: Annotated[str, Field(max_length=300), AfterValidator(_without_nul)] = ""
+    """A hold's id, or words that it must all have, in any letter case."""
     order: Literal["newest", "oldest"] = "newest"
     """Which holds come first."""
+
+    @model_validator(mode="after")
+    def _ends_after_it_starts(self) -> Self:
+        if self.since and self.until and self.until <= self.since:
+            raise ValueError("The period must end after it starts")
+        return self
 
 
 class AuditQuery(Paged):

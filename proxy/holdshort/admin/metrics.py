@@ -194,7 +194,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "holdshort_unconfirmed_kills",
             "Kills in force that a running proxy has yet to confirm.",
-            self._health.unconfirmed_kills,
+            len(self._health.unconfirmed_kills),
         )
 
     def _kills(self) -> Metric:

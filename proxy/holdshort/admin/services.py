@@ -68,7 +68,7 @@ class StoreHealth:
     """Whether the store answers reads, and its latest write succeeded."""
     open_holds: queries.OpenHoldCounts | None
     nodes: Sequence[Member] = ()
-    unconfirmed_kills: int = 0
+    unconfirmed_kills: Mapping[str, list[str]] = field(default_factory=dict)
 
 
 async def read_health(services: Services) -> StoreHealth:

@@ -24,7 +24,9 @@ MOST_PER_PERSON = 32
 
 _STREAMED = ("hold.", "grant.", "kill.")
 _ENDS_A_SIGN_IN = ("token.revoked", "session.ended", "account.")
-_FIELDS = {"time": "time", "hold": "hold", "state": "to", "grant": "grant", "kill": "kill"}
+_FIELDS = {name: name for name in ("time", "hold", "grant", "kill", "answer_status")} | {
+    "state": "to"
+}
 _HEARTBEAT_SECONDS = 15
 _WRITE_SECONDS = 10
 _PAGE = 200

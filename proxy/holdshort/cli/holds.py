@@ -9,7 +9,17 @@ from holdshort.cli import terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import suggestion_outcome
-from holdshort.cli.options import DEFAULT_URL, Json, OnlyAgent, Reason, Url, UrlCa
+from holdshort.cli.options import (
+    DEFAULT_URL,
+    Json,
+    OnlyAgent,
+    Reason,
+    Since,
+    Until,
+    Url,
+    UrlCa,
+    timestamp,
+)
 from holdshort.cli.text import hold_text
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
@@ -24,21 +34,37 @@ def list_(
     agent: OnlyAgent = None,
     host: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this host.")] = None,
     tier: Annotated[int | None, typer.Option(metavar="N", help="Only at this tier.")] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="Only under this rule.")] = None,
+    approver: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only those that this person decided, or granted."),
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Only the hold of this id, or those with these words."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """List the holds that await a decision, newest first."""
+    """List the holds that await a decision, newest first.
+
+    With --text, --approver, --since or --until, it searches holds in every state.
+    """
     if state and every_state:
         raise Failure(Exit.USAGE, "Give --state or --all, not both.")
-    state = None if every_state else state or "pending"
-    holds = list(
-        AdminApi(url, url_ca).listed("holds", state=state, agent=agent, host=host, tier=tier)
-    )
+    search = {"text": text, "approver": approver}
+    search |= {"since": timestamp("--since", since), "until": timestamp("--until", until)}
+    is_search = any(search.values())
+    state = state or (None if every_state or is_search else "pending")
+    filters = {"state": state, "agent": agent, "host": host, "tier": tier, "rule": rule}
+    holds = list(AdminApi(url, url_ca).listed("holds", **filters, **search))
     if as_json:
         terminal.say_json({"holds": holds})
     elif holds:
-        hold_text.say_list(holds, with_state=state != "pending")
+        hold_text.say_list(holds, with_state=state != "pending", with_time=is_search)
     else:
         terminal.say(f"No {state} holds." if state else "No holds.")
 

@@ -5,6 +5,7 @@ from typing import Annotated
 
 import typer
 
+from holdshort.base.text import clip
 from holdshort.base.units import format_duration
 from holdshort.cli import nodes, terminal
 from holdshort.cli.api import AdminApi, ApiDocument
@@ -141,6 +142,8 @@ def _say_alarms(status: ApiDocument) -> None:
         terminal.say("SHADOW MODE: nothing is held. Writes leave WITHOUT APPROVAL.", "")
     for kill in status.get("queued_kills", ()):
         terminal.say(f"KILL {kill['id']} IS WAITING FOR THE STORE, to stop {scope(kill)}.", "")
+    for kill_id, names in status.get("unconfirmed_kills", {}).items():
+        terminal.say(f"KILL {kill_id} IS NOT CONFIRMED by {clip(', '.join(names), 200)}.", "")
     if error := status.get("policy_error"):
         terminal.say("THE POLICY ON DISK WAS REJECTED. The last good one is in force.")
         terminal.say(*(f"  {line}" for line in error.split("\n")), "")

@@ -9,8 +9,10 @@ import pytest
 
 from holdshort.audit import chain
 from holdshort.cli.main import main
+from holdshort.core.kills import kills
+from holdshort.features.fleet import nodes
 from holdshort.features.grants import standing
-from holdshort.features.oversight.report import activity
+from holdshort.features.oversight import events
 from holdshort.policy.loader import load_policy
 from tests.support import stores
 from tests.support.desk import person
@@ -99,7 +101,9 @@ def test_it_holds_the_periods_decisions_kills_and_drills_and_no_others(happen, r
     kills, drills = text.partition(" Kills ")[2].split(" Drills ")
     assert re.search(r"It loops Writes, host a.test .* Still in force", kills)
     assert "Practice" not in kills
-    assert re.search(r"Practice .* 1 approved hold revoked After 2 min, by operator-2", drills)
+    assert re.search(
+        r"Practice .* 1 approved hold and 0 grants revoked .* After 2 min, by operator-2", drills
+    )
     assert "Shadow mode was on. 3 requests" in text
     assert "Long ago" not in text
     assert "An old one" not in text
@@ -115,12 +119,41 @@ def test_it_lists_grants_and_counts_the_periods_denials(happen, report, monkeypa
         terms = {"agent": HOSTILE, "rule": "default", "host": "a.test", "reason": "Restocking."}
         standing.give(past, person("approver-1"), past.policy, **terms, duration=3600, count=20)
 
-    monkeypatch.setattr(activity, "_PAGE", 2)
+    monkeypatch.setattr(events, "_PAGE", 2)
     happen(story)
     page = report()
     assert "Requests no-drops buyer 1,201 Before any rule buyer 1 " in page.text
-    assert re.search(r"for 1 h.* approver-1 .*default , on a.test 0 of 20 Restocking", page.text)
+    assert re.search(
+        r"approver-1 .*default , on a.test 0 of 20 Restocking. Expired after 1 h", page.text
+    )
     assert "script" not in page.tags
+
+
+def test_a_revoked_grant_says_when_it_ended_and_who_ended_it(happen, report):
+    def story(past):
+        terms = {"agent": "buyer", "rule": "default", "host": "a.test", "reason": None}
+        standing.give(past, person("approver-1"), past.policy, **terms, duration=14_400, count=20)
+        past.now += 300
+        past.kill("It loops")
+
+    happen(story)
+    text = report().text
+    assert re.search(r"0 of 20 Revoked after 5 min, by operator-1 Kill k_\w+ revoked it", text)
+    assert "0 approved holds and 1 grant revoked" in text
+    assert " 4 h" not in text
+
+
+def test_a_kill_says_for_how_long_it_had_reached_no_proxy(happen, report):
+    def story(past):
+        nodes.join(past, nodes.Identity("n_1", "pod-1", nodes.NodeRole.PROXY, None, "1"))
+        given_at, past.now = past.now, past.now + 180
+        kill = kills.Kill("k_1", kills.KillScope(), kills.KillSource.API, "sre", None, given_at)
+        kills.record(past, kill)
+
+    happen(story)
+    text = report().text
+    assert re.search(r"only after 3 min.* No proxy confirmed it. Not confirmed by pod-1", text)
+    assert "Still in force" not in text
 
 
 def test_all_text_stays_text_and_the_page_loads_nothing(happen, report, tmp_path):

@@ -40,6 +40,7 @@ async def status(call: SignedCall) -> Status:
         kills=[KillView.of(kill) for kill in in_force],
         unmatched_kills=await _unmatched(services, in_force) if found.open_holds else [],
         unrecorded_kills=[kill.id for kill in in_force if kill in unrecorded],
+        unconfirmed_kills=dict(found.unconfirmed_kills),
         queued_kills=[KillView.of(kill) for kill in queued],
         in_fleet=services.store.is_shared,
         nodes=[NodeView.of(each) for each in found.nodes] if found.open_holds else None,

@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 from aiohttp import web
 
+from holdshort.admin import hold_search
 from holdshort.admin.call import AdminCall, SignedCall
 from holdshort.admin.inputs import Answer, Approval, HoldQuery, Rejection, Revocation
 from holdshort.admin.problems import ApiError
@@ -20,9 +22,21 @@ from holdshort.store.interface import Transaction
 
 
 async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
-    wanted = queries.HoldFilter(query.state, query.agent, query.host, query.tier)
-    read = partial(queries.page, wanted=wanted, limit=query.limit, cursor=query.cursor)
-    read = partial(read, oldest_first=query.order == "oldest")
+    wanted = queries.HoldFilter(
+        query.state,
+        query.agent,
+        query.host,
+        query.tier,
+        rule=query.rule,
+        approver=query.approver,
+        since=query.since,
+        until=query.until,
+    )
+    paging: dict[str, Any] = {"limit": query.limit, "cursor": query.cursor}
+    paging["oldest_first"] = query.order == "oldest"
+    read = partial(queries.page, wanted=wanted, **paging)
+    if query.text or query.approver:
+        read = partial(hold_search.page, wanted=wanted, text=query.text, who=call.caller, **paging)
     page, viewer = await call.services.store.read(call.viewed(read))
     return HoldList(
         holds=[HoldView.of(details, viewer) for details in page.holds],

@@ -7,25 +7,25 @@ from functools import partial
 
 from holdshort.admin import kill_scopes
 from holdshort.admin.call import SignedCall
-from holdshort.admin.inputs import KillOrder, Resumption
+from holdshort.admin.inputs import KillOrder, Paged, Resumption
 from holdshort.admin.problems import ApiError
 from holdshort.admin.services import Services
 from holdshort.admin.views.kill_views import (
+    KillList,
     KillProgress,
     KillResult,
     KillView,
     ResumeResult,
-    RollView,
 )
 from holdshort.base.shares import activity
 from holdshort.base.text import clip
 from holdshort.core.holds.errors import NotFound
-from holdshort.core.kills import kills
 from holdshort.core.kills.kills import KillScope
 from holdshort.core.kills.switch import KillReport
 from holdshort.features.fleet import confirmations
 from holdshort.features.fleet.confirmations import Confirmation, KillImpact
-from holdshort.store.interface import Store, StoreError, Transaction
+from holdshort.features.oversight import kill_history
+from holdshort.store.interface import Store, StoreError
 
 # Longer than the feed's polling interval, in case a node missed the notification.
 _CONFIRMATION_SECONDS = 2
@@ -66,19 +66,21 @@ async def kill(call: SignedCall, order: KillOrder) -> KillResult:
     return KillResult.of_report(report, per_node, impacts, unmatched, warnings)
 
 
+async def list_kills(call: SignedCall, query: Paged) -> KillList:
+    skipped = query.cursor or 0
+    read = partial(kill_history.page, limit=query.limit, skipped=skipped)
+    found, has_more = await call.services.store.read(read)
+    return KillList(
+        kills=[KillProgress.of_history(each) for each in found],
+        next=str(skipped + len(found)) if has_more else None,
+    )
+
+
 async def get_kill(call: SignedCall) -> KillProgress:
-    kill_id = call.id
-
-    def progress(tx: Transaction) -> KillProgress:
-        if (found := kills.find(tx, kill_id)) is None:
-            raise NotFound(f'There is no kill "{clip(kill_id, 40)}".')
-        return KillProgress(
-            **dict(KillView.of(found)),
-            in_force=found in kills.in_force(tx),
-            nodes=RollView.of(confirmations.of_kill(tx, kill_id)),
-        )
-
-    return await call.services.store.read(progress)
+    found = await call.services.store.read(partial(kill_history.of_each, kill_ids=[call.id]))
+    if not found:
+        raise NotFound(f'There is no kill "{clip(call.id, 40)}".')
+    return KillProgress.of_history(found[0])
 
 
 async def resume(call: SignedCall, order: Resumption) -> ResumeResult:

@@ -2,6 +2,8 @@
 
 const KEY = `holdshort.session:${location.pathname}`;
 const PATIENCE_MS = 20_000;
+const DOUBT = " It is not known whether this took effect.";
+const FIELDS = { suggest: "suggested fix", text: "search", since: "first day", until: "last day" };
 
 export const session = JSON.parse(localStorage.getItem(KEY));
 
@@ -14,7 +16,7 @@ export function may(right) {
 
 export async function get(path, query = {}) {
   const given = Object.entries(query).filter(([, value]) => value);
-  return (await send(given.length ? `${path}?${new URLSearchParams(given)}` : path)).json();
+  return read(await send(given.length ? `${path}?${new URLSearchParams(given)}` : path));
 }
 
 /** Every page of a list, whose items are under `name`, or the `most` that come first. */
@@ -31,25 +33,45 @@ export async function getAll(path, name, query, most = Infinity) {
 
 export async function post(path, body = {}, headers = {}) {
   const json = { "Content-Type": "application/json", ...headers };
-  return (await send(path, { method: "POST", body: JSON.stringify(body), headers: json })).json();
+  const response = await send(path, { method: "POST", body: JSON.stringify(body), headers: json });
+  return read(response, DOUBT);
 }
 
 /** Throws an Error whose message is for a person, and whose `field` may say where to put it. */
 export async function send(path, { headers = {}, ...options } = {}) {
+  const doubt = options.method === "POST" ? DOUBT : "";
   const bySession = session && !headers.Authorization;
   const response = await fetch(`v1/${path}`, {
     signal: AbortSignal.timeout(PATIENCE_MS),
     headers: bySession ? { "Holdshort-CSRF": session.csrf, ...headers } : headers,
     ...options,
   }).catch(() => {
-    const doubt = options.method === "POST" ? " It is not known whether this took effect." : "";
     throw new Error(`Holdshort does not answer.${doubt}`);
   });
   if (response.ok) return response;
   if (response.status === 401 && bySession) restart(null);
   const problem = await response.json().catch(() => ({}));
-  const error = new Error(problem.detail ?? `Holdshort answered ${response.status}.`);
-  throw Object.assign(error, { field: problem.field });
+  const message = problem.detail
+    ? inPlainWords(problem.detail, doubt)
+    : `Holdshort does not answer: a server in front of it gave error ${response.status}.${doubt}`;
+  throw Object.assign(new Error(message), { field: problem.field });
+}
+
+function read(response, doubt = "") {
+  return response.json().catch(() => {
+    throw new Error(`Holdshort's answer did not arrive whole.${doubt}`);
+  });
+}
+
+// The API speaks to programmers: it quotes a field's name, and passes on what the database said.
+function inPlainWords(detail, doubt) {
+  if (detail.startsWith("The store failed")) return `The store is down or too slow.${doubt}`;
+  return detail
+    .replaceAll(/"\w+": field required/g, (fault) => fault.replace("field required", "is needed"))
+    .replaceAll(
+      /(?<=^|\. )"(\w+)": (?:(?:input|string|value) (?=should))?/g,
+      (_, name) => `The ${FIELDS[name] ?? name} `,
+    );
 }
 
 export async function signIn(token) {

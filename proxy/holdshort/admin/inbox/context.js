@@ -2,7 +2,7 @@
 
 import { h, lines } from "./dom.js";
 import { section } from "./preview.js";
-import { badge, counted, holdPath, when } from "./words.js";
+import { at, counted, holdPath, stateBadge, when } from "./words.js";
 
 const VERDICTS = {
   approve: "approved",
@@ -11,6 +11,7 @@ const VERDICTS = {
   accept: "answered",
   decline: "declined",
   cancel: "cancelled",
+  void: "cancelled the approvals given so far",
 };
 const UNCOMPARED = {
   credential: "It is another credential.",
@@ -27,6 +28,15 @@ export function notices(hold) {
         "There is no request, so Holdshort has checked none of this. ",
         "Approving tells the agent yes, and releases nothing.",
       ),
+    hold.answer_status >= 400 &&
+      h(
+        "p.problem",
+        null,
+        `It was sent, but the origin answered ${hold.answer_status}, `,
+        hold.answer_status < 500 ? "a refusal." : "an error. Check there whether it took effect.",
+      ),
+    hold.superseded_by &&
+      h("p.callout", null, "A new hold took its place: ", link(hold.superseded_by), "."),
     hold.notes.map((note) => h("p.callout", null, note)),
     earlier &&
       h(
@@ -65,8 +75,9 @@ export function facts(hold) {
   const open = ["pending", "approved"].includes(hold.state);
   const known = [
     ["Hold", h("code", null, hold.id)],
-    ["Opened", when(hold.created_at)],
-    ["Expires", open && when(hold.expires_at)],
+    ["Opened", at(hold.created_at)],
+    ["Ended", !open && hold.state !== "sending" && at(hold.changed_at)],
+    ["Expires", open && [at(hold.expires_at), ", ", when(hold.expires_at)]],
     ["If approved", hold.state === "pending" && hold.kind === "request" && delivery(hold)],
     ["Released by", hold.grant && ["grant ", h("code", null, hold.grant)]],
     ["Digest", h("code", null, hold.digest)],
@@ -128,8 +139,8 @@ export function people(hold) {
             "p",
             null,
             h("strong", null, decision.person),
-            ` ${VERDICTS[decision.verdict] ?? decision.verdict} `,
-            when(decision.decided_at),
+            ` ${VERDICTS[decision.verdict] ?? decision.verdict} at `,
+            at(decision.decided_at),
             reading(decision),
           ),
           decision.reason && h("blockquote", null, decision.reason),
@@ -156,7 +167,7 @@ export function recent(hold) {
           return h(
             "li",
             null,
-            badge(deed.outcome),
+            stateBadge(deed.outcome, deed.answer_status),
             deed.hold ? link(deed.hold, words) : h("span", null, words),
             when(deed.time),
           );

@@ -11,7 +11,7 @@ import { previewSections } from "./preview.js";
 import { questionForm } from "./question.js";
 import { rawRequest } from "./request.js";
 import { latest } from "./watch.js";
-import { badge, headline, kindBadge, route, summary } from "./words.js";
+import { badge, headline, kindBadge, route, stateBadge, summary } from "./words.js";
 
 // A title is Holdshort's own word, and these have only the agent's.
 const TITLES = { described: "An action that the agent describes", question: "A question for you" };
@@ -61,7 +61,7 @@ export function holdView(id, list, signal) {
       h(
         "div.stack.page",
         null,
-        h("a.back", { href: `#/${list.path}`, "data-key": "Escape" }, `← ${list.title}`),
+        h("a.back", { href: list.address, "data-key": "Escape" }, `← ${list.title}`),
         problem,
         top,
         question.element,
@@ -88,7 +88,7 @@ function title(hold) {
     h(
       "p.line",
       null,
-      badge(hold.state),
+      stateBadge(hold.state, hold.answer_status),
       kindBadge(hold),
       hold.canary && badge("canary", "plain"),
       hold.kind === "request" && hold.raised_by === "agent" && badge("asked ahead", "plain"),

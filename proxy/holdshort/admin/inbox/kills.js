@@ -3,14 +3,15 @@
 import { may, post } from "./api.js";
 import { h } from "./dom.js";
 import { ask, field, inform, reasonField, select } from "./forms.js";
+import { doubt, readRevoked } from "./killhistory.js";
 import { nodeTable } from "./nodes.js";
 import { latest, readStatus } from "./watch.js";
-import { counted, when } from "./words.js";
+import { counted, killLimits, killScope, when } from "./words.js";
 
 export function describeKill(kill) {
   const by = kill.drill ? "in a drill by" : "by";
   const isUnmatched = latest.status?.unmatched_kills.includes(kill.id);
-  const what = isUnmatched ? `Nothing known matches ${narrowings(kill)}, killed` : `${scope(kill)},`;
+  const what = isUnmatched ? `Nothing known matches ${killLimits(kill)}, killed` : `${killScope(kill)},`;
   return `${what} ${by} ${kill.actor}${kill.reason ? `: ${kill.reason}` : "."}`;
 }
 
@@ -86,9 +87,9 @@ function askAgain(order, kill) {
 
 const callouts = (warnings) => warnings.map((warning) => h("p.callout", null, warning));
 
-export function showKills() {
+export function askToResume() {
   const { kills } = latest.status;
-  const liftable = may("resume") ? kills.filter((kill) => kill.source !== "file") : [];
+  const liftable = kills.filter((kill) => kill.source !== "file");
   const entry = (kill) =>
     h(
       "label.check.card",
@@ -106,12 +107,10 @@ export function showKills() {
           when(kill.created_at),
           kill.source === "file" && " · to lift it, remove the kill file",
         ),
+        doubt(kill) && h("small.flag", null, doubt(kill)),
       ),
     );
-  if (!liftable.length) {
-    const who = !may("resume") && h("p", null, "It takes an operator or an admin to resume.");
-    return inform("Kills in force", kills.map(entry), who);
-  }
+  if (!liftable.length) return inform("Kills in force", kills.map(entry));
   const lifted = new Set();
   ask("Resume", {
     verb: "Resume",
@@ -134,19 +133,9 @@ export function showKills() {
   });
 }
 
-function narrowings(kill) {
-  const limits = ["agent", "host", "rule"].filter((name) => kill[name]);
-  return limits.map((name) => `${name} ${kill[name]}`).join(", ");
-}
-
-function scope(kill) {
-  const narrowed = narrowings(kill);
-  const what = kill.level === "all" ? "Reads and writes are stopped" : "Writes are stopped";
-  return narrowed ? `${what} for ${narrowed}` : what;
-}
-
-// The banner says that it acts. Only what the kill was too late for, or may miss, needs more.
-function report(kill) {
+// The banner says that it acts. Only what it revoked, was too late for or may miss needs more.
+async function report(kill) {
+  const revoked = await readRevoked(kill);
   const caught = (flights, words) =>
     flights.count > 0 && [
       h("p", null, h("strong", null, `${counted(flights.count, "request")} ${words}`)),
@@ -176,6 +165,7 @@ function report(kill) {
     caught(kill.not_cut, "could not be cut, and may be going on:"),
     caught(kill.cut, "cut partway:"),
     caught(kill.already_left, "had already left:"),
+    revoked && [h("p", null, h("strong", null, "It revoked:")), revoked],
   ].filter(Boolean);
   const title = isEverywhere ? "The kill is in force" : "The kill is not confirmed everywhere";
   if (findings.length) inform(title, findings);

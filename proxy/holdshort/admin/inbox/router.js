@@ -2,37 +2,52 @@
 
 import { fill, h } from "./dom.js";
 import { holdView } from "./hold.js";
+import { tell } from "./live.js";
 import { markOpen } from "./rows.js";
 import { VIEWS } from "./views.js";
 
 export function route(main, nav) {
   const [list, detail] = [h("div.pane.list"), h("div.pane.detail")];
-  let view, viewLife, holdLife;
+  let view, shownQuery, viewLife, holdLife;
 
   function show() {
     const [, path, id] = location.hash.split("/");
     const holdId = path === "holds" && /^\w+$/.test(id ?? "") ? id : null;
-    const named = VIEWS.find((each) => each.path === path);
-    showView(named ?? (holdId && view?.listsHolds ? view : VIEWS[0]));
+    // A hold's entry in the browser's history remembers its list, for Back and for a reload.
+    const beside = history.state?.beside ?? (view?.listsHolds ? linkTo(view).hash : "");
+    if (holdId) history.replaceState({ beside }, "");
+    showView(holdId ? beside : location.hash);
 
     const closed = list.querySelector(".row[aria-current]");
     holdLife?.abort();
     holdLife = new AbortController();
     main.dataset.showing = holdId ? "hold" : view.listsHolds ? "list" : "page";
-    fill(detail, holdId ? holdView(holdId, view, holdLife.signal) : invitation());
+    const back = { ...view, address: linkTo(view).hash };
+    fill(detail, holdId ? holdView(holdId, back, holdLife.signal) : invitation());
     markOpen();
     (holdId ? detail.querySelector(".reading") : closed)?.focus({ preventScroll: true });
   }
 
-  function showView(wanted) {
-    if (wanted === view) return;
-    view = wanted;
-    viewLife?.abort();
-    viewLife = new AbortController();
-    fill(list, view.create(viewLife.signal));
-    for (const link of nav.children) {
-      link.ariaCurrent = link.hash === `#/${view.path}` ? "page" : null;
+  function showView(address) {
+    const [, path, given] = address.match(/^#\/(\w+)(?:\?(.*))?/) ?? [];
+    const wanted = VIEWS.find((each) => each.path === path) ?? VIEWS[0];
+    const query = new URLSearchParams(given);
+    // Its tab leads back to the same search.
+    linkTo(wanted).hash = `#/${wanted.path}${query.size ? `?${query}` : ""}`;
+    if (wanted !== view) {
+      view = wanted;
+      viewLife?.abort();
+      viewLife = new AbortController();
+      fill(list, view.create(viewLife.signal, query));
+      for (const link of nav.children) link.ariaCurrent = link === linkTo(view) ? "page" : null;
+    } else if (`${query}` !== shownQuery) {
+      tell("query", query);
     }
+    shownQuery = `${query}`;
+  }
+
+  function linkTo(each) {
+    return nav.children[VIEWS.indexOf(each)];
   }
 
   fill(main, list, detail);

@@ -2,14 +2,16 @@
 
 import { h, refill } from "./dom.js";
 import { on } from "./live.js";
-import { badge, headline, holdPath, kindBadge, route, when } from "./words.js";
+import { badge, headline, holdPath, kindBadge, route, stateBadge, when } from "./words.js";
 
 export class Rows {
   element = h("ul.rows");
   #entries = new Map();
+  #time;
 
-  constructor(signal) {
-    on("event", ({ hold, state }) => state && this.#move(hold, state), signal);
+  constructor(signal, { time = when } = {}) {
+    this.#time = time;
+    on("event", (event) => event.state && this.#move(event), signal);
   }
 
   get holds() {
@@ -20,7 +22,7 @@ export class Rows {
     const row = this.#entries.get(hold.id)?.row ?? this.#append(hold);
     this.#entries.set(hold.id, { hold, row });
     row.dataset.state = hold.state;
-    refill(row, content(hold));
+    refill(row, content(hold, this.#time));
   }
 
   remove(isDone) {
@@ -38,9 +40,9 @@ export class Rows {
     return row;
   }
 
-  #move(id, state) {
+  #move({ hold: id, state, answer_status }) {
     const entry = this.#entries.get(id);
-    if (entry) this.put({ ...entry.hold, state });
+    if (entry) this.put({ ...entry.hold, state, answer_status });
   }
 }
 
@@ -52,7 +54,7 @@ function mark(row) {
   row.ariaCurrent = row.hash === location.hash ? "true" : null;
 }
 
-function content(hold) {
+function content(hold, time) {
   const flagged = hold.preview?.sections.some((section) => section.rows.some((row) => row.flag));
   const { count, approved_by: approvedBy } = hold.approvers;
   return [
@@ -61,7 +63,7 @@ function content(hold) {
       "span.line.quiet",
       null,
       h("span.cut", null, route(hold)),
-      when(hold.created_at),
+      time(hold.created_at),
     ),
     h(
       "span.line",
@@ -69,7 +71,7 @@ function content(hold) {
       kindBadge(hold),
       hold.canary && badge("canary", "plain"),
       hold.state !== "pending"
-        ? badge(hold.state)
+        ? stateBadge(hold.state, hold.answer_status)
         : [
             flagged && badge("flagged", "wait"),
             count > 1 && badge(`${approvedBy.length} of ${count}`, "plain"),

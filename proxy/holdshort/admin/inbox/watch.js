@@ -5,7 +5,9 @@ import { on, paced, tell } from "./live.js";
 
 // Each change reads the queue again, so only its head is read, however many are waiting.
 const STEP = 100;
+const RECHECK_MS = 1000;
 let most = STEP;
+let recheck;
 
 /** `pending` is the oldest of them. Each error is why its neighbour may be out of date. */
 export const latest = { status: null, statusError: null, pending: null, pendingError: null };
@@ -17,6 +19,11 @@ export const readStatus = paced(async () => {
     latest.statusError = error.message;
   }
   tell("status");
+  // No event says that a node has confirmed a kill.
+  if (Object.keys(latest.status?.unconfirmed_kills ?? {}).length) {
+    clearTimeout(recheck);
+    recheck = setTimeout(readStatus, RECHECK_MS);
+  }
 });
 
 const readPending = paced(async () => {

@@ -22,13 +22,23 @@ const TONES = {
   unknown: "bad",
 };
 
+export const ZONE = Intl.DateTimeFormat().resolvedOptions().timeZone;
+
 /** "5m ago" or "in 2h", kept current by `tick`. */
 export function when(time) {
   return h("time", { datetime: time, title: new Date(time).toLocaleString() }, relative(time));
 }
 
+/** "2026-03-01 09:30:05 GMT+1", in the reader's time zone. A `brief` one stops at the minute. */
+export function at(time, { brief = false } = {}) {
+  // Swedish writes dates and times as ISO 8601 does.
+  const local = new Date(time).toLocaleString("sv");
+  const text = brief ? local.slice(0, -3) : `${local} ${offset(time)}`;
+  return h("time.fixed", { datetime: time, title: time }, text);
+}
+
 export function tick() {
-  for (const element of document.querySelectorAll("time")) {
+  for (const element of document.querySelectorAll("time:not(.fixed)")) {
     element.textContent = relative(element.dateTime);
   }
 }
@@ -39,6 +49,12 @@ export function counted(count, noun) {
 
 export function badge(text, tone = TONES[text]) {
   return h("span.badge", { "data-tone": tone }, text);
+}
+
+/** A hold that was sent is green only if the origin took it. */
+export function stateBadge(state, status) {
+  if (state !== "sent" || !(status >= 300)) return badge(state);
+  return status < 400 ? badge(`sent, got ${status}`, "plain") : badge(`sent, got ${status}`, "bad");
 }
 
 export function kindBadge({ kind, tier, effect }) {
@@ -68,8 +84,25 @@ export function headline(hold) {
   return hold.preview?.headline ?? summary(hold);
 }
 
+/** "agent billing, host a.test", or nothing if the kill covers all. */
+export function killLimits(kill) {
+  const limits = ["agent", "host", "rule"].filter((name) => kill[name]);
+  return limits.map((name) => `${name} ${kill[name]}`).join(", ");
+}
+
+export function killScope(kill, verb = "are") {
+  const what = `${kill.level === "all" ? "Reads and writes" : "Writes"} ${verb} stopped`;
+  return killLimits(kill) ? `${what} for ${killLimits(kill)}` : what;
+}
+
 export function holdPath(id) {
   return `#/holds/${encodeURIComponent(id)}`;
+}
+
+function offset(time) {
+  const format = new Intl.DateTimeFormat("en", { timeZoneName: "shortOffset" });
+  const { value } = format.formatToParts(new Date(time)).find(({ type }) => type === "timeZoneName");
+  return value.replace("GMT", "UTC").replace(/\+0$/, "");
 }
 
 function relative(time) {

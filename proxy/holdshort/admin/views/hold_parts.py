@@ -122,6 +122,8 @@ class DeedView(View):
     host: str
     summary: str | None
     hold: str | None
+    answer_status: int | None
+    """The origin's status code, for a hold that was sent."""
 
     @classmethod
     def of(cls, action: RecentAction) -> Self:
@@ -132,6 +134,7 @@ class DeedView(View):
             host=action.host,
             summary=action.summary,
             hold=action.hold,
+            answer_status=action.answer_status,
         )
 
 

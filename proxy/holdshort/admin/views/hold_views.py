@@ -177,6 +177,8 @@ class HoldView(View):
     grantable: bool
     """Whether a standing grant for its agent and rule would cover such a request."""
     earlier: EarlierView | None
+    superseded_by: str | None
+    """The hold that took its place."""
     twin: TwinView | None
     answer_status: int | None
     """The origin's status code, once it has answered."""
@@ -228,6 +230,7 @@ class HoldView(View):
             grant=hold.grant_id,
             grantable=hold.grantable,
             earlier=earlier,
+            superseded_by=details.superseded_by,
             twin=TwinView.of(details.twin) if details.twin else None,
             answer_status=hold.answer_status,
             created_at=moment(hold.created_at),
@@ -242,7 +245,7 @@ class HoldList(View):
     holds: list[HoldView]
     """In the `order` asked for, with shorter excerpts of their bodies."""
     next: str | None
-    """The `cursor` of the next page."""
+    """The `cursor` of the next page. A search's page may be short or empty, and still have one."""
 
 
 class OpenHolds(View):
@@ -277,6 +280,8 @@ class Status(View):
     """The ids of the kills in force whose agent or rule matches nothing known."""
     unrecorded_kills: list[str]
     """The ids of the kills in force that the store lacks so far. They act on this node alone."""
+    unconfirmed_kills: dict[str, list[str]]
+    """For each kill in force that running proxies have yet to confirm, their names."""
     queued_kills: list[KillView]
     """Kills given to this `serve` node, which act nowhere until the store records them."""
     in_fleet: bool

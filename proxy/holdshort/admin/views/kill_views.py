@@ -1,6 +1,7 @@
 """Response models for kills, and for the nodes that confirm them."""
 
 from collections.abc import Sequence
+from dataclasses import asdict
 from typing import Self
 
 from pydantic import Field
@@ -11,6 +12,7 @@ from holdshort.core.kills.kills import Kill, KillSource, Level
 from holdshort.core.kills.switch import Casualty, Fate, KillReport
 from holdshort.features.fleet.confirmations import Confirmation, KillImpact, once_per_hold
 from holdshort.features.fleet.nodes import Member, NodeRole, Presence
+from holdshort.features.oversight.kill_history import KillHistory
 
 LONGEST_LIST = 100
 
@@ -140,12 +142,56 @@ class RollView(View):
         )
 
 
+class RevokedGrantView(View):
+    id: str
+    kind: str
+    agent: str
+    rule: str
+    person: str
+
+
+class RevokedGrants(View):
+    count: int
+    items: list[RevokedGrantView] = Field(max_length=LONGEST_LIST)
+
+
 class KillProgress(KillView):
-    """A kill, and which nodes have confirmed it."""
+    """A kill: which nodes have confirmed it, what it revoked, and who lifted it."""
 
     in_force: bool
+    recorded_late_at: Time | None
+    """When the store took it, if not at once. Until then, only one node knew of it."""
     nodes: RollView
     """Both lists are empty with SQLite, and for a kill file's kill."""
+    revoked: HoldIds
+    """The holds that lost their approval, or the approvals that they had so far."""
+    revoked_grants: RevokedGrants
+    lifted_at: Time | None
+    lifted_by: str | None
+    lifted_because: str | None
+
+    @classmethod
+    def of_history(cls, history: KillHistory) -> Self:
+        holds, grants = history.revoked, history.revoked_grants
+        listed = [RevokedGrantView(**asdict(each)) for each in grants[:LONGEST_LIST]]
+        return cls(
+            **dict(KillView.of(history.kill)),
+            in_force=history.lifted_at is None,
+            recorded_late_at=moment(history.recorded_at) if history.was_recorded_late else None,
+            nodes=RollView.of(history.proxies),
+            revoked=HoldIds(count=len(holds), items=list(holds[:LONGEST_LIST])),
+            revoked_grants=RevokedGrants(count=len(grants), items=listed),
+            lifted_at=None if history.lifted_at is None else moment(history.lifted_at),
+            lifted_by=history.lifted_by,
+            lifted_because=history.lifted_because,
+        )
+
+
+class KillList(View):
+    kills: list[KillProgress]
+    """Those in force and then the rest, each newest first."""
+    next: str | None
+    """The `cursor` of the next page."""
 
 
 class UnmatchedView(View):

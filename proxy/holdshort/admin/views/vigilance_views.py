@@ -1,37 +1,19 @@
 """The query and the response models of /v1/vigilance and its charts."""
 
 from dataclasses import asdict
-from datetime import UTC, datetime
-from typing import Annotated, Self
+from typing import Self
 
-from pydantic import BeforeValidator, WithJsonSchema
-
-from holdshort.admin.inputs import Input
+from holdshort.admin.inputs import Input, Moment
 from holdshort.admin.views.base import Time, View, moment
 from holdshort.features.oversight.charts.board import draw
 from holdshort.features.oversight.charts.model import ChartSection, Tile
 from holdshort.features.oversight.vigilance import Period, Vigilance, WarningKind
 
 
-def _timestamp(text: str) -> float:
-    try:
-        # In a query, the + of an offset arrives as a space unless it was escaped.
-        day, mark, time = text.upper().partition("T")
-        parsed = datetime.fromisoformat(day + mark + time.replace(" ", "+"))
-    except ValueError:
-        raise ValueError("must be a date or a time, like 2026-03-01 or 2026-03-01T09:00Z") from None
-    if not 1971 <= parsed.year <= 9000:
-        raise ValueError("must be between the years 1971 and 9000")
-    return parsed.replace(tzinfo=parsed.tzinfo or UTC).timestamp()
-
-
-_Moment = Annotated[float, BeforeValidator(_timestamp), WithJsonSchema({"type": "string"})]
-
-
 class VigilanceQuery(Input):
-    since: _Moment | None = None
+    since: Moment | None = None
     """A date or a time, in UTC unless it says. Without it, 30 days before `until`."""
-    until: _Moment | None = None
+    until: Moment | None = None
     """The end of the range, exclusive. Without it, now."""
     period: Period = Period.DAY
 

@@ -24,13 +24,13 @@ def effect_or_kind(hold: ApiDocument) -> str:
     return word
 
 
-def say_list(holds: Sequence[ApiDocument], *, with_state: bool) -> None:
+def say_list(holds: Sequence[ApiDocument], *, with_state: bool, with_time: bool = False) -> None:
     with_quorum = any(approver_text.progress(hold) for hold in holds)
     rows = [
         {
             "ID": hold["id"],
-            **({"STATE": hold["state"]} if with_state else {}),
-            "AGE": format_duration(terminal.seconds_since(hold["created_at"])),
+            **({"STATE": _listed_state(hold)} if with_state else {}),
+            **({"OPENED": hold["created_at"]} if with_time else {"AGE": _age(hold)}),
             "TIER": hold["tier"],
             "EFFECT": effect_or_kind(hold),
             **({"APPROVALS": approver_text.progress(hold) or None} if with_quorum else {}),
@@ -40,6 +40,15 @@ def say_list(holds: Sequence[ApiDocument], *, with_state: bool) -> None:
         for hold in holds
     ]
     terminal.say_table(list(rows[0]), [list(row.values()) for row in rows])
+
+
+def _age(hold: ApiDocument) -> str:
+    return format_duration(terminal.seconds_since(hold["created_at"]))
+
+
+def _listed_state(hold: ApiDocument) -> str:
+    status = hold["answer_status"] or 0
+    return f"{hold['state']}, but got {status}" if status >= 400 else str(hold["state"])
 
 
 def say_hold(hold: ApiDocument) -> None:

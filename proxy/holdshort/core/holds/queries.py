@@ -13,6 +13,15 @@ from holdshort.store.interface import Row, Transaction
 
 LISTED_EXCERPT_BYTES = 2 << 10
 
+# Any other filter is a column's value.
+_CONDITIONS = {
+    "since": "created_at >= :since",
+    "until": "created_at < :until",
+    "approver": """(grant_id IN (SELECT id FROM grants WHERE person = :approver) OR EXISTS (
+        SELECT seq FROM decisions WHERE hold = holds.id AND person = :approver AND verdict <> 'void'
+    ))""",
+}
+
 
 @dataclass(frozen=True, slots=True)
 class HoldFilter:
@@ -20,6 +29,11 @@ class HoldFilter:
     agent: str | None = None
     host: str | None = None
     tier: int | None = None
+    rule: str | None = None
+    id: str | None = None
+    since: float | None = None
+    until: float | None = None
+    approver: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,7 +68,8 @@ def page(
     """`cursor` is the `next` of the page before."""
     beyond, order = (">", "ASC") if oldest_first else ("<", "DESC")
     values = {name: getattr(wanted, name) for name in HoldFilter.__slots__}
-    conditions = [f"{name} = :{name}" for name, value in values.items() if value is not None]
+    given = (name for name, value in values.items() if value is not None)
+    conditions = [_CONDITIONS.get(name, f"{name} = :{name}") for name in given]
     if cursor is not None:
         conditions.append(f"seq {beyond} :cursor")
     holds = records.select(

@@ -78,14 +78,16 @@ def is_any_awaited(tx: Transaction, kill_id: str) -> bool:
     return awaited is not None
 
 
-def outstanding(tx: Transaction) -> int:
-    """How many kills in force are still unconfirmed by a running node."""
-    (row,) = tx.rows(
-        """SELECT count(DISTINCT kill) AS kills FROM kill_confirmations WHERE confirmed_at IS NULL
-        AND kill IN (SELECT id FROM kills WHERE lifted_at IS NULL)
-        AND node IN (SELECT id FROM nodes WHERE ended_at IS NULL)"""
-    )
-    return int(row["kills"])
+def outstanding(tx: Transaction) -> dict[str, list[str]]:
+    """For each kill in force, the names of the running nodes that have yet to confirm it."""
+    awaited: dict[str, list[str]] = {}
+    for row in tx.rows(
+        """SELECT kill, name FROM kill_confirmations JOIN nodes ON nodes.id = node
+        WHERE confirmed_at IS NULL AND ended_at IS NULL
+        AND kill IN (SELECT id FROM kills WHERE lifted_at IS NULL) ORDER BY name"""
+    ):
+        awaited.setdefault(row["kill"], []).append(row["name"])
+    return awaited
 
 
 def of_kill(tx: Transaction, kill_id: str) -> list[Confirmation]:

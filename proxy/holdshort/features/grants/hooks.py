@@ -12,6 +12,7 @@ from holdshort.features.grants import granting, grants, sequence_grants, suggest
 from holdshort.features.grants.grants import GrantKind
 from holdshort.features.grants.mcp_rounds import RoundObserver
 from holdshort.features.grants.sequence_steps import SequenceObserver, route_of, step_of
+from holdshort.features.oversight.kill_history import grant_revocation
 from holdshort.policy.policy import Oversight
 from holdshort.request.fingerprint import rounds
 from holdshort.request.fingerprint.likeness import likeness
@@ -82,4 +83,4 @@ class GrantHoldHooks(HoldHooks):
         """Revoke the grants in its scope. If this fails, `granting` still refuses to use them."""
         for grant in grants.all_active(tx):
             if kill.scope.overlaps(grant.agent, grant.rule, grant.host):
-                grants.revoke(tx, grant.id, kill.actor, f"Kill {kill.id} revoked it.")
+                grants.revoke(tx, grant.id, kill.actor, grant_revocation(kill.id))

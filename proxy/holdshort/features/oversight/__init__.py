@@ -2,10 +2,11 @@
 
 `vigilance` measures it, and `charts` and `report` show it. `caps` bounds one person's approvals in
 a day. `audit_replay` rebuilds every hold from the audit log, to compare with the store.
+`kill_history` says how far each kill reached and what it revoked.
 
     policy:   review.daily_cap
     tables:   call_counts
-    routes:   /v1/vigilance
+    routes:   /v1/vigilance, /v1/kills
     commands: vigilance, report, audit replay
     manual:   docs/audit.md#vigilance
 """

@@ -20,13 +20,14 @@ class RecentAction:
     host: str
     summary: str | None
     hold: str | None
+    answer_status: int | None
 
 
 def beside(tx: Transaction, hold_id: str) -> tuple[RecentAction, ...]:
     """The latest holds, passed writes and denials of this hold's agent, newest first."""
     # The list of types is that of the index audit_by_agent. A canary is listed until it ends.
     rows = tx.rows(
-        """SELECT event, details, state FROM audit
+        """SELECT event, details, state, answer_status FROM audit
         LEFT JOIN audit_details ON audit_details.seq = audit.seq
         LEFT JOIN holds ON holds.id = audit.hold
         LEFT JOIN canaries ON canaries.hold = audit.hold
@@ -49,7 +50,13 @@ def beside(tx: Transaction, hold_id: str) -> tuple[RecentAction, ...]:
         )
         actions.append(
             RecentAction(
-                event["time"], outcome, event["method"], event["host"], summary, event.get("hold")
+                event["time"],
+                outcome,
+                event["method"],
+                event["host"],
+                summary,
+                event.get("hold"),
+                row["answer_status"],
             )
         )
     return tuple(actions[:LISTED])

@@ -5,24 +5,22 @@ report with the inbox does not show which pending holds are canaries.
 """
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from operator import itemgetter
 
-import orjson
-
-from holdshort.audit.chain import Event
 from holdshort.base.units import rfc3339
+from holdshort.features.oversight import kill_history
+from holdshort.features.oversight.events import of_type, time_of
+from holdshort.features.oversight.kill_history import KillHistory
 from holdshort.store.interface import Row, Transaction
 
 MOST_ROWS = 50
 
-_PAGE = 1000
-
 _SEEMS_REAL = "(h.state = 'pending' OR NOT EXISTS (SELECT 1 FROM canaries c WHERE c.hold = h.id))"
 _HOLDS = f"FROM holds h WHERE h.created_at >= :since AND h.created_at < :until AND {_SEEMS_REAL}"
 _DECISIONS = f"""SELECT d.decided_at, d.person, d.verdict, d.reason, d.reading_ms, d.hold,
-    h.agent, h.rule, h.host, h.state, s.summary
+    h.agent, h.rule, h.host, h.state, h.answer_status, s.summary
     FROM decisions d JOIN holds h ON h.id = d.hold LEFT JOIN descriptions s ON s.hold = h.id
     WHERE d.decided_at >= :since AND d.decided_at < :until AND {_SEEMS_REAL}"""
 
@@ -73,6 +71,7 @@ class ReportedDecision:
     rule: str
     host: str
     state: str
+    answer_status: int | None
     summary: str | None
     """None once purged."""
 
@@ -89,6 +88,11 @@ class ReportedGrant:
     reason: str | None
     used: int
     count: int
+    state: str
+    cause: str | None
+    ended_at: float | None
+    """Set if it was revoked or closed before its time."""
+    ended_by: str | None
 
 
 @dataclass(frozen=True, slots=True)
@@ -101,6 +105,8 @@ class PeriodActivity:
     tier_2_approvals: Listing[ReportedDecision]
     other_decisions: Listing[ReportedDecision]
     grants: Listing[ReportedGrant]
+    origin_errors: int
+    """Holds that were sent, and that the origin answered with a status of 400 or more."""
     shadowed: int
     """Requests that would have been held, and that shadow mode let through."""
 
@@ -112,6 +118,16 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
         query = f"{_DECISIONS} AND {condition}"
         return select(tx, lambda row: ReportedDecision(**row), query, "d.seq DESC", **span)
 
+    endings = {
+        str(event.get("grant")): event
+        for type_ in ("grant.closed", "grant.revoked")
+        for event in of_type(tx, type_)
+    }
+
+    def grant(row: Row) -> ReportedGrant:
+        ending = endings.get(row["id"], {})
+        return ReportedGrant(**row, ended_at=time_of(ending), ended_by=ending.get("actor"))
+
     states = tx.rows(
         f"SELECT state, count(*) AS holds {_HOLDS} GROUP BY state ORDER BY holds DESC, state",
         **span,
@@ -122,7 +138,9 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
         WHERE hour + 3600 > :since AND hour < :until""",
         **span,
     )
+    (errors,) = tx.rows(f"SELECT count(*) AS holds {_HOLDS} AND answer_status >= 400", **span)
     return PeriodActivity(
+        origin_errors=errors["holds"],
         shadowed=shadowed["calls"],
         held=select(
             tx,
@@ -141,9 +159,10 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
         ),
         grants=select(
             tx,
-            lambda row: ReportedGrant(**row),
-            """SELECT id, created_at, expires_at, person, agent, rule, host, reason, used, count
-            FROM grants WHERE kind = 'standing' AND created_at < :until AND expires_at > :since""",
+            grant,
+            """SELECT id, created_at, expires_at, person, agent, rule, host, reason, used, count,
+            state, cause FROM grants WHERE kind IN ('standing', 'task')
+            AND created_at < :until AND expires_at > :since""",
             "seq DESC",
             **span,
         ),
@@ -162,18 +181,6 @@ class Denied:
 class PolicyChange:
     time: str
     version: str
-
-
-def of_type(tx: Transaction, type_: str) -> Iterator[Event]:
-    """Audit events of this type, oldest first. Damaged ones are skipped: verifying reports them."""
-    query = "SELECT seq, event FROM audit WHERE type = :type AND seq > :after ORDER BY seq LIMIT :n"
-    after = 0
-    while rows := tx.rows(query, type=type_, after=after, n=_PAGE):
-        after = rows[-1]["seq"]
-        for row in rows:
-            with suppress(orjson.JSONDecodeError):
-                if isinstance(event := orjson.loads(row["event"]), dict):
-                    yield event
 
 
 def denials(tx: Transaction, since: float, until: float) -> Listing[Denied]:
@@ -201,56 +208,22 @@ def policy_changes(tx: Transaction, since: float, until: float) -> Listing[Polic
 
 
 @dataclass(frozen=True, slots=True)
-class ReportedKill:
-    id: str
-    level: str
-    agent: str | None
-    host: str | None
-    rule: str | None
-    source: str
-    actor: str
-    reason: str | None
-    created_at: float
-    lifted_at: float | None
-    lifted_by: str | None
-    lifted_because: str | None
-    revoked: int
-
-
-@dataclass(frozen=True, slots=True)
 class PeriodKills:
-    kills: Listing[ReportedKill]
-    drills: Listing[ReportedKill]
+    kills: Listing[KillHistory]
+    drills: Listing[KillHistory]
     last_drill_at: float | None
     """The latest drill before the period's end, however long ago."""
 
 
 def read_kills(tx: Transaction, since: float, until: float) -> PeriodKills:
     """The kills and drills that were in force at any moment of the period."""
-    liftings = {str(event.get("kill")): event for event in of_type(tx, "kill.lifted")}
-    revoked = {
-        row["killed_by"]: row["holds"]
-        for row in tx.rows(
-            """SELECT killed_by, count(*) AS holds FROM holds
-            WHERE state = 'revoked' GROUP BY killed_by"""
-        )
-    }
 
-    def stop(row: Row) -> ReportedKill:
-        lifting = liftings.get(row["id"], {})
-        return ReportedKill(
-            **row,
-            lifted_by=lifting.get("actor"),
-            lifted_because=lifting.get("reason"),
-            revoked=revoked.get(row["id"], 0),
-        )
-
-    def listed(*, drill: bool) -> Listing[ReportedKill]:
-        query = """SELECT id, level, agent, host, rule, source, actor, reason, created_at, lifted_at
-            FROM kills WHERE drill = :drill
+    def listed(*, drill: bool) -> Listing[KillHistory]:
+        query = """SELECT id, created_at, lifted_at FROM kills WHERE drill = :drill
             AND created_at < :until AND (lifted_at IS NULL OR lifted_at >= :since)"""
         order = "lifted_at IS NOT NULL, created_at DESC"
-        return select(tx, stop, query, order, drill=drill, since=since, until=until)
+        ids = select(tx, itemgetter("id"), query, order, drill=drill, since=since, until=until)
+        return Listing(tuple(kill_history.of_each(tx, ids.rows)), ids.total)
 
     (last,) = tx.rows(
         "SELECT max(created_at) AS at FROM kills WHERE drill AND created_at < :until", until=until
