@@ -18,6 +18,7 @@ from holdshort.core.holds.agent_statement import QuestionReply
 from holdshort.core.holds.model import HoldDetails, HoldKind
 from holdshort.features.asking import answering
 from holdshort.features.previews import recent
+from holdshort.features.tasks.approving import approve_with_task
 from holdshort.store.interface import Transaction
 
 
@@ -27,6 +28,7 @@ async def list_holds(call: SignedCall, query: HoldQuery) -> HoldList:
         query.agent,
         query.host,
         query.tier,
+        query.grant,
         rule=query.rule,
         approver=query.approver,
         since=query.since,
@@ -68,8 +70,11 @@ async def get_body(call: SignedCall) -> web.Response:
 
 
 async def approve(call: SignedCall, approval: Approval) -> HoldView:
+    decision: Callable[..., HoldDetails] = decisions.approve
+    if approval.task:
+        decision = partial(approve_with_task, changes=approval.task.model_dump(exclude_none=True))
     work = partial(
-        decisions.approve,
+        decision,
         hold_id=call.id,
         who=call.caller,
         reason=approval.reason,

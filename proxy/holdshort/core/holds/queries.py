@@ -29,6 +29,7 @@ class HoldFilter:
     agent: str | None = None
     host: str | None = None
     tier: int | None = None
+    grant_id: str | None = None
     rule: str | None = None
     id: str | None = None
     since: float | None = None
