@@ -51,7 +51,8 @@ def _listed_state(hold: ApiDocument) -> str:
     return f"{hold['state']}, but got {status}" if status >= 400 else str(hold["state"])
 
 
-def say_hold(hold: ApiDocument) -> None:
+def say_hold(hold: ApiDocument, grant: ApiDocument | None = None) -> None:
+    """`grant` is the one that released it."""
     is_request = hold["kind"] == "request"
     terminal.say_fields(
         [
@@ -63,6 +64,8 @@ def say_hold(hold: ApiDocument) -> None:
             ("Created", hold["created_at"]),
             ("Expires", hold["expires_at"] if hold["state"] in ("pending", "approved") else None),
             *_history(hold),
+            ("Granted by", grant and grant["person"]),
+            ("Reason", grant and grant["reason"]),
             ("With --task", hold.get("task") and hold["task"]["sentence"]),
             ("Digest", hold["digest"]),
         ]
