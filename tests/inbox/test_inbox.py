@@ -329,7 +329,7 @@ def test_a_kill_of_a_misspelt_agent_says_so_and_offers_the_right_one(inbox, orig
     expect(desk.banner).not_to_contain_text("Writes are stopped")
     dialog.get_by_role("button", name="Kill now").click()
 
-    expect(desk.banner).to_contain_text("Writes are stopped for agent agent")
+    expect(desk.banner).to_contain_text("No writes for agent agent")
     assert agent.post(f"{SHOP}/orders/2").headers["Holdshort-Status"] == "killed"
     assert writes(origin) == []
 
