@@ -91,6 +91,7 @@ class SectionView(View):
     kind: str = Field(
         examples=[
             *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
+            *("commits", "files", "forced", "perhaps-forced", "secrets", "pack"),
             *("command", "creation", "dry_run", "account", "redacted", "other"),
         ]
     )
