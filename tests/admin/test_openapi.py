@@ -8,7 +8,8 @@ async def test_the_served_document_is_valid_openapi(api):
 
     parameters = document["paths"]["/v1/holds"]["get"]["parameters"]
     names = {parameter["name"] for parameter in parameters}
-    assert names == {"state", "agent", "host", "tier", "order", "limit", "cursor"}
+    filters = {"state", "agent", "host", "tier", "grant", "rule", "approver", "since", "until"}
+    assert names == filters | {"text", "order", "limit", "cursor"}
     assert not document["paths"]["/v1/kill"]["post"]["requestBody"]["required"]
     assert document["paths"]["/v1/resume"]["post"]["requestBody"]["required"]
 

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta, timezone
 import pytest
 from playwright.sync_api import expect
 
+from tests.support import stores
 from tests.support.inbox import PHONE, SHOP
 from tests.support.origin import Answer
 
@@ -90,7 +91,7 @@ def test_what_a_kill_revoked_is_shown_to_its_giver_and_later_to_anyone(inbox, he
 
     desk.button("Kill").click()
     desk.button("Kill now").click()
-    revoked = re.compile("The approvals of 2 holds.*gave agent, under rule orders")
+    revoked = re.compile("The approval of 2 holds.*gave agent, under rule orders")
     expect(desk.dialog).to_contain_text(revoked)
     expect(desk.hold).to_contain_text("approver-1 cancelled the approvals given so far")
     admin.resume("It was a false alarm")
@@ -102,6 +103,21 @@ def test_what_a_kill_revoked_is_shown_to_its_giver_and_later_to_anyone(inbox, he
     kill.get_by_role("link").click()
     expect(auditor.rows).to_have_count(2)
     expect(auditor.row(whole)).to_contain_text("revoked")
+
+
+def test_a_kill_that_the_store_lacks_is_marked_for_everyone_until_it_is_recorded(
+    inbox, admin, product
+):
+    desk = inbox("auditor-1")
+
+    with stores.locked(product.data_dir):
+        assert not admin.kill().json()["recorded"]
+        desk.page.reload()
+        expect(desk.banner).to_contain_text("The store lacks it")
+        desk.button("Details").click()
+        expect(desk.page.locator("main")).to_contain_text("The store does not have it yet")
+
+    expect(desk.banner).not_to_contain_text("The store lacks it")
 
 
 def test_a_small_phone_shows_every_tab_and_each_of_several_kills(inbox, admin):

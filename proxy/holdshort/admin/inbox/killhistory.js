@@ -77,7 +77,7 @@ export async function readRevoked(kill) {
 
 function revoked({ id, revoked: holds, revoked_grants: grants }) {
   if (!holds.count && !grants.count) return null;
-  const approvals = `The approvals of ${counted(holds.count, "hold")}`;
+  const approvals = `The approval of ${counted(holds.count, "hold")}`;
   const unlisted = grants.count - grants.items.length;
   return h(
     "ul.plain",
