@@ -329,7 +329,7 @@ def test_a_kill_of_a_misspelt_agent_says_so_and_offers_the_right_one(inbox, orig
     expect(desk.banner).not_to_contain_text("Writes are stopped")
     dialog.get_by_role("button", name="Kill now").click()
 
-    expect(desk.banner).to_contain_text("Writes are stopped for agent agent")
+    expect(desk.banner).to_contain_text("No writes for agent agent")
     assert agent.post(f"{SHOP}/orders/2").headers["Holdshort-Status"] == "killed"
     assert writes(origin) == []
 
@@ -428,6 +428,7 @@ def test_history_filters_and_an_auditor_can_only_read(inbox, send, admin):
     expect(desk.decision.get_by_role("button")).to_have_count(0)
     expect(desk.button("Kill")).to_have_count(0)
 
+    desk.page.get_by_text("Filters").click()
     desk.page.get_by_label("State").select_option("rejected")
     desk.button("Search").click()
 

@@ -24,7 +24,7 @@ export function alikeView(id, list, signal) {
     h(
       "div.stack.page",
       null,
-      h("a.back", { href: `#/${list.path}`, "data-key": "Escape" }, `← ${list.title}`),
+      h("a.back", { href: list.address, "data-key": "Escape" }, `← ${list.title}`),
       problem,
       content,
     ),

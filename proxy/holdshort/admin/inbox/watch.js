@@ -6,7 +6,9 @@ import { on, paced, tell } from "./live.js";
 // Each change reads the queue again, so only its head is read, however many are waiting.
 const STEP = 100;
 const UNGROUPED = "holdshort.ungrouped";
+const RECHECK_MS = 1000;
 let most = STEP;
+let recheck;
 
 /** Which holds the queue lists, and how. */
 export let filter = { agent: "", grouped: !localStorage.getItem(UNGROUPED) };
@@ -32,6 +34,11 @@ export const readStatus = paced(async () => {
     latest.statusError = error.message;
   }
   tell("status");
+  // No event says that a node has confirmed a kill.
+  if (Object.keys(latest.status?.unconfirmed_kills ?? {}).length) {
+    clearTimeout(recheck);
+    recheck = setTimeout(readStatus, RECHECK_MS);
+  }
 });
 
 const readPending = paced(async () => {

@@ -123,6 +123,8 @@ class DeedView(View):
     host: str
     summary: str | None
     hold: str | None
+    answer_status: int | None
+    """The origin's status code, for a hold that was sent."""
 
     @classmethod
     def of(cls, action: RecentAction) -> Self:
@@ -133,6 +135,7 @@ class DeedView(View):
             host=action.host,
             summary=action.summary,
             hold=action.hold,
+            answer_status=action.answer_status,
         )
 
 
