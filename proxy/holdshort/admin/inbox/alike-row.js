@@ -1,7 +1,7 @@
 // One hold among those that are alike: what differs in it, whether it is ticked, how it ended.
 
 import { h, lines, refill } from "./dom.js";
-import { badge, headline, holdPath } from "./words.js";
+import { badge, headline, holdPath, stateBadge } from "./words.js";
 
 // What a person unticked stays so when they open a hold and come back, or refresh.
 const unticked = new Set();
@@ -56,8 +56,8 @@ export class AlikeRow {
     else unticked.add(this.hold.id);
   }
 
-  move(state) {
-    this.hold = { ...this.hold, state };
+  move(state, status) {
+    this.hold = { ...this.hold, state, answer_status: status };
     this.#draw();
   }
 
@@ -70,19 +70,20 @@ export class AlikeRow {
   settle({ hold, detail }) {
     this.#problem = detail;
     // An event may already have told of a later state.
-    if (hold) this.hold = { ...hold, state: this.isOpen ? hold.state : this.hold.state };
+    const { state, answer_status } = this.hold;
+    if (hold) this.hold = state === "pending" ? hold : { ...hold, state, answer_status };
     this.#draw();
   }
 
   #draw() {
-    const { state, approvers, canary } = this.hold;
+    const { state, approvers, canary, answer_status: status } = this.hold;
     const given = `${approvers.approved_by.length} of ${approvers.count}`;
     this.#box.disabled = !this.isOpen;
     if (!this.isOpen) this.#box.checked = false;
     refill(
       this.#status,
       canary && badge("canary", "plain"),
-      state !== "pending" ? badge(state) : approvers.count > 1 && badge(given, "plain"),
+      state !== "pending" ? stateBadge(state, status) : approvers.count > 1 && badge(given, "plain"),
     );
     const dropped = state === "pending" && this.#dropped && `Left out. ${this.#dropped}`;
     refill(this.#note, canary?.message ?? this.#problem ?? dropped);

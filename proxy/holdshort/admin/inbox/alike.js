@@ -72,8 +72,8 @@ export function alikeView(id, list, signal) {
     update();
   }
 
-  function apply({ hold, type, state }) {
-    if (state) rows.get(hold)?.move(state);
+  function apply({ hold, type, state, answer_status: status }) {
+    if (state) rows.get(hold)?.move(state, status);
     else if (type === "hold.evaluated") rows.get(hold)?.drop("A model's opinion has come since.");
   }
 
