@@ -212,7 +212,8 @@ def request_for(read: Read, held: Request, credential_names: Collection[str]) ->
     headers = (*(each for each in held.headers if _is_kept(each[0].lower())), *_OWN)
     method, body = "GET" if read.body is None else "POST", read.body or b""
     if read.is_dry_run:
-        method, body = held.method, held.body or b""
+        assert isinstance(held.body, bytes)  # a large body gets no dry run
+        method, body = held.method, held.body
         headers += tuple(each for each in held.headers if each[0].lower() in _OF_THE_BODY)
         headers += (("Content-Length", str(len(body))),)
     elif read.body is not None:
