@@ -5,14 +5,27 @@ from typing import Annotated
 import typer
 
 from holdshort.base.text import inert
-from holdshort.cli import tasks, terminal
+from holdshort.cli import several_holds, tasks, terminal
 from holdshort.cli.api import AdminApi, ApiDocument, hold_path
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.grants import suggestion_outcome
-from holdshort.cli.options import DEFAULT_URL, Json, OnlyAgent, Reason, Url, UrlCa
+from holdshort.cli.options import (
+    DEFAULT_URL,
+    Json,
+    OnlyAgent,
+    Reason,
+    Since,
+    Until,
+    Url,
+    UrlCa,
+    timestamp,
+)
 from holdshort.cli.text import hold_text
 
 HoldId = Annotated[str, typer.Argument(metavar="ID", help="The hold, from `holdshort list`.")]
+HoldIds = Annotated[
+    list[str], typer.Argument(metavar="ID...", help="One hold or several, from `holdshort list`.")
+]
 
 
 def list_(
@@ -24,21 +37,37 @@ def list_(
     agent: OnlyAgent = None,
     host: Annotated[str | None, typer.Option(metavar="NAME", help="Only to this host.")] = None,
     tier: Annotated[int | None, typer.Option(metavar="N", help="Only at this tier.")] = None,
+    rule: Annotated[str | None, typer.Option(metavar="NAME", help="Only under this rule.")] = None,
+    approver: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="Only those that this person decided, or granted."),
+    ] = None,
+    text: Annotated[
+        str | None,
+        typer.Option(metavar="WORDS", help="Only the hold of this id, or those with these words."),
+    ] = None,
+    since: Since = None,
+    until: Until = None,
     as_json: Json = False,
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """List the holds that await a decision, newest first."""
+    """List the holds that await a decision, newest first.
+
+    With --text, --approver, --since or --until, it searches holds in every state.
+    """
     if state and every_state:
         raise Failure(Exit.USAGE, "Give --state or --all, not both.")
-    state = None if every_state else state or "pending"
-    holds = list(
-        AdminApi(url, url_ca).listed("holds", state=state, agent=agent, host=host, tier=tier)
-    )
+    search = {"text": text, "approver": approver}
+    search |= {"since": timestamp("--since", since), "until": timestamp("--until", until)}
+    is_search = any(search.values())
+    state = state or (None if every_state or is_search else "pending")
+    filters = {"state": state, "agent": agent, "host": host, "tier": tier, "rule": rule}
+    holds = list(AdminApi(url, url_ca).listed("holds", **filters, **search))
     if as_json:
         terminal.say_json({"holds": holds})
     elif holds:
-        hold_text.say_list(holds, with_state=state != "pending")
+        hold_text.say_list(holds, with_state=state != "pending", with_time=is_search)
     else:
         terminal.say(f"No {state} holds." if state else "No holds.")
 
@@ -78,13 +107,17 @@ def show(
 
 
 def approve(
-    hold_id: HoldId,
+    hold_ids: HoldIds,
     reason: Annotated[
         str | None, typer.Option(metavar="TEXT", help="Why. Tier 2 needs one.")
     ] = None,
-    digest: Annotated[
-        str | None,
-        typer.Option(metavar="HEX", help="Approve only if the hold has this digest, from `show`."),
+    digests: Annotated[
+        list[str] | None,
+        typer.Option(
+            "--digest",
+            metavar="HEX",
+            help="Approve only if the hold has this digest, from `show`. Give one for each id.",
+        ),
     ] = None,
     task: tasks.Task = False,
     scope: tasks.Scope = None,
@@ -95,9 +128,16 @@ def approve(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Approve a hold, so that its request is sent once."""
+    """Approve holds, so that each one's request is sent once."""
     bounds = tasks.bounds(task, scope=scope, effects=effect, count=count, duration=duration)
-    api, path = AdminApi(url, url_ca), f"{hold_path(hold_id)}/approve"
+    if len(hold_ids) > 1 and task:
+        raise Failure(Exit.USAGE, "--task starts from one hold, so give it one id.")
+    several_holds.check_digests(hold_ids, digests or [])
+    api = AdminApi(url, url_ca)
+    if len(hold_ids) > 1:
+        several_holds.decide(api, "approve", hold_ids, digests or [], reason, as_json)
+        return
+    path, digest = f"{hold_path(hold_ids[0])}/approve", digests[0] if digests else None
     hold = api.post(path, "digest", reason=reason, digest=digest, task=bounds)
     _say_outcome(hold, "approve", as_json)
     if task and not as_json:
@@ -105,7 +145,7 @@ def approve(
 
 
 def reject(
-    hold_id: HoldId,
+    hold_ids: HoldIds,
     reason: Annotated[str, typer.Option(metavar="TEXT", help="Why. The agent is told.")],
     suggest: Annotated[
         str | None,
@@ -115,8 +155,14 @@ def reject(
     url: Url = DEFAULT_URL,
     url_ca: UrlCa = None,
 ) -> None:
-    """Reject a hold, and tell the agent why."""
+    """Reject holds, and tell the agent why."""
+    if len(hold_ids) > 1 and suggest is not None:
+        raise Failure(Exit.USAGE, "--suggest corrects one request, so give it one id.")
     api = AdminApi(url, url_ca)
+    if len(hold_ids) > 1:
+        several_holds.decide(api, "reject", hold_ids, [], reason, as_json)
+        return
+    (hold_id,) = hold_ids
     hold = api.post(f"{hold_path(hold_id)}/reject", "digest", reason=reason, suggest=suggest)
     _say_outcome(hold, "reject", as_json)
     if suggest and not (as_json or hold.get("canary")):
@@ -139,5 +185,4 @@ def _say_outcome(hold: ApiDocument, verb: str, as_json: bool) -> None:
     if as_json:
         terminal.say_json(hold)
     else:
-        done, *more = hold_text.outcome(hold, verb)
-        terminal.say(f"{done.removesuffix('.')}: {hold_text.headline(hold)}", *more)
+        hold_text.say_outcome(hold, verb)
