@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from holdshort.core.gate.describing import redacted
 from holdshort.features.previews import account, redacted_parts
 from holdshort.features.previews.compose import compose, reads_for
-from holdshort.features.previews.origin_reader import ReadResult
+from holdshort.features.previews.origin_reader import ReadFailure, ReadResult
 from holdshort.policy.loader import load_policy
 from holdshort.request.http import Request
 from holdshort.request.redaction.redact import redact_text, show
@@ -35,7 +35,8 @@ def call(line, body=b"", kind=JSON, **headers):
 
 def sections(request, found=None):
     verdict = POLICY.judge(request, "agent")
-    reads = dict.fromkeys(reads_for(verdict), ReadResult(found))
+    refused = ReadFailure("failed", "No dry run.")
+    reads = {each: refused if each.is_dry_run else ReadResult(found) for each in reads_for(verdict)}
     return {each.kind: each for each in compose(request, verdict, reads, (), b"key").sections}
 
 
