@@ -20,8 +20,8 @@ FORM = {"content-type": "application/x-www-form-urlencoded"}
 HOOK = "hooks.slack.com/services/T0123ABCD/B0123ABCD/" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
 
 
-def push(ref):
-    line = f"{'1' * 40} {'2' * 40} refs/heads/{ref}\0 report-status\n"
+def push(ref, old="0"):
+    line = f"{old * 40} {'2' * 40} refs/heads/{ref}\0 report-status\n"
     return f"{len(line) + 4:04x}{line}0000"
 
 
@@ -160,6 +160,10 @@ def test_no_spelling_puts_another_resource_inside_a_scope(find, scope):
 )
 def test_each_way_to_merge_is_known_as_one(find, request_):
     assert find(*request_).merges
+
+
+def test_a_push_that_may_be_forced_is_in_no_scope(find):
+    assert find("POST https://github.com/octo/shop.git/git-receive-pack", push("fix", "1")) is None
 
 
 def test_proposing_a_merge_is_not_one(find):
