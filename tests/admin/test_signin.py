@@ -10,6 +10,7 @@ ALLOWED = {
     "GET /v1/holds/{id}/body": READERS,
     "GET /v1/status": READERS,
     "GET /v1/nodes": READERS,
+    "GET /v1/kills": READERS,
     "GET /v1/kills/{id}": READERS,
     "GET /v1/events": READERS,
     "POST /v1/session": READERS,

@@ -121,7 +121,9 @@ def test_a_proxy_started_on_it_shows_every_hold_and_carries_on(data):
         for before in HOLDS:
             if before is not interrupted:
                 now = lasting(admin.hold(before))
-                assert {name: now[name] for name in before} == before
+                for decision in before["decisions"]:
+            decision |= {"batch": None, "batch_size": None}
+        assert {name: now[name] for name in before} == before
 
         (kill,) = admin.get("/v1/status").json()["kills"]
         assert kill["reason"] == "Billing is being audited."
