@@ -122,8 +122,8 @@ def test_a_proxy_started_on_it_shows_every_hold_and_carries_on(data):
             if before is not interrupted:
                 now = lasting(admin.hold(before))
                 for decision in before["decisions"]:
-            decision |= {"batch": None, "batch_size": None}
-        assert {name: now[name] for name in before} == before
+                    decision |= {"batch": None, "batch_size": None}
+                assert {name: now[name] for name in before} == before
 
         (kill,) = admin.get("/v1/status").json()["kills"]
         assert kill["reason"] == "Billing is being audited."
