@@ -86,6 +86,19 @@ async def test_asking_ahead_costs_the_approver_one_decision(
     assert (different["raised_by"], len(admin.holds())) == ("policy", before + 2)
 
 
+async def test_a_plan_of_several_requests_costs_one_decision(product, admin, refund, unique):
+    bodies = [{"charge": unique, "amount": amount} for amount in (100, 200)]
+    requests = [{"method": "POST", "url": REFUNDS, "body": each} for each in bodies]
+    async with connect(product, URL, "auto") as client:
+        words = {"action": "Refund two double charges.", "risk": "It cannot be undone."}
+        plan = await use(client, "request_approval", requests=requests, **words)
+        admin.approve(plan).raise_for_status()
+
+        assert (await use(client, "wait", hold_id=plan["id"]))["state"] == "approved"
+        assert [refund(**each).id for each in bodies] == ["re_1", "re_1"]
+        await use(client, "withdraw", hold_id=plan["id"])
+
+
 async def test_annotations_say_which_tools_change_anything(product):
     async with connect(product, URL, "auto") as client:
         tools = (await client.list_tools()).tools

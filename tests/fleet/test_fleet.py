@@ -101,6 +101,19 @@ def sending(fleet, proxy, background, path):
     return hold, reply, pause
 
 
+def test_a_step_of_a_plan_made_at_once_on_three_proxies_is_sent_once(fleet, background, unique):
+    steps = [{"method": "POST", "url": f"{SHOP}/{unique}{name}"} for name in "ab"]
+    asked = {"action": "Restock the shop", "risk": "It costs money.", "requests": steps}
+    plan = fleet.a.direct.post(f"{fleet.a.proxy_url}/v1/approvals", json=asked).json()
+    fleet.admin.approve(plan).raise_for_status()
+
+    tries = [background(status, each, "POST", f"{unique}a") for each in (fleet.a, fleet.b, fleet.c)]
+
+    assert sorted(str(each.result()) for each in tries) == ["None", "pending", "pending"]
+    assert fleet.origin.seen() == [f"POST /{unique}a"]
+    fleet.admin.post(f"/v1/holds/{plan['id']}/revoke").raise_for_status()
+
+
 def test_an_approval_retried_at_once_on_three_proxies_is_sent_once(fleet, background, unique):
     assert status(fleet.a, "POST", unique) == "pending"
     hold = fleet.admin.wait_for_hold(unique)

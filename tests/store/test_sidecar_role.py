@@ -3,13 +3,15 @@
 import json
 import re
 from dataclasses import replace
+from functools import partial
 
 import psycopg
 import pytest
 
 from holdshort.core.gate.describing import describe_now
+from holdshort.core.gate.verdict_log import VerdictLog
 from holdshort.core.holds import decisions, matching, partial_approvals, sending, upkeep
-from holdshort.core.holds.agent_statement import Ask
+from holdshort.core.holds.agent_statement import Ask, WorkContext
 from holdshort.core.kills import kills
 from holdshort.core.kills.kills import Kill, KillScope, KillSource
 from holdshort.features.asking import ahead
@@ -18,6 +20,8 @@ from holdshort.features.deferred.stored_request import StoredRequest
 from holdshort.features.grants import mcp_rounds, sequence_grants, standing
 from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.features.grants.sequence_steps import id_keys
+from holdshort.features.plans.planning import Planning
+from holdshort.features.plans.requests import plan_of
 from holdshort.features.restore.guard import RestoreGuard
 from holdshort.request.fingerprint.rounds import Round
 from holdshort.request.http import Request
@@ -95,6 +99,22 @@ async def test_it_sends_gives_back_and_settles(desk):
 
     states = [await desk.state(each) for each in (hold, lost, unwanted)]
     assert states == ["sent", "unknown", "withdrawn"]
+
+
+async def test_it_opens_uses_and_closes_a_plan_and_cannot_use_a_step_again(desk):
+    planning = Planning(
+        desk.node, VerdictLog(desk.node), "agent", Ask("Order", "None"), WorkContext()
+    )
+    plan = (await planning.open(partial(plan_of, [order(b"qty=1"), order(b"qty=2")]))).hold
+    await desk.approve(plan)
+
+    assert [(await desk.arrive(order(b"qty=1")))[1].claimed for _ in "12"] == [True, False]
+
+    with psycopg.connect(desk.url) as sidecar, pytest.raises(psycopg.Error, match="step of a plan"):
+        sidecar.execute("UPDATE plan_steps SET used = 0")
+    await desk.by_a_person(lambda tx: tx.execute("UPDATE holds SET expires_at = 0"))
+    await desk.write(upkeep.expire)
+    assert await desk.state(plan) == "closed"
 
 
 async def test_it_gives_back_its_own_claim_as_revoked_after_a_kill(desk):

@@ -3,6 +3,7 @@
 import contextlib
 import time
 
+from tests.support.product import HOLDSHORT
 from tests.support.waiting import eventually
 from tests.tools.approver import approving
 
@@ -28,6 +29,33 @@ def approved(workstation, *command, **options):
     with approving(workstation.product, **options) as holds:
         run = workstation.run(*command)
     return run, [hold["summary"] for hold in holds]
+
+
+def planned(workstation, file, *flags):
+    """`holdshort plan` of the file is approved. Returns the plan's hold."""
+    run, plan = _held(workstation, (*HOLDSHORT, "plan", file, *flags))
+    workstation.product.admin.approve(plan, "Matches the ticket.").raise_for_status()
+    run.succeeds()
+    return plan
+
+
+def unasked(workstation, *command):
+    """It finishes, and no request of its waits for a person."""
+    admin, run = workstation.product.admin, workstation.start(*command)
+    eventually(
+        lambda: run.process.poll() is not None or admin.holds(state="pending"),
+        "its end",
+        seconds=90,
+    )
+    assert [(each["summary"], each["notes"]) for each in admin.holds(state="pending")] == []
+    return run.succeeds()
+
+
+def outside_the_plan(workstation, *command):
+    run, hold = _held(workstation, command)
+    assert "outside the plan" in " ".join(hold["notes"])
+    workstation.product.admin.reject(hold)
+    run.fails()
 
 
 @contextlib.contextmanager

@@ -175,6 +175,27 @@ def test_tofu_applies_five_resources_and_then_has_nothing_to_change(workstation,
     workstation.run("tofu", "plan", "-detailed-exitcode")
 
 
+def test_tofu_applies_each_plan_on_one_decision(workstation, site, vpcs, cloud):
+    def plan():
+        workstation.run("tofu", "plan", "-out=saved")
+        workstation.write("plan.json", workstation.run("tofu", "show", "-json", "saved").stdout)
+        return scenarios.planned(workstation, "plan.json")
+
+    workstation.write("stack.tf", STACK + SECURE)
+    assert plan()["summary"] == "A plan of 6 steps: 6 to create"
+    scenarios.outside_the_plan(workstation, "aws", "s3", "rm", "s3://site/old.html")
+    assert "6 added" in scenarios.unasked(workstation, *APPLY, "saved").stdout
+    assert (site(), vpcs()) == (["old.html"], ["10.7.0.0/16"])
+
+    workstation.write("stack.tf", STACK.replace("10.7.1.0", "10.7.2.0").replace("red", "blue"))
+    assert plan()["summary"] == "A plan of 3 steps: 1 to delete, 1 to replace, 1 to update"
+    scenarios.outside_the_plan(workstation, *"aws ssm delete-parameter --name colour".split())
+    scenarios.unasked(workstation, *APPLY, "saved")
+    assert cloud("ssm").get_parameter(Name="colour")["Parameter"]["Value"] == "blue"
+    assert len(cloud("ssm").describe_parameters()["Parameters"]) == 1
+    assert places_with(PIN, workstation.product) == []
+
+
 def test_a_rerun_of_tofu_uses_the_late_approval(workstation, vpcs):
     scenarios.rerun(workstation, *APPLY)
 

@@ -38,6 +38,22 @@ kind: Secret
 metadata: {name: db}
 stringData: {pin: %s}
 """
+WEB = """
+apiVersion: apps/v1
+kind: Deployment
+metadata: {name: web}
+spec:
+  selector: {matchLabels: {app: web}}
+  template:
+    metadata: {labels: {app: web}}
+    spec:
+      containers:
+        - name: web
+          image: "web:%s"
+          env: [{name: %s, value: "1"}]
+          resources: {limits: {cpu: 0.5}}
+      volumes: [{name: settings, configMap: {name: settings, defaultMode: 0644}}]
+"""
 PIN = "c0rrect-h0rse-Zq8wX3"
 
 
@@ -235,6 +251,34 @@ def test_helm_installs_upgrades_and_uninstalls_a_release(workstation, objects):
 
     _, holds = scenarios.approved(workstation, "helm", "uninstall", "shop")
     assert (objects("configmaps"), objects("secrets"), len(holds)) == ({}, {}, 5)
+
+
+def test_kubectl_applies_a_planned_folder_on_one_decision(workstation, objects):
+    for colour, variable in (("red", "OLD"), ("blue", "NEW")):
+        workstation.write("app/app.yaml", APP % colour)
+        workstation.write("app/db.yaml", SECRET % f"{PIN}{colour}")
+        workstation.write("app/web.yaml", WEB % (colour, variable))
+        assert scenarios.planned(workstation, "app")["summary"] == "A plan of 4 steps: 4 to apply"
+
+        other = workstation.write("other.yaml", APP.partition("---")[0] % f"dark{colour}")
+        scenarios.outside_the_plan(workstation, "kubectl", "apply", "-f", other)
+        scenarios.unasked(workstation, "kubectl", "apply", "-f", "app")
+
+        assert objects("configmaps")["settings"]["data"] == {"colour": colour}
+        assert pin_in(objects("secrets")["db"]) == f"{PIN}{colour}"
+    assert places_with(PIN, workstation.product) == []
+
+
+def test_helm_installs_and_upgrades_a_planned_release_on_one_decision_each(workstation, objects):
+    for verb, colour, flags in (("install", "red", ()), ("upgrade", "blue", ("--release=shop",))):
+        release = ("shop", "./chart", f"--set=colour={colour}")
+        workstation.write("plan.yaml", workstation.run("helm", "template", *release).stdout)
+        scenarios.planned(workstation, "plan.yaml", *flags)
+
+        scenarios.outside_the_plan(workstation, "kubectl", "create", "configmap", colour)
+        assert "STATUS: deployed" in scenarios.unasked(workstation, "helm", verb, *release).stdout
+
+        assert [each["data"] for each in objects("configmaps").values()] == [{"colour": colour}]
 
 
 def pin_in(secret):

@@ -17,6 +17,7 @@ from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.listener import Caller
 from holdshort.core.holds.agent_statement import work_in
 from holdshort.core.node import Node
+from holdshort.core.offload import body_workers
 from holdshort.features.credentials.secret_variables import secret_variables
 from holdshort.net.names import OWN_HOST
 from holdshort.policy.patterns.path_readings import split
@@ -40,6 +41,7 @@ class AgentApi:
             "GET /v1/gates": self._gates,
             "POST /v1/preflight": self._preflight,
             "POST /v1/approvals": self._approvals,
+            "POST /v1/plans": self._plans,
             "POST /v1/questions": self._questions,
             "GET /v1/holds/{hold_id}": holds.follow,
             "GET /v1/holds/{hold_id}/response": holds.collect,
@@ -81,9 +83,15 @@ class AgentApi:
         return json_response(await self.operations.preflight(call.agent, written))
 
     async def _approvals(self, call: AgentCall) -> Response:
-        asked = inputs.from_body(inputs.ApprovalRequest, call.request.content)
+        body = call.request.content
+        asked = await body_workers.run(inputs.from_body, inputs.ApprovalRequest, body)
         work = work_in(call.request.headers)
         return json_response(await self.operations.request_approval(call.agent, asked, work), 201)
+
+    async def _plans(self, call: AgentCall) -> Response:
+        asked = await body_workers.run(inputs.from_body, inputs.ToolPlan, call.request.content)
+        work = work_in(call.request.headers)
+        return json_response(await self.operations.plan(call.agent, asked, work), 201)
 
     async def _questions(self, call: AgentCall) -> Response:
         asked = inputs.from_body(inputs.Question, call.request.content)

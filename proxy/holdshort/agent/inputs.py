@@ -2,7 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import orjson
 from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError, model_validator
@@ -30,12 +30,13 @@ _Context = Annotated[
 
 class Input(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", defer_build=True)
+    deepest: ClassVar[int] = DEEPEST
 
     @model_validator(mode="before")
     @classmethod
     def _is_plain_json(cls, fields: object) -> object:
         level = [fields]
-        for _ in range(DEEPEST):
+        for _ in range(cls.deepest):
             level = [
                 item
                 for each in level
@@ -43,7 +44,7 @@ class Input(BaseModel):
                 for item in (each.values() if isinstance(each, dict) else each)
             ]
         if level:
-            raise ValueError(f"It is nested more than {DEEPEST} deep. Send something flatter")
+            raise ValueError(f"It is nested more than {cls.deepest} deep. Send something flatter")
         try:
             orjson.dumps(fields, default=dict)
         except orjson.JSONEncodeError:
@@ -83,7 +84,7 @@ class Scope(Input):
     session: _Label | None = Field(None, description="The id of the conversation.")
 
 
-class ApprovalRequest(Input):
+class _Statement(Input):
     action: Annotated[str, Field(max_length=500), _Sentences] = Field(
         description="What you want to do, in one plain sentence for a person. Never a tool call."
     )
@@ -91,12 +92,45 @@ class ApprovalRequest(Input):
         description="What could go wrong, and whether it can be undone, in plain words."
     )
     context: _Context = Field(None, description=_CONTEXT)
+
+
+class ApprovalRequest(_Statement):
     request: Preflight | None = Field(
         None,
         description="The HTTP request that does it, if there is one. The approval then covers "
         "that request, once, when you make it. Without it, the approval releases nothing.",
     )
+    requests: list[Preflight] | None = Field(
+        None,
+        description="In place of `request`, a plan: all the HTTP requests of one task, up to "
+        "2,000. One approval lets each pass once, when you make it, and any other is held.",
+    )
     scope: Scope | None = Field(None, description="Where in your work you are.")
+
+    @model_validator(mode="after")
+    def _is_one_or_many(self) -> Self:
+        if self.request is not None and self.requests is not None:
+            raise ValueError('Give "request" or "requests", not both')
+        return self
+
+
+class ToolPlan(_Statement):
+    """What `holdshort plan` sends."""
+
+    deepest: ClassVar[int] = 60  # a custom resource's schema goes deep
+
+    terraform: dict[str, Any] | None = None
+    manifests: list[Any] | None = None
+    server: Annotated[str, AfterValidator(attachments.url)] | None = None
+    namespace: str = "default"
+    release: str | None = None
+    scope: Scope | None = None
+
+    @model_validator(mode="after")
+    def _is_of_one_tool(self) -> Self:
+        if (self.terraform is None) == (self.manifests is None):
+            raise ValueError('Give either "terraform" or "manifests"')
+        return self
 
 
 class Question(Input):
@@ -143,7 +177,8 @@ def _shape(model: type[Input]) -> str:
 
 
 def _explained(fault: Mapping[str, Any], model: type[Input]) -> str:
-    message, place = fault["msg"].removeprefix("Value error, "), fault["loc"][:2]
+    message = fault["msg"].removeprefix("Value error, ")
+    place = fault["loc"][: 3 if fault["loc"][:1] == ("requests",) else 2]
     if not place:
         return f"{message}."
     field = clip(".".join(map(str, place)), 60)
@@ -153,7 +188,7 @@ def _explained(fault: Mapping[str, Any], model: type[Input]) -> str:
         return f'"{field}" must be an object.'
     if fault["type"] != "extra_forbidden":
         return f'"{field}": {message[0].lower()}{message[1:]}.'
-    nested: dict[str, type[Input]] = {"request": Preflight, "scope": Scope}
+    nested: dict[str, type[Input]] = {"request": Preflight, "requests": Preflight, "scope": Scope}
     names = _names(nested[place[0]] if place[1:] else model)
     if near := difflib.get_close_matches(place[-1][:60], names, 1):
         return f'Unknown field "{field}"; did you mean "{near[0]}"?'

@@ -1,15 +1,16 @@
 """What an agent can ask of Holdshort, whether over HTTP or MCP. Nothing here decides a hold."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
+from functools import partial
 from typing import Any
 
 from holdshort.agent import attachments, discovery
 from holdshort.agent.call import AgentProblem
 from holdshort.agent.holds import OwnHolds, view
-from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope
+from holdshort.agent.inputs import ApprovalRequest, Preflight, Question, Scope, ToolPlan
 from holdshort.core.gate.client_timeouts import LONGEST_WAIT, BadOption
 from holdshort.core.gate.gate import Gate
 from holdshort.core.gate.refusal import Refusal
@@ -20,6 +21,9 @@ from holdshort.core.node import Node
 from holdshort.core.offload import body_workers
 from holdshort.features.asking import forms
 from holdshort.features.asking.asking import Asking
+from holdshort.features.plans import manifests, requests, terraform
+from holdshort.features.plans.planning import Planning
+from holdshort.features.plans.steps import BadPlan, Judge, Plan
 from holdshort.request.http import Request
 from holdshort.store.interface import StoreError
 
@@ -38,7 +42,7 @@ def as_problems() -> Iterator[None]:
         raise AgentProblem(str(error), 404) from None
     except Conflict as error:
         raise AgentProblem(str(error), 409) from None
-    except BadForm as error:
+    except (BadForm, BadPlan) as error:
         raise AgentProblem(str(error), 422) from None
     except StoreError:
         raise AgentProblem("Holdshort's store is failing. Try again later.", 503) from None
@@ -49,7 +53,7 @@ class AgentOperations:
 
     def __init__(self, node: Node, gate: Gate) -> None:
         self._node, self._asking = node, Asking(node, gate.log)
-        self._holds = OwnHolds(node, gate.room)
+        self._holds, self._log = OwnHolds(node, gate.room), gate.log
 
     async def gates(self, agent: str, host: str | None = None) -> JsonObject:
         # On a thread, since a pack's rules are loaded from disk on first use.
@@ -67,6 +71,9 @@ class AgentOperations:
     ) -> JsonObject:
         ask = agent_statement.Ask(asked.action, asked.risk, asked.context)
         with as_problems():
+            if asked.requests is not None:
+                steps = await body_workers.run(list, map(self._request, asked.requests))
+                return await self._plan(agent, asked, work, partial(requests.plan_of, steps))
             if asked.request is None:
                 return _view_or_raise(
                     await self._asking.describe(agent, ask, _work(asked.scope, work))
@@ -74,6 +81,15 @@ class AgentOperations:
             request = self._request(asked.request)
             work = _work(asked.scope, work, agent_statement.work_in(request.headers))
             return _view_or_raise(await self._asking.ahead_of(request, agent, ask, work))
+
+    async def plan(
+        self, agent: str, asked: ToolPlan, work: agent_statement.WorkContext
+    ) -> JsonObject:
+        if asked.terraform is not None:
+            return await self._plan(agent, asked, work, partial(terraform.plan_of, asked.terraform))
+        to = manifests.Destination(asked.server, asked.namespace, asked.release)
+        make = partial(manifests.plan_of, asked.manifests or [], to, self._node.keys.fingerprint)
+        return await self._plan(agent, asked, work, make)
 
     async def ask(
         self,
@@ -96,6 +112,18 @@ class AgentOperations:
     ) -> JsonObject:
         with as_problems():
             return view(await self._holds.settled(agent, hold_id, min(seconds, LONGEST_WAIT), gone))
+
+    async def _plan(
+        self,
+        agent: str,
+        asked: ApprovalRequest | ToolPlan,
+        work: agent_statement.WorkContext,
+        make: Callable[[Judge], Awaitable[Plan]],
+    ) -> JsonObject:
+        ask = agent_statement.Ask(asked.action, asked.risk, asked.context)
+        planning = Planning(self._node, self._log, agent, ask, _work(asked.scope, work))
+        with as_problems():
+            return _view_or_raise(await planning.open(make))
 
     def _request(self, written: Preflight) -> Request:
         policy = self._node.policy()

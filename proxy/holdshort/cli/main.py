@@ -14,6 +14,7 @@ from holdshort.cli.demo import demo
 from holdshort.cli.exits import Exit, Failure
 from holdshort.cli.mcp import mcp
 from holdshort.cli.nodes import nodes
+from holdshort.cli.plan import plan
 from holdshort.cli.policy import app as policy_app
 from holdshort.cli.report import report
 from holdshort.cli.review import review
@@ -56,6 +57,7 @@ app.command("exec", rich_help_panel=_CONNECT, context_settings={"allow_intersper
 app.command(rich_help_panel=_CONNECT)(launch.env)
 app.command(rich_help_panel=_CONNECT)(capture)
 app.command(rich_help_panel=_CONNECT)(mcp)
+app.command(rich_help_panel=_CONNECT)(plan)
 
 _DECIDE = "Decide held requests"
 app.command(rich_help_panel=_DECIDE)(review)

@@ -3,7 +3,7 @@
 import asyncio
 import json
 import re
-from collections.abc import Callable, Coroutine, Mapping
+from collections.abc import Callable, Coroutine, Iterable, Mapping
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field, replace
 from functools import wraps
@@ -66,11 +66,17 @@ class AsyncClient:
         risk: str,
         context: str | dict[str, Any] | None = None,
         request: Request | None = None,
+        requests: Iterable[Request] | None = None,
         scope: dict[str, str] | None = None,
     ) -> Hold:
-        """Ask ahead. With a `request`, the approval covers that request when it is made."""
+        """Ask ahead. With a `request`, the approval covers that request when it is made.
+
+        `requests` are a plan: one approval covers each of them once.
+        """
         stated = request and _stated(request)
         body = _given(action=action, risk=risk, context=context, request=stated, scope=scope)
+        if requests is not None:
+            body["requests"] = list(map(_stated, requests))
         return self._read(Hold, await self._send("POST", "/v1/approvals", body))
 
     async def ask(

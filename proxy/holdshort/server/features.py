@@ -10,13 +10,16 @@ from holdshort.features.evaluator.hooks import EvaluatorHoldHooks
 from holdshort.features.fleet.unrecorded_kills import FleetHoldHooks
 from holdshort.features.grants.hooks import GrantGateHooks, GrantHoldHooks
 from holdshort.features.oversight.caps import CapHoldHooks
+from holdshort.features.plans.hooks import PlanGateHooks, PlanHoldHooks
 from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.features.previews.previewer import PreviewGateHooks
 from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
 
-# In order: a hold that was opened ahead becomes the request's own before a grant may approve it.
+# In order: a hold that was opened ahead becomes the request's own before a grant may approve it,
+# and a plan's step is used before any other grant.
 HOLD_HOOKS = (
     AskingHoldHooks(),
+    PlanHoldHooks(),
     GrantHoldHooks(),
     DeferredHoldHooks(),
     EvaluatorHoldHooks(),
@@ -35,6 +38,7 @@ def gate_hooks(
         TokenGateHooks(node),
         GrantGateHooks(node),
         AskingGateHooks(node),
+        PlanGateHooks(node),
         PreviewGateHooks(node, new_client),
         DeferredGateHooks(node),
     ]

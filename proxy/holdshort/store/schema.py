@@ -407,6 +407,19 @@ _RETENTION_MARKS: tuple[SchemaStep, ...] = (
         GROUP BY CAST(written_at / 86400 AS BIGINT)) AS days
     ORDER BY last_event""",
     "DROP INDEX audit_details_by_age",
+    # What each step of a plan lets through. `target` is what its first use was for.
+    """CREATE TABLE plan_steps (
+        hold TEXT NOT NULL REFERENCES holds (id),
+        place INTEGER NOT NULL,
+        step INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        terms TEXT NOT NULL,
+        uses INTEGER NOT NULL,
+        used INTEGER NOT NULL DEFAULT 0 CHECK (used <= uses),
+        target TEXT,
+        PRIMARY KEY (hold, place)
+    )""",
+    "CREATE INDEX plan_steps_by_key ON plan_steps (hold, key)",
 )
 
 MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, _RETENTION_MARKS)

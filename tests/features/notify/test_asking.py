@@ -5,10 +5,13 @@ from functools import partial
 
 import pytest
 
+from holdshort.core.gate.verdict_log import VerdictLog
 from holdshort.core.holds.agent_statement import Ask, Question, QuestionReply, WorkContext
 from holdshort.features.asking import answering
+from holdshort.features.plans.planning import Planning
+from holdshort.features.plans.requests import plan_of
 from tests.support.asking import ACTIVE, ESCAPED, HOSTILE, QUESTION, hostile_question, inquire
-from tests.support.desk import APPROVER
+from tests.support.desk import APPROVER, order
 from tests.support.slack import buttons, click, nodes, signed, words
 
 
@@ -25,6 +28,19 @@ async def announce(office, **said):
     hold = await office.write(partial(inquire, policy=office.policy, **said))
     await office.deliver()
     return hold, office.slack.posts[-1]
+
+
+async def test_a_plan_reaches_the_channel_of_its_steps_rule_with_its_steps(office):
+    await office.configure({"name": "chat", "slack": "C001", "rule": "default"})
+    planning = Planning(
+        office.node, VerdictLog(office.node), "agent", Ask("Order", "None"), WorkContext()
+    )
+    await planning.open(partial(plan_of, [order(b"qty=1"), order(b"qty=2")]))
+
+    await office.deliver()
+
+    for text in ("A plan of 2 steps", "Only the agent's word", "Step 2: POST", "qty=2"):
+        assert text in words(office.slack.posts[-1])
 
 
 async def test_a_described_action_is_quoted_and_approving_it_releases_nothing(office):

@@ -21,6 +21,11 @@ const OUTCOMES = {
   unknown: "It may have arrived: check the origin.",
   superseded: "Not sent: what it would do has changed, so a new hold asks again.",
 };
+const OF_A_PLAN = {
+  approved: "Approved. Each step may pass once.",
+  revoked: "Its approval was taken back. No further step passes.",
+  closed: "Approved, and its time is over. No further step passes.",
+};
 const ANSWERS = {
   accept: "Answered.",
   decline: "Declined. The agent is told no.",
@@ -178,6 +183,8 @@ function outcome(hold) {
     const words = [quorum(hold), hold.you.why_not].filter(Boolean).join(" ");
     return words || "This needs one approval.";
   }
+  if (hold.kind === "plan" && hold.state in OF_A_PLAN)
+    return h("strong", null, OF_A_PLAN[hold.state]);
   const answer = hold.answer_status && ` The origin answered ${hold.answer_status}.`;
   const cause = !["rejected", "closed"].includes(hold.state) && hold.cause && ` ${hold.cause}`;
   return [h("strong", null, OUTCOMES[hold.state] ?? `This hold is ${hold.state}.`), answer, cause];

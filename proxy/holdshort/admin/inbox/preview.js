@@ -15,7 +15,9 @@ export function previewSections(hold) {
 }
 
 export function section({ kind, title, status = "ok", note, count = null, rows }) {
-  const compares = COMPARING.includes(kind) || rows.some((row) => row.before !== null);
+  // A step's rows that have no old value are not changes.
+  const isCompared = (row) => row.before !== null;
+  const compares = COMPARING.includes(kind) || (kind !== "step" && rows.some(isCompared));
   const caveat = [STATUSES[status], note].filter(Boolean).join(" ");
   return h(
     "section.panel",
@@ -28,7 +30,7 @@ export function section({ kind, title, status = "ok", note, count = null, rows }
       h(
         "dl.fields",
         null,
-        rows.map((row) => entry(row, compares)),
+        rows.map((row) => entry(row, compares || isCompared(row))),
       ),
   );
 }

@@ -133,7 +133,7 @@ class HoldView(View):
 
     id: str
     kind: str = Field(examples=list(HoldKind))
-    """Only a `request` has a `method`, a `url` and a `request`, and releases anything."""
+    """Only a `request` has a `method`, a `url` and a `request`. A `plan` has a `preview`."""
     raised_by: str = Field(examples=["policy", "agent"])
     scope: ScopeView
     ask: AskView | None

@@ -118,6 +118,7 @@ TOOLS = {
         description="Ask a person to approve something that is risky in a way the gate cannot "
         "see, or that you want approved before you go on. If it is an HTTP request, attach it as "
         "`request`: the approval then covers that exact request once, and nobody is asked twice. "
+        "For a task of many requests, attach them all as `requests`, and one decision covers each. "
         "This never sends it: make the call yourself once it is approved. Returns a pending hold "
         "at once, which is not an approval. Pass its id to `wait`.",
         takes=inputs.ApprovalRequest,

@@ -24,9 +24,12 @@ _KEYS = (
     "a approve  r reject  v raw  q quit",
 )
 _OTHER_KEYS = {
-    "described": (
-        "a approve  r reject  u take back  n next  c clear  q quit",
-        "a approve  r reject  n next  q quit",
+    **dict.fromkeys(
+        ("described", "plan"),
+        (
+            "a approve  r reject  u take back  n next  c clear  q quit",
+            "a approve  r reject  n next  q quit",
+        ),
     ),
     "question": (
         "a answer  r decline  x cancel  n next  c clear  q quit",
@@ -124,6 +127,7 @@ class Renderer:
             return [
                 Line(statement_text.title(hold), "title", "» "),
                 *(Line(note, "warning", "  ! ") for note in hold["notes"]),
+                *preview_text.preview(hold),
                 *statement_text.statement(hold),
                 Line(),
                 *labelled(hold_text.brief(hold), _LABEL),

@@ -47,7 +47,7 @@ def say_hold(hold: ApiDocument) -> None:
     terminal.say_fields(
         [
             ("Hold", hold["id"]),
-            ("Effect", _effect(hold)),
+            ("Effect", _effect(hold) if is_request else None),
             ("Summary", hold["summary"] if is_request else statement_text.title(hold)),
             *(("Note", note) for note in hold["notes"]),
             *_main_fields(hold),
@@ -102,12 +102,15 @@ def outcome(hold: ApiDocument, verb: str) -> list[str]:
     if verb == "revoke" and state == "pending":
         return [f"Took back your approval of {hold_id}.", "It is still pending."]
     if verb == "revoke":
-        return [f"Revoked {hold_id}.", "Nothing was sent."]
+        effect = "No further step passes." if hold["kind"] == "plan" else "Nothing was sent."
+        return [f"Revoked {hold_id}.", effect]
     if state == "pending":
         until = "Nothing is sent until it has" if hold["kind"] == "request" else "It still needs"
         return [f"Recorded your approval of {hold_id}.", f"{until} {approver_text.awaited(hold)}."]
     if state == "closed":
         return [f"Approved {hold_id}.", "The agent is told yes, and nothing was released."]
+    if state == "approved" and hold["kind"] == "plan":
+        return [f"Approved {hold_id}.", f"Each step may pass once, before {hold['expires_at']}."]
     if state == "approved" and hold["raised_by"] == "agent":
         leaves = f"It leaves if the agent makes this very request before {hold['expires_at']}."
         return [f"Approved {hold_id}.", leaves]

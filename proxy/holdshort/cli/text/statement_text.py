@@ -24,6 +24,8 @@ def headline(hold: ApiDocument) -> str | None:
 
 
 def title(hold: ApiDocument) -> str:
+    if hold["kind"] == "plan":
+        return str(hold["summary"] or "A plan")
     if hold["kind"] == "described":
         return "An action that the agent describes"
     server = hold["question"] and hold["question"]["asked_by"]

@@ -32,6 +32,7 @@ class HoldKind(StrEnum):
     REQUEST = "request"
     DESCRIBED = "described"
     QUESTION = "question"
+    PLAN = "plan"
 
 
 class State(StrEnum):
@@ -65,6 +66,7 @@ TRANSITIONS = {
         State.SUPERSEDED,
         State.EXPIRED,
         State.WITHDRAWN,
+        State.CLOSED,
     },
     State.SENDING: {State.SENT, State.UNKNOWN, State.APPROVED, State.REVOKED},
 }

@@ -10,7 +10,7 @@ from holdshort.audit import chain
 from holdshort.base.text import clip
 from holdshort.core.holds import reading_time
 from holdshort.core.holds.errors import Conflict, NotFound
-from holdshort.core.holds.model import TRANSITIONS, AnswerState, Hold, State
+from holdshort.core.holds.model import TRANSITIONS, AnswerState, Hold, HoldKind, State
 from holdshort.core.hooks import hold_hooks
 from holdshort.request.effect import Effect
 from holdshort.store.interface import Row, Transaction
@@ -47,6 +47,8 @@ def expire_if_overdue(tx: Transaction, hold: Hold) -> Hold:
     if not is_overdue(tx, hold):
         return hold
     pending = hold.state is State.PENDING
+    if hold.kind == HoldKind.PLAN and not pending:
+        return move(tx, hold, State.CLOSED, chain.SYSTEM, "The time for its steps is over.")
     cause = "Nobody decided in time." if pending else "The approval was not used in time."
     if hold.expires_at > tx.now:
         cause = "The credential kept for its delivery expired."

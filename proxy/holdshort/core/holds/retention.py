@@ -25,6 +25,7 @@ _CONTENTS = (
     "envelopes",
     "sketches",
     "replies",
+    "plan_steps",
 )
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"
 # A hold that ended in the future was stamped by a wrong clock, so its `seq` alone dates it.

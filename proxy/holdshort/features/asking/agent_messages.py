@@ -22,6 +22,8 @@ def status_of(details: HoldDetails) -> Refusal:
     """The status and the message that describe the hold to its agent."""
     hold = details.hold
     match hold.state:
+        case State.APPROVED | State.CLOSED | State.REVOKED if hold.kind == HoldKind.PLAN:
+            return _plan(hold)
         case State.ANSWERED | State.CLOSED:
             return without_request(details)
         case _ if hold.kind != HoldKind.REQUEST:
@@ -80,6 +82,19 @@ def ahead(details: HoldDetails) -> Refusal:
     sections = shown.preview.sections if shown and shown.preview else ()
     is_unread = any(each.status in ("failed", "impossible") for each in sections)
     return Refusal(Status.PENDING, message + _UNREAD * is_unread, hold.id)
+
+
+def _plan(hold: Hold) -> Refusal:
+    """The message for a plan that has been approved."""
+    if hold.state is not State.APPROVED:
+        message = f"Plan {hold.id} has ended, so any further step is held. {hold.cause}"
+        ended = Status.EXPIRED if hold.state is State.CLOSED else Status.REJECTED
+        return Refusal(Status.KILLED if hold.killed_by else ended, message, hold.id)
+    message = (
+        f"Plan {hold.id} is approved. Holdshort sends none of it: make its calls yourself, before "
+        f"{rfc3339(hold.deadline)}. Each step passes once, and any other gated call is held."
+    )
+    return Refusal(Status.PENDING, message, hold.id)
 
 
 def _ungated(hold: Hold) -> str:

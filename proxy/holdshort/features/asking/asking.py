@@ -43,7 +43,7 @@ class Asking:
         self, request: Request, agent: str, ask: Ask, work: WorkContext
     ) -> HoldDetails | Refusal:
         node, policy = self._node, self._node.policy()
-        verdict = await self._judged(policy, request, agent)
+        verdict = await self.judged(policy, request, agent)
         if verdict is None:
             return Refusal(Status.ERROR, _ONLY_ON_BUDGET, code=409)
         if verdict.denial is not None:
@@ -54,10 +54,10 @@ class Asking:
         gated, sketch = replace(gated, description=description), gated.extra(Sketch)
         if not (ahead.UNGATED in description.notes or (sketch and sketch.credentials)):
             gated = gated.with_note(ahead.ANY_CREDENTIAL)
-        found = await self._write(partial(ahead.ask, gated=gated), gated.subject)
+        found = await self.write(partial(ahead.ask, gated=gated), gated.subject)
         while isinstance(found, NeedsPreview):
-            gated = await node.previewer(_readable(request, agent, policy), agent).previewed(gated)
-            found = await self._write(partial(ahead.ask, gated=gated), gated.subject)
+            gated = await node.previewer(readable(request, agent, policy), agent).previewed(gated)
+            found = await self.write(partial(ahead.ask, gated=gated), gated.subject)
         if isinstance(found, Refusal):
             return await self._log.refused(found, request, agent, verdict)
         return found
@@ -75,7 +75,7 @@ class Asking:
             agent, replace(_description(question.text, work), question=question)
         )
 
-    async def _judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
+    async def judged(self, policy: Policy, request: Request, agent: str) -> Verdict | None:
         """Judge it as if budgets were spent, since a held request uses none.
 
         None if the request would then be denied.
@@ -99,14 +99,14 @@ class Asking:
         # Never merge an MCP server's questions: the same text twice is about two different calls.
         same = new_id("q") if question and question.asked_by else f"inquiry:{shown}"
         agent_hold = AgentHold(agent, description, same, shown, node.policy())
-        found = await self._write(
+        found = await self.write(
             partial(agent_holds.put, agent_hold=agent_hold), agent_hold.subject
         )
         if isinstance(found, Refusal):
             self._log.refused_unjudged(found, agent, agent_hold.subject.host or None)
         return found
 
-    async def _write[T](self, step: Callable[..., T | Kill], subject: Subject) -> T | Refusal:
+    async def write[T](self, step: Callable[..., T | Kill], subject: Subject) -> T | Refusal:
         node = self._node
         try:
             found = await node.write_for(
@@ -131,7 +131,7 @@ def _description(summary: str, work: WorkContext) -> Description:
     )
 
 
-def _readable(request: Request, agent: str, policy: Policy) -> Request:
+def readable(request: Request, agent: str, policy: Policy) -> Request:
     """If the request states no credential, add the placeholder that a preview's read needs."""
     entries = [e for e in policy.written.credentials if e.is_for(agent, request.host, request.port)]
     if request.scheme != "https" or len(entries) != 1 or (entry := entries[0]).path or entry.query:

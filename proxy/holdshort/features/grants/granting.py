@@ -30,7 +30,7 @@ def find(tx: Transaction, gated: GatedRequest, now: Preview | None = None) -> Gr
         *grants.active(tx, GrantKind.STANDING, gated.agent),
     )
     fitting = (each for each in offered if _suffices(tx, each, gated))
-    return next((each for each in fitting if not _is_overtaken(tx, each, gated)), None)
+    return next((each for each in fitting if not is_overtaken(tx, each, gated)), None)
 
 
 def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> Hold:
@@ -89,6 +89,8 @@ def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     grant = grants.load(tx, hold.grant_id)
     if grant.state is GrantState.REVOKED:
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
+    if grant.kind is GrantKind.PLAN:  # features/plans reviews the rest
+        return hold
     if gated.verdict.tier > hold.tier or not _suffices(tx, grant, gated):
         cause = f'Grant {grant.id} no longer covers it, by rule "{gated.verdict.rule}".'
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, cause)
@@ -122,7 +124,7 @@ def _suffices(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     return quorum.load(tx, decided.id, decided.created_at).meets(verdict.approvers)
 
 
-def _is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
+def is_overtaken(tx: Transaction, grant: Grant, gated: GatedRequest) -> bool:
     """Whether, since the grant, a kill has covered the request or the same one has ended badly."""
     sketch = gated.extra(Sketch)
     warning = tx.row(

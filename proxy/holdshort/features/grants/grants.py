@@ -19,6 +19,7 @@ from holdshort.store.interface import Transaction
 class GrantKind(StrEnum):
     STANDING = "standing"
     SEQUENCE = "sequence"
+    PLAN = "plan"
     SUGGESTION = "suggestion"
     CONTINUATION = "continuation"
 
@@ -160,6 +161,8 @@ def revoke(tx: Transaction, grant_id: str, actor: str, reason: str | None = None
     if grant.state is GrantState.REVOKED or not (grant.state is GrantState.ACTIVE or unsent):
         raise Conflict(f"Grant {grant.id} is already {grant.state}.")
     grant = _end(tx, grant, GrantState.REVOKED, "grant.revoked", actor, reason)
+    if grant.kind is GrantKind.PLAN:
+        unsent += records.select(tx, "id = :id", id=grant.hold)
     for hold in unsent:
         if hold.state is State.APPROVED:
             records.move(tx, hold, State.REVOKED, actor, revocation(grant.id))

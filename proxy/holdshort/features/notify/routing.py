@@ -10,6 +10,7 @@ from holdshort.core.holds.model import Hold, State
 from holdshort.features.grants import grants
 from holdshort.features.notify import outbox
 from holdshort.features.notify.outbox import Topic
+from holdshort.features.plans import plan_holds
 from holdshort.policy.schema.channels import Channel
 from holdshort.store.interface import Transaction
 
@@ -56,7 +57,7 @@ def _is_worth_sending(event: Event) -> bool:
 
 
 def _matches(tx: Transaction, channel: Channel, hold: Hold, event: Event) -> bool:
-    return channel.takes_rule(hold.rule) and (
+    return any(map(channel.takes_rule, plan_holds.rules_of(tx, hold))) and (
         not channel.group or not _groups_asked(tx, hold, event).isdisjoint(channel.group)
     )
 

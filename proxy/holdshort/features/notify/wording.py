@@ -17,6 +17,11 @@ _STATES = {
     State.UNKNOWN: "may or may not have arrived",
     State.CLOSED: "was approved, which released nothing",
 }
+_OF_A_PLAN = {
+    State.APPROVED: "is approved, and each step may pass once",
+    State.REVOKED: "lost its approval, so no further step passes",
+    State.CLOSED: "was approved, and its time is over",
+}
 _OUTCOMES = {"accept": "was answered", "decline": "was declined", "cancel": "was cancelled"}
 
 
@@ -28,6 +33,8 @@ def state_line(details: HoldDetails) -> str:
         return f"Hold {hold.id} {_OUTCOMES[details.reply.action]}"
     if hold.kind == HoldKind.QUESTION and hold.state is State.PENDING:
         return f"Hold {hold.id} needs an answer"
+    if hold.kind == HoldKind.PLAN and hold.state in _OF_A_PLAN:
+        return f"Plan {hold.id} {_OF_A_PLAN[hold.state]}"
     if hold.kind != HoldKind.REQUEST and hold.state is State.EXPIRED:
         return f"Hold {hold.id} expired"
     return f"Hold {hold.id} {_STATES.get(hold.state, f'is {hold.state}')}"
@@ -66,5 +73,7 @@ def verdict(details: HoldDetails) -> str:
             f"Agent {hold.agent} describes an action. There is no request, so Holdshort has "
             "checked none of it, and approving releases nothing."
         )
+    if hold.kind == HoldKind.PLAN:
+        return f"Agent {hold.agent} submits a plan: tier {hold.tier}, {hold.effect}."
     ahead = " It asks ahead of making the request." if hold.raised_by == "agent" else ""
     return f"Agent {hold.agent}, tier {hold.tier}, {hold.effect}, rule {hold.rule}.{ahead}"

@@ -169,6 +169,8 @@ def _verdict(event: chain.Event) -> str | None:
     if event["type"] == "hold.approved":
         is_by_person = event.get("from") == State.PENDING and "grant" not in event
         return "approve" if is_by_person else None
+    if event.get("from") == State.APPROVED:  # a plan closes with nobody deciding
+        return None
     return event.get("answer") if event["type"] == "hold.answered" else _VERDICTS.get(event["type"])
 
 

@@ -24,6 +24,7 @@ GRANT SELECT, INSERT ON
     TO holdshort_sidecar;
 GRANT SELECT, INSERT, DELETE ON parcels, sketches, attendees, spending TO holdshort_sidecar;
 GRANT SELECT, INSERT, UPDATE, DELETE ON retry_keys, links TO holdshort_sidecar;
+GRANT SELECT, INSERT, UPDATE (used, target) ON plan_steps TO holdshort_sidecar;
 GRANT INSERT ON canaries_due TO holdshort_sidecar;
 GRANT SELECT, UPDATE ON call_counts, whereabouts TO holdshort_sidecar;
 GRANT UPDATE (
@@ -99,7 +100,8 @@ BEGIN
             move IN ('pending approved', 'pending expired', 'pending withdrawn',
                 'pending superseded', 'approved sending', 'approved revoked', 'approved expired',
                 'approved withdrawn', 'approved superseded', 'sending sent', 'sending unknown',
-                'sending approved', 'sending revoked'),
+                'sending approved', 'sending revoked')
+                OR move = 'approved closed' AND OLD.kind = 'plan',
             format('move a hold from %s to %s', OLD.state, NEW.state));
         PERFORM sidecar_must(sidecar_is_now(NEW.changed_at), 'move a hold at another time');
     END IF;
@@ -284,6 +286,13 @@ LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
     RETURN NEW;
 END $$;
 
+CREATE OR REPLACE FUNCTION sidecar_uses_step() RETURNS trigger
+LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
+    PERFORM sidecar_must(NEW.used = OLD.used + 1 AND NEW.target = coalesce(OLD.target, NEW.target),
+        'use a step of a plan again');
+    RETURN NEW;
+END $$;
+
 -- At the commit. Otherwise a use could be counted now, and approve something after a kill.
 CREATE OR REPLACE FUNCTION sidecar_spent_grant() RETURNS trigger
 LANGUAGE plpgsql SET search_path FROM CURRENT AS $$ BEGIN
@@ -328,11 +337,13 @@ BEGIN
         'file an event in the wrong place');
     PERFORM sidecar_must(
         NEW.type !~ '^(token|session|account)\.' AND NEW.type NOT IN ('kill.lifted', 'hold.endorsed',
-            'hold.rejected', 'hold.closed', 'hold.answered', 'content.purged', 'store.copied')
+            'hold.rejected', 'hold.answered', 'content.purged', 'store.copied')
         AND CASE NEW.type
             WHEN 'hold.approved' THEN EXISTS (
                 SELECT FROM holds WHERE id = NEW.hold AND state = 'approved'
                 AND (said ->> 'from' = 'sending' OR said ->> 'grant' = grant_id))
+            WHEN 'hold.closed' THEN said ->> 'from' = 'approved' AND EXISTS (
+                SELECT FROM holds WHERE id = NEW.hold AND kind = 'plan' AND state = 'closed')
             WHEN 'grant.created' THEN EXISTS (
                 SELECT FROM grants WHERE id = said ->> 'grant' AND kind IN ('sequence', 'continuation'))
             -- Nodes would obey a kill that the store lacks, and nobody could lift it.
@@ -393,6 +404,8 @@ BEGIN
         ('evaluations', 'INSERT', 'sidecar_describes'),
         ('envelopes', 'INSERT', 'sidecar_sketches'),
         ('sketches', 'INSERT OR DELETE', 'sidecar_sketches'),
+        ('plan_steps', 'INSERT', 'sidecar_describes'),
+        ('plan_steps', 'UPDATE', 'sidecar_uses_step'),
         ('canaries', 'UPDATE', 'sidecar_ends_canary'),
         ('decisions', 'INSERT', 'sidecar_decides'),
         ('grants', 'INSERT', 'sidecar_grants'),

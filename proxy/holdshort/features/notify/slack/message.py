@@ -39,6 +39,8 @@ def contents(details: HoldDetails) -> list[Json]:
     if details.description:
         if details.hold.kind == HoldKind.REQUEST:
             _request(out, details, details.description)
+        elif details.hold.kind == HoldKind.PLAN:
+            _plan(out, details.description)
         _statement(out, details.description)
     if details.twin:
         _twin(out, details.twin)
@@ -116,6 +118,14 @@ def _request(out: BlockList, details: HoldDetails, description: Description) -> 
         body = description.body.decode(errors="backslashreplace")
         out.add(text(f"Body, {format_size(description.body_size)}", bold=True))
         out.add(text(out.fit(body, _LONGEST_BODY, keep="\n")), kind="preformatted")
+
+
+def _plan(out: BlockList, description: Description) -> None:
+    out.add(text(out.fit(description.summary, _LONGEST_LINE), bold=True))
+    for note in description.notes:
+        out.add(text("Note: ", bold=True), text(out.fit(note, _LONGEST_LINE)))
+    for section in description.preview.sections if description.preview else ():
+        _section(out, section)
 
 
 def _twin(out: BlockList, twin: Twin) -> None:

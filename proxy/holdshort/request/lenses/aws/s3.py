@@ -135,6 +135,15 @@ def read(parsed: Parsed, endpoint: AwsEndpoint, method: str, segments: list[str]
     return [action for place in places for action in _actions(parsed, method, *place)]
 
 
+def route_of(name: str) -> tuple[str, str] | None:
+    """The method and a path-style target of some request for this operation."""
+    for path, table in (("/bucket", _ON_BUCKET), ("/bucket/key", _ON_OBJECT)):
+        for method, names in table.items():
+            for subresource in (each for each in names if names[each] == name):
+                return method, f"{path}?{subresource}".removesuffix("?")
+    return None
+
+
 def _actions(parsed: Parsed, method: str, bucket: str, key: str) -> list[Action]:
     given = parsed.once(_parameters)
     names, doubt = _names(parsed, method, bucket, key, given)
