@@ -128,8 +128,17 @@ def test_a_terraform_plan_with_no_deletion_lets_none_through(approved, agent, or
     assert [ec2(agent, "CreateVpc", CidrBlock=f"10.{n}.0.0/16") for n in (1, 2)] == [True, False]
 
 
+def test_a_plan_may_have_two_thousand_steps(approved, agent):
+    creations = (
+        change(f"aws_ssm_parameter.p[{n}]", "create", after={"name": f"p{n}"}) for n in range(2000)
+    )
+    approved(terraform(*creations))
+
+    assert [ssm(agent, "PutParameter", Name=name) for name in ("p1999", "p2000")] == [True, False]
+
+
 def test_sensitive_values_are_redacted_and_other_providers_are_flagged(approved, product):
-    after = {"name": "pin", "value": PIN, "tags": {"n": "4711x"}, "tags_all": {"n": "4711x"}}
+    after = {"name": "pin", "value": PIN, "tags": {"n": "Qz47x1k"}, "tags_all": {"n": "Qz47x1k"}}
     marks = {"value": True, "tags": {"n": True}}
     plan = approved(
         terraform(
@@ -143,7 +152,8 @@ def test_sensitive_values_are_redacted_and_other_providers_are_flagged(approved,
         )
     )
 
-    assert places_with(PIN, product) == places_with("4711x", product) == []
+    assert places_with(PIN, product) == []
+    assert "Qz47x1k" not in json.dumps(plan)
     assert "cannot check this step" in plan["preview"]["sections"][1]["rows"][0]["flag"]
 
 

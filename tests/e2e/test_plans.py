@@ -228,12 +228,6 @@ def test_the_same_plan_gets_the_same_hold_and_then_its_rejection(product, admin,
     assert (again.id, again.state, again.reason) == (plan.id, "rejected", "Too many.")
 
 
-def test_a_plan_may_have_two_thousand_steps(product, origin, unique):
-    approved(product, *(order(f"{unique}/{n}") for n in range(2000)))
-
-    assert make(product, order(f"{unique}/1999")).status_code == 200
-
-
 @pytest.mark.parametrize(
     ("steps", "more", "said"),
     [

@@ -9,6 +9,7 @@ from tests.support.forge import Forge
 from tests.support.origin import Answer
 from tests.support.product import cli
 from tests.support.requirements import requires
+from tests.support.waiting import eventually
 from tests.tools import scenarios
 
 pytestmark = requires("git", "gh")
@@ -21,7 +22,7 @@ class GitHub:
     """gh is strict about unknown fields, so each query gets an answer of its own."""
 
     def __init__(self, forge):
-        self.forge, self.mutations = forge, []
+        self.forge, self.mutations, self.last_commit = forge, [], "c7e98c7"
 
     def graphql(self, request):
         call = json.loads(request.body)
@@ -31,7 +32,14 @@ class GitHub:
         url = "https://github.com/octo/shop/pull/1"
         pull = {"id": "PR_1", "number": 1, "url": url, "state": "OPEN", "mergeStateStatus": "CLEAN"}
         repository = {"id": "R_1", "name": "shop", "owner": {"login": "octo"}}
+        named = {"nameWithOwner": "octo/shop"}
+        nodes = {
+            "R_1": named,
+            "PR_1": {"number": 1, "title": "Fix", "repository": named, "baseRefName": "main"}
+            | {"headRefName": "fix", "headRefOid": self.last_commit},
+        }
         data = {
+            "Holdshort": {"node": nodes.get(call.get("variables", {}).get("id"))},
             "RepositoryInfo": {"repository": repository | {"defaultBranchRef": {"name": "main"}}},
             "PullRequestForBranch": {"repository": {"pullRequests": {"nodes": []}}},
             "PullRequestByNumber": {"repository": {"pullRequest": pull}},
@@ -69,6 +77,32 @@ def test_a_change_is_pushed_opened_commented_on_and_merged(workstation, github):
         *("PullRequestCreate", "CommentCreate", "PullRequestMerge")
     ]
     assert ("https://github.com/octo/shop/pull/1\n" in run.stdout, len(holds)) == (True, 4)
+
+
+def test_a_grant_for_comments_lets_no_merge_through(workstation, github, admin):
+    comment = workstation.start(*COMMENT)
+    hold = admin.wait_for_hold("graphql")
+    assert hold["preview"]["headline"] == "Comment on octo/shop#1: Fix"
+    terms = {"agent": hold["agent"], "rule": hold["rule"], "duration": "1h", "count": 9}
+    admin.approve(hold).raise_for_status()
+    comment.succeeds()
+    admin.post("/v1/grants", **terms).raise_for_status()
+    workstation.run("gh", "pr", "comment", "1", "--body", "Still ready")
+
+    merge = workstation.start("gh", "pr", "merge", "1", "--squash", "--admin")
+    (hold,) = eventually(lambda: admin.holds(state="pending"), "the merge's hold", seconds=60)
+    assert (hold["rule"], admin.hold(hold)["preview"]["headline"]) == (
+        *("github.merge", "Merge octo/shop#1 into main: Fix"),
+    )
+
+    github.last_commit = "0ddba11"
+    admin.approve(hold).raise_for_status()
+    admin.wait_for(hold, state="superseded")
+    assert [name for name, _ in github.mutations] == ["CommentCreate"] * 2
+    (again,) = admin.holds(state="pending")
+    admin.approve(again).raise_for_status()
+    merge.succeeds()
+    assert [name for name, _ in github.mutations][2:] == ["PullRequestMerge"]
 
 
 def test_git_and_gh_outlast_a_slow_approver(workstation, github):
@@ -109,3 +143,18 @@ def test_a_kill_of_one_agent_stops_its_push(workstation, github, product, admin)
 
     assert (hold["agent"], "Off the rails" in push.fails().stderr) == ("coder", True)
     assert "fix" not in github.branches()
+
+
+def test_a_pull_request_is_one_decision_for_the_work_and_one_for_the_merge(workstation, github):
+    work = (
+        "git push origin HEAD:fix && gh pr create --head fix --title Fix --body Fixes"
+        " && git commit --allow-empty --message More && git push origin HEAD:fix"
+        " && gh pr comment 1 --body Ready"
+    )
+
+    task, _ = scenarios.one_task(workstation, work, "gh pr merge 1 --admin --merge")
+
+    assert (task["scope"], task["used"]) == ("github.com/octo/shop", 3)
+    assert [name for name, _ in github.mutations] == ["PullRequestCreate", "CommentCreate"]
+    _, holds = scenarios.approved(workstation, "gh", "pr", "merge", "1", "--squash")
+    assert (len(holds), github.mutations[-1][0]) == (1, "PullRequestMerge")

@@ -13,6 +13,7 @@ from holdshort.features.oversight.caps import CapHoldHooks
 from holdshort.features.plans.hooks import PlanGateHooks, PlanHoldHooks
 from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.features.previews.previewer import PreviewGateHooks
+from holdshort.features.tasks.hooks import TaskGateHooks, TaskHoldHooks
 from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
 
 # In order: a hold that was opened ahead becomes the request's own before a grant may approve it,
@@ -21,6 +22,7 @@ HOLD_HOOKS = (
     AskingHoldHooks(),
     PlanHoldHooks(),
     GrantHoldHooks(),
+    TaskHoldHooks(),
     DeferredHoldHooks(),
     EvaluatorHoldHooks(),
     CanaryHoldHooks(),
@@ -37,6 +39,7 @@ def gate_hooks(
         HintGateHooks(hints),
         TokenGateHooks(node),
         GrantGateHooks(node),
+        TaskGateHooks(),
         AskingGateHooks(node),
         PlanGateHooks(node),
         PreviewGateHooks(node, new_client),

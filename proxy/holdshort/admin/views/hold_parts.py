@@ -90,8 +90,8 @@ class RowView(View):
 class SectionView(View):
     kind: str = Field(
         examples=[
-            *("diff", "count", "mail", "money", "refs", "tool", "change"),
-            *("account", "redacted", "other"),
+            *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
+            *("command", "creation", "dry_run", "account", "redacted", "other"),
         ]
     )
     title: str

@@ -25,6 +25,7 @@ _CONTENTS = (
     "envelopes",
     "sketches",
     "replies",
+    "scopes",
     "plan_steps",
 )
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"

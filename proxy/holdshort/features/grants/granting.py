@@ -36,6 +36,11 @@ def find(tx: Transaction, gated: GatedRequest, now: Preview | None = None) -> Gr
 def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> Hold:
     step = gated.extra(SequenceStep)
     size = step.size if step and grant.kind is GrantKind.SEQUENCE else 0
+    return use(tx, hold, grant, gated.policy.version, size)
+
+
+def use(tx: Transaction, hold: Hold, grant: Grant, policy: str, size: int = 0) -> Hold:
+    """Count one use of the grant, and approve the hold with it. `policy` is the version."""
     grants.spend(tx, grant, hold, size)
     if grant.kind is GrantKind.CONTINUATION:
         mcp_rounds.use_ticket(tx, grant)
@@ -46,9 +51,10 @@ def approve(tx: Transaction, hold: Hold, grant: Grant, gated: GatedRequest) -> H
             f"It answers the server's question in the call of hold {grant.hold}."
         ),
         GrantKind.SUGGESTION: f"It is what was suggested in place of hold {grant.hold}.",
+        GrantKind.TASK: f"It is part of the task that hold {grant.hold} began.",
     }[grant.kind]
     expires_at = min(tx.now + hold.approval_valid, grant.expires_at)
-    facts = {"policy": gated.policy.version}
+    facts = {"policy": policy}
     return records.move(
         tx,
         hold,
@@ -89,7 +95,7 @@ def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     grant = grants.load(tx, hold.grant_id)
     if grant.state is GrantState.REVOKED:
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
-    if grant.kind is GrantKind.PLAN:  # features/plans reviews the rest
+    if grant.kind in (GrantKind.TASK, GrantKind.PLAN):  # their own features check them
         return hold
     if gated.verdict.tier > hold.tier or not _suffices(tx, grant, gated):
         cause = f'Grant {grant.id} no longer covers it, by rule "{gated.verdict.rule}".'

@@ -20,6 +20,7 @@ from holdshort.features.plans.aws_calls import AwsCall
 from holdshort.features.plans.kubernetes_writes import ObjectWrite, ReleaseWrite
 from holdshort.features.plans.requests import SketchedRequest
 from holdshort.features.plans.steps import Candidate
+from holdshort.features.tasks import covering
 from holdshort.policy.verdict import Verdict, no_room
 from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.redaction.redact import SHOWN_AS_JSON
@@ -56,11 +57,11 @@ def look_up(tx: Transaction, gated: GatedRequest) -> Use | Outside | None:
 
 
 def marked(tx: Transaction, gated: GatedRequest) -> GatedRequest:
-    """With a note if it is outside a plan. The note also keeps standing grants from covering it."""
+    """With a note if it is outside a plan. The note keeps grants and tasks from covering it."""
     if not isinstance(found := look_up(tx, gated), Outside):
         return gated
     is_under_way = any(grant.state is GrantState.ACTIVE for _, grant in _in_force(tx, gated.agent))
-    other = granting.find(tx, gated)
+    other = granting.find(tx, gated) or covering.find(tx, gated)
     if other and (other.kind in _CONTINUING or not is_under_way):
         return gated
     return gated.with_note(found.note)
