@@ -149,7 +149,7 @@ def _parsed(name: str, text: bytes) -> list[Any]:
     class Loader(yaml.CSafeLoader):
         """YAML 1.1, in which a date stays text, as Kubernetes reads it."""
 
-    Loader.add_constructor("tag:yaml.org,2002:timestamp", Loader.construct_yaml_str)
+    Loader.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
     try:
         try:
             return [json.loads(text)]

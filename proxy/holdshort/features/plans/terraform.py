@@ -25,7 +25,7 @@ _TAGGED = ("resourceid", "resourcearn", "resourcearns", "resourcename", "resourc
 _SETTINGS_USES = 5
 _CHECKED = (
     "Each AWS call must be one that a step lists, in that step's region, and no more often than it "
-    "says. A call that updates or deletes must name that step's resource."
+    "says. It must name the resource that it is listed for."
 )
 _UNCHECKED = (
     "The file itself, and so every value below: the rest of a call's parameters are not compared "
@@ -111,12 +111,15 @@ def _calls(change: ResourceChange, resource: ResourceType) -> Iterator[_Call]:
         for name in aws_resources.calls(tagging, change.changed):
             yield _Call(name, region, old | dict.fromkeys(_TAGGED, _values(change.before, _IDS)))
     if change.change in (Change.CREATE, Change.REPLACE):
-        first, *rest = aws_resources.calls(f"{resource.create} {tagging}", set_in(change.after))
-        new = {name: each for name, each in _bound(resource, change.after).items() if each}
-        region = _region(change.after)
+        # Other resources get their tags in the call that makes them.
+        listed = resource.create + f" {tagging}" * (resource.create == "CreateBucket")
+        first, *rest = aws_resources.calls(listed, set_in(change.after))
+        planned, region = _bound(resource, change.after), _region(change.after)
+        new = {name: each for name, each in planned.items() if each}
         yield _Call(first, region, new, is_needed=True)
-        # The later calls name it by an id that AWS has not made yet, except in S3.
-        yield from (_Call(name, region, new if resource.service == "s3" else {}) for name in rest)
+        # The later calls name it by its first parameter, which AWS may have yet to make.
+        is_named = any(list(planned.values())[:1])
+        yield from (_Call(name, region, new if is_named else {}) for name in rest)
 
 
 def _bound(resource: ResourceType, attributes: dict[str, Any]) -> _Bound:

@@ -155,7 +155,7 @@ def _in_force(tx: Transaction, agent: str) -> list[tuple[Hold, Grant]]:
 def _alike(tx: Transaction, plan: Hold, gated: GatedRequest) -> Iterator[tuple[Candidate, Row]]:
     sketch = gated.extra(Sketch)
     candidates: list[Candidate | None] = [
-        sketch and SketchedRequest(sketch),
+        SketchedRequest(sketch) if sketch else None,
         gated.extra(ObjectWrite),
         gated.extra(ReleaseWrite),
         gated.extra(AwsCall),
