@@ -31,7 +31,7 @@ async def announce(office, **said):
 
 
 async def test_a_plan_reaches_the_channel_of_its_steps_rule_with_its_steps(office):
-    await office.configure({"name": "chat", "slack": "C001", "rule": "default"})
+    await office.configure({"name": "chat", "slack": "C001", "rule": "default"}, users={})
     planning = Planning(
         office.node, VerdictLog(office.node), "agent", Ask("Order", "None"), WorkContext()
     )
