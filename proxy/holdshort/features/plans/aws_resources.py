@@ -2,7 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 from importlib.resources import files
 
 import re2
@@ -60,6 +60,7 @@ def calls(listed: str, attributes: Collection[str]) -> list[str]:
     return [name for name, _, when in parts if not when or set(when.split(",")) & {*attributes}]
 
 
+@lru_cache(maxsize=1024)
 def example(service: str, call: str, region: str | None) -> Request | None:
     """The call with no parameters. None if the AWS lens cannot name this service's calls."""
     place = "" if service == "iam" else f".{region or 'us-east-1'}"

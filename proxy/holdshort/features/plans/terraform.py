@@ -4,6 +4,7 @@ Nothing ties the file to what the provider will send. So a step lets through onl
 that its change takes, and a call that updates or deletes must name the step's own resource.
 """
 
+import asyncio
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any
@@ -73,6 +74,7 @@ async def _step(
     judge: Judge,
     known: dict[tuple[str, str, str | None], Verdict | None],
 ) -> Step:
+    await asyncio.sleep(0)  # with every verdict known, nothing else here would let a kill in
     allowances, listed, rows = [], [], []
     resource = aws_resources.lookup(change.type)
     service = resource.service if resource else ""

@@ -98,7 +98,7 @@ def _change(resource: dict[str, Any]) -> ResourceChange:
             values = _marked(values, each_attribute, HIDDEN, secrets)
         sides.append(values)
     try:
-        shown = [redactor.value(_without(each, secrets)) for each in sides]
+        shown = [each and redactor.value(_without(each, secrets)) for each in sides]
     except Unreadable as error:
         raise BadPlan(f"A resource of the plan cannot be used. {error}") from None
     paths = change.get("replace_paths")
