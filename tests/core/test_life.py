@@ -13,7 +13,7 @@ from tests.support.desk import order
 
 ALLOWED = {
     "pending": "approved rejected expired withdrawn answered closed superseded",
-    "approved": "sending revoked superseded expired withdrawn",
+    "approved": "closed sending revoked superseded expired withdrawn",
     "sending": "sent unknown approved revoked",
 }
 
