@@ -194,7 +194,7 @@ class Metrics(Collector):
         yield GaugeMetricFamily(
             "holdshort_unconfirmed_kills",
             "Kills in force that a running proxy has yet to confirm.",
-            self._health.unconfirmed_kills,
+            len(self._health.unconfirmed_kills),
         )
 
     def _kills(self) -> Metric:
@@ -253,6 +253,11 @@ class VigilanceGauges:
             "holdshort_vigilance_unopened_approvals",
             "Approvals by someone who never opened the hold. Over the last 7 days.",
             total.unopened,
+        )
+        yield GaugeMetricFamily(
+            "holdshort_vigilance_batched_decisions",
+            "Decisions that were made several at once. Over the last 7 days.",
+            total.batched,
         )
         yield GaugeMetricFamily(
             "holdshort_vigilance_busiest_approver_decisions",

@@ -91,6 +91,7 @@ class SectionView(View):
     kind: str = Field(
         examples=[
             *("diff", "count", "mail", "money", "refs", "tool", "change", "lookup"),
+            *("commits", "files", "forced", "perhaps-forced", "secrets", "pack"),
             *("command", "creation", "dry_run", "account", "redacted", "other"),
         ]
     )
@@ -122,6 +123,8 @@ class DeedView(View):
     host: str
     summary: str | None
     hold: str | None
+    answer_status: int | None
+    """The origin's status code, for a hold that was sent."""
 
     @classmethod
     def of(cls, action: RecentAction) -> Self:
@@ -132,6 +135,7 @@ class DeedView(View):
             host=action.host,
             summary=action.summary,
             hold=action.hold,
+            answer_status=action.answer_status,
         )
 
 
