@@ -203,7 +203,8 @@ def test_a_write_to_kubernetes_must_be_its_steps_object(approved, agent, origin)
         ("PATCH", [{"op": "remove", "path": "/spec"}], {"kind": "application/json-patch+json"}),
     ]:
         assert not passes(method, body, **options), (method, body, options)
-    assert [each for each in origin.seen() if not each.startswith("GET")] == []
+    previews = ("GET ", "?dryRun=All")
+    assert [each for each in origin.seen() if not any(part in each for part in previews)] == []
 
     update = containers({"name": "web", "image": "web:2"}, {"name": "old", "$patch": "delete"})
     assert passes("PATCH", update, kind=STRATEGIC)
