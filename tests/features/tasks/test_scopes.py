@@ -20,8 +20,8 @@ FORM = {"content-type": "application/x-www-form-urlencoded"}
 HOOK = "hooks.slack.com/services/T0123ABCD/B0123ABCD/" + "aB3dE6gH9jK2mN5pQ8sT1vW4"
 
 
-def push(ref):
-    line = f"{'1' * 40} {'2' * 40} refs/heads/{ref}\0 report-status\n"
+def push(ref, old="0"):
+    line = f"{old * 40} {'2' * 40} refs/heads/{ref}\0 report-status\n"
     return f"{len(line) + 4:04x}{line}0000"
 
 
@@ -125,6 +125,7 @@ OUTSIDE = {
         [f"POST {REPOSITORY}/../bank/issues"],
         ["POST https://ghe.example.com/api/v3/repos/octo/shop/issues"],
         ["POST https://github.com/octo/shop"],
+        ["POST https://github.com/octo/shop.git/git-receive-pack", push("fix", old="1")],
     ],
     "shop.example.com/orders/": [
         ["POST https://shop.example.com/orders-admin"],

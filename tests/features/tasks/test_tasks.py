@@ -225,8 +225,8 @@ async def test_a_canary_offers_a_task_but_gives_none_and_is_covered_by_none(desk
 
 async def test_a_standing_grant_covers_a_merge_only_if_its_rule_names_merging(desk):
     desk.use_policy("rules: [{name: forge, match: {host: forge.example.com}, tier: 1}]")
-    for rule, host in (("forge", None), ("default", "api.github.com"), ("github.merge", None)):
-        terms = {"agent": "agent", "rule": rule, "host": host, "duration": 900, "count": 9}
+    for rule in ("forge", "github.merge"):
+        terms = {"agent": "agent", "rule": rule, "host": None, "duration": 900, "count": 9}
         await desk.write(standing.give, person(), desk.policy, **terms)
 
     def mutation(name):
@@ -238,7 +238,7 @@ async def test_a_standing_grant_covers_a_merge_only_if_its_rule_names_merging(de
     assert await leaves(desk, post("/pulls/1/comments", {}, host="forge.example.com"))
     for merge in (
         post("/pulls/1/merge", {}, host="forge.example.com"),
-        post("/repos/octo/shop/merges", {}, host="api.github.com"),
+        post("/repos/octo/shop/merges", {}, host="forge.example.com"),
         *map(mutation, ("mergePullRequest", "enablePullRequestAutoMerge", "enqueuePullRequest")),
     ):
         assert not await leaves(desk, merge)

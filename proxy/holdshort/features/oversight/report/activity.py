@@ -89,6 +89,8 @@ class ReportedGrant:
     reason: str | None
     used: int
     count: int
+    sentence: str | None
+    """The bounds of a task."""
     state: str
     cause: str | None
     ended_at: float | None
@@ -162,7 +164,7 @@ def read(tx: Transaction, since: float, until: float) -> PeriodActivity:
             tx,
             grant,
             """SELECT id, created_at, expires_at, person, agent, rule, host, reason, used, count,
-            state, cause FROM grants WHERE kind IN ('standing', 'task')
+            state, cause, sentence FROM grants WHERE kind IN ('standing', 'task')
             AND created_at < :until AND expires_at > :since""",
             "seq DESC",
             **span,
