@@ -163,6 +163,10 @@ def test_each_way_to_merge_is_known_as_one(find, request_):
     assert find(*request_).merges
 
 
+def test_a_push_that_may_be_forced_is_in_no_scope(find):
+    assert find("POST https://github.com/octo/shop.git/git-receive-pack", push("fix", "1")) is None
+
+
 def test_proposing_a_merge_is_not_one(find):
     assert not find("POST https://gitlab.example.com/api/v4/projects/1/merge_requests").merges
     assert not find(f"PUT {REPOSITORY}/contents/a.txt", {"branch": "fix"}).merges
