@@ -410,6 +410,19 @@ _RETENTION_MARKS: tuple[SchemaStep, ...] = (
     # Set where one action decided several holds.
     "ALTER TABLE decisions ADD COLUMN batch TEXT",
     "ALTER TABLE decisions ADD COLUMN batch_size INT",
+    # What each step of a plan lets through. `target` is what its first use was for.
+    """CREATE TABLE plan_steps (
+        hold TEXT NOT NULL REFERENCES holds (id),
+        place INTEGER NOT NULL,
+        step INTEGER NOT NULL,
+        key TEXT NOT NULL,
+        terms TEXT NOT NULL,
+        uses INTEGER NOT NULL,
+        used INTEGER NOT NULL DEFAULT 0 CHECK (used <= uses),
+        target TEXT,
+        PRIMARY KEY (hold, place)
+    )""",
+    "CREATE INDEX plan_steps_by_key ON plan_steps (hold, key)",
 )
 
 _TASKS: tuple[SchemaStep, ...] = (

@@ -125,6 +125,7 @@ OUTSIDE = {
         [f"POST {REPOSITORY}/../bank/issues"],
         ["POST https://ghe.example.com/api/v3/repos/octo/shop/issues"],
         ["POST https://github.com/octo/shop"],
+        ["POST https://github.com/octo/shop.git/git-receive-pack", push("fix", old="1")],
     ],
     "shop.example.com/orders/": [
         ["POST https://shop.example.com/orders-admin"],

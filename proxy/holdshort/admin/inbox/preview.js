@@ -4,6 +4,8 @@ import { h, lines } from "./dom.js";
 import { badge } from "./words.js";
 
 const COMPARING = ["diff", "change"];
+// In these, a row with no old value is not a change.
+const PARTLY_COMPARING = ["refs", "step"];
 const DIFF_LINES = { "+": "ins", "-": "del", "@": "span.quiet" };
 const STATUSES = {
   shortened: "This is only a part.",
@@ -18,7 +20,9 @@ export function previewSections(hold) {
 export function section({ kind, title, status = "ok", note, count = null, rows }) {
   const compares = (row) =>
     COMPARING.includes(kind) ||
-    (kind === "refs" ? row.before !== null : rows.some(({ before }) => before !== null));
+    (PARTLY_COMPARING.includes(kind)
+      ? row.before !== null
+      : rows.some(({ before }) => before !== null));
   const caveat = [STATUSES[status], note].filter(Boolean).join(" ");
   return h(
     "section.panel",
