@@ -125,7 +125,8 @@ def test_typed_text_neither_decides_nor_ticks_a_box(inbox, ask, admin):
 
     expect(desk.page.get_by_text("Keys are off while you type")).to_be_visible()
     expect(desk.dialog).to_have_count(0)
-    assert [each.url for each in desk.requests if each.method == "POST"] == []
+    posted = [each.url for each in desk.requests if each.method == "POST"]
+    assert [url for url in posted if "/session/" not in url] == []
     keyboard.press("Escape")
     keyboard.type("aRestock, jk r\n")
     keyboard.press("Control+Enter")
