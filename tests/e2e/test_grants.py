@@ -204,7 +204,8 @@ def test_each_dialect_tells_the_correction_and_lets_it_pass(
 
     assert json.dumps(fixed)[1:-1] in told.text or html.escape(fixed) in told.text
     assert status(call("right")) == 200
-    assert [each.body for each in origin.requests] == [fixed.encode()]
+    writes = [each for each in origin.requests if not each.target.endswith("?dryRun=All")]
+    assert [each.body for each in writes] == [fixed.encode()]
 
 
 class Bucket:

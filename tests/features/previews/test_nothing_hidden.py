@@ -309,7 +309,9 @@ def test_a_header_that_may_be_the_accounts_credential_is_not_quoted(name):
 
 @pytest.mark.parametrize("line", [b"password: hunter2", b"card: 4242424242424242"])
 def test_a_redacted_yaml_value_that_the_diff_shows_is_not_listed_again(line):
-    assert sections(call(POD, line, "application/apply-patch+yaml"), {}).keys() == {"diff"}
+    found = sections(call(POD, line, "application/apply-patch+yaml"), {})
+
+    assert found.keys() == {"diff", "dry_run"}
 
 
 MAIL = b"From: a@a.test\r\nTo: b@a.test\r\nContent-Type: text/html\r\n"
