@@ -30,9 +30,12 @@ _TASK_KEYS = (
     "a approve  t task  r reject  q quit",
 )
 _OTHER_KEYS = {
-    "described": (
-        "a approve  r reject  u take back  n next  c clear  q quit",
-        "a approve  r reject  n next  q quit",
+    **dict.fromkeys(
+        ("described", "plan"),
+        (
+            "a approve  r reject  u take back  n next  c clear  q quit",
+            "a approve  r reject  n next  q quit",
+        ),
     ),
     "question": (
         "a answer  r decline  x cancel  n next  c clear  q quit",
@@ -131,6 +134,7 @@ class Renderer:
             return [
                 Line(statement_text.title(hold), "title", "» "),
                 *(Line(note, "warning", "  ! ") for note in hold["notes"]),
+                *preview_text.preview(hold),
                 *statement_text.statement(hold),
                 Line(),
                 *labelled(hold_text.brief(hold), _LABEL),

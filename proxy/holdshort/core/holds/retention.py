@@ -26,6 +26,7 @@ _CONTENTS = (
     "sketches",
     "replies",
     "scopes",
+    "plan_steps",
 )
 _KEPT = "size > 0 AND state NOT IN ('pending', 'approved', 'sending')"
 # A hold that ended in the future was stamped by a wrong clock, so its `seq` alone dates it.

@@ -95,7 +95,7 @@ def reviewed(tx: Transaction, hold: Hold, gated: GatedRequest) -> Hold:
     grant = grants.load(tx, hold.grant_id)
     if grant.state is GrantState.REVOKED:
         return records.move(tx, hold, State.REVOKED, chain.SYSTEM, grants.revocation(grant.id))
-    if grant.kind is GrantKind.TASK:  # `features.tasks` checks its bounds
+    if grant.kind in (GrantKind.TASK, GrantKind.PLAN):  # their own features check them
         return hold
     if gated.verdict.tier > hold.tier or not _suffices(tx, grant, gated):
         cause = f'Grant {grant.id} no longer covers it, by rule "{gated.verdict.rule}".'
