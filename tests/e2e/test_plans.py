@@ -19,6 +19,10 @@ rules:
   - name: prices
     match: {method: PUT, path: "/products/{id}"}
     preview: {before: "/products/{id}"}
+  - name: merges
+    match: {method: POST, path: /merges}
+    preview:
+      lookup: {read: "/pulls/{body.id}", name: "{response.head}", pinned: {Head: response.head}}
   - {name: orders, match: {method: POST, path: "/orders/**"}, tier: 1}
   - {name: payouts, match: {path: "/payouts/**"}, tier: 2, approvers: {count: 2}}
   - {name: keep-shop, match: {method: DELETE, path: /shop}, deny: People close the shop.}
@@ -127,6 +131,36 @@ def test_a_step_passes_only_while_its_preview_is_true(product, origin, unique, p
     make(product, step)
 
     assert (f"PUT /products/{unique}" in origin.seen()) == is_sent
+
+
+@pytest.mark.parametrize(("head", "is_sent"), [("a", True), ("b", False)])
+def test_a_step_passes_only_while_its_pinned_facts_hold(product, origin, unique, head, is_sent):
+    names = (f"{unique}-1", f"{unique}-2")
+    steps = [{"method": "POST", "url": f"{SHOP}/merges", "body": {"id": each}} for each in names]
+    for each in names:
+        origin.answer(f"/pulls/{each}", Answer(b'{"head": "a"}'))
+    approved(product, *steps)
+    for each in names:
+        origin.answer(f"/pulls/{each}", Answer(json.dumps({"head": head}).encode()))
+
+    assert [make(product, each).status_code == 200 for each in steps] == [is_sent] * 2
+    assert ("POST /merges" in origin.seen()) == is_sent
+
+
+@pytest.mark.parametrize(("head", "is_sent"), [("a", True), ("b", False)])
+def test_a_suggestion_passes_only_while_pinned_facts_hold(
+    product, origin, admin, unique, head, is_sent
+):
+    call = {"method": "POST", "url": f"{SHOP}/merges?{unique}", "body": {"id": unique, "how": "x"}}
+    corrected = {"id": unique, "how": "squash"}
+    origin.answer(f"/pulls/{unique}", Answer(b'{"head": "a"}'))
+    make(product, call)
+    rejection = {"reason": "Squash it.", "suggest": json.dumps(corrected)}
+    hold = admin.wait_for_hold(unique)
+    admin.post(f"/v1/holds/{hold['id']}/reject", **rejection).raise_for_status()
+    origin.answer(f"/pulls/{unique}", Answer(json.dumps({"head": head}).encode()))
+
+    assert (make(product, call | {"body": corrected}).status_code == 200) == is_sent
 
 
 def test_a_plan_needs_what_its_strictest_step_needs(product, origin, admin, unique):

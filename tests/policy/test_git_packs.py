@@ -2,14 +2,18 @@
 
 import tracemalloc
 from contextlib import suppress
+from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from holdshort.core.holds.preview import Preview, PreviewSection
+from holdshort.features.previews.push import changes, tier
 from holdshort.policy.loader import load_policy
 from holdshort.request.formats import git_pack
 from holdshort.request.formats.encoding import Unreadable
+from holdshort.request.formats.git_history import History
 from holdshort.request.formats.git_pack import GitObjects, Kind
 from holdshort.request.http import BodyUnread, Request
 from holdshort.request.redaction.redact import show
@@ -150,6 +154,68 @@ def test_a_rule_can_ask_for_proof_of_a_fast_forward(policy, new, outcome):
     sent = request(pack(entry(COMMIT, new)), new, "codeberg.org")
 
     assert policy.judge(sent, "agent").outcome == outcome
+
+
+def test_a_held_push_at_a_path_that_no_lens_is_bound_to_is_still_checked_for_force(tmp_path):
+    rule = "{name: mine, match: {host: git.test, method: POST}, tier: 1}"
+    policy = loaded(tmp_path, f"packs: {{git: {{at: [git.test]}}}}\nrules: [{rule}]")
+    new = packs.commit(OTHER)
+    sent = request(pack(entry(COMMIT, new)), new, "git.test")
+
+    verdict = policy.judge(replace(sent, target="/group/team/r.git/git-receive-pack"), "agent")
+
+    assert (verdict.rule, tier.raised(verdict, None, 2).tier) == ("mine", 2)
+
+
+def test_a_secret_that_only_the_preview_finds_gets_a_note_even_at_tier_1(policy):
+    verdict = policy.judge(request(WHOLE), "agent")
+
+    raised = tier.raised(verdict, Preview(sections=(PreviewSection(tier.SECRETS, ""),)), 1)
+
+    assert (raised.tier, raised.notes) == (1, ("A commit has a secret.",))
+
+
+def history_of(*entries):
+    objects = GitObjects(40)
+    objects.read([pack(*entries)])
+    return History(objects)
+
+
+def tree(mode, entries):
+    return b"".join(b"%b %b\0%b" % (mode, name, bytes.fromhex(to)) for name, to in entries)
+
+
+def test_a_tag_that_many_refs_name_is_parsed_once():
+    tag = f"object {OLD}\ntype commit\ntag v1\n\nOne".encode()
+    history = history_of(entry(packs.TAG, tag))
+
+    first, second = (history.tag(id_of("tag", tag)) for _ in range(2))
+
+    assert (first.target, first is second) == (OLD, True)
+
+
+def test_a_large_tree_under_many_names_is_read_only_up_to_a_limit():
+    large = tree(b"100644", [(b"x" * (3 << 20), OTHER)])
+    root = tree(b"40000", [(b"%d" % n, id_of("tree", large)) for n in range(50)])
+    commit = packs.commit(tree=id_of("tree", root))
+    history = history_of(entry(COMMIT, commit), entry(packs.TREE, root), entry(packs.TREE, large))
+
+    found = changes.between(history, None, id_of("commit", commit), ())
+
+    assert (len(found.files), found.is_whole) == (3, False)
+
+
+def test_many_files_in_a_folder_with_a_long_name_take_limited_memory():
+    files = [b"%d" % n for n in range(3000)]
+    folder = tree(b"100644", [(each, id_of("blob", each)) for each in files])
+    root = tree(b"40000", [(b"x" * 4000, id_of("tree", folder))])
+    commit = packs.commit(tree=id_of("tree", root))
+    trees = (entry(packs.TREE, each) for each in (root, folder))
+    history = history_of(entry(COMMIT, commit), *trees, *(entry(BLOB, each) for each in files))
+
+    found = changes.paths(history, [id_of("commit", commit)])
+
+    assert 0 < sum(len(path) for path, _ in found.values()) < 9 << 20
 
 
 def test_a_thin_delta_is_applied_once_another_pack_brings_its_base():

@@ -98,6 +98,8 @@ def _is_within(tx: Transaction, grant: Grant, now: Basis, verdict: Verdict) -> b
     shown = descriptions.basis(tx, grant.hold) if grant.hold else None
     if shown is None:
         return True
+    if shown.pinned and shown.pinned != now.pinned:
+        return False
     if shown.fields is not None:
         seals = {each.name: each.seal for each in shown.fields}
         if now.fields is None or any(seals.get(e.name, e.seal) != e.seal for e in now.fields):

@@ -64,6 +64,8 @@ async def plan_of(requests: Sequence[Request], judge: Judge) -> Plan:
             "credentials": sorted(sketch.credentials),
             "seals": _seals(basis),
             "count": basis.count,
+            # Even after such a step, since all GraphQL mutations share one path.
+            "pinned": [each.seal for each in _basis(gated).pinned],
         }
         verdict = replace(gated.verdict, notes=gated.description.notes)
         change = Change.DELETE if verdict.effect is Effect.DESTROY else Change.SEND
@@ -85,7 +87,8 @@ def _is_as_shown(pattern: Pattern, now: Basis) -> bool:
     """Whether what the step's preview read at the origin is still so."""
     count = pattern["count"]
     has_grown = count is not None and (now.count is None or now.count > count)
-    return pattern["seals"] in (None, _seals(now)) and not has_grown
+    is_same_target = pattern["pinned"] in ([], [each.seal for each in now.pinned])
+    return pattern["seals"] in (None, _seals(now)) and is_same_target and not has_grown
 
 
 def _rows(gated: GatedRequest) -> Iterator[PreviewRow]:

@@ -47,7 +47,7 @@ class OriginPreviewer(Previewer):
         self._reader.stop()
 
     def reads_origin(self, verdict: Verdict) -> bool:
-        return bool(compose.reads_for(verdict))
+        return bool(compose.reads_for(verdict) or push_study.refs_in(verdict))
 
     async def counted(self, verdict: Verdict) -> Verdict:
         """The verdict, raised if the request affects many items. `previewed` reuses this read."""

@@ -31,7 +31,7 @@ from holdshort.request.effect import Effect
 from holdshort.request.fingerprint.varies import NOTHING, Varies
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.http import BodyUnread
-from holdshort.request.lenses import lens
+from holdshort.request.lenses import git, lens
 from holdshort.request.override import overrides
 from holdshort.request.parsed import TOO_LARGE, Parsed
 from holdshort.request.submission import SCHEME as SMTP
@@ -290,6 +290,8 @@ class Judgement:
         if request.body and not (verdict.passes or request.large_body):
             _ = parsed.body  # raises Unreadable, so that the hold says so
         wanted = any(_needs_a_lens(each, verdict, view) for each in view.own)
+        # Only its preview can tell that a held push is forced, and that needs the lens's actions.
+        wanted = wanted or (not verdict.passes and git.may_be_a_push(request))
         if verdict.rule != DEFAULT_RULE and not wanted and (verdict.passes or any(view.packed)):
             return verdict
         if verdict.passes and request.body is None:

@@ -37,6 +37,7 @@ class History:
     def __init__(self, objects: GitObjects) -> None:
         self.objects = objects
         self._commits: dict[str, Commit] = {}
+        self._tags: dict[str, Tag] = {}
 
     def commit(self, object_id: str) -> Commit | None:
         if object_id not in self._commits:
@@ -46,11 +47,14 @@ class History:
         return self._commits[object_id]
 
     def tag(self, object_id: str) -> Tag | None:
-        if (content := self.objects.content(object_id, Kind.TAG)) is None:
-            return None
-        tag = _parsed(Kind.TAG, content)
-        target = self._first_id(content, b"object")
-        return Tag(target, getattr(tag, "tagger", None) or b"", tag.message or b"")
+        if object_id not in self._tags:
+            if (content := self.objects.content(object_id, Kind.TAG)) is None:
+                return None
+            pace()
+            tag, target = _parsed(Kind.TAG, content), self._first_id(content, b"object")
+            tagger = getattr(tag, "tagger", None) or b""
+            self._tags[object_id] = Tag(target, tagger, tag.message or b"")
+        return self._tags[object_id]
 
     def tree(self, object_id: str) -> Tree | None:
         from dulwich.errors import ObjectFormatException

@@ -14,6 +14,8 @@ SUBMODULE = 0o160000
 
 _MOST_TREES = 5000
 _LONGEST_PATH = 4096
+_MOST_BYTES = 8 << 20
+"""Of trees read, or of paths made. A small pack can name one large tree many times."""
 
 type Entry = tuple[int, str]
 """A mode and an object id."""
@@ -42,12 +44,15 @@ def between(history: History, old: str | None, new: str, pushed: Collection[str]
     if after is None:
         return Changes(is_whole=False)
     folders = [(b"", before.tree if before else None, after.tree, bool(before or not old))]
+    known, room = history.objects.found, _MOST_BYTES
     for count, (folder, old_id, new_id, is_known) in enumerate(folders):
-        if count == _MOST_TREES or len(found.files) > MOST_FILES or len(folder) > _LONGEST_PATH:
+        is_full = count == _MOST_TREES or len(found.files) > MOST_FILES or room < 0
+        if is_full or len(folder) > _LONGEST_PATH:
             found.is_whole = False
             break
         if old_id == new_id:
             continue
+        room -= sum(known[each].size for each in (old_id, new_id) if each and each in known)
         was, now = _tree(history, old_id, found), _tree(history, new_id, found)
         is_known = is_known and was is not None
         found.is_whole &= is_known and now is not None
@@ -73,6 +78,7 @@ def paths(history: History, commits: Iterable[str]) -> dict[str, tuple[bytes, st
     """For each file's id in these commits, a path to it, and the first of them that has it."""
     found: dict[str, tuple[bytes, str]] = {}
     seen: set[str] = set()
+    room = _MOST_BYTES
     for commit_id in commits:
         folders = [(b"", commit.tree)] if (commit := history.commit(commit_id)) else []
         for folder, tree_id in folders:
@@ -83,6 +89,8 @@ def paths(history: History, commits: Iterable[str]) -> dict[str, tuple[bytes, st
                 if entry[1] in history.objects.found and entry[1] not in found:
                     found[entry[1]] = (path := (folder + name)[:_LONGEST_PATH]), commit_id
                     folders += [(path + b"/", entry[1])] if _folder(entry) else []
+                    if (room := room - len(path)) < 0:
+                        return found
     return found
 
 

@@ -23,7 +23,11 @@ def raised(verdict: Verdict, preview: Preview | None, secret_tier: int) -> Verdi
         verdict = _to(2, verdict, "Holdshort cannot tell whether it is forced")
     if UNREAD in kinds:
         verdict = _to(2, verdict, "its git pack is unreadable")
-    return _to(secret_tier, verdict, "a commit has a secret") if SECRETS in kinds else verdict
+    if SECRETS not in kinds:
+        return verdict
+    if verdict.tier == secret_tier == 1:  # a note keeps grants and tasks from covering it
+        return replace(verdict, notes=(*verdict.notes, "A commit has a secret."))
+    return _to(secret_tier, verdict, "a commit has a secret")
 
 
 def _to(tier: int, verdict: Verdict, why: str) -> Verdict:
