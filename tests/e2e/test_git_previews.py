@@ -249,3 +249,27 @@ def test_a_malformed_pack_is_held_as_unreadable_and_nothing_is_sent(agent, admin
     hold = admin.wait_for_hold(unique)
     assert (hold["tier"], hold["request"]["unreadable"]) == (2, "Its git pack is malformed.")
     assert not [each for each in origin.requests if unique in each.path]
+
+
+@pytest.mark.parametrize("added", [b"", specimens.GITHUB.encode(), None])
+def test_an_approved_rerun_may_not_add_a_secret_or_be_unreadable(
+    agent, admin, origin, unique, added
+):
+    url = f"https://github.com/octo/{unique}.git/git-receive-pack"
+    commit = packs.commit("3" * 40)
+
+    def push(*entries):
+        data = packs.pack(packs.entry(packs.COMMIT, commit), *entries)
+        body = packs.push("1" * 40, packs.id_of("commit", commit), data)
+        agent.post(url, content=body, headers={"Content-Type": packs.TYPE, "Holdshort-Wait": "0"})
+
+    push()
+    hold = admin.wait_for_hold(unique)
+    admin.approve(hold, reason="It may be forced.").raise_for_status()
+
+    push(b"nonsense" if added is None else packs.entry(packs.BLOB, added))
+
+    sent = [
+        each for each in origin.requests if each.path.endswith(f"{unique}.git/git-receive-pack")
+    ]
+    assert (hold["tier"], len(sent)) == (2, added == b"")

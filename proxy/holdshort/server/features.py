@@ -13,6 +13,7 @@ from holdshort.features.oversight.caps import CapHoldHooks
 from holdshort.features.plans.hooks import PlanGateHooks, PlanHoldHooks
 from holdshort.features.previews.origin_reader import InternalClients
 from holdshort.features.previews.previewer import PreviewGateHooks
+from holdshort.features.previews.push.reruns import PushHoldHooks
 from holdshort.features.tasks.hooks import TaskGateHooks, TaskHoldHooks
 from holdshort.features.tool_hints.hint_file import HintGateHooks, SavedHints
 
@@ -23,6 +24,7 @@ HOLD_HOOKS = (
     PlanHoldHooks(),
     GrantHoldHooks(),
     TaskHoldHooks(),
+    PushHoldHooks(),
     DeferredHoldHooks(),
     EvaluatorHoldHooks(),
     CanaryHoldHooks(),
