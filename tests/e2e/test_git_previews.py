@@ -251,7 +251,9 @@ def test_a_malformed_pack_is_held_as_unreadable_and_nothing_is_sent(agent, admin
     assert not [each for each in origin.requests if unique in each.path]
 
 
-@pytest.mark.parametrize("added", [b"", specimens.GITHUB.encode(), None])
+@pytest.mark.parametrize(
+    "added", [b"", specimens.GITHUB.encode(), None], ids=["harmless", "secret", "unreadable"]
+)
 def test_an_approved_rerun_may_not_add_a_secret_or_be_unreadable(
     agent, admin, origin, unique, added
 ):
