@@ -128,6 +128,71 @@ def test_a_terraform_plan_with_no_deletion_lets_none_through(approved, agent, or
     assert [ec2(agent, "CreateVpc", CidrBlock=f"10.{n}.0.0/16") for n in (1, 2)] == [True, False]
 
 
+def test_a_host_with_no_region_is_not_the_steps_region(approved, agent):
+    approved(
+        terraform(change("aws_key_pair.a", "delete", {"key_name": "a", "region": "eu-west-1"}))
+    )
+    form = {"Action": "DeleteKeyPair", "KeyName": "a"}
+
+    assert not agent.post("https://ec2.amazonaws.com/", data=form).is_success
+    assert ec2(agent, "DeleteKeyPair", "eu-west-1", KeyName="a")
+
+
+def test_an_update_lets_through_no_more_than_it_shows(approved, agent, origin):
+    pin, table = {"name": "pin", "value": "1"}, {"name": "t", "read_capacity": 1}
+    rule = {"id": "sgr-1", "security_group_id": "sg-1"}
+    page = {"bucket": "site", "key": "a"}
+    approved(
+        terraform(
+            change("aws_ssm_parameter.a", "update", pin, pin | {"tags": {"a": "1"}}),
+            change("aws_s3_object.a", "update", page, page | {"tags": {"a": "1"}}),
+            change("aws_dynamodb_table.a", "update", table, table | {"read_capacity": 2}),
+            change("aws_vpc_security_group_ingress_rule.a", "update", rule, rule | {"to_port": 1}),
+        )
+    )
+
+    def update_table(**fields):
+        headers = {
+            "X-Amz-Target": "DynamoDB_20120810.UpdateTable",
+            "Content-Type": "application/x-amz-json-1.0",
+        }
+        body = json.dumps({"TableName": "t", **fields})
+        url = "https://dynamodb.us-east-1.amazonaws.com/"
+        return agent.post(url, headers=headers, content=body).is_success
+
+    def modify_rule(rule_id):
+        named = {"SecurityGroupRule.1.SecurityGroupRuleId": rule_id}
+        return ec2(agent, "ModifySecurityGroupRules", GroupId="sg-1", **named)
+
+    assert {
+        "a value, for tags": ssm(agent, "PutParameter", Name="pin", Value="2"),
+        "the bucket's tags": agent.put("https://site.s3.amazonaws.com/?tagging").is_success,
+        "a replica": update_table(ReplicaUpdates=[{"Delete": {"RegionName": "eu-west-1"}}]),
+        "another rule": modify_rule("sgr-2"),
+    } == dict.fromkeys(
+        ("a value, for tags", "the bucket's tags", "a replica", "another rule"), False
+    )
+    assert update_table(ProvisionedThroughput={"ReadCapacityUnits": 2})
+    assert modify_rule("sgr-1")
+
+
+def test_a_creation_shows_what_is_off_and_flags_calls_tied_to_no_resource(approved):
+    block = {"bucket": "site", "block_public_acls": False}
+    plan = approved(
+        terraform(
+            change("aws_s3_bucket_public_access_block.a", "create", after=block),
+            change("aws_iam_role_policy_attachment.a", "create", after={"role": "web"}),
+            change("aws_security_group.a", "create", after={"name": "a", "ingress": [{}]}),
+            change("aws_iam_access_key.a", "create", after={"user": "ci"}),
+        )
+    )
+
+    tied, *untied = (each["rows"] for each in plan["preview"]["sections"][1:])
+    assert ("block_public_acls", "false") in [(row["label"], row["value"]) for row in tied]
+    assert not any(row["flag"] for row in tied)
+    assert ["on another resource" in (rows[0]["flag"] or "") for rows in untied] == [True] * 3
+
+
 def test_a_plan_may_have_two_thousand_steps(approved, agent):
     creations = (
         change(f"aws_ssm_parameter.p[{n}]", "create", after={"name": f"p{n}"}) for n in range(2000)
@@ -211,10 +276,28 @@ def test_a_write_to_kubernetes_must_be_its_steps_object(approved, agent, origin)
     assert not passes("POST", deployment())
 
 
+def test_an_object_shown_in_a_namespace_is_not_written_to_the_whole_cluster(approved, agent):
+    def custom(kind):
+        return {"apiVersion": "example.com/v1", "kind": kind, "metadata": {"name": "a"}}
+
+    names = {"kind": "Zone", "plural": "zones"}
+    definition = custom("CustomResourceDefinition") | {
+        "apiVersion": "apiextensions.k8s.io/v1",
+        "spec": {"group": "example.com", "scope": "Cluster", "names": names},
+    }
+    approved({"kind": "List", "items": [definition, custom("Zone"), custom("Rule")]})
+
+    assert not agent.post(f"{CLUSTER}/apis/example.com/v1/rules", json=custom("Rule")).is_success
+    assert agent.post(f"{CLUSTER}/apis/example.com/v1/zones", json=custom("Zone")).is_success
+
+
 def test_a_secret_in_a_manifest_is_compared_and_not_kept(approved, agent, product):
     def secret(pin):
         kind = {"apiVersion": "v1", "kind": "Secret"}
-        return kind | {"metadata": {"name": "db"}, "stringData": {"code": pin}}
+        whole = kind | {"metadata": {"name": "db"}, "stringData": {"code": pin}}
+        # As `kubectl get` prints it.
+        recorded = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(whole)}
+        return whole | {"metadata": {"name": "db", "annotations": recorded}}
 
     approved(secret(PIN))
     path = "/api/v1/namespaces/default/secrets"

@@ -163,6 +163,15 @@ def test_a_suggestion_passes_only_while_pinned_facts_hold(
     assert (make(product, call | {"body": corrected}).status_code == 200) == is_sent
 
 
+def test_an_earlier_step_for_the_same_path_leaves_the_preview_checked(product, origin, unique):
+    origin.answer(f"/products/{unique}", Answer(b'{"price": 10}'))
+    step = {"method": "PUT", "url": f"{SHOP}/products/{unique}", "body": {"price": 12}}
+    approved(product, {"method": "GET", "url": step["url"]}, step)
+    origin.answer(f"/products/{unique}", Answer(b'{"price": 99}'))
+
+    assert "differs from step 2" in why_held(product, step)
+
+
 def test_a_plan_needs_what_its_strictest_step_needs(product, origin, admin, unique):
     payout = {"method": "POST", "url": f"{SHOP}/payouts/{unique}", "body": {"sum": 5}}
     plan = submit(product, order(unique), payout).json()

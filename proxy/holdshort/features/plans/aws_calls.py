@@ -19,6 +19,8 @@ REGION = re2.compile(r"[a-z]{2,4}(?:-[a-z]+)+-\d+")
 
 _INDEX = re2.compile(r"(?:\.member)?\.\d+")
 _NAMING = re2.compile(r"(?:ids?|names?|arns?|identifier|url|bucket|keys?)$")
+# Their names are the same in every region, so a host with no region says nothing of where.
+_GLOBAL = ("iam", "s3")
 _SETTINGS = ("true", "false", "0")
 _ENVELOPE = ("action", "version", "clienttoken", "clientrequesttoken")
 
@@ -36,6 +38,9 @@ class AwsCall:
         if self.region and pattern["region"] not in (None, self.region):
             return False
         bound, only = pattern["bound"], pattern["only"]
+        # As in dynamodb:UpdateTable, which can delete an index or a replica.
+        if only is None and any(".delete." in name for name in self.texts):
+            return False
         given = self.texts.keys() & bound.keys()
         if not all(self.texts[name] <= set(bound[name]) for name in given):
             return False
@@ -66,7 +71,9 @@ def read(request: Request, verdict: Verdict) -> AwsCall | None:
             texts.setdefault(_INDEX.sub("", name), set()).add(text)
     labels = request.host.removeprefix(endpoint.bucket or "").split(".")
     regions = (found[0] for each in labels if (found := REGION.fullmatch(each.removeprefix("s3-"))))
-    return AwsCall(str(action.operation), next(regions, None), texts)
+    operation = str(action.operation)
+    implied = None if operation.partition(":")[0] in _GLOBAL else "us-east-1"
+    return AwsCall(operation, next(regions, implied), texts)
 
 
 def _texts(value: Any, name: str) -> Iterator[tuple[str, str]]:

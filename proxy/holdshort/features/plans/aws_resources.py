@@ -15,7 +15,6 @@ from holdshort.request.lenses.aws.tables import rows
 _HOSTS = {"cloudwatch": "monitoring", "ecr": "api.ecr"}
 _TAGGING = {
     "ec2": "CreateTags",
-    "s3": "PutBucketTagging",
     "sqs": "TagQueue",
     "elasticloadbalancing": "AddTags",
     "autoscaling": "CreateOrUpdateTags",
@@ -49,9 +48,15 @@ def lookup(type_name: str) -> ResourceType | None:
 
 
 def tagging(resource: ResourceType) -> str:
+    """The call that tags it, as a list of calls. Empty if none is known."""
+    first = resource.create.split()[0]
     if resource.service == "iam":
-        return "Tag" + resource.create.split()[0].removeprefix("Create")
-    return _TAGGING.get(resource.service, "TagResource")
+        call = first.replace("Create", "Tag") if first.startswith("Create") else ""
+    elif resource.service == "s3":
+        call = {"CreateBucket": "PutBucketTagging", "PutObject": "PutObjectTagging"}.get(first, "")
+    else:
+        call = _TAGGING.get(resource.service, "TagResource")
+    return call and f"{call}?tags,tags_all"
 
 
 def calls(listed: str, attributes: Collection[str]) -> list[str]:

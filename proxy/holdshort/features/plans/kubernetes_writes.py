@@ -57,8 +57,7 @@ class _Place:
 
     def is_in(self, pattern: Pattern) -> bool:
         is_there = pattern["server"] == self.server if pattern["server"] else self.is_known_cluster
-        # A path with no namespace can write only a kind that has none.
-        return is_there and self.namespace in (None, pattern["namespace"])
+        return is_there and self.namespace == pattern["namespace"]
 
 
 @dataclass(frozen=True, slots=True)

@@ -35,7 +35,9 @@ _WITHOUT_NAMESPACE = frozenset(
     "APIService CSIDriver ClusterIssuer ClusterRole ClusterRoleBinding CustomResourceDefinition "
     "GatewayClass IngressClass MutatingWebhookConfiguration Namespace Node PersistentVolume "
     "PriorityClass RuntimeClass StorageClass ValidatingAdmissionPolicy "
-    "ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration".split()
+    "ValidatingAdmissionPolicyBinding ValidatingWebhookConfiguration FlowSchema DeviceClass "
+    "PriorityLevelConfiguration VolumeAttributesClass VolumeSnapshotClass ClusterSecretStore "
+    "MutatingAdmissionPolicy MutatingAdmissionPolicyBinding".split()
 )
 # An upgrade writes the new revision twice, and marks the old one as superseded.
 _RECORD_WRITES = 3
@@ -65,7 +67,7 @@ async def plan_of(objects: Sequence[Any], to: Destination, key: bytes, judge: Ju
     if not all(_NAME.fullmatch(each) for each in (to.namespace, to.release or "any")):
         raise BadPlan("The namespace or the release does not have a name that Kubernetes takes.")
     origin = WrittenRequest(url=to.server or _ANY_CLUSTER).build()
-    prefix, plurals = origin.path.rstrip("/"), _defined_plurals(objects)
+    prefix, defined = origin.path.rstrip("/"), _defined_kinds(objects)
     server = to.server and origin.origin + prefix
     host, steps = origin.host if server else "", []
 
@@ -75,8 +77,9 @@ async def plan_of(objects: Sequence[Any], to: Destination, key: bytes, judge: Ju
     for number, manifest in enumerate(objects, 1):
         version, kind, name = manifest["apiVersion"], manifest["kind"], manifest["metadata"]["name"]
         namespace = manifest["metadata"].get("namespace") or to.namespace
-        namespace = None if kind in _WITHOUT_NAMESPACE else namespace
-        resource = plurals.get((version.partition("/")[0], kind)) or _plural(kind)
+        guess = (_plural(kind), kind not in _WITHOUT_NAMESPACE)
+        resource, is_namespaced = defined.get((version.partition("/")[0], kind), guess)
+        namespace = namespace if is_namespaced else None
         verdicts = await judged(number, manifest, _collection(version, namespace, resource))
         content = await body_workers.run(content_of, manifest, key)
         pattern = {"server": server, "namespace": namespace, "release": to.release}
@@ -117,17 +120,17 @@ def _check(number: int, manifest: Any) -> None:
             raise BadPlan(f"Manifest {number} has no valid {field}.")
 
 
-def _defined_plurals(objects: Sequence[dict[str, Any]]) -> dict[tuple[str, str], str]:
-    """By group and kind, for the custom resources that the plan itself defines."""
-    plurals = {}
+def _defined_kinds(objects: Sequence[dict[str, Any]]) -> dict[tuple[str, str], tuple[str, bool]]:
+    """By group and kind, the plural of each that the plan defines, and if it has a namespace."""
+    kinds = {}
     for each in objects:
         match each:
             case {
                 "kind": "CustomResourceDefinition",
                 "spec": {"group": str(group), "names": {"kind": str(kind), "plural": str(plural)}},
             } if "." in group and _NAME.fullmatch(plural):
-                plurals[group, kind] = plural
-    return plurals
+                kinds[group, kind] = (plural, each["spec"].get("scope") != "Cluster")
+    return kinds
 
 
 def _plural(kind: str) -> str:

@@ -50,22 +50,18 @@ class SketchedRequest:
 
 async def plan_of(requests: Sequence[Request], judge: Judge) -> Plan:
     check_count(len(requests))
-    steps, written = [], set()
+    steps = []
     for number, request in enumerate(requests, 1):
         gated = await judge.previewed(number, request)
         if (sketch := gated.extra(Sketch)) is None:
             raise BadPlan(f"Step {number} is too large to be matched to a real request.")
-        # An earlier step may change what this one's preview read.
-        place = (request.origin, request.path)
-        basis = Basis() if place in written else _basis(gated)
-        written.add(place)
+        basis = _basis(gated)
         pattern = {
             "headers": sketch.headers,
             "credentials": sorted(sketch.credentials),
             "seals": _seals(basis),
             "count": basis.count,
-            # Even after such a step, since all GraphQL mutations share one path.
-            "pinned": [each.seal for each in _basis(gated).pinned],
+            "pinned": [each.seal for each in basis.pinned],
         }
         verdict = replace(gated.verdict, notes=gated.description.notes)
         change = Change.DELETE if verdict.effect is Effect.DESTROY else Change.SEND

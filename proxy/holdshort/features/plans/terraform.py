@@ -21,12 +21,24 @@ from holdshort.request.effect import Effect
 from holdshort.request.redaction.redact import is_redacted
 
 _IDS = ("id", "arn", "name")
-_TAGGED = ("resourceid", "resourcearn", "resourcearns", "resourcename", "resource")
+_TAGGED = (
+    "resourceid",
+    "resourcearn",
+    "resourcearns",
+    "resourcename",
+    "resource",
+    "tags.resourceid",
+)
+_MAKING = ("Create", "Run", "Allocate", "Register")
 # Calls such as ModifyVpcAttribute set one attribute each.
 _SETTINGS_USES = 5
 _CHECKED = (
     "Each AWS call must be one that a step lists, in that step's region, and no more often than it "
-    "says. It must name the resource that it is listed for."
+    "says. Where it is listed for a name or an id, it must be for that one."
+)
+_UNTIED = (
+    "The plan does not say all that these calls act on, so they could be made on another resource, "
+    "even one that exists already: {calls}."
 )
 _UNCHECKED = (
     "The file itself, and so every value below: the rest of a call's parameters are not compared "
@@ -47,6 +59,8 @@ class _Call:
     """For a deletion, all that it may name."""
     is_needed: bool = False
     """Whether the change cannot be made without it."""
+    is_untied: bool = False
+    """Whether it could act on a resource that exists, and that the plan does not name."""
 
     @property
     def uses(self) -> int:
@@ -56,8 +70,9 @@ class _Call:
     def __str__(self) -> str:
         times = "once" if self.uses == 1 else f"up to {self.uses} times"
         ids = self.only or dict.fromkeys(value for each in self.bound.values() for value in each)
-        is_new = self.is_needed and self.name.startswith(("Create", "Run", "Allocate", "Register"))
-        what = ", ".join(ids) or ("a new resource" if is_new else "any resource")
+        what = ", ".join(ids) or ("any resource" if self.is_untied else "a new resource")
+        if ids and self.is_untied:
+            what += " with any other resource"
         return f"{self.name}, {times}, for {what}"
 
 
@@ -75,7 +90,7 @@ async def _step(
     known: dict[tuple[str, str, str | None], Verdict | None],
 ) -> Step:
     await asyncio.sleep(0)  # with every verdict known, nothing else here would let a kill in
-    allowances, listed, rows = [], [], []
+    allowances, listed, untied, rows = [], [], [], []
     resource = aws_resources.lookup(change.type)
     service = resource.service if resource else ""
     for call in _calls(change, resource) if resource else ():
@@ -90,6 +105,10 @@ async def _step(
         pattern = {"region": call.region, "bound": call.bound, "only": call.only}
         allowances.append(Allowance(f"{service}:{call.name}", pattern, (verdict,), call.uses))
         listed.append(f"{service}:{call}, in {call.region or 'any region'}")
+        if call.is_untied:
+            untied.append(call.name)
+    if untied:
+        rows += showing.warnings([_UNTIED.format(calls=", ".join(untied))])
     if listed:
         rows.append(PreviewRow("Calls that pass", "\n".join(listed)))
         rows += showing.warnings(note for each in allowances for note in each.verdicts[0].notes)
@@ -98,7 +117,7 @@ async def _step(
 
 
 def _calls(change: ResourceChange, resource: ResourceType) -> Iterator[_Call]:
-    tagging = f"{aws_resources.tagging(resource)}?tags,tags_all"
+    tagging = aws_resources.tagging(resource)
     old, region = _bound(resource, change.before), _region(change.before)
     ids = [value for each in old.values() for value in each]
     if change.change in (Change.DELETE, Change.REPLACE):
@@ -108,7 +127,8 @@ def _calls(change: ResourceChange, resource: ResourceType) -> Iterator[_Call]:
         for name in aws_resources.calls(resource.delete, set_in(change.before)) if only else ():
             yield _Call(name, region, old, only, is_needed=name == resource.delete.split()[-1])
     if change.change is Change.UPDATE and ids:
-        for name in aws_resources.calls(resource.update, change.changed):
+        is_only_tags = set(change.changed) <= {"tags", "tags_all"}
+        for name in () if is_only_tags else aws_resources.calls(resource.update, change.changed):
             yield _Call(name, region, old)
         for name in aws_resources.calls(tagging, change.changed):
             yield _Call(name, region, old | dict.fromkeys(_TAGGED, _values(change.before, _IDS)))
@@ -118,10 +138,24 @@ def _calls(change: ResourceChange, resource: ResourceType) -> Iterator[_Call]:
         first, *rest = aws_resources.calls(listed, set_in(change.after))
         planned, region = _bound(resource, change.after), _region(change.after)
         new = {name: each for name, each in planned.items() if each}
-        yield _Call(first, region, new, is_needed=True)
+        is_untied = _is_untied(first, resource, change.after)
+        yield _Call(first, region, new, is_needed=True, is_untied=is_untied)
         # The later calls name it by its first parameter, which AWS may have yet to make.
         is_named = any(list(planned.values())[:1])
-        yield from (_Call(name, region, new if is_named else {}) for name in rest)
+        for name in rest:
+            yield _Call(name, region, new if is_named else {}, is_untied=is_untied or not is_named)
+
+
+def _is_untied(call: str, resource: ResourceType, attributes: dict[str, Any]) -> bool:
+    """For the first call of a creation. Of a type that is not listed, only the name is known."""
+    if not resource.parameters:
+        return True
+    if call.startswith(_MAKING) and call != "CreateRoute":
+        return False
+    pairs = (each.split("=") for each in resource.parameters.split())
+    # AWS makes an id or an ARN, so the call cannot name one.
+    needed = [source for _, source in pairs if source not in ("id", "arn")]
+    return not (needed and all(_values(attributes, (each,)) for each in needed))
 
 
 def _bound(resource: ResourceType, attributes: dict[str, Any]) -> _Bound:

@@ -27,7 +27,7 @@ _CHANGES = {
 }
 _NO_CALLS = (("no-op",), ("read",), ("forget",))
 _SHORTEST_REPEATED = 8
-_EMPTY: tuple[Any, ...] = (None, "", [], {}, False)
+_BLANK: tuple[Any, ...] = (None, "", [], {})
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,7 +39,7 @@ class ResourceChange:
     after: dict[str, Any]
     changed: list[str]
     """The attributes that differ, even if both values are redacted."""
-    forcing: list[Any]
+    forcing: frozenset[str]
     """Those that force its replacement."""
 
     def rows(self) -> Iterator[PreviewRow]:
@@ -48,7 +48,8 @@ class ResourceChange:
             yield from (PreviewRow(name, _text(self.before[name])) for name in set_in(self.before))
             return
         if self.change is Change.CREATE:
-            names = set_in(self.after)
+            # False and 0 can turn a protection off.
+            names = [name for name, value in self.after.items() if value not in _BLANK]
         for name in names:
             old, new = self.before.get(name), self.after.get(name)
             if new != UNKNOWN or name in self.forcing or self.change is Change.UPDATE:
@@ -59,7 +60,7 @@ class ResourceChange:
 
 def set_in(values: dict[str, Any]) -> list[str]:
     """The attributes that have a known value."""
-    return [name for name, value in values.items() if value not in (*_EMPTY, UNKNOWN)]
+    return [name for name, value in values.items() if value not in (*_BLANK, False, UNKNOWN)]
 
 
 def read(plan: dict[str, Any]) -> list[ResourceChange]:
@@ -101,7 +102,7 @@ def _change(resource: dict[str, Any]) -> ResourceChange:
         shown = [each and redactor.value(_without(each, secrets)) for each in sides]
     except Unreadable as error:
         raise BadPlan(f"A resource of the plan cannot be used. {error}") from None
-    paths = change.get("replace_paths")
+    paths = found if isinstance(found := change.get("replace_paths"), list) else []
     return ResourceChange(
         address=redactor.text(resource["address"]),
         type=resource["type"],
@@ -111,11 +112,10 @@ def _change(resource: dict[str, Any]) -> ResourceChange:
         changed=[
             name
             for name in before | after
-            if (before.get(name) or None) != (after.get(name) or None)
+            if (old := before.get(name)) != (new := after.get(name))
+            and not (old in _BLANK and new in _BLANK)
         ],
-        forcing=[e[0] for e in paths if isinstance(e, list) and e]
-        if isinstance(paths, list)
-        else [],
+        forcing=frozenset(str(e[0]) for e in paths if isinstance(e, list) and e),
     )
 
 
