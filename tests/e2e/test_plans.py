@@ -23,6 +23,10 @@ rules:
     match: {method: POST, path: /merges}
     preview:
       lookup: {read: "/pulls/{body.id}", name: "{response.head}", pinned: {Head: response.head}}
+  - name: purges
+    match: {method: DELETE, path: "/lists/*"}
+    tier: 2
+    preview: {affects: "{path}", count: response.total}
   - {name: orders, match: {method: POST, path: "/orders/**"}, tier: 1}
   - {name: payouts, match: {path: "/payouts/**"}, tier: 2, approvers: {count: 2}}
   - {name: keep-shop, match: {method: DELETE, path: /shop}, deny: People close the shop.}
@@ -170,6 +174,18 @@ def test_an_earlier_step_for_the_same_path_leaves_the_preview_checked(product, o
     origin.answer(f"/products/{unique}", Answer(b'{"price": 99}'))
 
     assert "differs from step 2" in why_held(product, step)
+
+
+@pytest.mark.parametrize(("status", "is_sent"), [(200, True), (401, False)])
+def test_a_step_is_held_if_its_count_was_not_shown(product, origin, admin, unique, status, is_sent):
+    total, step = b'{"total": 9000}', {"method": "DELETE", "url": f"{SHOP}/lists/{unique}"}
+    origin.answer(f"/lists/{unique}", Answer(total, status=status))
+    admin.approve(submit(product, step).json(), "Matches ticket 7.").raise_for_status()
+    origin.answer(f"/lists/{unique}", Answer(total))
+
+    make(product, step)
+
+    assert (f"DELETE /lists/{unique}" in origin.seen()) == is_sent
 
 
 def test_a_plan_needs_what_its_strictest_step_needs(product, origin, admin, unique):

@@ -82,7 +82,8 @@ def _seals(basis: Basis) -> list[str | None] | None:
 def _is_as_shown(pattern: Pattern, now: Basis) -> bool:
     """Whether what the step's preview read at the origin is still so."""
     count = pattern["count"]
-    has_grown = count is not None and (now.count is None or now.count > count)
+    # A count that the approver was not shown, or that cannot be read now, may be any size.
+    has_grown = now.count != count and (count is None or now.count is None or now.count > count)
     is_same_target = pattern["pinned"] in ([], [each.seal for each in now.pinned])
     return pattern["seals"] in (None, _seals(now)) and is_same_target and not has_grown
 

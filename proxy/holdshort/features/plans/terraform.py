@@ -90,7 +90,8 @@ async def _step(
     known: dict[tuple[str, str, str | None], Verdict | None],
 ) -> Step:
     await asyncio.sleep(0)  # with every verdict known, nothing else here would let a kill in
-    allowances, listed, untied, rows = [], [], [], []
+    allowances, listed, untied = [], [], []
+    rows: list[PreviewRow] = []
     resource = aws_resources.lookup(change.type)
     service = resource.service if resource else ""
     for call in _calls(change, resource) if resource else ():
