@@ -32,6 +32,9 @@ sequences:
     bytes: 10GiB
     within: 2h
 scopes:
+  # An access point's name is not a bucket's.
+  - match: {operation: "s3:*"}
+    when: host.matches('s3-(accesspoint|object-lambda|outposts)|accesspoint[.](vpce-|s3-global)')
   # Not a copy, a rename or a form, whose other object or key is outside the URL.
   - match:
       host: ["*.amazonaws.com", "*.api.aws"]

@@ -14,15 +14,27 @@ secrets: [encrypted_value, vcs_password, githubPat, manifest_code]
 scopes:
   # With no branch, a file is committed to the default one.
   - match: {host: api.github.com, method: [PUT, POST], path: "/repos/{owner}/{repo}/contents/**"}
-    when: "!has(body.branch) || body.branch.matches('(^|/)(main|master|trunk)?$')"
+    when: &to-main "!has(body.branch) || body.branch.matches('(^|/) *(main|master|trunk|HEAD)? *$')"
     name: github.com/{owner}/{repo}
     merges: true
-  # A review can be the last thing that an auto-merge waits for, and a deployment can merge.
+  - match: {method: [PUT, POST], path: "/repos/{owner}/{repo}/contents/**"}
+    when: *to-main
+    name: /repos/{owner}/{repo}
+    merges: true
+  # A review or a check can be the last thing that an auto-merge waits for, and a deployment can
+  # merge. An approval stands for a person's. A fork or a copy is made outside the repository.
   - match:
       path:
         - "/repos/{owner}/{repo}/branches/**/rename"
         - "/repos/{owner}/{repo}/pulls/{number}/reviews/**"
+        - "/repos/{owner}/{repo}/statuses/**"
+        - "/repos/{owner}/{repo}/check-runs/**"
         - "/repos/{owner}/{repo}/deployments"
+        - "/repos/{owner}/{repo}/actions/runs/{run}/approve"
+        - "/repos/{owner}/{repo}/actions/runs/{run}/pending_deployments"
+        - "/repos/{owner}/{repo}/actions/runs/{run}/deployment_protection_rule"
+        - "/repos/{owner}/{repo}/forks"
+        - "/repos/{owner}/{repo}/generate"
         - "/repositories/**"
   # GraphQL gives only ids, so the preview asks GitHub whose they are.
   - match:

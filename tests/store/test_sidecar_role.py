@@ -135,7 +135,8 @@ async def test_it_uses_and_ends_a_task_but_cannot_stretch_one(desk, monkeypatch)
     assert await leaves(desk, order(b"qty=2"))
 
     monkeypatch.setattr(covering, "_covers", lambda *_: True)
-    for outside in (post("/users", {}), post("/orders/1/merge", {})):
+    other_account = post("/orders", {}, ("Authorization", "Bearer other"))
+    for outside in (post("/users", {}), post("/orders/1/merge", {}), other_account):
         with pytest.raises(StoreError):
             await desk.ask(outside)
 

@@ -39,7 +39,7 @@ def gate_hooks(
         HintGateHooks(hints),
         TokenGateHooks(node),
         GrantGateHooks(node),
-        TaskGateHooks(),
+        TaskGateHooks(node),
         AskingGateHooks(node),
         PlanGateHooks(node),
         PreviewGateHooks(node, new_client),

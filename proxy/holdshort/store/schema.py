@@ -433,7 +433,8 @@ _TASKS: tuple[SchemaStep, ...] = (
         scope TEXT NOT NULL,
         noun TEXT NOT NULL,
         merges BOOLEAN NOT NULL,
-        notice TEXT
+        notice TEXT,
+        account TEXT
     )""",
     "ALTER TABLE grants ADD COLUMN task_hold TEXT REFERENCES holds (id)",
     "ALTER TABLE grants ADD COLUMN scope TEXT",

@@ -75,6 +75,7 @@ def find(tmp_path_factory):
         ),
         (["POST https://tools.example.com/mcp", tool("tag")], "tools.example.com/mcp/tag"),
         (["POST https://shop.example.com/orders/7/notes"], "shop.example.com/orders/"),
+        (["POST https://shop.example.com/refunds/7/sender"], "shop.example.com/refunds/"),
         (["POST https://shop.example.com/api/v2/orders"], "shop.example.com/api/v2/orders/"),
         (["POST http://shop.example.com:8000/orders"], "http://shop.example.com:8000/orders/"),
     ],
@@ -102,6 +103,8 @@ OUTSIDE = {
         ["PUT https://site.s3.cn-north-1.amazonaws.com.cn/docs/a"],
         ["PUT https://site.s3.amazonaws.com:8443/docs/a"],
         ["PUT http://site.s3.amazonaws.com/docs/a"],
+        ["PUT https://site.s3-accesspoint.us-east-1.amazonaws.com/docs/a"],
+        ["PUT https://site.s3-object-lambda.us-east-1.amazonaws.com/docs/a"],
         [f"POST {SITE}/docs/a"],
         [f"PUT {SITE}/docs/a", None, {"x-amz-copy-source": "payroll/all.csv"}],
     ],
@@ -123,11 +126,25 @@ OUTSIDE = {
     "github.com/octo/shop": [
         [f"POST {REPOSITORY}2/issues"],
         [f"POST {REPOSITORY}/../bank/issues"],
+        *(
+            [f"POST {REPOSITORY}/{path}"]
+            for path in (
+                "forks generate statuses/abc check-runs actions/runs/1/approve "
+                "actions/runs/1/pending_deployments"
+            ).split()
+        ),
         ["POST https://ghe.example.com/api/v3/repos/octo/shop/issues"],
         ["POST https://github.com/octo/shop"],
         ["POST https://github.com/octo/shop.git/git-receive-pack", push("fix", old="1")],
     ],
     "shop.example.com/orders/": [
+        *(
+            [f"POST https://shop.example.com/orders/{path}"]
+            for path in (
+                "1/refund 1/refunds/2 1/delete 1/%64elete batchDelete 1:send 1/permissions "
+                "1?action=delete"
+            ).split()
+        ),
         ["POST https://shop.example.com/orders-admin"],
         ["POST https://shop.example.com/orders/../users"],
         ["POST https://shop.example.com/orders/..;/users"],
@@ -154,6 +171,10 @@ def test_no_spelling_puts_another_resource_inside_a_scope(find, scope):
         [f"PATCH {REPOSITORY}/git/refs/heads/main", {"sha": "abc"}],
         [f"PUT {REPOSITORY}/contents/a.txt", {"message": "a"}],
         [f"PUT {REPOSITORY}/contents/a.txt", {"branch": "main"}],
+        [f"PUT {REPOSITORY}/contents/a.txt", {"branch": "HEAD"}],
+        [f"PUT {REPOSITORY}/contents/a.txt", {"branch": " "}],
+        ["PUT https://ghe.example.com/api/v3/repos/octo/shop/contents/a.txt", {"message": "a"}],
+        ["POST https://shop.example.com/pulls/1/merge/now"],
         ["POST https://github.com/octo/shop.git/git-receive-pack", push("main")],
         ["PUT https://gitlab.example.com/api/v4/projects/1/merge_requests/2/merge"],
         ["POST https://tools.example.com/mcp", tool("merge_pull_request")],

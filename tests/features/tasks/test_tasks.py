@@ -107,6 +107,40 @@ async def test_it_does_not_cover_what_was_just_rejected(desk):
     assert not await leaves(desk, order(1))
 
 
+async def test_it_does_not_cover_what_a_person_had_taken_back(desk):
+    taken = await desk.ask(order(2))
+    await desk.approve(taken)
+    await desk.decide(decisions.revoke, taken.id, person())
+    desk.now += 10
+    await begin(desk)
+
+    assert not await leaves(desk, order(2))
+
+
+def with_token(number, token):
+    return post("/orders", {"n": number}, ("Authorization", f"Bearer {token}"))
+
+
+def with_aws_key(number, key):
+    signed = (
+        f"AWS4-HMAC-SHA256 Credential=AKIA{key.upper() * 4}/20260101/us-east-1/ec2/aws4_request, "
+        f"SignedHeaders=host;x-{number}, Signature={str(number) * 64}"
+    )
+    where = {"host": "ec2.us-east-1.amazonaws.com", "kind": "application/x-www-form-urlencoded"}
+    return post("/", f"Action=CreateVpc&N={number}", ("Authorization", signed), **where)
+
+
+@pytest.mark.parametrize("signed", [with_token, with_aws_key])
+async def test_a_scope_that_names_no_account_keeps_to_the_first_requests_credential(desk, signed):
+    waiting = [await desk.ask(signed(1, "test")), await desk.ask(signed(2, "live"))]
+
+    await begin(desk, signed(0, "test"))
+
+    assert [await desk.state(each) for each in waiting] == ["approved", "pending"]
+    assert await leaves(desk, signed(3, "test"))
+    assert not await leaves(desk, signed(4, "live"))
+
+
 async def by_time(desk, task):
     desk.now += 900
 
@@ -151,6 +185,16 @@ async def test_once_ended_it_covers_nothing_and_its_unused_approvals_are_void(de
     await end(desk, task)
 
     assert [await leaves(desk, order(n)) for n in (1, 2)] == [False, False]
+
+
+@pytest.mark.parametrize("end", [by_taking_back, by_its_command])
+async def test_its_unused_approvals_are_void_even_if_they_used_up_its_count(desk, end):
+    await desk.ask(order(1))
+    task = await begin(desk, count=1)
+
+    await end(desk, task)
+
+    assert not await leaves(desk, order(1))
 
 
 async def test_it_approves_no_waiting_hold_that_a_kill_covers(desk):

@@ -12,6 +12,7 @@ from holdshort.features.grants import grants
 from holdshort.features.grants.grants import GrantKind, GrantTerms
 from holdshort.features.oversight import caps
 from holdshort.features.tasks import bounds, covering
+from holdshort.features.tasks.scopes import RequestScope
 from holdshort.policy.policy import Oversight
 from holdshort.store.interface import Transaction
 
@@ -51,6 +52,7 @@ def approve_with_task(
     )
     if approved.hold.state is not State.APPROVED:  # it was a canary
         return approved
+    first = details.extra(RequestScope)
     terms = GrantTerms(
         kind=GrantKind.TASK,
         agent=hold.agent,
@@ -62,6 +64,7 @@ def approve_with_task(
         reason=decisions.written(reason),
         count=given.count,
         expires_at=tx.now + given.duration,
+        key=first.account if first else None,
         scope=given.scope,
         effects=given.effects,
         sentence=given.sentence,

@@ -93,6 +93,7 @@ def _is_within(
     return (
         task.scope is not None
         and scopes.contains(task.scope, found.resource)
+        and found.account in (None, task.key)
         and bounds.effect_of(effect, found) in task.effects
         and all(note in _HARMLESS_NOTES or note == found.notice for note in notes)
         and quorum.suffices(task, needed)
@@ -104,8 +105,9 @@ def _ended_badly(tx: Transaction, task: Grant, fingerprint: str) -> bool:
     return bool(
         records.select(
             tx,
-            """fingerprint = :fingerprint AND state IN ('rejected', 'unknown')
-            AND changed_at >= :since LIMIT 1""",
+            """fingerprint = :fingerprint AND changed_at >= :since
+            AND (state IN ('rejected', 'unknown') OR state = 'revoked' AND grant_id IS NULL)
+            LIMIT 1""",
             fingerprint=fingerprint,
             since=task.created_at - REJECTION_SECONDS,
         )

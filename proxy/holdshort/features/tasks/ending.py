@@ -8,7 +8,7 @@ from holdshort.core.holds import queries, records
 from holdshort.core.holds.model import Hold, State
 from holdshort.core.kills.kills import Kill
 from holdshort.features.grants import grants
-from holdshort.features.grants.grants import GrantKind
+from holdshort.features.grants.grants import Grant, GrantKind, GrantState
 from holdshort.store.interface import Transaction
 
 _COMMAND_ENDED = "The command that it began under has ended."
@@ -24,14 +24,14 @@ def after_kill(tx: Transaction, kill: Kill) -> None:
 
 def after_taking_back(tx: Transaction, hold: Hold, actor: str) -> None:
     """A person who takes back the approval that began a task takes back the task."""
-    for task in grants.active(tx, GrantKind.TASK, hold.agent):
+    for task in _unfinished(tx, hold.agent):
         if task.hold == hold.id and queries.decisions(tx, hold)[-1].verdict == "revoke":
             grants.revoke(tx, task.id, actor, f"The approval of hold {hold.id} was taken back.")
 
 
 def after_command(tx: Transaction, agent: str, hold_ids: Collection[str]) -> list[str]:
     """End the agent's tasks that began with one of these holds. Returns their ids."""
-    ended = [each.id for each in grants.active(tx, GrantKind.TASK, agent) if each.hold in hold_ids]
+    ended = [each.id for each in _unfinished(tx, agent) if each.hold in hold_ids]
     for task_id in ended:
         grants.close(tx, task_id, _COMMAND_ENDED)
         # What it queued for later delivery was part of the task, and still leaves.
@@ -39,3 +39,12 @@ def after_command(tx: Transaction, agent: str, hold_ids: Collection[str]) -> lis
         for hold in records.select(tx, unused, id=task_id):
             records.move(tx, hold, State.REVOKED, chain.SYSTEM, f"Grant {task_id} has ended.")
     return ended
+
+
+def _unfinished(tx: Transaction, agent: str) -> list[Grant]:
+    """Its active tasks, and those that have reached their count with approvals still unused."""
+    unused = "agent = :agent AND state = 'approved' AND grant_id IS NOT NULL"
+    ids = {hold.grant_id for hold in records.select(tx, unused, agent=agent)}
+    behind = (grants.load(tx, each) for each in ids if each)
+    spent = [e for e in behind if (e.kind, e.state) == (GrantKind.TASK, GrantState.SPENT)]
+    return [*grants.active(tx, GrantKind.TASK, agent), *spent]

@@ -7,17 +7,24 @@ from functools import partial
 from holdshort.core.holds.model import GatedRequest, Hold, HoldDetails, State
 from holdshort.core.hooks import Cover, GateHooks, HoldHooks
 from holdshort.core.kills.kills import Kill
+from holdshort.core.node import Node
 from holdshort.features.grants import granting
 from holdshort.features.grants.sequence_grants import SequenceStep
 from holdshort.features.tasks import covering, ending, hold_scopes
 from holdshort.features.tasks.scopes import RequestScope, completed, scope_of
+from holdshort.request.fingerprint import account
 from holdshort.request.http import Request
 from holdshort.store.interface import Transaction
 
 
 class TaskGateHooks(GateHooks):
+    def __init__(self, node: Node) -> None:
+        self._key = node.keys.fingerprint
+
     def describe(self, gated: GatedRequest, request: Request) -> GatedRequest:
         found = scope_of(request, gated.agent, gated.policy, gated.verdict)
+        if found and not found.names_its_owner:
+            found = replace(found, account=account(request, self._key, gated.identity))
         step = gated.extra(SequenceStep)
         if found and step and step.sequence and step.is_first:
             # Only a pack can put an upload's parts in its scope. Else each would need a person.

@@ -5,6 +5,7 @@ A scope that ends in `/` contains every resource under it. Any other contains on
 
 import re
 from dataclasses import dataclass, replace
+from urllib.parse import unquote
 
 from holdshort.core.holds.preview import Preview
 from holdshort.features.grants import merging
@@ -18,6 +19,7 @@ from holdshort.policy.schema.scopes import IndexedScope, ScopeRule
 from holdshort.policy.verdict import Verdict
 from holdshort.request import websocket
 from holdshort.request.action import Action
+from holdshort.request.effect import Effect
 from holdshort.request.formats.encoding import Unreadable
 from holdshort.request.http import DEFAULT_PORTS, BodyTooLarge, BodyUnread, Request
 from holdshort.request.lenses import lens
@@ -29,6 +31,11 @@ LONGEST = 1200
 
 # Segments that begin the paths of a whole API, such as /rest/api/3 or /v1beta.
 _API_PREFIX = re.compile(r"api|rest|v?\d[\w.-]*")
+_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
+_MORE_THAN_A_WRITE = re.compile(
+    r"(delete|destroy|remove|purge|erase|cancel|pay|payment|payout|refund|charge|capture|transfer"
+    r"|send|resend|grant|share|invite|invitation|permission|acl|role|member|collaborator)s?"
+)
 _MAIN_BRANCH = re.compile(r"refs/heads/(main|master|trunk)")
 
 
@@ -44,6 +51,10 @@ class RequestScope:
     row: str | None = None
     """For a request with only an opaque id: the row of its preview that ends the name."""
     is_from_a_pack: bool = False
+    names_its_owner: bool = False
+    """Whether it is the same resource for every caller, as a repository is and `/orders` is not."""
+    account: str | None = None
+    """If it is not: a keyed hash of the request's credential, which a task then keeps to."""
 
 
 class _Unclear(Exception):
@@ -186,7 +197,8 @@ class _Reading:
         if rule.folders is not None:
             root, segments = split(name)
             scope = "/".join([root, *segments[:-1][: rule.folders], ""])
-        return RequestScope(name, scope, rule.noun, rule.merges, row=rule.row, is_from_a_pack=True)
+        found = RequestScope(name, scope, rule.noun, rule.merges, row=rule.row, is_from_a_pack=True)
+        return replace(found, names_its_owner=name != f"{self._up_to(depth)}/")
 
     def _action(self) -> Action:
         """Its one action, if a pack's lens reads it."""
@@ -207,7 +219,13 @@ class _Reading:
                 raise _Unclear
             return RequestScope(whole + min(names), whole + min(names))
         telling = (at for at, each in enumerate(self.segments) if not _API_PREFIX.fullmatch(each))
-        return RequestScope(whole, f"{self._up_to(next(telling, len(self.segments)) + 1)}/")
+        depth = next(telling, len(self.segments)) + 1
+        # The approver's sentence shows nothing of the rest.
+        rest = "/".join([*self.segments[depth:], unquote(self.parsed.request.query)])
+        words = {each.lower() for each in _WORD.findall(rest)}
+        if self.verdict.effect is Effect.WRITE and any(map(_MORE_THAN_A_WRITE.fullmatch, words)):
+            raise _Unclear
+        return RequestScope(whole, f"{self._up_to(depth)}/", merges=merging.says_merge(rest))
 
     def _up_to(self, depth: int) -> str:
         request = self.parsed.request

@@ -74,6 +74,13 @@ def credential(request: Request, key: bytes, identity: str | None = None) -> str
     return digest(key, "credential v1", (identity or "", *named))
 
 
+def account(request: Request, key: bytes, identity: str | None = None) -> str:
+    """Like `credential`, but the same for every call that one AWS key signs."""
+    if signature := sigv4.signature_of(request):
+        return digest(key, "account v1", (identity or signature.key_id,))
+    return credential(request, key, identity)
+
+
 def place(request: Request, agent: str, key: bytes, identity: str | None = None) -> str:
     """What the calls of one sequence share: the agent, its credential, the origin and the path."""
     signer: Outline = credential(request, key, identity)

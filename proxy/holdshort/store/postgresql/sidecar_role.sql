@@ -150,6 +150,7 @@ BEGIN
                 SELECT FROM scopes WHERE hold = before.id
                 AND (resource = given.scope
                     OR right(given.scope, 1) = '/' AND starts_with(resource, given.scope))
+                AND (account IS NULL OR account = given.key)
                 AND CASE WHEN merges THEN 'merge' ELSE before.effect END
                     = ANY (string_to_array(given.effects, ' ')))
             ELSE before.tier <= (SELECT greatest(tier, 1) FROM holds WHERE id = given.hold)
