@@ -24,9 +24,9 @@ rules:
     preview:
       lookup: {read: "/pulls/{body.id}", name: "{response.head}", pinned: {Head: response.head}}
   - name: purges
-    match: {method: DELETE, path: "/lists/*"}
+    match: {method: DELETE, path: "/lists/{id}"}
     tier: 2
-    preview: {affects: "{path}", count: response.total}
+    preview: {affects: "/lists/{id}", count: response.total}
   - {name: orders, match: {method: POST, path: "/orders/**"}, tier: 1}
   - {name: payouts, match: {path: "/payouts/**"}, tier: 2, approvers: {count: 2}}
   - {name: keep-shop, match: {method: DELETE, path: /shop}, deny: People close the shop.}
