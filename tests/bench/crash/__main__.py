@@ -14,7 +14,7 @@ def main():
     parser = argparse.ArgumentParser(description="SIGKILL Holdshort under load, and check it.")
     parser.add_argument("--kills", type=int, default=520)
     parser.add_argument("--fleet", action="store_true", help="three proxies on PostgreSQL")
-    parser.add_argument("--blows", type=int, default=90, help="with --fleet, in place of --kills")
+    parser.add_argument("--blows", type=int, default=99, help="with --fleet, in place of --kills")
     parser.add_argument("--longest-cut", type=float, default=15, help="with --fleet, in seconds")
     parser.add_argument("--seed", type=int, default=1)
     options = parser.parse_args()
