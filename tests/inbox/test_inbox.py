@@ -356,7 +356,7 @@ def test_a_grant_lets_more_pass_until_it_is_revoked(inbox, send, origin, agent, 
     expect(grant).to_contain_text("revoked")
     desk.page.reload()
     expect(grant).to_contain_text(re.compile("revoked.*Ended: Done"))
-    grant.get_by_text("Let through").click()
+    grant.get_by_text("Covered:").click()
     grant.get_by_role("link", name="/orders/2").click()
     expect(desk.hold).to_contain_text(re.compile("Released by this grant.*approver-1: Restocking"))
     send("POST", "/orders/3")

@@ -12,7 +12,7 @@ import { opinionPanel } from "./opinion.js";
 import { previewSections } from "./preview.js";
 import { rawRequest } from "./request.js";
 import { latest } from "./watch.js";
-import { counted, headline, kindBadge, route } from "./words.js";
+import { counted, headline, holdPath, kindBadge, route } from "./words.js";
 
 export function alikeView(id, list, signal) {
   const problem = h("p.problem", { role: "alert" });
@@ -113,13 +113,27 @@ function page(found, members, apart, tickAll) {
       h("p.line", null, kindBadge(first)),
       h("h2", null, shown > 1 ? `${shown} holds that are alike` : "1 hold"),
       h("p.quiet", null, route(first), " · rule ", h("bdi", null, first.rule), oldest),
+      first.task &&
+        !apart.length &&
+        h(
+          "p.quiet",
+          null,
+          "If more will follow, ",
+          h("a", { href: holdPath(first.id) }, "open the first"),
+          " and approve the rest of its task.",
+        ),
     ),
     apart.length > 0 &&
       h(
         "section.panel.apart",
         { "aria-label": "Set apart" },
         h("h3", null, `${apart.length} set apart`),
-        h("p.quiet", null, "Approving the rest leaves these out. Open each to decide it."),
+        h(
+          "p.quiet",
+          null,
+          "Approving the rest leaves these out. Open each to decide it. ",
+          first.task && "Do that before you approve a task, which may cover them.",
+        ),
         listOf(apart),
       ),
     members.length > 0 && [example(first, members.length), together(found, members, tickAll)],

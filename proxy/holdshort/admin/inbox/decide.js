@@ -50,7 +50,7 @@ export function decisionBar(question, changed) {
   const offer = h(
     "div.offer",
     { hidden: true },
-    h("p", null, h("span.quiet", null, "The rest of this task: "), bounds),
+    h("p", null, h("span.quiet", null, "The rest of this task, with holds that wait: "), bounds),
     changeButton,
   );
   const sendButton = h("button.primary", { onclick: answer });

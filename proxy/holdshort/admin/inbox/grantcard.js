@@ -91,13 +91,15 @@ export function grantOfHold(signal) {
 }
 
 function nameOf({ kind }) {
-  return kind === "task" ? kind : "grant";
+  return ["task", "plan"].includes(kind) ? kind : "grant";
 }
 
 function terms(grant) {
   const { agent, count, used, state } = grant;
-  const covers = grant.sentence
-    ? [h("strong", null, grant.sentence)]
+  const isPlan = grant.kind === "plan";
+  const sentence = isPlan ? "Each step of a plan, once" : grant.sentence;
+  const covers = sentence
+    ? [h("strong", null, sentence)]
     : ["Rule ", h("strong", null, grant.rule), grant.host && ` on ${grant.host}`];
   return [
     h("p.line", null, badge(grant.kind, "ask"), badge(state), h("small.cut", null, ending(grant))),
@@ -110,7 +112,7 @@ function terms(grant) {
       " by ",
       h("strong", null, grant.person),
       grant.reason ? [": ", h("bdi", null, grant.reason)] : ", with no reason",
-      grant.hold && [" · ", h("a", { href: holdPath(grant.hold) }, "first hold")],
+      grant.hold && [" · ", h("a", { href: holdPath(grant.hold) }, isPlan ? "the plan" : "first hold")],
     ),
     h(
       "p.line.quiet",
@@ -167,7 +169,7 @@ function releasedHolds({ id, kind, state, expires_at: end }, changed, signal) {
   on("stale", read, signal);
   return {
     element,
-    show: ({ used }) => refill(summary, `Let through: ${counted(used, "request")}`),
+    show: ({ used }) => refill(summary, `Covered: ${counted(used, "request")}`),
     hasUnsent: () => holds.some((hold) => hold.state === "approved"),
   };
 }
@@ -184,11 +186,15 @@ function line(hold) {
 }
 
 function askToRevoke(grant, changed) {
-  ask("Revoke this grant", {
+  const ended =
+    grant.kind === "plan"
+      ? "The steps that are left"
+      : `Requests by ${grant.agent} under the rule ${grant.rule}`;
+  ask(`Revoke this ${nameOf(grant)}`, {
     verb: "Revoke",
     tone: "danger",
     fields: [
-      h("p", null, `Requests by ${grant.agent} under the rule ${grant.rule} will be held again.`),
+      h("p", null, `${ended} will be held again.`),
       reasonField("Reason (optional)"),
     ],
     submit: (values) => post(`grants/${grant.id}/revoke`, values).then(changed),

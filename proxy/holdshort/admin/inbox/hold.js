@@ -99,7 +99,7 @@ function title(hold) {
       open &&
         (hold.waiting
           ? h("span.waiting.cut", null, "agent waiting")
-          : h("small.cut", null, "agent not connected")),
+          : hold.kind !== "plan" && h("small.cut", null, "agent not connected")),
     ),
     h("h2", null, TITLES[hold.kind] ?? headline(hold)),
     isRequest && headline(hold) !== summary(hold) && h("p", null, summary(hold)),

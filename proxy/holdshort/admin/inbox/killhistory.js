@@ -83,11 +83,16 @@ function revoked({ id, revoked: holds, revoked_grants: grants }) {
     "ul.plain",
     null,
     holds.count > 0 && h("li", null, h("a", { href: historyPath({ text: id }) }, approvals)),
-    grants.items.map(({ kind, person, agent, rule }) =>
-      h("li", null, `The ${kind === "task" ? kind : "grant"} that ${person} gave ${agent}, under rule ${rule}`),
-    ),
+    grants.items.map((grant) => h("li", null, grantWords(grant))),
     unlisted > 0 && h("li", null, `And ${counted(unlisted, "more grant")}`),
   );
+}
+
+// No rule bounds a task or a plan.
+function grantWords({ kind, person, agent, rule }) {
+  const given = `that ${person} gave ${agent}`;
+  if (["task", "plan"].includes(kind)) return `The ${kind} ${given}`;
+  return `The grant ${given}, under rule ${rule}`;
 }
 
 function card(kill) {
