@@ -50,22 +50,18 @@ class SketchedRequest:
 
 async def plan_of(requests: Sequence[Request], judge: Judge) -> Plan:
     check_count(len(requests))
-    steps, written = [], set()
+    steps = []
     for number, request in enumerate(requests, 1):
         gated = await judge.previewed(number, request)
         if (sketch := gated.extra(Sketch)) is None:
             raise BadPlan(f"Step {number} is too large to be matched to a real request.")
-        # An earlier step may change what this one's preview read.
-        place = (request.origin, request.path)
-        basis = Basis() if place in written else _basis(gated)
-        written.add(place)
+        basis = _basis(gated)
         pattern = {
             "headers": sketch.headers,
             "credentials": sorted(sketch.credentials),
             "seals": _seals(basis),
             "count": basis.count,
-            # Even after such a step, since all GraphQL mutations share one path.
-            "pinned": [each.seal for each in _basis(gated).pinned],
+            "pinned": [each.seal for each in basis.pinned],
         }
         verdict = replace(gated.verdict, notes=gated.description.notes)
         change = Change.DELETE if verdict.effect is Effect.DESTROY else Change.SEND
@@ -86,7 +82,8 @@ def _seals(basis: Basis) -> list[str | None] | None:
 def _is_as_shown(pattern: Pattern, now: Basis) -> bool:
     """Whether what the step's preview read at the origin is still so."""
     count = pattern["count"]
-    has_grown = count is not None and (now.count is None or now.count > count)
+    # A count that the approver was not shown, or that cannot be read now, may be any size.
+    has_grown = now.count != count and (count is None or now.count is None or now.count > count)
     is_same_target = pattern["pinned"] in ([], [each.seal for each in now.pinned])
     return pattern["seals"] in (None, _seals(now)) and is_same_target and not has_grown
 
