@@ -434,7 +434,8 @@ _TASKS: tuple[SchemaStep, ...] = (
         noun TEXT NOT NULL,
         merges BOOLEAN NOT NULL,
         notice TEXT,
-        account TEXT
+        account TEXT,
+        is_apart BOOLEAN NOT NULL DEFAULT FALSE
     )""",
     "ALTER TABLE grants ADD COLUMN task_hold TEXT REFERENCES holds (id)",
     "ALTER TABLE grants ADD COLUMN scope TEXT",

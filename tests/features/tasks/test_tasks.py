@@ -9,6 +9,7 @@ import pytest
 from holdshort.admin import offboarding
 from holdshort.core.holds import decisions, queries, records
 from holdshort.core.holds.errors import CapReached, Conflict, NotAllowed, Ungrantable
+from holdshort.core.holds.model import State
 from holdshort.core.kills.kills import KillScope
 from holdshort.features.canaries.service import CanaryService
 from holdshort.features.grants import grants, standing
@@ -96,6 +97,50 @@ async def test_of_more_waiting_holds_than_its_count_it_takes_the_oldest(desk):
     await begin(desk, count=2)
 
     assert [await desk.state(each) for each in waiting] == ["approved", "approved", "pending"]
+
+
+async def test_a_hold_that_is_set_apart_stays_for_a_person(desk):
+    usual = [await desk.ask(post("/orders", {"amount": 4390 + n})) for n in range(6)]
+    odd = [post("/orders", {"amount": 4299000}), post("/orders", {"amount": 4390, "role": "admin"})]
+    apart = [await desk.ask(each) for each in odd]
+
+    await desk.decide(approve_with_task, usual[0].id, person(), {})
+    assert {await desk.state(each) for each in usual} == {"approved"}
+    assert [await leaves(desk, each) for each in odd] == [False, False]
+
+    await begin(desk, order(0, "/users"), scope="shop.example.com/")
+    assert {await desk.state(each) for each in apart} == {"pending"}
+
+    await desk.write(records.move, apart[0], State.EXPIRED, "system", "Nobody decided it.")
+    assert not await leaves(desk, odd[0])
+    await desk.approve(apart[1])
+    assert await leaves(desk, odd[1])
+
+
+async def test_an_odd_hold_is_found_past_the_first_page_of_its_group(desk, monkeypatch):
+    for module in ("tasks.apart", "batches.groups"):
+        monkeypatch.setattr(f"holdshort.features.{module}.MOST_COMPARED", 4)
+    holds = [await desk.ask(order(n)) for n in (5, 6, 7, 8, 9000)]
+
+    await desk.decide(approve_with_task, holds[0].id, person(), {})
+
+    assert [await desk.state(each) for each in holds] == [*["approved"] * 4, "pending"]
+
+
+async def test_uploads_are_set_apart_for_their_headers_and_not_for_their_files(desk):
+    def upload(key, body, *headers, kind="text/html"):
+        host = "site.s3.us-east-1.amazonaws.com"
+        return replace(post(f"/docs/{key}", body, *headers, host=host, kind=kind), method="PUT")
+
+    files = [upload(f"guide/{n}.html", f"page {n}") for n in range(8)]
+    files += [upload("data/all.json", {"n": 1}, kind="application/json"), upload("guide/x", "")]
+    holds = [await desk.ask(each) for each in files]
+    odd = await desk.ask(upload("guide/9.html", "page", ("X-Amz-Website-Redirect-Location", "/x")))
+
+    await desk.decide(approve_with_task, holds[0].id, person(), {})
+
+    assert {await desk.state(each) for each in holds} == {"approved"}
+    assert await desk.state(odd) == "pending"
 
 
 async def test_it_does_not_cover_what_was_just_rejected(desk):

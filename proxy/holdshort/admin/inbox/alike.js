@@ -132,7 +132,7 @@ function page(found, members, apart, tickAll) {
           "p.quiet",
           null,
           "Approving the rest leaves these out. Open each to decide it. ",
-          first.task && "Do that before you approve a task, which may cover them.",
+          first.task && "A task leaves out those with an odd value or field, but not an S3 upload for its name or size.",
         ),
         listOf(apart),
       ),

@@ -1,7 +1,7 @@
 """Several holds, decided with one action.
 
 `groups` finds the pending holds that are alike. `comparing` says what differs between them, and
-`outliers` which are unlike the rest. Those three only arrange what a person reads. In `deciding`,
+`outliers` which are unlike the rest. Those three decide nothing. In `deciding`,
 each hold gets a decision of its own, with every check that it would get alone.
 
 Nothing here asks whether a hold is a canary, so one is treated as a real hold with its fault is.

@@ -60,11 +60,12 @@ def queue(tx: Transaction, agent: str | None, limit: int, *, grouped: bool) -> Q
     )
 
 
-def alike(tx: Transaction, hold_id: str) -> tuple[list[Candidate], int]:
+def alike(tx: Transaction, hold_id: str, skip: int = 0) -> tuple[list[Candidate], int]:
     """The oldest pending holds that are like this one, and how many there are in all."""
     like = records.load(tx, hold_id)
     key = {"agent": like.agent, "host": like.host, "rule": like.rule, "method": like.method}
-    holds = records.select(tx, f"{_ALIKE} ORDER BY seq LIMIT :most", most=MOST_COMPARED, **key)
+    oldest = f"{_ALIKE} ORDER BY seq LIMIT :most OFFSET :skip"
+    holds = records.select(tx, oldest, most=MOST_COMPARED, skip=skip, **key)
     (total,) = tx.rows(f"SELECT count(*) AS count FROM holds WHERE {_ALIKE}", **key)
     sql = "SELECT hold, credential FROM twins WHERE hold IN ({holds})"
     found = batches.by_hold(tx, sql, [hold.id for hold in holds])

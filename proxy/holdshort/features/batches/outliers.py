@@ -34,19 +34,47 @@ def find(candidates: Sequence[Candidate], fields: Mapping[str, Fields]) -> dict[
     """The reasons for each hold that is unlike the rest, by its id."""
     if not candidates:
         return {}
+    found = defaultdict(list, _unlike_in_traits(candidates, fields))
+    rest = {hold: fields[hold] for hold in fields if hold not in found}
+    for hold, reason in _rare_values(rest):
+        found[hold].append(reason)
+    for hold, reason in _large_numbers(rest):
+        found.setdefault(hold, [reason])
+    return dict(found)
+
+
+def by_content(candidates: Sequence[Candidate], fields: Mapping[str, Fields]) -> set[str]:
+    """The ids of those that stand out for what they contain, whatever their tier or history."""
+    traits = {
+        each.details.hold.id: frozenset(_content_traits(each, fields[each.details.hold.id]))
+        for each in candidates
+    }
+    counts = Counter(traits.values())
+    ((usual, count),) = counts.most_common(1)
+    # In a mixed group, such as the calls of one apply, being of another kind is not odd.
+    is_uniform = 2 * count > len(traits)
+    odd = {
+        hold
+        for hold, own in traits.items()
+        if own != usual and (is_uniform or counts[own] * _RARE <= count)
+    }
+    # Values are also compared among the same holds as in `find`, so that none of its is missed.
+    for unlike in (set(odd), _unlike_in_traits(candidates, fields)):
+        rest = {hold: fields[hold] for hold in traits if hold not in unlike}
+        odd.update(hold for hold, _ in (*_rare_values(rest), *_large_numbers(rest)))
+    return odd
+
+
+def _unlike_in_traits(
+    candidates: Sequence[Candidate], fields: Mapping[str, Fields]
+) -> dict[str, list[str]]:
     credential = Counter(each.credential for each in candidates).most_common(1)[0][0]
     traits = {
         each.details.hold.id: frozenset(_traits(each, fields[each.details.hold.id], credential))
         for each in candidates
     }
     usual = Counter(traits.values()).most_common(1)[0][0]
-    found = defaultdict(list, {h: _unlike(own, usual) for h, own in traits.items() if own != usual})
-    rest = {hold: fields[hold] for hold in traits if hold not in found}
-    for hold, reason in _rare_values(rest):
-        found[hold].append(reason)
-    for hold, reason in _large_numbers(rest):
-        found.setdefault(hold, [reason])
-    return dict(found)
+    return {hold: _unlike(own, usual) for hold, own in traits.items() if own != usual}
 
 
 def _traits(
@@ -64,8 +92,6 @@ def _traits(
         yield f"It was held before, and that hold is {details.earlier_state}.", None
     if hold.raised_by == "agent":
         yield "The agent asked for it ahead.", None
-    if (opinion := details.extra(Opinion)) and opinion.risk is Risk.HIGH:
-        yield "A model rates its risk high.", None
     if shown and shown.unreadable:
         yield f"Its body cannot be shown: {shown.unreadable}", None
     for note in shown.notes if shown else ():
@@ -73,6 +99,14 @@ def _traits(
     for section in shown.preview.sections if shown and shown.preview else ():
         if section.status in ("failed", "impossible"):
             yield f'Its preview "{section.title}" could not be made.', None
+    yield from _content_traits(candidate, fields)
+
+
+def _content_traits(candidate: Candidate, fields: Fields) -> Iterator[tuple[str, str | None]]:
+    details, shown = candidate.details, candidate.details.description
+    if (opinion := details.extra(Opinion)) and opinion.risk is Risk.HIGH:
+        yield "A model rates its risk high.", None
+    for section in shown.preview.sections if shown and shown.preview else ():
         yield from ((f"{row.label}: {row.flag}", None) for row in section.rows if row.flag)
     for name in fields.keys() - _INCIDENTAL:
         if name.part in ("query", "body", "header"):

@@ -2,7 +2,8 @@
 
 A task is a grant of kind `task`, so `grants` counts, lists and revokes it. Start at `approving`,
 which gives one. `scopes` finds what a request acts on, `bounds` is what the approver is offered,
-`covering` says which requests a task lets through, and `ending` how it ends early.
+`covering` says which requests a task lets through, `apart` which waiting holds it leaves for a
+person, and `ending` how it ends early.
 
     policy:   a pack's scopes
     tables:   scopes; the columns task_hold, scope, effects and sentence of grants

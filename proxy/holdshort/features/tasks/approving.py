@@ -11,7 +11,7 @@ from holdshort.core.kills import kills
 from holdshort.features.grants import grants
 from holdshort.features.grants.grants import GrantKind, GrantTerms
 from holdshort.features.oversight import caps
-from holdshort.features.tasks import bounds, covering
+from holdshort.features.tasks import apart, bounds, covering
 from holdshort.features.tasks.scopes import RequestScope
 from holdshort.policy.policy import Oversight
 from holdshort.store.interface import Transaction
@@ -47,6 +47,7 @@ def approve_with_task(
     # Before the approval, so that a canary is refused just as a real hold is.
     if bar := caps.bar(tx, who.person, policy.daily_cap, given.count + 1):
         raise bar
+    apart.mark(tx, hold)
     approved = decisions.approve(
         tx, hold.id, who, reason=reason, digest=digest, local_kills=local_kills, policy=policy
     )

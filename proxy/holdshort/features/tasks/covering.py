@@ -12,7 +12,7 @@ from holdshort.core.kills import kills
 from holdshort.features.grants import granting, grants, merging
 from holdshort.features.grants.grants import Grant, GrantKind, GrantState
 from holdshort.features.grants.sequence_grants import SequenceStep
-from holdshort.features.tasks import bounds, hold_scopes, scopes
+from holdshort.features.tasks import apart, bounds, hold_scopes, scopes
 from holdshort.features.tasks.scopes import RequestScope
 from holdshort.policy.schema.approvers import Requirement
 from holdshort.request.effect import Effect
@@ -32,7 +32,7 @@ def find(tx: Transaction, gated: GatedRequest) -> Grant | None:
         if _covers(task, gated, found) and not (
             granting.is_overtaken(tx, task, gated) or _ended_badly(tx, task, gated.fingerprint)
         ):
-            return task
+            return None if apart.is_marked(tx, gated.fingerprint) else task
     return None
 
 
@@ -64,6 +64,8 @@ def approve_waiting(
         if found is None or hold.is_canary or hold.min_reading or records.is_overdue(tx, hold):
             continue
         if kills.first_covering(in_force, hold.subject) or _ended_badly(tx, task, hold.fingerprint):
+            continue
+        if apart.is_marked(tx, hold.fingerprint):
             continue
         shown = descriptions.load(tx, hold.id, excerpt=0)
         needed = quorum.load(tx, hold.id, hold.created_at).requirements

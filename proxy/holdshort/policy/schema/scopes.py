@@ -29,7 +29,9 @@ class ScopeRule(Section):
         None, ge=0, description="Offer all that is under this many of its folders, not it alone."
     )
     noun: Annotated[str, parsed("noun", str)] = Field(
-        "writes", description="What the approver's sentence calls its writes, such as `uploads`."
+        "writes",
+        description="What the approver's sentence calls its writes. `uploads` also says that "
+        "their paths and bodies are meant to differ, so a task leaves none out for those.",
     )
     merges: bool = Field(False, description="A task covers these calls only if it names `merge`.")
 
