@@ -129,3 +129,6 @@ async def test_each_kill_lists_what_it_revoked_even_once_it_is_lifted(api):
     assert lifted["revoked"]["items"] == await found(api, text=lifted["id"]) == [hold]
     assert [each["id"] for each in lifted["revoked_grants"]["items"]] == [given]
     assert (await api.get(f"/v1/kills/{lifted['id']}")).json() == lifted
+    in_fleet = (await api.get("/v1/status")).json()["in_fleet"]
+    assert lifted["nodes"] == {"confirmed": [], "unconfirmed": []}
+    assert ("No proxy's confirmation" if in_fleet else "a single node") in lifted["nodes_note"]

@@ -184,6 +184,7 @@ def test_it_says_when_the_server_does_not_tell_whether_a_push_is_forced(forge, o
         "Holdshort cannot tell whether this push is forced. "
         "The origin answered the read with status 503."
     )
+    assert str(hold["preview"]).count("status 503") == 1
 
 
 def test_secrets_are_tier_2_and_appear_nowhere_even_if_a_later_commit_drops_them(

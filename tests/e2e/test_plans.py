@@ -103,6 +103,36 @@ def test_anything_else_is_held_as_outside_the_plan_despite_a_grant(product, orig
     admin.post(f"/v1/grants/{grant['id']}/revoke").raise_for_status()
 
 
+def test_a_hold_outside_a_plan_cannot_begin_a_task(product, origin, admin, unique):
+    earlier = admin.hold({"id": make(product, order(f"{unique}a")).headers["holdshort-hold"]})
+    approved(product, order(unique))
+    hold = admin.hold({"id": make(product, order(f"{unique}b")).headers["holdshort-hold"]})
+
+    refused = product.cli("approve", hold["id"], "--task")
+
+    assert earlier["task"]
+    assert hold["task"] is None
+    assert "outside its agent's plan" in " ".join(refused.stderr.split())
+    assert admin.hold(hold)["state"] == "pending"
+    origin.assert_untouched()
+
+
+def test_tier_2_steps_follow_deletions_flagged_and_named_in_the_headline(product, admin, unique):
+    payouts = [{"method": "POST", "url": f"{SHOP}/payouts/{number}"} for number in range(3)]
+    deletion = {"method": "DELETE", "url": f"{SHOP}/customers/{unique}"}
+
+    plan = admin.hold(submit(product, order(unique), *payouts, deletion).json())
+
+    _, *steps = plan["preview"]["sections"]
+    assert [each["title"][:6] for each in steps] == [f"Step {number}" for number in "52341"]
+    flagged = [each["rows"][0]["flag"] == "This step is tier 2." for each in steps[1:]]
+    assert flagged == [True, True, True, False]
+    first, second = (each["title"].partition(": ")[2] for each in steps[1:3])
+    assert plan["summary"].endswith(
+        f"4 to send, including at tier 2: {first}; {second}; and 1 more"
+    )
+
+
 def test_the_approver_sees_deletions_first_each_diff_and_no_secret(product, origin, admin, unique):
     origin.answer(f"/products/{unique}", Answer(b'{"price": 10}'))
     secret = "c0rrect-h0rse-Zq8wX3"

@@ -189,13 +189,13 @@ def test_tofu_applies_each_plan_on_one_decision(workstation, site, vpcs, cloud):
         return scenarios.planned(workstation, "plan.json")
 
     workstation.write("stack.tf", STACK + SECURE)
-    assert plan()["summary"] == "A plan of 6 steps: 6 to create"
+    assert plan()["summary"].startswith("A plan of 6 steps: 6 to create")
     scenarios.outside_the_plan(workstation, "aws", "s3", "rm", "s3://site/old.html")
     assert "6 added" in scenarios.unasked(workstation, *APPLY, "saved").stdout
     assert (site(), vpcs()) == (["old.html"], ["10.7.0.0/16"])
 
     workstation.write("stack.tf", STACK.replace("10.7.1.0", "10.7.2.0").replace("red", "blue"))
-    assert plan()["summary"] == "A plan of 3 steps: 1 to delete, 1 to replace, 1 to update"
+    assert plan()["summary"].startswith("A plan of 3 steps: 1 to delete, 1 to replace, 1 to update")
     scenarios.outside_the_plan(workstation, *"aws ssm delete-parameter --name colour".split())
     scenarios.unasked(workstation, *APPLY, "saved")
     assert cloud("ssm").get_parameter(Name="colour")["Parameter"]["Value"] == "blue"

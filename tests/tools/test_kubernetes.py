@@ -318,7 +318,9 @@ def test_kubectl_applies_a_planned_folder_on_one_decision(workstation, objects):
         workstation.write("app/app.yaml", APP % colour)
         workstation.write("app/db.yaml", SECRET % f"{PIN}{colour}")
         workstation.write("app/web.yaml", WEB % (colour, variable))
-        assert scenarios.planned(workstation, "app")["summary"] == "A plan of 4 steps: 4 to apply"
+        assert scenarios.planned(workstation, "app")["summary"].startswith(
+            "A plan of 4 steps: 4 to apply"
+        )
 
         other = workstation.write("other.yaml", APP.partition("---")[0] % f"dark{colour}")
         scenarios.outside_the_plan(workstation, "kubectl", "apply", "-f", other)

@@ -70,8 +70,9 @@ async def list_kills(call: SignedCall, query: Paged) -> KillList:
     skipped = query.cursor or 0
     read = partial(kill_history.page, limit=query.limit, skipped=skipped)
     found, has_more = await call.services.store.read(read)
+    in_fleet = call.services.store.is_shared
     return KillList(
-        kills=[KillProgress.of_history(each) for each in found],
+        kills=[KillProgress.of_history(each, in_fleet=in_fleet) for each in found],
         next=str(skipped + len(found)) if has_more else None,
     )
 
@@ -80,7 +81,7 @@ async def get_kill(call: SignedCall) -> KillProgress:
     found = await call.services.store.read(partial(kill_history.of_each, kill_ids=[call.id]))
     if not found:
         raise NotFound(f'There is no kill "{clip(call.id, 40)}".')
-    return KillProgress.of_history(found[0])
+    return KillProgress.of_history(found[0], in_fleet=call.services.store.is_shared)
 
 
 async def resume(call: SignedCall, order: Resumption) -> ResumeResult:

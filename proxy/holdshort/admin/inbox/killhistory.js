@@ -127,7 +127,7 @@ function standing(kill, warning) {
   return warning ? badge("not confirmed", "wait") : badge("in force", "bad");
 }
 
-function reach({ recorded_late_at: late, nodes: { confirmed, unconfirmed } }) {
+function reach({ recorded_late_at: late, nodes_note: note, nodes: { confirmed, unconfirmed } }) {
   const proxies = confirmed.length + unconfirmed.length;
   const total = (fate) => confirmed.reduce((sum, node) => sum + node[fate], 0);
   const fates = [
@@ -138,6 +138,8 @@ function reach({ recorded_late_at: late, nodes: { confirmed, unconfirmed } }) {
   ].filter(([count]) => count);
   const facts = [
     late && ["The store only at ", at(late), ". Until then, just the node that it was given to."],
+    note && !late && "The store, at once.",
+    note,
     proxies > 0 && `${confirmed.length} of ${proxies} ${proxies > 1 ? "proxies" : "proxy"}`,
     ...unconfirmed.map((node) => `Not ${node.name}, which is ${node.state}`),
     ...fates.map(([count, fate]) => `${counted(count, "request")} ${fate}`),

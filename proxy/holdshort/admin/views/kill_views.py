@@ -155,6 +155,10 @@ class RevokedGrants(View):
     items: list[RevokedGrantView] = Field(max_length=LONGEST_LIST)
 
 
+_SINGLE_NODE = "This is a single node, which applies each kill itself and stores no confirmation."
+_NONE_CONFIRMED = "No proxy's confirmation is stored."
+
+
 class KillProgress(KillView):
     """A kill: which nodes have confirmed it, what it revoked, and who lifted it."""
 
@@ -163,6 +167,8 @@ class KillProgress(KillView):
     """When the store took it, if not at once. Until then, only one node knew of it."""
     nodes: RollView
     """Both lists are empty with SQLite, and for a kill file's kill."""
+    nodes_note: str | None
+    """What is known instead, if both of those lists are empty."""
     revoked: HoldIds
     """The holds that lost their approval, or the approvals that they had so far."""
     revoked_grants: RevokedGrants
@@ -171,7 +177,7 @@ class KillProgress(KillView):
     lifted_because: str | None
 
     @classmethod
-    def of_history(cls, history: KillHistory) -> Self:
+    def of_history(cls, history: KillHistory, *, in_fleet: bool) -> Self:
         holds, grants = history.revoked, history.revoked_grants
         listed = [RevokedGrantView(**asdict(each)) for each in grants[:LONGEST_LIST]]
         return cls(
@@ -179,6 +185,7 @@ class KillProgress(KillView):
             in_force=history.lifted_at is None,
             recorded_late_at=moment(history.recorded_at) if history.was_recorded_late else None,
             nodes=RollView.of(history.proxies),
+            nodes_note=None if history.proxies else _NONE_CONFIRMED if in_fleet else _SINGLE_NODE,
             revoked=HoldIds(count=len(holds), items=list(holds[:LONGEST_LIST])),
             revoked_grants=RevokedGrants(count=len(grants), items=listed),
             lifted_at=None if history.lifted_at is None else moment(history.lifted_at),

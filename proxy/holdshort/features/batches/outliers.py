@@ -22,6 +22,7 @@ _LONGEST_QUOTE = 80
 _MOST_SEGMENTS = 20
 # These differ between honest calls of one task. They are still shown.
 _INCIDENTAL = {FieldName("header", "content-type"), FieldName("header", "user-agent")}
+_KINDS = {"body": "body field", "query": "query parameter", "preview": "preview row"}
 _INDEX = re.compile(r"\.[0-9]+(?=\.|$)")
 _NUMBER = re.compile(r"-?[0-9]{1,30}(?:\.[0-9]{1,30})?(?:[eE][+-]?[0-9]{1,3})?")
 _MAIL_DOMAIN = re.compile(r"(?<=\w)@([\w-]{1,63}(?:\.[\w-]{1,63}){1,8})")
@@ -76,11 +77,14 @@ def _traits(
         yield from ((f"{row.label}: {row.flag}", None) for row in section.rows if row.flag)
     for name in fields.keys() - _INCIDENTAL:
         if name.part in ("query", "body", "header"):
-            label = clip(_INDEX.sub("", name.label), _LONGEST_QUOTE)
+            label = _in_words(name._replace(name=_INDEX.sub("", name.name)))
             if name == WHOLE_BODY:
                 yield "Its body has no fields to compare.", "Its body is of another kind."
             else:
-                yield f"It has {label}, unlike the rest.", f"It lacks {label}, unlike the rest."
+                yield (
+                    f"It has {label}, and the rest do not.",
+                    f"It lacks {label}, which the rest have.",
+                )
 
 
 def _unlike(own: _Traits, usual: _Traits) -> list[str]:
@@ -104,8 +108,9 @@ def _rare_values(rest: Mapping[str, Fields]) -> Iterator[tuple[str, str]]:
         for hold in values if usual is None else rest:
             if (value := values.get(hold)) != usual and (hold, name) not in told:
                 told.add((hold, name))
-                what = clip(f"{name.label}{aspect}", _LONGEST_QUOTE)
-                yield hold, f"{what}: {_quoted(value)}, where the rest have {_quoted(usual)}."
+                what = _capitalized(f"{aspect}{_in_words(name)}")
+                own = "missing" if value is None else _quoted(value)
+                yield hold, f"{what} is {own}, where the rest have {_quoted(usual)}."
 
 
 def _aspects(fields: Fields) -> Iterator[tuple[tuple[FieldName, str], str]]:
@@ -116,9 +121,9 @@ def _aspects(fields: Fields) -> Iterator[tuple[tuple[FieldName, str], str]]:
         yield (name, ""), value
         if name == PATH:
             for place, segment in enumerate(value.split("/", _MOST_SEGMENTS)[1:], 1):
-                yield (name, f", part {place}"), segment
+                yield (name, f"part {place} of "), segment
         elif domains := sorted(set(_MAIL_DOMAIN.findall(value.lower()))):
-            yield (name, ", mail domain"), ", ".join(domains)
+            yield (name, "the mail domain in "), ", ".join(domains)
 
 
 def _large_numbers(rest: Mapping[str, Fields]) -> Iterator[tuple[str, str]]:
@@ -133,11 +138,21 @@ def _large_numbers(rest: Mapping[str, Fields]) -> Iterator[tuple[str, str]]:
         is_mostly_positive = median_low(map(float, values.values())) >= 0
         usual = median_low(sizes) if sizes else 0
         for hold, value in values.items():
-            what = f"{clip(name.label, _LONGEST_QUOTE)}: {value}"
+            what = f"{_capitalized(_in_words(name))} is {value}"
             if usual and abs(float(value)) >= _MUCH_LARGER * usual:
                 yield hold, f"{what}, where {usual:.12g} is usual."
             elif float(value) < 0 and is_mostly_positive:
                 yield hold, f"{what}, where the rest are not negative."
+
+
+def _in_words(name: FieldName) -> str:
+    if name == WHOLE_BODY or name.part in ("url", "claim"):
+        return f"the {name.label.removeprefix('the ')}"
+    return f"the {_KINDS.get(name.part, name.part)} {_quoted(name.name)}"
+
+
+def _capitalized(words: str) -> str:
+    return words[0].upper() + words[1:]
 
 
 def _quoted(value: str | None) -> str:

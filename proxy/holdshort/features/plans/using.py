@@ -20,7 +20,7 @@ from holdshort.features.plans.aws_calls import AwsCall
 from holdshort.features.plans.kubernetes_writes import ObjectWrite, ReleaseWrite
 from holdshort.features.plans.requests import SketchedRequest
 from holdshort.features.plans.steps import Candidate
-from holdshort.features.tasks import covering
+from holdshort.features.tasks import bounds, covering
 from holdshort.policy.verdict import Verdict, no_room
 from holdshort.request.fingerprint.sketch import Sketch
 from holdshort.request.redaction.redact import SHOWN_AS_JSON
@@ -138,7 +138,7 @@ def _step_for(
 
 
 def _outside(plan: Hold, why: str) -> Outside:
-    return Outside(f"This is outside the plan {plan.id}: {why}.")
+    return Outside(f"{bounds.OUTSIDE_A_PLAN} {plan.id}: {why}.")
 
 
 def _in_force(tx: Transaction, agent: str) -> list[tuple[Hold, Grant]]:

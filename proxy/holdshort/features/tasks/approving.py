@@ -33,6 +33,11 @@ def approve_with_task(
     hold = details.hold
     if bar := decisions.bar_to_approving(hold, details.quorum, who, local_kills):
         raise bar
+    if bounds.is_outside_a_plan(details):
+        raise Ungrantable(
+            f"Hold {hold.id} cannot begin a task, because it is outside its agent's plan. Approve "
+            "it by itself, or have the agent submit a new plan."
+        )
     if (offer := bounds.proposed(details)) is None:
         raise Ungrantable(
             f"Hold {hold.id} cannot begin a task. That takes a tier 1 request with one clear "

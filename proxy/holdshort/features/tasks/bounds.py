@@ -16,6 +16,8 @@ from holdshort.request.effect import Effect
 MERGE = "merge"
 COUNT = 100
 SECONDS = 900
+OUTSIDE_A_PLAN = "This is outside the plan"
+"""How the note on such a hold begins."""
 
 _NOUNS: dict[str, str] = {
     Effect.WRITE: "writes",
@@ -66,10 +68,16 @@ def proposed(details: HoldDetails) -> Bounds | None:
     hold, found = details.hold, details.extra(RequestScope)
     if found is None or hold.state is not State.PENDING or hold.tier != 1 or hold.min_reading:
         return None
-    if any(each.count > 1 for each in details.quorum.requirements):
+    if is_outside_a_plan(details) or any(each.count > 1 for each in details.quorum.requirements):
         return None
     effect = effect_of(hold.effect, found)
     return Bounds(found.scope, (effect,), noun=found.noun) if effect else None
+
+
+def is_outside_a_plan(details: HoldDetails) -> bool:
+    """No task covers an agent's requests while its plan has steps left."""
+    notes = details.description.notes if details.description else ()
+    return any(note.startswith(OUTSIDE_A_PLAN) for note in notes)
 
 
 def changed(offer: Bounds, changes: Mapping[str, Any]) -> Bounds:

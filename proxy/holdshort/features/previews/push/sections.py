@@ -51,6 +51,7 @@ class PushPreview:
         self._address = redactor.text(f"{request.authority}/{path}")
         self._files = FileRows(study.history, redactor)
         self._moves = sorted(study.moves, key=_gravity)
+        self._untold_failure: str | None = None
 
     def headline(self) -> str:
         move, others = self._moves[0], len(self._moves) - 1
@@ -73,6 +74,7 @@ class PushPreview:
         return line + ", exposing a secret" * bool(self._study.secrets)
 
     def sections(self) -> Iterator[PreviewSection]:
+        self._untold_failure = self._study.server_failure
         yield from self._rewrites()
         yield from self._secrets()
         yield self._refs()
@@ -82,6 +84,11 @@ class PushPreview:
             yield self._commits()
             yield from self._changes()
             yield from self._other_files()
+
+    def _failure_once(self) -> str | None:
+        """Why the server could not be read, for the first section that has a gap."""
+        failure, self._untold_failure = self._untold_failure, None
+        return failure
 
     def _refs(self) -> PreviewSection:
         options = self._study.options
@@ -116,7 +123,7 @@ class PushPreview:
         if unsure := [each for each in self._moves if each.is_forced is None]:
             rows = [PreviewRow(self._name(e), flag="May lose commits") for e in unsure[:MOST_ROWS]]
             note = values.sentences(
-                "Holdshort cannot tell whether this push is forced.", self._study.server_failure
+                "Holdshort cannot tell whether this push is forced.", self._failure_once()
             )
             yield PreviewSection(tier.UNSURE, "It may rewrite history", note=note, rows=tuple(rows))
 
@@ -147,7 +154,7 @@ class PushPreview:
             values.left_out(len(added) - MOST_ROWS, "commits"),
             values.left_out(len(moves) - MOST_STUDIED, "refs"),
             "Some commits are not in the push, and could not be read." if is_partial else None,
-            self._study.server_failure if is_partial else None,
+            self._failure_once() if is_partial else None,
         )
         title = _counted(len(added), "new commit") if added else "The commits"
         return _section("commits", title, rows, note)
@@ -186,7 +193,7 @@ class PushPreview:
                 None if is_whole else "Other files may change too.",
                 "Not every change is shown." if self._files.is_cut or rest else None,
                 values.left_out(len(files) - 10 * MOST_SHOWN, "files"),
-                self._study.server_failure if is_partial else None,
+                self._failure_once() if is_partial else None,
             )
             title = f"{_counted(len(files), 'file')} changed" if files or is_whole else "The files"
             title += f" on {self._name(move)}" if self._moves[1:] else ""
