@@ -189,8 +189,9 @@ def test_a_creation_shows_what_is_off_and_flags_calls_tied_to_no_resource(approv
 
     tied, *untied = (each["rows"] for each in plan["preview"]["sections"][1:])
     assert ("block_public_acls", "false") in [(row["label"], row["value"]) for row in tied]
-    assert not any(row["flag"] for row in tied)
-    assert ["on another resource" in (rows[0]["flag"] or "") for rows in untied] == [True] * 3
+    assert [row["flag"] for row in tied if row["flag"]] == ["This step is tier 2."]
+    flags = [" ".join(row["flag"] or "" for row in rows) for rows in untied]
+    assert ["on another resource" in each for each in flags] == [True] * 3
 
 
 def test_a_plan_may_have_two_thousand_steps(approved, agent):
