@@ -83,11 +83,16 @@ function revoked({ id, revoked: holds, revoked_grants: grants }) {
     "ul.plain",
     null,
     holds.count > 0 && h("li", null, h("a", { href: historyPath({ text: id }) }, approvals)),
-    grants.items.map(({ kind, person, agent, rule }) =>
-      h("li", null, `The ${kind === "task" ? kind : "grant"} that ${person} gave ${agent}, under rule ${rule}`),
-    ),
+    grants.items.map((grant) => h("li", null, grantWords(grant))),
     unlisted > 0 && h("li", null, `And ${counted(unlisted, "more grant")}`),
   );
+}
+
+// No rule bounds a task or a plan.
+function grantWords({ kind, person, agent, rule }) {
+  const given = `that ${person} gave ${agent}`;
+  if (["task", "plan"].includes(kind)) return `The ${kind} ${given}`;
+  return `The grant ${given}, under rule ${rule}`;
 }
 
 function card(kill) {
@@ -122,7 +127,7 @@ function standing(kill, warning) {
   return warning ? badge("not confirmed", "wait") : badge("in force", "bad");
 }
 
-function reach({ recorded_late_at: late, nodes: { confirmed, unconfirmed } }) {
+function reach({ recorded_late_at: late, nodes_note: note, nodes: { confirmed, unconfirmed } }) {
   const proxies = confirmed.length + unconfirmed.length;
   const total = (fate) => confirmed.reduce((sum, node) => sum + node[fate], 0);
   const fates = [
@@ -133,6 +138,8 @@ function reach({ recorded_late_at: late, nodes: { confirmed, unconfirmed } }) {
   ].filter(([count]) => count);
   const facts = [
     late && ["The store only at ", at(late), ". Until then, just the node that it was given to."],
+    note && !late && "The store, at once.",
+    note,
     proxies > 0 && `${confirmed.length} of ${proxies} ${proxies > 1 ? "proxies" : "proxy"}`,
     ...unconfirmed.map((node) => `Not ${node.name}, which is ${node.state}`),
     ...fates.map(([count, fate]) => `${counted(count, "request")} ${fate}`),
