@@ -98,12 +98,11 @@ async def test_records_of_the_first_schema_keep_their_age(desk):
     old = await ended_hold(desk)
     desk.now += 20 * DAY
     fresh = await ended_hold(desk)
-    (steps,) = (each for each in schema.MIGRATIONS if "TABLE retention_marks" in str(each[0]))
     in_dialect = getattr(dialects, f"for_{stores.kind}")
     with stores.connected(desk.folder) as db:
         db.execute("DROP TABLE retention_marks")
         db.execute("CREATE INDEX audit_details_by_age ON audit_details (written_at)")
-        for statement in in_dialect(steps):
+        for statement in in_dialect(schema._RETENTION_MARKS):
             db.execute(statement)
 
     await desk.run_for(days=9)

@@ -289,7 +289,9 @@ def test_a_pasted_correction_that_is_too_long_is_refused_and_not_cut(inbox, send
     assert admin.hold(hold)["decisions"] == []
 
 
-def test_a_kill_shows_everywhere_and_stops_writes_until_a_resume(inbox, send, origin, agent):
+def test_a_kill_shows_everywhere_and_stops_writes_until_a_resume(inbox, send, origin, agent, admin):
+    admin.kill()  # so that no earlier test's approval is left for the next kill to report
+    admin.resume()
     hold, call = send("POST", "/orders/1")
     approver, operator = inbox("approver-1"), inbox("operator-1")
     approver.open(hold)

@@ -142,6 +142,9 @@ def test_a_word_that_begins_like_two_shortcuts_reaches_no_field(desk, holds, adm
 
 
 def test_text_after_a_dialog_does_not_press_the_button_that_opened_it(desk, holds, admin):
+    admin.kill()  # so that no earlier test's approval is left for the next kill to report
+    admin.resume()
+    expect(desk.banner).to_contain_text("No kill is in force")
     read(desk, holds[1])
     desk.page.keyboard.type("KIt is looping\n")
     expect(desk.banner).to_contain_text("Kill in force")
@@ -313,6 +316,7 @@ def test_tab_and_enter_cannot_carry_text_to_another_holds_reason(desk, holds):
 @pytest.mark.parametrize("seed", range(3))
 def test_random_typing_decides_no_other_hold_while_holds_come_and_go(desk, holds, ask, admin, seed):
     chance, page, queue = random.Random(seed), desk.page, list(holds)
+    page.get_by_label("Group").uncheck()  # so that every hold has a row of its own
 
     def arrive():
         queue.append(ask(*chance.choice([("/orders/9",), ("/customers", "DELETE")])))

@@ -96,7 +96,7 @@ class Inbox:
         return self
 
     def row(self, hold):
-        return self.page.locator(f'a.row[href$="{hold["id"]}"]')
+        return self.page.locator(f'a.row:not(.group)[href$="{hold["id"]}"]')
 
     def open(self, hold):
         self.row(hold).click()

@@ -407,6 +407,9 @@ _RETENTION_MARKS: tuple[SchemaStep, ...] = (
         GROUP BY CAST(written_at / 86400 AS BIGINT)) AS days
     ORDER BY last_event""",
     "DROP INDEX audit_details_by_age",
+)
+
+_BATCHES_AND_PLANS: tuple[SchemaStep, ...] = (
     # Set where one action decided several holds.
     "ALTER TABLE decisions ADD COLUMN batch TEXT",
     "ALTER TABLE decisions ADD COLUMN batch_size INT",
@@ -444,4 +447,7 @@ _TASKS: tuple[SchemaStep, ...] = (
     "CREATE UNIQUE INDEX grants_by_task_hold ON grants (task_hold)",
 )
 
-MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (_FIRST, (*_RETENTION_MARKS, *_TASKS))
+MIGRATIONS: tuple[tuple[SchemaStep, ...], ...] = (
+    _FIRST,
+    (*_RETENTION_MARKS, *_BATCHES_AND_PLANS, *_TASKS),
+)

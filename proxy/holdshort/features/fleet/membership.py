@@ -158,7 +158,7 @@ class Membership:
             self._obey(kill)
         was_leader, self._is_leader = self._is_leader, contact.leader == self.identity.id
         if self._is_leader != was_leader:
-            logs.info("steward", node=self.identity.id, is_leader=self._is_leader)
+            logs.info("steward", node=self.identity.id, is_steward=self._is_leader)
         self._steady_beats += 1
         self._switch.renew(began + self.identity.lease)
 
