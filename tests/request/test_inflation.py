@@ -1,11 +1,14 @@
 import gzip
+from functools import partial
 
 import pytest
 
 from holdshort.request.http import Request
 from holdshort.request.parsed import inflated_size
 
-ZIPPED = gzip.compress(bytes(5000))
+# With no time in it, or the ids of the tests would differ between workers.
+compress = partial(gzip.compress, mtime=0)
+ZIPPED = compress(bytes(5000))
 FRAMED = b"%x\r\n%s\r\n0\r\n\r\n" % (len(ZIPPED), ZIPPED)
 
 
@@ -14,7 +17,7 @@ FRAMED = b"%x\r\n%s\r\n0\r\n\r\n" % (len(ZIPPED), ZIPPED)
     [
         ("gzip", ZIPPED, 5000, 5000),
         ("gzip", ZIPPED, 100, 101),
-        ("gzip, gzip", gzip.compress(ZIPPED), 9000, 5000),
+        ("gzip, gzip", compress(ZIPPED), 9000, 5000),
         ("aws-chunked, gzip", FRAMED, 9000, 5000),
         ("gzip", b"not gzip", 9000, 0),
     ],
