@@ -51,13 +51,13 @@ def prepare(tx: Transaction, gated: GatedRequest) -> tuple[GatedRequest, Cover |
 
 
 def insert_rows(tx: Transaction, hold_id: str, gated: GatedRequest, **columns: object) -> None:
-    """Store a new hold's rows."""
-    description, defaults = gated.description, gated.policy.defaults
-    tx.insert(
-        "holds",
-        id=hold_id,
+    """Store the rows of a request's new hold."""
+    insert_pending(
+        tx,
+        hold_id,
+        gated.description,
+        gated.policy,
         kind=HoldKind.REQUEST,
-        state=State.PENDING,
         agent=gated.agent,
         method=gated.method,
         host=gated.host,
@@ -66,16 +66,28 @@ def insert_rows(tx: Transaction, hold_id: str, gated: GatedRequest, **columns: o
         rule=gated.verdict.rule,
         fingerprint=gated.fingerprint,
         digest=gated.digest,
-        size=description.size,
-        created_at=tx.now,
-        changed_at=tx.now,
-        expires_at=tx.now + defaults.expires,
-        approval_valid=defaults.approval_valid,
+        size=gated.description.size,
         min_reading=gated.verdict.min_reading,
         **columns,
     )
-    descriptions.save(tx, hold_id, description)
     quorum.save(tx, hold_id, gated.verdict.approvers)
+
+
+def insert_pending(
+    tx: Transaction, hold_id: str, description: Description, policy: Policy, **columns: object
+) -> None:
+    """Store a new hold of any kind, with its description and the policy's deadlines."""
+    tx.insert(
+        "holds",
+        id=hold_id,
+        state=State.PENDING,
+        created_at=tx.now,
+        changed_at=tx.now,
+        expires_at=tx.now + policy.defaults.expires,
+        approval_valid=policy.defaults.approval_valid,
+        **columns,
+    )
+    descriptions.save(tx, hold_id, description)
 
 
 def announce(

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from holdshort.base.ids import new_id
-from holdshort.core.holds import capacity, descriptions, opening, queries, records
+from holdshort.core.holds import capacity, opening, queries, records
 from holdshort.core.holds.model import (
     REJECTION_SECONDS,
     Description,
@@ -50,17 +50,18 @@ def put(
     last = earlier and queries.details(tx, records.expire_if_overdue(tx, earlier))
     if last and _still_stands(tx, last):
         return last
-    hold_id, description, defaults = new_id("h"), agent_hold.description, agent_hold.policy.defaults
+    hold_id, description = new_id("h"), agent_hold.description
     tier, description = evaluations.opening_terms(
         tx, agent_hold.policy, agent_hold.fingerprint, 1, description
     )
     capacity.check(tx, agent_hold.policy.limits, agent_hold.agent, description.size)
-    tx.insert(
-        "holds",
-        id=hold_id,
+    opening.insert_pending(
+        tx,
+        hold_id,
+        description,
+        agent_hold.policy,
         kind=agent_hold.kind,
         raised_by="agent",
-        state=State.PENDING,
         agent=agent_hold.agent,
         method="",
         host=agent_hold.subject.host,
@@ -70,13 +71,8 @@ def put(
         fingerprint=agent_hold.fingerprint,
         digest=agent_hold.digest,
         size=description.size,
-        created_at=tx.now,
-        changed_at=tx.now,
-        expires_at=tx.now + defaults.expires,
-        approval_valid=defaults.approval_valid,
         earlier=earlier and earlier.id,
     )
-    descriptions.save(tx, hold_id, description)
     if agent_hold.kind is HoldKind.DESCRIBED:
         evaluations.want(tx, hold_id, agent_hold.policy)
     hold = records.load(tx, hold_id)

@@ -7,7 +7,7 @@ from typing import Any
 import orjson
 
 from holdshort.base.ids import new_id
-from holdshort.core.holds import capacity, descriptions, opening, queries, quorum, records
+from holdshort.core.holds import capacity, opening, queries, quorum, records
 from holdshort.core.holds.agent_statement import Ask, WorkContext
 from holdshort.core.holds.model import (
     REJECTION_SECONDS,
@@ -98,12 +98,13 @@ def put(tx: Transaction, new: NewPlan, local_kill: Kill | None = None) -> HoldDe
         tx, policy, new.fingerprint, needs.tier, new.description
     )
     capacity.check(tx, policy.limits, new.subject.agent, new.size)
-    tx.insert(
-        "holds",
-        id=hold_id,
+    opening.insert_pending(
+        tx,
+        hold_id,
+        shown,
+        policy,
         kind=HoldKind.PLAN,
         raised_by="agent",
-        state=State.PENDING,
         agent=new.subject.agent,
         method="",
         host=new.subject.host,
@@ -113,14 +114,9 @@ def put(tx: Transaction, new: NewPlan, local_kill: Kill | None = None) -> HoldDe
         fingerprint=new.fingerprint,
         digest=new.digest,
         size=new.size,
-        created_at=tx.now,
-        changed_at=tx.now,
-        expires_at=tx.now + policy.defaults.expires,
-        approval_valid=policy.defaults.approval_valid,
         min_reading=needs.min_reading,
         earlier=earlier and earlier.id,
     )
-    descriptions.save(tx, hold_id, shown)
     quorum.save(tx, hold_id, needs.approvers)
     _save_steps(tx, hold_id, new.rows)
     evaluations.want(tx, hold_id, policy)
